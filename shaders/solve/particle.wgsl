@@ -1,0 +1,58 @@
+// The bindings, and the one particle that an invocation steps. Names in capitals come from src/gpu/shader.rs.
+
+struct Tables {
+    colliders: array<Node, max(NODE_COUNT, 1u)>,
+    tiles: array<Tile>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<uniform> page: Page;
+// In x, the substeps of this submission that are done when the dispatch begins.
+@group(0) @binding(2) var<uniform> cursor: vec4u;
+@group(0) @binding(3) var<storage, read_write> positions: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> motions: array<Motion>;
+@group(0) @binding(5) var<storage, read> rests: array<Rest>;
+@group(0) @binding(6) var<storage, read> tables: Tables;
+@group(0) @binding(7) var<storage, read_write> status: Status;
+
+// The particle's index within the page, and within the workgroup.
+var<private> slot: u32;
+var<private> lane: u32;
+// Spare invocations act as fixed particles and store nothing. They never return early: barriers need them.
+var<private> present: bool;
+var<private> position: vec3f;
+var<private> me: Motion;
+var<private> rest: Rest;
+var<private> work: Work;
+
+fn load(workgroup: u32, invocation: u32) {
+    let tile = tables.tiles[page.first_tile + workgroup];
+    lane = invocation;
+    present = lane < tile.count;
+    slot = tile.first - page.first_particle + min(lane, tile.count - 1u);
+    position = positions[slot].xyz;
+    me = motions[slot];
+    if present {
+        rest = rests[slot];
+    }
+}
+
+fn store() {
+    if present {
+        positions[slot] = vec4f(position, 1.0);
+        motions[slot] = me;
+    }
+}
+
+fn moving() -> bool {
+    return rest.inverse_mass > 0.0;
+}
+
+fn full_velocity() -> vec3f {
+    return me.velocity + me.kick;
+}
+
+// The same value, rounded here and now: a compiler cannot regroup a sum across it.
+fn rounded(value: vec3f) -> vec3f {
+    return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3u(params.zero));
+}

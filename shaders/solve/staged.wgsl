@@ -1,0 +1,33 @@
+// Part of a run of particles too long for one workgroup. Each pass is a dispatch, and neighbours meet in storage.
+
+@group(0) @binding(8) var<storage, read_write> works: array<Work>;
+
+fn begin_pass(workgroup: u32, invocation: u32) {
+    load(workgroup, invocation);
+    work = works[slot];
+}
+
+fn store_work() {
+    if present {
+        works[slot] = work;
+    }
+}
+
+// The end of the last dispatch has already done it.
+fn share() {}
+
+fn edge_from(near: u32, far: u32) -> Edge {
+    let apart = rounded(positions[far].xyz - positions[near].xyz);
+    let span = apart + (motions[far].displacement - motions[near].displacement);
+    let parting = (motions[far].velocity + motions[far].kick) - (motions[near].velocity + motions[near].kick);
+    return Edge(span, parting);
+}
+
+fn edge_to_next() -> Edge {
+    return edge_from(slot, min(slot + 1u, arrayLength(&positions) - 1u));
+}
+
+fn force_to_previous(to_next: vec3f) -> vec3f {
+    let previous = max(slot, 1u) - 1u;
+    return select(vec3f(), segment_force(edge_from(previous, slot), rests[previous]), slot > 0u);
+}

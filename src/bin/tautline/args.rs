@@ -1,0 +1,124 @@
+//! The command line, and the scene and backend that it describes.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, Subcommand};
+use tautline::{Backend, Error, Integrator, Options, Scene, SceneFile};
+
+use crate::failure::{Failure, Outcome};
+
+/// A rope solver in real units, on any GPU, verified on the CPU.
+///
+/// With no command, a rope falls on a sphere in a window. SCENE is a file, or a name from `tautline list`.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done; 1 a check failed or the run blew up; 2 bad input or usage.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Watch a scene in a window
+    View(crate::viewer::ViewArgs),
+    /// Simulate a scene without a window, and write its motion to files
+    Run(crate::run::RunArgs),
+    /// Hold a backend against the f64 reference
+    Verify(crate::verify::VerifyArgs),
+    /// Draw a scene to a PNG file without a window
+    Render(crate::render::RenderArgs),
+    /// Time each backend on a scene, from a thousand to a million particles
+    Bench(crate::bench::BenchArgs),
+    /// List the built-in scenes
+    List,
+    /// Print a scene's text, to start your own from
+    Show {
+        /// A built-in scene's name, or a file
+        scene: PathBuf,
+    },
+    /// List the graphics adapters and their limits
+    Devices,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// auto (a hardware GPU, else the CPU), gpu, cpu or reference [default: auto]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub backend: Option<Backend>,
+    /// The most threads for the cpu backend [default: all]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<usize>,
+    /// Seconds to simulate
+    #[arg(long, global = true, value_name = "S", allow_negative_numbers = true)]
+    duration: Option<f64>,
+    /// Substeps in a frame [default: chosen from the scene's physics]
+    #[arg(long, global = true, value_name = "N")]
+    substeps: Option<u32>,
+    /// auto, symplectic-euler or verlet
+    #[arg(long, global = true, value_name = "NAME")]
+    integrator: Option<Integrator>,
+    /// Override a key of the scene, as in rope.0.particles=40; repeatable
+    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    set: Vec<(String, String)>,
+    /// Repeat the scene's ropes until it has about this many particles
+    #[arg(long, global = true, value_name = "N")]
+    pub particles: Option<usize>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Common {
+    pub fn options(&self) -> Options {
+        Options::new(self.backend.unwrap_or_default()).threads(self.threads)
+    }
+
+    /// The scene in a file, as the flags change it.
+    pub fn scene(&self, file: &SceneFile) -> Outcome<Scene> {
+        let flags = [
+            ("run.duration", self.duration.map(|seconds| format!("{seconds:?}").to_lowercase())),
+            ("run.substeps", self.substeps.map(|substeps| substeps.to_string())),
+            ("run.integrator", self.integrator.map(|integrator| integrator.to_string())),
+        ];
+        let flags = flags.into_iter().filter_map(|(key, value)| Some((key.to_string(), value?)));
+        let mut file = file.clone();
+        for (key, value) in self.set.iter().cloned().chain(flags) {
+            file.set(key, value);
+        }
+        let scene = file.scene()?;
+        Ok(match self.particles {
+            Some(particles) => scene.resized(particles)?,
+            None => scene,
+        })
+    }
+}
+
+/// A file if there is one by that name, else a built-in scene.
+pub fn open(scene: &Path) -> Outcome<SceneFile> {
+    let looks_like_a_path = scene.extension().is_some() || scene.components().count() > 1;
+    if looks_like_a_path || (scene.exists() && !scene.is_dir()) {
+        return Ok(SceneFile::open(scene)?);
+    }
+    SceneFile::built_in(&scene.to_string_lossy()).map_err(|error| match error {
+        Error::Invalid(mut unknown) => {
+            unknown.cause += ", and no file either";
+            Failure::Refused(unknown.to_string())
+        }
+        other => other.into(),
+    })
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, as in rope.0.particles=40")?;
+    Ok((key.trim().into(), value.trim().into()))
+}
+
+/// Reads a picture's size, such as `640x360`.
+pub fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=8192).contains(side));
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("write WIDTHxHEIGHT, each from 1 to 8192, as in 640x360")
+}

@@ -1,0 +1,51 @@
+//! Results go to standard output; progress and messages go to standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::failure::{Failure, Outcome};
+
+/// Prints a result. A reader that has stopped listening, as `head` does, is no failure.
+pub fn say(text: impl Display) -> Outcome {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::Failed(format!("standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn note(text: impl Display) {
+    // With standard error gone there is nobody left to tell.
+    _ = writeln!(io::stderr(), "{text}");
+}
+
+/// A bar that shows only on a terminal, and clears itself.
+pub fn progress(what: impl Into<String>, steps: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
+    let bar = ProgressBar::new(steps).with_message(what.into()).with_finish(ProgressFinish::AndClear);
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// Lines up rows under their headings. Columns of numbers keep to the right.
+pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let numeric = |column: usize| {
+        rows.iter().all(|row| row[column].is_empty() || row[column].replace(',', "").parse::<f64>().is_ok())
+    };
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(headings).add_rows(&rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if numeric(index) { CellAlignment::Right } else { CellAlignment::Left });
+    }
+    table.trim_fmt()
+}
+
+/// A count with commas between its thousands.
+pub fn count(count: usize) -> String {
+    indicatif::HumanCount(count as u64).to_string()
+}

@@ -1,0 +1,66 @@
+//! `tautline list`, `show` and `devices`
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tautline::{Error, Gpu, SceneFile, wgpu};
+
+use crate::args::{self, Common};
+use crate::console::{note, say, table};
+use crate::failure::Outcome;
+
+pub fn list(common: &Common) -> Outcome {
+    let rows = SceneFile::catalog().map(|file| {
+        let summary = file.text().lines().next().unwrap_or_default().trim_start_matches("# ");
+        [file.name().to_string(), summary.to_string()]
+    });
+    if common.json {
+        return say(rows.map(|[name, summary]| json!({ "name": name, "summary": summary })).collect::<Value>());
+    }
+    say(table(["scene", "what happens"], rows))
+}
+
+pub fn show(scene: &Path) -> Outcome {
+    say(args::open(scene)?.text().trim_end())
+}
+
+pub fn devices(common: &Common) -> Outcome {
+    let adapters: Vec<Value> = Gpu::adapters().iter().map(facts).collect();
+    if adapters.is_empty() {
+        note(format_args!("{}\nThe cpu and reference backends work without one.", Error::NoAdapter));
+    }
+    if common.json {
+        return say(Value::from(adapters));
+    }
+    for (rank, adapter) in adapters.iter().enumerate() {
+        say(format_args!("adapter {rank}{}", if rank == 0 { " (the one that gpu uses)" } else { "" }))?;
+        for (key, value) in adapter.as_object().into_iter().flatten() {
+            say(format_args!(
+                "  {:24}{}",
+                key.replace('_', " "),
+                value.as_str().map_or_else(|| value.to_string(), String::from)
+            ))?;
+        }
+    }
+    Ok(())
+}
+
+fn facts(adapter: &wgpu::Adapter) -> Value {
+    let (info, limits) = (adapter.get_info(), adapter.limits());
+    json!({
+        "name": info.name,
+        "kind": match info.device_type {
+            wgpu::DeviceType::DiscreteGpu => "discrete GPU",
+            wgpu::DeviceType::IntegratedGpu => "integrated GPU",
+            wgpu::DeviceType::VirtualGpu => "virtual GPU",
+            wgpu::DeviceType::Cpu => "software adapter",
+            wgpu::DeviceType::Other => "GPU",
+        },
+        "api": format!("{:?}", info.backend),
+        "driver": format!("{} {}", info.driver, info.driver_info).trim(),
+        "buffer_bytes": limits.max_buffer_size,
+        "binding_bytes": limits.max_storage_buffer_binding_size,
+        "workgroup_bytes": limits.max_compute_workgroup_storage_size,
+        "workgroup_invocations": limits.max_compute_invocations_per_workgroup,
+    })
+}

@@ -1,0 +1,51 @@
+//! `tautline` with no command: a rope falls on a sphere, as well as this machine can show it.
+
+use std::path::Path;
+
+use tautline::verify::DEFAULT_TOLERANCE;
+use tautline::{Backend, Error, Gpu, Options, SceneFile, Simulation};
+
+use crate::args::Common;
+use crate::console::note;
+use crate::failure::Outcome;
+use crate::{render, verify, viewer};
+
+const SCENE: &str = "rope-sphere";
+const PICTURE: &str = "rope-sphere.png";
+/// In s: the rope has just wrapped itself round the sphere.
+const MOMENT: f64 = 1.5;
+
+pub fn run(common: &Common) -> Outcome {
+    let scene = common.scene(&SceneFile::built_in(SCENE)?)?;
+    let on = |default: Backend| Options::new(common.backend.unwrap_or(default)).threads(common.threads);
+    let gpu = match Gpu::open() {
+        Err(missing @ Error::NoAdapter) if common.backend != Some(Backend::Gpu) => {
+            note(format_args!("{missing}\nRunning on the CPU instead, with no picture."));
+            return check(&mut Simulation::new(&scene, on(Backend::Cpu))?, common);
+        }
+        opened => opened?,
+    };
+    if let Some(display) = viewer::display() {
+        drop(gpu);
+        return viewer::show(
+            display,
+            viewer::Request { name: SCENE, scene: &scene, options: on(Backend::Gpu), paused: false },
+        );
+    }
+    note("There is no display for a window, so the scene is simulated, verified and drawn to a file.");
+    let mut simulation = Simulation::new(&scene, on(Backend::Gpu).gpu(&gpu))?;
+    check(&mut simulation, common)?;
+    simulation.reset()?;
+    render::draw(&gpu, &mut simulation, MOMENT.min(scene.duration()), [1280, 720], Path::new(PICTURE))?;
+    let place = std::path::absolute(PICTURE).unwrap_or_else(|_| PICTURE.into());
+    let written = format!("wrote {}", place.display());
+    if common.json {
+        note(written);
+        return Ok(());
+    }
+    crate::console::say(written)
+}
+
+fn check(simulation: &mut Simulation, common: &Common) -> Outcome {
+    if verify::check(SCENE, simulation, DEFAULT_TOLERANCE, common.json)? { Ok(()) } else { Err(verify::differs(SCENE)) }
+}

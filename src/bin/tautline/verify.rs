@@ -1,0 +1,112 @@
+//! `tautline verify`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use tautline::verify::{self, Check, Divergence, Report};
+use tautline::{Backend, SceneFile, Simulation};
+
+use crate::args::{self, Common};
+use crate::console::{self, say, table};
+use crate::failure::{Failure, Outcome};
+use crate::run::headline;
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// A built-in scene's name, or a file [default: every built-in scene]
+    scene: Option<PathBuf>,
+    /// The error allowed, relative to each particle's change in one restart
+    #[arg(long, value_name = "T", default_value_t = verify::DEFAULT_TOLERANCE, allow_negative_numbers = true)]
+    tolerance: f64,
+}
+
+pub fn run(args: &VerifyArgs, common: &Common) -> Outcome {
+    if common.backend == Some(Backend::Reference) {
+        return Err(Failure::Refused("the reference is what the others are held against; choose gpu or cpu".into()));
+    }
+    let files = match &args.scene {
+        Some(scene) => vec![args::open(scene)?],
+        None => SceneFile::catalog().collect(),
+    };
+    let mut failed = Vec::new();
+    for file in &files {
+        let mut simulation = Simulation::new(&common.scene(file)?, common.options())?;
+        if !check(file.name(), &mut simulation, args.tolerance, common.json)? {
+            failed.push(file.name());
+        }
+    }
+    if failed.is_empty() { Ok(()) } else { Err(differs(&failed.join(", "))) }
+}
+
+pub fn differs(scenes: &str) -> Failure {
+    Failure::Failed(format!("verification failed for {scenes}"))
+}
+
+/// Verifies one simulation and prints the report. Returns whether it passed.
+pub fn check(name: &str, simulation: &mut Simulation, tolerance: f64, json: bool) -> Outcome<bool> {
+    let bar = console::progress(format!("verifying {name}"), simulation.scene().frames());
+    let report = verify::run(simulation, tolerance, || bar.inc(1))?;
+    drop(bar);
+    say(if json { as_json(name, simulation, &report) } else { as_text(name, simulation, &report) })?;
+    Ok(report.passed())
+}
+
+fn as_text(name: &str, simulation: &Simulation, report: &Report) -> String {
+    let row = |check: &Check| {
+        [
+            check.name.into(),
+            format!("{:.1e}", check.error),
+            format!("{:.1e}", check.tolerance),
+            format!("{:.3}", check.time),
+            check.particle.map(|particle| particle.to_string()).unwrap_or_default(),
+            if check.passed() { "ok" } else { "FAILED" }.into(),
+        ]
+    };
+    let mut lines = vec![
+        headline(name, simulation),
+        format!("{} restarts of {} substeps beside the f64 reference", report.restarts, report.window),
+        table(["check", "worst", "tolerance", "at t (s)", "particle", "result"], report.checks.iter().map(row)),
+    ];
+    if let Some(Divergence { time, stage, particle, quantity, expected, got, .. }) = &report.divergence {
+        let stage = stage.map_or("over several substeps".into(), |stage| format!("in stage `{stage}`"));
+        lines.push(format!("first difference: at t = {time:.5} s, {stage}, the {quantity} of particle {particle}"));
+        lines.push(format!("  expected a change of {:?}", expected.to_array()));
+        lines.push(format!("  got a change of      {:?}", got.to_array()));
+    }
+    lines.push(format!("{name} {}\n", if report.passed() { "passes" } else { "FAILS" }));
+    lines.join("\n")
+}
+
+fn as_json(name: &str, simulation: &Simulation, report: &Report) -> String {
+    let check = |check: &Check| {
+        json!({
+            "name": check.name,
+            "error": check.error,
+            "tolerance": check.tolerance,
+            "time": check.time,
+            "particle": check.particle,
+            "passed": check.passed(),
+        })
+    };
+    let divergence = |first: &Divergence| {
+        json!({
+            "time": first.time,
+            "stage": first.stage,
+            "particle": first.particle,
+            "quantity": first.quantity,
+            "expected": first.expected.to_array(),
+            "got": first.got.to_array(),
+        })
+    };
+    json!({
+        "scene": name,
+        "backend": simulation.backend().name(),
+        "hardware": simulation.hardware(),
+        "passed": report.passed(),
+        "restarts": report.restarts,
+        "checks": report.checks.iter().map(check).collect::<Vec<_>>(),
+        "divergence": report.divergence.as_ref().map(divergence),
+    })
+    .to_string()
+}

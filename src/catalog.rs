@@ -1,0 +1,35 @@
+//! The scenes that are compiled in.
+
+use crate::error::{Invalid, Result, choose};
+use crate::io::SceneFile;
+use crate::scene::Scene;
+
+macro_rules! scenes {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../scenes/", $name, ".toml")))),*]
+    };
+}
+
+const SCENES: &[(&str, &str)] = scenes!["rope-sphere", "rope-curtain"];
+
+impl SceneFile {
+    /// Every built-in scene. The first line of each is a comment that sums it up.
+    pub fn catalog() -> impl Iterator<Item = Self> {
+        SCENES.iter().map(|&(name, text)| Self::from_text(name, text))
+    }
+
+    /// The built-in scene of this name.
+    pub fn built_in(name: &str) -> Result<Self> {
+        let found = choose(name, SCENES, |(name, _)| name);
+        let (name, text) =
+            found.map_err(|unknown| Invalid { cause: format!("no built-in scene is called `{name}`"), ..unknown })?;
+        Ok(Self::from_text(name, text))
+    }
+}
+
+impl Scene {
+    /// The built-in scene of this name, such as `rope-sphere`.
+    pub fn built_in(name: &str) -> Result<Self> {
+        SceneFile::built_in(name)?.scene()
+    }
+}

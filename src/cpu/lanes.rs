@@ -1,0 +1,138 @@
+//! Sixteen particles side by side. The width is fixed and nothing is fused, so every instruction set gives the
+//! same bits; a narrower one takes several registers for each value.
+//!
+//! Everything here and in the kernels is inlined into one function for each instruction set.
+
+use std::ops::{Add, Mul, Sub};
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, mask32x16};
+use glam::Vec3;
+
+pub const LANES: usize = 16;
+
+pub type Real<S> = f32x16<S>;
+pub type Mask<S> = mask32x16<S>;
+
+/// Sixteen numbers in memory.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Reals(pub [f32; LANES]);
+
+impl Reals {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Real<S> {
+        Real::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, value: Real<S>) {
+        value.store_array(&mut self.0);
+    }
+}
+
+/// Sixteen vectors in memory.
+#[derive(Clone, Copy, Default)]
+pub struct Vectors([Reals; 3]);
+
+impl Vectors {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Vector<S> {
+        Vector { x: self.0[0].load(simd), y: self.0[1].load(simd), z: self.0[2].load(simd) }
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, value: Vector<S>) {
+        self.0[0].store(value.x);
+        self.0[1].store(value.y);
+        self.0[2].store(value.z);
+    }
+
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, value: Vector<S>) {
+        self.store(self.load(value.x.simd) + value);
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> Vec3 {
+        Vec3::new(self.0[0].0[lane], self.0[1].0[lane], self.0[2].0[lane])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, value: Vec3) {
+        (self.0[0].0[lane], self.0[1].0[lane], self.0[2].0[lane]) = value.into();
+    }
+}
+
+/// Sixteen vectors in registers.
+#[derive(Clone, Copy)]
+pub struct Vector<S: Simd> {
+    pub x: Real<S>,
+    pub y: Real<S>,
+    pub z: Real<S>,
+}
+
+impl<S: Simd> Vector<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, value: Vec3) -> Self {
+        Self { x: Real::splat(simd, value.x), y: Real::splat(simd, value.y), z: Real::splat(simd, value.z) }
+    }
+
+    #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Self::splat(simd, Vec3::ZERO)
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> Real<S> {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    /// This where `mask` is set, and `other` elsewhere.
+    #[inline(always)]
+    pub fn or(self, mask: Mask<S>, other: Self) -> Self {
+        Self { x: mask.select(self.x, other.x), y: mask.select(self.y, other.y), z: mask.select(self.z, other.z) }
+    }
+
+    /// This where `mask` is set, and zero elsewhere, even in place of a NaN.
+    #[inline(always)]
+    pub fn only(self, mask: Mask<S>) -> Self {
+        self.or(mask, Self::zero(self.x.simd))
+    }
+
+    /// Sixteen lanes out of these followed by `next`, starting at lane `FROM`.
+    #[inline(always)]
+    pub fn slide<const FROM: usize>(self, next: Self) -> Self {
+        Self { x: self.x.slide::<FROM>(next.x), y: self.y.slide::<FROM>(next.y), z: self.z.slide::<FROM>(next.z) }
+    }
+}
+
+impl<S: Simd> Add for Vector<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+}
+
+impl<S: Simd> Sub for Vector<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl<S: Simd, Factor: Copy> Mul<Factor> for Vector<S>
+where
+    Real<S>: Mul<Factor, Output = Real<S>>,
+{
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: Factor) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}

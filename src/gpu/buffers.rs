@@ -1,0 +1,168 @@
+//! The solver's memory on the device, and the way state goes in and out of it.
+
+use std::num::NonZeroU64;
+use std::ops::Range;
+
+use bytemuck::Pod;
+use glam::Vec4;
+use wgpu::BufferUsages as Usage;
+
+use super::Gpu;
+use super::pages::{Mode, PagePlan, Plan};
+use crate::error::Result;
+use crate::model::Model;
+use crate::model::layout::{Motion, Page, Params, Rest, Status, Work};
+use crate::scene::Scene;
+use crate::state::{Sample, State};
+
+/// Particles moved to or from the device at a time, so that the copy in between stays small: 8 MiB.
+const CHUNK: usize = 1 << 17;
+/// The most substeps in one submission, and so the entries in the table of cursors.
+pub const MOST_SUBSTEPS: u32 = 256;
+/// The bytes between cursors: the largest alignment that a device may ask of a dynamic offset.
+pub const CURSOR_STRIDE: u32 = 256;
+const CURSOR_SIZE: u64 = 16;
+
+pub struct Buffers {
+    pub params: wgpu::Buffer,
+    pub positions: wgpu::Buffer,
+    pub status: wgpu::Buffer,
+    cursors: wgpu::Buffer,
+    motions: wgpu::Buffer,
+    rests: wgpu::Buffer,
+    tables: wgpu::Buffer,
+    works: Vec<wgpu::Buffer>,
+    transfer: wgpu::Buffer,
+    particles: usize,
+}
+
+fn bytes<T>(count: usize) -> u64 {
+    (count * size_of::<T>()) as u64
+}
+
+impl Buffers {
+    pub fn new(gpu: &Gpu, scene: &Scene, model: &Model, plan: &Plan) -> Result<Self> {
+        let particles = scene.particle_count();
+        let state = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
+        let mut cursors = vec![[0; CURSOR_STRIDE as usize / 4]; MOST_SUBSTEPS as usize];
+        (0..).zip(&mut cursors).for_each(|(done, cursor): (u32, _)| cursor[0] = done);
+        let tables = [table(&model.colliders), table(&plan.tiles)].concat();
+        let transfer = bytes::<(Vec4, Motion)>(particles.min(CHUNK));
+        let buffers = Self {
+            motions: gpu.buffer("particles' motions", bytes::<Motion>(particles), state)?,
+            positions: gpu.buffer("particles' positions", bytes::<Vec4>(particles), state | Usage::VERTEX)?,
+            rests: gpu.buffer("particles' constants", bytes::<Rest>(particles), state)?,
+            status: gpu.buffer("status words", bytes::<Status>(1), state)?,
+            params: gpu.filled("parameters", bytemuck::bytes_of(&Params::default()), Usage::UNIFORM)?,
+            cursors: gpu.filled("cursors", bytemuck::cast_slice(cursors.as_flattened()), Usage::UNIFORM)?,
+            tables: gpu.filled("scene's tables", &tables, Usage::STORAGE)?,
+            transfer: gpu.buffer("copies for the host", transfer, Usage::MAP_READ | Usage::COPY_DST)?,
+            works: Vec::new(),
+            particles,
+        };
+        let mut rests = Model::rest(scene);
+        for chunk in buffers.chunks() {
+            write(gpu, &buffers.rests, chunk.start, &rests.by_ref().take(chunk.len()).collect::<Vec<_>>());
+            gpu.finish()?;
+        }
+        Ok(buffers)
+    }
+
+    /// The layout of `shaders/solve/particle.wgsl`, with the one binding that `staged.wgsl` adds.
+    pub fn layout(gpu: &Gpu, mode: Mode) -> wgpu::BindGroupLayout {
+        use wgpu::BufferBindingType::{Storage, Uniform};
+        let (uniform, cursor) = ((Uniform, false), (Uniform, true));
+        let (read, write) = ((Storage { read_only: true }, false), (Storage { read_only: false }, false));
+        let mut kinds = vec![uniform, uniform, cursor, write, write, read, read, write];
+        kinds.extend((mode == Mode::Staged).then_some(write));
+        gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &kinds)
+    }
+
+    pub fn bind(&mut self, gpu: &Gpu, plan: &PagePlan) -> Result<wgpu::BindGroup> {
+        let page = Page { first_tile: plan.tiles.start as u32, first_particle: plan.particles.start as u32 };
+        let page = gpu.filled("page", bytemuck::bytes_of(&page), Usage::UNIFORM)?;
+        let work =
+            || gpu.buffer("stages' results", bytes::<Work>(plan.particles.len()), Usage::STORAGE | Usage::COPY_DST);
+        let work = (plan.mode == Mode::Staged).then(work).transpose()?;
+        let bindings = [
+            self.params.as_entire_buffer_binding(),
+            page.as_entire_buffer_binding(),
+            wgpu::BufferBinding { buffer: &self.cursors, offset: 0, size: NonZeroU64::new(CURSOR_SIZE) },
+            window::<Vec4>(&self.positions, &plan.particles),
+            window::<Motion>(&self.motions, &plan.particles),
+            window::<Rest>(&self.rests, &plan.particles),
+            self.tables.as_entire_buffer_binding(),
+            self.status.as_entire_buffer_binding(),
+        ];
+        let bindings = bindings.into_iter().chain(work.iter().map(wgpu::Buffer::as_entire_buffer_binding));
+        let group = gpu.bind_buffers(&Self::layout(gpu, plan.mode), bindings);
+        self.works.extend(work);
+        Ok(group)
+    }
+
+    pub fn load(&self, gpu: &Gpu, model: &Model, mut samples: impl Iterator<Item = Sample>) -> Result<()> {
+        write(gpu, &self.status, 0, &[Status { frame: u32::MAX, particle: u32::MAX }]);
+        gpu.submit(|encoder| self.works.iter().for_each(|work| encoder.clear_buffer(work, 0, None)));
+        for chunk in self.chunks() {
+            let packed = samples.by_ref().take(chunk.len()).map(|sample| model.pack(sample));
+            let (positions, motions): (Vec<_>, Vec<_>) = packed.map(|(at, motion)| (at.extend(1.0), motion)).unzip();
+            write(gpu, &self.positions, chunk.start, &positions);
+            write(gpu, &self.motions, chunk.start, &motions);
+            gpu.finish()?;
+        }
+        Ok(())
+    }
+
+    pub async fn read(&self, gpu: &Gpu, model: &Model, state: &mut State) -> Result<()> {
+        for chunk in self.chunks() {
+            let (positions, motions) = (bytes::<Vec4>(chunk.len()), bytes::<Motion>(chunk.len()));
+            gpu.submit(|encoder| {
+                encoder.copy_buffer_to_buffer(
+                    &self.positions,
+                    bytes::<Vec4>(chunk.start),
+                    &self.transfer,
+                    0,
+                    positions,
+                );
+                encoder.copy_buffer_to_buffer(
+                    &self.motions,
+                    bytes::<Motion>(chunk.start),
+                    &self.transfer,
+                    positions,
+                    motions,
+                );
+            });
+            let unpack = |copied: &[u8]| {
+                let (positions, motions) = copied[..(positions + motions) as usize].split_at(positions as usize);
+                let positions = bytemuck::cast_slice::<_, [f32; 4]>(positions);
+                for (&[x, y, z, _], &motion) in positions.iter().zip(bytemuck::cast_slice(motions)) {
+                    state.push(model.unpack([x, y, z].into(), motion));
+                }
+            };
+            gpu.fetch(&self.transfer, unpack).await?;
+        }
+        Ok(())
+    }
+
+    pub fn memory(&self) -> usize {
+        let shared = [&self.positions, &self.motions, &self.rests, &self.tables, &self.cursors, &self.transfer];
+        shared.into_iter().chain(&self.works).map(|buffer| buffer.size() as usize).sum()
+    }
+
+    fn chunks(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.particles).step_by(CHUNK).map(|first| first..(first + CHUNK).min(self.particles))
+    }
+}
+
+/// One array of the shader's `Tables`, which WGSL does not allow to be empty.
+fn table<T: Pod>(rows: &[T]) -> Vec<u8> {
+    if rows.is_empty() { vec![0; size_of::<T>()] } else { bytemuck::cast_slice(rows).to_vec() }
+}
+
+fn write<T: Pod>(gpu: &Gpu, buffer: &wgpu::Buffer, first: usize, rows: &[T]) {
+    gpu.queue.write_buffer(buffer, bytes::<T>(first), bytemuck::cast_slice(rows));
+}
+
+fn window<'a, T>(buffer: &'a wgpu::Buffer, rows: &Range<usize>) -> wgpu::BufferBinding<'a> {
+    wgpu::BufferBinding { buffer, offset: bytes::<T>(rows.start), size: NonZeroU64::new(bytes::<T>(rows.len())) }
+}

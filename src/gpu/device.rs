@@ -1,0 +1,224 @@
+//! Opening a device, and waiting on it without a panic.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use futures_channel::oneshot;
+
+use crate::error::{Error, Result};
+
+/// An open graphics device. Clones share it, so that simulations and a renderer can use the same buffers.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    adapter: wgpu::Adapter,
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    /// The first error that the device reported. wgpu would otherwise panic on it.
+    fault: Arc<OnceLock<String>>,
+}
+
+pub(crate) type Mapping = oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>;
+
+impl Gpu {
+    /// Opens the best adapter: hardware before software. `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` narrow the choice.
+    pub fn open() -> Result<Self> {
+        pollster::block_on(Self::request(&Self::instance(), None))
+    }
+
+    /// Opens the best adapter of an instance, among those that can draw on `surface` if one is given.
+    pub async fn request(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self> {
+        let draws = |adapter: &wgpu::Adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface));
+        let adapter = usable(instance).await.into_iter().find(draws).ok_or(Error::NoAdapter)?;
+        Self::on(adapter).await
+    }
+
+    /// The adapters that could run a simulation, the best first.
+    pub fn adapters() -> Vec<wgpu::Adapter> {
+        pollster::block_on(usable(&Self::instance()))
+    }
+
+    /// The adapter that was opened.
+    pub fn adapter(&self) -> &wgpu::Adapter {
+        &self.adapter
+    }
+
+    /// The device, on which to create surfaces' configurations and textures.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The queue that all work goes to.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// Whether a driver only imitates a GPU on the CPU. Its times say nothing about a real one.
+    pub fn is_software(&self) -> bool {
+        is_software(&self.adapter)
+    }
+
+    /// Opens the best adapter if it is hardware.
+    pub(crate) fn hardware() -> Option<Self> {
+        let adapter = Self::adapters().into_iter().find(|adapter| !is_software(adapter))?;
+        pollster::block_on(Self::on(adapter)).ok()
+    }
+
+    fn instance() -> wgpu::Instance {
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+    }
+
+    async fn on(adapter: wgpu::Adapter) -> Result<Self> {
+        let offered = adapter.limits();
+        // WebGPU's defaults, so that what runs here runs anywhere, with the adapter's own sizes.
+        let limits = wgpu::Limits {
+            max_buffer_size: offered.max_buffer_size,
+            max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+            ..wgpu::Limits::default().using_resolution(offered.clone()).or_worse_values_from(&offered)
+        };
+        Self::with_limits(adapter, limits).await
+    }
+
+    pub(crate) async fn with_limits(adapter: wgpu::Adapter, required_limits: wgpu::Limits) -> Result<Self> {
+        let descriptor = wgpu::DeviceDescriptor { label: Some("tautline"), required_limits, ..Default::default() };
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(failed)?;
+        let fault = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
+        device.set_device_lost_callback(move |_, reason| _ = on_loss.set(format!("it was lost: {reason}")));
+        Ok(Self { adapter, device, queue, fault })
+    }
+
+    /// Whether both are clones of one. wgpu's own equality can confuse the devices of two instances.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.fault, &other.fault)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |fault| Err(failed(fault)))
+    }
+
+    /// Creates a buffer, or says what would not fit.
+    pub(crate) fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        let (megabytes, largest) = (size.div_ceil(1_000_000), self.device.limits().max_buffer_size);
+        if size > largest {
+            let limit = largest / 1_000_000;
+            return Err(Error::TooLarge(format!("the {label} need {megabytes} MB, and a buffer holds {limit} MB")));
+        }
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
+        let buffer = self.device.create_buffer(&descriptor);
+        match pollster::block_on(scope.pop()) {
+            Some(_) => Err(Error::TooLarge(format!("the {label} need {megabytes} MB, and its memory is full"))),
+            None => Ok(buffer),
+        }
+    }
+
+    /// Creates a buffer that holds `bytes`.
+    pub(crate) fn filled(&self, label: &str, bytes: &[u8], usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        // Bindings cannot be empty, and GL wants uniforms in whole vectors.
+        let size = bytes.len().max(1).next_multiple_of(16) as u64;
+        let buffer = self.buffer(label, size, usage | wgpu::BufferUsages::COPY_DST)?;
+        self.queue.write_buffer(&buffer, 0, bytes);
+        Ok(buffer)
+    }
+
+    /// A layout of buffers at bindings 0, 1, 2 and so on, each with its kind and whether its offset is dynamic.
+    pub(crate) fn buffer_layout(
+        &self,
+        visibility: wgpu::ShaderStages,
+        kinds: &[(wgpu::BufferBindingType, bool)],
+    ) -> wgpu::BindGroupLayout {
+        let entry = |(binding, &(ty, has_dynamic_offset))| {
+            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
+            wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
+        };
+        let entries: Vec<_> = (0..).zip(kinds).map(entry).collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+    }
+
+    pub(crate) fn pipeline_layout(&self, group: &wgpu::BindGroupLayout) -> wgpu::PipelineLayout {
+        let descriptor = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(group)], ..Default::default() };
+        self.device.create_pipeline_layout(&descriptor)
+    }
+
+    pub(crate) fn bind_buffers<'a>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        buffers: impl IntoIterator<Item = wgpu::BufferBinding<'a>>,
+    ) -> wgpu::BindGroup {
+        let entry =
+            |(binding, buffer)| wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(buffer) };
+        let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> wgpu::SubmissionIndex {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        record(&mut encoder);
+        self.queue.submit([encoder.finish()])
+    }
+
+    pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
+        self.device.poll(how).map_err(failed)?;
+        self.check()
+    }
+
+    /// Waits for everything that was submitted or written.
+    pub(crate) fn finish(&self) -> Result<()> {
+        self.queue.submit([]);
+        self.poll(wgpu::PollType::wait_indefinitely())
+    }
+
+    pub(crate) fn start_mapping(&self, buffer: &wgpu::Buffer) -> Mapping {
+        let (sender, receiver) = oneshot::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result));
+        receiver
+    }
+
+    /// Waits for a buffer, and lends its bytes to `read`.
+    pub(crate) async fn fetch<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let mapping = self.start_mapping(buffer);
+        self.poll(wgpu::PollType::wait_indefinitely())?;
+        mapping.await.map_err(failed)?.map_err(failed)?;
+        read_mapped(buffer, read)
+    }
+}
+
+/// Lends a mapped buffer's bytes to `read`, then unmaps it.
+pub(crate) fn read_mapped<T>(buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    let result = read(&buffer.get_mapped_range(..).map_err(failed)?);
+    buffer.unmap();
+    Ok(result)
+}
+
+pub(crate) fn failed(cause: impl fmt::Display) -> Error {
+    Error::Device(cause.to_string())
+}
+
+/// Names the adapter, its API and its driver, and says so if it is software.
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let info = self.adapter.get_info();
+        let kind = if self.is_software() { "software adapter " } else { "" };
+        write!(f, "{kind}{} on {:?}", info.name, info.backend)?;
+        if info.driver_info.is_empty() { Ok(()) } else { write!(f, ", driver {}", info.driver_info) }
+    }
+}
+
+fn is_software(adapter: &wgpu::Adapter) -> bool {
+    adapter.get_info().device_type == wgpu::DeviceType::Cpu
+}
+
+async fn usable(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
+    let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
+    let mut adapters = instance.enumerate_adapters(wgpu::Backends::all()).await;
+    adapters.retain(|adapter| {
+        adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+            && adapter.get_info().name.to_lowercase().contains(&wanted)
+    });
+    adapters.sort_by_key(|adapter| {
+        let info = adapter.get_info();
+        (is_software(adapter), info.backend == wgpu::Backend::Gl, info.device_type != wgpu::DeviceType::DiscreteGpu)
+    });
+    adapters
+}

@@ -1,0 +1,79 @@
+//! The compiled pipelines of one program, and the order in which they are dispatched.
+
+use super::Gpu;
+use super::buffers::{Buffers, CURSOR_STRIDE};
+use super::pages::Mode;
+use super::shader::Shader;
+use crate::schedule::{Program, passes};
+
+pub struct BoundPage {
+    pub mode: Mode,
+    pub bind_group: wgpu::BindGroup,
+    pub workgroups: u32,
+}
+
+pub struct Kernels {
+    pub program: Program,
+    /// Each is empty if the scene has no page of its mode.
+    resident: Vec<wgpu::ComputePipeline>,
+    staged: Vec<wgpu::ComputePipeline>,
+    batch: u32,
+}
+
+impl Kernels {
+    pub fn new(gpu: &Gpu, shader: &Shader, program: &Program, pages: &[BoundPage]) -> Self {
+        let compile = |mode: Mode, entries: Vec<String>| {
+            let needed = pages.iter().any(|page| page.mode == mode);
+            if needed { pipelines(gpu, mode, shader.source(mode, program), &entries) } else { Vec::new() }
+        };
+        let staged_passes = passes(&program.opening).count() + passes(&program.substep).count();
+        Self {
+            program: program.clone(),
+            resident: compile(Mode::Resident, vec!["run_batch".into()]),
+            staged: compile(Mode::Staged, (0..=staged_passes).map(|index| format!("pass_{index}")).collect()),
+            batch: shader.batch,
+        }
+    }
+
+    pub fn record(&self, pass: &mut wgpu::ComputePass, pages: &[BoundPage], substeps: u32) {
+        let mut dispatch = |mode: Mode, pipelines: &[wgpu::ComputePipeline], done: u32| {
+            for pipeline in pipelines {
+                pass.set_pipeline(pipeline);
+                for page in pages.iter().filter(|page| page.mode == mode) {
+                    pass.set_bind_group(0, &page.bind_group, &[done * CURSOR_STRIDE]);
+                    pass.dispatch_workgroups(page.workgroups, 1, 1);
+                }
+            }
+        };
+        for first in (0..substeps).step_by(self.batch as usize) {
+            dispatch(Mode::Resident, &self.resident, first);
+            if let Some((settle, stages)) = self.staged.split_last() {
+                let (opening, substep) = stages.split_at(passes(&self.program.opening).count());
+                dispatch(Mode::Staged, opening, first);
+                (first..substeps.min(first + self.batch)).for_each(|done| dispatch(Mode::Staged, substep, done));
+                dispatch(Mode::Staged, std::slice::from_ref(settle), first);
+            }
+        }
+    }
+}
+
+fn pipelines(gpu: &Gpu, mode: Mode, source: String, entries: &[String]) -> Vec<wgpu::ComputePipeline> {
+    let source = wgpu::ShaderSource::Wgsl(source.into());
+    let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("solve"), source });
+    let layout = gpu.pipeline_layout(&Buffers::layout(gpu, mode));
+    let pipeline = |entry: &String| {
+        gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: Some(&layout),
+            module: &module,
+            entry_point: Some(entry),
+            // Every kernel writes workgroup memory before it reads it.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        })
+    };
+    entries.iter().map(pipeline).collect()
+}

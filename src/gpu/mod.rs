@@ -1,0 +1,12 @@
+//! The GPU backend: the stages run in compute shaders, and the state stays on the device.
+
+mod buffers;
+mod device;
+mod kernels;
+mod pages;
+mod shader;
+mod solver;
+mod watch;
+
+pub use device::Gpu;
+pub(crate) use solver::GpuSolver;

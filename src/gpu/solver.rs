@@ -1,0 +1,118 @@
+//! Steps a scene on a device.
+
+use std::collections::VecDeque;
+
+use super::Gpu;
+use super::buffers::{Buffers, MOST_SUBSTEPS};
+use super::kernels::{BoundPage, Kernels};
+use super::pages::Plan;
+use super::shader::Shader;
+use super::watch::Watch;
+use crate::error::Result;
+use crate::model::Model;
+use crate::model::layout::Params;
+use crate::scene::Scene;
+use crate::schedule::{Program, Runaway, Stride};
+use crate::state::{Sample, State};
+
+/// Particle-substeps in one submission. Drivers reset a GPU that is busy for about 2 s, and this takes a slow
+/// one half a second.
+const WORK_IN_A_SUBMISSION: usize = 1 << 29;
+/// How far the host may run ahead of the device, in submissions. Without a bound the queue would eat memory.
+const MOST_IN_FLIGHT: usize = 8;
+
+pub struct GpuSolver {
+    gpu: Gpu,
+    model: Model,
+    buffers: Buffers,
+    pages: Vec<BoundPage>,
+    shader: Shader,
+    kernels: Kernels,
+    watch: Watch,
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
+    substeps_in_a_submission: u32,
+}
+
+impl GpuSolver {
+    pub fn new(gpu: Gpu, scene: &Scene, program: &Program) -> Result<Self> {
+        let model = Model::new(scene);
+        let plan = Plan::new(scene, &gpu.device.limits())?;
+        let mut buffers = Buffers::new(&gpu, scene, &model, &plan)?;
+        let mut pages = Vec::new();
+        for page in &plan.pages {
+            let bind_group = buffers.bind(&gpu, page)?;
+            pages.push(BoundPage { mode: page.mode, bind_group, workgroups: page.tiles.len() as u32 });
+        }
+        let shader = Shader::new(&model, plan.tile_size);
+        let kernels = Kernels::new(&gpu, &shader, program, &pages);
+        gpu.check()?;
+        Ok(Self {
+            watch: Watch::new(&gpu)?,
+            in_flight: VecDeque::with_capacity(MOST_IN_FLIGHT + 1),
+            substeps_in_a_submission: ((WORK_IN_A_SUBMISSION / scene.particle_count()) as u32).clamp(1, MOST_SUBSTEPS),
+            gpu,
+            model,
+            buffers,
+            pages,
+            shader,
+            kernels,
+        })
+    }
+
+    pub fn advance(&mut self, program: &Program, stride: &Stride) -> Result<()> {
+        if *program != self.kernels.program {
+            self.kernels = Kernels::new(&self.gpu, &self.shader, program, &self.pages);
+        }
+        for done in (0..stride.substeps).step_by(self.substeps_in_a_submission as usize) {
+            let substeps = self.substeps_in_a_submission.min(stride.substeps - done);
+            let params = Params::new(&Stride { substeps, ..*stride });
+            self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&params));
+            self.in_flight.push_back(self.watch.submit(&self.gpu, &self.buffers.status, |encoder| {
+                self.kernels.record(&mut encoder.begin_compute_pass(&Default::default()), &self.pages, substeps);
+            })?);
+            if self.in_flight.len() > MOST_IN_FLIGHT {
+                self.gpu.poll(wgpu::PollType::Wait { submission_index: self.in_flight.pop_front(), timeout: None })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn finish(&mut self) -> Result<()> {
+        self.in_flight.clear();
+        self.watch.catch_up(&self.gpu, &self.buffers.status).await
+    }
+
+    pub fn runaway(&self) -> Option<Runaway> {
+        self.watch.runaway
+    }
+
+    pub async fn load(&mut self, samples: impl Iterator<Item = Sample>) -> Result<()> {
+        self.buffers.load(&self.gpu, &self.model, samples)?;
+        self.finish().await
+    }
+
+    pub async fn read(&self, state: &mut State) -> Result<()> {
+        self.buffers.read(&self.gpu, &self.model, state).await
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// A `vec4f` for each particle, relative to the model's origin.
+    pub fn positions(&self) -> &wgpu::Buffer {
+        &self.buffers.positions
+    }
+
+    pub fn memory(&self) -> usize {
+        self.buffers.memory() + self.model.memory()
+    }
+
+    /// Rewrites a piece of the kernels, to show that `verify` notices.
+    #[cfg(test)]
+    pub fn plant_fault(&mut self, right: &str, wrong: &str) {
+        assert_eq!(self.shader.kernels.matches(right).count(), 1, "`{right}` must stand once in the kernels");
+        self.shader.kernels = self.shader.kernels.replace(right, wrong);
+        self.kernels = Kernels::new(&self.gpu, &self.shader, &self.kernels.program, &self.pages);
+    }
+}

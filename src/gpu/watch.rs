@@ -1,0 +1,63 @@
+//! Reads the device's status word in the background, so that stepping never waits for it.
+
+use super::Gpu;
+use super::device::{Mapping, failed, read_mapped};
+use crate::error::Result;
+use crate::model::layout::Status;
+use crate::schedule::Runaway;
+
+pub struct Watch {
+    copy: wgpu::Buffer,
+    pending: Option<Mapping>,
+    pub runaway: Option<Runaway>,
+}
+
+impl Watch {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        Ok(Self { copy: gpu.buffer("status words", size_of::<Status>() as u64, usage)?, pending: None, runaway: None })
+    }
+
+    /// Submits some work, followed by a request for the status unless one is still on its way.
+    pub fn submit(
+        &mut self,
+        gpu: &Gpu,
+        status: &wgpu::Buffer,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<wgpu::SubmissionIndex> {
+        gpu.poll(wgpu::PollType::Poll)?;
+        if let Some(Ok(Some(mapped))) = self.pending.as_mut().map(Mapping::try_recv) {
+            self.receive(mapped)?;
+        }
+        let submission = gpu.submit(|encoder| {
+            record(encoder);
+            if self.pending.is_none() {
+                encoder.copy_buffer_to_buffer(status, 0, &self.copy, 0, None);
+            }
+        });
+        self.pending.get_or_insert_with(|| gpu.start_mapping(&self.copy));
+        Ok(submission)
+    }
+
+    /// Waits for all work, and for the status that it left.
+    pub async fn catch_up(&mut self, gpu: &Gpu, status: &wgpu::Buffer) -> Result<()> {
+        self.wait(gpu).await?;
+        self.submit(gpu, status, |_| ())?;
+        self.wait(gpu).await
+    }
+
+    async fn wait(&mut self, gpu: &Gpu) -> Result<()> {
+        let Some(mapping) = self.pending.take() else { return Ok(()) };
+        gpu.poll(wgpu::PollType::wait_indefinitely())?;
+        self.receive(mapping.await.map_err(failed)?)
+    }
+
+    fn receive(&mut self, mapped: Result<(), wgpu::BufferAsyncError>) -> Result<()> {
+        self.pending = None;
+        mapped.map_err(failed)?;
+        let status: Status = read_mapped(&self.copy, bytemuck::pod_read_unaligned)?;
+        let runaway = Runaway { frame: status.frame.into(), particle: status.particle as usize };
+        self.runaway = (status.frame != u32::MAX).then_some(runaway);
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! Dotted keys such as `rope.0.pin`: finding one in a file's text, and setting one in its parsed form.
+
+use toml::de::{DeTable, DeValue};
+use toml::{Spanned, Table, Value};
+
+use crate::error::Invalid;
+
+/// The line and column of a byte, each counted from 1.
+pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+}
+
+/// The byte at which a key stands or, if it is absent, the nearest table that would hold it.
+pub fn locate(text: &str, key: &str) -> Option<usize> {
+    let root = Spanned::new(0..0, DeValue::Table(DeTable::parse(text).ok()?.into_inner()));
+    let (mut value, mut found) = (&root, None);
+    for part in key.split('.') {
+        let inner = match value.get_ref() {
+            DeValue::Table(table) => table.get_key_value(part).map(|(name, inner)| (name.span().start, inner)),
+            DeValue::Array(array) => {
+                part.parse().ok().and_then(|i: usize| array.get(i)).map(|inner| (inner.span().start, inner))
+            }
+            _ => None,
+        };
+        let Some((offset, inner)) = inner else { break };
+        (value, found) = (inner, Some(offset));
+    }
+    found
+}
+
+/// Sets a key to a value written as in TOML. Text needs no quotes.
+pub fn set(root: &mut Table, key: &str, value: &str) -> Result<(), Invalid> {
+    let (first, inner) = key.split_once('.').map_or((key, None), |(first, inner)| (first, Some(inner)));
+    let mut slot = root.entry(first).or_insert_with(|| Table::new().into());
+    for part in inner.into_iter().flat_map(|inner| inner.split('.')) {
+        slot = match slot {
+            Value::Array(array) => {
+                let hint = format!("there are {}, numbered from 0, as in rope.0.particles", array.len());
+                let entry = part.parse().ok().and_then(|index: usize| array.get_mut(index));
+                entry.ok_or_else(|| Invalid::new(key, format!("the list has no entry `{part}`")).hint(hint))?
+            }
+            Value::Table(_) if part.parse::<usize>().is_ok() => {
+                return Err(Invalid::new(key, format!("the scene has no such list with an entry `{part}`")));
+            }
+            Value::Table(table) => table.entry(part).or_insert_with(|| Table::new().into()),
+            _ => return Err(Invalid::new(key, format!("`{part}` is inside a value that has no keys"))),
+        };
+    }
+    *slot = value.parse().unwrap_or_else(|_| value.into());
+    Ok(())
+}

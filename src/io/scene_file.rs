@@ -1,0 +1,125 @@
+//! Reads scene files, and points each error at its line.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde_path_to_error::Segment;
+
+use super::keys;
+use super::tables::Document;
+use crate::error::{Error, Invalid, Result, suggest};
+use crate::scene::Scene;
+use crate::schedule::Schedule;
+
+/// In bytes: room for some two million listed points.
+const LARGEST_FILE: u64 = 100_000_000;
+
+/// The TOML text of a scene, and any settings that override it.
+#[derive(Clone, Debug)]
+pub struct SceneFile {
+    name: String,
+    text: String,
+    overrides: Vec<(String, String)>,
+}
+
+impl SceneFile {
+    /// A scene's text; `name` stands for it in error messages.
+    pub fn from_text(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), overrides: Vec::new() }
+    }
+
+    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let name = path.display().to_string();
+        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| Error::file(path, error))? as u64 > LARGEST_FILE {
+            let cause = format!("is larger than {} MB, the limit for a scene file", LARGEST_FILE / 1_000_000);
+            return Err(Invalid::new("", cause).at(name).into());
+        }
+        Ok(Self::from_text(name, encoding_rs::UTF_8.decode(&bytes).0))
+    }
+
+    /// The file's path, or a built-in scene's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text as it was read, without the overrides.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Overrides a key such as `rope.0.particles` with a value written as in TOML. Text needs no quotes.
+    pub fn set(&mut self, key: impl Into<String>, value: impl Into<String>) -> &mut Self {
+        self.overrides.push((key.into(), value.into()));
+        self
+    }
+
+    /// The scene, checked as [`Simulation::new`](crate::Simulation::new) would check it.
+    pub fn scene(&self) -> Result<Scene> {
+        let table = self.text.parse().map_err(|error: toml::de::Error| {
+            let invalid =
+                Invalid::new("", error.message().trim_end()).at(self.place(error.span().map(|span| span.start)));
+            invalid
+                .hint("a scene file is TOML, with lines such as `radius = 1.5`; `tautline show rope-sphere` prints one")
+        })?;
+        Ok(self.build(table).map_err(|invalid| self.locate(invalid))?)
+    }
+
+    fn build(&self, mut table: toml::Table) -> Result<Scene, Invalid> {
+        self.overrides.iter().try_for_each(|(key, value)| keys::set(&mut table, key, value))?;
+        Document::check_version(&table)?;
+        let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
+        let scene = document.into_scene()?;
+        Schedule::new(&scene)?;
+        Ok(scene)
+    }
+
+    fn locate(&self, invalid: Invalid) -> Invalid {
+        let inside = |inner: &str, outer: &str| {
+            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let offset = keys::locate(&self.text, &invalid.key);
+        let at_fault = |key: &str| inside(&invalid.key, key) || (inside(key, &invalid.key) && offset.is_none());
+        match self.overrides.iter().rfind(|(key, _)| at_fault(key)) {
+            Some((key, value)) => invalid.at(format!("{}, with {key}={value}", self.name)),
+            None => invalid.at(self.place(offset)),
+        }
+    }
+
+    fn place(&self, offset: Option<usize>) -> String {
+        let position = offset.map(|offset| keys::line_and_column(&self.text, offset));
+        position.map_or_else(|| self.name.clone(), |(line, column)| format!("{}:{line}:{column}", self.name))
+    }
+}
+
+/// Turns serde's words into a cause and a hint for someone who is editing a scene.
+fn explain(error: serde_path_to_error::Error<toml::de::Error>) -> Invalid {
+    let part = |segment: &Segment| match segment {
+        Segment::Seq { index } => index.to_string(),
+        other => other.to_string(),
+    };
+    let key = error.path().iter().map(part).collect::<Vec<_>>().join(".");
+    let message = error.inner().message();
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    if let (true, [unknown, known @ ..]) = (message.starts_with("unknown field"), &quoted[..]) {
+        return Invalid::new(key, "unknown key").hint(suggest(unknown, known));
+    }
+    if let (true, [missing]) = (message.starts_with("missing field"), &quoted[..]) {
+        return Invalid::new(key, format!("`{missing}` is missing")).hint(format!("add a line `{missing} = ...`"));
+    }
+    let Some((found, expected)) = message.split_once(", expected ") else { return Invalid::new(key, message) };
+    let hint = match expected {
+        "f64" => "a number, without quotes or a unit".into(),
+        "u32" | "usize" => "a whole number that is not negative".into(),
+        "i64" => "a whole number".into(),
+        "a boolean" => "true or false, without quotes".into(),
+        "a string" => "text in quotes".into(),
+        "a sequence" if !key.contains('.') => format!("the heading with two brackets: [[{key}]]"),
+        "a sequence" => "a list in square brackets".into(),
+        "a table" if !key.contains('.') => format!("the heading with one bracket: [{key}]"),
+        other => other.to_string(),
+    };
+    Invalid::new(key, found).hint(format!("write {hint}"))
+}

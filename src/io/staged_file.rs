@@ -1,0 +1,72 @@
+//! Output that appears whole or not at all.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Invalid, Result};
+
+/// A file that is written beside its target and renamed by [`commit`](Self::commit). If it is dropped instead, an
+/// earlier file of that name stays whole.
+#[derive(Debug)]
+pub struct StagedFile {
+    path: PathBuf,
+    /// The path with any symbolic link followed, so that the link survives.
+    target: PathBuf,
+    writer: BufWriter<NamedTempFile>,
+}
+
+impl StagedFile {
+    /// Starts a file. A path that cannot be written fails here, before any work is spent on its content.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let fail = |error| Error::file(path, error);
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(fail)?;
+        let earlier = target.metadata().ok();
+        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+            return Err(fail(io::Error::other("this is a folder or a device, not a file")));
+        }
+        let folder = target.parent().filter(|folder| folder.is_dir());
+        let folder =
+            folder.ok_or_else(|| fail(io::Error::new(io::ErrorKind::NotFound, "its folder does not exist")))?;
+        // `File::create_new` gives the usual permissions, where a temporary file's own would be private.
+        let file = tempfile::Builder::new()
+            .prefix(".tautline-")
+            .suffix(".part")
+            .make_in(folder, |path| std::fs::File::create_new(path));
+        let file = file.map_err(fail)?;
+        earlier.map_or(Ok(()), |earlier| file.as_file().set_permissions(earlier.permissions())).map_err(fail)?;
+        Ok(Self { path: path.into(), target, writer: BufWriter::with_capacity(1 << 16, file) })
+    }
+
+    /// Puts the file in its place.
+    pub fn commit(mut self) -> Result<()> {
+        self.sync()?;
+        let fail = |error| Error::file(&self.path, error);
+        let file = self.writer.into_inner().map_err(|error| fail(error.into_error()))?;
+        file.persist(&self.target).map(drop).map_err(|error| fail(error.error))
+    }
+
+    /// Writes with `content`, and names the file in any error.
+    pub fn fill(&mut self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        content(&mut self.writer).map_err(|error| Error::file(&self.path, error))
+    }
+
+    /// Makes sure that all of it is on the disk.
+    pub(crate) fn sync(&mut self) -> Result<()> {
+        let synced = self.writer.flush().and_then(|()| self.writer.get_ref().as_file().sync_all());
+        synced.map_err(|error| Error::file(&self.path, error))
+    }
+
+    /// Finds a file's format by the ending of its name.
+    pub(crate) fn format<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T> {
+        let ending = path.extension().unwrap_or_default();
+        let found = formats.iter().find(|(name, _)| ending.eq_ignore_ascii_case(name));
+        found.map(|&(_, format)| format).ok_or_else(|| {
+            let endings: Vec<_> = formats.iter().map(|(name, _)| format!(".{name}")).collect();
+            let invalid = Invalid::new("", "the name does not end in a format that can be written");
+            invalid.at(path.display().to_string()).hint(format!("end it in {}", endings.join(" or "))).into()
+        })
+    }
+}

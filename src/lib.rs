@@ -1,0 +1,57 @@
+//! A rope solver in real units. Compute shaders step it on any GPU, SIMD and threads step it on the CPU, and an
+//! independent f64 reference verifies both.
+//!
+//! Describe a [`Scene`], start a [`Simulation`] of it, step, and read a [`State`]. Units are SI, and y is up.
+//!
+//! ```
+//! use tautline::{Backend, Collider, Rope, Scene, Simulation};
+//!
+//! let mut scene = Scene::new();
+//! let rope = Rope::between([-5.0, 0.0, 0.0], [5.0, 0.0, 0.0]).particles(21);
+//! scene.add(rope.particle_mass(1.0).spring_stiffness(200.0).pin_ends());
+//! scene.add(Collider::sphere([0.0, -3.0, 0.0], 1.5).sticky());
+//!
+//! let mut simulation = Simulation::new(&scene, Backend::Auto)?;
+//! for _ in 0..60 {
+//!     simulation.step()?;
+//! }
+//! let middle = simulation.read()?.positions()[10];
+//! assert!((middle.y + 1.5).abs() < 0.01, "it lies on top of the sphere");
+//! # Ok::<(), tautline::Error>(())
+//! ```
+
+// A module uses only those in the groups above its own.
+mod error;
+
+mod scene;
+
+mod state;
+mod topology;
+
+mod measure;
+mod schedule;
+
+mod model;
+mod reference;
+
+mod cpu;
+mod gpu;
+
+mod simulation;
+
+mod io;
+pub mod verify;
+
+pub mod bench;
+mod catalog;
+mod render;
+
+pub use error::{BlowUp, Error, Invalid, Result};
+pub use gpu::Gpu;
+pub use io::{SceneFile, Trajectory};
+pub use measure::Measures;
+pub use render::{Camera, Picture, Renderer};
+pub use scene::{Collider, Handle, Integrator, Part, Particle, Rope, Scene};
+pub use simulation::{Backend, Options, Simulation};
+pub use state::State;
+pub use {glam, wgpu};

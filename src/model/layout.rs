@@ -1,0 +1,153 @@
+//! The structs of `shaders/common/layout.wgsl`, field for field. A test holds the two together.
+
+use glam::Vec3;
+
+use crate::scene::SKIN;
+use crate::schedule::Stride;
+
+/// In m². Stands in for a squared length of zero, so that nothing is divided by it.
+pub const SHORTEST_SQUARED: f32 = 1e-36;
+/// A share of a step that means "no strike": anything past the whole.
+pub const MISSED: f32 = 2.0;
+/// Times a radius, the distance within which a particle is touching.
+pub const WITH_SKIN: f32 = 1.0 + SKIN as f32;
+
+/// Declares structs that a shader has too, and lists their layouts for the test that compares them.
+macro_rules! shared_with_shaders {
+    ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty,)* })*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+            #[repr(C)]
+            pub struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
+        )*
+
+        #[cfg(test)]
+        pub const LAYOUTS: &[$crate::model::layout::Layout] = &[$($crate::model::layout::Layout {
+            name: stringify!($name),
+            size: size_of::<$name>(),
+            fields: &[$((stringify!($field), stringify!($kind), std::mem::offset_of!($name, $field)),)*],
+        },)*];
+    };
+}
+pub(crate) use shared_with_shaders;
+
+#[cfg(test)]
+pub struct Layout {
+    pub name: &'static str,
+    pub size: usize,
+    /// Each field's name, type and offset. Padding starts with `_`.
+    pub fields: &'static [(&'static str, &'static str, usize)],
+}
+
+shared_with_shaders! {
+    /// A particle's state, less its position. Small changes gather in `displacement` and `kick`, where f32 can
+    /// hold them; the true position is `position + displacement`, and the true velocity `velocity + kick`.
+    struct Motion {
+        displacement: Vec3,
+        _after_displacement: u32,
+        velocity: Vec3,
+        _after_velocity: u32,
+        kick: Vec3,
+        _after_kick: u32,
+    }
+
+    /// A particle's constants, with those of the rope segment from it to the next particle.
+    struct Rest {
+        /// Zero for a fixed particle.
+        inverse_mass: f32,
+        radius: f32,
+        /// Zero where there is no segment.
+        rest_length: f32,
+        stiffness: f32,
+        damping: f32,
+    }
+
+    /// A collider, or a sphere around several. Nodes lie in depth-first order.
+    struct Node {
+        center: Vec3,
+        radius: f32,
+        /// What `center` leaves out.
+        center_remainder: Vec3,
+        /// The first node that is not inside this one. For a collider, that is the next.
+        after: u32,
+    }
+
+    /// What one stage of a substep leaves for the next.
+    struct Work {
+        /// The springs' force over the mass.
+        acceleration: Vec3,
+        stopped: u32,
+        step: Vec3,
+        _after_step: u32,
+    }
+
+    /// The particles of one workgroup.
+    struct Tile {
+        first: u32,
+        count: u32,
+    }
+
+    /// The part of the scene that one bind group shows.
+    struct Page {
+        first_tile: u32,
+        first_particle: u32,
+    }
+
+    /// What changes from one submission to the next.
+    struct Params {
+        gravity: Vec3,
+        drag: f32,
+        h: f32,
+        substeps: u32,
+        frame: u32,
+        speed_limit: f32,
+        /// Zero, which the shader compiler cannot know.
+        zero: u32,
+        _after_zero: [u32; 3],
+    }
+
+    /// The first particle to pass the speed limit; all ones until one does.
+    struct Status {
+        frame: u32,
+        particle: u32,
+    }
+}
+
+impl Params {
+    pub fn new(stride: &Stride) -> Self {
+        Self {
+            gravity: stride.gravity.as_vec3(),
+            drag: stride.drag as f32,
+            h: stride.h as f32,
+            substeps: stride.substeps,
+            frame: stride.frame.min(u64::from(u32::MAX - 1)) as u32,
+            speed_limit: stride.speed_limit as f32,
+            ..Self::default()
+        }
+    }
+}
+
+#[cfg(test)]
+impl Layout {
+    /// Panics unless the shader has a struct of this name, size and fields.
+    pub fn assert_matches(&self, source: &str) {
+        use naga::{Scalar, TypeInner, VectorSize};
+        let module = naga::front::wgsl::parse_str(source).unwrap_or_else(|e| panic!("{}", e.emit_to_string(source)));
+        let found = module.types.iter().find(|(_, kind)| kind.name.as_deref() == Some(self.name));
+        let Some(TypeInner::Struct { members, span }) = found.map(|(_, kind)| &kind.inner) else {
+            panic!("the shader has no struct {}", self.name);
+        };
+        let rust_name = |member: &naga::StructMember| match module.types[member.ty].inner {
+            TypeInner::Scalar(Scalar::F32) => "f32",
+            TypeInner::Scalar(Scalar::U32) | TypeInner::Atomic(Scalar::U32) => "u32",
+            TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::F32 } => "Vec3",
+            TypeInner::Matrix { columns: VectorSize::Quad, rows: VectorSize::Quad, .. } => "Mat4",
+            _ => "a type with no Rust twin",
+        };
+        let theirs: Vec<_> =
+            members.iter().map(|m| (m.name.as_deref().unwrap_or(""), rust_name(m), m.offset as usize)).collect();
+        let ours: Vec<_> = self.fields.iter().copied().filter(|(name, ..)| !name.starts_with('_')).collect();
+        assert_eq!((theirs, *span as usize), (ours, self.size), "struct {}", self.name);
+    }
+}

@@ -1,0 +1,34 @@
+//! Perfectly inelastic contact, tried against every sphere.
+
+use glam::DVec3;
+
+use super::Point;
+use crate::scene::{Collider, SKIN};
+
+/// Moves a point along its step as far as the first sphere, where it stops dead.
+pub(super) fn take_step(point: &mut Point, spheres: &[Collider]) {
+    let strike = spheres.iter().filter_map(|sphere| strike(point, sphere)).reduce(f64::min);
+    point.position += strike.unwrap_or(1.0) * point.step;
+    point.step = DVec3::ZERO;
+    point.stopped = strike.is_some();
+    if point.stopped {
+        point.velocity = DVec3::ZERO;
+    }
+}
+
+/// The share of its step after which a point strikes a sphere, if it does.
+fn strike(point: &Point, sphere: &Collider) -> Option<f64> {
+    let offset = point.position - sphere.center;
+    let radius = sphere.radius + point.radius;
+    if offset.length() <= radius * (1.0 + SKIN) {
+        let pressed_in = offset.dot(point.step) < 0.0 || offset.dot(point.velocity) < 0.0;
+        return pressed_in.then_some(0.0);
+    }
+    // The smaller root of |offset + t·step|² = radius², which is a·t² + 2b·t + c = 0.
+    let (a, b, c) = (point.step.length_squared(), offset.dot(point.step), offset.length_squared() - radius * radius);
+    let discriminant = b * b - a * c;
+    if b >= 0.0 || discriminant < 0.0 {
+        return None;
+    }
+    Some(c / (discriminant.sqrt() - b)).filter(|&t| t <= 1.0)
+}

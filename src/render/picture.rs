@@ -1,0 +1,76 @@
+//! A picture in the host's memory.
+
+use std::path::Path;
+
+use crate::error::{Invalid, Result};
+use crate::gpu::Gpu;
+use crate::io::StagedFile;
+
+/// Pixels along one side. Every device manages this.
+const LONGEST_SIDE: u32 = 8192;
+
+/// Opaque sRGB pixels, row by row from the top left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Picture {
+    size: [u32; 2],
+    pixels: Vec<[u8; 3]>,
+}
+
+impl Picture {
+    /// The width and the height, in pixels.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// Red, green and blue for each pixel.
+    pub fn pixels(&self) -> &[[u8; 3]] {
+        &self.pixels
+    }
+
+    /// Writes a PNG file. An earlier file stays whole if that fails.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let mut file = Self::stage(path.as_ref())?;
+        file.fill(|out| {
+            let mut encoder = png::Encoder::new(out, self.size[0], self.size[1]);
+            encoder.set_color(png::ColorType::Rgb);
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(self.pixels.as_flattened())?;
+            Ok(writer.finish()?)
+        })?;
+        file.commit()
+    }
+
+    /// Fails now if [`save`](Self::save) would refuse this path, before time is spent on the picture.
+    pub fn check_path(path: impl AsRef<Path>) -> Result<()> {
+        Self::stage(path.as_ref()).map(drop)
+    }
+
+    fn stage(path: &Path) -> Result<StagedFile> {
+        StagedFile::format(path, &[("png", ())])?;
+        StagedFile::create(path)
+    }
+
+    pub(crate) fn check_size(size: [u32; 2]) -> Result<()> {
+        if size.iter().all(|side| (1..=LONGEST_SIDE).contains(side)) {
+            return Ok(());
+        }
+        let invalid = Invalid::new("size", format!("a picture cannot be {}x{}", size[0], size[1]));
+        Err(invalid.hint(format!("each side is from 1 to {LONGEST_SIDE} pixels")).into())
+    }
+
+    /// Waits for an RGBA texture and copies it out.
+    pub(super) async fn fetch(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Self> {
+        let size = [texture.width(), texture.height()];
+        let row = (4 * size[0]).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let buffer = gpu.buffer("picture's pixels", u64::from(row) * u64::from(size[1]), usage)?;
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() };
+        let copy = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+        gpu.submit(|encoder| encoder.copy_texture_to_buffer(texture.as_image_copy(), copy, texture.size()));
+        let unpad = |bytes: &[u8]| {
+            let pixels = bytes.chunks(row as usize).flat_map(|row| &row.as_chunks().0[..size[0] as usize]);
+            pixels.map(|&[red, green, blue, _]| [red, green, blue]).collect()
+        };
+        Ok(Self { size, pixels: gpu.fetch(&buffer, unpad).await? })
+    }
+}

@@ -1,0 +1,99 @@
+//! Typed references to the parts of a scene.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+
+use super::{Collider, Particle, Rope, Scene};
+use crate::error::Invalid;
+
+/// Something that can be added to a [`Scene`].
+pub trait Part: sealed::Stored {}
+
+mod sealed {
+    pub trait Stored: Sized {
+        /// The name of its table in a scene file.
+        const TABLE: &'static str;
+        fn all(scene: &super::Scene) -> &Vec<Self>;
+        fn all_mut(scene: &mut super::Scene) -> &mut Vec<Self>;
+    }
+}
+
+macro_rules! parts {
+    ($($part:ty: $table:literal in $field:ident),* $(,)?) => {$(
+        impl Part for $part {}
+        impl sealed::Stored for $part {
+            const TABLE: &'static str = $table;
+            fn all(scene: &Scene) -> &Vec<Self> {
+                &scene.$field
+            }
+            fn all_mut(scene: &mut Scene) -> &mut Vec<Self> {
+                &mut scene.$field
+            }
+        }
+    )*};
+}
+
+parts! {
+    Particle: "particle" in particles,
+    Rope: "rope" in ropes,
+    Collider: "collider" in colliders,
+}
+
+/// Names one part of the scene that returned it, and the same part in that scene's clones and simulations.
+pub struct Handle<T> {
+    pub(crate) index: usize,
+    kind: PhantomData<fn() -> T>,
+}
+
+impl<T: Part> Handle<T> {
+    pub(crate) fn new(index: usize) -> Self {
+        Self { index, kind: PhantomData }
+    }
+
+    pub(super) fn push(scene: &mut Scene, part: T) -> Self {
+        T::all_mut(scene).push(part);
+        Self::new(T::all(scene).len() - 1)
+    }
+
+    pub(crate) fn get(self, scene: &Scene) -> Result<&T, Invalid> {
+        T::all(scene).get(self.index).ok_or_else(|| {
+            Invalid::new("", format!("this scene has no {self:?}")).hint("use a handle from the same scene")
+        })
+    }
+}
+
+impl Scene {
+    /// The handles of every part of one kind, in the order added. For a scene file, that is the file's order.
+    pub fn handles<T: Part>(&self) -> impl ExactSizeIterator<Item = Handle<T>> + use<T> {
+        (0..T::all(self).len()).map(Handle::new)
+    }
+}
+
+// Deriving these would ask the same of `T`.
+impl<T> Copy for Handle<T> {}
+impl<T> Eq for Handle<T> {}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> PartialEq for Handle<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl<T> Hash for Handle<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
+    }
+}
+
+impl<T: Part> fmt::Debug for Handle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", T::TABLE, self.index)
+    }
+}

@@ -1,0 +1,142 @@
+//! The one facade over the backends.
+
+mod engine;
+mod options;
+
+use std::fmt;
+
+use crate::error::{BlowUp, Error, Result};
+use crate::measure::Measures;
+use crate::scene::{Integrator, Scene};
+use crate::schedule::Schedule;
+use crate::state::{Sample, State};
+pub(crate) use engine::Engine;
+pub use options::{Backend, Options};
+
+/// A scene in motion.
+pub struct Simulation {
+    scene: Scene,
+    pub(crate) schedule: Schedule,
+    pub(crate) engine: Engine,
+    frame: u64,
+}
+
+impl Simulation {
+    /// Validates a scene, chooses its method and substeps, and sets it up on a backend at frame 0.
+    pub fn new(scene: &Scene, options: impl Into<Options>) -> Result<Self> {
+        let schedule = Schedule::new(scene)?;
+        let engine = Engine::new(scene, &schedule, options.into())?;
+        let mut simulation = Self { scene: scene.clone(), schedule, engine, frame: 0 };
+        simulation.reset()?;
+        Ok(simulation)
+    }
+
+    /// Advances one frame.
+    ///
+    /// On `gpu` this submits the work, and waits only if the device has fallen several frames behind. A blow-up
+    /// there is therefore reported by a later call, and always by [`finish`](Self::finish) and [`read`](Self::read).
+    pub fn step(&mut self) -> Result<()> {
+        self.check()?;
+        let stride = self.schedule.stride(&self.scene, self.frame, self.schedule.substeps);
+        self.engine.advance(&self.schedule.program, &stride)?;
+        self.frame += 1;
+        self.check()
+    }
+
+    /// Waits until every step is done.
+    pub fn finish(&mut self) -> Result<()> {
+        pollster::block_on(self.engine.finish())?;
+        self.check()
+    }
+
+    /// Waits until every step is done, and copies the state out.
+    pub fn read(&mut self) -> Result<State> {
+        pollster::block_on(self.read_async())
+    }
+
+    /// [`read`](Self::read), for callers that have an executor of their own.
+    pub async fn read_async(&mut self) -> Result<State> {
+        self.engine.finish().await?;
+        self.check()?;
+        self.snapshot().await
+    }
+
+    /// Goes back to frame 0, even after a blow-up.
+    pub fn reset(&mut self) -> Result<()> {
+        self.frame = 0;
+        self.engine.load(self.scene.bodies().map(|body| Sample { position: body.position, velocity: body.velocity }))
+    }
+
+    /// Energy, momentum, stretch and penetration in a state of this simulation.
+    pub fn measure(&self, state: &State) -> Result<Measures> {
+        Measures::of(&self.scene, state)
+    }
+
+    /// The scene that is being stepped.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The backend in use; never `Auto`.
+    pub fn backend(&self) -> Backend {
+        self.engine.backend()
+    }
+
+    /// What the backend runs on, in words: the adapter, or the instruction set and the threads.
+    pub fn hardware(&self) -> String {
+        self.engine.describe()
+    }
+
+    /// The integrator in use; never `Auto`.
+    pub fn integrator(&self) -> Integrator {
+        self.schedule.integrator
+    }
+
+    /// The substeps in each frame.
+    pub fn substeps(&self) -> u32 {
+        self.schedule.substeps
+    }
+
+    /// The number of frames stepped since the start.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// The time since the start, in s.
+    pub fn time(&self) -> f64 {
+        self.frame as f64 / self.scene.fps
+    }
+
+    /// Goes on from a state of this scene, whichever backend it came from.
+    pub(crate) fn restore(&mut self, state: &State) -> Result<()> {
+        self.frame = state.frame;
+        self.engine.load(state.samples())
+    }
+
+    /// The state as it is, sound or not.
+    pub(crate) async fn snapshot(&self) -> Result<State> {
+        let mut state = State::empty(self.frame, self.time(), self.scene.particle_count());
+        self.engine.read(&mut state).await?;
+        Ok(state)
+    }
+
+    fn check(&self) -> Result<()> {
+        let Some(runaway) = self.engine.runaway() else { return Ok(()) };
+        let Schedule { substeps, substeps_needed, .. } = self.schedule;
+        Err(Error::BlowUp(BlowUp {
+            time: (runaway.frame + 1) as f64 / self.scene.fps,
+            particle: runaway.particle,
+            substeps,
+            substeps_needed: substeps_needed.max(2 * substeps),
+        }))
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation")
+            .field("backend", &self.backend())
+            .field("frame", &self.frame)
+            .finish_non_exhaustive()
+    }
+}
