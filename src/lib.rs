@@ -46,6 +46,12 @@ pub mod bench;
 mod catalog;
 mod render;
 
+#[cfg(test)]
+extern crate self as tautline;
+#[cfg(test)]
+#[path = "../tests/suite/machine.rs"]
+mod machine;
+
 pub use error::{BlowUp, Error, Invalid, Result};
 pub use gpu::Gpu;
 pub use io::{SceneFile, Trajectory};

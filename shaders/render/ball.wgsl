@@ -8,6 +8,7 @@ struct Ball {
     @location(0) center: vec3f,
     @location(1) radii: vec2f,
     @location(2) colour: vec4f,
+    @location(3) cord_colour: vec4f,
 }
 
 struct Surface {

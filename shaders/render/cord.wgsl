@@ -26,13 +26,13 @@ fn unit(vector: vec3f) -> vec3f {
 
 // A particle with no segment to the next has a radius of zero, and its ribbon shrinks to a point.
 @vertex
-fn segment_vertex(@builtin(vertex_index) index: u32, start: Ball, @location(3) end: vec3f) -> Cord {
+fn segment_vertex(@builtin(vertex_index) index: u32, start: Ball, @location(4) end: vec3f) -> Cord {
     let radius = start.radii.y;
     let span = select(vec3f(), end - start.center, radius > 0.0);
     let along = f32(index >> 1u);
     // Ribbons overlap a little, which closes the wedge at a bend.
     let middle = start.center + along * span + (along - 0.5) * radius * unit(span);
-    return cord(middle, unit(span), radius, 2.0 * f32(index & 1u) - 1.0, linear(start.colour) * start.colour.a);
+    return cord(middle, unit(span), radius, 2.0 * f32(index & 1u) - 1.0, linear(start.cord_colour));
 }
 
 @fragment

@@ -17,8 +17,12 @@ fn reveal() {
 
 // Ends a batch of substeps, and reports a particle that is past the speed limit, or not a number.
 fn settle() {
-    fold(&position, &me.displacement);
-    fold(&me.velocity, &me.kick);
+    let place = fold(position, me.displacement);
+    let speed = fold(me.velocity, me.kick);
+    position = place[0];
+    me.displacement = place[1];
+    me.velocity = speed[0];
+    me.kick = speed[1];
     // As bits, an infinity or a NaN is above any limit. Comparing floats would let a compiler assume them away.
     let speed_squared = bitcast<u32>(dot(me.velocity, me.velocity));
     if present && speed_squared > bitcast<u32>(params.speed_limit * params.speed_limit) {
@@ -29,9 +33,7 @@ fn settle() {
 }
 
 // Moves into `whole` as much of `change` as it can hold, and keeps the rest.
-fn fold(whole: ptr<private, vec3f>, change: ptr<private, vec3f>) {
-    let before = *whole;
-    let after = rounded(before + *change);
-    *whole = after;
-    *change += rounded(before - after);
+fn fold(whole: vec3f, change: vec3f) -> array<vec3f, 2> {
+    let after = rounded(whole + change);
+    return array(after, change + rounded(whole - after));
 }

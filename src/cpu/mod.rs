@@ -6,6 +6,8 @@ mod integrate;
 mod lanes;
 mod packet;
 mod springs;
+#[cfg(test)]
+mod tests;
 
 use std::num::NonZeroUsize;
 

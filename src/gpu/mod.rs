@@ -6,6 +6,8 @@ mod kernels;
 mod pages;
 mod shader;
 mod solver;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 pub use device::Gpu;

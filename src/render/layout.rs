@@ -18,14 +18,15 @@ shared_with_shaders! {
 }
 
 /// How one particle or collider looks: a vertex buffer beside the positions.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Style {
     pub ball_radius: f32,
     /// Of the segment to the next particle; zero if there is none.
     pub cord_radius: f32,
-    /// sRGB, then how bright the segment is beside the ball.
-    pub colour: [u8; 4],
+    /// In sRGB.
+    pub ball_colour: [u8; 4],
+    pub cord_colour: [u8; 4],
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use crate::scene::{Body, Rope, Scene};
 
 const AMBER: [u8; 4] = [255, 176, 59, 255];
 const PIN: [u8; 4] = [232, 72, 85, 255];
+const STEEL: [u8; 4] = [190, 196, 205, 255];
 const SOLID: [u8; 4] = [84, 140, 206, 255];
 /// Copies run through these in turn.
 const SPECTRUM: [[u8; 3]; 5] = [[255, 94, 98], [255, 176, 59], [250, 232, 150], [92, 214, 170], [170, 140, 255]];
@@ -29,23 +30,21 @@ pub struct Look {
 
 impl Look {
     pub fn new(scene: &Scene) -> Self {
-        let [low, high] = scene.starting_bounds();
-        let extent = scene.colliders.iter().map(|sphere| 2.0 * sphere.radius).fold(low.distance(high), f64::max);
-        let point = POINT * if extent > 0.0 { extent } else { 1.0 };
+        let point = POINT * scene.size();
         let beaded = scene.particle_count() <= MOST_BEADS;
 
         let mut bodies = scene.bodies();
         let mut particles = Vec::with_capacity(scene.particle_count());
         particles.extend(bodies.by_ref().take(scene.particles.len()).map(|body| Style {
             ball_radius: if body.radius > 0.0 { body.radius } else { point } as f32,
-            cord_radius: 0.0,
-            colour: if body.fixed { PIN } else { AMBER },
+            ball_colour: if body.fixed { PIN } else { AMBER },
+            ..Style::default()
         }));
         for rope in &scene.ropes {
             let styles = (0..rope.particle_count()).zip(&mut bodies);
             particles.extend(styles.map(|(index, body)| rope_style(rope, index, &body, beaded.then_some(point))));
         }
-        let solid = |radius: f64| Style { ball_radius: radius as f32, cord_radius: 0.0, colour: SOLID };
+        let solid = |radius: f64| Style { ball_radius: radius as f32, ball_colour: SOLID, ..Style::default() };
         Self {
             balls: if beaded { particles.len() } else { scene.particles.len() } as u32,
             colliders: scene.colliders.iter().map(|sphere| solid(sphere.radius)).collect(),
@@ -60,13 +59,13 @@ fn rope_style(rope: &Rope, index: usize, body: &Body, largest_bead: Option<f64>)
     let bead = largest_bead.map_or(0.0, |largest| (BEAD * spacing).min(largest)).max(body.radius);
     let gaps = largest_bead.is_some() && 2.0 * bead < spacing;
     let cord = if gaps { CORD * bead } else { bead }.max(f32::MIN_POSITIVE.into());
-    let mut colour = match (body.fixed && largest_bead.is_some(), rope.repeat.count) {
-        (true, _) => PIN,
-        (false, 1) => AMBER,
-        (false, copies) => spectrum(index / rope.particles, copies),
-    };
-    colour[3] = if gaps { 150 } else { 255 };
-    Style { ball_radius: bead as f32, cord_radius: if body.segment.is_some() { cord as f32 } else { 0.0 }, colour }
+    let colour = if rope.repeat.count == 1 { AMBER } else { spectrum(index / rope.particles, rope.repeat.count) };
+    Style {
+        ball_radius: bead as f32,
+        cord_radius: if body.segment.is_some() { cord as f32 } else { 0.0 },
+        ball_colour: if body.fixed { PIN } else { colour },
+        cord_colour: if gaps { STEEL } else { colour },
+    }
 }
 
 /// A copy's colour. Bands of light and dark show the lie of the strands where they are too many to tell apart.

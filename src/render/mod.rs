@@ -3,6 +3,7 @@
 mod camera;
 mod layout;
 mod look;
+mod outline;
 mod picture;
 mod pipelines;
 

@@ -50,8 +50,9 @@ const fn per_instance(stride: usize, attributes: &[wgpu::VertexAttribute]) -> Op
 
 type Input = Option<wgpu::VertexBufferLayout<'static>>;
 const POSITIONS: Input = per_instance(16, &vertex_attr_array![0 => Float32x3]);
-const STYLES: Input = per_instance(size_of::<Style>(), &vertex_attr_array![1 => Float32x2, 2 => Unorm8x4]);
-const NEXT_POSITIONS: Input = per_instance(16, &vertex_attr_array![3 => Float32x3]);
+const STYLES: Input =
+    per_instance(size_of::<Style>(), &vertex_attr_array![1 => Float32x2, 2 => Unorm8x4, 3 => Unorm8x4]);
+const NEXT_POSITIONS: Input = per_instance(16, &vertex_attr_array![4 => Float32x3]);
 
 impl Pipelines {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, view: &wgpu::Buffer) -> Self {

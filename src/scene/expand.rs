@@ -76,6 +76,15 @@ impl Scene {
         })
     }
 
+    /// The distance across the particles and colliders at the start, in m; 1 for a single point.
+    pub(crate) fn size(&self) -> f64 {
+        let [mut low, mut high] = self.starting_bounds();
+        for sphere in &self.colliders {
+            (low, high) = (low.min(sphere.center - sphere.radius), high.max(sphere.center + sphere.radius));
+        }
+        if low == high { 1.0 } else { low.distance(high) }
+    }
+
     /// The corners of the box around the particles at the start.
     pub(crate) fn starting_bounds(&self) -> [DVec3; 2] {
         let grow = |[low, high]: [DVec3; 2], body: Body| [low.min(body.position), high.max(body.position)];

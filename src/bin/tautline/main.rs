@@ -18,6 +18,7 @@ use clap::Parser;
 use args::{Arguments, Command};
 
 fn main() -> ExitCode {
+    quiet_mesa();
     let Arguments { command, common } = Arguments::parse();
     let outcome = match command {
         None => main_job::run(&common),
@@ -31,4 +32,14 @@ fn main() -> ExitCode {
         Some(Command::Devices) => info::devices(&common),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}
+
+/// Outside a desktop session, Mesa's layer for ordering adapters prints a false "error: XDG_RUNTIME_DIR is
+/// invalid" whenever Vulkan starts. We order adapters ourselves.
+#[expect(unsafe_code)]
+fn quiet_mesa() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: no other thread has started yet.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
 }

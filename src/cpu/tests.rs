@@ -1,0 +1,25 @@
+use fearless_simd::Level;
+
+use crate::simulation::Engine;
+use crate::{Backend, Scene, SceneFile, Simulation, State};
+
+fn after_some_frames(scene: &Scene, level: Level) -> State {
+    let mut simulation = Simulation::new(scene, Backend::Cpu).unwrap();
+    let Engine::Cpu(cpu) = &mut simulation.engine else { unreachable!() };
+    cpu.level = level;
+    (0..50).for_each(|_| simulation.step().unwrap());
+    simulation.read().unwrap()
+}
+
+#[test]
+fn the_widest_and_the_baseline_instruction_sets_give_the_same_bits() {
+    for file in SceneFile::catalog() {
+        let scene = file.scene().unwrap().thinned(9);
+        assert_eq!(
+            after_some_frames(&scene, Level::new()),
+            after_some_frames(&scene, Level::baseline()),
+            "{}",
+            file.name()
+        );
+    }
+}

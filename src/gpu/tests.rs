@@ -1,0 +1,58 @@
+use super::Gpu;
+use super::pages::{Mode, Plan};
+use crate::{Backend, Collider, Error, Options, Rope, Scene, Simulation, machine};
+
+fn rope(particles: usize) -> Rope {
+    Rope::between([0.0; 3], [10.0, 0.0, 0.0]).particles(particles).particle_mass(1.0).spring_stiffness(900.0).pin_ends()
+}
+
+fn device_with(limits: wgpu::Limits) -> Option<Gpu> {
+    Some(pollster::block_on(Gpu::with_limits(machine::gpu()?.adapter().clone(), limits)).unwrap())
+}
+
+#[test]
+fn sixteen_million_particles_are_planned_within_the_default_limits() {
+    let limits = wgpu::Limits::default();
+    for (particles, copies, mode) in [(64, 1 << 18, Mode::Resident), (1 << 24, 1, Mode::Staged)] {
+        let mut scene = Scene::new();
+        scene.add(rope(particles).repeat(copies, [0.0, 0.0, 0.01]));
+        let plan = Plan::new(&scene, &limits).unwrap();
+        assert_eq!(plan.tiles.iter().map(|tile| tile.count).sum::<u32>(), 1 << 24);
+        for page in &plan.pages {
+            assert_eq!(page.mode, mode);
+            assert!(page.tiles.len() <= 65_535 && page.particles.len() * 48 <= 128 << 20);
+        }
+    }
+}
+
+#[test]
+fn cutting_a_scene_into_pages_changes_no_bit() {
+    let small = wgpu::Limits {
+        max_storage_buffer_binding_size: 100_000,
+        max_compute_workgroups_per_dimension: 9,
+        ..Default::default()
+    };
+    let Some(cramped) = device_with(small.clone()) else { return };
+    let mut scene = Scene::new();
+    scene.add(rope(50).repeat(100, [0.0, 0.0, 0.01]));
+    scene.add(rope(5000).damping(0.5));
+    scene.add(rope(7).repeat(30, [0.0, 0.1, 0.0]));
+    scene.add(Collider::sphere([4.0, -1.1, 0.3], 1.0).sticky());
+    assert!(Plan::new(&scene, &small).unwrap().pages.len() > 5);
+    let [whole, paged] = [machine::gpu().unwrap(), &cramped].map(|gpu| {
+        let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(gpu)).unwrap();
+        (0..15).for_each(|_| simulation.step().unwrap());
+        simulation.read().unwrap()
+    });
+    assert!(whole.positions()[7000].y < -0.05, "it fell");
+    assert!(whole == paged);
+}
+
+#[test]
+fn a_scene_that_the_device_cannot_hold_is_refused() {
+    let Some(gpu) = device_with(wgpu::Limits { max_buffer_size: 2_000_000, ..Default::default() }) else { return };
+    let mut scene = Scene::new();
+    scene.add(rope(100_000));
+    let error = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap_err();
+    assert!(matches!(error, Error::TooLarge(_)) && error.to_string().contains("need 5 MB"), "{error}");
+}

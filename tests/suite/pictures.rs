@@ -1,0 +1,78 @@
+//! What the renderer draws can be found again in its pixels.
+
+use tautline::{Backend, Camera, Collider, Options, Particle, Picture, Renderer, Scene, Simulation};
+
+use crate::machine;
+use crate::support::*;
+
+pub fn picture(scene: &Scene, options: impl Into<Options>, time: f64, size: [u32; 2]) -> Option<Picture> {
+    let gpu = machine::gpu()?;
+    let mut simulation = Simulation::new(scene, options).unwrap();
+    state_at(&mut simulation, time);
+    let camera = Camera::framing(scene).unwrap();
+    Some(Renderer::new(gpu, &simulation).unwrap().picture(&mut simulation, &camera, size).unwrap())
+}
+
+pub fn found(picture: &Picture, colour: fn([u8; 3]) -> bool) -> Vec<[f64; 2]> {
+    patches(picture.pixels(), picture.size()[0] as usize, colour)
+}
+
+#[test]
+fn the_whole_rope_shows_as_separate_beads_above_the_sphere_at_any_shape_of_picture() {
+    let scene = Scene::built_in("rope-sphere").unwrap();
+    for size in [[640, 360], [501, 900], [1500, 300]] {
+        let Some(picture) = picture(&scene, Backend::Cpu, 0.0, size) else { return };
+        let (beads, spheres) = (found(&picture, is_amber), found(&picture, is_blue));
+        assert_eq!((beads.len(), spheres.len()), (19, 1), "at {size:?}");
+        assert!(beads.iter().all(|bead| bead[1] < spheres[0][1] - 0.1 && (0.05..0.95).contains(&bead[0])), "{beads:?}");
+    }
+}
+
+#[test]
+fn each_backend_draws_the_same_fallen_rope() {
+    let scene = Scene::built_in("rope-sphere").unwrap();
+    let Some(start) = picture(&scene, Backend::Cpu, 0.0, [640, 360]) else { return };
+    let fallen: Vec<_> =
+        backends().map(|options| found(&picture(&scene, options, 0.7, [640, 360]).unwrap(), is_amber)).collect();
+    for beads in &fallen {
+        assert!(beads.len() == 19 && beads[5][1] > found(&start, is_amber)[5][1] + 0.2, "{beads:?}");
+        beads.iter().zip(&fallen[0]).for_each(|(bead, same)| assert_near(bead[1], same[1], 0.003, "height"));
+    }
+}
+
+#[test]
+fn a_sphere_hides_what_is_behind_it_and_not_what_is_before_it() {
+    for (z, seen) in [(1.3, 1), (-1.3, 0)] {
+        let mut scene = Scene::new();
+        scene.set_gravity([0.0; 3]).add(Collider::sphere([0.0; 3], 1.0).sticky());
+        scene.add(Particle::at([0.0, 0.0, z]).radius(0.1));
+        let Some(picture) = picture(&scene, Backend::Cpu, 0.0, [300, 300]) else { return };
+        assert_eq!(found(&picture, is_amber).len(), seen);
+    }
+}
+
+#[test]
+fn a_ball_is_lit_from_above_and_its_edge_is_smoothed() {
+    let mut scene = Scene::new();
+    scene.set_gravity([0.0; 3]).add(Particle::at([0.0; 3]).radius(1.0));
+    let Some(picture) = picture(&scene, Backend::Cpu, 0.0, [200, 200]) else { return };
+    let red = |x: usize, y: usize| u32::from(picture.pixels()[200 * y + x][0]);
+    assert!(red(100, 50) > red(100, 170) + 60);
+    let blended = |&y: &usize| {
+        let edge = (0..100).find(|&x| red(x, y) > red(0, y) + 10).unwrap();
+        red(edge, y) + 15 < red(edge + 1, y)
+    };
+    assert!((25..75).filter(blended).count() > 15);
+}
+
+#[test]
+fn a_picture_of_no_size_or_of_another_scene_is_refused() {
+    let Some(gpu) = machine::gpu() else { return };
+    let scene = Scene::built_in("rope-sphere").unwrap();
+    let [mut own, mut other] =
+        [&scene, &scene.resized(42).unwrap()].map(|scene| Simulation::new(scene, Backend::Cpu).unwrap());
+    let (mut renderer, camera) = (Renderer::new(gpu, &own).unwrap(), Camera::framing(&scene).unwrap());
+    assert!(renderer.picture(&mut own, &camera, [0, 10]).is_err());
+    assert!(renderer.picture(&mut other, &camera, [10, 10]).is_err());
+    assert!(renderer.picture(&mut own, &camera, [1, 1]).is_ok());
+}

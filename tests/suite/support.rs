@@ -1,0 +1,114 @@
+//! Helpers that the topics share.
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use tautline::glam::DVec3;
+use tautline::{Backend, Options, Rope, Scene, Simulation, State};
+
+use crate::machine;
+
+pub const G: f64 = 9.81;
+
+/// The f32 backends that this machine has.
+pub fn fast_backends() -> impl Iterator<Item = Options> {
+    let gpu = machine::gpu().map(|gpu| Options::new(Backend::Gpu).gpu(gpu));
+    [Backend::Cpu.into()].into_iter().chain(gpu)
+}
+
+pub fn backends() -> impl Iterator<Item = Options> {
+    [Backend::Reference.into()].into_iter().chain(fast_backends())
+}
+
+/// A fresh simulation of a scene on each backend.
+pub fn on_each_backend(scene: &Scene) -> impl Iterator<Item = Simulation> {
+    backends().map(|options| Simulation::new(scene, options).unwrap())
+}
+
+/// Steps on to a time since the start.
+pub fn state_at(simulation: &mut Simulation, time: f64) -> State {
+    while simulation.time() < time - 1e-9 {
+        simulation.step().unwrap();
+    }
+    simulation.read().unwrap()
+}
+
+/// Every frame of the scene's run, frame 0 included.
+pub fn all_frames(simulation: &mut Simulation) -> Vec<State> {
+    let fps = simulation.scene().fps();
+    (0..=simulation.scene().frames()).map(|frame| state_at(simulation, frame as f64 / fps)).collect()
+}
+
+/// Level along x from the origin, with particles of 1 kg.
+pub fn level_rope(particles: usize, span: f64, stiffness: f64) -> Rope {
+    Rope::between([0.0; 3], [span, 0.0, 0.0])
+        .particles(particles)
+        .particle_mass(1.0)
+        .spring_stiffness(stiffness)
+        .radius(0.0)
+}
+
+pub fn furthest(a: &[DVec3], b: &[DVec3]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).map(|(a, b)| a.distance(*b)).max_by(f64::total_cmp).unwrap()
+}
+
+#[track_caller]
+pub fn assert_near(got: f64, exact: f64, within: f64, context: impl std::fmt::Debug) {
+    assert!((got - exact).abs() <= within, "got {got}, not within {within} of {exact}: {context:?}");
+}
+
+/// Evenly spread over the orders of magnitude between two values.
+pub fn log_uniform(random: &mut fastrand::Rng, low: f64, high: f64) -> f64 {
+    low * (high / low).powf(random.f64())
+}
+
+pub fn in_cube(random: &mut fastrand::Rng) -> DVec3 {
+    DVec3::from_array([(); 3].map(|()| 2.0 * random.f64() - 1.0))
+}
+
+/// The command in a folder, with no display.
+pub fn tautline(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tautline"));
+    command.current_dir(folder).args(arguments.split_whitespace()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    command
+}
+
+/// Runs a command that must exit with `status`; returns its standard output and standard error.
+#[track_caller]
+pub fn exits(status: i32, command: &mut Command) -> (String, String) {
+    let Output { status: got, stdout, stderr } = command.output().unwrap();
+    let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
+    assert_eq!(got.code(), Some(status), "{command:?}\n{stdout}\n{stderr}");
+    (stdout, stderr)
+}
+
+pub fn is_amber([red, green, blue]: [u8; 3]) -> bool {
+    let (red, green, blue) = (f32::from(red), f32::from(green), f32::from(blue));
+    red > 70.0 && (0.55..0.85).contains(&(green / red)) && blue < 0.62 * red
+}
+
+pub fn is_blue([red, _, blue]: [u8; 3]) -> bool {
+    blue > 85 && f32::from(blue) > 1.6 * f32::from(red)
+}
+
+/// The middle of each connected patch of a colour, left to right, as a share of the picture's width and height.
+pub fn patches(pixels: &[[u8; 3]], width: usize, belongs: fn([u8; 3]) -> bool) -> Vec<[f64; 2]> {
+    const SMALLEST_PATCH: usize = 12;
+    let mut unseen: Vec<bool> = pixels.iter().map(|&pixel| belongs(pixel)).collect();
+    let mut middles = Vec::new();
+    for seed in 0..pixels.len() {
+        let (mut waiting, mut patch) = (vec![seed], Vec::new());
+        while let Some(at) = waiting.pop() {
+            if unseen.get_mut(at).is_some_and(std::mem::take) {
+                patch.push([(at % width) as f64 / width as f64, (at / width * width) as f64 / pixels.len() as f64]);
+                waiting.extend([at + 1, at + width, at.wrapping_sub(1), at.wrapping_sub(width)]);
+            }
+        }
+        if patch.len() >= SMALLEST_PATCH {
+            middles.push([0, 1].map(|axis| patch.iter().map(|at| at[axis]).sum::<f64>() / patch.len() as f64));
+        }
+    }
+    middles.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    middles
+}
