@@ -10,7 +10,20 @@ macro_rules! scenes {
     };
 }
 
-const SCENES: &[(&str, &str)] = scenes!["rope-sphere", "rope-curtain"];
+const SCENES: &[(&str, &str)] = scenes![
+    "rope-sphere",
+    "rope-curtain",
+    "spring",
+    "rubber-band",
+    "resonance",
+    "pendulum",
+    "attractors",
+    "double-pendulum",
+    "pendulum-cloud",
+    "cart",
+    "coaster",
+    "machine"
+];
 
 impl SceneFile {
     /// Every built-in scene. The first line of each is a comment that sums it up.

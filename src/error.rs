@@ -13,13 +13,14 @@ pub enum Error {
     /// A scene, a setting or an argument is wrong. Nothing was changed.
     #[error(transparent)]
     Invalid(Box<Invalid>),
-    /// The motion grew past anything that the scene's energy allows.
+    /// The motion grew past anything that the scene's energy allows, or a rod could not hold its length.
     #[error(transparent)]
     BlowUp(BlowUp),
     /// No graphics adapter can run compute shaders.
     #[error(
         "no graphics adapter that runs compute shaders was found\n  hint: install your GPU's Vulkan, Metal or \
-         DirectX 12 driver; on Linux without a GPU, the package mesa-vulkan-drivers gives a software one"
+         DirectX 12 driver; on Linux without a GPU, the package mesa-vulkan-drivers gives a software one. \
+         If WGPU_BACKEND or WGPU_ADAPTER_NAME is set, only the adapters that match it count"
     )]
     NoAdapter,
     /// The device cannot hold the scene or the picture.
@@ -100,7 +101,7 @@ impl From<Invalid> for Error {
 /// The first sign that a run had become unstable.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[error(
-    "the run blew up at t = {time:.4} s: particle {particle} moved faster than the scene's energy allows\n  \
+    "the run blew up at t = {time:.4} s: particle {particle} went out of control\n  \
      hint: substeps = {substeps} is too few for this scene; {substeps_needed} substeps a frame would hold"
 )]
 #[non_exhaustive]

@@ -22,6 +22,7 @@
 
 // A module uses only those in the groups above its own.
 mod error;
+pub mod units;
 
 mod scene;
 
@@ -39,6 +40,7 @@ mod gpu;
 
 mod simulation;
 
+pub mod analysis;
 mod io;
 pub mod verify;
 
@@ -54,10 +56,12 @@ mod machine;
 
 pub use error::{BlowUp, Error, Invalid, Result};
 pub use gpu::Gpu;
-pub use io::{SceneFile, Trajectory};
+pub use io::{SceneFile, StagedFile, Trajectory};
 pub use measure::Measures;
 pub use render::{Camera, Picture, Renderer};
-pub use scene::{Collider, Handle, Integrator, Part, Particle, Rope, Scene};
-pub use simulation::{Backend, Options, Simulation};
+pub use scene::{Attractor, Collider, Handle, Integrator, Part, Particle, Point, Rod, Rope, Scene, Spring, Track};
+pub use simulation::{Backend, Options, Simulation, SpringReading, Tension};
 pub use state::State;
+#[cfg(feature = "uom")]
+pub use uom;
 pub use {glam, wgpu};

@@ -12,6 +12,66 @@ struct Rest {
     rest_length: f32,
     stiffness: f32,
     damping: f32,
+    attachment: u32,
+}
+
+struct Attachment {
+    first_spring: u32,
+    spring_count: u32,
+    linkage: u32,
+    drive: u32,
+}
+
+struct SpringEnd {
+    other: u32,
+    rest_length: f32,
+    stiffness: f32,
+    damping: f32,
+    pull_only: u32,
+}
+
+struct Linkage {
+    first_joint: u32,
+    joint_count: u32,
+    first_rod: u32,
+    rod_count: u32,
+    band: u32,
+}
+
+struct Rod {
+    a: u32,
+    b: u32,
+    length: f32,
+}
+
+struct Drive {
+    acceleration: vec3f,
+    frequency: f32,
+    turns: f32,
+}
+
+struct Attractor {
+    position: vec3f,
+    strength: f32,
+    position_remainder: vec3f,
+    softening: f32,
+}
+
+struct Piece {
+    start: vec3f,
+    previous: u32,
+    start_remainder: vec3f,
+    next: u32,
+    end: vec3f,
+    friction: f32,
+    end_remainder: vec3f,
+    tangent: vec3f,
+}
+
+struct Trial {
+    displacement: vec3f,
+    kick: vec3f,
+    summed_kick: vec3f,
 }
 
 struct Node {

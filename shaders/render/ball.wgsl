@@ -18,6 +18,11 @@ struct Surface {
     @location(2) colour: vec3f,
 }
 
+// A ball never shrinks out of sight, unless it has no radius at all.
+fn visible_radius(ball: Ball) -> f32 {
+    return select(0.0, max(ball.radii.x, 2.0 * THINNEST * pixel_at(ball.center)), ball.radii.x > 0.0);
+}
+
 // One strip winds from pole to pole, each ring's last pair of vertices lying on the next ring's first meridian.
 @vertex
 fn ball_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
@@ -25,7 +30,7 @@ fn ball_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
     let down = PI * f32(index / 2u / meridians + index % 2u) / f32(RINGS);
     let around = PI * f32(index / 2u % meridians % (2u * RINGS)) / f32(RINGS);
     let normal = vec3f(sin(down) * cos(around), cos(down), sin(down) * sin(around));
-    let point = ball.center + normal * max(ball.radii.x, 2.0 * THINNEST * pixel_at(ball.center));
+    let point = ball.center + normal * visible_radius(ball);
     return Surface(to_clip(point), point, normal, linear(ball.colour));
 }
 
@@ -38,7 +43,7 @@ fn surface_fragment(in: Surface) -> @location(0) vec4f {
 @vertex
 fn dot_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
     let corner = 2.0 * vec2f(f32(index & 1u), f32(index >> 1u)) - 1.0;
-    let radius = max(ball.radii.x, 2.0 * THINNEST * pixel_at(ball.center));
+    let radius = visible_radius(ball);
     let point = ball.center + radius * (corner.x * view.right + corner.y * view.up + normalize(view.eye - ball.center));
     return Surface(to_clip(point), point, vec3f(corner, 0.0), linear(ball.colour));
 }

@@ -1,6 +1,12 @@
 // Perfectly inelastic contact with spheres. The twin of src/cpu/contact.rs.
 
 fn contact() {
+    strike();
+    me.displacement += work.step;
+    work.step = vec3f();
+}
+
+fn strike() {
     let step = work.step;
     let reach = abs(step.x) + abs(step.y) + abs(step.z);
     var share = MISSED;
@@ -13,17 +19,16 @@ fn contact() {
         let near = dot(offset, offset) <= within * within && moving();
         index = select(node.after, index + 1u, near);
         if near && node.after == index {
-            share = min(share, strike(offset, radius, step, full_velocity()));
+            share = min(share, sweep(offset, radius, step, full_velocity()));
         }
     }
-    work.stopped = u32(share <= 1.0);
-    me.displacement += step * min(share, 1.0);
-    work.step = vec3f();
+    work.stopped |= u32(share <= 1.0);
+    work.step = step * min(share, 1.0);
     hold();
 }
 
 // The share of the step after which a particle strikes a sphere; more than 1 if it does not.
-fn strike(offset: vec3f, radius: f32, step: vec3f, velocity: vec3f) -> f32 {
+fn sweep(offset: vec3f, radius: f32, step: vec3f, velocity: vec3f) -> f32 {
     let approach = dot(offset, step);
     let skin = radius * WITH_SKIN;
     let touching = dot(offset, offset) <= skin * skin;

@@ -1,13 +1,35 @@
 // Forces into motion. The twin of src/cpu/integrate.rs.
 
-fn kick(share: f32) {
+fn acceleration() -> vec3f {
     let outside = params.gravity - full_velocity() * params.drag;
-    let acceleration = work.acceleration + select(vec3f(), outside, moving());
-    me.kick += acceleration * (share * params.h);
+    return work.acceleration + select(vec3f(), outside, moving());
+}
+
+fn kick(share: f32) {
+    me.kick += acceleration() * (share * params.h);
 }
 
 fn drift() {
     work.step = full_velocity() * params.h;
+    work.stopped = 0u;
+}
+
+fn begin() {
+    trial = Trial(me.displacement, me.kick, vec3f());
+    work.stopped = 0u;
+}
+
+fn slope(weight: f32, reach: f32) {
+    let step = full_velocity() * params.h;
+    let kick = acceleration() * params.h;
+    work.step += step * weight;
+    trial.summed_kick += kick * weight;
+    me.displacement = trial.displacement + step * reach;
+    me.kick = trial.kick + kick * reach;
+}
+
+fn combine() {
+    me.kick += trial.summed_kick;
 }
 
 fn reveal() {

@@ -1,7 +1,15 @@
 // The bindings, and the one particle that an invocation steps. Names in capitals come from src/gpu/shader.rs.
 
 struct Tables {
+    drives: array<Drive, max(DRIVE_COUNT, 1u)>,
+    attractors: array<Attractor, max(ATTRACTOR_COUNT, 1u)>,
     colliders: array<Node, max(NODE_COUNT, 1u)>,
+    pieces: array<Piece, max(PIECE_COUNT, 1u)>,
+    springs: array<SpringEnd, max(SPRING_COUNT, 1u)>,
+    attachments: array<Attachment, max(ATTACHMENT_COUNT, 1u)>,
+    linkages: array<Linkage, max(LINKAGE_COUNT, 1u)>,
+    joints: array<u32, max(JOINT_COUNT, 1u)>,
+    rods: array<Rod, max(ROD_COUNT, 1u)>,
     tiles: array<Tile>,
 }
 
@@ -21,9 +29,15 @@ var<private> lane: u32;
 // Spare invocations act as fixed particles and store nothing. They never return early: barriers need them.
 var<private> present: bool;
 var<private> position: vec3f;
+// The piece of track that a cart is on, or −1.
+var<private> piece: f32;
 var<private> me: Motion;
 var<private> rest: Rest;
+var<private> attachment: Attachment;
 var<private> work: Work;
+var<private> trial: Trial;
+// The substeps of this submission that are done.
+var<private> done: u32;
 
 fn load(workgroup: u32, invocation: u32) {
     let tile = tables.tiles[page.first_tile + workgroup];
@@ -32,14 +46,21 @@ fn load(workgroup: u32, invocation: u32) {
     slot = tile.first - page.first_particle + min(lane, tile.count - 1u);
     position = positions[slot].xyz;
     me = motions[slot];
+    done = cursor.x;
+    piece = -1.0;
+    attachment = Attachment(0u, 0u, NONE, NONE);
     if present {
+        piece = positions[slot].w;
         rest = rests[slot];
+        if ATTACHMENT_COUNT > 0u && rest.attachment != NONE {
+            attachment = tables.attachments[rest.attachment];
+        }
     }
 }
 
 fn store() {
     if present {
-        positions[slot] = vec4f(position, 1.0);
+        positions[slot] = vec4f(position, piece);
         motions[slot] = me;
     }
 }

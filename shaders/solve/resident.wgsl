@@ -1,8 +1,9 @@
 // A tile that no link leaves. Its state stays in registers for a whole batch of substeps, and neighbours meet in
 // workgroup memory.
 
-var<workgroup> shared_displacement: array<vec3f, TILE>;
-var<workgroup> shared_velocity: array<vec3f, TILE>;
+// For rods, the fourth numbers say whether the particle has stopped, and its piece of track.
+var<workgroup> shared_displacement: array<vec4f, TILE>;
+var<workgroup> shared_velocity: array<vec4f, TILE>;
 var<workgroup> shared_force: array<vec3f, TILE>;
 
 // Positions do not change within a batch, so neither does this.
@@ -17,7 +18,7 @@ fn run_batch(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_
 
     opening();
     let end = min(cursor.x + BATCH, params.substeps);
-    for (var done = cursor.x; done < end; done++) {
+    for (; done < end; done++) {
         substep();
     }
     settle();
@@ -30,23 +31,58 @@ fn next_lane() -> u32 {
 
 // This barrier and the one in `force_to_previous` alternate, so each also guards the other's arrays for reuse.
 fn share() {
-    shared_displacement[lane] = me.displacement;
+    shared_displacement[lane] = vec4f(me.displacement, 0.0);
     if DAMPED {
-        shared_velocity[lane] = full_velocity();
+        shared_velocity[lane] = vec4f(full_velocity(), 0.0);
     }
     workgroupBarrier();
 }
 
-fn edge_to_next() -> Edge {
-    var edge = Edge(apart_from_next + (shared_displacement[next_lane()] - me.displacement), vec3f());
+fn edge_across(apart: vec3f, other_lane: u32) -> Edge {
+    var edge = Edge(apart + (shared_displacement[other_lane].xyz - me.displacement), vec3f());
     if DAMPED {
-        edge.parting = shared_velocity[next_lane()] - full_velocity();
+        edge.parting = shared_velocity[other_lane].xyz - full_velocity();
     }
     return edge;
+}
+
+fn edge_to_next() -> Edge {
+    return edge_across(apart_from_next, next_lane());
+}
+
+fn edge_to(other: u32) -> Edge {
+    return edge_across(rounded(positions[other].xyz - position), lane + other - slot);
 }
 
 fn force_to_previous(to_next: vec3f) -> vec3f {
     shared_force[lane] = to_next;
     workgroupBarrier();
     return select(vec3f(), shared_force[max(lane, 1u) - 1u], lane > 0u);
+}
+
+fn rods(goal: u32) {
+    // The last stage may still be reading these arrays.
+    workgroupBarrier();
+    shared_displacement[lane] = vec4f(me.displacement, f32(work.stopped));
+    shared_velocity[lane] = vec4f(full_velocity(), piece);
+    shared_force[lane] = work.step;
+    workgroupBarrier();
+    solve_own_linkage(goal);
+    workgroupBarrier();
+    if attachment.linkage != NONE {
+        me.kick += shared_velocity[lane].xyz;
+        work.step = shared_force[lane];
+    }
+}
+
+fn read_joint(other: u32) -> Joint {
+    let at = lane + other - slot;
+    let displacement = shared_displacement[at];
+    let velocity = shared_velocity[at];
+    return new_joint(other, displacement.xyz, velocity.xyz, shared_force[at], displacement.w != 0.0, velocity.w);
+}
+
+fn write_joint(other: u32, change: vec3f, step: vec3f) {
+    shared_velocity[lane + other - slot] = vec4f(change, 0.0);
+    shared_force[lane + other - slot] = step;
 }

@@ -3,8 +3,15 @@
 fn springs() {
     share();
     let to_next = segment_force(edge_to_next(), rest);
-    let to_previous = force_to_previous(to_next);
-    work.acceleration = select(vec3f(), (to_next - to_previous) * rest.inverse_mass, moving());
+    var force = to_next;
+    if SPRING_COUNT > 0u {
+        for (var i = 0u; i < attachment.spring_count; i++) {
+            let spring = tables.springs[attachment.first_spring + i];
+            force += spring_force(edge_to(spring.other - page.first_particle), spring);
+        }
+    }
+    force -= force_to_previous(to_next);
+    work.acceleration = select(vec3f(), force * rest.inverse_mass, moving());
 }
 
 // How the far end of a spring lies and moves, seen from the near end.
@@ -13,14 +20,21 @@ struct Edge {
     parting: vec3f,
 }
 
-// The pull on the near end. Coincident ends give a direction of zero, and so no force.
 fn segment_force(edge: Edge, segment: Rest) -> vec3f {
+    let spring = SpringEnd(0u, segment.rest_length, segment.stiffness, segment.damping, 0u);
+    return select(vec3f(), spring_force(edge, spring), segment.rest_length > 0.0);
+}
+
+// The pull on the near end. Coincident ends give a direction of zero, and so no force.
+fn spring_force(edge: Edge, spring: SpringEnd) -> vec3f {
     let squared = max(dot(edge.span, edge.span), SHORTEST_SQUARED);
     let inverse_length = inverseSqrt(squared);
     let direction = edge.span * inverse_length;
-    var tension = segment.stiffness * (squared * inverse_length - segment.rest_length);
+    let elongation = squared * inverse_length - spring.rest_length;
+    var tension = spring.stiffness * elongation;
     if DAMPED {
-        tension += segment.damping * dot(edge.parting, direction);
+        tension += spring.damping * dot(edge.parting, direction);
     }
-    return select(vec3f(), direction * tension, segment.rest_length > 0.0);
+    let slack = spring.pull_only != 0u && (elongation <= 0.0 || tension < 0.0);
+    return direction * select(tension, 0.0, slack);
 }

@@ -1,15 +1,22 @@
 // Part of a run of particles too long for one workgroup. Each pass is a dispatch, and neighbours meet in storage.
 
 @group(0) @binding(8) var<storage, read_write> works: array<Work>;
+@group(0) @binding(9) var<storage, read_write> trials: array<Trial>;
 
 fn begin_pass(workgroup: u32, invocation: u32) {
     load(workgroup, invocation);
     work = works[slot];
+    if MAKES_TRIALS {
+        trial = trials[slot];
+    }
 }
 
 fn store_work() {
     if present {
         works[slot] = work;
+        if MAKES_TRIALS {
+            trials[slot] = trial;
+        }
     }
 }
 
@@ -27,7 +34,26 @@ fn edge_to_next() -> Edge {
     return edge_from(slot, min(slot + 1u, arrayLength(&positions) - 1u));
 }
 
+fn edge_to(other: u32) -> Edge {
+    return edge_from(slot, other);
+}
+
 fn force_to_previous(to_next: vec3f) -> vec3f {
     let previous = max(slot, 1u) - 1u;
     return select(vec3f(), segment_force(edge_from(previous, slot), rests[previous]), slot > 0u);
+}
+
+fn rods(goal: u32) {
+    solve_own_linkage(goal);
+}
+
+fn read_joint(other: u32) -> Joint {
+    let motion = motions[other];
+    let its = works[other];
+    return new_joint(other, motion.displacement, motion.velocity + motion.kick, its.step, its.stopped != 0u, positions[other].w);
+}
+
+fn write_joint(other: u32, change: vec3f, step: vec3f) {
+    motions[other].kick += change;
+    works[other].step = step;
 }

@@ -1,16 +1,16 @@
 //! Steps one run of particles that no link leaves.
 
-use std::ops::Range;
-
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
-use super::lanes::LANES;
-use super::packet::{Packet, Work};
-use super::{contact, integrate, springs};
+use super::links::Links;
+use super::packet::{Packet, Trial, Work};
+use super::slots::Arrangement;
+use super::track::Rail;
+use super::{contact, fields, integrate, rods, springs, track};
 use crate::model::Model;
-use crate::model::layout::Params;
-use crate::schedule::{BATCH, Program, Stage, passes};
+use crate::model::layout::{Drive, Params};
+use crate::schedule::{BATCH, Goal, Program, Stage, passes};
 
 /// Packets that stay in the first-level cache together, with their work: 24 KiB.
 pub const CACHED_PACKETS: usize = 16;
@@ -18,10 +18,14 @@ pub const CACHED_PACKETS: usize = 16;
 pub const SHARED_PACKETS: usize = 512;
 
 pub struct Block {
-    pub particles: Range<usize>,
+    pub arrangement: Arrangement,
+    pub links: Links,
     pub packets: Vec<Packet>,
-    /// Empty in a small block, which works on the stack.
+    /// Each of these has one for each packet, or none: work if the block is too large to keep it on the stack,
+    /// trials under a Runge–Kutta method, and rails if the block has a cart.
     pub work: Vec<Work>,
+    pub trials: Vec<Trial>,
+    pub rails: Vec<Rail>,
 }
 
 /// Everything that the blocks share while they step.
@@ -30,91 +34,168 @@ pub struct Job<'a> {
     pub model: &'a Model,
     pub program: &'a Program,
     pub params: Params,
+    pub drives: Vec<Drive>,
     /// Whether a large block may share its passes out among threads.
     pub threaded: bool,
 }
 
+/// Some of a block's packets, from `first` on, with all that belongs to them.
+struct Span<'a> {
+    first: usize,
+    links: &'a Links,
+    packets: &'a mut [Packet],
+    work: &'a mut [Work],
+    trials: &'a mut [Trial],
+    rails: &'a mut [Rail],
+}
+
 impl Block {
-    pub fn new(particles: Range<usize>) -> Self {
-        let packets = particles.len().div_ceil(LANES);
-        let work = vec![Work::default(); if packets > CACHED_PACKETS { packets } else { 0 }];
-        Self { particles, packets: vec![Packet::default(); packets], work }
+    pub fn new(model: &Model, arrangement: Arrangement) -> Self {
+        let packets = arrangement.packets();
+        Self {
+            links: Links::new(model, &arrangement),
+            arrangement,
+            packets: vec![Packet::default(); packets],
+            work: vec![Work::default(); if packets > CACHED_PACKETS { packets } else { 0 }],
+            trials: Vec::new(),
+            rails: Vec::new(),
+        }
     }
 
     /// Returns the first particle that ran away, if one did.
     pub fn advance(&mut self, job: &Job) -> Option<usize> {
-        let packets = &mut self.packets[..];
+        let count = self.packets.len();
+        self.trials.resize(if job.program.makes_trials() { count } else { 0 }, Trial::default());
         let mut stack = [Work::default(); CACHED_PACKETS];
-        let work = if self.work.is_empty() { &mut stack[..packets.len()] } else { &mut self.work[..] };
+        let work = if self.work.is_empty() { &mut stack[..count] } else { &mut self.work[..] };
+        let Self { links, packets, trials, rails, arrangement, .. } = self;
+        let mut span = Span { first: 0, links, packets, work, trials, rails };
+        let threaded = job.threaded && count >= 2 * SHARED_PACKETS;
         let mut runaway = None;
-        for done in (0..job.params.substeps).step_by(BATCH as usize) {
-            let substeps = BATCH.min(job.params.substeps - done);
-            if job.threaded && packets.len() >= 2 * SHARED_PACKETS {
-                batch_on_threads(packets, work, job, substeps);
-            } else {
-                dispatch!(job.level, simd => batch(simd, packets, work, job, substeps));
+        for first in (0..job.params.substeps).step_by(BATCH as usize) {
+            let substeps = first..(first + BATCH).min(job.params.substeps);
+            if dispatch!(job.level, simd => batch(simd, &mut span, job, substeps, threaded)) {
+                let sound = |(packet, lane): (usize, usize)| {
+                    span.packets[packet].velocity.get(lane).length() < job.params.speed_limit
+                };
+                runaway =
+                    runaway.or(arrangement.particles.clone().find(|&particle| !sound(arrangement.place(particle))));
             }
-            let found = dispatch!(job.level, simd => settle(simd, packets, &job.params));
-            runaway = runaway.into_iter().chain(found).min();
         }
-        runaway.map(|offset| self.particles.start + offset)
+        runaway
     }
+
+    pub fn memory(&self) -> usize {
+        let state = size_of_val(&self.packets[..]) + size_of_val(&self.rails[..]);
+        size_of::<Self>() + state + size_of_val(&self.work[..]) + size_of_val(&self.trials[..]) + self.links.memory()
+    }
+}
+
+/// Returns whether any particle is past the speed limit.
+#[inline(always)]
+fn batch<S: Simd>(simd: S, span: &mut Span, job: &Job, substeps: std::ops::Range<u32>, threaded: bool) -> bool {
+    let mut solver = rods::Solver::new(simd, job.params.h);
+    let opening = std::iter::once((substeps.start, &job.program.opening));
+    for (done, stages) in opening.chain(substeps.map(|done| (done, &job.program.substep))) {
+        for pass in passes(stages) {
+            match *pass {
+                [Stage::Rods(goal)] => solve_linkages(simd, &mut solver, span, goal),
+                _ if threaded => pass_on_threads(span, pass, job, done),
+                [Stage::Springs] => springs::springs(simd, span.packets, span.links, 0, span.work, job.model.damped),
+                _ => own_stages(simd, span, pass, job, done),
+            }
+        }
+    }
+    let mut runaways = 0;
+    for me in span.packets.iter_mut() {
+        runaways |= integrate::settle(simd, me, &job.params);
+    }
+    runaways != 0
 }
 
 #[inline(always)]
-fn batch<S: Simd>(simd: S, packets: &mut [Packet], work: &mut [Work], job: &Job, substeps: u32) {
-    for substep in 0..=substeps {
-        for pass in passes(if substep == 0 { &job.program.opening } else { &job.program.substep }) {
-            match pass {
-                [Stage::Springs] => springs::springs(simd, packets, 0, work, job.model.damped),
-                _ => own_stages(simd, packets, work, pass, job),
+fn solve_linkages<S: Simd>(simd: S, solver: &mut rods::Solver<S>, span: &mut Span, goal: Goal) {
+    // A function of its own, so that the rope kernels keep their registers.
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for linkage in &span.links.linkages {
+                solver.solve(linkage, goal, span.packets, span.work, span.rails);
             }
-        }
+        },
+    );
+}
+
+fn pass_on_threads(span: &mut Span, pass: &[Stage], job: &Job, done: u32) {
+    if let [Stage::Springs] = pass {
+        let (packets, links) = (&*span.packets, span.links);
+        span.work.par_chunks_mut(SHARED_PACKETS).enumerate().for_each(|(share, work)| {
+            dispatch!(job.level, simd => springs::springs(simd, packets, links, share * SHARED_PACKETS, work, job.model.damped));
+        });
+    } else {
+        let shares: Vec<_> = span.chunks(SHARED_PACKETS).collect();
+        shares
+            .into_par_iter()
+            .for_each(|mut share| dispatch!(job.level, simd => own_stages(simd, &mut share, pass, job, done)));
     }
 }
 
-fn batch_on_threads(packets: &mut [Packet], work: &mut [Work], job: &Job, substeps: u32) {
-    for pass in passes(&job.program.opening).chain((0..substeps).flat_map(|_| passes(&job.program.substep))) {
-        let shares = work.par_chunks_mut(SHARED_PACKETS);
-        match pass {
-            [Stage::Springs] => shares.enumerate().for_each(|(share, work)| {
-                dispatch!(job.level, simd => springs::springs(simd, packets, share * SHARED_PACKETS, work, job.model.damped));
-            }),
-            _ => shares.zip(packets.par_chunks_mut(SHARED_PACKETS)).for_each(|(work, packets)| {
-                dispatch!(job.level, simd => own_stages(simd, packets, work, pass, job));
-            }),
-        }
+impl Span<'_> {
+    #[inline(always)]
+    fn chunks(&mut self, size: usize) -> impl Iterator<Item = Span<'_>> {
+        let (mut trials, mut rails, links) = (self.trials.chunks_mut(size), self.rails.chunks_mut(size), self.links);
+        let all = (self.first..).step_by(size).zip(self.packets.chunks_mut(size)).zip(self.work.chunks_mut(size));
+        all.map(move |((first, packets), work)| Span {
+            first,
+            links,
+            packets,
+            work,
+            trials: trials.next().unwrap_or_default(),
+            rails: rails.next().unwrap_or_default(),
+        })
     }
 }
 
 /// Runs stages in which no particle looks at another, on as many packets at a time as stay in the cache.
 #[inline(always)]
-fn own_stages<S: Simd>(simd: S, packets: &mut [Packet], work: &mut [Work], stages: &[Stage], job: &Job) {
-    let params = &job.params;
-    for (packets, work) in packets.chunks_mut(CACHED_PACKETS).zip(work.chunks_mut(CACHED_PACKETS)) {
-        for &stage in stages {
-            for (me, work) in packets.iter_mut().zip(work.iter_mut()) {
-                match stage {
-                    Stage::Kick(share) => integrate::kick(simd, me, work, params, share as f32),
-                    Stage::Drift => integrate::drift(simd, me, work, params),
-                    Stage::Contact => contact::contact(simd, me, work, &job.model.colliders),
-                    Stage::Hold => contact::hold(simd, me, work),
-                    Stage::Reveal => integrate::reveal(simd, me, work, params),
-                    Stage::Springs => unreachable!("a stage that gathers is a pass by itself"),
+fn own_stages<S: Simd>(simd: S, span: &mut Span, stages: &[Stage], job: &Job, done: u32) {
+    let (params, model) = (&job.params, job.model);
+    for Span { first, links, packets, work, trials, rails } in span.chunks(CACHED_PACKETS) {
+        // A closure would be compiled without the instruction set.
+        macro_rules! each {
+            ($me:pat, $work:pat, $more:pat in $others:expr => $kernel:expr) => {
+                for (($me, $work), $more) in packets.iter_mut().zip(work.iter_mut()).zip($others) {
+                    $kernel
                 }
+            };
+            ($me:pat, $work:pat => $kernel:expr) => {
+                each!($me, $work, _ in 0.. => $kernel)
+            };
+        }
+        for &stage in stages {
+            match stage {
+                Stage::Fields(share) => {
+                    each!(me, work => fields::attract(simd, me, work, &model.attractors));
+                    fields::drive(work, first, &links.drives, &job.drives, params.h * (done as f32 + share as f32));
+                }
+                Stage::Kick(share) => each!(me, work => integrate::kick(simd, me, work, params, share as f32)),
+                Stage::Drift => each!(me, work => integrate::drift(simd, me, work, params)),
+                Stage::Begin => each!(me, work, trial in trials.iter_mut() => integrate::begin(me, work, trial)),
+                Stage::Slope { weight, reach } => {
+                    let shares = [weight as f32, reach as f32];
+                    each!(me, work, trial in trials.iter_mut() => integrate::slope(simd, me, work, trial, params, shares));
+                }
+                Stage::Combine => each!(me, _, trial in trials.iter() => integrate::combine(simd, me, trial)),
+                Stage::Guide => each!(me, _, rail in rails.iter() => track::guide(simd, me, rail)),
+                Stage::Roll => {
+                    each!(me, work, rail in rails.iter_mut() => track::roll(simd, me, work, rail, &model.pieces, params))
+                }
+                Stage::Strike => each!(me, work => contact::strike(simd, me, work, &model.colliders)),
+                Stage::Contact => each!(me, work => contact::contact(simd, me, work, &model.colliders)),
+                Stage::Hold => each!(me, work => contact::hold(simd, me, work)),
+                Stage::Reveal => each!(me, work => integrate::reveal(simd, me, work, params)),
+                Stage::Springs | Stage::Rods(_) => unreachable!("a stage that gathers is a pass by itself"),
             }
         }
     }
-}
-
-#[inline(always)]
-fn settle<S: Simd>(simd: S, packets: &mut [Packet], params: &Params) -> Option<usize> {
-    let mut runaway = None;
-    for (index, me) in packets.iter_mut().enumerate() {
-        let lanes = integrate::settle(simd, me, params);
-        if lanes != 0 && runaway.is_none() {
-            runaway = Some(index * LANES + lanes.trailing_zeros() as usize);
-        }
-    }
-    runaway
 }

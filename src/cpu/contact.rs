@@ -8,6 +8,13 @@ use crate::model::layout::{MISSED, Node, SHORTEST_SQUARED, WITH_SKIN};
 
 #[inline(always)]
 pub fn contact<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[Node]) {
+    strike(simd, me, work, colliders);
+    me.displacement.add(work.step.load(simd));
+    work.step.store(Vector::zero(simd));
+}
+
+#[inline(always)]
+pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[Node]) {
     let step = work.step.load(simd);
     let reach = step.x.abs() + step.y.abs() + step.z.abs();
     let mut share = Real::splat(simd, MISSED);
@@ -24,18 +31,20 @@ pub fn contact<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[
         }
         index += 1;
         if node.after as usize == index {
-            share = near.select(share.min(strike(offset, radius, step, me.full_velocity(simd))), share);
+            share = near.select(share.min(sweep(offset, radius, step, me.full_velocity(simd))), share);
         }
     }
-    work.stopped = share.simd_le(1.0).to_bitmask();
-    me.displacement.add(step * share.min(1.0));
-    work.step.store(Vector::zero(simd));
-    hold(simd, me, work);
+    let struck = share.simd_le(1.0).to_bitmask();
+    if struck != 0 {
+        work.stopped |= struck;
+        work.step.store(step * share.min(1.0));
+        hold(simd, me, work);
+    }
 }
 
 /// The share of the step after which a particle strikes a sphere; more than 1 if it does not.
 #[inline(always)]
-fn strike<S: Simd>(offset: Vector<S>, radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
+fn sweep<S: Simd>(offset: Vector<S>, radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
     let (none, missed) = (Real::splat(radius.simd, 0.0), Real::splat(radius.simd, MISSED));
     let approach = offset.dot(step);
     let skin = radius * WITH_SKIN;

@@ -3,19 +3,51 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::{Vector, Vectors};
-use super::packet::{Packet, Work};
+use super::packet::{Packet, Trial, Work};
 use crate::model::layout::Params;
 
 #[inline(always)]
-pub fn kick<S: Simd>(simd: S, me: &mut Packet, work: &Work, params: &Params, share: f32) {
+pub fn acceleration<S: Simd>(simd: S, me: &Packet, work: &Work, params: &Params) -> Vector<S> {
     let outside = Vector::splat(simd, params.gravity) - me.full_velocity(simd) * params.drag;
-    let acceleration = work.acceleration.load(simd) + outside.only(me.moving(simd));
-    me.kick.add(acceleration * (share * params.h));
+    work.acceleration.load(simd) + outside.only(me.moving(simd))
+}
+
+#[inline(always)]
+pub fn kick<S: Simd>(simd: S, me: &mut Packet, work: &Work, params: &Params, share: f32) {
+    me.kick.add(acceleration(simd, me, work, params) * (share * params.h));
 }
 
 #[inline(always)]
 pub fn drift<S: Simd>(simd: S, me: &Packet, work: &mut Work, params: &Params) {
     work.step.store(me.full_velocity(simd) * params.h);
+    work.stopped = 0;
+}
+
+#[inline(always)]
+pub fn begin(me: &Packet, work: &mut Work, trial: &mut Trial) {
+    *trial = Trial { displacement: me.displacement, kick: me.kick, summed_kick: Vectors::default() };
+    work.stopped = 0;
+}
+
+#[inline(always)]
+pub fn slope<S: Simd>(
+    simd: S,
+    me: &mut Packet,
+    work: &mut Work,
+    trial: &mut Trial,
+    params: &Params,
+    [weight, reach]: [f32; 2],
+) {
+    let (step, kick) = (me.full_velocity(simd) * params.h, acceleration(simd, me, work, params) * params.h);
+    work.step.add(step * weight);
+    trial.summed_kick.add(kick * weight);
+    me.displacement.store(trial.displacement.load(simd) + step * reach);
+    me.kick.store(trial.kick.load(simd) + kick * reach);
+}
+
+#[inline(always)]
+pub fn combine<S: Simd>(simd: S, me: &mut Packet, trial: &Trial) {
+    me.kick.add(trial.summed_kick.load(simd));
 }
 
 #[inline(always)]

@@ -88,6 +88,11 @@ impl<S: Simd> Vector<S> {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
 
+    #[inline(always)]
+    pub fn is_nonzero(self) -> Mask<S> {
+        self.x.simd_ne(0.0) | self.y.simd_ne(0.0) | self.z.simd_ne(0.0)
+    }
+
     /// This where `mask` is set, and `other` elsewhere.
     #[inline(always)]
     pub fn or(self, mask: Mask<S>, other: Self) -> Self {

@@ -2,12 +2,17 @@
 
 mod block;
 mod contact;
+mod fields;
 mod integrate;
 mod lanes;
+mod links;
 mod packet;
+mod rods;
+mod slots;
 mod springs;
 #[cfg(test)]
 mod tests;
+mod track;
 
 use std::num::NonZeroUsize;
 
@@ -23,6 +28,8 @@ use crate::state::{Sample, State};
 use crate::topology;
 use block::{Block, CACHED_PACKETS, Job};
 use lanes::LANES;
+use links::Links;
+use slots::Arrangement;
 
 /// Particle-substeps in a frame for each thread. With fewer, waking it takes longer than the work.
 const WORK_FOR_A_THREAD: usize = 30_000;
@@ -38,26 +45,35 @@ pub struct Cpu {
 impl Cpu {
     /// With `None`, uses up to as many threads as the machine has.
     pub fn new(scene: &Scene, substeps: u32, threads: Option<usize>) -> Result<Self> {
-        let mut blocks: Vec<Block> =
-            topology::tiles(scene, CACHED_PACKETS * LANES).into_iter().map(Block::new).collect();
-        let mut rests = Model::rest(scene);
+        let model = Model::new(scene);
+        let mut blocks: Vec<Block> = arrangements(scene).map(|arrangement| Block::new(&model, arrangement)).collect();
+        let mut rests = model.rest(scene);
         for block in &mut blocks {
-            for (i, rest) in (0..block.particles.len()).zip(&mut rests) {
-                block.packets[i / LANES].set_rest(i % LANES, rest);
+            for (particle, rest) in block.arrangement.particles.clone().zip(&mut rests) {
+                let (packet, lane) = block.arrangement.place(particle);
+                block.packets[packet].set_rest(lane, rest);
             }
         }
+        drop(rests);
         let allowed = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
         let shares: usize = blocks.iter().map(|block| (block.packets.len() / block::SHARED_PACKETS).max(1)).sum();
         let threads =
             allowed.min(shares).min(scene.particle_count().saturating_mul(substeps as usize) / WORK_FOR_A_THREAD);
         let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
         let pool = pool.map_err(|error| Error::Device(format!("could not start {threads} threads: {error}")))?;
-        Ok(Self { model: Model::new(scene), blocks, level: Level::new(), pool, runaway: None })
+        Ok(Self { model, blocks, level: Level::new(), pool, runaway: None })
     }
 
     pub fn advance(&mut self, program: &Program, stride: &Stride) {
         let threaded = self.pool.is_some();
-        let job = Job { level: self.level, model: &self.model, program, params: Params::new(stride), threaded };
+        let job = Job {
+            level: self.level,
+            model: &self.model,
+            program,
+            params: Params::new(stride),
+            drives: self.model.drives(stride.time),
+            threaded,
+        };
         let advance = |block: &mut Block| block.advance(&job);
         let particle = match &self.pool {
             Some(pool) => pool.install(|| self.blocks.par_iter_mut().filter_map(advance).min()),
@@ -66,10 +82,23 @@ impl Cpu {
         self.runaway = self.runaway.or(particle.map(|particle| Runaway { frame: stride.frame, particle }));
     }
 
+    /// Takes up changed springs and attractors.
+    pub fn retune(&mut self, scene: &Scene) {
+        self.model.retune(scene);
+        for block in self.blocks.iter_mut().filter(|block| !block.links.springs.is_empty()) {
+            block.links = Links::new(&self.model, &block.arrangement);
+        }
+    }
+
     pub fn load(&mut self, mut samples: impl Iterator<Item = Sample>) {
         for block in &mut self.blocks {
-            for (i, sample) in (0..block.particles.len()).zip(&mut samples) {
-                block.packets[i / LANES].set_state(i % LANES, self.model.pack(sample));
+            for (particle, sample) in block.arrangement.particles.clone().zip(&mut samples) {
+                let ((packet, lane), (position, motion)) = (block.arrangement.place(particle), self.model.pack(sample));
+                block.packets[packet].set_state(lane, (position.truncate(), motion));
+                if sample.piece.is_some() {
+                    block.rails.resize(block.packets.len(), track::Rail::default());
+                    block.rails[packet].put(lane, sample.piece, &self.model.pieces);
+                }
             }
             block.work.fill(packet::Work::default());
         }
@@ -78,16 +107,17 @@ impl Cpu {
 
     pub fn read(&self, state: &mut State) {
         for block in &self.blocks {
-            for i in 0..block.particles.len() {
-                let (position, motion) = block.packets[i / LANES].state(i % LANES);
-                state.push(self.model.unpack(position, motion));
+            for (packet, lane) in block.arrangement.particles.clone().map(|particle| block.arrangement.place(particle))
+            {
+                let (position, motion) = block.packets[packet].state(lane);
+                let piece = block.rails.get(packet).and_then(|rail| rail.pieces[lane]);
+                state.push(Sample { piece, ..self.model.unpack(position.extend(-1.0), motion) });
             }
         }
     }
 
     pub fn memory(&self) -> usize {
-        let held = |block: &Block| size_of::<Block>() + size_of_val(&block.packets[..]) + size_of_val(&block.work[..]);
-        self.blocks.iter().map(held).sum::<usize>() + self.model.memory()
+        self.blocks.iter().map(Block::memory).sum::<usize>() + self.model.memory()
     }
 
     pub fn describe(&self) -> String {
@@ -98,4 +128,16 @@ impl Cpu {
             threads => format!("{instructions}, {threads} threads"),
         }
     }
+}
+
+/// Cuts the scene into blocks. Copies of linked particles lie across the lanes, if there are enough to fill them.
+fn arrangements(scene: &Scene) -> impl Iterator<Item = Arrangement> {
+    let period = scene.particles.len().max(1);
+    let across = if scene.copies.count >= LANES { scene.loose_count() } else { 0 };
+    let size = (CACHED_PACKETS / period).max(1) * period * LANES;
+    let copies = (0..across)
+        .step_by(size)
+        .map(move |first| Arrangement { particles: first..(first + size).min(across), period });
+    let tiles = topology::tiles(scene, across, CACHED_PACKETS * LANES).into_iter();
+    copies.chain(tiles.map(|tile| Arrangement { particles: tile.particles, period: 1 }))
 }

@@ -29,6 +29,14 @@ pub struct Work {
     pub stopped: u64,
 }
 
+/// What a Runge–Kutta method remembers while it makes its trials.
+#[derive(Clone, Copy, Default)]
+pub struct Trial {
+    pub displacement: Vectors,
+    pub kick: Vectors,
+    pub summed_kick: Vectors,
+}
+
 impl Packet {
     #[inline(always)]
     pub fn moving<S: Simd>(&self, simd: S) -> Mask<S> {

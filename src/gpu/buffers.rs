@@ -9,9 +9,9 @@ use wgpu::BufferUsages as Usage;
 
 use super::Gpu;
 use super::pages::{Mode, PagePlan, Plan};
-use crate::error::Result;
-use crate::model::Model;
-use crate::model::layout::{Motion, Page, Params, Rest, Status, Work};
+use crate::error::{Error, Result};
+use crate::model::layout::{Drive, Motion, Page, Params, Rest, Status, Trial, Work};
+use crate::model::{Model, Table};
 use crate::scene::Scene;
 use crate::state::{Sample, State};
 
@@ -46,7 +46,12 @@ impl Buffers {
         let state = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
         let mut cursors = vec![[0; CURSOR_STRIDE as usize / 4]; MOST_SUBSTEPS as usize];
         (0..).zip(&mut cursors).for_each(|(done, cursor): (u32, _)| cursor[0] = done);
-        let tables = [table(&model.colliders), table(&plan.tiles)].concat();
+        let tables = [table_bytes(model), Table::new("", &plan.tiles).bytes].concat();
+        let most = gpu.device.limits().max_storage_buffer_binding_size / 1_000_000;
+        let needed = tables.len().div_ceil(1_000_000);
+        if needed as u64 > most.max(1) {
+            return Err(Error::TooLarge(format!("the scene's tables need {needed} MB, and a binding holds {most} MB")));
+        }
         let transfer = bytes::<(Vec4, Motion)>(particles.min(CHUNK));
         let buffers = Self {
             motions: gpu.buffer("particles' motions", bytes::<Motion>(particles), state)?,
@@ -60,7 +65,7 @@ impl Buffers {
             works: Vec::new(),
             particles,
         };
-        let mut rests = Model::rest(scene);
+        let mut rests = model.rest(scene);
         for chunk in buffers.chunks() {
             write(gpu, &buffers.rests, chunk.start, &rests.by_ref().take(chunk.len()).collect::<Vec<_>>());
             gpu.finish()?;
@@ -68,22 +73,25 @@ impl Buffers {
         Ok(buffers)
     }
 
-    /// The layout of `shaders/solve/particle.wgsl`, with the one binding that `staged.wgsl` adds.
+    /// The layout of `shaders/solve/particle.wgsl`, with the two bindings that `staged.wgsl` adds.
     pub fn layout(gpu: &Gpu, mode: Mode) -> wgpu::BindGroupLayout {
         use wgpu::BufferBindingType::{Storage, Uniform};
         let (uniform, cursor) = ((Uniform, false), (Uniform, true));
         let (read, write) = ((Storage { read_only: true }, false), (Storage { read_only: false }, false));
         let mut kinds = vec![uniform, uniform, cursor, write, write, read, read, write];
-        kinds.extend((mode == Mode::Staged).then_some(write));
+        kinds.extend(if mode == Mode::Staged { vec![write, write] } else { vec![] });
         gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &kinds)
     }
 
-    pub fn bind(&mut self, gpu: &Gpu, plan: &PagePlan) -> Result<wgpu::BindGroup> {
+    pub fn bind(&mut self, gpu: &Gpu, plan: &PagePlan, makes_trials: bool) -> Result<wgpu::BindGroup> {
         let page = Page { first_tile: plan.tiles.start as u32, first_particle: plan.particles.start as u32 };
         let page = gpu.filled("page", bytemuck::bytes_of(&page), Usage::UNIFORM)?;
-        let work =
-            || gpu.buffer("stages' results", bytes::<Work>(plan.particles.len()), Usage::STORAGE | Usage::COPY_DST);
-        let work = (plan.mode == Mode::Staged).then(work).transpose()?;
+        let mut work = Vec::new();
+        if plan.mode == Mode::Staged {
+            let (usage, count) = (Usage::STORAGE | Usage::COPY_DST, plan.particles.len());
+            work.push(gpu.buffer("stages' results", bytes::<Work>(count), usage)?);
+            work.push(gpu.buffer("method's trials", bytes::<Trial>(if makes_trials { count } else { 1 }), usage)?);
+        }
         let bindings = [
             self.params.as_entire_buffer_binding(),
             page.as_entire_buffer_binding(),
@@ -100,12 +108,23 @@ impl Buffers {
         Ok(group)
     }
 
+    pub fn write_tables(&self, gpu: &Gpu, model: &Model) {
+        write(gpu, &self.tables, 0, &table_bytes(model));
+    }
+
+    /// The drives are the first of the tables.
+    pub fn write_drives(&self, gpu: &Gpu, drives: &[Drive]) {
+        if !drives.is_empty() {
+            write(gpu, &self.tables, 0, drives);
+        }
+    }
+
     pub fn load(&self, gpu: &Gpu, model: &Model, mut samples: impl Iterator<Item = Sample>) -> Result<()> {
         write(gpu, &self.status, 0, &[Status { frame: u32::MAX, particle: u32::MAX }]);
         gpu.submit(|encoder| self.works.iter().for_each(|work| encoder.clear_buffer(work, 0, None)));
         for chunk in self.chunks() {
             let packed = samples.by_ref().take(chunk.len()).map(|sample| model.pack(sample));
-            let (positions, motions): (Vec<_>, Vec<_>) = packed.map(|(at, motion)| (at.extend(1.0), motion)).unzip();
+            let (positions, motions): (Vec<_>, Vec<_>) = packed.unzip();
             write(gpu, &self.positions, chunk.start, &positions);
             write(gpu, &self.motions, chunk.start, &motions);
             gpu.finish()?;
@@ -135,8 +154,8 @@ impl Buffers {
             let unpack = |copied: &[u8]| {
                 let (positions, motions) = copied[..(positions + motions) as usize].split_at(positions as usize);
                 let positions = bytemuck::cast_slice::<_, [f32; 4]>(positions);
-                for (&[x, y, z, _], &motion) in positions.iter().zip(bytemuck::cast_slice(motions)) {
-                    state.push(model.unpack([x, y, z].into(), motion));
+                for (&position, &motion) in positions.iter().zip(bytemuck::cast_slice(motions)) {
+                    state.push(model.unpack(position.into(), motion));
                 }
             };
             gpu.fetch(&self.transfer, unpack).await?;
@@ -154,9 +173,8 @@ impl Buffers {
     }
 }
 
-/// One array of the shader's `Tables`, which WGSL does not allow to be empty.
-fn table<T: Pod>(rows: &[T]) -> Vec<u8> {
-    if rows.is_empty() { vec![0; size_of::<T>()] } else { bytemuck::cast_slice(rows).to_vec() }
+fn table_bytes(model: &Model) -> Vec<u8> {
+    model.tables(0.0).map(|table| table.bytes).concat()
 }
 
 fn write<T: Pod>(gpu: &Gpu, buffer: &wgpu::Buffer, first: usize, rows: &[T]) {

@@ -4,7 +4,7 @@ use super::Gpu;
 use super::buffers::{Buffers, CURSOR_STRIDE};
 use super::pages::Mode;
 use super::shader::Shader;
-use crate::schedule::{Program, passes};
+use crate::schedule::{BATCH, Program, passes};
 
 pub struct BoundPage {
     pub mode: Mode,
@@ -18,21 +18,27 @@ pub struct Kernels {
     resident: Vec<wgpu::ComputePipeline>,
     staged: Vec<wgpu::ComputePipeline>,
     batch: u32,
+    tile_size: usize,
 }
 
 impl Kernels {
-    pub fn new(gpu: &Gpu, shader: &Shader, program: &Program, pages: &[BoundPage]) -> Self {
+    pub fn new(gpu: &Gpu, shader: &Shader, tile_size: usize, program: &Program, pages: &[BoundPage]) -> Self {
         let compile = |mode: Mode, entries: Vec<String>| {
             let needed = pages.iter().any(|page| page.mode == mode);
-            if needed { pipelines(gpu, mode, shader.source(mode, program), &entries) } else { Vec::new() }
+            if needed { pipelines(gpu, mode, shader.source(mode, tile_size, program), &entries) } else { Vec::new() }
         };
         let staged_passes = passes(&program.opening).count() + passes(&program.substep).count();
         Self {
             program: program.clone(),
             resident: compile(Mode::Resident, vec!["run_batch".into()]),
             staged: compile(Mode::Staged, (0..=staged_passes).map(|index| format!("pass_{index}")).collect()),
-            batch: shader.batch,
+            batch: if shader.resident_substeps > 0 { shader.resident_substeps } else { BATCH },
+            tile_size,
         }
+    }
+
+    pub fn recompile(&mut self, gpu: &Gpu, shader: &Shader, program: &Program, pages: &[BoundPage]) {
+        *self = Self::new(gpu, shader, self.tile_size, program, pages);
     }
 
     pub fn record(&self, pass: &mut wgpu::ComputePass, pages: &[BoundPage], substeps: u32) {

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::model::layout::{Motion, Tile, Work};
+use crate::model::layout::{Motion, Tile, Trial};
 use crate::scene::Scene;
-use crate::topology;
+use crate::topology::{self, Run};
 
 /// The largest workgroup that WebGPU promises.
 pub const LARGEST_TILE: usize = 256;
@@ -37,9 +37,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(scene: &Scene, limits: &wgpu::Limits) -> Result<Self> {
+    /// Unless `resident` is allowed, every particle is staged.
+    pub fn new(scene: &Scene, limits: &wgpu::Limits, resident: bool) -> Result<Self> {
         let (tile_size, runs) = tightest_tiling(scene);
-        let widest = size_of::<Motion>().max(size_of::<Work>()) as u64;
+        let widest = size_of::<Motion>().max(size_of::<Trial>()) as u64;
         let mut plan = Self {
             tile_size,
             tiles: Vec::new(),
@@ -47,14 +48,16 @@ impl Plan {
             most_particles: (limits.max_storage_buffer_binding_size.min(u32::MAX.into()) / widest) as usize,
             most_tiles: limits.max_compute_workgroups_per_dimension as usize,
         };
-        let (short, long): (Vec<_>, Vec<_>) = runs.into_iter().partition(|run| run.len() <= tile_size);
-        for run in short {
-            plan.add(Mode::Resident, run.clone(), run)?;
+        let (short, long): (Vec<_>, Vec<_>) =
+            runs.into_iter().partition(|run| resident && run.particles.len() <= tile_size);
+        for Run { particles, .. } in short {
+            plan.add(Mode::Resident, particles.clone(), particles)?;
         }
-        for run in long {
+        for Run { particles: run, plain } in long {
             for first in run.clone().step_by(LARGEST_TILE) {
                 let end = (first + LARGEST_TILE).min(run.end);
-                plan.add(Mode::Staged, first..end, first.saturating_sub(1).max(run.start)..(end + 1).min(run.end))?;
+                let neighbours = first.saturating_sub(1).max(run.start)..(end + 1).min(run.end);
+                plan.add(Mode::Staged, first..end, if plain { neighbours } else { run.clone() })?;
             }
         }
         Ok(plan)
@@ -83,10 +86,10 @@ impl Plan {
 }
 
 /// The workgroup size that keeps every short run resident with the fewest idle invocations, and its tiles.
-fn tightest_tiling(scene: &Scene) -> (usize, Vec<Range<usize>>) {
-    let tilings = [64, 128, 192, LARGEST_TILE].map(|size| (size, topology::tiles(scene, size)));
-    let cost = |(size, tiles): &(usize, Vec<Range<usize>>)| {
-        let staged = tiles.iter().filter(|tile| tile.len() > *size).count();
+fn tightest_tiling(scene: &Scene) -> (usize, Vec<Run>) {
+    let tilings = [64, 128, 192, LARGEST_TILE].map(|size| (size, topology::tiles(scene, 0, size)));
+    let cost = |(size, tiles): &(usize, Vec<Run>)| {
+        let staged = tiles.iter().filter(|tile| tile.particles.len() > *size).count();
         (staged, (tiles.len() - staged) * size)
     };
     tilings.into_iter().min_by_key(cost).unwrap_or_default()

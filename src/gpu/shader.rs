@@ -2,14 +2,19 @@
 
 use super::pages::{LARGEST_TILE, Mode};
 use crate::model::Model;
-use crate::model::layout::{MISSED, SHORTEST_SQUARED, WITH_SKIN};
-use crate::schedule::{BATCH, Program, Stage, passes};
+use crate::model::layout::*;
+use crate::scene::{MOST_CORNERS, Scene};
+use crate::schedule::{BATCH, FAILED_LENGTH, MOST_ITERATIONS, Program, Stage, passes};
+use crate::topology;
 
 const KERNELS: &str = concat!(
     include_str!("../../shaders/common/layout.wgsl"),
     include_str!("../../shaders/solve/particle.wgsl"),
     include_str!("../../shaders/solve/springs.wgsl"),
+    include_str!("../../shaders/solve/fields.wgsl"),
     include_str!("../../shaders/solve/integrate.wgsl"),
+    include_str!("../../shaders/solve/rods.wgsl"),
+    include_str!("../../shaders/solve/track.wgsl"),
     include_str!("../../shaders/solve/contact.wgsl"),
 );
 const RESIDENT: &str = include_str!("../../shaders/solve/resident.wgsl");
@@ -24,40 +29,73 @@ const MOST_NODES_VISITED: usize = 8192;
 #[derive(Clone, Debug)]
 pub struct Shader {
     pub kernels: String,
-    pub batch: u32,
+    /// The substeps in one resident dispatch; zero if even one would loop too long, and everything must be staged.
+    pub resident_substeps: u32,
     constants: String,
-    tile_size: usize,
 }
 
 impl Shader {
-    pub fn new(model: &Model, tile_size: usize) -> Self {
-        let loops_in_a_substep = 2 + model.colliders.len().min(MOST_NODES_VISITED);
-        let batch = ((LOOP_BUDGET / loops_in_a_substep) as u32).clamp(1, BATCH);
-        let constants = [
-            ("BATCH", format!("{batch}u")),
-            ("DAMPED", model.damped.to_string()),
-            ("NODE_COUNT", format!("{}u", model.colliders.len())),
-            ("MISSED", format!("{MISSED:e}f")),
-            ("SHORTEST_SQUARED", format!("{SHORTEST_SQUARED:e}f")),
-            ("WITH_SKIN", format!("{WITH_SKIN:e}f")),
+    pub fn new(scene: &Scene, model: &Model, program: &Program) -> Self {
+        let costliest_linkage = topology::linkages(scene).iter().map(topology::Linkage::cost).max().unwrap_or(0);
+        let loops = |stage: Stage| match stage {
+            Stage::Springs => {
+                model.attachments.iter().map(|attached| attached.spring_count as usize).max().unwrap_or(0)
+            }
+            Stage::Fields(_) => model.attractors.len(),
+            Stage::Rods(_) => costliest_linkage * (MOST_ITERATIONS + 1),
+            Stage::Roll => MOST_CORNERS,
+            Stage::Strike | Stage::Contact => model.colliders.len().min(MOST_NODES_VISITED),
+            _ => 0,
+        };
+        let loops_in_a_substep: usize = program.stages().map(|stage| loops(stage) + 2).sum();
+        let resident_substeps = ((LOOP_BUDGET / loops_in_a_substep) as u32).min(BATCH);
+
+        let most = |of: fn(&Linkage) -> u32| model.linkages.iter().map(of).max().unwrap_or(1) as usize;
+        let counts = [
+            ("BATCH", resident_substeps as usize),
+            ("NONE", NONE as usize),
+            ("MOST_CORNERS", MOST_CORNERS),
+            ("MOST_ITERATIONS", MOST_ITERATIONS),
+            ("MOST_JOINTS", most(|linkage| linkage.joint_count)),
+            ("MOST_RODS", most(|linkage| linkage.rod_count)),
+            ("MOST_ENTRIES", most(|linkage| linkage.rod_count * (2 * linkage.band + 1))),
         ];
-        let constants = constants.map(|(name, value)| format!("const {name} = {value};\n")).concat();
-        Self { kernels: KERNELS.into(), batch, constants, tile_size }
+        let reals = [
+            ("CONVERGED", CONVERGED),
+            ("FAILED_LENGTH", FAILED_LENGTH as f32),
+            ("FAILED_SPEED", FAILED_SPEED),
+            ("MISSED", MISSED),
+            ("ROD_SLACK", ROD_SLACK),
+            ("SHORTEST_SQUARED", SHORTEST_SQUARED),
+            ("SOFTNESS", SOFTNESS),
+            ("WITH_SKIN", WITH_SKIN),
+        ];
+        let counts = counts.into_iter().chain(model.tables(0.0).map(|table| (table.name, table.count)));
+        let constants = (counts.map(|(name, count)| format!("const {name} = {count}u;\n")))
+            .chain(reals.map(|(name, value)| format!("const {name} = {value:e}f;\n")))
+            .chain([format!("const DAMPED = {};\n", model.damped)]);
+        Self { kernels: KERNELS.into(), resident_substeps, constants: constants.collect() }
     }
 
-    pub fn source(&self, mode: Mode, program: &Program) -> String {
+    pub fn source(&self, mode: Mode, tile_size: usize, program: &Program) -> String {
         let (tile, frame, calls) = match mode {
-            Mode::Resident => (self.tile_size, RESIDENT, resident_calls(program)),
+            Mode::Resident => (tile_size, RESIDENT, resident_calls(program)),
             Mode::Staged => (LARGEST_TILE, STAGED, staged_entries(program)),
         };
-        format!("{}{frame}{}const TILE = {tile}u;\n{calls}", self.kernels, self.constants)
+        let (kernels, constants, trials) = (&self.kernels, &self.constants, program.makes_trials());
+        format!("{kernels}{frame}{constants}const TILE = {tile}u;\nconst MAKES_TRIALS = {trials};\n{calls}")
     }
 }
 
 fn calls(stages: &[Stage]) -> String {
+    use Stage::*;
     let call = |stage: &Stage| match *stage {
-        Stage::Kick(share) => format!("kick({share:?}); "),
-        Stage::Springs | Stage::Drift | Stage::Contact | Stage::Hold | Stage::Reveal => format!("{}(); ", stage.name()),
+        Kick(share) | Fields(share) => format!("{}({share:?}); ", stage.name()),
+        Slope { weight, reach } => format!("slope({weight:?}, {reach:?}); "),
+        Rods(_) => format!("rods({}); ", stage.name().to_uppercase()),
+        Springs | Drift | Begin | Combine | Guide | Roll | Strike | Contact | Hold | Reveal => {
+            format!("{}(); ", stage.name())
+        }
     };
     stages.iter().map(call).collect()
 }
@@ -69,15 +107,19 @@ fn resident_calls(program: &Program) -> String {
 /// An entry point `pass_N` for each pass of the opening and of a substep, and one more that settles.
 fn staged_entries(program: &Program) -> String {
     let body = |pass: &[Stage]| {
-        // While others read this particle, only its work may be written.
-        format!("{}store_work(); {}", calls(pass), if pass[0].gathers() { "" } else { "store();" })
+        // A pass may not store what other invocations are reading or writing.
+        let stores = match pass {
+            [Stage::Rods(_)] => "",
+            [Stage::Springs] => "store_work();",
+            _ => "store_work(); store();",
+        };
+        calls(pass) + stores
     };
     let bodies = passes(&program.opening).chain(passes(&program.substep)).map(body);
     let entry = |(index, body)| {
+        let parameters = "@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) invocation: u32";
         format!(
-            "@compute @workgroup_size(TILE)\n\
-             fn pass_{index}(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) invocation: u32) {{\n\
-             begin_pass(workgroup.x, invocation); {body}\n}}\n"
+            "@compute @workgroup_size(TILE) fn pass_{index}({parameters}) {{ begin_pass(workgroup.x, invocation); {body} }}\n"
         )
     };
     bodies.chain(["settle(); store();".into()]).enumerate().map(entry).collect()
@@ -85,10 +127,11 @@ fn staged_entries(program: &Program) -> String {
 
 #[cfg(test)]
 mod tests {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+
     use super::*;
-    use crate::model::layout::LAYOUTS;
     use crate::schedule::Schedule;
-    use crate::{Integrator, Scene};
+    use crate::{Integrator, SceneFile};
 
     #[test]
     fn rust_and_wgsl_structs_have_one_layout() {
@@ -99,18 +142,17 @@ mod tests {
 
     #[test]
     fn every_program_is_valid_wgsl_with_no_optional_capability() {
-        let mut scene = Scene::built_in("rope-sphere").unwrap();
-        for &integrator in Integrator::ALL {
-            let program = Schedule::new(scene.set_integrator(integrator)).unwrap().program;
-            for mode in [Mode::Resident, Mode::Staged] {
-                let source = Shader::new(&Model::new(&scene), 64).source(mode, &program);
-                let module =
-                    naga::front::wgsl::parse_str(&source).unwrap_or_else(|e| panic!("{}", e.emit_to_string(&source)));
-                let mut validator = naga::valid::Validator::new(
-                    naga::valid::ValidationFlags::all(),
-                    naga::valid::Capabilities::empty(),
-                );
-                assert!(validator.validate(&module).is_ok(), "{integrator} in {mode:?}");
+        for file in SceneFile::catalog() {
+            let mut scene = file.scene().unwrap().thinned(2).settled().unwrap();
+            for &integrator in Integrator::ALL {
+                let Ok(Schedule { program, .. }) = Schedule::new(scene.set_integrator(integrator)) else { continue };
+                for mode in [Mode::Resident, Mode::Staged] {
+                    let source = Shader::new(&scene, &Model::new(&scene), &program).source(mode, 64, &program);
+                    let module = naga::front::wgsl::parse_str(&source);
+                    let module = module.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+                    let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
+                    assert!(checked.is_ok(), "{} with {integrator} in {mode:?}: {:?}", file.name(), checked.err());
+                }
             }
         }
     }

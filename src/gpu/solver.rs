@@ -36,15 +36,15 @@ pub struct GpuSolver {
 impl GpuSolver {
     pub fn new(gpu: Gpu, scene: &Scene, program: &Program) -> Result<Self> {
         let model = Model::new(scene);
-        let plan = Plan::new(scene, &gpu.device.limits())?;
+        let shader = Shader::new(scene, &model, program);
+        let plan = Plan::new(scene, &gpu.device.limits(), shader.resident_substeps > 0)?;
         let mut buffers = Buffers::new(&gpu, scene, &model, &plan)?;
         let mut pages = Vec::new();
         for page in &plan.pages {
-            let bind_group = buffers.bind(&gpu, page)?;
+            let bind_group = buffers.bind(&gpu, page, program.makes_trials())?;
             pages.push(BoundPage { mode: page.mode, bind_group, workgroups: page.tiles.len() as u32 });
         }
-        let shader = Shader::new(&model, plan.tile_size);
-        let kernels = Kernels::new(&gpu, &shader, program, &pages);
+        let kernels = Kernels::new(&gpu, &shader, plan.tile_size, program, &pages);
         gpu.check()?;
         Ok(Self {
             watch: Watch::new(&gpu)?,
@@ -61,12 +61,13 @@ impl GpuSolver {
 
     pub fn advance(&mut self, program: &Program, stride: &Stride) -> Result<()> {
         if *program != self.kernels.program {
-            self.kernels = Kernels::new(&self.gpu, &self.shader, program, &self.pages);
+            self.kernels.recompile(&self.gpu, &self.shader, program, &self.pages);
         }
         for done in (0..stride.substeps).step_by(self.substeps_in_a_submission as usize) {
             let substeps = self.substeps_in_a_submission.min(stride.substeps - done);
             let params = Params::new(&Stride { substeps, ..*stride });
             self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&params));
+            self.buffers.write_drives(&self.gpu, &self.model.drives(stride.time + f64::from(done) * stride.h));
             self.in_flight.push_back(self.watch.submit(&self.gpu, &self.buffers.status, |encoder| {
                 self.kernels.record(&mut encoder.begin_compute_pass(&Default::default()), &self.pages, substeps);
             })?);
@@ -75,6 +76,12 @@ impl GpuSolver {
             }
         }
         Ok(())
+    }
+
+    /// Takes up changed springs and attractors.
+    pub fn retune(&mut self, scene: &Scene) {
+        self.model.retune(scene);
+        self.buffers.write_tables(&self.gpu, &self.model);
     }
 
     pub async fn finish(&mut self) -> Result<()> {
@@ -99,7 +106,7 @@ impl GpuSolver {
         &self.gpu
     }
 
-    /// A `vec4f` for each particle, relative to the model's origin.
+    /// A `vec4f` for each particle, relative to the model's origin; see `Model::pack`.
     pub fn positions(&self) -> &wgpu::Buffer {
         &self.buffers.positions
     }
@@ -113,6 +120,6 @@ impl GpuSolver {
     pub fn plant_fault(&mut self, right: &str, wrong: &str) {
         assert_eq!(self.shader.kernels.matches(right).count(), 1, "`{right}` must stand once in the kernels");
         self.shader.kernels = self.shader.kernels.replace(right, wrong);
-        self.kernels = Kernels::new(&self.gpu, &self.shader, &self.kernels.program, &self.pages);
+        self.kernels.recompile(&self.gpu, &self.shader, &self.kernels.program.clone(), &self.pages);
     }
 }

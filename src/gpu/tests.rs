@@ -16,7 +16,7 @@ fn sixteen_million_particles_are_planned_within_the_default_limits() {
     for (particles, copies, mode) in [(64, 1 << 18, Mode::Resident), (1 << 24, 1, Mode::Staged)] {
         let mut scene = Scene::new();
         scene.add(rope(particles).repeat(copies, [0.0, 0.0, 0.01]));
-        let plan = Plan::new(&scene, &limits).unwrap();
+        let plan = Plan::new(&scene, &limits, true).unwrap();
         assert_eq!(plan.tiles.iter().map(|tile| tile.count).sum::<u32>(), 1 << 24);
         for page in &plan.pages {
             assert_eq!(page.mode, mode);
@@ -38,7 +38,7 @@ fn cutting_a_scene_into_pages_changes_no_bit() {
     scene.add(rope(5000).damping(0.5));
     scene.add(rope(7).repeat(30, [0.0, 0.1, 0.0]));
     scene.add(Collider::sphere([4.0, -1.1, 0.3], 1.0).sticky());
-    assert!(Plan::new(&scene, &small).unwrap().pages.len() > 5);
+    assert!(Plan::new(&scene, &small, true).unwrap().pages.len() > 5);
     let [whole, paged] = [machine::gpu().unwrap(), &cramped].map(|gpu| {
         let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(gpu)).unwrap();
         (0..15).for_each(|_| simulation.step().unwrap());

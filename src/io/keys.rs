@@ -12,9 +12,10 @@ pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
 }
 
-/// The byte at which a key stands or, if it is absent, the nearest table that would hold it.
-pub fn locate(text: &str, key: &str) -> Option<usize> {
-    let root = Spanned::new(0..0, DeValue::Table(DeTable::parse(text).ok()?.into_inner()));
+/// The byte at which a key stands or, if it is absent, the nearest table that would hold it; and whether the key
+/// itself was found.
+pub fn locate(text: &str, key: &str) -> (Option<usize>, bool) {
+    let root = Spanned::new(0..0, DeValue::Table(DeTable::parse(text).map(Spanned::into_inner).unwrap_or_default()));
     let (mut value, mut found) = (&root, None);
     for part in key.split('.') {
         let inner = match value.get_ref() {
@@ -24,17 +25,17 @@ pub fn locate(text: &str, key: &str) -> Option<usize> {
             }
             _ => None,
         };
-        let Some((offset, inner)) = inner else { break };
+        let Some((offset, inner)) = inner else { return (found, false) };
         (value, found) = (inner, Some(offset));
     }
-    found
+    (found, true)
 }
 
-/// Sets a key to a value written as in TOML. Text needs no quotes.
-pub fn set(root: &mut Table, key: &str, value: &str) -> Result<(), Invalid> {
-    let (first, inner) = key.split_once('.').map_or((key, None), |(first, inner)| (first, Some(inner)));
-    let mut slot = root.entry(first).or_insert_with(|| Table::new().into());
-    for part in inner.into_iter().flat_map(|inner| inner.split('.')) {
+/// Sets a key to a value written as in TOML. Text needs no quotes, and an empty value removes the key.
+pub fn set(root: &mut Value, key: &str, value: &str) -> Result<(), Invalid> {
+    let mut slot = root;
+    let mut parts = key.split('.').peekable();
+    while let Some(part) = parts.next() {
         slot = match slot {
             Value::Array(array) => {
                 let hint = format!("there are {}, numbered from 0, as in rope.0.particles", array.len());
@@ -44,7 +45,15 @@ pub fn set(root: &mut Table, key: &str, value: &str) -> Result<(), Invalid> {
             Value::Table(_) if part.parse::<usize>().is_ok() => {
                 return Err(Invalid::new(key, format!("the scene has no such list with an entry `{part}`")));
             }
-            Value::Table(table) => table.entry(part).or_insert_with(|| Table::new().into()),
+            Value::Table(table) => {
+                if value.is_empty() && parts.peek().is_none() {
+                    let absent = || {
+                        Invalid::new(key, "there is no such key to remove").hint("write a value after `=` to set one")
+                    };
+                    return table.remove(part).map(drop).ok_or_else(absent);
+                }
+                table.entry(part).or_insert_with(|| Table::new().into())
+            }
             _ => return Err(Invalid::new(key, format!("`{part}` is inside a value that has no keys"))),
         };
     }

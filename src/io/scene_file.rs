@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde_path_to_error::Segment;
 
+use super::document::Document;
 use super::keys;
-use super::tables::Document;
 use crate::error::{Error, Invalid, Result, suggest};
 use crate::scene::Scene;
 use crate::schedule::Schedule;
@@ -50,7 +50,8 @@ impl SceneFile {
         &self.text
     }
 
-    /// Overrides a key such as `rope.0.particles` with a value written as in TOML. Text needs no quotes.
+    /// Overrides a key such as `rope.0.particles` with a value written as in TOML. Text needs no quotes,
+    /// and an empty value removes the key.
     pub fn set(&mut self, key: impl Into<String>, value: impl Into<String>) -> &mut Self {
         self.overrides.push((key.into(), value.into()));
         self
@@ -59,20 +60,23 @@ impl SceneFile {
     /// The scene, checked as [`Simulation::new`](crate::Simulation::new) would check it.
     pub fn scene(&self) -> Result<Scene> {
         let table = self.text.parse().map_err(|error: toml::de::Error| {
-            let invalid =
-                Invalid::new("", error.message().trim_end()).at(self.place(error.span().map(|span| span.start)));
-            invalid
-                .hint("a scene file is TOML, with lines such as `radius = 1.5`; `tautline show rope-sphere` prints one")
+            let offset = error.span().map(|span| span.start);
+            let line = offset.and_then(|offset| self.text.lines().nth(keys::line_and_column(&self.text, offset).0 - 1));
+            let quoted: String = line.unwrap_or_default().trim().chars().filter(|c| !c.is_control()).take(60).collect();
+            let hint =
+                "a scene file is TOML: write numbers as in `radius = 0.5`, text in quotes, and headings as in [[rope]]";
+            Invalid::new("", format!("{}, in `{quoted}`", error.message().trim_end())).at(self.place(offset)).hint(hint)
         })?;
         Ok(self.build(table).map_err(|invalid| self.locate(invalid))?)
     }
 
-    fn build(&self, mut table: toml::Table) -> Result<Scene, Invalid> {
+    fn build(&self, table: toml::Table) -> Result<Scene, Invalid> {
+        let mut table = toml::Value::Table(table);
         self.overrides.iter().try_for_each(|(key, value)| keys::set(&mut table, key, value))?;
         Document::check_version(&table)?;
         let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
-        let scene = document.into_scene()?;
-        Schedule::new(&scene)?;
+        let scene = document.scene()?;
+        Schedule::new(&scene.settled()?)?;
         Ok(scene)
     }
 
@@ -80,8 +84,8 @@ impl SceneFile {
         let inside = |inner: &str, outer: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        let offset = keys::locate(&self.text, &invalid.key);
-        let at_fault = |key: &str| inside(&invalid.key, key) || (inside(key, &invalid.key) && offset.is_none());
+        let (offset, written) = keys::locate(&self.text, &invalid.key);
+        let at_fault = |key: &str| inside(&invalid.key, key) || (inside(key, &invalid.key) && !written);
         match self.overrides.iter().rfind(|(key, _)| at_fault(key)) {
             Some((key, value)) => invalid.at(format!("{}, with {key}={value}", self.name)),
             None => invalid.at(self.place(offset)),

@@ -1,6 +1,6 @@
 //! Output that appears whole or not at all.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -53,14 +53,29 @@ impl StagedFile {
         content(&mut self.writer).map_err(|error| Error::file(&self.path, error))
     }
 
+    /// Writes over the first bytes. Nothing more may be appended afterwards.
+    pub(crate) fn rewrite_start(&mut self, bytes: &[u8]) -> Result<()> {
+        self.writer.rewind().and_then(|()| self.writer.write_all(bytes)).map_err(|error| Error::file(&self.path, error))
+    }
+
+    pub(crate) fn check_apart_from(&self, other: &Self) -> Result<()> {
+        if self.target != other.target {
+            return Ok(());
+        }
+        Err(Invalid::new("", "is named for two outputs")
+            .at(self.path.display().to_string())
+            .hint("give each its own file")
+            .into())
+    }
+
     /// Makes sure that all of it is on the disk.
     pub(crate) fn sync(&mut self) -> Result<()> {
         let synced = self.writer.flush().and_then(|()| self.writer.get_ref().as_file().sync_all());
         synced.map_err(|error| Error::file(&self.path, error))
     }
 
-    /// Finds a file's format by the ending of its name.
-    pub(crate) fn format<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T> {
+    /// Finds a file's format by the ending of its name, in any letter case, among pairs of an ending and a format.
+    pub fn format<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T> {
         let ending = path.extension().unwrap_or_default();
         let found = formats.iter().find(|(name, _)| ending.eq_ignore_ascii_case(name));
         found.map(|&(_, format)| format).ok_or_else(|| {

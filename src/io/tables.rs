@@ -1,4 +1,4 @@
-//! The tables and keys of a scene file, and the scene that they describe. `docs/scene-files.md` lists them.
+//! The tables of a scene file and their keys, each turned into its builder. `docs/scene-files.md` lists them.
 
 use std::fmt;
 
@@ -6,57 +6,9 @@ use glam::DVec3;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::error::{Invalid, choose};
-use crate::scene::{Collider, Part, Particle, Rope, Scene};
+use crate::scene::{Attractor, Collider, Handle, Names, Part, Particle, Point, Rod, Rope, Scene, Spring, Track};
 
-const VERSION: i64 = 1;
-
-type Built<T> = Result<T, Invalid>;
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Document {
-    #[serde(rename = "version")]
-    _version: Option<i64>,
-    run: RunTable,
-    world: WorldTable,
-    particle: Vec<ParticleTable>,
-    rope: Vec<RopeTable>,
-    collider: Vec<ColliderTable>,
-}
-
-impl Document {
-    /// Comes before any other check, since a later version's keys would only be reported as unknown.
-    pub fn check_version(table: &toml::Table) -> Built<()> {
-        match table.get("version").and_then(toml::Value::as_integer) {
-            None | Some(VERSION) => Ok(()),
-            Some(other) => Err(Invalid::new("version", format!("this release does not know version {other}"))
-                .hint(format!("it reads version {VERSION}; a later one needs a newer Tautline"))),
-        }
-    }
-
-    pub fn into_scene(self) -> Built<Scene> {
-        let mut scene = Scene::new();
-        scene.duration = self.run.duration.unwrap_or(scene.duration);
-        scene.fps = self.run.fps.unwrap_or(scene.fps);
-        scene.substeps = self.run.substeps;
-        if let Some(name) = self.run.integrator {
-            scene.integrator = name.parse().map_err(|invalid: Invalid| invalid.within("run.integrator"))?;
-        }
-        scene.gravity = self.world.gravity.map_or(scene.gravity, Into::into);
-        scene.drag = self.world.drag.unwrap_or(scene.drag);
-        add_all(&mut scene, "particle", self.particle, ParticleTable::build)?;
-        add_all(&mut scene, "rope", self.rope, RopeTable::build)?;
-        add_all(&mut scene, "collider", self.collider, ColliderTable::build)?;
-        Ok(scene)
-    }
-}
-
-fn add_all<T, P: Part>(scene: &mut Scene, heading: &str, tables: Vec<T>, build: impl Fn(T) -> Built<P>) -> Built<()> {
-    for (index, table) in tables.into_iter().enumerate() {
-        scene.add(build(table).map_err(|invalid| invalid.within(format_args!("{heading}.{index}")))?);
-    }
-    Ok(())
-}
+pub type Built<T> = Result<T, Invalid>;
 
 /// Lets a builder's method be called only if the file has its key.
 trait Optionally: Sized {
@@ -66,6 +18,10 @@ trait Optionally: Sized {
             None => self,
         }
     }
+
+    fn when(self, switch: bool, set: impl FnOnce(Self) -> Self) -> Self {
+        if switch { set(self) } else { self }
+    }
 }
 
 impl<P: Part> Optionally for P {}
@@ -73,19 +29,18 @@ impl<P: Part> Optionally for P {}
 /// Refuses two keys that say the same thing.
 fn not_both<A, B>((first, a): (&str, &Option<A>), (second, b): (&str, &Option<B>)) -> Built<()> {
     if a.is_some() && b.is_some() {
-        return Err(
-            Invalid::new(second, format!("cannot be given together with `{first}`")).hint("keep one of the two")
-        );
+        return Err(Invalid::new(second, format!("cannot be given together with `{first}`"))
+            .hint(format!("keep one of the two; on the command line, `--set TABLE.N.{first}=` removes a key")));
     }
     Ok(())
 }
 
-fn needed<T>(key: &str, value: Option<T>, hint: &str) -> Built<T> {
+pub fn needed<T>(key: &str, value: Option<T>, hint: &str) -> Built<T> {
     value.ok_or_else(|| Invalid::new("", format!("`{key}` is missing")).hint(hint))
 }
 
 #[derive(Clone, Copy)]
-struct Vector(DVec3);
+pub struct Vector(DVec3);
 
 impl From<Vector> for DVec3 {
     fn from(vector: Vector) -> Self {
@@ -116,44 +71,178 @@ impl<'de> Deserialize<'de> for Vector {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
-struct RunTable {
+pub struct RunTable {
     duration: Option<f64>,
     fps: Option<f64>,
     integrator: Option<String>,
     substeps: Option<u32>,
 }
 
+impl RunTable {
+    pub fn apply(&self, scene: &mut Scene) -> Built<()> {
+        scene.duration = self.duration.unwrap_or(scene.duration);
+        scene.fps = self.fps.unwrap_or(scene.fps);
+        scene.substeps = self.substeps;
+        if let Some(name) = &self.integrator {
+            scene.integrator = name.parse().map_err(|invalid: Invalid| invalid.within("integrator"))?;
+        }
+        Ok(())
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
-struct WorldTable {
+pub struct WorldTable {
     gravity: Option<Vector>,
     drag: Option<f64>,
 }
 
+impl WorldTable {
+    pub fn apply(&self, scene: &mut Scene) {
+        scene.gravity = self.gravity.map_or(scene.gravity, Into::into);
+        scene.drag = self.drag.unwrap_or(scene.drag);
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
-struct ParticleTable {
-    position: Vector,
-    #[serde(rename = "name")]
-    _name: Option<String>,
+pub struct CopiesTable {
+    count: usize,
+    offset: Option<Vector>,
+    #[serde(default)]
+    turn: f64,
+}
+
+impl CopiesTable {
+    pub fn apply(&self, scene: &mut Scene) {
+        scene.set_repeat(self.count, or_zero(self.offset), self.turn.to_radians());
+    }
+}
+
+fn or_zero(vector: Option<Vector>) -> DVec3 {
+    vector.map_or(DVec3::ZERO, Into::into)
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ force = [0, 1, 0], frequency = 0.5 }")]
+struct DriveTable {
+    force: Vector,
+    frequency: f64,
+    #[serde(default)]
+    phase: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct ParticleTable {
+    pub position: Option<Vector>,
+    pub name: Option<String>,
     velocity: Option<Vector>,
     mass: Option<f64>,
     radius: Option<f64>,
     #[serde(default)]
     fixed: bool,
+    track: Option<String>,
+    drive: Option<DriveTable>,
 }
 
 impl ParticleTable {
-    fn build(self) -> Built<Particle> {
-        let particle = Particle::at(self.position)
-            .with(self.velocity, Particle::velocity)
+    pub fn build(&self, find_track: impl Fn(&str) -> Built<Handle<Track>>) -> Built<Particle> {
+        Ok(Particle::at(or_zero(self.position))
+            .velocity(or_zero(self.velocity))
+            .with(self.name.as_deref(), Particle::name)
             .with(self.mass, Particle::mass)
-            .with(self.radius, Particle::radius);
-        Ok(if self.fixed { particle.fixed() } else { particle })
+            .with(self.radius, Particle::radius)
+            .when(self.fixed, Particle::fixed)
+            .with(self.track.as_deref().map(find_track).transpose()?, Particle::on_track)
+            .with(self.drive, |particle, drive| particle.drive(drive.force, drive.frequency, drive.phase.to_radians())))
+    }
+}
+
+fn ends(between: &[String], names: &Names) -> Built<[Point; 2]> {
+    let [a, b] = between else {
+        let invalid = Invalid::new("between", format!("has {} names", between.len()));
+        return Err(invalid.hint(r#"name two particles, as in ["anchor", "bob"]"#));
+    };
+    let find = |name| names.find(name).map_err(|unknown| unknown.within("between"));
+    Ok([find(a)?, find(b)?])
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct SpringTable {
+    between: Vec<String>,
+    stiffness: f64,
+    rest_length: Option<f64>,
+    damping: Option<f64>,
+    damping_ratio: Option<f64>,
+    #[serde(default)]
+    pull_only: bool,
+    pub stretch: Option<f64>,
+    pub push: Option<f64>,
+}
+
+impl SpringTable {
+    pub fn build(&self, names: &Names) -> Built<Spring> {
+        not_both(("damping", &self.damping), ("damping_ratio", &self.damping_ratio))?;
+        let [a, b] = ends(&self.between, names)?;
+        Ok(Spring::between(a, b, self.stiffness)
+            .with(self.rest_length, Spring::rest_length)
+            .with(self.damping, Spring::damping)
+            .with(self.damping_ratio, Spring::damping_ratio)
+            .when(self.pull_only, Spring::pull_only))
     }
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct RodTable {
+    between: Vec<String>,
+    length: Option<f64>,
+    pub angle: Option<f64>,
+    pub push: Option<f64>,
+}
+
+impl RodTable {
+    pub fn build(&self, names: &Names) -> Built<Rod> {
+        let [a, b] = ends(&self.between, names)?;
+        Ok(Rod::between(a, b).with(self.length, Rod::length))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct AttractorTable {
+    position: Vector,
+    strength: f64,
+    softening: Option<f64>,
+}
+
+impl AttractorTable {
+    pub fn build(&self) -> Attractor {
+        Attractor::at(self.position, self.strength).with(self.softening, Attractor::softening)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct TrackTable {
+    pub name: Option<String>,
+    points: Vec<Vector>,
+    friction: Option<f64>,
+    #[serde(default)]
+    closed: bool,
+}
+
+impl TrackTable {
+    pub fn build(&self) -> Track {
+        Track::through(self.points.iter().copied())
+            .with(self.friction, Track::friction)
+            .when(self.closed, Track::closed)
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "{ count = 10, offset = [0, 0, 0.1] }")]
 struct RepeatTable {
     count: usize,
@@ -162,7 +251,10 @@ struct RepeatTable {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
-struct RopeTable {
+pub struct RopeTable {
+    pub name: Option<String>,
+    tie_start: Option<String>,
+    tie_end: Option<String>,
     from: Option<Vector>,
     to: Option<Vector>,
     particles: Option<usize>,
@@ -181,21 +273,33 @@ struct RopeTable {
 }
 
 impl RopeTable {
-    fn build(self) -> Built<Rope> {
-        const SHAPES: &str = "a rope has `from`, `to` and `particles`, or else `points`";
+    pub fn build(&self, names: &Names) -> Built<Rope> {
+        const SHAPES: &str = "a rope has `from` or `tie_start`, `to` or `tie_end`, and `particles`; or else `points`";
         not_both(("points", &self.points), ("from", &self.from))?;
         not_both(("points", &self.points), ("to", &self.to))?;
         not_both(("particle_mass", &self.particle_mass), ("linear_density", &self.linear_density))?;
         not_both(("spring_stiffness", &self.spring_stiffness), ("axial_stiffness", &self.axial_stiffness))?;
-        let rope = match self.points {
-            Some(points) => Rope::through(points).with(self.particles, Rope::particles),
-            None => Rope::between(needed("from", self.from, SHAPES)?, needed("to", self.to, SHAPES)?)
-                .particles(needed("particles", self.particles, SHAPES)?),
+        not_both(("from", &self.from), ("tie_start", &self.tie_start))?;
+        not_both(("to", &self.to), ("tie_end", &self.tie_end))?;
+        let tie = |key: &str, name: &Option<String>| {
+            name.as_ref().map(|name| names.find(name).map_err(|unknown| unknown.within(key))).transpose()
         };
-        Ok(self
-            .pin
-            .into_iter()
-            .fold(rope, Rope::pin)
+        let (tie_start, tie_end) = (tie("tie_start", &self.tie_start)?, tie("tie_end", &self.tie_end)?);
+        // A tied end is moved to its particle later.
+        let end = |key: &str, given: Option<Vector>, tie: Option<Point>| {
+            needed(key, given.or(tie.map(|_| Vector(DVec3::ZERO))), SHAPES)
+        };
+        let rope =
+            match &self.points {
+                Some(points) => Rope::through(points.iter().copied()).with(self.particles, Rope::particles),
+                None => Rope::between(end("from", self.from, tie_start)?, end("to", self.to, tie_end)?)
+                    .particles(needed("particles", self.particles, SHAPES)?),
+            };
+        let rope = self.pin.iter().copied().fold(rope, Rope::pin);
+        Ok(rope
+            .with(self.name.as_deref(), Rope::name)
+            .with(tie_start, Rope::tie_start)
+            .with(tie_end, Rope::tie_end)
             .with(self.particle_mass, Rope::particle_mass)
             .with(self.linear_density, Rope::linear_density)
             .with(self.start_mass, Rope::start_mass)
@@ -210,7 +314,7 @@ impl RopeTable {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
-struct ColliderTable {
+pub struct ColliderTable {
     shape: String,
     center: Vector,
     radius: f64,
@@ -219,9 +323,8 @@ struct ColliderTable {
 }
 
 impl ColliderTable {
-    fn build(self) -> Built<Collider> {
+    pub fn build(&self) -> Built<Collider> {
         choose(&self.shape, &["sphere"], |name| name).map_err(|invalid| invalid.within("shape"))?;
-        let sphere = Collider::sphere(self.center, self.radius);
-        Ok(if self.sticky { sphere.sticky() } else { sphere })
+        Ok(Collider::sphere(self.center, self.radius).when(self.sticky, Collider::sticky))
     }
 }

@@ -3,85 +3,92 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use npyz::WriterBuilder;
-
 use super::StagedFile;
-use crate::error::{Invalid, Result};
+use crate::error::Result;
 use crate::measure::same_size;
-use crate::scene::Scene;
+use crate::simulation::{Simulation, Tension};
 use crate::state::State;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Format {
     Csv,
     Npy,
+    Links,
 }
 
 /// Writes frames to any number of files as they come. No file replaces an earlier one until all are complete.
-///
-/// | ending | content |
-/// |---|---|
-/// | `.csv` | `frame,t,particle,x,y,z,vx,vy,vz`, with digits enough to read back exactly |
-/// | `.npy` | positions as float64, of shape (frames, particles, 3) |
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Trajectory {
     files: Vec<(Format, StagedFile)>,
     frames: u64,
-    written: u64,
+    particles: usize,
 }
 
 impl Trajectory {
-    /// A trajectory that will hold exactly `frames` frames, in no file yet.
-    pub fn new(frames: u64) -> Self {
-        Self { files: Vec::new(), frames, written: 0 }
+    /// A trajectory with no files yet. Add them all before the first frame.
+    pub fn new() -> Self {
+        Self::default()
     }
 
-    /// Adds a file for the particles of `scene`, in the format that its name ends in.
-    pub fn particles(mut self, path: impl AsRef<Path>, scene: &Scene) -> Result<Self> {
-        let format = StagedFile::format(path.as_ref(), &[("csv", Format::Csv), ("npy", Format::Npy)])?;
+    /// Adds a file for the particles, in the format that its name ends in.
+    ///
+    /// | ending | content |
+    /// |---|---|
+    /// | `.csv` | `frame,t,particle,x,y,z,vx,vy,vz`, with digits enough to read back exactly |
+    /// | `.npy` | positions as float64, of shape (frames, particles, 3) |
+    pub fn particles(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.with_file(path.as_ref(), &[("csv", Format::Csv), ("npy", Format::Npy)])
+    }
+
+    /// Adds a `.csv` file of `frame,t,a,b,tension` for each spring, rod and rope segment, in N.
+    pub fn links(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.with_file(path.as_ref(), &[("csv", Format::Links)])
+    }
+
+    fn with_file(mut self, path: &Path, formats: &[(&str, Format)]) -> Result<Self> {
+        let format = StagedFile::format(path, formats)?;
         let mut file = StagedFile::create(path)?;
+        self.files.iter().try_for_each(|(_, earlier)| file.check_apart_from(earlier))?;
         file.fill(|out| match format {
             Format::Csv => writeln!(out, "frame,t,particle,x,y,z,vx,vy,vz"),
-            Format::Npy => {
-                let shape = [self.frames, scene.particle_count() as u64, 3];
-                let dtype = npyz::DType::new_scalar("<f8".parse().map_err(io::Error::other)?);
-                npyz::WriteOptions::new_header_only()
-                    .dtype(dtype)
-                    .shape(&shape)
-                    .writer(out)
-                    .write_header_only()
-                    .map(drop)
-            }
+            Format::Links => writeln!(out, "frame,t,a,b,tension"),
+            Format::Npy => out.write_all(&npy_header(0, 0)),
         })?;
         self.files.push((format, file));
         Ok(self)
     }
 
-    /// Appends one frame of `scene` to every file.
-    pub fn write(&mut self, scene: &Scene, state: &State) -> Result<()> {
-        same_size(scene, state)?;
-        self.written += 1;
+    /// Appends a state of a simulation to every file.
+    pub fn write(&mut self, simulation: &Simulation, state: &State) -> Result<()> {
+        same_size(simulation.scene(), state)?;
+        let wants_links = self.files.iter().any(|(format, _)| *format == Format::Links);
+        let tensions = if wants_links { simulation.tensions(state)? } else { Vec::new() };
+        (self.frames, self.particles) = (self.frames + 1, state.positions.len());
+        let moment = format!("{},{:?}", state.frame, state.time);
         self.files.iter_mut().try_for_each(|(format, file)| {
             file.fill(|out| match format {
-                Format::Csv => write_csv(out, state),
+                Format::Csv => write_csv(out, &moment, state),
                 Format::Npy => write_npy(out, state),
+                Format::Links => tensions.iter().try_for_each(|Tension { particles: [a, b], newtons }| {
+                    writeln!(out, "{moment},{a},{b},{newtons:?}")
+                }),
             })
         })
     }
 
     /// Puts every file in its place.
     pub fn finish(mut self) -> Result<()> {
-        if self.written != self.frames && !self.files.is_empty() {
-            let cause = format!("a trajectory of {} frames was given {}", self.frames, self.written);
-            return Err(Invalid::new("", cause).into());
+        for (format, file) in &mut self.files {
+            if *format == Format::Npy {
+                file.rewrite_start(&npy_header(self.frames, self.particles))?;
+            }
+            file.sync()?;
         }
-        self.files.iter_mut().try_for_each(|(_, file)| file.sync())?;
         self.files.into_iter().try_for_each(|(_, file)| file.commit())
     }
 }
 
-fn write_csv(out: &mut dyn Write, state: &State) -> io::Result<()> {
-    let moment = format!("{},{:?}", state.frame, state.time);
+fn write_csv(out: &mut dyn Write, moment: &str, state: &State) -> io::Result<()> {
     state.samples().enumerate().try_for_each(|(particle, sample)| {
         let ([x, y, z], [vx, vy, vz]) = (sample.position.to_array(), sample.velocity.to_array());
         writeln!(out, "{moment},{particle},{x:?},{y:?},{z:?},{vx:?},{vy:?},{vz:?}")
@@ -93,4 +100,11 @@ fn write_npy(out: &mut dyn Write, state: &State) -> io::Result<()> {
         .positions
         .iter()
         .try_for_each(|position| out.write_all(position.to_array().map(f64::to_le_bytes).as_flattened()))
+}
+
+/// Always 128 bytes, so that the count of frames can be filled in when the run has ended. The npy crates need the
+/// whole shape of a three-dimensional array beforehand.
+fn npy_header(frames: u64, particles: usize) -> Vec<u8> {
+    let text = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({frames}, {particles}, 3), }}");
+    [b"\x93NUMPY\x01\x00", &118_u16.to_le_bytes()[..], format!("{text:117}\n").as_bytes()].concat()
 }

@@ -11,6 +11,17 @@ pub const SHORTEST_SQUARED: f32 = 1e-36;
 pub const MISSED: f32 = 2.0;
 /// Times a radius, the distance within which a particle is touching.
 pub const WITH_SKIN: f32 = 1.0 + SKIN as f32;
+/// An index that points at nothing.
+pub const NONE: u32 = u32::MAX;
+/// A rod's length may wander by this share before it is corrected. Correcting mere rounding would shake the
+/// linkage with forces that grow as the substep shrinks.
+pub const ROD_SLACK: f32 = 3.0 * f32::EPSILON;
+/// A linkage is solved once no rod is off by this share of its fastest joint's speed.
+pub const CONVERGED: f32 = 4.0 * f32::EPSILON;
+/// Added to the diagonal, as a share, so that redundant rods share their load instead of dividing by zero.
+pub const SOFTNESS: f32 = 1e-6;
+/// In m/s. The joints of a linkage that cannot be solved get this speed, which is past any limit.
+pub const FAILED_SPEED: f32 = 1e19;
 
 /// Declares structs that a shader has too, and lists their layouts for the test that compares them.
 macro_rules! shared_with_shaders {
@@ -61,6 +72,83 @@ shared_with_shaders! {
         rest_length: f32,
         stiffness: f32,
         damping: f32,
+        /// Its row among the attachments, or `NONE`.
+        attachment: u32,
+    }
+
+    /// What acts on a particle besides its rope.
+    struct Attachment {
+        first_spring: u32,
+        spring_count: u32,
+        /// Each is a row of its table, or `NONE`.
+        linkage: u32,
+        drive: u32,
+    }
+
+    /// A spring, seen from one of its ends.
+    struct SpringEnd {
+        other: u32,
+        rest_length: f32,
+        stiffness: f32,
+        damping: f32,
+        pull_only: u32,
+    }
+
+    /// Rods that are solved together, by the invocation of the first joint.
+    struct Linkage {
+        first_joint: u32,
+        joint_count: u32,
+        first_rod: u32,
+        rod_count: u32,
+        /// How far apart two rods can be that share a moving joint.
+        band: u32,
+    }
+
+    /// Its ends count within its linkage's joints.
+    struct Rod {
+        a: u32,
+        b: u32,
+        length: f32,
+    }
+
+    struct Drive {
+        acceleration: Vec3,
+        frequency: f32,
+        /// The phase when the submission begins, in whole turns.
+        turns: f32,
+        _after_turns: [u32; 3],
+    }
+
+    struct Attractor {
+        position: Vec3,
+        strength: f32,
+        position_remainder: Vec3,
+        softening: f32,
+    }
+
+    /// A straight piece of track.
+    struct Piece {
+        start: Vec3,
+        /// The adjoining piece, or `NONE`.
+        previous: u32,
+        start_remainder: Vec3,
+        next: u32,
+        end: Vec3,
+        friction: f32,
+        end_remainder: Vec3,
+        _after_end_remainder: u32,
+        tangent: Vec3,
+        _after_tangent: u32,
+    }
+
+    /// What a Runge–Kutta method remembers of a particle while it makes its trials.
+    struct Trial {
+        displacement: Vec3,
+        _after_displacement: u32,
+        kick: Vec3,
+        _after_kick: u32,
+        summed_kick: Vec3,
+        _after_summed_kick: u32,
     }
 
     /// A collider, or a sphere around several. Nodes lie in depth-first order.
@@ -75,7 +163,7 @@ shared_with_shaders! {
 
     /// What one stage of a substep leaves for the next.
     struct Work {
-        /// The springs' force over the mass.
+        /// From springs, attractors and drives.
         acceleration: Vec3,
         stopped: u32,
         step: Vec3,

@@ -5,19 +5,15 @@ use glam::DVec3;
 use super::Point;
 use crate::scene::{Collider, SKIN};
 
-/// Moves a point along its step as far as the first sphere, where it stops dead.
-pub(super) fn take_step(point: &mut Point, spheres: &[Collider]) {
-    let strike = spheres.iter().filter_map(|sphere| strike(point, sphere)).reduce(f64::min);
-    point.position += strike.unwrap_or(1.0) * point.step;
-    point.step = DVec3::ZERO;
-    point.stopped = strike.is_some();
-    if point.stopped {
-        point.velocity = DVec3::ZERO;
+/// Ends a point's step at the first sphere in its way, where it stops dead.
+pub(super) fn strike(point: &mut Point, spheres: &[Collider]) {
+    if let Some(share) = spheres.iter().filter_map(|sphere| sweep(point, sphere)).reduce(f64::min) {
+        (point.step, point.velocity, point.stopped) = (share * point.step, DVec3::ZERO, true);
     }
 }
 
 /// The share of its step after which a point strikes a sphere, if it does.
-fn strike(point: &Point, sphere: &Collider) -> Option<f64> {
+fn sweep(point: &Point, sphere: &Collider) -> Option<f64> {
     let offset = point.position - sphere.center;
     let radius = sphere.radius + point.radius;
     if offset.length() <= radius * (1.0 + SKIN) {

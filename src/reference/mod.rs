@@ -3,13 +3,17 @@
 //! It takes the order of its stages from the schedule, and shares no arithmetic with `cpu` or `gpu`.
 
 mod contact;
+mod forces;
+mod rods;
 mod setup;
+mod track;
 
 use glam::DVec3;
 
-use crate::scene::{Collider, Scene};
+use crate::scene::{Attractor, Collider, Drive, Hooke, Piece, Scene};
 use crate::schedule::{Program, Runaway, Stage, Stride};
 use crate::state::{Sample, State};
+use crate::topology::{self, Linkage};
 
 #[derive(Clone, Debug, Default)]
 pub struct Point {
@@ -17,56 +21,110 @@ pub struct Point {
     pub velocity: DVec3,
     pub mass: f64,
     pub radius: f64,
-    pub fixed: bool,
-    /// The sum of the springs' forces.
+    /// The sum of the forces from springs, attractors and drives.
     pub force: DVec3,
     /// The move that this substep proposes.
     pub step: DVec3,
-    /// Whether a collider stopped it in this substep.
+    /// The piece of track that a cart is on.
+    pub piece: Option<u32>,
+    pub fixed: bool,
+    /// Whether a collider or the track stopped it in this substep.
     pub stopped: bool,
 }
 
-struct Spring {
-    a: usize,
-    b: usize,
-    rest_length: f64,
-    stiffness: f64,
-    damping: f64,
+/// What a Runge–Kutta method remembers of a point while it makes its trials.
+#[derive(Clone, Default)]
+struct Trial {
+    position: DVec3,
+    velocity: DVec3,
+    velocity_change: DVec3,
 }
 
+#[derive(Default)]
 pub struct Reference {
     points: Vec<Point>,
-    springs: Vec<Spring>,
+    trials: Vec<Trial>,
+    springs: Vec<([usize; 2], Hooke)>,
+    drives: Vec<(usize, Drive)>,
+    attractors: Vec<Attractor>,
     colliders: Vec<Collider>,
+    pieces: Vec<Piece>,
+    /// The linkages of one copy of the particles, and the first particle of each copy.
+    linkages: Vec<Linkage>,
+    copies: Vec<usize>,
+    /// The pull of each rod at the end of the last substep, in N.
+    pub tensions: Vec<f64>,
     pub runaway: Option<Runaway>,
 }
 
 impl Reference {
     pub fn new(scene: &Scene) -> Self {
-        let (points, springs) = setup::points_and_springs(scene);
-        Self { points, springs, colliders: scene.colliders.clone(), runaway: None }
+        let mut reference = Self {
+            points: setup::points(scene),
+            drives: scene.drives().collect(),
+            colliders: scene.colliders.clone(),
+            pieces: scene.pieces(),
+            linkages: topology::linkages(scene),
+            copies: (0..scene.copies.count).map(|copy| copy * scene.particles.len()).collect(),
+            tensions: vec![0.0; scene.rods.len() * scene.copies.count],
+            ..Self::default()
+        };
+        reference.retune(scene);
+        reference
+    }
+
+    /// Takes up changed springs and attractors.
+    pub fn retune(&mut self, scene: &Scene) {
+        (self.springs, self.attractors) = (setup::springs(scene), scene.attractors.clone());
     }
 
     /// Steps, showing the points to `observe` before each stage.
     pub fn advance(&mut self, program: &Program, stride: &Stride, mut observe: impl FnMut(Stage, &[Point])) {
-        let substeps = (0..stride.substeps).flat_map(|_| &program.substep);
-        for &stage in program.opening.iter().chain(substeps) {
-            observe(stage, &self.points);
-            self.run(stage, stride);
+        for done in 0..stride.substeps {
+            for &stage in program.opening.iter().filter(|_| done == 0).chain(&program.substep) {
+                observe(stage, &self.points);
+                self.run(stage, stride, stride.time + f64::from(done) * stride.h);
+            }
         }
         let too_fast = |point: &Point| !point.velocity.is_finite() || point.velocity.length() > stride.speed_limit;
         let runaway = self.points.iter().position(too_fast).map(|particle| Runaway { frame: stride.frame, particle });
         self.runaway = self.runaway.or(runaway);
     }
 
-    fn run(&mut self, stage: Stage, stride: &Stride) {
+    fn run(&mut self, stage: Stage, stride: &Stride, time: f64) {
         let h = stride.h;
         let moving = self.points.iter_mut().filter(|point| !point.fixed);
         match stage {
-            Stage::Springs => self.sum_spring_forces(),
-            Stage::Kick(share) => moving.for_each(|point| point.velocity += share * h * acceleration(point, stride)),
-            Stage::Drift => moving.for_each(|point| point.step = h * point.velocity),
-            Stage::Contact => moving.for_each(|point| contact::take_step(point, &self.colliders)),
+            Stage::Springs => forces::springs(&mut self.points, &self.springs),
+            Stage::Fields(share) => forces::fields(&mut self.points, &self.attractors, &self.drives, time + share * h),
+            Stage::Kick(share) => {
+                moving.for_each(|point| point.velocity += share * h * forces::acceleration(point, stride))
+            }
+            Stage::Drift => moving.for_each(|point| (point.step, point.stopped) = (h * point.velocity, false)),
+            Stage::Begin => self.begin(),
+            Stage::Slope { weight, reach } => self.slope(weight, reach, stride),
+            Stage::Combine => {
+                self.points
+                    .iter_mut()
+                    .zip(&self.trials)
+                    .for_each(|(point, trial)| point.velocity += trial.velocity_change);
+            }
+            Stage::Rods(goal) => {
+                let (mut solver, rods) =
+                    (rods::Solver::new(goal, h, &self.pieces), self.tensions.len() / self.copies.len());
+                for (&first, tensions) in self.copies.iter().zip(self.tensions.chunks_mut(rods)) {
+                    self.linkages.iter().for_each(|linkage| solver.solve(linkage, &mut self.points[first..], tensions));
+                }
+            }
+            Stage::Guide => {
+                moving.for_each(|point| point.velocity = track::guided(point, point.velocity, &self.pieces))
+            }
+            Stage::Roll => moving.for_each(|point| track::roll(point, &self.pieces, stride)),
+            Stage::Strike => moving.for_each(|point| contact::strike(point, &self.colliders)),
+            Stage::Contact => moving.for_each(|point| {
+                contact::strike(point, &self.colliders);
+                point.position += std::mem::take(&mut point.step);
+            }),
             Stage::Hold => moving.filter(|point| point.stopped).for_each(|point| point.velocity = DVec3::ZERO),
             Stage::Reveal => moving.for_each(|point| {
                 point.position += point.step;
@@ -75,39 +133,40 @@ impl Reference {
         }
     }
 
-    /// Hooke's law with damping along the axis, equal and opposite on the two ends.
-    fn sum_spring_forces(&mut self) {
-        self.points.iter_mut().for_each(|point| point.force = DVec3::ZERO);
-        for spring in &self.springs {
-            let (a, b) = (&self.points[spring.a], &self.points[spring.b]);
-            let length = a.position.distance(b.position);
-            if length == 0.0 {
-                continue;
-            }
-            let direction = (b.position - a.position) / length;
-            let lengthening = (b.velocity - a.velocity).dot(direction);
-            let tension = spring.stiffness * (length - spring.rest_length) + spring.damping * lengthening;
-            self.points[spring.a].force += tension * direction;
-            self.points[spring.b].force -= tension * direction;
+    fn begin(&mut self) {
+        self.trials.clear();
+        for point in &mut self.points {
+            self.trials.push(Trial {
+                position: point.position,
+                velocity: point.velocity,
+                velocity_change: DVec3::ZERO,
+            });
+            point.stopped = false;
+        }
+    }
+
+    fn slope(&mut self, weight: f64, reach: f64, stride: &Stride) {
+        for (point, trial) in self.points.iter_mut().zip(&mut self.trials).filter(|(point, _)| !point.fixed) {
+            let (dx, dv) = (stride.h * point.velocity, stride.h * forces::acceleration(point, stride));
+            point.step += weight * dx;
+            trial.velocity_change += weight * dv;
+            point.position = trial.position + reach * dx;
+            point.velocity = trial.velocity + reach * dv;
         }
     }
 
     pub fn load(&mut self, samples: impl Iterator<Item = Sample>) {
-        for (point, Sample { position, velocity }) in self.points.iter_mut().zip(samples) {
-            *point = Point {
-                position,
-                velocity,
-                mass: point.mass,
-                radius: point.radius,
-                fixed: point.fixed,
-                ..Point::default()
-            };
+        for (point, Sample { position, velocity, piece }) in self.points.iter_mut().zip(samples) {
+            *point =
+                Point { position, velocity, piece, force: DVec3::ZERO, step: DVec3::ZERO, stopped: false, ..*point };
         }
         self.runaway = None;
     }
 
     pub fn read(&self, state: &mut State) {
-        self.points.iter().for_each(|point| state.push(Sample { position: point.position, velocity: point.velocity }));
+        for &Point { position, velocity, piece, .. } in &self.points {
+            state.push(Sample { position, velocity, piece });
+        }
     }
 
     pub fn points(&self) -> &[Point] {
@@ -115,10 +174,9 @@ impl Reference {
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(&self.points[..]) + size_of_val(&self.springs[..])
+        size_of_val(&self.points[..])
+            + size_of_val(&self.trials[..])
+            + size_of_val(&self.springs[..])
+            + size_of_val(&self.tensions[..])
     }
-}
-
-fn acceleration(point: &Point, stride: &Stride) -> DVec3 {
-    point.force / point.mass + stride.gravity - stride.drag * point.velocity
 }

@@ -1,54 +1,68 @@
 //! The reference's own masses and rest values, worked out from the scene's parts.
 
-use super::{Point, Spring};
-use crate::scene::{Mass, Rope, Scene, Stiffness};
+use super::Point;
+use crate::scene::{Hooke, Mass, Rope, Scene, Stiffness};
 
-pub(super) fn points_and_springs(scene: &Scene) -> (Vec<Point>, Vec<Spring>) {
+pub(super) fn points(scene: &Scene) -> Vec<Point> {
     let mut points = Vec::with_capacity(scene.particle_count());
-    let mut springs = Vec::new();
-    for particle in &scene.particles {
-        points.push(Point {
-            position: particle.position,
-            velocity: particle.velocity,
-            mass: particle.mass,
-            radius: particle.radius,
-            fixed: particle.fixed,
-            ..Point::default()
-        });
+    for _ in 0..scene.copies.count {
+        for particle in &scene.particles {
+            points.push(Point {
+                mass: particle.mass,
+                radius: particle.radius,
+                fixed: particle.fixed,
+                ..Point::default()
+            });
+        }
     }
     for rope in &scene.ropes {
-        for copy in 0..rope.repeat.count {
-            add_rope(rope, copy, &mut points, &mut springs);
-        }
+        points.resize(points.len() + rope.particle_count(), Point { radius: rope.radius, ..Point::default() });
     }
-    (points, springs)
+    for_each_rope(scene, |rope, numbers| {
+        for (i, &number) in numbers.iter().enumerate() {
+            match rope.mass {
+                Some(Mass::PerParticle(mass)) => points[number].mass += mass,
+                Some(Mass::PerMetre(density)) if i > 0 => {
+                    let half = density * rope.point(i - 1).distance(rope.point(i)) / 2.0;
+                    points[numbers[i - 1]].mass += half;
+                    points[number].mass += half;
+                }
+                _ => {}
+            }
+        }
+        points[numbers[0]].mass += rope.start_mass;
+        points[numbers[numbers.len() - 1]].mass += rope.end_mass;
+        for &pin in &rope.pins {
+            points[numbers[if pin < 0 { numbers.len() as i64 + pin } else { pin } as usize]].fixed = true;
+        }
+    });
+    points
 }
 
-fn add_rope(rope: &Rope, copy: usize, points: &mut Vec<Point>, springs: &mut Vec<Spring>) {
-    let (first, end) = (points.len(), points.len() + rope.particles);
-    for i in 0..rope.particles {
-        let position = rope.point(i) + copy as f64 * rope.repeat.offset;
-        let mass = if let Some(Mass::PerParticle(mass)) = rope.mass { mass } else { 0.0 };
-        points.push(Point { position, mass, radius: rope.radius, ..Point::default() });
-    }
-    for i in 0..rope.particles - 1 {
-        let (a, b) = (first + i, first + i + 1);
-        let rest_length = rope.point(i).distance(rope.point(i + 1));
-        if let Some(Mass::PerMetre(density)) = rope.mass {
-            points[a].mass += density * rest_length / 2.0;
-            points[b].mass += density * rest_length / 2.0;
+pub(super) fn springs(scene: &Scene) -> Vec<([usize; 2], Hooke)> {
+    let mut springs: Vec<_> = scene.spring_links().map(|link| (link.ends, link.law)).collect();
+    for_each_rope(scene, |rope, numbers| {
+        for (i, pair) in numbers.windows(2).enumerate() {
+            let rest_length = rope.point(i).distance(rope.point(i + 1));
+            let stiffness = match rope.stiffness {
+                Some(Stiffness::PerSegment(stiffness)) => stiffness,
+                Some(Stiffness::Axial(stiffness)) => stiffness / rest_length,
+                None => 0.0,
+            };
+            springs
+                .push(([pair[0], pair[1]], Hooke { rest_length, stiffness, damping: rope.damping, pull_only: false }));
         }
-        let stiffness = match rope.stiffness {
-            Some(Stiffness::PerSegment(stiffness)) => stiffness,
-            Some(Stiffness::Axial(stiffness)) => stiffness / rest_length,
-            None => 0.0,
-        };
-        springs.push(Spring { a, b, rest_length, stiffness, damping: rope.damping });
-    }
-    points[first].mass += rope.start_mass;
-    points[end - 1].mass += rope.end_mass;
-    for &pin in &rope.pins {
-        let counted_from = if pin < 0 { end } else { first };
-        points[(counted_from as i64 + pin) as usize].fixed = true;
+    });
+    springs
+}
+
+/// Visits each copy of each rope, with the numbers of its particles from start to end.
+fn for_each_rope(scene: &Scene, mut visit: impl FnMut(&Rope, &[usize])) {
+    let (number, mut fresh) = (scene.numbering(), scene.loose_count()..);
+    for rope in &scene.ropes {
+        for _ in 0..rope.repeat.count {
+            let numbers = (0..rope.particles).filter_map(|i| rope.tie_at(i).map(&number).or_else(|| fresh.next()));
+            visit(rope, &numbers.collect::<Vec<_>>());
+        }
     }
 }

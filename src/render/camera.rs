@@ -4,6 +4,7 @@ use glam::camera::rh::{proj::directx::perspective_infinite_reverse, view::look_t
 use glam::{DMat3, DVec3};
 
 use super::layout::View;
+use super::look::cart_size;
 use super::outline::{Outline, SLOPE};
 use crate::error::Result;
 use crate::scene::Scene;
@@ -33,13 +34,21 @@ impl Camera {
     pub fn framing(scene: &Scene) -> Result<Self> {
         /// Reading a frame costs about as much as this many substeps.
         const READING: usize = 16;
-        scene.validate()?;
-        let (few, size, [low, high]) = (scene.thinned(7), scene.size(), scene.starting_bounds());
+        let scene = &scene.settled()?;
+        let (few, size, [low, high]) = (scene.thinned(16), scene.size(), scene.starting_bounds());
+        let (near, far) = (low - FURTHEST * size, high + FURTHEST * size);
         let flat = high.z - low.z < 0.1 * size;
         let angles = if flat { [0.2, 0.15] } else { [0.6, 0.25] };
-        let padding = few.bodies().map(|body| body.radius).fold(0.02 * size, f64::max);
+        let padding = few
+            .bodies()
+            .map(|body| body.radius)
+            .fold(if scene.has_carts() { 0.6 * cart_size(scene) } else { 0.02 * size }, f64::max);
         let mut outline = Outline::new(axes(angles), low.midpoint(high));
-        few.colliders.iter().for_each(|sphere| outline.add(sphere.center, sphere.radius));
+        few.framed_colliders().for_each(|sphere| outline.add(sphere.center, sphere.radius));
+        let attractors = few.attractors.iter().map(|attractor| attractor.position.clamp(near, far));
+        attractors
+            .chain(few.tracks.iter().flat_map(|track| track.points.iter().copied()))
+            .for_each(|point| outline.add(point, padding));
         few.bodies().for_each(|body| outline.add(body.position, padding));
 
         let mut simulation = Simulation::new(&few, Backend::Cpu)?;
@@ -48,7 +57,7 @@ impl Camera {
         for _ in 0..few.frames().min((PREVIEW_BUDGET / frame_work) as u64) {
             let Ok(state) = simulation.step().and_then(|()| simulation.read()) else { break };
             for position in state.positions {
-                outline.add(position.clamp(low - FURTHEST * size, high + FURTHEST * size), padding);
+                outline.add(position.clamp(near, far), padding);
             }
         }
         Ok(Self { outline, padding, angles, zoom: 1.0 })

@@ -18,7 +18,7 @@ shared_with_shaders! {
 }
 
 /// How one particle or collider looks: a vertex buffer beside the positions.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Style {
     pub ball_radius: f32,
@@ -27,6 +27,34 @@ pub struct Style {
     /// In sRGB.
     pub ball_colour: [u8; 4],
     pub cord_colour: [u8; 4],
+}
+
+/// See `shaders/render/link.wgsl`.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct LinkStyle {
+    pub ends: [u32; 2],
+    pub radius: f32,
+    pub coil_radius: f32,
+    pub turns: f32,
+    /// Zero unless it is a band.
+    pub slack_below: f32,
+    pub colour: [u8; 4],
+}
+
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct CartStyle {
+    pub particle: u32,
+    pub size: f32,
+}
+
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct MeshVertex {
+    pub point: Vec3,
+    pub normal: Vec3,
+    pub colour: [u8; 4],
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@ mod look;
 mod outline;
 mod picture;
 mod pipelines;
+mod props;
+mod railway;
 
 use glam::{DVec3, Vec4};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
@@ -14,14 +16,12 @@ use crate::error::{Error, Invalid, Result};
 use crate::gpu::Gpu;
 use crate::model;
 use crate::simulation::{Engine, Simulation};
+use crate::state::Sample;
 pub use camera::Camera;
 use layout::View;
-use look::Look;
 pub use picture::Picture;
 use pipelines::{DEPTH, Pipelines, SAMPLES};
-
-/// Past this many, balls are drawn as flat dots.
-const MOST_MESHES: u32 = 2000;
+use props::{Props, relative};
 
 /// Draws one scene, lit and anti-aliased.
 ///
@@ -30,13 +30,8 @@ pub struct Renderer {
     gpu: Gpu,
     origin: DVec3,
     view: wgpu::Buffer,
-    particles: u32,
-    balls: u32,
-    styles: wgpu::Buffer,
+    props: Props,
     uploaded_positions: Option<wgpu::Buffer>,
-    colliders: u32,
-    collider_centers: wgpu::Buffer,
-    collider_styles: wgpu::Buffer,
     pipelines: Option<Pipelines>,
     /// The multisampled colour and depth for the last target.
     canvas: Option<[wgpu::Texture; 2]>,
@@ -45,24 +40,13 @@ pub struct Renderer {
 impl Renderer {
     /// Prepares to draw this simulation, or any other of the same scene.
     pub fn new(gpu: &Gpu, simulation: &Simulation) -> Result<Self> {
-        let scene = simulation.scene();
-        let (origin, look) = (model::origin(scene), Look::new(scene));
-        let centers = relative(scene.colliders.iter().map(|sphere| &sphere.center), origin);
+        let origin = model::origin(simulation.scene());
         Ok(Self {
             gpu: gpu.clone(),
             origin,
             view: gpu.filled("camera", bytemuck::bytes_of(&View::default()), BufferUsages::UNIFORM)?,
-            particles: look.particles.len() as u32,
-            balls: look.balls,
-            styles: gpu.filled("particles' looks", bytemuck::cast_slice(&look.particles), BufferUsages::VERTEX)?,
+            props: Props::new(gpu, simulation.scene(), origin)?,
             uploaded_positions: None,
-            colliders: centers.len() as u32,
-            collider_centers: gpu.filled("colliders", bytemuck::cast_slice(&centers), BufferUsages::VERTEX)?,
-            collider_styles: gpu.filled(
-                "colliders' looks",
-                bytemuck::cast_slice(&look.colliders),
-                BufferUsages::VERTEX,
-            )?,
             pipelines: None,
             canvas: None,
         })
@@ -85,7 +69,7 @@ impl Renderer {
         let positions = self.positions(simulation)?;
         self.gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&camera.view(self.origin, size)));
         let pipelines = self.pipelines.take().filter(|pipelines| pipelines.format == format);
-        let pipelines = pipelines.unwrap_or_else(|| Pipelines::new(&self.gpu, format, &self.view));
+        let pipelines = pipelines.unwrap_or_else(|| Pipelines::new(&self.gpu, format));
         let canvas = match self.canvas.take() {
             Some(canvas) if canvas[0].size() == target.size() && canvas[0].format() == format => canvas,
             _ => {
@@ -95,26 +79,20 @@ impl Renderer {
         };
         let [colour, depth, target] =
             [&canvas[0], &canvas[1], target].map(|texture| texture.create_view(&Default::default()));
-        self.gpu.submit(|encoder| self.record(&mut begin(encoder, &colour, &depth, &target), &pipelines, &positions));
+        self.props.update(&self.gpu, simulation.scene())?;
+        let bindings = [self.view.as_entire_buffer_binding()].into_iter().chain(self.props.bindings(&positions));
+        let bind_group = self.gpu.bind_buffers(&pipelines.group_layout, bindings);
+        self.gpu.submit(|encoder| {
+            let mut pass = begin(encoder, &colour, &depth, &target);
+            pass.set_bind_group(0, &bind_group, &[]);
+            self.props.draw(&mut pass, &pipelines, &positions);
+        });
         (self.pipelines, self.canvas) = (Some(pipelines), Some(canvas));
         self.gpu.check()
     }
 
-    fn record(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, positions: &wgpu::Buffer) {
-        pass.set_bind_group(0, &pipelines.bind_group, &[]);
-        pipelines.backdrop.draw(pass, 1, &[]);
-        let sphere = if self.colliders > MOST_MESHES / 10 { &pipelines.bead } else { &pipelines.sphere };
-        sphere.draw(pass, self.colliders, &[self.collider_centers.slice(..), self.collider_styles.slice(..)]);
-        let ball = if self.balls > MOST_MESHES { &pipelines.dot } else { &pipelines.bead };
-        ball.draw(pass, self.balls, &[positions.slice(..), self.styles.slice(..)]);
-        if self.particles > 1 {
-            let next = positions.slice(size_of::<Vec4>() as u64..);
-            pipelines.segment.draw(pass, self.particles - 1, &[positions.slice(..), self.styles.slice(..), next]);
-        }
-    }
-
     fn positions(&mut self, simulation: &Simulation) -> Result<wgpu::Buffer> {
-        if simulation.scene().particle_count() != self.particles as usize {
+        if simulation.scene().particle_count() != self.props.particles() {
             return Err(Invalid::new("", "this renderer was made for another scene").into());
         }
         if let Engine::Gpu(solver) = &simulation.engine
@@ -122,7 +100,11 @@ impl Renderer {
         {
             return Ok(solver.positions().clone());
         }
-        let positions = relative(pollster::block_on(simulation.snapshot())?.positions.iter(), self.origin);
+        let state = pollster::block_on(simulation.snapshot())?;
+        let packed = |sample: Sample| {
+            relative(sample.position, self.origin).with_w(sample.piece.map_or(-1.0, |piece| piece as f32))
+        };
+        let positions: Vec<Vec4> = state.samples().map(packed).collect();
         let bytes = bytemuck::cast_slice(&positions);
         if let Some(buffer) = &self.uploaded_positions {
             self.gpu.queue.write_buffer(buffer, 0, bytes);
@@ -130,7 +112,7 @@ impl Renderer {
         }
         Ok(self
             .uploaded_positions
-            .insert(self.gpu.filled("particles' positions", bytes, BufferUsages::VERTEX)?)
+            .insert(self.gpu.filled("particles' positions", bytes, BufferUsages::VERTEX | BufferUsages::STORAGE)?)
             .clone())
     }
 
@@ -156,10 +138,6 @@ impl Renderer {
             |_| Err(Error::TooLarge(format!("a picture of {}x{} does not fit its memory", size[0], size[1])));
         pollster::block_on(scope.pop()).map_or(Ok(texture), too_large)
     }
-}
-
-fn relative<'a>(points: impl Iterator<Item = &'a DVec3>, origin: DVec3) -> Vec<Vec4> {
-    points.map(|point| (point - origin).as_vec3().extend(1.0)).collect()
 }
 
 fn begin<'a>(

@@ -1,10 +1,9 @@
 //! A picture in the host's memory.
 
-use std::path::Path;
+use std::io::{self, Write};
 
 use crate::error::{Invalid, Result};
 use crate::gpu::Gpu;
-use crate::io::StagedFile;
 
 /// Pixels along one side. Every device manages this.
 const LONGEST_SIDE: u32 = 8192;
@@ -27,27 +26,13 @@ impl Picture {
         &self.pixels
     }
 
-    /// Writes a PNG file. An earlier file stays whole if that fails.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mut file = Self::stage(path.as_ref())?;
-        file.fill(|out| {
-            let mut encoder = png::Encoder::new(out, self.size[0], self.size[1]);
-            encoder.set_color(png::ColorType::Rgb);
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(self.pixels.as_flattened())?;
-            Ok(writer.finish()?)
-        })?;
-        file.commit()
-    }
-
-    /// Fails now if [`save`](Self::save) would refuse this path, before time is spent on the picture.
-    pub fn check_path(path: impl AsRef<Path>) -> Result<()> {
-        Self::stage(path.as_ref()).map(drop)
-    }
-
-    fn stage(path: &Path) -> Result<StagedFile> {
-        StagedFile::format(path, &[("png", ())])?;
-        StagedFile::create(path)
+    /// Writes it as a PNG file's bytes.
+    pub fn write_png(&self, out: impl Write) -> io::Result<()> {
+        let mut encoder = png::Encoder::new(out, self.size[0], self.size[1]);
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(self.pixels.as_flattened())?;
+        Ok(writer.finish()?)
     }
 
     pub(crate) fn check_size(size: [u32; 2]) -> Result<()> {

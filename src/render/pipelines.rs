@@ -2,7 +2,8 @@
 
 use wgpu::vertex_attr_array;
 
-use super::layout::Style;
+use super::layout::{CartStyle, LinkStyle, MeshVertex, Style};
+use super::railway;
 use crate::gpu::Gpu;
 
 pub const SAMPLES: u32 = 4;
@@ -12,9 +13,11 @@ const SOURCE: &str = concat!(
     include_str!("../../shaders/render/view.wgsl"),
     include_str!("../../shaders/render/ball.wgsl"),
     include_str!("../../shaders/render/cord.wgsl"),
+    include_str!("../../shaders/render/link.wgsl"),
+    include_str!("../../shaders/render/cart.wgsl"),
 );
 
-/// A pipeline, and the vertices in the strip that it draws for each instance.
+/// A pipeline, and the vertices that it draws for each instance.
 pub struct Shape {
     pipeline: wgpu::RenderPipeline,
     vertices: u32,
@@ -32,12 +35,15 @@ impl Shape {
 
 pub struct Pipelines {
     pub format: wgpu::TextureFormat,
-    pub bind_group: wgpu::BindGroup,
+    pub group_layout: wgpu::BindGroupLayout,
     pub backdrop: Shape,
     pub sphere: Shape,
     pub bead: Shape,
     pub dot: Shape,
     pub segment: Shape,
+    pub rod: Shape,
+    pub coil: Shape,
+    pub cart: Shape,
 }
 
 const fn per_instance(stride: usize, attributes: &[wgpu::VertexAttribute]) -> Option<wgpu::VertexBufferLayout<'_>> {
@@ -53,16 +59,31 @@ const POSITIONS: Input = per_instance(16, &vertex_attr_array![0 => Float32x3]);
 const STYLES: Input =
     per_instance(size_of::<Style>(), &vertex_attr_array![1 => Float32x2, 2 => Unorm8x4, 3 => Unorm8x4]);
 const NEXT_POSITIONS: Input = per_instance(16, &vertex_attr_array![4 => Float32x3]);
+const LINKS: Input =
+    per_instance(size_of::<LinkStyle>(), &vertex_attr_array![0 => Uint32x2, 1 => Float32x4, 2 => Unorm8x4]);
+const CARTS: Input = per_instance(size_of::<CartStyle>(), &vertex_attr_array![0 => Uint32, 1 => Float32]);
+const MESH: Input = Some(wgpu::VertexBufferLayout {
+    array_stride: size_of::<MeshVertex>() as u64,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &vertex_attr_array![2 => Float32x3, 3 => Float32x3, 4 => Unorm8x4],
+});
 
 impl Pipelines {
-    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, view: &wgpu::Buffer) -> Self {
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let device = &gpu.device;
         let source = wgpu::ShaderSource::Wgsl(SOURCE.into());
         let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("render"), source });
+        let (uniform, table) = (wgpu::BufferBindingType::Uniform, wgpu::BufferBindingType::Storage { read_only: true });
         let group_layout =
-            gpu.buffer_layout(wgpu::ShaderStages::VERTEX_FRAGMENT, &[(wgpu::BufferBindingType::Uniform, false)]);
+            gpu.buffer_layout(wgpu::ShaderStages::VERTEX_FRAGMENT, &[uniform, table, table].map(|kind| (kind, false)));
         let layout = gpu.pipeline_layout(&group_layout);
         let shape = |[vertex, fragment]: [&str; 2], buffers: &[Input], constants: &[(&str, f64)], vertices: u32| {
+            // What the shaders make from the vertex index alone is one strip.
+            let topology = if buffers.contains(&MESH) {
+                wgpu::PrimitiveTopology::TriangleList
+            } else {
+                wgpu::PrimitiveTopology::TriangleStrip
+            };
             let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(vertex),
                 layout: Some(&layout),
@@ -78,10 +99,7 @@ impl Pipelines {
                     compilation_options: Default::default(),
                     targets: &[Some(format.into())],
                 }),
-                primitive: wgpu::PrimitiveState {
-                    topology: wgpu::PrimitiveTopology::TriangleStrip,
-                    ..Default::default()
-                },
+                primitive: wgpu::PrimitiveState { topology, ..Default::default() },
                 // Depth is reversed, which keeps its precision at any distance.
                 depth_stencil: Some(wgpu::DepthStencilState {
                     format: DEPTH,
@@ -100,9 +118,15 @@ impl Pipelines {
             let vertices = 2 * rings * (2 * rings + 1);
             shape(["ball_vertex", "surface_fragment"], &[POSITIONS, STYLES], &[("RINGS", rings.into())], vertices)
         };
+        let link = |pieces: u32| {
+            shape(["link_vertex", "cord_fragment"], &[LINKS], &[("PIECES", pieces.into())], 2 * pieces + 2)
+        };
         Self {
             format,
-            bind_group: gpu.bind_buffers(&group_layout, [view.as_entire_buffer_binding()]),
+            group_layout,
+            rod: link(1),
+            coil: link(400),
+            cart: shape(["cart_vertex", "surface_fragment"], &[CARTS, MESH], &[], railway::cart_mesh().len() as u32),
             backdrop: shape(["backdrop_vertex", "backdrop_fragment"], &[], &[], 4),
             sphere: ball(48),
             bead: ball(12),

@@ -1,20 +1,22 @@
-//! A valid scene spelled out as numbered particles and links, lazily, so that millions need no storage.
+//! A settled scene spelled out as numbered particles and links, lazily, so that millions need no storage.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{Handle, Mass, Rope, Scene, Stiffness};
-use crate::error::Result;
+use super::{Collider, Drive, Mass, Point, Rope, Scene, Spring, Stiffness};
 
 /// One numbered particle.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Body {
     pub position: DVec3,
     pub velocity: DVec3,
     pub mass: f64,
     pub radius: f64,
     pub fixed: bool,
+    /// The piece of track on which a cart starts.
+    pub piece: Option<u32>,
     /// The rope segment that joins it to the next particle.
     pub segment: Option<Hooke>,
 }
@@ -31,6 +33,7 @@ pub struct Hooke {
     pub rest_length: f64,
     pub stiffness: f64,
     pub damping: f64,
+    pub pull_only: bool,
 }
 
 /// A spring between two numbered particles.
@@ -40,55 +43,138 @@ pub struct Link {
     pub law: Hooke,
 }
 
-impl Scene {
-    /// The numbers of a rope's particles, those of all its copies in turn.
-    pub fn particles_of(&self, rope: Handle<Rope>) -> Result<Range<usize>> {
-        let count = rope.get(self)?.particle_count();
-        let before = self.ropes[..rope.index].iter().map(Rope::particle_count);
-        let first = before.fold(self.particles.len(), usize::saturating_add);
-        Ok(first..first.saturating_add(count))
-    }
+/// A rod between two numbered particles.
+#[derive(Clone, Copy, Debug)]
+pub struct Bar {
+    pub ends: [usize; 2],
+    pub length: f64,
+}
 
+impl Scene {
     /// Every particle, in order.
     pub(crate) fn bodies(&self) -> impl Iterator<Item = Body> {
-        let loose = self.particles.iter().map(|particle| Body {
-            position: particle.position,
-            velocity: particle.velocity,
-            mass: particle.mass,
-            radius: particle.radius,
-            fixed: particle.fixed,
-            segment: None,
+        let loose = (0..self.copies.count).flat_map(move |copy| {
+            let (turn, shift) = self.placement(copy);
+            self.particles.iter().map(move |particle| Body {
+                position: turn * particle.position + shift,
+                velocity: turn * particle.velocity,
+                mass: particle.mass,
+                radius: particle.radius,
+                fixed: particle.fixed,
+                piece: particle.piece,
+                segment: None,
+            })
         });
-        loose.chain(self.ropes.iter().flat_map(Rope::bodies))
+        let (number, mut tied_mass) = (self.numbering(), BTreeMap::<usize, f64>::new());
+        for rope in &self.ropes {
+            for (tie, index) in rope.ties.iter().zip([0, rope.particles - 1]) {
+                tie.iter().for_each(|&point| *tied_mass.entry(number(point)).or_default() += rope.mass_at(index));
+            }
+        }
+        let all = loose.chain(self.ropes.iter().flat_map(Rope::bodies)).enumerate();
+        all.map(move |(index, body)| Body { mass: body.mass + tied_mass.get(&index).unwrap_or(&0.0), ..body })
     }
 
-    /// Every spring.
+    /// Every spring and rope segment.
     pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
-        self.bodies().enumerate().filter_map(|(i, body)| body.segment.map(|law| Link { ends: [i, i + 1], law }))
+        let segments =
+            self.bodies().enumerate().filter_map(|(i, body)| body.segment.map(|law| Link { ends: [i, i + 1], law }));
+        self.spring_links().chain(self.tie_links()).chain(segments)
+    }
+
+    /// Each [`Spring`], copy by copy.
+    pub(crate) fn spring_links(&self) -> impl Iterator<Item = Link> {
+        self.in_each_copy(&self.springs, |spring| spring.ends).map(|(spring, ends)| Link { ends, law: spring.law() })
+    }
+
+    /// The rope segments that end in a tie, whose two particles are not numbered in a row.
+    pub(crate) fn tie_links(&self) -> impl Iterator<Item = Link> {
+        let number = self.numbering();
+        let mut links = Vec::new();
+        for (handle, rope) in self.handles::<Rope>().zip(&self.ropes) {
+            let mut segments: Vec<_> =
+                rope.ties.iter().zip([0, rope.particles - 2]).filter_map(|(tie, at)| tie.and(Some(at))).collect();
+            segments.dedup();
+            let link = |at: usize| Link {
+                ends: [at, at + 1].map(|end| number(handle.particle(end as i64))),
+                law: rope.segment(at),
+            };
+            links.extend(segments.into_iter().map(link));
+        }
+        links.into_iter()
+    }
+
+    /// Each rod, copy by copy.
+    pub(crate) fn bars(&self) -> impl Iterator<Item = Bar> {
+        self.in_each_copy(&self.rods, |rod| rod.ends)
+            .map(|(rod, ends)| Bar { ends, length: rod.length.unwrap_or_default() })
+    }
+
+    /// Each driven particle, in order.
+    pub(crate) fn drives(&self) -> impl Iterator<Item = (usize, Drive)> {
+        let copies = if self.particles.iter().any(|particle| particle.drive.is_some()) { self.copies.count } else { 0 };
+        let loose = std::iter::repeat_n(&self.particles, copies).flatten().enumerate();
+        loose.filter_map(|(index, particle)| Some((index, particle.drive?)))
+    }
+
+    fn in_each_copy<'a, T>(
+        &self,
+        parts: &'a [T],
+        ends: impl Fn(&T) -> [Point; 2],
+    ) -> impl Iterator<Item = (&'a T, [usize; 2])> {
+        let (number, size) = (self.numbering(), self.particles.len());
+        let first: Vec<_> = parts.iter().map(|part| ends(part).map(&number)).collect();
+        (0..self.copies.count * parts.len()).map(move |n| {
+            let (copy, index) = (n / parts.len(), n % parts.len());
+            (&parts[index], first[index].map(|end| end + copy * size))
+        })
     }
 
     /// The numbers of the particles in each loose particle and each copy of a rope, in order.
     pub(crate) fn strands(&self) -> impl Iterator<Item = Range<usize>> {
-        let ropes = self.ropes.iter().flat_map(|rope| std::iter::repeat_n(rope.particles, rope.repeat.count));
-        std::iter::repeat_n(1, self.particles.len()).chain(ropes).scan(0, |first, count| {
+        let ropes = self.ropes.iter().flat_map(|rope| std::iter::repeat_n(rope.own().len(), rope.repeat.count));
+        std::iter::repeat_n(1, self.loose_count()).chain(ropes).filter(|&count| count > 0).scan(0, |first, count| {
             *first += count;
             Some(*first - count..*first)
         })
     }
 
-    /// The distance across the particles and colliders at the start, in m; 1 for a single point.
+    /// The distance across the particles, tracks and framed colliders at the start, in m; 1 for a single point.
     pub(crate) fn size(&self) -> f64 {
-        let [mut low, mut high] = self.starting_bounds();
-        for sphere in &self.colliders {
-            (low, high) = (low.min(sphere.center - sphere.radius), high.max(sphere.center + sphere.radius));
-        }
+        let spheres =
+            self.framed_colliders().flat_map(|sphere| [sphere.center - sphere.radius, sphere.center + sphere.radius]);
+        let tracks = self.tracks.iter().flat_map(|track| track.points.iter().copied());
+        let [low, high] = bounds(self.starting_bounds().into_iter().chain(spheres).chain(tracks));
         if low == high { 1.0 } else { low.distance(high) }
+    }
+
+    /// The colliders that belong to the scene's extent. One that dwarfs the particles and their distance from it
+    /// is a floor or a wall.
+    pub(crate) fn framed_colliders(&self) -> impl Iterator<Item = &Collider> {
+        const DWARFS: f64 = 4.0;
+        let [low, high] = self.starting_bounds();
+        self.colliders.iter().filter(move |sphere| {
+            sphere.radius
+                <= DWARFS * (low.distance(high) + (low.midpoint(high).distance(sphere.center) - sphere.radius).abs())
+        })
     }
 
     /// The corners of the box around the particles at the start.
     pub(crate) fn starting_bounds(&self) -> [DVec3; 2] {
-        let grow = |[low, high]: [DVec3; 2], body: Body| [low.min(body.position), high.max(body.position)];
-        self.thinned(2).bodies().fold([DVec3::INFINITY, DVec3::NEG_INFINITY], grow)
+        bounds(self.thinned(if self.copies.turn == 0.0 { 2 } else { 9 }).bodies().map(|body| body.position))
+    }
+}
+
+pub fn bounds(points: impl IntoIterator<Item = DVec3>) -> [DVec3; 2] {
+    points
+        .into_iter()
+        .fold([DVec3::INFINITY, DVec3::NEG_INFINITY], |[low, high], point| [low.min(point), high.max(point)])
+}
+
+impl Spring {
+    pub(crate) fn law(&self) -> Hooke {
+        let rest_length = self.rest_length.unwrap_or_default();
+        Hooke { rest_length, stiffness: self.stiffness, damping: self.damping, pull_only: self.pull_only }
     }
 }
 
@@ -98,15 +184,16 @@ impl Rope {
         for index in self.pins.iter().filter_map(|&pin| self.resolve("pin", pin).ok()) {
             pinned[index] = true;
         }
+        let own = self.own();
         (0..self.particle_count()).map(move |n| {
-            let (copy, index) = (n / self.particles, n % self.particles);
+            let (copy, index) = (n / own.len(), own.start + n % own.len());
             Body {
                 position: self.point(index) + self.repeat.shift(copy),
-                velocity: DVec3::ZERO,
                 mass: self.mass_at(index),
                 radius: self.radius,
                 fixed: pinned[index],
-                segment: (index + 1 < self.particles).then(|| self.segment(index)),
+                segment: (index + 1 < own.end).then(|| self.segment(index)),
+                ..Body::default()
             }
         })
     }
@@ -132,6 +219,6 @@ impl Rope {
             Some(Stiffness::Axial(stiffness)) => stiffness / rest_length,
             None => 0.0,
         };
-        Hooke { rest_length, stiffness, damping: self.damping }
+        Hooke { rest_length, stiffness, damping: self.damping, pull_only: false }
     }
 }

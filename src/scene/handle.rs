@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use super::{Collider, Particle, Rope, Scene};
+use super::{Attractor, Collider, Particle, Rod, Rope, Scene, Spring, Track};
 use crate::error::Invalid;
 
 /// Something that can be added to a [`Scene`].
@@ -36,6 +36,10 @@ macro_rules! parts {
 
 parts! {
     Particle: "particle" in particles,
+    Spring: "spring" in springs,
+    Rod: "rod" in rods,
+    Attractor: "attractor" in attractors,
+    Track: "track" in tracks,
     Rope: "rope" in ropes,
     Collider: "collider" in colliders,
 }
@@ -64,6 +68,11 @@ impl<T: Part> Handle<T> {
 }
 
 impl Scene {
+    pub(crate) fn part_mut<T: Part>(&mut self, handle: Handle<T>) -> Result<&mut T, Invalid> {
+        handle.get(self)?;
+        Ok(&mut T::all_mut(self)[handle.index])
+    }
+
     /// The handles of every part of one kind, in the order added. For a scene file, that is the file's order.
     pub fn handles<T: Part>(&self) -> impl ExactSizeIterator<Item = Handle<T>> + use<T> {
         (0..T::all(self).len()).map(Handle::new)

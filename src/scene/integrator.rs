@@ -12,23 +12,41 @@ pub enum Integrator {
     /// The method that suits the scene.
     #[default]
     Auto,
+    /// Explicit Euler: position and velocity both from the old state. First order; an oscillation gains energy.
+    Euler,
     /// Velocity first, then position with the new velocity. First order; the energy stays bounded.
     SymplecticEuler,
-    /// Velocity Verlet: half a kick, a drift, half a kick. Second order; the energy stays bounded.
+    /// Velocity Verlet: half a kick, a drift, half a kick. Second order; the energy stays bounded. With
+    /// rods or carts it is RATTLE, and the only method that can step them.
     Verlet,
+    /// The explicit midpoint method. Second order; an oscillation slowly gains energy.
+    Midpoint,
+    /// Heun's method, the explicit trapezoid. Second order; an oscillation slowly gains energy.
+    Heun,
+    /// The classic Runge–Kutta method. Fourth order; an oscillation very slowly loses energy.
+    Rk4,
 }
 
 impl Integrator {
     /// Every choice, `Auto` first.
-    pub const ALL: &[Self] = &[Self::Auto, Self::SymplecticEuler, Self::Verlet];
+    pub const ALL: &[Self] =
+        &[Self::Auto, Self::Euler, Self::SymplecticEuler, Self::Verlet, Self::Midpoint, Self::Heun, Self::Rk4];
 
     /// Its name in scene files and on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
             Self::SymplecticEuler => "symplectic-euler",
+            Self::Euler => "euler",
             Self::Verlet => "verlet",
+            Self::Midpoint => "midpoint",
+            Self::Heun => "heun",
+            Self::Rk4 => "rk4",
         }
+    }
+
+    pub(crate) fn gains_energy(self) -> bool {
+        matches!(self, Self::Euler | Self::Midpoint | Self::Heun)
     }
 }
 

@@ -1,29 +1,42 @@
-//! What the user means: SI units, f64, y up. Builders accept anything; [`Scene::validate`] judges it.
+//! What the user means: SI units, f64, y up. Builders accept anything; `settled` judges it.
 
+mod attractor;
 pub(crate) mod check;
 mod collider;
 mod expand;
 mod handle;
 mod integrator;
+mod link;
 mod particle;
+mod point;
 mod repeat;
 mod rope;
+mod settle;
+mod track;
 
 use glam::DVec3;
 
 use crate::error::{Invalid, Result};
+pub use attractor::Attractor;
 pub use collider::Collider;
 pub(crate) use collider::SKIN;
-pub(crate) use expand::Body;
+pub(crate) use expand::{Bar, Body, Hooke, Link};
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
+pub use link::{Rod, Spring};
+pub(crate) use particle::Drive;
 pub use particle::Particle;
+pub use point::Point;
+pub(crate) use point::{Names, Place};
+use repeat::Repeat;
 pub use rope::Rope;
 pub(crate) use rope::{Mass, Stiffness};
+pub use track::Track;
+pub(crate) use track::{MOST_CORNERS, Piece};
 
 /// Particles, the links between them, what they touch, and how long to run.
 ///
-/// Particles are numbered from 0: each [`Particle`] in the order added, then each [`Rope`] from its start.
+/// Particles are numbered from 0: each [`Particle`] in the order added, copy by copy, then each [`Rope`] from its start.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     pub(crate) duration: f64,
@@ -33,6 +46,11 @@ pub struct Scene {
     pub(crate) gravity: DVec3,
     pub(crate) drag: f64,
     pub(crate) particles: Vec<Particle>,
+    pub(crate) copies: Repeat,
+    pub(crate) springs: Vec<Spring>,
+    pub(crate) rods: Vec<Rod>,
+    pub(crate) attractors: Vec<Attractor>,
+    pub(crate) tracks: Vec<Track>,
     pub(crate) ropes: Vec<Rope>,
     pub(crate) colliders: Vec<Collider>,
 }
@@ -54,6 +72,11 @@ impl Scene {
             gravity: DVec3::new(0.0, -9.81, 0.0),
             drag: 0.0,
             particles: Vec::new(),
+            copies: Repeat::ONCE,
+            springs: Vec::new(),
+            rods: Vec::new(),
+            attractors: Vec::new(),
+            tracks: Vec::new(),
             ropes: Vec::new(),
             colliders: Vec::new(),
         }
@@ -117,15 +140,35 @@ impl Scene {
 
     /// How many particles there are, those of ropes and their copies included.
     pub fn particle_count(&self) -> usize {
-        self.ropes.iter().map(Rope::particle_count).fold(self.particles.len(), usize::saturating_add)
+        self.ropes.iter().map(Rope::particle_count).fold(self.loose_count(), usize::saturating_add)
+    }
+
+    /// The particles that are not part of a rope, in all copies.
+    pub(crate) fn loose_count(&self) -> usize {
+        self.particles.len().saturating_mul(self.copies.count)
+    }
+
+    pub(crate) fn has_carts(&self) -> bool {
+        self.particles.iter().any(|particle| particle.track.is_some())
+    }
+
+    /// The unit vector along gravity; −y where there is none.
+    pub fn down(&self) -> DVec3 {
+        self.gravity.normalize_or(DVec3::NEG_Y)
+    }
+
+    /// The unit vector toward which a pendulum's angle is positive: a quarter turn from [`down`](Self::down) about z.
+    pub fn across(&self) -> DVec3 {
+        DVec3::Z.cross(self.down()).normalize_or(DVec3::X)
     }
 
     /// Whether any spring's force depends on velocity.
     pub(crate) fn is_damped(&self) -> bool {
-        self.ropes.iter().any(|rope| rope.damping > 0.0)
+        self.ropes.iter().any(|rope| rope.damping > 0.0) || self.springs.iter().any(|spring| spring.damping > 0.0)
     }
 
-    pub(crate) fn validate(&self) -> Result<(), Invalid> {
+    /// Checks each part as it was given.
+    pub(crate) fn validate_parts(&self) -> Result<(), Invalid> {
         check::between("run.duration", self.duration, 0.0..=check::LARGEST, "s")?;
         check::between("run.fps", self.fps, 1e-3..=1e6, "frames a second")?;
         if self.frames() > check::MAX_FRAMES {
@@ -137,8 +180,17 @@ impl Scene {
         }
         check::vector("world.gravity", self.gravity, "m/s²")?;
         check::not_negative("world.drag", self.drag, "1/s")?;
-        check::each("particle", &self.particles, Particle::validate)?;
+        check::each("track", &self.tracks, Track::validate)?;
+        check::count("track", self.tracks.iter().map(|track| track.points.len()).sum(), 0..=track::MOST_PIECES)?;
+        check::each("particle", &self.particles, |particle| particle.validate(self))?;
         check::each("rope", &self.ropes, Rope::validate)?;
+        for (index, rope) in self.ropes.iter().enumerate() {
+            rope.validate_ties(self, index).map_err(|invalid| invalid.within(format_args!("rope.{index}")))?;
+        }
+        check::each("spring", &self.springs, |spring| spring.validate(self))?;
+        check::each("rod", &self.rods, |rod| rod.validate(self))?;
+        check::each("attractor", &self.attractors, Attractor::validate)?;
+        self.validate_copies()?;
         check::each("collider", &self.colliders, Collider::validate)?;
         match self.particle_count() {
             0 => Err(Invalid::new("", "the scene has no particles").hint("add a [[rope]] or a [[particle]]")),

@@ -1,9 +1,12 @@
 //! A chain of particles joined by springs.
 
+use std::ops::Range;
+
 use glam::DVec3;
 
 use super::check::{self, Checked, MAX_PARTICLES};
 use super::repeat::Repeat;
+use super::{Point, Scene};
 use crate::error::Invalid;
 
 /// A chain of particles joined by Hooke springs, whose rest lengths are the starting distances.
@@ -13,8 +16,9 @@ use crate::error::Invalid;
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Rope {
+    pub(crate) name: Option<String>,
     shape: Shape,
-    /// The particles in one copy.
+    /// The particles in one copy, tied ends included.
     pub(crate) particles: usize,
     pub(crate) mass: Option<Mass>,
     pub(crate) start_mass: f64,
@@ -23,6 +27,8 @@ pub struct Rope {
     pub(crate) damping: f64,
     pub(crate) radius: f64,
     pub(crate) pins: Vec<i64>,
+    /// What its start and its end are tied to.
+    pub(crate) ties: [Option<Point>; 2],
     pub(crate) repeat: Repeat,
 }
 
@@ -59,6 +65,7 @@ impl Rope {
 
     fn shaped(shape: Shape, particles: usize) -> Self {
         Self {
+            name: None,
             shape,
             particles,
             mass: None,
@@ -68,6 +75,7 @@ impl Rope {
             damping: 0.0,
             radius: 0.005,
             pins: Vec::new(),
+            ties: [None; 2],
             repeat: Repeat::ONCE,
         }
     }
@@ -128,14 +136,57 @@ impl Rope {
         self.pin(0).pin(-1)
     }
 
-    /// Makes `count` such ropes in all, each `offset` from the last, in m.
-    pub fn repeat(self, count: usize, offset: impl Into<DVec3>) -> Self {
-        Self { repeat: Repeat { count, offset: offset.into() }, ..self }
+    /// A name by which [`Scene::find`] finds its particles.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
     }
 
-    /// The particles in all copies.
+    /// Ties its start to a particle, or to one of an earlier rope. The two become one: the rope starts there, the
+    /// particle gains the end's mass, and the end has no number of its own.
+    pub fn tie_start(mut self, to: impl Into<Point>) -> Self {
+        self.ties[0] = Some(to.into());
+        self
+    }
+
+    /// Ties its end, as [`tie_start`](Self::tie_start) ties its start.
+    pub fn tie_end(mut self, to: impl Into<Point>) -> Self {
+        self.ties[1] = Some(to.into());
+        self
+    }
+
+    /// Makes `count` such ropes in all, each `offset` from the last, in m.
+    pub fn repeat(self, count: usize, offset: impl Into<DVec3>) -> Self {
+        Self { repeat: Repeat { count, offset: offset.into(), turn: 0.0 }, ..self }
+    }
+
+    /// Its own particles in all copies.
     pub(crate) fn particle_count(&self) -> usize {
-        self.particles.saturating_mul(self.repeat.count)
+        self.own().len().saturating_mul(self.repeat.count)
+    }
+
+    /// The particles that are not tied ends.
+    pub(crate) fn own(&self) -> Range<usize> {
+        let [start, end] = self.ties.map(|tie| usize::from(tie.is_some()));
+        start..self.particles.saturating_sub(end)
+    }
+
+    pub(crate) fn is_tied(&self) -> bool {
+        self.ties != [None; 2]
+    }
+
+    pub(crate) fn tie_at(&self, index: usize) -> Option<Point> {
+        self.ties[0].filter(|_| index == 0).or(self.ties[1].filter(|_| index + 1 == self.particles))
+    }
+
+    pub(super) fn move_ends(&mut self, [start, end]: [Option<DVec3>; 2]) {
+        let ends = match &mut self.shape {
+            Shape::Straight { from, to } => [from, to],
+            Shape::Points(points) => match &mut points[..] {
+                [first, .., last] => [first, last],
+                _ => return,
+            },
+        };
+        ends.into_iter().zip([start, end]).for_each(|(end, place)| *end = place.unwrap_or(*end));
     }
 
     /// Where a particle of the first copy starts.
@@ -191,7 +242,23 @@ impl Rope {
         self.repeat.validate(self.particles)
     }
 
-    fn validate_shape(&self) -> Checked {
+    /// `earlier` is the number of ropes before this one.
+    pub(super) fn validate_ties(&self, scene: &Scene, earlier: usize) -> Checked {
+        for (tie, key) in self.ties.iter().zip(["tie_start", "tie_end"]) {
+            let Some(tie) = *tie else { continue };
+            scene.check_point(key, tie, earlier)?;
+            if self.repeat.count > 1 {
+                return Err(Invalid::new(key, "a repeated rope cannot be tied").hint("remove the tie or `repeat`"));
+            }
+        }
+        if self.pins.iter().any(|&pin| self.resolve("pin", pin).is_ok_and(|index| self.tie_at(index).is_some())) {
+            return Err(Invalid::new("pin", "a tied end cannot be pinned").hint("fix the particle that it is tied to"));
+        }
+        Ok(())
+    }
+
+    /// Comes after tied ends have been moved.
+    pub(super) fn validate_lengths(&self) -> Checked {
         let apart = |key: &str, segment: usize| {
             if self.segment_length(segment) >= check::SMALLEST {
                 return Ok(());
@@ -200,11 +267,17 @@ impl Rope {
             Err(Invalid::new(key, cause).hint("each segment needs a length, so move them apart"))
         };
         match &self.shape {
+            Shape::Straight { .. } => apart("to", 0),
+            Shape::Points(points) => (0..points.len() - 1).try_for_each(|segment| apart("points", segment)),
+        }
+    }
+
+    fn validate_shape(&self) -> Checked {
+        match &self.shape {
             Shape::Straight { from, to } => {
                 check::vector("from", *from, "m")?;
                 check::vector("to", *to, "m")?;
-                check::count("particles", self.particles, 2..=MAX_PARTICLES)?;
-                apart("to", 0)
+                check::count("particles", self.particles, 2..=MAX_PARTICLES)
             }
             Shape::Points(points) if points.len() != self.particles => {
                 let cause = format!("is {}, but there are {} points", self.particles, points.len());
@@ -212,8 +285,7 @@ impl Rope {
             }
             Shape::Points(points) => {
                 check::count("points", points.len(), 2..=MAX_PARTICLES)?;
-                check::each("points", points, |&point| check::vector("", point, "m"))?;
-                (0..points.len() - 1).try_for_each(|segment| apart("points", segment))
+                check::each("points", points, |&point| check::vector("", point, "m"))
             }
         }
     }

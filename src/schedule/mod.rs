@@ -9,12 +9,20 @@ use glam::DVec3;
 
 use crate::error::Invalid;
 use crate::scene::{Integrator, Scene};
+use crate::topology;
 pub use rates::Rates;
 pub use runaway::SpeedLimit;
-pub use stage::{Program, Stage, passes};
+pub use stage::{Goal, Program, Stage, passes};
 
 /// The f32 backends add a particle's displacement to its position at least once in this many substeps.
 pub const BATCH: u32 = 32;
+
+/// Newton's method on a linkage takes two or three iterations, and is given up after this many.
+pub const MOST_ITERATIONS: usize = 10;
+/// A rod that is still off by this share of its length after them has failed, and the run has blown up.
+pub const FAILED_LENGTH: f64 = 1e-3;
+/// One invocation solves a linkage, and all its iterations must fit in the loops that a device allows.
+const COSTLIEST_LINKAGE: usize = 5400;
 
 #[derive(Clone, Debug)]
 pub struct Schedule {
@@ -30,14 +38,14 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Validates the scene and plans its frames.
+    /// Plans the frames of a settled scene.
     pub fn new(scene: &Scene) -> Result<Self, Invalid> {
-        scene.validate()?;
         let integrator = match scene.integrator {
             Integrator::Auto => Integrator::Verlet,
             named => named,
         };
         let one_of_each = scene.thinned(1);
+        check_constraints(&one_of_each, integrator)?;
         let substeps_needed = substeps::needed(&one_of_each, integrator)?;
         let substeps = scene.substeps.unwrap_or(substeps_needed);
         Ok(Self {
@@ -46,7 +54,7 @@ impl Schedule {
             substeps_needed,
             h: 1.0 / (scene.fps * f64::from(substeps)),
             program: Program::new(&one_of_each, integrator),
-            speed_limit: SpeedLimit::new(&one_of_each),
+            speed_limit: SpeedLimit::new(&one_of_each, integrator),
         })
     }
 
@@ -54,6 +62,7 @@ impl Schedule {
     pub fn stride(&self, scene: &Scene, frame: u64, substeps: u32) -> Stride {
         Stride {
             frame,
+            time: frame as f64 / scene.fps,
             substeps,
             h: self.h,
             gravity: scene.gravity,
@@ -63,11 +72,31 @@ impl Schedule {
     }
 }
 
+fn check_constraints(scene: &Scene, integrator: Integrator) -> Result<(), Invalid> {
+    if integrator != Integrator::Verlet && (!scene.rods.is_empty() || scene.has_carts()) {
+        let cause = format!(
+            "`{integrator}` integrates forces alone, so it cannot hold a rod's length or keep a cart on a track"
+        );
+        let hint = "use `verlet` or `auto`, which is RATTLE here; or put a stiff [[spring]] in place of each rod";
+        return Err(Invalid::new("run.integrator", cause).hint(hint));
+    }
+    match topology::linkages(scene).iter().find(|linkage| linkage.cost() > COSTLIEST_LINKAGE) {
+        Some(linkage) => {
+            let cause = format!("is one of {} joined rods, which are too many to solve together", linkage.rods.len());
+            let hint = "the limit is 300 rods in a chain, or 15 at one joint; use springs or a rope for the rest";
+            Err(Invalid::new(format!("rod.{}", linkage.rods[0]), cause).hint(hint))
+        }
+        None => Ok(()),
+    }
+}
+
 /// What a backend needs to know to step once.
 #[derive(Clone, Copy, Debug)]
 pub struct Stride {
     /// The frames already done.
     pub frame: u64,
+    /// When the first substep begins, in s.
+    pub time: f64,
     pub substeps: u32,
     pub h: f64,
     pub gravity: DVec3,

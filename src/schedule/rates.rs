@@ -1,19 +1,45 @@
-//! How fast each particle can ring and decay.
+//! How fast each particle can ring, swing and decay.
 
-use crate::scene::Scene;
+use std::f64::consts::TAU;
 
-/// Gershgorin's bounds on the scene's modes, one for each particle. The largest bounds every mode.
+use glam::DVec3;
+
+use crate::scene::{Bar, Body, Scene};
+use crate::topology::{self, Linkage};
+
+/// With nothing else to keep it off, a particle is taken to come this share of its first distance from an attractor.
+const CLOSEST_PASS: f64 = 0.05;
+
+/// Bounds for each particle. The largest bounds every mode of the scene.
+#[derive(Default)]
 pub struct Rates {
-    /// Angular frequency, in rad/s.
+    /// Angular frequency on springs, in rad/s, by Gershgorin's theorem.
     pub ringing: Vec<f64>,
     /// The rate of decay through the springs' damping, in 1/s.
     pub decay: Vec<f64>,
+    /// How fast its rods can turn, in rad/s, and how many rods its linkage has.
+    pub swinging: Vec<(f64, usize)>,
+    /// How fast a driving force or the attractors' pull on it can change, in rad/s.
+    pub forcing: Vec<f64>,
+}
+
+/// What the bounds need to know of a particle.
+#[derive(Clone, Copy)]
+struct Facts {
+    body: Body,
+    /// The acceleration from everything but links, in m/s².
+    pull: f64,
+    /// The energy in its springs at the start, in J.
+    stored: f64,
+    /// If a rod holds it to a fixed point: that point, and the rod's length.
+    tether: Option<(DVec3, f64)>,
 }
 
 impl Rates {
     pub fn new(scene: &Scene) -> Self {
         let inverse_mass: Vec<f64> = scene.bodies().map(|body| body.inverse_mass()).collect();
-        let mut rates = Self { ringing: vec![0.0; inverse_mass.len()], decay: vec![0.0; inverse_mass.len()] };
+        let none = vec![0.0; inverse_mass.len()];
+        let mut rates = Self { ringing: none.clone(), decay: none, ..Self::default() };
         for link in scene.links() {
             let [a, b] = link.ends;
             let coupling = (inverse_mass[a] * inverse_mass[b]).sqrt();
@@ -23,6 +49,80 @@ impl Rates {
             }
         }
         rates.ringing.iter_mut().for_each(|squared| *squared = squared.sqrt());
+        if !scene.rods.is_empty() || !scene.attractors.is_empty() || scene.drives().next().is_some() {
+            rates.add_mechanics(scene);
+        }
         rates
     }
+
+    /// Fills `swinging` and `forcing`, which stay empty in a scene of springs alone.
+    fn add_mechanics(&mut self, scene: &Scene) {
+        let facts = |body: Body| Facts { body, pull: scene.gravity.length(), stored: 0.0, tether: None };
+        let mut facts: Vec<Facts> = scene.bodies().map(facts).collect();
+        (self.swinging, self.forcing) = (vec![(0.0, 0); facts.len()], vec![0.0; facts.len()]);
+        for link in scene.spring_links() {
+            let [a, b] = link.ends.map(|end| facts[end].body.position);
+            let energy = 0.5 * link.law.stiffness * (a.distance(b) - link.law.rest_length).powi(2);
+            link.ends.into_iter().for_each(|end| facts[end].stored += energy);
+        }
+        for bar in scene.bars() {
+            for [anchor, end] in [bar.ends, [bar.ends[1], bar.ends[0]]] {
+                if facts[anchor].body.fixed {
+                    facts[end].tether = Some((facts[anchor].body.position, bar.length));
+                }
+            }
+        }
+        for (particle, drive) in scene.drives() {
+            facts[particle].pull += drive.force.length() / facts[particle].body.mass;
+            self.forcing[particle] = TAU * drive.frequency;
+        }
+        for (facts, forcing) in facts.iter_mut().zip(&mut self.forcing).filter(|(facts, _)| !facts.body.fixed) {
+            for attractor in &scene.attractors {
+                let clearance =
+                    facts.tether.map_or(0.0, |(anchor, length)| anchor.distance(attractor.position) - length);
+                let closest =
+                    clearance.hypot(attractor.softening).max(CLOSEST_PASS * attractor.distance(facts.body.position));
+                if closest > 0.0 {
+                    facts.pull += attractor.strength.abs() / (closest * attractor.distance(facts.body.position));
+                    *forcing = forcing.max((2.0 * attractor.strength.abs() / closest.powi(3)).sqrt());
+                }
+            }
+        }
+        for linkage in topology::linkages(scene) {
+            for first in (0..scene.copies.count).map(|copy| copy * scene.particles.len()) {
+                let joints: Vec<Facts> = linkage.joints.iter().map(|joint| facts[first + joint]).collect();
+                let swinging = (fastest_swing(scene, &linkage, &joints), linkage.bars.len());
+                linkage
+                    .joints
+                    .iter()
+                    .filter(|&joint| !facts[first + joint].body.fixed)
+                    .for_each(|joint| self.swinging[first + joint] = swinging);
+            }
+        }
+    }
+}
+
+/// The rate at which a rod would turn if its ends took all the energy that the linkage can come by.
+fn fastest_swing(scene: &Scene, linkage: &Linkage, joints: &[Facts]) -> f64 {
+    let held = |joint: &Facts| joint.body.fixed || joint.body.piece.is_some();
+    let mut reach: Vec<f64> = joints.iter().map(|joint| if held(joint) { 0.0 } else { f64::INFINITY }).collect();
+    if !joints.iter().any(held) {
+        reach[0] = 0.0;
+    }
+    for bar in std::iter::repeat_n(&linkage.bars, linkage.bars.len()).flatten() {
+        let [a, b] = bar.ends;
+        (reach[a], reach[b]) = (reach[a].min(reach[b] + bar.length), reach[b].min(reach[a] + bar.length));
+    }
+    let heights = || scene.tracks.iter().flat_map(|track| &track.points).map(|point| point.dot(scene.gravity));
+    let on_track = joints.iter().any(|joint| joint.body.piece.is_some());
+    let descent = if on_track { heights().fold(f64::MIN, f64::max) - heights().fold(f64::MAX, f64::min) } else { 0.0 };
+    let energy = |(joint, reach): (&Facts, f64)| {
+        joint.stored
+            + joint.body.mass * (0.5 * joint.body.velocity.length_squared() + 2.0 * reach * joint.pull + descent)
+    };
+    let energy: f64 = joints.iter().zip(reach).filter(|(joint, _)| !joint.body.fixed).map(energy).sum();
+    let rate = |bar: &Bar| {
+        (2.0 * energy * bar.ends.iter().map(|&end| joints[end].body.inverse_mass()).sum::<f64>()).sqrt() / bar.length
+    };
+    linkage.bars.iter().map(rate).fold(0.0, f64::max)
 }

@@ -6,11 +6,28 @@ use crate::scene::{Integrator, Scene};
 pub enum Stage {
     /// Sums the springs' forces on each particle.
     Springs,
+    /// Adds the attractors' pull, and the driving forces at this share of the substep.
+    Fields(f64),
     /// Changes velocity by all forces, over this share of the substep.
     Kick(f64),
     /// Proposes a step: the velocity over the whole substep.
     Drift,
-    /// Takes the step, or stops the particle where the step meets a collider.
+    /// Notes the state from which a Runge–Kutta method makes its trials.
+    Begin,
+    /// Adds the present slope to the method's sums with a `weight`, and moves to the next trial: `reach` of a
+    /// substep from the start along that slope.
+    Slope { weight: f64, reach: f64 },
+    /// Takes the summed change in velocity. The summed step stays proposed.
+    Combine,
+    /// Finds the impulses along the rods that meet a goal.
+    Rods(Goal),
+    /// Takes from a cart's velocity what is square to its track, and what friction takes with it.
+    Guide,
+    /// Bends a cart's step round the corners of its track.
+    Roll,
+    /// Shortens a step that meets a collider, and stops the particle.
+    Strike,
+    /// The same, and then takes the step.
     Contact,
     /// Takes back what a kick gave to the particles that have just stopped.
     Hold,
@@ -18,12 +35,32 @@ pub enum Stage {
     Reveal,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Velocities whose drift keeps every length.
+    Aim,
+    /// Steps that keep every length again, after corners and colliders have changed some.
+    Mend,
+    /// Velocities that are square to every rod.
+    Square,
+}
+
 impl Stage {
     pub fn name(self) -> &'static str {
         match self {
             Self::Springs => "springs",
+            Self::Fields(_) => "fields",
             Self::Kick(_) => "kick",
             Self::Drift => "drift",
+            Self::Begin => "begin",
+            Self::Slope { .. } => "slope",
+            Self::Combine => "combine",
+            Self::Rods(Goal::Aim) => "aim",
+            Self::Rods(Goal::Mend) => "mend",
+            Self::Rods(Goal::Square) => "square",
+            Self::Guide => "guide",
+            Self::Roll => "roll",
+            Self::Strike => "strike",
             Self::Contact => "contact",
             Self::Hold => "hold",
             Self::Reveal => "reveal",
@@ -32,9 +69,20 @@ impl Stage {
 
     /// Whether it reads particles other than its own, which must then all have finished the stage before.
     pub fn gathers(self) -> bool {
+        matches!(self, Self::Springs | Self::Rods(_))
+    }
+
+    /// Whether it can change anything in a scene.
+    fn acts_on(self, scene: &Scene) -> bool {
+        let (rods, carts, colliders) = (!scene.rods.is_empty(), scene.has_carts(), !scene.colliders.is_empty());
         match self {
-            Self::Springs => true,
-            Self::Kick(_) | Self::Drift | Self::Contact | Self::Hold | Self::Reveal => false,
+            Self::Fields(_) => !scene.attractors.is_empty() || scene.drives().next().is_some(),
+            Self::Rods(Goal::Aim | Goal::Square) => rods,
+            Self::Rods(Goal::Mend) => rods && (carts || colliders),
+            Self::Strike => rods && colliders,
+            Self::Guide | Self::Roll => carts,
+            Self::Hold => carts || colliders,
+            _ => true,
         }
     }
 }
@@ -48,17 +96,26 @@ pub struct Program {
 
 impl Program {
     pub(super) fn new(scene: &Scene, integrator: Integrator) -> Self {
+        use Goal::*;
         use Stage::*;
-        let mut substep = match integrator {
-            Integrator::SymplecticEuler => vec![Springs, Kick(1.0), Drift, Contact],
-            Integrator::Verlet | Integrator::Auto => vec![Springs, Kick(0.5), Drift, Contact, Springs, Kick(0.5), Hold],
+        let forces = |time: f64| vec![Springs, Fields(time)];
+        let (mut opening, mut substep) = match integrator {
+            Integrator::SymplecticEuler => (vec![], [forces(0.0), vec![Kick(1.0), Drift, Contact]].concat()),
+            Integrator::Euler => (vec![], runge_kutta(&[(1.0, 0.0)])),
+            Integrator::Midpoint => (vec![], runge_kutta(&[(0.0, 0.5), (1.0, 0.0)])),
+            Integrator::Heun => (vec![], runge_kutta(&[(0.5, 1.0), (0.5, 0.0)])),
+            Integrator::Rk4 => {
+                (vec![], runge_kutta(&[(1.0 / 6.0, 0.5), (1.0 / 3.0, 0.5), (1.0 / 3.0, 1.0), (1.0 / 6.0, 0.0)]))
+            }
+            Integrator::Verlet | Integrator::Auto => {
+                let first_half = vec![Kick(0.5), Rods(Aim), Guide, Drift, Roll, Strike, Rods(Mend), Contact];
+                let rest = [first_half, forces(1.0), vec![Kick(0.5), Hold, Rods(Square), Guide]].concat();
+                // Undamped forces depend on position alone, so Verlet's last forces are also its next first.
+                if scene.is_damped() { (vec![], [forces(0.0), rest].concat()) } else { (forces(0.0), rest) }
+            }
         };
-        if scene.colliders.is_empty() {
-            substep.retain(|&stage| stage != Hold);
-        }
-        // Undamped springs depend on position alone, so Verlet's last forces are also its next first.
-        let reuses_forces = integrator == Integrator::Verlet && !scene.is_damped();
-        let opening = if reuses_forces { vec![substep.remove(0)] } else { Vec::new() };
+        opening.retain(|stage| stage.acts_on(scene));
+        substep.retain(|stage| stage.acts_on(scene));
         Self { opening, substep }
     }
 
@@ -71,6 +128,21 @@ impl Program {
     pub fn cut_after(&self, stages: usize) -> Self {
         Self { opening: Vec::new(), substep: self.stages().take(stages).chain([Stage::Reveal]).collect() }
     }
+
+    /// Whether it keeps a Runge–Kutta method's sums.
+    pub fn makes_trials(&self) -> bool {
+        self.substep.contains(&Stage::Begin)
+    }
+}
+
+/// A method in which each trial follows the slope before it. Each slope has its weight and the next trial's reach.
+fn runge_kutta(slopes: &[(f64, f64)]) -> Vec<Stage> {
+    let (mut stages, mut time) = (vec![Stage::Begin], 0.0);
+    for &(weight, reach) in slopes {
+        stages.extend([Stage::Springs, Stage::Fields(time), Stage::Slope { weight, reach }]);
+        time = reach;
+    }
+    [stages, vec![Stage::Combine, Stage::Contact]].concat()
 }
 
 /// Groups stages into passes, within which particles need not wait for each other.

@@ -20,6 +20,11 @@ const MOST_FOR_ACCURACY: f64 = 120_000.0;
 const LEAST_WITH_COLLIDERS: f64 = 240.0;
 /// Substeps a second for a first-order method, whose free fall is off by gravity·time·h/2: 0.1% after a second.
 const LEAST_AT_FIRST_ORDER: f64 = 960.0;
+/// Substeps a second with carts, which start, stop and turn within a substep.
+const LEAST_WITH_CARTS: f64 = 960.0;
+/// A method that gains energy may multiply a mode's by e to this power, over the run or this many seconds.
+const MOST_GROWTH: f64 = 0.5;
+const SHORTEST_HORIZON: f64 = 10.0;
 
 pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
     let rates = Rates::new(scene);
@@ -35,18 +40,35 @@ pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
         watched = watched.max(strand_rate / links.sqrt());
     }
 
+    for &(swinging, rods) in rates.swinging.iter().filter(|(_, rods)| *rods > 0) {
+        fastest = fastest.max(swinging);
+        watched = watched.max(swinging / (rods as f64).sqrt());
+    }
+    watched = rates.forcing.iter().copied().fold(watched, f64::max);
+
     let mut accurate = watched / WATCHED_ANGLE;
-    if integrator == Integrator::SymplecticEuler {
+    if matches!(integrator, Integrator::Euler | Integrator::SymplecticEuler) {
         accurate = (accurate * FIRST_ORDER_FACTOR).max(LEAST_AT_FIRST_ORDER);
     }
     if !scene.colliders.is_empty() {
         accurate = accurate.max(LEAST_WITH_COLLIDERS);
     }
-    let per_second = accurate.min(MOST_FOR_ACCURACY).max(fastest / FASTEST_ANGLE);
+    if scene.has_carts() {
+        accurate = accurate.max(LEAST_WITH_CARTS);
+    }
+    // In a substep, Euler multiplies a mode's energy by 1 + (ωh)², and the two second-order methods by 1 + (ωh)⁴/4.
+    let ringing = rates.ringing.iter().copied().fold(0.0, f64::max);
+    let horizon = scene.duration.max(SHORTEST_HORIZON) / MOST_GROWTH;
+    let bounded = match integrator {
+        Integrator::Euler => ringing.powi(2) * horizon,
+        Integrator::Midpoint | Integrator::Heun => (ringing.powi(4) * horizon / 4.0).cbrt(),
+        _ => 0.0,
+    };
+    let per_second = accurate.min(MOST_FOR_ACCURACY).max(fastest / FASTEST_ANGLE).max(bounded);
     let substeps = (per_second / scene.fps).ceil().max(1.0);
     if substeps > f64::from(MAX_SUBSTEPS) && scene.substeps.is_none() {
         let cause = format!("the scene needs {substeps:.3e} substeps a frame, and the limit is {MAX_SUBSTEPS}");
-        let hint = "lower the stiffness, damping or drag, use heavier particles, or raise `fps`";
+        let hint = "lower the stiffness, damping or drag, use heavier particles or longer rods, raise `fps`, or leave `integrator` at auto";
         return Err(Invalid::new("run.substeps", cause).hint(hint));
     }
     Ok(substeps as u32)

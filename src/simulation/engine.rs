@@ -41,6 +41,15 @@ impl Engine {
         Ok(())
     }
 
+    /// Takes up changed constants of springs and attractors. Whether any spring is damped must not have changed.
+    pub fn retune(&mut self, scene: &Scene) {
+        match self {
+            Self::Gpu(gpu) => gpu.retune(scene),
+            Self::Cpu(cpu) => cpu.retune(scene),
+            Self::Reference(reference) => reference.retune(scene),
+        }
+    }
+
     pub async fn finish(&mut self) -> Result<()> {
         match self {
             Self::Gpu(gpu) => gpu.finish().await,

@@ -2,31 +2,42 @@
 
 mod engine;
 mod options;
+mod readings;
+mod tuning;
+mod warnings;
 
 use std::fmt;
 
 use crate::error::{BlowUp, Error, Result};
 use crate::measure::Measures;
 use crate::scene::{Integrator, Scene};
-use crate::schedule::Schedule;
+use crate::schedule::{Runaway, Schedule};
 use crate::state::{Sample, State};
 pub(crate) use engine::Engine;
 pub use options::{Backend, Options};
+pub use readings::{SpringReading, Tension};
 
 /// A scene in motion.
 pub struct Simulation {
     scene: Scene,
     pub(crate) schedule: Schedule,
     pub(crate) engine: Engine,
+    /// What would build the same engine again.
+    options: Options,
     frame: u64,
 }
 
 impl Simulation {
     /// Validates a scene, chooses its method and substeps, and sets it up on a backend at frame 0.
     pub fn new(scene: &Scene, options: impl Into<Options>) -> Result<Self> {
-        let schedule = Schedule::new(scene)?;
-        let engine = Engine::new(scene, &schedule, options.into())?;
-        let mut simulation = Self { scene: scene.clone(), schedule, engine, frame: 0 };
+        let (scene, mut options) = (scene.settled()?, options.into());
+        let schedule = Schedule::new(&scene)?;
+        let engine = Engine::new(&scene, &schedule, options.clone())?;
+        options.backend = engine.backend();
+        if let Engine::Gpu(solver) = &engine {
+            options.gpu = Some(solver.gpu().clone());
+        }
+        let mut simulation = Self { scene, schedule, engine, options, frame: 0 };
         simulation.reset()?;
         Ok(simulation)
     }
@@ -61,10 +72,10 @@ impl Simulation {
         self.snapshot().await
     }
 
-    /// Goes back to frame 0, even after a blow-up.
+    /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors and gravity stay.
     pub fn reset(&mut self) -> Result<()> {
         self.frame = 0;
-        self.engine.load(self.scene.bodies().map(|body| Sample { position: body.position, velocity: body.velocity }))
+        self.engine.load(self.scene.bodies().map(Sample::from))
     }
 
     /// Energy, momentum, stretch and penetration in a state of this simulation.
@@ -72,7 +83,7 @@ impl Simulation {
         Measures::of(&self.scene, state)
     }
 
-    /// The scene that is being stepped.
+    /// The scene that is being stepped, with its defaults worked out and any changes made since.
     pub fn scene(&self) -> &Scene {
         &self.scene
     }
@@ -121,14 +132,17 @@ impl Simulation {
     }
 
     fn check(&self) -> Result<()> {
-        let Some(runaway) = self.engine.runaway() else { return Ok(()) };
+        self.engine.runaway().map_or(Ok(()), |runaway| Err(self.blow_up(runaway)))
+    }
+
+    pub(crate) fn blow_up(&self, runaway: Runaway) -> Error {
         let Schedule { substeps, substeps_needed, .. } = self.schedule;
-        Err(Error::BlowUp(BlowUp {
+        Error::BlowUp(BlowUp {
             time: (runaway.frame + 1) as f64 / self.scene.fps,
             particle: runaway.particle,
             substeps,
-            substeps_needed: substeps_needed.max(2 * substeps),
-        }))
+            substeps_needed: if substeps < substeps_needed { substeps_needed } else { 4 * substeps },
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Ropes are chaotic, so two right solvers drift apart. Instead of comparing long runs, both sides restart from the
 //! backend's own state at many moments and step briefly, and each particle's *change* is compared. The long run is
-//! judged on what must hold whatever the path: energy and penetration.
+//! judged on what must hold whatever the path: energy, penetration and the lengths of rods.
 
 mod long_run;
 mod resolution;
@@ -139,7 +139,7 @@ pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut
         other => other?,
     }
 
-    let mut borderline = Check::new("left out near a borderline contact, share", MOST_EXCUSED);
+    let mut borderline = Check::new("left out as too close to call, share", MOST_EXCUSED);
     borderline.record(excused / restarts as f64, simulation.time(), None);
     let checks = [position, velocity, borderline].into_iter().chain(long_run.checks()).collect();
     Ok(Report { checks, restarts, window, divergence })

@@ -1,14 +1,19 @@
 //! How finely f32 can know each particle's motion over one restart.
 
+use glam::DVec3;
+
 use crate::reference::Point;
-use crate::scene::{Collider, SKIN, Scene};
+use crate::scene::{Collider, Link, Piece, SKIN, Scene};
 use crate::schedule::{Rates, Stage, Stride};
 use crate::state::State;
+use crate::topology;
 
 /// The relative error of a short f32 calculation. WGSL allows a square root or a division several roundings.
 const ROUNDING: f64 = 8.0 * f32::EPSILON as f64;
 /// The relative error of a value held as the sum of two f32.
 const PAIR_ROUNDING: f64 = 1e-14;
+/// In m and m/s. The square of anything smaller is no longer a normal f32.
+const UNDERFLOW: f64 = 1e-18;
 /// Rounding in a spring's length shakes a particle, but only by this many times the rounding itself.
 const MOST_SHAKING: f64 = 4.0;
 /// A disturbance fades to nothing within this many links beyond those that a wave crosses.
@@ -25,11 +30,14 @@ pub struct Resolution<'a> {
     rates: &'a Rates,
     from: &'a State,
     stride: &'a Stride,
-    /// For each particle, in m, the uncertainty in the lengths of its springs.
-    springs: Vec<f64>,
-    /// For each particle, in m, the uncertainty in where it struck. It is infinite for a borderline contact: one
-    /// that rounding could decide either way.
+    pieces: Vec<Piece>,
+    /// For each particle, in m, the uncertainty in the lengths of its springs and rods.
+    lengths: Vec<f64>,
+    /// For each particle, in m, the uncertainty in where it struck. It is infinite after a borderline event: a
+    /// contact, a corner or the tightening of a rubber band that rounding could decide either way.
     contact: Vec<f64>,
+    /// For each particle, in m/s², the sizes of gravity, the attractors and its drive together.
+    pull: Vec<f64>,
     /// The largest coordinate, in m.
     extent: f64,
 }
@@ -37,27 +45,72 @@ pub struct Resolution<'a> {
 impl<'a> Resolution<'a> {
     pub fn new(scene: &'a Scene, rates: &'a Rates, from: &'a State, stride: &'a Stride) -> Self {
         let extent = from.positions.iter().map(|position| position.abs().max_element()).fold(0.0, f64::max);
+        let attraction = |at: DVec3| {
+            scene.attractors.iter().map(move |it| it.strength.abs() / it.distance(at).powi(2).max(f64::EPSILON))
+        };
+        let mut pull: Vec<f64> =
+            from.positions.iter().map(|&at| stride.gravity.length() + attraction(at).sum::<f64>()).collect();
+        for (particle, drive) in scene.drives() {
+            let turns = 1.0 + drive.frequency * stride.h * f64::from(stride.substeps);
+            pull[particle] += turns * drive.force.length() / scene.particles[particle % scene.particles.len()].mass;
+        }
         let none = vec![0.0; from.positions.len()];
-        let mut resolution = Self { scene, rates, from, stride, springs: none.clone(), contact: none, extent };
-        for link in scene.links() {
-            let [a, b] = link.ends;
-            let length = from.positions[a].distance(from.positions[b]).max(link.law.rest_length);
+        let mut resolution = Self {
+            scene,
+            rates,
+            from,
+            stride,
+            pieces: scene.pieces(),
+            lengths: none.clone(),
+            contact: none,
+            pull,
+            extent,
+        };
+        for ([a, b], rest_length) in links(scene) {
+            let length = from.positions[a].distance(from.positions[b]).max(rest_length);
             let blur = ROUNDING * (length + resolution.travel(a).max(resolution.travel(b))) + PAIR_ROUNDING * extent;
-            link.ends.into_iter().for_each(|end| resolution.springs[end] = blur.max(resolution.springs[end]));
+            [a, b].into_iter().for_each(|end| resolution.lengths[end] = blur.max(resolution.lengths[end]));
         }
         resolution
     }
 
     /// Looks at the reference just before a stage.
     pub fn observe(&mut self, stage: Stage, points: &[Point]) {
-        if stage != Stage::Contact {
-            return;
-        }
-        for (particle, point) in points.iter().enumerate().filter(|(_, point)| !point.fixed) {
-            for sphere in &self.scene.colliders {
-                self.contact[particle] = self.contact[particle].max(self.contact_blur(particle, point, sphere));
+        let moving = points.iter().enumerate().filter(|(_, point)| !point.fixed);
+        match stage {
+            Stage::Contact | Stage::Strike => {
+                for (particle, point) in moving {
+                    for sphere in &self.scene.colliders {
+                        self.contact[particle] = self.contact[particle].max(self.contact_blur(particle, point, sphere));
+                    }
+                }
             }
+            Stage::Roll => {
+                moving.for_each(|(particle, cart)| self.excuse_if(self.ends_near_a_corner(particle, cart), particle))
+            }
+            Stage::Springs if self.scene.springs.iter().any(|spring| spring.pull_only && spring.damping > 0.0) => {
+                // A damped band takes hold with a jump in its force.
+                for Link { ends: [a, b], law } in self.scene.spring_links().filter(|link| link.law.pull_only) {
+                    let at_rest_length =
+                        (points[a].position.distance(points[b].position) - law.rest_length).abs() < self.lengths[a];
+                    self.excuse_if(at_rest_length && points[a].velocity != points[b].velocity, a);
+                }
+            }
+            _ => {}
         }
+    }
+
+    fn excuse_if(&mut self, borderline: bool, particle: usize) {
+        if borderline {
+            self.contact[particle] = f64::INFINITY;
+        }
+    }
+
+    fn ends_near_a_corner(&self, particle: usize, cart: &Point) -> bool {
+        let Some(piece) = cart.piece.map(|piece| &self.pieces[piece as usize]) else { return false };
+        let ahead = piece.corners[usize::from(cart.step.dot(piece.tangent()) > 0.0)];
+        let band = ROUNDING * self.travel(particle) + self.lengths[particle] * self.stride.h / self.span();
+        cart.step != DVec3::ZERO && (ahead - cart.position - cart.step).dot(piece.tangent()).abs() < band
     }
 
     fn contact_blur(&self, particle: usize, point: &Point, sphere: &Collider) -> f64 {
@@ -69,12 +122,14 @@ impl<'a> Resolution<'a> {
         let band = ROUNDING * (radius + self.travel(particle));
         let outward = point.velocity.dot(offset.normalize_or_zero());
         // A touching particle stays or leaves by the sign of its outward speed.
-        let unsure_speed = (band + self.springs[particle]) * self.rates.ringing[particle].powi(2) * self.stride.h
-            + ROUNDING * (point.velocity.length() + self.stride.gravity.length() * self.stride.h);
+        let beside = &self.contact[particle.saturating_sub(1)..self.contact.len().min(particle + 2)];
+        let blur = self.lengths[particle] + beside.iter().copied().filter(|blur| blur.is_finite()).fold(0.0, f64::max);
+        let unsure_speed = blur * self.rates.ringing[particle].powi(2) * self.stride.h
+            + ROUNDING * (point.velocity.length() + self.pull[particle] * self.stride.h);
         let at_edge_of_skin = (gap - SKIN * radius).abs() < band / 2.0 && outward < unsure_speed;
         if gap <= SKIN * radius {
             let unsure = at_edge_of_skin || (outward.abs() < unsure_speed && reach > 0.0);
-            return if unsure { f64::INFINITY } else { band };
+            return if unsure { f64::INFINITY } else { 0.0 };
         }
         let closest_share = -offset.dot(point.step) / (reach * reach);
         if closest_share <= 0.0 || reach == 0.0 {
@@ -97,11 +152,19 @@ impl<'a> Resolution<'a> {
         let fastest = self.rates.ringing.iter().chain(&self.rates.decay).copied().fold(0.0, f64::max);
         let links = (fastest * self.span() + FADING_LINKS).min(4.0 * f64::from(self.stride.substeps));
         let ends: Vec<[usize; 2]> = self.scene.links().map(|link| link.ends).collect();
+        let linkages = topology::linkages(self.scene);
         for _ in 0..links as usize {
             let before = self.contact.clone();
             for &[a, b] in &ends {
                 self.contact[a] = self.contact[a].max(before[b]);
                 self.contact[b] = self.contact[b].max(before[a]);
+            }
+            // Rods pass it on at once.
+            for first in (0..self.scene.copies.count).map(|copy| copy * self.scene.particles.len()) {
+                for linkage in &linkages {
+                    let most = linkage.joints.iter().map(|joint| self.contact[first + joint]).fold(0.0, f64::max);
+                    linkage.joints.iter().for_each(|joint| self.contact[first + joint] = most);
+                }
             }
         }
     }
@@ -110,15 +173,29 @@ impl<'a> Resolution<'a> {
     pub fn rounding(&self, particle: usize) -> Option<Rounding> {
         let (contact, span) = (self.contact[particle], self.span());
         let (ringing, decay) = (self.rates.ringing[particle], self.rates.decay[particle] + self.stride.drag);
-        let shaking = (self.springs[particle] + contact) * (ringing * span).min(MOST_SHAKING);
-        let speed = self.from.velocities[particle].length();
-        let summing = ROUNDING * span * (self.stride.gravity.length() + decay * speed) + PAIR_ROUNDING * speed;
+        let (blur, speed) = (self.lengths[particle] + contact, self.from.velocities[particle].length());
+        let shaking = blur * (ringing * span).min(MOST_SHAKING);
+        // A rod cures an error in its length within one substep. Its last stage takes that speed out again, unless
+        // friction or a collider has felt it, or the substep was cut short.
+        let (swinging, rods) = self.rates.swinging.get(particle).copied().unwrap_or_default();
+        let felt = self.stride.substeps == 1 || self.scene.has_carts() || !self.scene.colliders.is_empty();
+        let jolt = if rods == 0 {
+            0.0
+        } else if felt {
+            blur / self.stride.h
+        } else {
+            MOST_SHAKING * blur * swinging
+        };
+        let turning = if rods > 0 || !self.pieces.is_empty() { ROUNDING * speed } else { 0.0 };
+        let summing = ROUNDING * span * (self.pull[particle] + decay * speed) + PAIR_ROUNDING * speed + turning;
+        let placing = if rods > 0 { blur * rods as f64 + jolt * span } else { contact };
         contact.is_finite().then(|| Rounding {
             position: shaking * (ringing * span).min(1.0)
-                + contact
+                + placing
                 + ROUNDING * self.travel(particle)
-                + PAIR_ROUNDING * self.extent,
-            velocity: shaking * ringing + summing,
+                + PAIR_ROUNDING * self.extent
+                + UNDERFLOW,
+            velocity: shaking * ringing + jolt + summing + UNDERFLOW,
         })
     }
 
@@ -129,6 +206,11 @@ impl<'a> Resolution<'a> {
 
     /// About how far a particle moves within the restart, in m.
     fn travel(&self, particle: usize) -> f64 {
-        (self.from.velocities[particle].length() + self.stride.gravity.length() * self.span()) * self.span()
+        (self.from.velocities[particle].length() + self.pull[particle] * self.span()) * self.span()
     }
+}
+
+/// The ends and the rest length of every spring and rod.
+fn links(scene: &Scene) -> impl Iterator<Item = ([usize; 2], f64)> {
+    scene.links().map(|link| (link.ends, link.law.rest_length)).chain(scene.bars().map(|bar| (bar.ends, bar.length)))
 }

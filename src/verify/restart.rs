@@ -6,7 +6,7 @@ use super::resolution::Resolution;
 use super::{DEFAULT_TOLERANCE, Divergence};
 use crate::error::Result;
 use crate::reference::Reference;
-use crate::schedule::{BATCH, Program, Rates};
+use crate::schedule::{BATCH, Program, Rates, Stride};
 use crate::simulation::Simulation;
 use crate::state::State;
 
@@ -79,7 +79,7 @@ impl Rival {
         substeps: u32,
         tolerance: f64,
     ) -> Result<Comparison> {
-        let stride = simulation.schedule.stride(simulation.scene(), from.frame, substeps);
+        let stride = Stride { time: from.time, ..simulation.schedule.stride(simulation.scene(), from.frame, substeps) };
         simulation.restore(from)?;
         simulation.engine.advance(program, &stride)?;
         let got = pollster::block_on(simulation.snapshot())?;
@@ -87,6 +87,8 @@ impl Rival {
         let mut resolution = Resolution::new(simulation.scene(), &self.rates, from, &stride);
         self.reference.load(from.samples());
         self.reference.advance(program, &stride, |stage, points| resolution.observe(stage, points));
+        // With the reference itself unstable, the fault is the scene's and not the backend's.
+        self.reference.runaway.map_or(Ok(()), |runaway| Err(simulation.blow_up(runaway)))?;
         resolution.spread();
 
         let mut comparison = Comparison::default();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
-use tautline::{Backend, Error, Integrator, Options, Scene, SceneFile};
+use tautline::{Backend, Error, Integrator, Options, Scene, SceneFile, Simulation};
 
 use crate::failure::{Failure, Outcome};
 
@@ -29,6 +29,8 @@ pub enum Command {
     Verify(crate::verify::VerifyArgs),
     /// Draw a scene to a PNG file without a window
     Render(crate::render::RenderArgs),
+    /// Draw graphs of a scene's motion to a PNG or SVG file
+    Plot(crate::plot::PlotArgs),
     /// Time each backend on a scene, from a thousand to a million particles
     Bench(crate::bench::BenchArgs),
     /// List the built-in scenes
@@ -57,13 +59,13 @@ pub struct Common {
     /// Substeps in a frame [default: chosen from the scene's physics]
     #[arg(long, global = true, value_name = "N")]
     substeps: Option<u32>,
-    /// auto, symplectic-euler or verlet
+    /// auto, euler, symplectic-euler, verlet, midpoint, heun or rk4
     #[arg(long, global = true, value_name = "NAME")]
-    integrator: Option<Integrator>,
-    /// Override a key of the scene, as in rope.0.particles=40; repeatable
+    pub integrator: Option<Integrator>,
+    /// Override a key of the scene, as in rope.0.particles=40, or remove it with KEY=; repeatable
     #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = key_and_value)]
     set: Vec<(String, String)>,
-    /// Repeat the scene's ropes until it has about this many particles
+    /// Repeat the scene's ropes or particles until it has about this many particles
     #[arg(long, global = true, value_name = "N")]
     pub particles: Option<usize>,
     /// Print the result as JSON
@@ -74,6 +76,12 @@ pub struct Common {
 impl Common {
     pub fn options(&self) -> Options {
         Options::new(self.backend.unwrap_or_default()).threads(self.threads)
+    }
+
+    pub fn changes_the_scene(&self) -> bool {
+        let flags =
+            [self.duration.is_some(), self.substeps.is_some(), self.integrator.is_some(), self.particles.is_some()];
+        flags.contains(&true) || !self.set.is_empty()
     }
 
     /// The scene in a file, as the flags change it.
@@ -104,11 +112,22 @@ pub fn open(scene: &Path) -> Outcome<SceneFile> {
     }
     SceneFile::built_in(&scene.to_string_lossy()).map_err(|error| match error {
         Error::Invalid(mut unknown) => {
-            unknown.cause += ", and no file either";
+            unknown.cause += if scene.is_dir() { ", and that is a folder, not a file" } else { ", and no file either" };
+            let with_ending = scene.with_extension("toml");
+            if with_ending.is_file() {
+                unknown.hint = Some(format!("did you mean `{}`?", with_ending.display()));
+            }
             Failure::Refused(unknown.to_string())
         }
         other => other.into(),
     })
+}
+
+/// Starts a simulation, and passes on its warnings.
+pub fn start(scene: &Scene, options: Options) -> Outcome<Simulation> {
+    let simulation = Simulation::new(scene, options)?;
+    simulation.warnings().iter().for_each(|warning| crate::console::note(format_args!("warning: {warning}")));
+    Ok(simulation)
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

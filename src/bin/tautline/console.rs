@@ -49,3 +49,8 @@ pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item =
 pub fn count(count: usize) -> String {
     indicatif::HumanCount(count as u64).to_string()
 }
+
+/// A count with its noun, in the plural unless it is one.
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}

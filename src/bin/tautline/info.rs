@@ -7,7 +7,7 @@ use tautline::{Error, Gpu, SceneFile, wgpu};
 
 use crate::args::{self, Common};
 use crate::console::{note, say, table};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 pub fn list(common: &Common) -> Outcome {
     let rows = SceneFile::catalog().map(|file| {
@@ -20,8 +20,12 @@ pub fn list(common: &Common) -> Outcome {
     say(table(["scene", "what happens"], rows))
 }
 
-pub fn show(scene: &Path) -> Outcome {
-    say(args::open(scene)?.text().trim_end())
+pub fn show(scene: &Path, common: &Common) -> Outcome {
+    if common.changes_the_scene() {
+        return Err(Failure::Refused("`show` prints a scene's text as it is; save it and edit that".into()));
+    }
+    let file = args::open(scene)?;
+    if common.json { say(json!({ "name": file.name(), "text": file.text() })) } else { say(file.text().trim_end()) }
 }
 
 pub fn devices(common: &Common) -> Outcome {

@@ -6,6 +6,8 @@ mod console;
 mod failure;
 mod info;
 mod main_job;
+mod oscillator;
+mod plot;
 mod render;
 mod run;
 mod verify;
@@ -26,9 +28,10 @@ fn main() -> ExitCode {
         Some(Command::Run(args)) => run::run(&args, &common),
         Some(Command::Verify(args)) => verify::run(&args, &common),
         Some(Command::Render(args)) => render::run(&args, &common),
+        Some(Command::Plot(args)) => plot::run(&args, &common),
         Some(Command::Bench(args)) => bench::run(&args, &common),
         Some(Command::List) => info::list(&common),
-        Some(Command::Show { scene }) => info::show(&scene),
+        Some(Command::Show { scene }) => info::show(&scene, &common),
         Some(Command::Devices) => info::devices(&common),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use tautline::{Camera, Gpu, Picture, Renderer, Simulation};
+use tautline::{Camera, Gpu, Renderer, Simulation, StagedFile};
 
 use crate::args::{self, Common};
 use crate::console::{self, say};
@@ -35,10 +35,10 @@ pub fn run(args: &RenderArgs, common: &Common) -> Outcome {
             MOST_FRAMES / scene.fps()
         )));
     }
-    Picture::check_path(&args.out)?;
+    let file = png_file(&args.out)?;
     let gpu = Gpu::open()?;
-    let mut simulation = Simulation::new(&scene, common.options().gpu(&gpu))?;
-    draw(&gpu, &mut simulation, time, args.size, &args.out)?;
+    let mut simulation = args::start(&scene, common.options().gpu(&gpu))?;
+    draw(&gpu, &mut simulation, time, args.size, file)?;
     if common.json {
         let (out, backend) = (args.out.to_string_lossy(), simulation.backend().name());
         return say(json!({ "out": out, "time": simulation.time(), "backend": backend, "drawn_on": gpu.to_string() }));
@@ -47,7 +47,7 @@ pub fn run(args: &RenderArgs, common: &Common) -> Outcome {
 }
 
 /// Steps to the frame nearest a time, and saves its picture.
-pub fn draw(gpu: &Gpu, simulation: &mut Simulation, time: f64, size: [u32; 2], path: &Path) -> Outcome {
+pub fn draw(gpu: &Gpu, simulation: &mut Simulation, time: f64, size: [u32; 2], mut file: StagedFile) -> Outcome {
     let frames = (time * simulation.scene().fps()).round() as u64;
     let bar = console::progress("stepping", frames);
     while simulation.frame() < frames {
@@ -56,5 +56,12 @@ pub fn draw(gpu: &Gpu, simulation: &mut Simulation, time: f64, size: [u32; 2], p
     }
     let mut camera = Camera::framing(simulation.scene())?;
     camera.include(&simulation.read()?);
-    Ok(Renderer::new(gpu, simulation)?.picture(simulation, &camera, size)?.save(path)?)
+    let picture = Renderer::new(gpu, simulation)?.picture(simulation, &camera, size)?;
+    file.fill(|out| picture.write_png(out))?;
+    Ok(file.commit()?)
+}
+
+pub fn png_file(path: &Path) -> Outcome<StagedFile> {
+    StagedFile::format(path, &[("png", ())])?;
+    Ok(StagedFile::create(path)?)
 }

@@ -1,16 +1,17 @@
 //! `tautline run`
 
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use serde_json::json;
-use tautline::{Simulation, Trajectory};
+use serde_json::{Value, json};
+use tautline::analysis::{Oscillator, RestWatch};
+use tautline::{Measures, Simulation, Trajectory};
 
 use crate::args::{self, Common};
-use crate::console::{self, count, say};
-use crate::failure::Outcome;
+use crate::console::{self, counted, say};
+use crate::failure::{Failure, Outcome};
+use crate::oscillator;
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -19,61 +20,150 @@ pub struct RunArgs {
     /// Write the motion to a .csv or .npy file; repeatable
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
+    /// Write the tension in every spring, rod and rope segment to a .csv file
+    #[arg(long, value_name = "FILE")]
+    links: Option<PathBuf>,
     /// Keep frames 0, N, 2N and so on
-    #[arg(long, value_name = "N", default_value = "1")]
-    every: NonZeroU64,
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..1_000_000_000))]
+    every: u64,
+    /// Print time, displacement, velocity and acceleration, for a weight on a spring
+    #[arg(long)]
+    table: bool,
+    /// End when the motion has died out, or at the duration if it never does
+    #[arg(long)]
+    until_rest: bool,
+}
+
+/// What a run leaves to report.
+struct Ending {
+    at_rest: bool,
+    elapsed: f64,
+    measures: Measures,
+    /// The table's rows, if it is to be printed as JSON.
+    table: Vec<Value>,
 }
 
 pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let file = args::open(&args.scene)?;
     let scene = common.scene(&file)?;
-    let kept = Trajectory::new(scene.frames() / args.every + 1);
-    let mut trajectory = args.out.iter().try_fold(kept, |trajectory, path| trajectory.particles(path, &scene))?;
-    let mut simulation = Simulation::new(&scene, common.options())?;
-
-    let (began, bar) = (Instant::now(), console::progress(file.name(), scene.frames()));
-    for frame in 0..=scene.frames() {
-        if frame > 0 {
-            simulation.step()?;
-            bar.inc(1);
-        }
-        if !args.out.is_empty() && frame % args.every == 0 {
-            trajectory.write(&scene, &simulation.read()?)?;
-        }
+    let trajectory = args.out.iter().try_fold(Trajectory::new(), Trajectory::particles)?;
+    let trajectory = args.links.iter().try_fold(trajectory, Trajectory::links)?;
+    let mut simulation = args::start(&scene, common.options())?;
+    let oscillator = Oscillator::of(&simulation);
+    if args.table && oscillator.is_none() {
+        let message = "--table needs a scene that is one weight on one spring from a fixed particle\n  \
+                       hint: `--out FILE.csv` writes the motion of any scene";
+        return Err(Failure::Refused(message.into()));
     }
-    simulation.finish()?;
-    trajectory.finish()?;
-    drop(bar);
-    summarise(file.name(), &simulation, began.elapsed().as_secs_f64(), args, common)
+    let ending = simulate(&mut simulation, trajectory, oscillator.as_ref().filter(|_| args.table), args, common)?;
+    let report = if common.json { as_json } else { as_text };
+    say(report(file.name(), &simulation, oscillator.as_ref(), &ending, args))
 }
 
-fn summarise(name: &str, simulation: &Simulation, elapsed: f64, args: &RunArgs, common: &Common) -> Outcome {
-    if common.json {
-        return say(json!({
-            "scene": name,
-            "backend": simulation.backend().name(),
-            "hardware": simulation.hardware(),
-            "integrator": simulation.integrator().name(),
-            "substeps": simulation.substeps(),
-            "particles": simulation.scene().particle_count(),
-            "frames": simulation.frame(),
-            "time": simulation.time(),
-            "elapsed": elapsed,
-            "outputs": args.out.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-        }));
+fn simulate(
+    simulation: &mut Simulation,
+    mut trajectory: Trajectory,
+    tabled: Option<&Oscillator>,
+    args: &RunArgs,
+    common: &Common,
+) -> Outcome<Ending> {
+    let (began, frames) = (Instant::now(), simulation.scene().frames());
+    let bar = console::progress("stepping", frames);
+    let wants_frames = args.outputs().next().is_some() || args.table || args.until_rest;
+    let (mut watch, mut table, mut at_rest) = (RestWatch::new(), Vec::new(), false);
+    if tabled.is_some() && !common.json {
+        bar.finish_and_clear();
+        say(oscillator::HEADINGS)?;
     }
-    say(headline(name, simulation))?;
-    say(format_args!("simulated {:.3} s ({} frames) in {elapsed:.3} s", simulation.time(), simulation.frame()))?;
-    args.out.iter().try_for_each(|path| say(format_args!("wrote {}", path.display())))
+    loop {
+        if wants_frames && simulation.frame().is_multiple_of(args.every) {
+            let state = simulation.read()?;
+            trajectory.write(simulation, &state)?;
+            match tabled {
+                Some(oscillator) if common.json => table.push(oscillator::row_as_json(oscillator, &state)?),
+                Some(oscillator) => say(oscillator::row(oscillator, &state)?)?,
+                None => {}
+            }
+            at_rest = args.until_rest && watch.is_at_rest(simulation, &state)?;
+        }
+        if at_rest || simulation.frame() == frames {
+            break;
+        }
+        simulation.step()?;
+        bar.inc(1);
+    }
+    let last = simulation.read()?;
+    trajectory.finish()?;
+    Ok(Ending { at_rest, elapsed: began.elapsed().as_secs_f64(), measures: simulation.measure(&last)?, table })
+}
+
+impl RunArgs {
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.out.iter().chain(&self.links)
+    }
+}
+
+fn as_text(
+    name: &str,
+    simulation: &Simulation,
+    oscillator: Option<&Oscillator>,
+    ending: &Ending,
+    args: &RunArgs,
+) -> String {
+    let Measures { kinetic, gravitational, elastic, momentum, .. } = ending.measures;
+    let mut lines = vec![headline(name, simulation)];
+    lines.extend(oscillator.map(oscillator::as_text));
+    let frames = counted(simulation.frame() as usize, "frame");
+    lines.push(format!("simulated {:.3} s ({frames}) in {:.3} s", simulation.time(), ending.elapsed));
+    if args.until_rest {
+        lines.push(
+            if ending.at_rest { "it came to rest" } else { "it had not come to rest by the end of the duration" }
+                .into(),
+        );
+    }
+    lines.push(format!(
+        "at the end: kinetic {kinetic:.4} J, gravitational {gravitational:.4} J, elastic {elastic:.4} J, momentum {:.4?} kg·m/s",
+        momentum.to_array()
+    ));
+    lines.extend(args.outputs().map(|path| format!("wrote {}", path.display())));
+    lines.join("\n")
+}
+
+fn as_json(
+    name: &str,
+    simulation: &Simulation,
+    oscillator: Option<&Oscillator>,
+    ending: &Ending,
+    args: &RunArgs,
+) -> String {
+    let Measures { kinetic, gravitational, elastic, momentum, .. } = ending.measures;
+    json!({
+        "scene": name,
+        "backend": simulation.backend().name(),
+        "hardware": simulation.hardware(),
+        "integrator": simulation.integrator().name(),
+        "substeps": simulation.substeps(),
+        "particles": simulation.scene().particle_count(),
+        "frames": simulation.frame(),
+        "time": simulation.time(),
+        "elapsed": ending.elapsed,
+        "at_rest": args.until_rest.then_some(ending.at_rest),
+        "energy": { "kinetic": kinetic, "gravitational": gravitational, "elastic": elastic, "total": ending.measures.energy() },
+        "momentum": momentum.to_array(),
+        "oscillator": oscillator.map(oscillator::as_json),
+        "table": args.table.then_some(&ending.table),
+        "outputs": args.outputs().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+    })
+    .to_string()
 }
 
 /// What runs, how, and on what.
 pub fn headline(name: &str, simulation: &Simulation) -> String {
     format!(
-        "{name}: {} particles, {} with {} substeps a frame, on {} ({})",
-        count(simulation.scene().particle_count()),
+        "{name}: {}, {} with {} a frame, on {} ({})",
+        counted(simulation.scene().particle_count(), "particle"),
         simulation.integrator(),
-        simulation.substeps(),
+        counted(simulation.substeps() as usize, "substep"),
         simulation.backend(),
         simulation.hardware(),
     )

@@ -8,7 +8,7 @@ use tautline::verify::{self, Check, Divergence, Report};
 use tautline::{Backend, SceneFile, Simulation};
 
 use crate::args::{self, Common};
-use crate::console::{self, say, table};
+use crate::console::{self, counted, say, table};
 use crate::failure::{Failure, Outcome};
 use crate::run::headline;
 
@@ -31,7 +31,7 @@ pub fn run(args: &VerifyArgs, common: &Common) -> Outcome {
     };
     let mut failed = Vec::new();
     for file in &files {
-        let mut simulation = Simulation::new(&common.scene(file)?, common.options())?;
+        let mut simulation = args::start(&common.scene(file)?, common.options())?;
         if !check(file.name(), &mut simulation, args.tolerance, common.json)? {
             failed.push(file.name());
         }
@@ -65,7 +65,11 @@ fn as_text(name: &str, simulation: &Simulation, report: &Report) -> String {
     };
     let mut lines = vec![
         headline(name, simulation),
-        format!("{} restarts of {} substeps beside the f64 reference", report.restarts, report.window),
+        format!(
+            "{} of {} beside the f64 reference",
+            counted(report.restarts as usize, "restart"),
+            counted(report.window as usize, "substep")
+        ),
         table(["check", "worst", "tolerance", "at t (s)", "particle", "result"], report.checks.iter().map(row)),
     ];
     if let Some(Divergence { time, stage, particle, quantity, expected, got, .. }) = &report.divergence {

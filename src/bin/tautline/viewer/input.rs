@@ -4,7 +4,7 @@ use winit::dpi::PhysicalPosition;
 use winit::event::{ElementState, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{Key, NamedKey};
 
-pub const HELP: &str = "drag: orbit · wheel: zoom · Space: pause · S: step · R: reset · Esc: quit";
+pub const HELP: &str = "drag: orbit · wheel: zoom · Space: pause · S: step · R: reset · +/-: speed · Esc: quit";
 
 const RADIANS_A_PIXEL: f64 = 0.006;
 const ZOOM_A_NOTCH: f64 = 1.15;
@@ -16,6 +16,7 @@ pub enum Action {
     Reset,
     Orbit { right: f64, up: f64 },
     Zoom(f64),
+    Speed(f64),
     Redraw,
     Quit,
 }
@@ -58,6 +59,8 @@ fn key_action(key: &Key) -> Option<Action> {
     match key.as_ref() {
         Key::Named(NamedKey::Space) => Some(Action::Pause),
         Key::Named(NamedKey::ArrowRight) | Key::Character("s" | "S") => Some(Action::Step),
+        Key::Named(NamedKey::ArrowUp) | Key::Character("+" | "=") => Some(Action::Speed(2.0)),
+        Key::Named(NamedKey::ArrowDown) | Key::Character("-") => Some(Action::Speed(0.5)),
         Key::Character("r" | "R") => Some(Action::Reset),
         Key::Named(NamedKey::Escape) | Key::Character("q" | "Q") => Some(Action::Quit),
         _ => None,

@@ -27,6 +27,9 @@ pub struct ViewArgs {
     /// Wait at frame 0 for Space
     #[arg(long)]
     paused: bool,
+    /// Playback speed: 1 is real time
+    #[arg(long, default_value_t = 1.0, value_parser = clock::parse_speed)]
+    speed: f64,
 }
 
 /// What the window is to show.
@@ -35,6 +38,7 @@ pub struct Request<'a> {
     pub scene: &'a Scene,
     pub options: Options,
     pub paused: bool,
+    pub speed: f64,
 }
 
 pub fn view(args: &ViewArgs, common: &Common) -> Outcome {
@@ -42,7 +46,10 @@ pub fn view(args: &ViewArgs, common: &Common) -> Outcome {
     let scene = &common.scene(&file)?;
     let message = "there is no display to open a window on\n  hint: `tautline render` and `tautline run` need none";
     let display = display().ok_or_else(|| Failure::Refused(message.into()))?;
-    show(display, Request { name: file.name(), scene, options: common.options(), paused: args.paused })
+    show(
+        display,
+        Request { name: file.name(), scene, options: common.options(), paused: args.paused, speed: args.speed },
+    )
 }
 
 /// The connection to the desktop, if there is one.

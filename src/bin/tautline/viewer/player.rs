@@ -28,13 +28,13 @@ pub struct Player {
 
 impl Player {
     pub fn new(screen: Screen, request: &Request) -> Outcome<Self> {
-        let simulation = Simulation::new(request.scene, request.options.clone().gpu(&screen.gpu))?;
+        let simulation = crate::args::start(request.scene, request.options.clone().gpu(&screen.gpu))?;
         note(format_args!("{}\n{HELP}", headline(request.name, &simulation)));
         Ok(Self {
             name: request.name.into(),
             renderer: Renderer::new(&screen.gpu, &simulation)?,
             camera: Camera::framing(request.scene)?,
-            clock: Clock::new(request.scene.fps()),
+            clock: Clock::new(request.scene.fps(), request.speed),
             simulation,
             screen,
             paused: request.paused,
@@ -57,6 +57,7 @@ impl Player {
             }
             Action::Orbit { right, up } => self.camera.orbit(right, up),
             Action::Zoom(factor) => self.camera.zoom(factor),
+            Action::Speed(factor) => self.clock.scale_speed(factor),
             Action::Quit => {}
         }
         self.screen.window.request_redraw();
@@ -105,10 +106,11 @@ impl Player {
             (None, false) => "",
         };
         format!(
-            "Tautline · {} · {} · t = {:.3} s{status} · {HELP}",
+            "Tautline · {} · {} · t = {:.3} s{status} · speed ×{} · {HELP}",
             self.name,
             self.simulation.backend(),
-            self.simulation.time()
+            self.simulation.time(),
+            self.clock.speed()
         )
     }
 }

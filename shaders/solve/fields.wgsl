@@ -1,0 +1,24 @@
+// Attractors and driving forces. The twin of src/cpu/fields.rs.
+
+fn fields(share: f32) {
+    var pull = vec3f();
+    for (var i = 0u; i < ATTRACTOR_COUNT; i++) {
+        let attractor = tables.attractors[i];
+        let toward = rounded(attractor.position - position) + (attractor.position_remainder - me.displacement);
+        let squared = dot(toward, toward) + attractor.softening * attractor.softening;
+        let size = attractor.strength / squared;
+        pull += select(vec3f(), toward * inverseSqrt(squared) * size, squared > SHORTEST_SQUARED);
+    }
+    if DRIVE_COUNT > 0u && attachment.drive != NONE {
+        let drive = tables.drives[attachment.drive];
+        pull += drive.acceleration * sine_of_turns(drive.turns + drive.frequency * params.h * (f32(done) + share));
+    }
+    work.acceleration += select(vec3f(), pull, moving());
+}
+
+// WGSL's own sine may be off by 2⁻¹¹. This is Taylor's series within a quarter turn of zero.
+fn sine_of_turns(turns: f32) -> f32 {
+    let x = 6.2831853 * (abs(fract(turns - 0.25) - 0.5) - 0.25);
+    let s = x * x;
+    return x * (1.0 - s / 6.0 * (1.0 - s / 20.0 * (1.0 - s / 42.0 * (1.0 - s / 72.0 * (1.0 - s / 110.0)))));
+}

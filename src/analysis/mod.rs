@@ -1,0 +1,27 @@
+//! What theory says about a scene, and when its motion has died out.
+
+mod exact;
+mod oscillator;
+mod pendulum;
+mod rest;
+
+pub use exact::Exact;
+pub use oscillator::Oscillator;
+pub use rest::RestWatch;
+
+use crate::scene::{Body, Scene};
+
+/// The only moving particle and its number, in a scene with nothing but gravity, drag, drives and links to act on it.
+fn lone_body(scene: &Scene) -> Option<(usize, Body)> {
+    if !scene.ropes.is_empty() || !scene.colliders.is_empty() || !scene.attractors.is_empty() {
+        return None;
+    }
+    let mut moving = scene.bodies().enumerate().filter(|(_, body)| !body.fixed);
+    moving.next().filter(|_| moving.next().is_none())
+}
+
+/// Where the other end of a link lies, if one end is `particle`.
+fn far_end(scene: &Scene, [a, b]: [usize; 2], particle: usize) -> Option<glam::DVec3> {
+    let other = if a == particle { Some(b) } else { (b == particle).then_some(a) };
+    Some(scene.particles[other?].position)
+}

@@ -1,0 +1,57 @@
+//! Tells when motion has died out.
+
+use glam::DVec3;
+
+use crate::error::Result;
+use crate::measure::same_size;
+use crate::schedule::Rates;
+use crate::simulation::Simulation;
+use crate::state::State;
+
+/// Motion has died out at this share of the most that there was.
+const DIED_OUT: f64 = 5e-4;
+/// Of the scene's size: how finely f32 finds a resting place.
+const RESOLUTION: f64 = 2e-7;
+
+/// Watches a run, state by state, for the moment when everything is at rest.
+///
+/// Being slow is not enough, since so is a weight at the end of its swing or one creeping through thick damping. The
+/// forces must balance too, as they would with nothing moving.
+#[derive(Clone, Debug, Default)]
+pub struct RestWatch {
+    fastest: f64,
+    most_unbalanced: f64,
+}
+
+impl RestWatch {
+    /// A watch that has seen nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether this state is at rest, judged beside the states shown before it. A driven scene never is.
+    pub fn is_at_rest(&mut self, simulation: &Simulation, state: &State) -> Result<bool> {
+        let scene = simulation.scene();
+        same_size(scene, state)?;
+        if scene.drives().any(|(_, drive)| drive.force != DVec3::ZERO && drive.frequency > 0.0) {
+            return Ok(false);
+        }
+        let speed = state.velocities.iter().map(|velocity| velocity.length()).fold(0.0, f64::max);
+        self.fastest = self.fastest.max(speed);
+        let (ringing, blur) =
+            (Rates::new(&scene.thinned(1)).ringing.into_iter().fold(1.0, f64::max), RESOLUTION * scene.size());
+        let slow = speed <= DIED_OUT * self.fastest + blur * ringing;
+        // The imbalance is dear to find in a large scene, where the first and the slow states are enough.
+        if !slow && state.frame > 0 && state.positions.len() > 1000 {
+            return Ok(false);
+        }
+        let mut still = state.clone();
+        still.velocities.fill(DVec3::ZERO);
+        let (released, moment) = simulation.an_instant_after(&still);
+        let unbalanced = released.points().iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max);
+        self.most_unbalanced = self.most_unbalanced.max(unbalanced);
+        // A jerk in a stiff spring says nothing of how far a slow swing still has to go.
+        let gravity = Some(scene.gravity.length()).filter(|&gravity| gravity > 0.0).unwrap_or(f64::INFINITY);
+        Ok(slow && unbalanced <= DIED_OUT * self.most_unbalanced.min(gravity) + blur * ringing * ringing)
+    }
+}

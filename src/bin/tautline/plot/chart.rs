@@ -1,0 +1,142 @@
+//! Draws curves on labelled axes, as PNG or SVG.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+const FONT: &str = "sans-serif";
+/// Okabe and Ito's colours, which people with any kind of colour vision can tell apart.
+const COLOURS: [RGBColor; 6] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+];
+/// A PNG is drawn this many times too large and then averaged down, which smooths its lines.
+const OVERSAMPLING: u32 = 2;
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Png,
+    Svg,
+}
+
+pub struct Curve {
+    pub label: String,
+    pub points: Vec<(f64, f64)>,
+    /// Theory is drawn thin and black, over the rest.
+    pub exact: bool,
+}
+
+pub struct Chart {
+    pub title: String,
+    pub labels: [String; 2],
+    /// Whether the points are logarithms to base ten, to be labelled as powers and marked.
+    pub logarithmic: bool,
+    pub curves: Vec<Curve>,
+}
+
+type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+
+impl Chart {
+    pub fn write(&self, format: Format, [width, height]: [u32; 2], out: &mut dyn Write) -> io::Result<()> {
+        let font = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
+        font.map_err(|_| io::Error::other("the built-in font could not be read"))?;
+        if let Format::Svg = format {
+            let mut svg = String::new();
+            self.draw(&SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area(), 1)
+                .map_err(io::Error::other)?;
+            return out.write_all(svg.as_bytes());
+        }
+        let large = (width * OVERSAMPLING, height * OVERSAMPLING);
+        let mut pixels = vec![0; 3 * large.0 as usize * large.1 as usize];
+        self.draw(&BitMapBackend::with_buffer(&mut pixels, large).into_drawing_area(), OVERSAMPLING)
+            .map_err(io::Error::other)?;
+        let mut encoder = png::Encoder::new(out, width, height);
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&averaged(&pixels, width as usize))?;
+        Ok(writer.finish()?)
+    }
+
+    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
+        area.fill(&WHITE)?;
+        // The legend has a column of its own, where it covers no curve.
+        let longest = self.curves.iter().map(|curve| curve.label.chars().count()).max().unwrap_or(0) as u32;
+        let (graph, legend) = area
+            .split_horizontally(area.dim_in_pixel().0 - ((44 + 8 * longest) * scale).min(area.dim_in_pixel().0 / 3));
+        let [x, y] = [0, 1].map(|axis| self.range(axis));
+        // XML has no way to write a control character.
+        let title: String = self.title.chars().filter(|letter| !letter.is_control()).collect();
+        let mut chart = ChartBuilder::on(&graph)
+            .caption(title, (FONT, 19 * scale))
+            .margin(12 * scale)
+            .x_label_area_size(44 * scale)
+            .y_label_area_size(76 * scale)
+            .build_cartesian_2d(x.clone(), y.clone())?;
+        chart
+            .configure_mesh()
+            .x_desc(&self.labels[0])
+            .y_desc(&self.labels[1])
+            .x_label_formatter(&|&value| self.tick(value, &x))
+            .y_label_formatter(&|&value| self.tick(value, &y))
+            .label_style((FONT, 14 * scale))
+            .axis_desc_style((FONT, 16 * scale))
+            .axis_style(BLACK.stroke_width(scale))
+            .bold_line_style(RGBColor(222, 222, 222).stroke_width(scale))
+            .max_light_lines(0)
+            .draw()?;
+        for ((curve, colour), row) in self.curves.iter().zip(COLOURS.iter().cycle()).zip(0..) {
+            let pen = if curve.exact { BLACK.stroke_width(scale) } else { colour.stroke_width(3 * scale) };
+            chart.draw_series([PathElement::new(curve.points.clone(), pen)])?;
+            if self.logarithmic {
+                chart.draw_series(curve.points.iter().map(|&point| Circle::new(point, 4 * scale, colour.filled())))?;
+            }
+            let (unit, height) = (scale as i32, (52 + 22 * row) * scale as i32);
+            legend.draw(&PathElement::new([(0, height), (24 * unit, height)], pen))?;
+            legend.draw(&Text::new(curve.label.as_str(), (30 * unit, height - 6 * unit), (FONT, 14 * scale)))?;
+        }
+        area.present()
+    }
+
+    fn range(&self, axis: usize) -> Range<f64> {
+        /// Of the values' own size. A quantity that is constant is shown as a flat line, and not as its rounding.
+        const NARROWEST: f64 = 1e-5;
+        let values = || self.curves.iter().flat_map(|curve| &curve.points).map(|&(x, y)| [x, y][axis]);
+        let (low, high) = (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0));
+        let least = if low == 0.0 && high == 0.0 { 1.0 } else { NARROWEST * low.abs().max(high.abs()) };
+        let padding =
+            (least - (high - low)).max(0.0) / 2.0 + if axis == 0 && low == 0.0 { 0.0 } else { 0.04 * (high - low) };
+        low - padding..high + padding
+    }
+
+    /// A number with just the digits that tell one tick from the next.
+    fn tick(&self, value: f64, range: &Range<f64>) -> String {
+        if self.logarithmic {
+            return format!("{:.1e}", 10_f64.powf(value)).replace(".0e", "e");
+        }
+        let (span, size) = (range.end - range.start, range.start.abs().max(range.end.abs()));
+        let digits = |scale: f64| (1.0 - (span / scale).log10().floor()).max(0.0) as usize;
+        let value = if value.abs() < 1e-9 * span { 0.0 } else { value };
+        if (1e-3..1e6).contains(&size) {
+            format!("{value:.*}", digits(1.0))
+        } else {
+            format!("{value:.*e}", digits(size))
+        }
+    }
+}
+
+fn averaged(large: &[u8], width: usize) -> Vec<u8> {
+    let factor = OVERSAMPLING as usize;
+    let row = 3 * width * factor;
+    let average = |band: &[u8], byte: usize| {
+        let samples =
+            (0..factor * factor).map(|at| band[at / factor * row + (byte / 3 * factor + at % factor) * 3 + byte % 3]);
+        (samples.map(usize::from).sum::<usize>() / (factor * factor)) as u8
+    };
+    large.chunks(row * factor).flat_map(|band| (0..3 * width).map(move |byte| average(band, byte))).collect()
+}

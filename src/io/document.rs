@@ -1,0 +1,76 @@
+//! A whole scene file: its tables, turned into a scene.
+
+use serde::Deserialize;
+
+use super::placement;
+use super::tables::*;
+use crate::error::{Invalid, suggest};
+use crate::scene::{Handle, Names, Part, Scene, Track};
+
+const VERSION: i64 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Document {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    run: RunTable,
+    world: WorldTable,
+    repeat: Option<CopiesTable>,
+    pub particle: Vec<ParticleTable>,
+    pub spring: Vec<SpringTable>,
+    pub rod: Vec<RodTable>,
+    attractor: Vec<AttractorTable>,
+    track: Vec<TrackTable>,
+    rope: Vec<RopeTable>,
+    collider: Vec<ColliderTable>,
+}
+
+impl Document {
+    /// Comes before any other check, since a later version's keys would only be reported as unknown.
+    pub fn check_version(table: &toml::Value) -> Built<()> {
+        match table.get("version").and_then(toml::Value::as_integer) {
+            None | Some(VERSION) => Ok(()),
+            Some(other) => Err(Invalid::new("version", format!("this release does not know version {other}"))
+                .hint(format!("it reads version {VERSION}; a later one needs a newer Tautline"))),
+        }
+    }
+
+    pub fn scene(&self) -> Built<Scene> {
+        let mut scene = Scene::new();
+        self.run.apply(&mut scene).map_err(|invalid| invalid.within("run"))?;
+        self.world.apply(&mut scene);
+        self.repeat.iter().for_each(|repeat| repeat.apply(&mut scene));
+        let particles = self.particle.iter().map(|particle| particle.name.as_deref());
+        let names = Names::new(particles, self.rope.iter().map(|rope| rope.name.as_deref()))?;
+        add_all(&mut scene, "track", &self.track, |track| Ok(track.build()))?;
+        add_all(&mut scene, "particle", &self.particle, |particle| particle.build(|name| self.find_track(name)))?;
+        add_all(&mut scene, "rope", &self.rope, |rope| rope.build(&names))?;
+        add_all(&mut scene, "spring", &self.spring, |spring| spring.build(&names))?;
+        add_all(&mut scene, "rod", &self.rod, |rod| rod.build(&names))?;
+        add_all(&mut scene, "attractor", &self.attractor, |attractor| Ok(attractor.build()))?;
+        add_all(&mut scene, "collider", &self.collider, ColliderTable::build)?;
+        scene.validate_parts()?;
+        placement::place(self, &mut scene)?;
+        Ok(scene)
+    }
+
+    fn find_track(&self, name: &str) -> Built<Handle<Track>> {
+        let known: Vec<&str> = self.track.iter().filter_map(|track| track.name.as_deref()).collect();
+        let mut called = (0..self.track.len()).filter(|&index| self.track[index].name.as_deref() == Some(name));
+        match (called.next(), called.next()) {
+            (Some(index), None) => Ok(Handle::new(index)),
+            (Some(_), _) => {
+                Err(Invalid::new("track", format!("two tracks are called `{name}`")).hint("give each its own name"))
+            }
+            (None, _) => Err(Invalid::new("track", format!("no track is called `{name}`")).hint(suggest(name, &known))),
+        }
+    }
+}
+
+fn add_all<T, P: Part>(scene: &mut Scene, heading: &str, tables: &[T], build: impl Fn(&T) -> Built<P>) -> Built<()> {
+    for (index, table) in tables.iter().enumerate() {
+        scene.add(build(table).map_err(|invalid| invalid.within(format_args!("{heading}.{index}")))?);
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! Packs springs, rods and drives, and hangs them on their particles.
+
+use std::collections::BTreeMap;
+
+use super::Model;
+use super::layout::{Attachment, Linkage, NONE, Rod, SpringEnd};
+use crate::scene::{Drive, Link, Scene};
+use crate::topology;
+
+/// Every spring that is not a plain rope segment, once from each end, sorted by that end's particle.
+pub fn spring_ends(scene: &Scene) -> (Vec<usize>, Vec<SpringEnd>) {
+    let both_ends = |Link { ends: [a, b], law }| {
+        let end = |other: usize| SpringEnd {
+            other: other as u32,
+            rest_length: law.rest_length as f32,
+            stiffness: law.stiffness as f32,
+            damping: law.damping as f32,
+            pull_only: law.pull_only.into(),
+        };
+        [(a, end(b)), (b, end(a))]
+    };
+    let links: Vec<Link> = scene.spring_links().chain(scene.tie_links()).collect();
+    let needed = links.iter().flat_map(|link| link.ends).max().map_or(0, |last| last + 1);
+    let fixed: Vec<bool> = scene.bodies().take(needed).map(|body| body.fixed).collect();
+    let mut ends: Vec<_> = links.into_iter().flat_map(both_ends).filter(|&(owner, _)| !fixed[owner]).collect();
+    ends.sort_by_key(|&(owner, _)| owner);
+    ends.into_iter().unzip()
+}
+
+impl Model {
+    pub(super) fn attach(&mut self, scene: &Scene, spring_owners: &[usize]) {
+        const BARE: Attachment = Attachment { first_spring: 0, spring_count: 0, linkage: NONE, drive: NONE };
+        let mut attachments = BTreeMap::new();
+        for (index, &owner) in (0..).zip(spring_owners) {
+            attachments.entry(owner).or_insert(Attachment { first_spring: index, ..BARE }).spring_count += 1;
+        }
+        let linkages = topology::linkages(scene);
+        let needed = linkages.iter().flat_map(|linkage| &linkage.joints).max().map_or(0, |last| last + 1);
+        let bodies: Vec<_> = scene.bodies().take(needed.max(scene.particles.len())).collect();
+        for (particle, drive) in scene.drives() {
+            attachments.entry(particle).or_insert(BARE).drive = self.drives.len() as u32;
+            self.drives.push(Drive { force: drive.force / bodies[particle % scene.particles.len()].mass, ..drive });
+        }
+        for linkage in linkages {
+            // Copies share their rods, whose ends count within the linkage.
+            let first_rod = self.rods.len() as u32;
+            let rods = linkage.bars.iter().map(|bar| Rod {
+                a: bar.ends[0] as u32,
+                b: bar.ends[1] as u32,
+                length: bar.length as f32,
+            });
+            self.rods.extend(rods);
+            for first in (0..scene.copies.count).map(|copy| copy * scene.particles.len()) {
+                for joint in linkage.joints.iter().filter(|&&joint| !bodies[joint].fixed) {
+                    attachments.entry(first + joint).or_insert(BARE).linkage = self.linkages.len() as u32;
+                }
+                self.linkages.push(Linkage {
+                    first_joint: self.joints.len() as u32,
+                    joint_count: linkage.joints.len() as u32,
+                    first_rod,
+                    rod_count: linkage.bars.len() as u32,
+                    band: linkage.band as u32,
+                });
+                self.joints.extend(linkage.joints.iter().map(|joint| (first + joint) as u32));
+            }
+        }
+        (self.attached, self.attachments) = attachments.into_iter().unzip();
+    }
+}

@@ -1,0 +1,138 @@
+//! The buffers that say how one scene looks, and the order in which they are drawn.
+
+use bytemuck::Pod;
+use glam::{DVec3, Vec4};
+use wgpu::BufferUsages;
+
+use super::layout::Style;
+use super::look::{Look, solids};
+use super::pipelines::Pipelines;
+use super::railway;
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::scene::Scene;
+
+/// Past this many, balls are drawn as flat dots.
+const MOST_MESHES: u32 = 2000;
+/// Past this many, solids get the coarser mesh of a bead.
+const MOST_FINE_MESHES: u32 = 200;
+
+/// A buffer, and the rows in it.
+struct Rows {
+    buffer: wgpu::Buffer,
+    count: u32,
+}
+
+impl Rows {
+    fn new<T: Pod>(gpu: &Gpu, rows: &[T]) -> Result<Self> {
+        let buffer =
+            gpu.filled("shapes to draw", bytemuck::cast_slice(rows), BufferUsages::VERTEX | BufferUsages::STORAGE)?;
+        Ok(Self { buffer, count: rows.len() as u32 })
+    }
+
+    fn all(&self) -> wgpu::BufferSlice<'_> {
+        self.buffer.slice(..)
+    }
+}
+
+/// Points that are not particles, each with a style.
+struct Scenery {
+    points: Rows,
+    styles: Rows,
+}
+
+impl Scenery {
+    fn new(gpu: &Gpu, origin: DVec3, styled: Vec<(DVec3, Style)>) -> Result<Self> {
+        let (points, styles): (Vec<_>, Vec<_>) =
+            styled.into_iter().map(|(point, style)| (relative(point, origin), style)).unzip();
+        Ok(Self { points: Rows::new(gpu, &points)?, styles: Rows::new(gpu, &styles)? })
+    }
+}
+
+pub struct Props {
+    origin: DVec3,
+    attractor_size: f64,
+    /// The particles, from the first on, that are drawn as balls, and those that links and carts look up.
+    balls: u32,
+    looked_up: u64,
+    styles: Rows,
+    rods: Rows,
+    coils: Rows,
+    carts: Rows,
+    cart_mesh: Rows,
+    piece_axes: Rows,
+    track: Scenery,
+    /// The colliders and attractors as last drawn, and their buffers.
+    solids: (Vec<(DVec3, Style)>, Scenery),
+}
+
+impl Props {
+    pub fn new(gpu: &Gpu, scene: &Scene, origin: DVec3) -> Result<Self> {
+        let (look, pieces) = (Look::new(scene), scene.pieces());
+        let axes = railway::piece_axes(scene, &pieces);
+        let ends = look.rods.iter().chain(&look.coils).flat_map(|link| link.ends);
+        let looked_up = u64::from(ends.chain(look.carts.iter().map(|cart| cart.particle)).max().unwrap_or(0)) + 1;
+        if looked_up * size_of::<Vec4>() as u64 > gpu.device.limits().max_storage_buffer_binding_size {
+            return Err(Error::TooLarge(format!(
+                "drawing a link to particle {} needs a larger binding",
+                looked_up - 1
+            )));
+        }
+        let piece_axes: Vec<Vec4> = axes.as_flattened().iter().map(|&axis| relative(axis, DVec3::ZERO)).collect();
+        Ok(Self {
+            origin,
+            attractor_size: look.point,
+            balls: look.balls,
+            looked_up,
+            styles: Rows::new(gpu, &look.particles)?,
+            rods: Rows::new(gpu, &look.rods)?,
+            coils: Rows::new(gpu, &look.coils)?,
+            carts: Rows::new(gpu, &look.carts)?,
+            cart_mesh: Rows::new(gpu, &railway::cart_mesh())?,
+            piece_axes: Rows::new(gpu, &piece_axes)?,
+            track: Scenery::new(gpu, origin, railway::track_cords(&pieces, &axes, look.cart_size))?,
+            solids: (Vec::new(), Scenery::new(gpu, origin, Vec::new())?),
+        })
+    }
+
+    pub fn particles(&self) -> usize {
+        self.styles.count as usize
+    }
+
+    /// Follows attractors that have moved or been added.
+    pub fn update(&mut self, gpu: &Gpu, scene: &Scene) -> Result<()> {
+        let now = solids(scene, self.attractor_size);
+        if now != self.solids.0 {
+            self.solids = (now.clone(), Scenery::new(gpu, self.origin, now)?);
+        }
+        Ok(())
+    }
+
+    /// The shaders' bindings after the view.
+    pub fn bindings<'a>(&'a self, positions: &'a wgpu::Buffer) -> [wgpu::BufferBinding<'a>; 2] {
+        let size = std::num::NonZeroU64::new(self.looked_up * size_of::<Vec4>() as u64);
+        [wgpu::BufferBinding { buffer: positions, offset: 0, size }, self.piece_axes.buffer.as_entire_buffer_binding()]
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, positions: &wgpu::Buffer) {
+        pipelines.backdrop.draw(pass, 1, &[]);
+        let Scenery { points, styles } = &self.solids.1;
+        let solid = if points.count > MOST_FINE_MESHES { &pipelines.bead } else { &pipelines.sphere };
+        solid.draw(pass, points.count, &[points.all(), styles.all()]);
+        let ball = if self.balls > MOST_MESHES { &pipelines.dot } else { &pipelines.bead };
+        ball.draw(pass, self.balls, &[positions.slice(..), self.styles.all()]);
+        for (points, styles) in [(positions, &self.styles), (&self.track.points.buffer, &self.track.styles)] {
+            if styles.count > 1 {
+                let next = points.slice(size_of::<Vec4>() as u64..);
+                pipelines.segment.draw(pass, styles.count - 1, &[points.slice(..), styles.all(), next]);
+            }
+        }
+        pipelines.rod.draw(pass, self.rods.count, &[self.rods.all()]);
+        pipelines.coil.draw(pass, self.coils.count, &[self.coils.all()]);
+        pipelines.cart.draw(pass, self.carts.count, &[self.carts.all(), self.cart_mesh.all()]);
+    }
+}
+
+pub fn relative(point: DVec3, origin: DVec3) -> Vec4 {
+    (point - origin).as_vec3().extend(0.0)
+}

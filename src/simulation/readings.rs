@@ -1,0 +1,121 @@
+//! What the links of a scene are doing in a state.
+
+use super::Simulation;
+use crate::error::Result;
+use crate::measure::same_size;
+use crate::reference::Reference;
+use crate::scene::{Handle, Link, Spring};
+use crate::schedule::Stride;
+use crate::state::State;
+
+/// One spring in one state.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpringReading {
+    /// The numbers of its two particles.
+    pub particles: [usize; 2],
+    /// In N/m.
+    pub stiffness: f64,
+    /// In N·s/m.
+    pub damping: f64,
+    /// In m.
+    pub rest_length: f64,
+    /// The distance between its ends, in m.
+    pub length: f64,
+    /// The length less the rest length, in m.
+    pub elongation: f64,
+    /// Its elastic energy, in J. A slack rubber band has none.
+    pub energy: f64,
+    /// That energy over the rest length, in J/m.
+    pub energy_per_length: f64,
+    /// Its pull, damping included, in N.
+    pub tension: f64,
+}
+
+/// The force along one link.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tension {
+    /// The numbers of its two particles.
+    pub particles: [usize; 2],
+    /// In N: positive when it is pulled, and negative when it is pushed.
+    pub newtons: f64,
+}
+
+impl Simulation {
+    /// Reads a spring in a state of this simulation.
+    pub fn spring(&self, spring: Handle<Spring>, state: &State) -> Result<SpringReading> {
+        same_size(&self.scene, state)?;
+        let spring = spring.get(&self.scene)?;
+        let (particles, law) = (spring.ends.map(self.scene.numbering()), spring.law());
+        let length = state.positions[particles[0]].distance(state.positions[particles[1]]);
+        let energy = law.energy(length - law.rest_length);
+        Ok(SpringReading {
+            particles,
+            stiffness: law.stiffness,
+            damping: law.damping,
+            rest_length: law.rest_length,
+            length,
+            elongation: length - law.rest_length,
+            energy,
+            energy_per_length: energy / law.rest_length,
+            tension: law.tension(state, particles),
+        })
+    }
+
+    /// The tension in each spring, then each rod, then each rope segment, in a state of this simulation.
+    pub fn tensions(&self, state: &State) -> Result<Vec<Tension>> {
+        same_size(&self.scene, state)?;
+        let of_spring = |Link { ends, law }| Tension { particles: ends, newtons: law.tension(state, ends) };
+        let of_rods = if self.scene.rods.is_empty() { Vec::new() } else { self.an_instant_after(state).0.tensions };
+        let rods = self.scene.bars().zip(of_rods).map(|(bar, newtons)| Tension { particles: bar.ends, newtons });
+        let mut segments: Vec<_> = self.scene.links().skip(self.scene.spring_links().count()).map(of_spring).collect();
+        segments.sort_by_key(|tension| tension.particles);
+        Ok(self.scene.spring_links().map(of_spring).chain(rods).chain(segments).collect())
+    }
+
+    /// The reference, a moment after a state, and that moment's length in s. The forces of rods, tracks and
+    /// colliders follow from the state alone, and this finds them whichever backend it came from.
+    pub(crate) fn an_instant_after(&self, state: &State) -> (Reference, f64) {
+        const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
+        let mut reference = Reference::new(&self.scene);
+        reference.load(state.samples());
+        // The first substep takes the rounding of f32 out of the rods' lengths.
+        let stride =
+            Stride { h: self.schedule.h * SHARE_OF_A_SUBSTEP, ..self.schedule.stride(&self.scene, state.frame, 2) };
+        reference.advance(&self.schedule.program, &stride, |_, _| ());
+        (reference, 2.0 * stride.h)
+    }
+}
+
+#[cfg(feature = "uom")]
+mod typed {
+    use std::marker::PhantomData;
+
+    use uom::si::f64::{Energy, Force, Length};
+
+    use super::SpringReading;
+    use crate::units::{Damping, Stiffness};
+
+    macro_rules! typed {
+        ($($method:ident: $field:ident as $quantity:ident),* $(,)?) => {
+            impl SpringReading {$(
+                #[doc = concat!("[`", stringify!($field), "`](Self::", stringify!($field), ") as a typed quantity.")]
+                pub fn $method(&self) -> $quantity {
+                    $quantity { dimension: PhantomData, units: PhantomData, value: self.$field }
+                }
+            )*}
+        };
+    }
+
+    typed! {
+        typed_stiffness: stiffness as Stiffness,
+        typed_damping: damping as Damping,
+        typed_rest_length: rest_length as Length,
+        typed_length: length as Length,
+        typed_elongation: elongation as Length,
+        typed_energy: energy as Energy,
+        typed_energy_per_length: energy_per_length as Force,
+        typed_tension: tension as Force,
+    }
+}

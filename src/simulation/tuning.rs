@@ -1,0 +1,63 @@
+//! Changes between steps. Each is checked first, and a refused one changes nothing.
+
+use glam::DVec3;
+
+use super::{Engine, Simulation};
+use crate::error::Result;
+use crate::scene::{Attractor, Handle, Scene, Spring};
+use crate::schedule::Schedule;
+use crate::units::{In, Metres, NewtonSecondsPerMetre, NewtonsPerMetre};
+
+impl Simulation {
+    /// Sets a spring's stiffness, in N/m. Its damping in N·s/m stays, even if that was given as a ratio.
+    pub fn set_stiffness(&mut self, spring: Handle<Spring>, stiffness: impl In<NewtonsPerMetre>) -> Result<()> {
+        self.change(|scene| scene.part_mut(spring).map(|spring| spring.stiffness = stiffness.si()).map_err(Into::into))
+    }
+
+    /// Sets a spring's damping, in N·s/m.
+    pub fn set_damping(&mut self, spring: Handle<Spring>, damping: impl In<NewtonSecondsPerMetre>) -> Result<()> {
+        self.change(|scene| scene.part_mut(spring).map(|spring| spring.damping = damping.si()).map_err(Into::into))
+    }
+
+    /// Sets a spring's rest length, in m.
+    pub fn set_rest_length(&mut self, spring: Handle<Spring>, length: impl In<Metres>) -> Result<()> {
+        self.change(|scene| {
+            scene.part_mut(spring).map(|spring| spring.rest_length = Some(length.si())).map_err(Into::into)
+        })
+    }
+
+    /// Replaces an attractor: this moves it, or changes its strength. A strength of zero switches it off.
+    pub fn set_attractor(&mut self, handle: Handle<Attractor>, attractor: Attractor) -> Result<()> {
+        self.change(|scene| scene.part_mut(handle).map(|old| *old = attractor).map_err(Into::into))
+    }
+
+    /// Adds an attractor. This sets the backend up again and waits for it, so prefer moving one that exists.
+    pub fn add_attractor(&mut self, attractor: Attractor) -> Result<Handle<Attractor>> {
+        self.change(|scene| Ok(scene.add(attractor)))
+    }
+
+    /// Sets the acceleration of gravity, in m/s².
+    pub fn set_gravity(&mut self, gravity: impl Into<DVec3>) -> Result<()> {
+        self.change(|scene| Ok(_ = scene.set_gravity(gravity)))
+    }
+
+    /// Edits the scene, and chooses the substeps again unless the scene fixes them.
+    fn change<T>(&mut self, edit: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
+        let mut scene = self.scene.clone();
+        let result = edit(&mut scene)?;
+        scene.validate_parts()?;
+        let mut schedule = Schedule::new(&scene)?;
+        schedule.speed_limit = schedule.speed_limit.following(self.schedule.speed_limit);
+        // The shaders are compiled for these two.
+        if scene.is_damped() == self.scene.is_damped() && scene.attractors.len() == self.scene.attractors.len() {
+            self.engine.retune(&scene);
+        } else {
+            let state = self.read()?;
+            let mut engine = Engine::new(&scene, &schedule, self.options.clone())?;
+            engine.load(state.samples())?;
+            self.engine = engine;
+        }
+        (self.scene, self.schedule) = (scene, schedule);
+        Ok(result)
+    }
+}
