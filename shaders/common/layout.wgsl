@@ -44,6 +44,26 @@ struct Rod {
     length: f32,
 }
 
+struct Joint {
+    position: vec3f,
+    inverse_mass: f32,
+    displacement: vec3f,
+    stopped: u32,
+    velocity: vec3f,
+    friction: f32,
+    step: vec3f,
+    tangent: vec3f,
+    change: vec3f,
+}
+
+struct Bar {
+    direction: vec3f,
+    length: f32,
+    gradient: vec3f,
+    excess: f32,
+    error: f32,
+}
+
 struct Drive {
     acceleration: vec3f,
     frequency: f32,
@@ -90,6 +110,8 @@ struct Work {
 struct Tile {
     first: u32,
     count: u32,
+    first_linkage: u32,
+    linkage_count: u32,
 }
 
 struct Page {

@@ -23,6 +23,7 @@ struct Tables {
 @group(0) @binding(6) var<storage, read> tables: Tables;
 @group(0) @binding(7) var<storage, read_write> status: Status;
 
+var<private> tile: Tile;
 // The particle's index within the page, and within the workgroup.
 var<private> slot: u32;
 var<private> lane: u32;
@@ -40,7 +41,7 @@ var<private> trial: Trial;
 var<private> done: u32;
 
 fn load(workgroup: u32, invocation: u32) {
-    let tile = tables.tiles[page.first_tile + workgroup];
+    tile = tables.tiles[page.first_tile + workgroup];
     lane = invocation;
     present = lane < tile.count;
     slot = tile.first - page.first_particle + min(lane, tile.count - 1u);

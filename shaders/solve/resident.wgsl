@@ -79,7 +79,7 @@ fn read_joint(other: u32) -> Joint {
     let at = lane + other - slot;
     let displacement = shared_displacement[at];
     let velocity = shared_velocity[at];
-    return new_joint(other, displacement.xyz, velocity.xyz, shared_force[at], displacement.w != 0.0, velocity.w);
+    return new_joint(other, displacement.xyz, velocity.xyz, shared_force[at], u32(displacement.w), velocity.w);
 }
 
 fn write_joint(other: u32, change: vec3f, step: vec3f) {

@@ -1,40 +1,30 @@
 // RATTLE's impulses along rods, by Newton's method with a banded matrix. One invocation solves a whole linkage.
 // The twin of src/cpu/rods.rs.
+//
+// src/gpu/shader.rs declares `room`: in registers where linkages are small, and otherwise in storage, because
+// compilers take minutes over large private arrays.
 
 const AIM = 0u;
 const MEND = 1u;
 const SQUARE = 2u;
 
-struct Joint {
-    position: vec3f,
-    displacement: vec3f,
-    velocity: vec3f,
-    step: vec3f,
-    stopped: bool,
-    inverse_mass: f32,
-    // Zero unless it is a cart.
-    tangent: vec3f,
-    friction: f32,
-    // The impulses so far, over its mass.
-    change: vec3f,
+struct Room {
+    joints: array<Joint, ROOM_JOINTS>,
+    bars: array<Bar, ROOM_BARS>,
+    matrix: array<f32, ROOM_ENTRIES>,
 }
 
-struct Bar {
-    direction: vec3f,
-    length: f32,
-    // How much too long it starts, over the substep.
-    excess: f32,
-    // The direction in which its error grows, and then the error itself, which becomes the impulse that cures it.
-    gradient: vec3f,
-    error: f32,
+// A linkage being solved, and where its share of each of the room's arrays begins.
+struct Solve {
+    linkage: Linkage,
+    goal: u32,
+    joints: u32,
+    bars: u32,
+    matrix: u32,
 }
 
-var<private> joints: array<Joint, MOST_JOINTS>;
-var<private> bars: array<Bar, MOST_RODS>;
-var<private> matrix: array<f32, MOST_ENTRIES>;
-
-fn new_joint(other: u32, displacement: vec3f, velocity: vec3f, step: vec3f, stopped: bool, piece: f32) -> Joint {
-    var joint = Joint(positions[other].xyz, displacement, velocity, step, stopped, rests[other].inverse_mass, vec3f(), 0.0, vec3f());
+fn new_joint(other: u32, displacement: vec3f, velocity: vec3f, step: vec3f, stopped: u32, piece: f32) -> Joint {
+    var joint = Joint(positions[other].xyz, rests[other].inverse_mass, displacement, stopped, velocity, 0.0, step, vec3f(), vec3f());
     if PIECE_COUNT > 0u && piece >= 0.0 {
         joint.tangent = tables.pieces[u32(piece)].tangent;
         joint.friction = tables.pieces[u32(piece)].friction;
@@ -43,168 +33,188 @@ fn new_joint(other: u32, displacement: vec3f, velocity: vec3f, step: vec3f, stop
 }
 
 fn solve_own_linkage(goal: u32) {
-    if attachment.linkage == NONE {
+    if lane >= tile.linkage_count {
         return;
     }
-    let linkage = tables.linkages[attachment.linkage];
-    if joint_slot(linkage, 0u) != slot {
-        return;
+    let share = select(0u, tile.first_linkage + lane, ROOM_IS_STORED);
+    var s = Solve(tables.linkages[tile.first_linkage + lane], goal, share * MOST_JOINTS, share * MOST_RODS, share * MOST_ENTRIES);
+    if ONE_SHAPE {
+        s.linkage = Linkage(s.linkage.first_joint, MOST_JOINTS, s.linkage.first_rod, MOST_RODS, WIDEST_BAND);
     }
-    let held = iterate(linkage, goal, gather(linkage, goal));
-    for (var i = 0u; i < linkage.joint_count; i++) {
-        var change = joints[i].change;
-        var step = joints[i].step;
+    let held = iterate(s, gather(s));
+    for (var i = 0u; i < s.linkage.joint_count; i++) {
+        let joint = room.joints[s.joints + i];
+        var change = joint.change;
+        var step = joint.step;
         if goal == MEND {
             // If it failed, the next substep's aim restores the lengths.
-            change = select(vec3f(), response(i, goal, change), held);
+            change = select(vec3f(), response(joint, goal, change), held);
             step += change * params.h;
         } else if goal == AIM && !held {
-            change = vec3f(FAILED_SPEED);
+            // A NaN, which `settle` reports as a blow-up.
+            change = vec3f(bitcast<f32>(0x7fc00000u | params.zero));
         }
-        if rests[joint_slot(linkage, i)].inverse_mass > 0.0 {
-            write_joint(joint_slot(linkage, i), change, step);
+        if rests[joint_slot(s, i)].inverse_mass > 0.0 {
+            write_joint(joint_slot(s, i), change, step);
         }
     }
 }
 
-fn joint_slot(linkage: Linkage, joint: u32) -> u32 {
-    return tables.joints[linkage.first_joint + joint] - page.first_particle;
+// Where all linkages are small and alike, their shape is a constant, and loops over it unroll. Its ends come back
+// as places in the room.
+fn rod_of(s: Solve, index: u32) -> Rod {
+    let rod = tables.rods[s.linkage.first_rod + index];
+    if ONE_SHAPE {
+        return Rod((SHAPE >> (8u * index)) & 15u, (SHAPE >> (8u * index + 4u)) & 15u, rod.length);
+    }
+    return Rod(s.joints + rod.a, s.joints + rod.b, rod.length);
+}
+
+fn joint_slot(s: Solve, joint: u32) -> u32 {
+    return tables.joints[s.linkage.first_joint + joint] - page.first_particle;
 }
 
 // Returns the speed of the fastest joint.
-fn gather(linkage: Linkage, goal: u32) -> f32 {
+fn gather(s: Solve) -> f32 {
     var fastest = 0.0;
-    for (var i = 0u; i < linkage.joint_count; i++) {
-        var joint = read_joint(joint_slot(linkage, i));
+    for (var i = 0u; i < s.linkage.joint_count; i++) {
+        var joint = read_joint(joint_slot(s, i));
         // When a substep takes aim, nothing has stopped in it yet.
-        joint.inverse_mass = select(joint.inverse_mass, 0.0, joint.stopped && goal != AIM);
+        joint.inverse_mass = select(joint.inverse_mass, 0.0, joint.stopped != 0u && s.goal != AIM);
         fastest = max(fastest, dot(joint.velocity, joint.velocity));
-        joints[i] = joint;
+        room.joints[s.joints + i] = joint;
     }
-    for (var i = 0u; i < linkage.rod_count; i++) {
-        let rod = tables.rods[linkage.first_rod + i];
-        let span = rounded(joints[rod.b].position - joints[rod.a].position) + (joints[rod.b].displacement - joints[rod.a].displacement);
+    for (var i = 0u; i < s.linkage.rod_count; i++) {
+        let rod = rod_of(s, i);
+        let apart = rounded(room.joints[rod.b].position - room.joints[rod.a].position);
+        let span = apart + (room.joints[rod.b].displacement - room.joints[rod.a].displacement);
         let length = sqrt(max(dot(span, span), SHORTEST_SQUARED));
         let excess = length - rod.length;
         let slack = ROD_SLACK * rod.length;
-        bars[i] = Bar(span * (1.0 / length), length, (excess - clamp(excess, -slack, slack)) / params.h, vec3f(), 0.0);
+        let direction = span * (1.0 / length);
+        room.bars[s.bars + i] = Bar(direction, length, direction, (excess - clamp(excess, -slack, slack)) / params.h, 0.0);
     }
     return sqrt(fastest);
 }
 
 // Returns whether every rod holds its length.
-fn iterate(linkage: Linkage, goal: u32, fastest: f32) -> bool {
+fn iterate(s: Solve, fastest: f32) -> bool {
     var held = true;
-    for (var iterations = 0u; iterations <= MOST_ITERATIONS; iterations++) {
+    // With a bound that it can see, a compiler unrolls this loop and takes seconds over it.
+    let most = MOST_ITERATIONS + params.zero;
+    for (var iterations = 0u; iterations <= most; iterations++) {
         var converged = true;
         held = true;
-        for (var i = 0u; i < linkage.rod_count; i++) {
-            let error = abs(measure(tables.rods[linkage.first_rod + i], i, goal));
-            converged = converged && error <= CONVERGED * (fastest + abs(bars[i].excess));
-            held = held && error * params.h <= FAILED_LENGTH * bars[i].length;
+        for (var i = 0u; i < s.linkage.rod_count; i++) {
+            let rod = rod_of(s, i);
+            let bar = measure(room.bars[s.bars + i], room.joints[rod.a], room.joints[rod.b], s.goal);
+            room.bars[s.bars + i] = bar;
+            converged = converged && abs(bar.error) <= CONVERGED * (fastest + abs(bar.excess));
+            held = held && abs(bar.error) * params.h <= FAILED_LENGTH * bar.length;
         }
-        if converged || iterations == MOST_ITERATIONS {
+        if converged || iterations == most {
             break;
         }
-        assemble(linkage, goal);
-        eliminate(linkage);
-        for (var i = 0u; i < linkage.rod_count; i++) {
-            let rod = tables.rods[linkage.first_rod + i];
-            let pull = bars[i].direction * bars[i].error;
-            joints[rod.a].change += pull * joints[rod.a].inverse_mass;
-            joints[rod.b].change -= pull * joints[rod.b].inverse_mass;
+        assemble(s);
+        eliminate(s);
+        for (var i = 0u; i < s.linkage.rod_count; i++) {
+            let rod = rod_of(s, i);
+            let pull = room.bars[s.bars + i].direction * room.bars[s.bars + i].error;
+            room.joints[rod.a].change += pull * room.joints[rod.a].inverse_mass;
+            room.joints[rod.b].change -= pull * room.joints[rod.b].inverse_mass;
         }
     }
     return held;
 }
 
 // A rod's error is a speed: that at which it lengthens, or must shorten to end the substep at its length.
-fn measure(rod: Rod, i: u32, goal: u32) -> f32 {
-    let parting = motion(rod.b, goal) - motion(rod.a, goal);
-    var gradient = bars[i].direction;
-    var error = dot(gradient, parting);
+fn measure(before: Bar, a: Joint, b: Joint, goal: u32) -> Bar {
+    var bar = before;
+    let parting = motion(b, goal) - motion(a, goal);
+    var error = dot(bar.direction, parting);
     if goal != SQUARE {
-        let turn = parting * (params.h / bars[i].length);
-        error += 0.5 * dot(turn, parting) + bars[i].excess;
-        gradient += turn;
+        let turn = parting * (params.h / bar.length);
+        error += 0.5 * dot(turn, parting) + bar.excess;
+        bar.gradient = bar.direction + turn;
     }
-    bars[i].gradient = gradient;
-    bars[i].error = select(0.0, error, joints[rod.a].inverse_mass + joints[rod.b].inverse_mass > 0.0);
-    return bars[i].error;
+    bar.error = select(0.0, error, a.inverse_mass + b.inverse_mass > 0.0);
+    return bar;
 }
 
-fn is_cart(joint: u32) -> bool {
-    return PIECE_COUNT > 0u && any(joints[joint].tangent != vec3f());
+fn is_cart(joint: Joint) -> bool {
+    return PIECE_COUNT > 0u && any(joint.tangent != vec3f());
 }
 
 // How fast a joint would move, given the impulses so far.
-fn motion(joint: u32, goal: u32) -> vec3f {
+fn motion(joint: Joint, goal: u32) -> vec3f {
     if goal == MEND {
-        return joints[joint].step * (1.0 / params.h) + response(joint, goal, joints[joint].change);
+        return joint.step * (1.0 / params.h) + response(joint, goal, joint.change);
     }
-    let velocity = joints[joint].velocity + joints[joint].change;
-    return select(velocity, guided(velocity, joints[joint].tangent, joints[joint].friction), is_cart(joint));
+    let velocity = joint.velocity + joint.change;
+    return select(velocity, guided(velocity, joint.tangent, joint.friction), is_cart(joint));
 }
 
 // How `motion` answers a further push. A cart moves only along its track, and not at all while friction holds it.
-fn response(joint: u32, goal: u32, push: vec3f) -> vec3f {
+fn response(joint: Joint, goal: u32, push: vec3f) -> vec3f {
     if !is_cart(joint) {
         return push;
     }
-    let tangent = joints[joint].tangent;
-    let friction = joints[joint].friction;
-    let free = dot(tangent, push);
+    let free = dot(joint.tangent, push);
     if goal == MEND {
-        return tangent * select(0.0, free, friction == 0.0 || any(joints[joint].velocity != vec3f()));
+        return joint.tangent * select(0.0, free, joint.friction == 0.0 || any(joint.velocity != vec3f()));
     }
-    let velocity = joints[joint].velocity + joints[joint].change;
-    let along = dot(velocity, tangent);
-    let square = velocity - tangent * along;
+    let velocity = joint.velocity + joint.change;
+    let along = dot(velocity, joint.tangent);
+    let square = velocity - joint.tangent * along;
     let pressing = sqrt(max(dot(square, square), SHORTEST_SQUARED));
     // A push also changes the normal force. Its friction can cancel the push, but never reverses it.
-    let net = free - select(friction, -friction, along < 0.0) * dot(square, push) / pressing;
-    let sliding = friction == 0.0 || abs(along) > friction * pressing;
-    return tangent * select(0.0, net, sliding && net * free > 0.0);
+    let net = free - select(joint.friction, -joint.friction, along < 0.0) * dot(square, push) / pressing;
+    let sliding = joint.friction == 0.0 || abs(along) > joint.friction * pressing;
+    return joint.tangent * select(0.0, net, sliding && net * free > 0.0);
 }
 
-fn entry(linkage: Linkage, row: u32, column: u32) -> u32 {
-    return row * 2u * linkage.band + linkage.band + column;
+fn entry(s: Solve, row: u32, column: u32) -> u32 {
+    return s.matrix + (2u * row + 1u) * s.linkage.band + column;
 }
 
 // How much an impulse along each rod lessens the error of each other.
-fn assemble(linkage: Linkage, goal: u32) {
-    for (var i = 0u; i < linkage.rod_count; i++) {
-        let rod = tables.rods[linkage.first_rod + i];
-        for (var j = max(i, linkage.band) - linkage.band; j < min(i + linkage.band + 1u, linkage.rod_count); j++) {
-            let other = tables.rods[linkage.first_rod + j];
-            let at_a = (f32(rod.a == other.a) - f32(rod.a == other.b)) * joints[rod.a].inverse_mass;
-            let at_b = (f32(rod.b == other.b) - f32(rod.b == other.a)) * joints[rod.b].inverse_mass;
-            let answer = response(rod.a, goal, bars[j].direction * at_a) + response(rod.b, goal, bars[j].direction * at_b);
-            matrix[entry(linkage, i, j)] = dot(bars[i].gradient, answer);
+fn assemble(s: Solve) {
+    let band = s.linkage.band;
+    for (var i = 0u; i < s.linkage.rod_count; i++) {
+        let rod = rod_of(s, i);
+        let a = room.joints[rod.a];
+        let b = room.joints[rod.b];
+        for (var j = max(i, band) - band; j < min(i + band + 1u, s.linkage.rod_count); j++) {
+            let other = rod_of(s, j);
+            let direction = room.bars[s.bars + j].direction;
+            let at_a = (f32(rod.a == other.a) - f32(rod.a == other.b)) * a.inverse_mass;
+            let at_b = (f32(rod.b == other.b) - f32(rod.b == other.a)) * b.inverse_mass;
+            let answer = response(a, s.goal, direction * at_a) + response(b, s.goal, direction * at_b);
+            room.matrix[entry(s, i, j)] = dot(room.bars[s.bars + i].gradient, answer);
         }
-        let mobility = joints[rod.a].inverse_mass + joints[rod.b].inverse_mass;
-        matrix[entry(linkage, i, i)] += max(SOFTNESS * mobility, SHORTEST_SQUARED);
+        room.matrix[entry(s, i, i)] += max(SOFTNESS * (a.inverse_mass + b.inverse_mass), SHORTEST_SQUARED);
     }
 }
 
 // Gaussian elimination within the band, which turns each error into an impulse.
-fn eliminate(linkage: Linkage) {
-    for (var pivot = 0u; pivot < linkage.rod_count; pivot++) {
-        let end = min(pivot + linkage.band + 1u, linkage.rod_count);
+fn eliminate(s: Solve) {
+    let count = s.linkage.rod_count;
+    for (var pivot = 0u; pivot < count; pivot++) {
+        let end = min(pivot + s.linkage.band + 1u, count);
         for (var row = pivot + 1u; row < end; row++) {
-            let factor = matrix[entry(linkage, row, pivot)] / matrix[entry(linkage, pivot, pivot)];
+            let factor = room.matrix[entry(s, row, pivot)] / room.matrix[entry(s, pivot, pivot)];
             for (var column = pivot + 1u; column < end; column++) {
-                matrix[entry(linkage, row, column)] -= factor * matrix[entry(linkage, pivot, column)];
+                room.matrix[entry(s, row, column)] -= factor * room.matrix[entry(s, pivot, column)];
             }
-            bars[row].error -= factor * bars[pivot].error;
+            room.bars[s.bars + row].error -= factor * room.bars[s.bars + pivot].error;
         }
     }
-    for (var above = linkage.rod_count; above > 0u; above--) {
-        let row = above - 1u;
-        var error = bars[row].error;
-        for (var column = above; column < min(above + linkage.band, linkage.rod_count); column++) {
-            error -= matrix[entry(linkage, row, column)] * bars[column].error;
+    for (var below = 0u; below < count; below++) {
+        let row = count - 1u - below;
+        var error = room.bars[s.bars + row].error;
+        for (var column = row + 1u; column < min(row + s.linkage.band + 1u, count); column++) {
+            error -= room.matrix[entry(s, row, column)] * room.bars[s.bars + column].error;
         }
-        bars[row].error = error / matrix[entry(linkage, row, row)];
+        room.bars[s.bars + row].error = error / room.matrix[entry(s, row, row)];
     }
 }

@@ -1,7 +1,7 @@
 // Part of a run of particles too long for one workgroup. Each pass is a dispatch, and neighbours meet in storage.
 
-@group(0) @binding(8) var<storage, read_write> works: array<Work>;
-@group(0) @binding(9) var<storage, read_write> trials: array<Trial>;
+@group(0) @binding(9) var<storage, read_write> works: array<Work>;
+@group(0) @binding(10) var<storage, read_write> trials: array<Trial>;
 
 fn begin_pass(workgroup: u32, invocation: u32) {
     load(workgroup, invocation);
@@ -50,7 +50,7 @@ fn rods(goal: u32) {
 fn read_joint(other: u32) -> Joint {
     let motion = motions[other];
     let its = works[other];
-    return new_joint(other, motion.displacement, motion.velocity + motion.kick, its.step, its.stopped != 0u, positions[other].w);
+    return new_joint(other, motion.displacement, motion.velocity + motion.kick, its.step, its.stopped, positions[other].w);
 }
 
 fn write_joint(other: u32, change: vec3f, step: vec3f) {

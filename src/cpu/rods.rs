@@ -7,7 +7,7 @@ use super::lanes::{Mask, Real, Vector};
 use super::links::LinkageRow;
 use super::packet::{Packet, Work};
 use super::track::{Rail, guided};
-use crate::model::layout::{CONVERGED, FAILED_SPEED, ROD_SLACK, SHORTEST_SQUARED, SOFTNESS};
+use crate::model::layout::{CONVERGED, ROD_SLACK, SHORTEST_SQUARED, SOFTNESS};
 use crate::schedule::{FAILED_LENGTH, Goal, MOST_ITERATIONS};
 
 #[derive(Clone, Copy)]
@@ -65,7 +65,8 @@ impl<S: Simd> Solver<S> {
         let held = self.iterate(linkage, goal, fastest);
         for (joint, slots) in self.joints.iter().zip(&linkage.joints) {
             let change = match goal {
-                Goal::Aim => joint.change.or(held, Vector::splat(self.simd, Vec3::splat(FAILED_SPEED))),
+                // A NaN is reported as a blow-up.
+                Goal::Aim => joint.change.or(held, Vector::splat(self.simd, Vec3::NAN)),
                 // If it failed, the next substep's aim restores the lengths.
                 Goal::Mend => joint.response(goal, joint.change).only(held),
                 Goal::Square => joint.change,

@@ -31,6 +31,7 @@ pub struct Buffers {
     motions: wgpu::Buffer,
     rests: wgpu::Buffer,
     tables: wgpu::Buffer,
+    room: wgpu::Buffer,
     works: Vec<wgpu::Buffer>,
     transfer: wgpu::Buffer,
     particles: usize,
@@ -41,16 +42,16 @@ fn bytes<T>(count: usize) -> u64 {
 }
 
 impl Buffers {
-    pub fn new(gpu: &Gpu, scene: &Scene, model: &Model, plan: &Plan) -> Result<Self> {
+    pub fn new(gpu: &Gpu, scene: &Scene, model: &Model, plan: &Plan, room_bytes: u64) -> Result<Self> {
         let particles = scene.particle_count();
         let state = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
         let mut cursors = vec![[0; CURSOR_STRIDE as usize / 4]; MOST_SUBSTEPS as usize];
         (0..).zip(&mut cursors).for_each(|(done, cursor): (u32, _)| cursor[0] = done);
-        let tables = [table_bytes(model), Table::new("", &plan.tiles).bytes].concat();
+        let tables = [table_bytes(model), Table::new("", &plan.tiles_with_linkages(model)).bytes].concat();
         let most = gpu.device.limits().max_storage_buffer_binding_size / 1_000_000;
-        let needed = tables.len().div_ceil(1_000_000);
-        if needed as u64 > most.max(1) {
-            return Err(Error::TooLarge(format!("the scene's tables need {needed} MB, and a binding holds {most} MB")));
+        let needed = room_bytes.max(tables.len() as u64).div_ceil(1_000_000);
+        if needed > most.max(1) {
+            return Err(Error::TooLarge(format!("the scene's links need {needed} MB, and a binding holds {most} MB")));
         }
         let transfer = bytes::<(Vec4, Motion)>(particles.min(CHUNK));
         let buffers = Self {
@@ -61,6 +62,7 @@ impl Buffers {
             params: gpu.filled("parameters", bytemuck::bytes_of(&Params::default()), Usage::UNIFORM)?,
             cursors: gpu.filled("cursors", bytemuck::cast_slice(cursors.as_flattened()), Usage::UNIFORM)?,
             tables: gpu.filled("scene's tables", &tables, Usage::STORAGE)?,
+            room: gpu.buffer("linkages", room_bytes.max(16), Usage::STORAGE)?,
             transfer: gpu.buffer("copies for the host", transfer, Usage::MAP_READ | Usage::COPY_DST)?,
             works: Vec::new(),
             particles,
@@ -73,12 +75,12 @@ impl Buffers {
         Ok(buffers)
     }
 
-    /// The layout of `shaders/solve/particle.wgsl`, with the two bindings that `staged.wgsl` adds.
+    /// The layout of `shaders/solve/particle.wgsl`, then the linkages' room, then the two bindings that `staged.wgsl` adds.
     pub fn layout(gpu: &Gpu, mode: Mode) -> wgpu::BindGroupLayout {
         use wgpu::BufferBindingType::{Storage, Uniform};
         let (uniform, cursor) = ((Uniform, false), (Uniform, true));
         let (read, write) = ((Storage { read_only: true }, false), (Storage { read_only: false }, false));
-        let mut kinds = vec![uniform, uniform, cursor, write, write, read, read, write];
+        let mut kinds = vec![uniform, uniform, cursor, write, write, read, read, write, write];
         kinds.extend(if mode == Mode::Staged { vec![write, write] } else { vec![] });
         gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &kinds)
     }
@@ -101,6 +103,7 @@ impl Buffers {
             window::<Rest>(&self.rests, &plan.particles),
             self.tables.as_entire_buffer_binding(),
             self.status.as_entire_buffer_binding(),
+            self.room.as_entire_buffer_binding(),
         ];
         let bindings = bindings.into_iter().chain(work.iter().map(wgpu::Buffer::as_entire_buffer_binding));
         let group = gpu.bind_buffers(&Self::layout(gpu, plan.mode), bindings);
@@ -164,7 +167,8 @@ impl Buffers {
     }
 
     pub fn memory(&self) -> usize {
-        let shared = [&self.positions, &self.motions, &self.rests, &self.tables, &self.cursors, &self.transfer];
+        let shared =
+            [&self.positions, &self.motions, &self.rests, &self.tables, &self.room, &self.cursors, &self.transfer];
         shared.into_iter().chain(&self.works).map(|buffer| buffer.size() as usize).sum()
     }
 

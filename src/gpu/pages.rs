@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Error, Result};
+use crate::model::Model;
 use crate::model::layout::{Motion, Tile, Trial};
 use crate::scene::Scene;
 use crate::topology::{self, Run};
@@ -63,9 +64,18 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The tiles, each with the linkages that it solves.
+    pub fn tiles_with_linkages(&self, model: &Model) -> Vec<Tile> {
+        let with_linkages = |tile: &Tile| {
+            let [first, end] = [tile.first, tile.first + tile.count].map(|particle| model.linkages_before(particle));
+            Tile { first_linkage: first, linkage_count: end - first, ..*tile }
+        };
+        self.tiles.iter().map(with_linkages).collect()
+    }
+
     fn add(&mut self, mode: Mode, own: Range<usize>, reach: Range<usize>) -> Result<()> {
         let index = self.tiles.len();
-        self.tiles.push(Tile { first: own.start as u32, count: own.len() as u32 });
+        self.tiles.push(Tile { first: own.start as u32, count: own.len() as u32, ..Tile::default() });
         let joined = self.pages.last_mut().filter(|page| {
             page.mode == mode
                 && page.tiles.len() < self.most_tiles

@@ -24,6 +24,8 @@ const STAGED: &str = include_str!("../../shaders/solve/staged.wgsl");
 const LOOP_BUDGET: usize = 60_000;
 /// The most nodes of the collider tree that one step is expected to come near.
 const MOST_NODES_VISITED: usize = 8192;
+/// The ends of this many rods also fit in the 32 bits of `SHAPE`.
+const MOST_RODS_IN_REGISTERS: usize = 4;
 
 /// What the shaders are specialised on.
 #[derive(Clone, Debug)]
@@ -31,6 +33,8 @@ pub struct Shader {
     pub kernels: String,
     /// The substeps in one resident dispatch; zero if even one would loop too long, and everything must be staged.
     pub resident_substeps: u32,
+    /// The storage that linkages are solved in; zero if they all fit in registers.
+    pub room_bytes: u64,
     constants: String,
 }
 
@@ -50,31 +54,45 @@ impl Shader {
         let loops_in_a_substep: usize = program.stages().map(|stage| loops(stage) + 2).sum();
         let resident_substeps = ((LOOP_BUDGET / loops_in_a_substep) as u32).min(BATCH);
 
+        let shape = common_shape(model);
         let most = |of: fn(&Linkage) -> u32| model.linkages.iter().map(of).max().unwrap_or(1) as usize;
+        let (joints, rods) = (most(|linkage| linkage.joint_count), most(|linkage| linkage.rod_count));
+        let (entries, stored) =
+            (most(|linkage| linkage.rod_count * (2 * linkage.band + 1)), rods > MOST_RODS_IN_REGISTERS);
+        let shares = if stored { model.linkages.len() } else { 1 };
+        let room_bytes = shares * (joints * size_of::<Joint>() + rods * size_of::<Bar>() + entries * size_of::<f32>());
+        let room = if stored { "@group(0) @binding(8) var<storage, read_write>" } else { "var<private>" };
         let counts = [
             ("BATCH", resident_substeps as usize),
             ("NONE", NONE as usize),
             ("MOST_CORNERS", MOST_CORNERS),
             ("MOST_ITERATIONS", MOST_ITERATIONS),
-            ("MOST_JOINTS", most(|linkage| linkage.joint_count)),
-            ("MOST_RODS", most(|linkage| linkage.rod_count)),
-            ("MOST_ENTRIES", most(|linkage| linkage.rod_count * (2 * linkage.band + 1))),
+            ("MOST_JOINTS", joints),
+            ("MOST_RODS", rods),
+            ("ROOM_JOINTS", shares * joints),
+            ("ROOM_BARS", shares * rods),
+            ("ROOM_ENTRIES", shares * entries),
+            ("WIDEST_BAND", most(|linkage| linkage.band)),
+            ("SHAPE", shape.unwrap_or(0) as usize),
+            ("MOST_ENTRIES", entries),
         ];
         let reals = [
             ("CONVERGED", CONVERGED),
             ("FAILED_LENGTH", FAILED_LENGTH as f32),
-            ("FAILED_SPEED", FAILED_SPEED),
             ("MISSED", MISSED),
             ("ROD_SLACK", ROD_SLACK),
             ("SHORTEST_SQUARED", SHORTEST_SQUARED),
             ("SOFTNESS", SOFTNESS),
             ("WITH_SKIN", WITH_SKIN),
         ];
+        let switches = [("DAMPED", model.damped), ("ONE_SHAPE", shape.is_some()), ("ROOM_IS_STORED", stored)];
         let counts = counts.into_iter().chain(model.tables(0.0).map(|table| (table.name, table.count)));
         let constants = (counts.map(|(name, count)| format!("const {name} = {count}u;\n")))
             .chain(reals.map(|(name, value)| format!("const {name} = {value:e}f;\n")))
-            .chain([format!("const DAMPED = {};\n", model.damped)]);
-        Self { kernels: KERNELS.into(), resident_substeps, constants: constants.collect() }
+            .chain(switches.map(|(name, on)| format!("const {name} = {on};\n")))
+            .chain([format!("{room} room: Room;\n")]);
+        let room_bytes = if stored { room_bytes.next_multiple_of(16) as u64 } else { 0 };
+        Self { kernels: KERNELS.into(), resident_substeps, room_bytes, constants: constants.collect() }
     }
 
     pub fn source(&self, mode: Mode, tile_size: usize, program: &Program) -> String {
@@ -85,6 +103,17 @@ impl Shader {
         let (kernels, constants, trials) = (&self.kernels, &self.constants, program.makes_trials());
         format!("{kernels}{frame}{constants}const TILE = {tile}u;\nconst MAKES_TRIALS = {trials};\n{calls}")
     }
+}
+
+/// The ends of the rods, four bits each, if every linkage has the same few.
+fn common_shape(model: &Model) -> Option<u32> {
+    let shape = |linkage: &Linkage| {
+        let rods = &model.rods[linkage.first_rod as usize..][..linkage.rod_count as usize];
+        (rods.len() <= MOST_RODS_IN_REGISTERS)
+            .then(|| (rods.iter().rev().fold(0, |bits, rod| bits << 8 | rod.b << 4 | rod.a), linkage.band))
+    };
+    let first = shape(model.linkages.first()?)?;
+    model.linkages.iter().all(|linkage| shape(linkage) == Some(first)).then_some(first.0)
 }
 
 fn calls(stages: &[Stage]) -> String {

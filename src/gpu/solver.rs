@@ -38,7 +38,7 @@ impl GpuSolver {
         let model = Model::new(scene);
         let shader = Shader::new(scene, &model, program);
         let plan = Plan::new(scene, &gpu.device.limits(), shader.resident_substeps > 0)?;
-        let mut buffers = Buffers::new(&gpu, scene, &model, &plan)?;
+        let mut buffers = Buffers::new(&gpu, scene, &model, &plan, shader.room_bytes)?;
         let mut pages = Vec::new();
         for page in &plan.pages {
             let bind_group = buffers.bind(&gpu, page, program.makes_trials())?;

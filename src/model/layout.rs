@@ -20,8 +20,6 @@ pub const ROD_SLACK: f32 = 3.0 * f32::EPSILON;
 pub const CONVERGED: f32 = 4.0 * f32::EPSILON;
 /// Added to the diagonal, as a share, so that redundant rods share their load instead of dividing by zero.
 pub const SOFTNESS: f32 = 1e-6;
-/// In m/s. The joints of a linkage that cannot be solved get this speed, which is past any limit.
-pub const FAILED_SPEED: f32 = 1e19;
 
 /// Declares structs that a shader has too, and lists their layouts for the test that compares them.
 macro_rules! shared_with_shaders {
@@ -94,7 +92,7 @@ shared_with_shaders! {
         pull_only: u32,
     }
 
-    /// Rods that are solved together, by the invocation of the first joint.
+    /// Rods that are solved together. Linkages lie in the order of their first joints.
     struct Linkage {
         first_joint: u32,
         joint_count: u32,
@@ -109,6 +107,37 @@ shared_with_shaders! {
         a: u32,
         b: u32,
         length: f32,
+    }
+
+    /// A particle, while its linkage is solved.
+    struct Joint {
+        position: Vec3,
+        inverse_mass: f32,
+        displacement: Vec3,
+        stopped: u32,
+        velocity: Vec3,
+        friction: f32,
+        step: Vec3,
+        _after_step: u32,
+        /// Zero unless it is a cart.
+        tangent: Vec3,
+        _after_tangent: u32,
+        /// The impulses so far, over its mass.
+        change: Vec3,
+        _after_change: u32,
+    }
+
+    /// A rod, while its linkage is solved.
+    struct Bar {
+        direction: Vec3,
+        length: f32,
+        /// The direction in which its error grows.
+        gradient: Vec3,
+        /// How much too long it starts, over the substep.
+        excess: f32,
+        /// Its error, which becomes the impulse that cures it.
+        error: f32,
+        _after_error: [u32; 3],
     }
 
     struct Drive {
@@ -174,6 +203,9 @@ shared_with_shaders! {
     struct Tile {
         first: u32,
         count: u32,
+        /// The linkages whose first joints are among them. Its first invocations solve one each, side by side.
+        first_linkage: u32,
+        linkage_count: u32,
     }
 
     /// The part of the scene that one bind group shows.

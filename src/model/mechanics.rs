@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Model;
 use super::layout::{Attachment, Linkage, NONE, Rod, SpringEnd};
-use crate::scene::{Drive, Link, Scene};
+use crate::scene::{Bar, Drive, Link, Scene};
 use crate::topology;
 
 /// Every spring that is not a plain rope segment, once from each end, sorted by that end's particle.
@@ -28,6 +28,11 @@ pub fn spring_ends(scene: &Scene) -> (Vec<usize>, Vec<SpringEnd>) {
 }
 
 impl Model {
+    /// How many linkages have their first joints before a particle.
+    pub fn linkages_before(&self, particle: u32) -> u32 {
+        self.linkages.partition_point(|linkage| self.joints[linkage.first_joint as usize] < particle) as u32
+    }
+
     pub(super) fn attach(&mut self, scene: &Scene, spring_owners: &[usize]) {
         const BARE: Attachment = Attachment { first_spring: 0, spring_count: 0, linkage: NONE, drive: NONE };
         let mut attachments = BTreeMap::new();
@@ -41,27 +46,20 @@ impl Model {
             attachments.entry(particle).or_insert(BARE).drive = self.drives.len() as u32;
             self.drives.push(Drive { force: drive.force / bodies[particle % scene.particles.len()].mass, ..drive });
         }
-        for linkage in linkages {
-            // Copies share their rods, whose ends count within the linkage.
-            let first_rod = self.rods.len() as u32;
-            let rods = linkage.bars.iter().map(|bar| Rod {
-                a: bar.ends[0] as u32,
-                b: bar.ends[1] as u32,
-                length: bar.length as f32,
-            });
-            self.rods.extend(rods);
-            for first in (0..scene.copies.count).map(|copy| copy * scene.particles.len()) {
+        // Copies share their rods, whose ends count within the linkage.
+        let rod = |bar: &Bar| Rod { a: bar.ends[0] as u32, b: bar.ends[1] as u32, length: bar.length as f32 };
+        self.rods = linkages.iter().flat_map(|linkage| &linkage.bars).map(rod).collect();
+        for first in (0..scene.copies.count).map(|copy| copy * scene.particles.len()) {
+            let mut first_rod = 0;
+            for linkage in &linkages {
                 for joint in linkage.joints.iter().filter(|&&joint| !bodies[joint].fixed) {
                     attachments.entry(first + joint).or_insert(BARE).linkage = self.linkages.len() as u32;
                 }
-                self.linkages.push(Linkage {
-                    first_joint: self.joints.len() as u32,
-                    joint_count: linkage.joints.len() as u32,
-                    first_rod,
-                    rod_count: linkage.bars.len() as u32,
-                    band: linkage.band as u32,
-                });
+                let (joint_count, rod_count) = (linkage.joints.len() as u32, linkage.bars.len() as u32);
+                let (first_joint, band) = (self.joints.len() as u32, linkage.band as u32);
+                self.linkages.push(Linkage { first_joint, joint_count, first_rod, rod_count, band });
                 self.joints.extend(linkage.joints.iter().map(|joint| (first + joint) as u32));
+                first_rod += rod_count;
             }
         }
         (self.attached, self.attachments) = attachments.into_iter().unzip();

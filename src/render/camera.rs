@@ -38,7 +38,7 @@ impl Camera {
         let (few, size, [low, high]) = (scene.thinned(16), scene.size(), scene.starting_bounds());
         let (near, far) = (low - FURTHEST * size, high + FURTHEST * size);
         let flat = high.z - low.z < 0.1 * size;
-        let angles = if flat { [0.2, 0.15] } else { [0.6, 0.25] };
+        let angles = if flat { [0.2, if scene.has_carts() { 0.35 } else { 0.15 }] } else { [0.6, 0.25] };
         let padding = few
             .bodies()
             .map(|body| body.radius)

@@ -8,6 +8,7 @@ use crate::scene::{Body, Link, Rope, Scene};
 const AMBER: [u8; 4] = [255, 176, 59, 255];
 const PIN: [u8; 4] = [232, 72, 85, 255];
 const STEEL: [u8; 4] = [190, 196, 205, 255];
+const FAINT: [u8; 4] = [96, 102, 114, 255];
 const RUBBER: [u8; 4] = [236, 140, 170, 255];
 const VIOLET: [u8; 4] = [190, 110, 240, 255];
 const SOLID: [u8; 4] = [84, 140, 206, 255];
@@ -81,7 +82,7 @@ impl Look {
         let straight = |ends: [usize; 2]| LinkStyle {
             ends: ends.map(|end| end as u32),
             radius,
-            colour: STEEL,
+            colour: if spacing > 1 { FAINT } else { STEEL },
             ..LinkStyle::default()
         };
         self.rods.extend(scene.bars().map(|bar| bar.ends).filter(shown).map(straight));
@@ -110,7 +111,7 @@ impl Look {
                     ..straight(ends)
                 }),
                 (false, false) => self.coils.push(LinkStyle {
-                    radius: 0.11 * coil_radius,
+                    radius: 0.14 * coil_radius,
                     coil_radius,
                     turns: TURNS,
                     ..straight(ends)

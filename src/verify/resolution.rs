@@ -4,14 +4,15 @@ use glam::DVec3;
 
 use crate::reference::Point;
 use crate::scene::{Collider, Link, Piece, SKIN, Scene};
-use crate::schedule::{Rates, Stage, Stride};
+use crate::schedule::{BATCH, Goal, Rates, Stage, Stride};
 use crate::state::State;
 use crate::topology;
 
 /// The relative error of a short f32 calculation. WGSL allows a square root or a division several roundings.
 const ROUNDING: f64 = 8.0 * f32::EPSILON as f64;
-/// The relative error of a value held as the sum of two f32.
-const PAIR_ROUNDING: f64 = 1e-14;
+/// The relative error of a value held as the sum of two f32, whose small part is rounded in every substep of a
+/// restart.
+const PAIR_ROUNDING: f64 = 2.0 * BATCH as f64 * (f32::EPSILON as f64 / 2.0) * (f32::EPSILON as f64 / 2.0);
 /// In m and m/s. The square of anything smaller is no longer a normal f32.
 const UNDERFLOW: f64 = 1e-18;
 /// Rounding in a spring's length shakes a particle, but only by this many times the rounding itself.
@@ -40,6 +41,8 @@ pub struct Resolution<'a> {
     pull: Vec<f64>,
     /// The largest coordinate, in m.
     extent: f64,
+    /// Whether rods have taken aim, and have not been squared since.
+    aimed: bool,
 }
 
 impl<'a> Resolution<'a> {
@@ -65,6 +68,7 @@ impl<'a> Resolution<'a> {
             contact: none,
             pull,
             extent,
+            aimed: false,
         };
         for ([a, b], rest_length) in links(scene) {
             let length = from.positions[a].distance(from.positions[b]).max(rest_length);
@@ -85,6 +89,7 @@ impl<'a> Resolution<'a> {
                     }
                 }
             }
+            Stage::Rods(goal) => self.aimed = goal != Goal::Square,
             Stage::Roll => {
                 moving.for_each(|(particle, cart)| self.excuse_if(self.ends_near_a_corner(particle, cart), particle))
             }
@@ -178,7 +183,7 @@ impl<'a> Resolution<'a> {
         // A rod cures an error in its length within one substep. Its last stage takes that speed out again, unless
         // friction or a collider has felt it, or the substep was cut short.
         let (swinging, rods) = self.rates.swinging.get(particle).copied().unwrap_or_default();
-        let felt = self.stride.substeps == 1 || self.scene.has_carts() || !self.scene.colliders.is_empty();
+        let felt = self.aimed || self.scene.has_carts() || !self.scene.colliders.is_empty();
         let jolt = if rods == 0 {
             0.0
         } else if felt {
@@ -213,4 +218,20 @@ impl<'a> Resolution<'a> {
 /// The ends and the rest length of every spring and rod.
 fn links(scene: &Scene) -> impl Iterator<Item = ([usize; 2], f64)> {
     scene.links().map(|link| (link.ends, link.law.rest_length)).chain(scene.bars().map(|bar| (bar.ends, bar.length)))
+}
+
+/// A state to restart from. A particle at rest on the very edge of a collider's skin would be borderline at every
+/// restart, so for both sides it is moved to the middle of the skin.
+pub fn clear_of_edges(scene: &Scene, state: &State) -> State {
+    let mut state = state.clone();
+    let particles = scene.bodies().zip(state.positions.iter_mut().zip(&state.velocities));
+    for (body, (position, _)) in particles.filter(|(body, (_, velocity))| !body.fixed && **velocity == DVec3::ZERO) {
+        for sphere in &scene.colliders {
+            let (offset, radius) = (*position - sphere.center, sphere.radius + body.radius);
+            if (offset.length() / radius - 1.0 - SKIN).abs() < 0.55 * ROUNDING {
+                *position = sphere.center + offset.normalize() * radius * (1.0 + SKIN / 2.0);
+            }
+        }
+    }
+    state
 }

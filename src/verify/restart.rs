@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::resolution::Resolution;
+use super::resolution::{Resolution, clear_of_edges};
 use super::{DEFAULT_TOLERANCE, Divergence};
 use crate::error::Result;
 use crate::reference::Reference;
@@ -47,13 +47,14 @@ impl Rival {
     /// Leaves the simulation part of the way through a frame.
     pub fn compare(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Comparison> {
         let program = simulation.schedule.program.clone();
-        self.race(simulation, from, &program, self.window, tolerance)
+        let from = clear_of_edges(simulation.scene(), from);
+        self.race(simulation, &from, &program, self.window, tolerance)
     }
 
     /// Finds the first substep of a restart that differs by itself, and the first stage of that substep.
     pub fn narrow(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
         let program = simulation.schedule.program.clone();
-        let mut from = from.clone();
+        let mut from = clear_of_edges(simulation.scene(), from);
         for _ in 0..self.window {
             if let Some(whole) = self.race(simulation, &from, &program, 1, tolerance)?.divergence {
                 for (done, stage) in (1..).zip(program.stages()) {

@@ -5,7 +5,11 @@ use crate::simulation::Engine;
 use crate::{Backend, Options, Scene, SceneFile, Simulation, machine};
 
 fn main_scene(settings: &[(&str, &str)]) -> Scene {
-    let mut file = SceneFile::built_in("rope-sphere").unwrap();
+    built_in("rope-sphere", settings)
+}
+
+fn built_in(name: &str, settings: &[(&str, &str)]) -> Scene {
+    let mut file = SceneFile::built_in(name).unwrap();
     for (key, value) in [("run.duration", "0.8")].iter().chain(settings) {
         file.set(*key, *value);
     }
@@ -29,7 +33,11 @@ fn assert_traced(scene: &Scene, faults: &[(&str, &str, &str)]) {
 
 #[test]
 fn a_change_that_is_no_fault_passes() {
-    let Some(report) = with_fault(&main_scene(&[]), "full_velocity() * params.h", "params.h * full_velocity()") else {
+    let Some(report) = with_fault(
+        &main_scene(&[]),
+        "work.step = full_velocity() * params.h",
+        "work.step = params.h * full_velocity()",
+    ) else {
         return;
     };
     assert!(report.passed() && report.divergence.is_none(), "{report:?}");
@@ -40,14 +48,14 @@ fn a_fault_in_each_stage_is_traced_to_it() {
     assert_traced(
         &main_scene(&[]),
         &[
-            ("springs", "(to_next - to_previous)", "(to_previous - to_next)"),
-            ("springs", "segment.stiffness *", "1.01 * segment.stiffness *"),
+            ("springs", "force -= force_to_previous", "force += force_to_previous"),
+            ("springs", "spring.stiffness *", "1.01 * spring.stiffness *"),
             ("kick", "params.gravity -", "0.999 * params.gravity -"),
             ("kick", "* params.drag", "* 0.0"),
             ("drift", "work.step = full_velocity() * params.h;", ""),
             ("contact", "rest.radius + node.radius", "node.radius"),
             ("contact", "step * min(share, 1.0)", "step"),
-            ("contact", "work.stopped = u32(share <= 1.0);", ""),
+            ("contact", "work.stopped |= u32(share <= 1.0);", ""),
         ],
     );
 }
@@ -55,13 +63,13 @@ fn a_fault_in_each_stage_is_traced_to_it() {
 #[test]
 fn faults_are_traced_in_a_damped_rope_too_long_for_a_workgroup() {
     let scene = main_scene(&[("rope.0.particles", "300"), ("rope.0.damping", "3.0")]);
-    assert_traced(&scene, &[("springs", "tension += segment.damping", "tension -= segment.damping")]);
+    assert_traced(&scene, &[("springs", "tension += spring.damping", "tension -= spring.damping")]);
 }
 
 #[test]
 fn the_one_particle_that_is_wrong_is_named() {
-    let wrong = "acceleration * (share * params.h) * f32(slot != 13u)";
-    let Some(report) = with_fault(&main_scene(&[]), "acceleration * (share * params.h)", wrong) else { return };
+    let wrong = "acceleration() * (share * params.h) * f32(slot != 13u)";
+    let Some(report) = with_fault(&main_scene(&[]), "acceleration() * (share * params.h)", wrong) else { return };
     let first = report.divergence.unwrap();
     assert_eq!((first.particle, first.stage, first.time), (13, Some("kick"), 0.0));
 }
@@ -72,4 +80,34 @@ fn a_kernel_that_stores_nothing_or_a_nan_is_caught() {
         let Some(report) = with_fault(&main_scene(&[]), "motions[slot] = me;", wrong) else { return };
         assert!(!report.passed() && report.divergence.is_some(), "`{wrong}`");
     }
+}
+
+#[test]
+fn faults_in_fields_and_runge_kutta_sums_are_traced() {
+    assert_traced(&built_in("attractors", &[]), &[("fields", "+ attractor.softening * attractor.softening", "")]);
+    assert_traced(&built_in("rubber-band", &[]), &[("springs", "spring.pull_only != 0u", "false")]);
+    assert_traced(
+        &built_in("resonance", &[("run.integrator", "rk4"), ("run.substeps", "1")]),
+        &[
+            ("fields", "f32(done) + share", "f32(done)"),
+            ("slope", "trial.kick + kick * reach", "trial.kick"),
+            ("combine", "me.kick += trial.summed_kick;", ""),
+        ],
+    );
+}
+
+#[test]
+fn faults_in_rods_and_tracks_are_traced() {
+    assert_traced(
+        &built_in("double-pendulum", &[]),
+        &[
+            ("aim", "room.joints[rod.a].change += pull * room.joints[rod.a].inverse_mass;", ""),
+            ("square", "if goal != SQUARE {", "if goal == SQUARE { error = 0.0; } else {"),
+        ],
+    );
+    assert_traced(&built_in("cart", &[]), &[("guide", "under.friction * length", "1.01 * under.friction * length")]);
+    assert_traced(
+        &built_in("coaster", &[("run.duration", "2")]),
+        &[("roll", "speed * speed + 2.0", "0.99 * speed * speed + 2.0")],
+    );
 }

@@ -1,7 +1,7 @@
 //! The fast backends agree with the reference, and each repeats itself exactly.
 
 use tautline::verify::{self, DEFAULT_TOLERANCE};
-use tautline::{Backend, Collider, Integrator, Options, Particle, Rope, Scene, SceneFile, Simulation, bench};
+use tautline::*;
 
 use crate::machine;
 use crate::support::*;
@@ -55,6 +55,99 @@ pub fn seeds(usual: u64) -> std::ops::Range<u64> {
 #[test]
 fn random_scenes_verify() {
     seeds(12).for_each(|seed| assert_verifies(&random_scene(seed), seed));
+}
+
+/// Springs, rods, a cart, attractors, drives, a tied rope and a sphere, joined at random.
+fn random_machine(seed: u64) -> Scene {
+    let random = &mut fastrand::Rng::with_seed(seed);
+    let (size, mass) = (log_uniform(random, 0.1, 30.0), log_uniform(random, 1e-3, 1e3));
+    let center = in_cube(random) * log_uniform(random, 0.1, 1e3);
+    let mut scene = Scene::new();
+    scene.set_duration(0.6).set_gravity(in_cube(random) * 8.0 * size).set_drag(f64::from(random.u8(0..2)));
+    let constrained = !seed.is_multiple_of(3);
+    scene.set_integrator(if constrained {
+        Integrator::Auto
+    } else {
+        Integrator::ALL[random.usize(..Integrator::ALL.len())]
+    });
+    let mut parts = vec![scene.add(Particle::at(center).fixed())];
+    if constrained && random.bool() {
+        let points: Vec<_> = (0..5).map(|_| center + 0.5 * size * in_cube(random)).collect();
+        let track = Track::through(points.clone()).friction(0.2 * f64::from(random.u8(0..3)));
+        let track = scene.add(if random.bool() { track.closed() } else { track });
+        parts.push(scene.add(
+            Particle::at(points[1].midpoint(points[2])).velocity(size * in_cube(random)).mass(mass).on_track(track),
+        ));
+    }
+    for _ in 0..random.usize(1..5) {
+        let particle = Particle::at(center + size * in_cube(random)).mass(mass * log_uniform(random, 0.2, 5.0));
+        let driven = particle.clone().drive(mass * size * in_cube(random), 3.0 * random.f64(), random.f64());
+        let (new, old) =
+            (scene.add(if random.u8(0..4) == 0 { driven } else { particle }), parts[random.usize(..parts.len())]);
+        let spring =
+            Spring::between(old, new, mass * log_uniform(random, 5.0, 500.0)).rest_length(size * (0.3 + random.f64()));
+        let spring = spring.damping_ratio(0.3 * f64::from(random.u8(0..3)));
+        match random.u8(0..4) {
+            0 | 1 if constrained => _ = scene.add(Rod::between(old, new)),
+            2 => _ = scene.add(spring.pull_only()),
+            _ => _ = scene.add(spring),
+        }
+        parts.push(new);
+    }
+    if random.bool() {
+        scene.add(Attractor::at(center + size * in_cube(random), 2.0 * size.powi(3)).softening(0.2 * size));
+    }
+    if random.bool() {
+        let rope =
+            Rope::between(center, center + size * in_cube(random)).particles(random.choice([2, 3, 20, 300]).unwrap());
+        scene.add(
+            rope.particle_mass(0.05 * mass)
+                .spring_stiffness(100.0 * mass)
+                .tie_start(parts[random.usize(1..parts.len())]),
+        );
+    }
+    if random.u8(0..3) == 0 {
+        scene.add(Collider::sphere(center + size * in_cube(random), 0.5 * size).sticky());
+    }
+    scene
+}
+
+#[test]
+fn random_machines_verify() {
+    seeds(18).for_each(|seed| assert_verifies(&random_machine(seed), seed));
+}
+
+#[test]
+fn a_rope_at_rest_on_a_sphere_still_gets_a_verdict() {
+    for radius in [1.0, 100.0] {
+        let mut scene = Scene::new();
+        let rope = Rope::between([-1.0, 0.2, 0.0], [1.0, 0.5, 0.0]).particles(20).linear_density(0.1);
+        scene.set_duration(2.0).add(rope.axial_stiffness(30.0).damping(0.1));
+        scene.add(Collider::sphere([0.0, -radius, 0.0], radius).sticky());
+        assert_verifies(&scene, radius);
+    }
+}
+
+#[test]
+fn motion_that_decays_past_the_smallest_f32_verifies() {
+    let mut scene = Scene::new();
+    scene
+        .set_gravity([0.0; 3])
+        .set_drag(60.0)
+        .set_duration(2.0)
+        .add(Particle::at([0.0; 3]).velocity([10.0, 10.0, 0.0]));
+    assert_verifies(&scene, "drag");
+}
+
+#[test]
+fn verify_reports_an_unstable_scene_as_a_blow_up_and_not_as_a_fault() {
+    let mut scene = Scene::new();
+    scene.set_substeps(30).add(level_rope(20, 1.0, 1e8).pin(0));
+    for options in fast_backends() {
+        let mut simulation = Simulation::new(&scene, options).unwrap();
+        assert!(simulation.warnings()[0].contains("unstable"));
+        assert!(matches!(verify::run(&mut simulation, DEFAULT_TOLERANCE, || ()), Err(Error::BlowUp(_))));
+    }
 }
 
 #[test]

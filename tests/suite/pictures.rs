@@ -76,3 +76,52 @@ fn a_picture_of_no_size_or_of_another_scene_is_refused() {
     assert!(renderer.picture(&mut other, &camera, [10, 10]).is_err());
     assert!(renderer.picture(&mut own, &camera, [1, 1]).is_ok());
 }
+
+fn is_green([red, green, blue]: [u8; 3]) -> bool {
+    green > 80 && f32::from(green) > 1.5 * f32::from(red) && green > blue
+}
+
+/// Where the pixels of a colour are, as columns and rows.
+fn pixels_of(picture: &Picture, colour: impl Fn([u8; 3]) -> bool) -> Vec<[f64; 2]> {
+    let width = picture.size()[0] as usize;
+    let matching = picture.pixels().iter().enumerate().filter(|(_, pixel)| colour(**pixel));
+    matching.map(|(at, _)| [(at % width) as f64, (at / width) as f64]).collect()
+}
+
+#[test]
+fn a_spring_is_drawn_as_a_coil_and_a_rod_as_a_line() {
+    let is_steel = |[red, _, blue]: [u8; 3]| red > 90 && blue >= red;
+    let width = |scene: &Scene| {
+        let columns: Vec<f64> =
+            pixels_of(&picture(scene, Backend::Cpu, 0.0, [400, 400])?, is_steel).iter().map(|at| at[0]).collect();
+        Some(columns.iter().copied().fold(0.0, f64::max) - columns.iter().copied().fold(400.0, f64::min))
+    };
+    let (Some(coil), Some(rod)) = (width(&built_in("spring", "")), width(&built_in("pendulum", "rod.0.angle=0")))
+    else {
+        return;
+    };
+    assert!((1.0..8.0).contains(&rod) && coil > 15.0, "rod {rod}, coil {coil}");
+}
+
+#[test]
+fn a_cart_is_tilted_to_the_piece_that_it_is_on_by_every_backend() {
+    let scene = built_in("cart", "track.0.points=[[0,3,0],[4,0,0],[8,3,0]] track.0.friction=0");
+    for options in backends() {
+        let tilt = |time: f64| {
+            let body = pixels_of(&picture(&scene, options.clone(), time, [800, 450])?, is_green);
+            let mean = [0, 1].map(|axis| body.iter().map(|at| at[axis]).sum::<f64>() / body.len() as f64);
+            let moment = |a: usize, b: usize| body.iter().map(|at| (at[a] - mean[a]) * (at[b] - mean[b])).sum::<f64>();
+            Some((2.0 * moment(0, 1)).atan2(moment(0, 0) - moment(1, 1)).to_degrees() / 2.0)
+        };
+        let (Some(down), Some(up)) = (tilt(0.8), tilt(1.8)) else { return };
+        assert_near(down, 37.0, 12.0, "going down");
+        assert_near(up, -37.0, 12.0, "going up");
+    }
+}
+
+#[test]
+fn a_sphere_that_serves_as_a_floor_does_not_shrink_the_rope() {
+    let scene = built_in("rope-sphere", "collider.0.center=[0,-1003,0] collider.0.radius=1000");
+    let Some(picture) = picture(&scene, Backend::Cpu, 0.0, [640, 360]) else { return };
+    assert_eq!(found(&picture, is_amber).len(), 19);
+}

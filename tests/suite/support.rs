@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use tautline::glam::DVec3;
-use tautline::{Backend, Options, Rope, Scene, Simulation, State};
+use tautline::{Backend, Options, Rope, Scene, SceneFile, Simulation, State};
 
 use crate::machine;
 
@@ -46,6 +46,32 @@ pub fn level_rope(particles: usize, span: f64, stiffness: f64) -> Rope {
         .particle_mass(1.0)
         .spring_stiffness(stiffness)
         .radius(0.0)
+}
+
+/// The mean time between upward crossings of zero, in a quantity sampled at every frame.
+pub fn period(frames: &[State], quantity: impl Fn(&State) -> f64) -> f64 {
+    let crossing = |pair: &[State]| {
+        let [before, after] = [0, 1].map(|i| quantity(&pair[i]));
+        (before < 0.0 && after >= 0.0)
+            .then(|| pair[0].time() + (pair[1].time() - pair[0].time()) * before / (before - after))
+    };
+    let times: Vec<f64> = frames.windows(2).filter_map(crossing).collect();
+    (times[times.len() - 1] - times[0]) / (times.len() - 1) as f64
+}
+
+/// A built-in scene with some keys set, as in `rod.0.angle=90 run.duration=3`.
+pub fn built_in(name: &str, settings: &str) -> Scene {
+    let mut file = SceneFile::built_in(name).unwrap();
+    for (key, value) in settings.split_whitespace().map(|setting| setting.split_once('=').unwrap()) {
+        file.set(key, value);
+    }
+    file.scene().unwrap()
+}
+
+/// The furthest that the energy gets from its starting value, in J.
+pub fn energy_drift(simulation: &Simulation, frames: &[State]) -> f64 {
+    let energy = |state: &State| simulation.measure(state).unwrap().energy();
+    frames.iter().map(|state| (energy(state) - energy(&frames[0])).abs()).max_by(f64::total_cmp).unwrap()
 }
 
 pub fn furthest(a: &[DVec3], b: &[DVec3]) -> f64 {

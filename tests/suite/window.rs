@@ -118,6 +118,8 @@ fn the_main_job_shows_a_rope_falling_on_a_sphere_and_obeys_keys_and_mouse() {
     desktop.wait_for_beads("a rope seen from the side", |beads| beads.len() > 5 && width(beads) < 0.8 * width(&small));
     assert!(desktop.title().contains("t = 0.250 s"), "it stayed paused");
 
+    desktop.xdotool("key minus minus");
+    desktop.wait_for_title("speed ×0.25");
     desktop.xdotool("key Escape");
     assert!(until("the end", || desktop.viewer.0.try_wait().unwrap()).success());
 }

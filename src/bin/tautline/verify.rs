@@ -12,9 +12,12 @@ use crate::console::{self, counted, say, table};
 use crate::failure::{Failure, Outcome};
 use crate::run::headline;
 
+/// With no scene named, larger ones get fewer copies, so that even a software adapter is done in a minute or two.
+const MOST_IN_THE_TOUR: usize = 12_000;
+
 #[derive(Args)]
 pub struct VerifyArgs {
-    /// A built-in scene's name, or a file [default: every built-in scene]
+    /// A built-in scene's name, or a file [default: every built-in scene, the large ones cut to 12,000 particles]
     scene: Option<PathBuf>,
     /// The error allowed, relative to each particle's change in one restart
     #[arg(long, value_name = "T", default_value_t = verify::DEFAULT_TOLERANCE, allow_negative_numbers = true)]
@@ -31,7 +34,11 @@ pub fn run(args: &VerifyArgs, common: &Common) -> Outcome {
     };
     let mut failed = Vec::new();
     for file in &files {
-        let mut simulation = args::start(&common.scene(file)?, common.options())?;
+        let mut scene = common.scene(file)?;
+        if args.scene.is_none() && common.particles.is_none() && scene.particle_count() > MOST_IN_THE_TOUR {
+            scene = scene.resized(MOST_IN_THE_TOUR)?;
+        }
+        let mut simulation = args::start(&scene, common.options())?;
         if !check(file.name(), &mut simulation, args.tolerance, common.json)? {
             failed.push(file.name());
         }

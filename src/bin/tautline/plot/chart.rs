@@ -1,10 +1,11 @@
 //! Draws curves on labelled axes, as PNG or SVG.
 
 use std::io::{self, Write};
-use std::ops::Range;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
+
+use super::axis::Axis;
 
 const FONT: &str = "sans-serif";
 /// Okabe and Ito's colours, which people with any kind of colour vision can tell apart.
@@ -18,6 +19,8 @@ const COLOURS: [RGBColor; 6] = [
 ];
 /// A PNG is drawn this many times too large and then averaged down, which smooths its lines.
 const OVERSAMPLING: u32 = 2;
+/// Coordinates are whole numbers, so an SVG has this many to a pixel.
+const SVG_UNITS: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -47,14 +50,15 @@ impl Chart {
         let font = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
         font.map_err(|_| io::Error::other("the built-in font could not be read"))?;
         if let Format::Svg = format {
-            let mut svg = String::new();
-            self.draw(&SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area(), 1)
+            let (mut svg, large) = (String::new(), (width * SVG_UNITS, height * SVG_UNITS));
+            self.draw(&SVGBackend::with_string(&mut svg, large).into_drawing_area(), SVG_UNITS, format)
                 .map_err(io::Error::other)?;
-            return out.write_all(svg.as_bytes());
+            let size = |(width, height): (u32, u32)| format!(r#"<svg width="{width}" height="{height}""#);
+            return out.write_all(svg.replacen(&size(large), &size((width, height)), 1).as_bytes());
         }
         let large = (width * OVERSAMPLING, height * OVERSAMPLING);
         let mut pixels = vec![0; 3 * large.0 as usize * large.1 as usize];
-        self.draw(&BitMapBackend::with_buffer(&mut pixels, large).into_drawing_area(), OVERSAMPLING)
+        self.draw(&BitMapBackend::with_buffer(&mut pixels, large).into_drawing_area(), OVERSAMPLING, format)
             .map_err(io::Error::other)?;
         let mut encoder = png::Encoder::new(out, width, height);
         encoder.set_color(png::ColorType::Rgb);
@@ -63,13 +67,13 @@ impl Chart {
         Ok(writer.finish()?)
     }
 
-    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
+    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32, format: Format) -> Drawn<B> {
         area.fill(&WHITE)?;
         // The legend has a column of its own, where it covers no curve.
         let longest = self.curves.iter().map(|curve| curve.label.chars().count()).max().unwrap_or(0) as u32;
         let (graph, legend) = area
             .split_horizontally(area.dim_in_pixel().0 - ((44 + 8 * longest) * scale).min(area.dim_in_pixel().0 / 3));
-        let [x, y] = [0, 1].map(|axis| self.range(axis));
+        let [x, y] = [0, 1].map(|side| self.axis(side));
         // XML has no way to write a control character.
         let title: String = self.title.chars().filter(|letter| !letter.is_control()).collect();
         let mut chart = ChartBuilder::on(&graph)
@@ -77,13 +81,12 @@ impl Chart {
             .margin(12 * scale)
             .x_label_area_size(44 * scale)
             .y_label_area_size(76 * scale)
-            .build_cartesian_2d(x.clone(), y.clone())?;
+            .build_cartesian_2d(x, y)?;
         chart
             .configure_mesh()
             .x_desc(&self.labels[0])
             .y_desc(&self.labels[1])
-            .x_label_formatter(&|&value| self.tick(value, &x))
-            .y_label_formatter(&|&value| self.tick(value, &y))
+            .set_all_tick_mark_size(4 * scale)
             .label_style((FONT, 14 * scale))
             .axis_desc_style((FONT, 16 * scale))
             .axis_style(BLACK.stroke_width(scale))
@@ -92,7 +95,15 @@ impl Chart {
             .draw()?;
         for ((curve, colour), row) in self.curves.iter().zip(COLOURS.iter().cycle()).zip(0..) {
             let pen = if curve.exact { BLACK.stroke_width(scale) } else { colour.stroke_width(3 * scale) };
-            chart.draw_series([PathElement::new(curve.points.clone(), pen)])?;
+            // A thick line that retraces itself is filled with holes in a bitmap, so there it goes piece by piece.
+            if let Format::Png = format {
+                chart.draw_series(curve.points.windows(2).map(|pair| PathElement::new(pair, pen)))?;
+                chart.draw_series(
+                    curve.points.iter().map(|&point| Circle::new(point, (pen.stroke_width - 1) / 2, pen.filled())),
+                )?;
+            } else {
+                chart.draw_series([PathElement::new(curve.points.clone(), pen)])?;
+            }
             if self.logarithmic {
                 chart.draw_series(curve.points.iter().map(|&point| Circle::new(point, 4 * scale, colour.filled())))?;
             }
@@ -103,30 +114,8 @@ impl Chart {
         area.present()
     }
 
-    fn range(&self, axis: usize) -> Range<f64> {
-        /// Of the values' own size. A quantity that is constant is shown as a flat line, and not as its rounding.
-        const NARROWEST: f64 = 1e-5;
-        let values = || self.curves.iter().flat_map(|curve| &curve.points).map(|&(x, y)| [x, y][axis]);
-        let (low, high) = (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0));
-        let least = if low == 0.0 && high == 0.0 { 1.0 } else { NARROWEST * low.abs().max(high.abs()) };
-        let padding =
-            (least - (high - low)).max(0.0) / 2.0 + if axis == 0 && low == 0.0 { 0.0 } else { 0.04 * (high - low) };
-        low - padding..high + padding
-    }
-
-    /// A number with just the digits that tell one tick from the next.
-    fn tick(&self, value: f64, range: &Range<f64>) -> String {
-        if self.logarithmic {
-            return format!("{:.1e}", 10_f64.powf(value)).replace(".0e", "e");
-        }
-        let (span, size) = (range.end - range.start, range.start.abs().max(range.end.abs()));
-        let digits = |scale: f64| (1.0 - (span / scale).log10().floor()).max(0.0) as usize;
-        let value = if value.abs() < 1e-9 * span { 0.0 } else { value };
-        if (1e-3..1e6).contains(&size) {
-            format!("{value:.*}", digits(1.0))
-        } else {
-            format!("{value:.*e}", digits(size))
-        }
+    fn axis(&self, side: usize) -> Axis {
+        Axis::around(self.curves.iter().flat_map(|curve| &curve.points).map(|&(x, y)| [x, y][side]), self.logarithmic)
     }
 }
 

@@ -1,5 +1,6 @@
 //! `tautline plot`
 
+mod axis;
 mod chart;
 mod convergence;
 mod quantity;
@@ -175,7 +176,13 @@ struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     fn new(subject: Subject, x: Quantity, ys: &'a [Quantity], run: &str, exact: bool) -> Self {
-        let label = |y: &Quantity| if ys.len() == 1 { run.into() } else { format!("{run} {}", y.name()).trim().into() };
+        let label = |y: &Quantity| {
+            if ys.len() == 1 {
+                run.into()
+            } else {
+                format!("{run} {}", y.name().replace("energy", "total")).trim().into()
+            }
+        };
         Self {
             subject,
             x,
