@@ -1,4 +1,4 @@
-//! A rope solver in real units. Compute shaders step it on any GPU, SIMD and threads step it on the CPU, and an
+//! Ropes, springs, pendulums and carts in real units. Compute shaders step them on any GPU, SIMD and threads step them on the CPU, and an
 //! independent f64 reference verifies both.
 //!
 //! Describe a [`Scene`], start a [`Simulation`] of it, step, and read a [`State`]. Units are SI, and y is up.
@@ -42,11 +42,11 @@ mod simulation;
 
 pub mod analysis;
 mod io;
+mod render;
 pub mod verify;
 
 pub mod bench;
 mod catalog;
-mod render;
 
 #[cfg(test)]
 extern crate self as tautline;
