@@ -99,11 +99,7 @@ impl From<Invalid> for Error {
 }
 
 /// The first sign that a run had become unstable.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[error(
-    "the run blew up at t = {time:.4} s: particle {particle} went out of control\n  \
-     hint: substeps = {substeps} is too few for this scene; {substeps_needed} substeps a frame would hold"
-)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BlowUp {
     /// The end of the frame in which it happened, in s.
@@ -112,9 +108,29 @@ pub struct BlowUp {
     pub particle: usize,
     /// The substeps a frame that were in use.
     pub substeps: u32,
-    /// The substeps a frame that would hold.
+    /// The substeps a frame that the scene's physics asks for. If that is no more than were in use, the cause is
+    /// something that the scene's start did not show.
     pub substeps_needed: u32,
 }
+
+impl fmt::Display for BlowUp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { time, particle, substeps, substeps_needed } = self;
+        write!(f, "the run blew up at t = {time:.4} s: particle {particle} went out of control\n  hint: ")?;
+        if substeps < substeps_needed {
+            return write!(
+                f,
+                "substeps = {substeps} is too few for this scene; {substeps_needed} substeps a frame would hold"
+            );
+        }
+        write!(
+            f,
+            "give attractors a `softening`, keep rods from being pulled straight, or try more than {substeps} substeps"
+        )
+    }
+}
+
+impl std::error::Error for BlowUp {}
 
 /// A hint for a word that is not among the `known` ones: the nearest if it looks like a slip, else all of them.
 pub(crate) fn suggest(word: &str, known: &[&str]) -> String {

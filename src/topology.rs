@@ -59,7 +59,8 @@ pub struct Linkage {
     pub band: usize,
 }
 
-/// The linkages in the first copy of the scene's particles, in the order of their first joints. A rod between two fixed particles is in none.
+/// The linkages in the first copy of the scene's particles, in the order of their first joints. A rod between two
+/// fixed particles is in none.
 pub fn linkages(scene: &Scene) -> Vec<Linkage> {
     let bars: Vec<Bar> = scene.bars().take(scene.rods.len()).collect();
     let needed = bars.iter().flat_map(|bar| bar.ends).max().map_or(0, |last| last + 1);

@@ -63,5 +63,6 @@ mod typed {
         )*};
     }
 
-    quantities!(Length: Metres, Velocity: MetresPerSecond, Mass: Kilograms, Stiffness: NewtonsPerMetre, Damping: NewtonSecondsPerMetre);
+    quantities!(Length: Metres, Velocity: MetresPerSecond, Mass: Kilograms);
+    quantities!(Stiffness: NewtonsPerMetre, Damping: NewtonSecondsPerMetre);
 }

@@ -24,7 +24,8 @@ struct Solve {
 }
 
 fn new_joint(other: u32, displacement: vec3f, velocity: vec3f, step: vec3f, stopped: u32, piece: f32) -> Joint {
-    var joint = Joint(positions[other].xyz, rests[other].inverse_mass, displacement, stopped, velocity, 0.0, step, vec3f(), vec3f());
+    let place = positions[other].xyz;
+    var joint = Joint(place, rests[other].inverse_mass, displacement, stopped, velocity, 0.0, step, vec3f(), vec3f());
     if PIECE_COUNT > 0u && piece >= 0.0 {
         joint.tangent = tables.pieces[u32(piece)].tangent;
         joint.friction = tables.pieces[u32(piece)].friction;
@@ -37,7 +38,8 @@ fn solve_own_linkage(goal: u32) {
         return;
     }
     let share = select(0u, tile.first_linkage + lane, ROOM_IS_STORED);
-    var s = Solve(tables.linkages[tile.first_linkage + lane], goal, share * MOST_JOINTS, share * MOST_RODS, share * MOST_ENTRIES);
+    let linkage = tables.linkages[tile.first_linkage + lane];
+    var s = Solve(linkage, goal, share * MOST_JOINTS, share * MOST_RODS, share * MOST_ENTRIES);
     if ONE_SHAPE {
         s.linkage = Linkage(s.linkage.first_joint, MOST_JOINTS, s.linkage.first_rod, MOST_RODS, WIDEST_BAND);
     }
@@ -92,7 +94,8 @@ fn gather(s: Solve) -> f32 {
         let excess = length - rod.length;
         let slack = ROD_SLACK * rod.length;
         let direction = span * (1.0 / length);
-        room.bars[s.bars + i] = Bar(direction, length, direction, (excess - clamp(excess, -slack, slack)) / params.h, 0.0);
+        let to_cure = excess - clamp(excess, -slack, slack);
+        room.bars[s.bars + i] = Bar(direction, length, direction, to_cure / params.h, 0.0);
     }
     return sqrt(fastest);
 }

@@ -50,7 +50,8 @@ fn rods(goal: u32) {
 fn read_joint(other: u32) -> Joint {
     let motion = motions[other];
     let its = works[other];
-    return new_joint(other, motion.displacement, motion.velocity + motion.kick, its.step, its.stopped, positions[other].w);
+    let velocity = motion.velocity + motion.kick;
+    return new_joint(other, motion.displacement, velocity, its.step, its.stopped, positions[other].w);
 }
 
 fn write_joint(other: u32, change: vec3f, step: vec3f) {

@@ -10,7 +10,8 @@ use crate::state::{Sample, State};
 type Path = Box<dyn Fn(f64) -> (DVec3, DVec3) + Send + Sync>;
 
 /// The exact motion of a scene with one moving particle. That can be a projectile; a weight on a spring, damped and
-/// driven along its axis; a pendulum released from rest; or a cart on one straight piece. Only the weight may feel drag.
+/// driven along its axis; a pendulum released from rest; or a cart on one straight piece. Only the weight may feel
+/// drag.
 pub struct Exact {
     scene: Scene,
     particle: usize,

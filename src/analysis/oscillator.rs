@@ -58,6 +58,12 @@ impl Oscillator {
         })
     }
 
+    /// Whether these numbers describe the whole run: the weight keeps to its axis, never reaches the fixed point,
+    /// and if it hangs on a band, keeps that taut.
+    pub fn stays_linear(&self) -> bool {
+        self.solution().is_some()
+    }
+
     /// The undamped period, in s.
     pub fn period(&self) -> f64 {
         1.0 / self.frequency

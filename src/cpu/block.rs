@@ -130,7 +130,8 @@ fn pass_on_threads(span: &mut Span, pass: &[Stage], job: &Job, done: u32) {
     if let [Stage::Springs] = pass {
         let (packets, links) = (&*span.packets, span.links);
         span.work.par_chunks_mut(SHARED_PACKETS).enumerate().for_each(|(share, work)| {
-            dispatch!(job.level, simd => springs::springs(simd, packets, links, share * SHARED_PACKETS, work, job.model.damped));
+            let (first, damped) = (share * SHARED_PACKETS, job.model.damped);
+            dispatch!(job.level, simd => springs::springs(simd, packets, links, first, work, damped));
         });
     } else {
         let shares: Vec<_> = span.chunks(SHARED_PACKETS).collect();

@@ -75,7 +75,8 @@ impl Buffers {
         Ok(buffers)
     }
 
-    /// The layout of `shaders/solve/particle.wgsl`, then the linkages' room, then the two bindings that `staged.wgsl` adds.
+    /// The layout of `shaders/solve/particle.wgsl`, then the linkages' room, then the two bindings that
+    /// `staged.wgsl` adds.
     pub fn layout(gpu: &Gpu, mode: Mode) -> wgpu::BindGroupLayout {
         use wgpu::BufferBindingType::{Storage, Uniform};
         let (uniform, cursor) = ((Uniform, false), (Uniform, true));

@@ -148,7 +148,8 @@ fn staged_entries(program: &Program) -> String {
     let entry = |(index, body)| {
         let parameters = "@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) invocation: u32";
         format!(
-            "@compute @workgroup_size(TILE) fn pass_{index}({parameters}) {{ begin_pass(workgroup.x, invocation); {body} }}\n"
+            "@compute @workgroup_size(TILE) fn pass_{index}({parameters}) {{ \
+             begin_pass(workgroup.x, invocation); {body} }}\n"
         )
     };
     bodies.chain(["settle(); store();".into()]).enumerate().map(entry).collect()

@@ -31,7 +31,8 @@ impl Attractor {
 
     pub(super) fn validate(&self) -> Checked {
         check::vector("position", self.position, "m")?;
-        check::finite("strength", self.strength, "m³/s²")?;
+        // Room for the Sun, whose strength is 1.3e20.
+        check::between("strength", self.strength, -1e24..=1e24, "m³/s²")?;
         check::not_negative("softening", self.softening, "m")
     }
 }

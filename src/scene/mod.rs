@@ -36,7 +36,8 @@ pub(crate) use track::{MOST_CORNERS, Piece};
 
 /// Particles, the links between them, what they touch, and how long to run.
 ///
-/// Particles are numbered from 0: each [`Particle`] in the order added, copy by copy, then each [`Rope`] from its start.
+/// Particles are numbered from 0: each [`Particle`] in the order added, copy by copy, then each [`Rope`] from its
+/// start.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     pub(crate) duration: f64,

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use crate::scene::{Bar, Body, Scene};
+use crate::scene::{Attractor, Bar, Body, Scene, check};
 use crate::topology::{self, Linkage};
 
 /// With nothing else to keep it off, a particle is taken to come this share of its first distance from an attractor.
@@ -31,6 +31,8 @@ struct Facts {
     pull: f64,
     /// The energy in its springs at the start, in J.
     stored: f64,
+    /// Whether any link or track steers it.
+    linked: bool,
     /// If a rod holds it to a fixed point: that point, and the rod's length.
     tether: Option<(DVec3, f64)>,
 }
@@ -57,7 +59,13 @@ impl Rates {
 
     /// Fills `swinging` and `forcing`, which stay empty in a scene of springs alone.
     fn add_mechanics(&mut self, scene: &Scene) {
-        let facts = |body: Body| Facts { body, pull: scene.gravity.length(), stored: 0.0, tether: None };
+        let facts = |body: Body| Facts {
+            body,
+            pull: scene.gravity.length(),
+            stored: 0.0,
+            linked: body.piece.is_some(),
+            tether: None,
+        };
         let mut facts: Vec<Facts> = scene.bodies().map(facts).collect();
         (self.swinging, self.forcing) = (vec![(0.0, 0); facts.len()], vec![0.0; facts.len()]);
         for link in scene.spring_links() {
@@ -72,6 +80,9 @@ impl Rates {
                 }
             }
         }
+        for end in scene.links().flat_map(|link| link.ends).chain(scene.bars().flat_map(|bar| bar.ends)) {
+            facts[end].linked = true;
+        }
         for (particle, drive) in scene.drives() {
             facts[particle].pull += drive.force.length() / facts[particle].body.mass;
             self.forcing[particle] = TAU * drive.frequency;
@@ -82,8 +93,12 @@ impl Rates {
                     facts.tether.map_or(0.0, |(anchor, length)| anchor.distance(attractor.position) - length);
                 let closest =
                     clearance.hypot(attractor.softening).max(CLOSEST_PASS * attractor.distance(facts.body.position));
-                if closest > 0.0 {
-                    facts.pull += attractor.strength.abs() / (closest * attractor.distance(facts.body.position));
+                let closest =
+                    if facts.linked { closest } else { closest.min(orbit_closest(attractor, &facts.body, scene)) };
+                let closest = closest.max(check::SMALLEST);
+                if attractor.strength != 0.0 {
+                    facts.pull +=
+                        attractor.strength.abs() / (closest * attractor.distance(facts.body.position).max(closest));
                     *forcing = forcing.max((2.0 * attractor.strength.abs() / closest.powi(3)).sqrt());
                 }
             }
@@ -100,6 +115,17 @@ impl Rates {
             }
         }
     }
+}
+
+/// How close Kepler's orbit brings a free particle, softened. It is no guide where gravity is the stronger.
+fn orbit_closest(attractor: &Attractor, body: &Body, scene: &Scene) -> f64 {
+    let offset = body.position - attractor.position;
+    if attractor.strength <= scene.gravity.length() * offset.length_squared() {
+        return f64::INFINITY;
+    }
+    let spin = offset.cross(body.velocity);
+    let eccentricity = (body.velocity.cross(spin) / attractor.strength - offset.normalize_or_zero()).length();
+    (spin.length_squared() / (attractor.strength * (1.0 + eccentricity))).hypot(attractor.softening)
 }
 
 /// The rate at which a rod would turn if its ends took all the energy that the linkage can come by.

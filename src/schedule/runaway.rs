@@ -1,6 +1,6 @@
 //! Tells a blow-up from fast motion long before it overflows.
 
-use crate::scene::{Integrator, Scene};
+use crate::scene::{Integrator, Scene, check};
 
 /// How far past the exact bound a coarse but stable run may stray.
 const MARGIN: f64 = 10.0;
@@ -34,7 +34,7 @@ impl SpeedLimit {
             twice_energy += body.mass * body.velocity.length_squared();
             for attractor in &scene.attractors {
                 let deepest = attractor.softening.max(DEEPEST_FALL * attractor.distance(body.position));
-                twice_energy += 2.0 * body.mass * attractor.strength.abs() / deepest.max(f64::MIN_POSITIVE);
+                twice_energy += 2.0 * body.mass * attractor.strength.abs() / deepest.max(check::SMALLEST);
             }
         }
         for spring in &scene.springs {

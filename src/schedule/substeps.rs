@@ -56,7 +56,7 @@ pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
     if scene.has_carts() {
         accurate = accurate.max(LEAST_WITH_CARTS);
     }
-    // In a substep, Euler multiplies a mode's energy by 1 + (ωh)², and the two second-order methods by 1 + (ωh)⁴/4.
+    // In a substep, Euler multiplies a mode's energy by 1 + (ωh)², and midpoint and Heun by 1 + (ωh)⁴/4.
     let ringing = rates.ringing.iter().copied().fold(0.0, f64::max);
     let horizon = scene.duration.max(SHORTEST_HORIZON) / MOST_GROWTH;
     let bounded = match integrator {
@@ -68,7 +68,8 @@ pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
     let substeps = (per_second / scene.fps).ceil().max(1.0);
     if substeps > f64::from(MAX_SUBSTEPS) && scene.substeps.is_none() {
         let cause = format!("the scene needs {substeps:.3e} substeps a frame, and the limit is {MAX_SUBSTEPS}");
-        let hint = "lower the stiffness, damping or drag, use heavier particles or longer rods, raise `fps`, or leave `integrator` at auto";
+        let hint = "lower the stiffness, damping or drag, use heavier particles or longer rods, raise `fps`, \
+                    or leave `integrator` at auto";
         return Err(Invalid::new("run.substeps", cause).hint(hint));
     }
     Ok(substeps as u32)

@@ -141,7 +141,7 @@ impl Simulation {
             time: (runaway.frame + 1) as f64 / self.scene.fps,
             particle: runaway.particle,
             substeps,
-            substeps_needed: if substeps < substeps_needed { substeps_needed } else { 4 * substeps },
+            substeps_needed,
         })
     }
 }

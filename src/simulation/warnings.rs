@@ -1,10 +1,17 @@
 //! Scenes that are valid, but may not do what their authors expect.
 
 use super::Simulation;
+use crate::reference::Reference;
 use crate::scene::{Body, Collider, SKIN};
+use crate::schedule::Rates;
+use crate::state::State;
 
 /// A skin thicker than this share of the scene can be seen.
 const VISIBLE_SKIN: f64 = 1e-3;
+/// Radians of a drive or of an orbit in one substep, past which the motion is plainly wrong.
+const LARGEST_FORCING_ANGLE: f64 = 0.25;
+/// A rod that carries this many times all the loads is within a hair of straight.
+const MOST_LEVERAGE: f64 = 1e4;
 
 impl Simulation {
     /// A sentence for each thing in the scene that is allowed, but is more often a slip.
@@ -16,6 +23,19 @@ impl Simulation {
         }
         if scene.frames() == 0 && scene.duration > 0.0 {
             warnings.push("the duration is less than half a frame, so a run has no frames; raise `fps`".into());
+        }
+        let forced = !scene.attractors.is_empty() || scene.drives().next().is_some();
+        if forced && Rates::new(&scene).forcing.iter().any(|forcing| forcing * self.schedule.h > LARGEST_FORCING_ANGLE)
+        {
+            let cause =
+                "a drive is too fast, or a particle may pass an attractor too closely, for the substeps to follow";
+            warnings.push(format!("{cause}; give the attractor a `softening`, or set more `substeps`"));
+        }
+        if self.has_rods_pulled_straight() {
+            warnings.push(
+                "rods in a straight line cannot carry a load across it, so their tensions mean nothing; let them sag"
+                    .into(),
+            );
         }
         let size = scene.size();
         if let Some(index) = scene.colliders.iter().position(|sphere| SKIN * sphere.radius > VISIBLE_SKIN * size) {
@@ -32,5 +52,24 @@ impl Simulation {
                 .push(format!("a particle starts inside collider.{index}, and stays put while it is pressed inward"));
         }
         warnings
+    }
+
+    fn has_rods_pulled_straight(&self) -> bool {
+        let scene = &self.scene;
+        if scene.rods.len() < 2 || scene.copies.count > 1 {
+            return false;
+        }
+        let mut start = State::empty(0, 0.0, scene.particle_count());
+        scene.bodies().for_each(|body| start.push(body.into()));
+        let shortest = scene.bars().map(|bar| bar.length).fold(f64::INFINITY, f64::min);
+        let moving = scene.bodies().filter(|body| !body.fixed);
+        let weight: f64 =
+            moving.map(|body| body.mass * (scene.gravity.length() + body.velocity.length_squared() / shortest)).sum();
+        let load = weight + scene.links().map(|link| link.law.tension(&start, link.ends).abs()).sum::<f64>();
+        // They are slack to first order, so the load must be given time to move.
+        let mut reference = Reference::new(scene);
+        reference.load(start.samples());
+        reference.advance(&self.schedule.program, &self.schedule.stride(scene, 0, 2), |_, _| ());
+        load > 0.0 && reference.tensions.iter().any(|tension| tension.abs() > MOST_LEVERAGE * load)
     }
 }

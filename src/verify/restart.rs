@@ -47,14 +47,14 @@ impl Rival {
     /// Leaves the simulation part of the way through a frame.
     pub fn compare(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Comparison> {
         let program = simulation.schedule.program.clone();
-        let from = clear_of_edges(simulation.scene(), from);
+        let from = self.fair_start(simulation, from);
         self.race(simulation, &from, &program, self.window, tolerance)
     }
 
     /// Finds the first substep of a restart that differs by itself, and the first stage of that substep.
     pub fn narrow(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
         let program = simulation.schedule.program.clone();
-        let mut from = clear_of_edges(simulation.scene(), from);
+        let mut from = self.fair_start(simulation, from);
         for _ in 0..self.window {
             if let Some(whole) = self.race(simulation, &from, &program, 1, tolerance)?.divergence {
                 for (done, stage) in (1..).zip(program.stages()) {
@@ -70,6 +70,23 @@ impl Rival {
             self.reference.read(&mut from);
         }
         Ok(None)
+    }
+
+    /// The state that both sides restart from. The f32 backends leave rounding in a rod's length alone, where the
+    /// reference would cure it and so move nearly straight rods far more. A very short substep cures it for both.
+    fn fair_start(&mut self, simulation: &Simulation, from: &State) -> State {
+        const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
+        let (scene, schedule) = (simulation.scene(), &simulation.schedule);
+        let start = clear_of_edges(scene, from);
+        if scene.rods.is_empty() {
+            return start;
+        }
+        let stride = Stride { h: schedule.h * SHARE_OF_A_SUBSTEP, ..schedule.stride(scene, from.frame, 1) };
+        self.reference.load(start.samples());
+        self.reference.advance(&schedule.program, &stride, |_, _| ());
+        let mut cured = State::empty(from.frame, from.time, from.positions.len());
+        self.reference.read(&mut cured);
+        if self.reference.runaway.is_some() { start } else { cured }
     }
 
     fn race(

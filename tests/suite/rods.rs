@@ -206,3 +206,50 @@ fn attractors_and_gravity_can_change_in_mid_run() {
         settles(&mut simulation, DVec3::new(-1.0, 0.0, 1.0));
     }
 }
+
+#[test]
+fn a_close_pass_of_an_attractor_is_followed_or_warned_of() {
+    for (speed, followed) in [(0.15, true), (0.01, false), (0.0, false)] {
+        let mut scene = Scene::new();
+        scene.set_gravity([0.0; 3]).set_duration(3.0).add(Attractor::at([0.0; 3], 7.0));
+        scene.add(Particle::at([2.0, 0.0, 0.0]).velocity([0.0, speed, 0.0]));
+        let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
+        assert_eq!(simulation.warnings().iter().all(|warning| !warning.contains("softening")), followed, "{speed}");
+        if followed {
+            let frames = all_frames(&mut simulation);
+            assert_near(energy_drift(&simulation, &frames), 0.0, 0.01, speed);
+        }
+    }
+}
+
+#[test]
+fn a_satellite_circles_the_earth_in_si_units() {
+    let (strength, radius): (f64, f64) = (3.986e14, 6.778e6);
+    let mut scene = Scene::new();
+    scene.set_gravity([0.0; 3]).set_fps(0.1).set_duration(12_000.0).add(Attractor::at([0.0; 3], strength));
+    scene.add(Particle::at([radius, 0.0, 0.0]).velocity([0.0, (strength / radius).sqrt(), 0.0]));
+    for mut simulation in on_each_backend(&scene) {
+        let period = period(&all_frames(&mut simulation), |state| state.positions()[0].y);
+        assert_near(period, TAU * (radius.powi(3) / strength).sqrt(), 0.1, &simulation);
+    }
+}
+
+#[test]
+fn a_load_on_rods_in_a_straight_line_is_warned_of_and_on_sagging_ones_is_exact() {
+    for sag in [0.0, 0.01] {
+        let (mut scene, joints) = chain([(DVec3::new(1.0, -sag, 0.0), 2.0)]);
+        let post = scene.add(Particle::at([2.0, 0.0, 0.0]).fixed());
+        scene.add(Rod::between(joints[1], post));
+        let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
+        assert_eq!(simulation.warnings().len(), usize::from(sag == 0.0), "{:?}", simulation.warnings());
+        if sag > 0.0 {
+            let start = simulation.read().unwrap();
+            assert_near(simulation.tensions(&start).unwrap()[1].newtons, G * sag.hypot(1.0) / sag, 0.1, sag);
+        }
+    }
+}
+
+#[test]
+fn a_double_pendulum_with_a_very_heavy_bob_verifies() {
+    crate::backends::assert_verifies(&built_in("double-pendulum", "particle.2.mass=1000 run.duration=1.5"), "heavy");
+}

@@ -137,6 +137,9 @@ fn the_oscillator_reports_the_textbooks_numbers() {
         (acceleration, -25.0 * 0.3 - 6.0),
     ];
     pairs.into_iter().for_each(|(got, exact)| assert_near(got, exact, 1e-9, &oscillator));
+    assert!(oscillator.stays_linear());
+    let through_its_anchor = Simulation::new(&built_in("spring", "spring.0.stretch=1.5"), Backend::Cpu).unwrap();
+    assert!(!Oscillator::of(&through_its_anchor).unwrap().stays_linear());
     assert!(Oscillator::of(&Simulation::new(&built_in("machine", ""), Backend::Cpu).unwrap()).is_none());
 }
 

@@ -16,21 +16,29 @@ pub fn row(oscillator: &Oscillator, state: &State) -> Outcome<String> {
 
 pub fn row_as_json(oscillator: &Oscillator, state: &State) -> Outcome<Value> {
     let [displacement, velocity, acceleration] = oscillator.motion(state)?;
-    Ok(
-        json!({ "time": state.time(), "displacement": displacement, "velocity": velocity, "acceleration": acceleration }),
-    )
+    let time = state.time();
+    Ok(json!({ "time": time, "displacement": displacement, "velocity": velocity, "acceleration": acceleration }))
 }
 
 pub fn as_text(oscillator: &Oscillator) -> String {
     let Oscillator { sag, rest_position, frequency, damping_ratio, .. } = oscillator;
     let damped =
         oscillator.damped_period().map_or("it does not swing".into(), |period| format!("damped period {period:.6} s"));
-    format!(
-        "rest position: m·g/k = {sag:.6} m past the rest length, at {:.6?}\n\
-         frequency {frequency:.6} Hz, period {:.6} s; damping ratio {damping_ratio:.4}, {damped}",
-        rest_position.to_array(),
-        oscillator.period(),
-    )
+    let (side, period) = (if *sag < 0.0 { "short of" } else { "past" }, oscillator.period());
+    let mut lines = vec![
+        format!(
+            "rest position: m·g/k = {:.6} m {side} the rest length, at {:.6?}",
+            sag.abs(),
+            rest_position.to_array()
+        ),
+        format!("frequency {frequency:.6} Hz, period {period:.6} s; damping ratio {damping_ratio:.4}, {damped}"),
+    ];
+    if !oscillator.stays_linear() {
+        lines.push(
+            "these hold for small motion only: here the weight swings aside, goes slack or passes its anchor".into(),
+        );
+    }
+    lines.join("\n")
 }
 
 pub fn as_json(oscillator: &Oscillator) -> Value {
@@ -41,5 +49,6 @@ pub fn as_json(oscillator: &Oscillator) -> Value {
         "period": oscillator.period(),
         "damping_ratio": oscillator.damping_ratio,
         "damped_period": oscillator.damped_period(),
+        "stays_linear": oscillator.stays_linear(),
     })
 }

@@ -121,12 +121,21 @@ fn as_text(
                 .into(),
         );
     }
-    lines.push(format!(
-        "at the end: kinetic {kinetic:.4} J, gravitational {gravitational:.4} J, elastic {elastic:.4} J, momentum {:.4?} kg·m/s",
-        momentum.to_array()
-    ));
+    let [kinetic, gravitational, elastic] = [kinetic, gravitational, elastic].map(figure);
+    let momentum = momentum.to_array().map(figure).join(", ");
+    lines.push(format!("energy at the end: kinetic {kinetic} J, gravitational {gravitational} J, elastic {elastic} J"));
+    lines.push(format!("momentum at the end: [{momentum}] kg·m/s"));
     lines.extend(args.outputs().map(|path| format!("wrote {}", path.display())));
     lines.join("\n")
+}
+
+/// A number of any size, to a few digits.
+fn figure(value: f64) -> String {
+    if value == 0.0 || (1e-2..1e6).contains(&value.abs()) {
+        format!("{:.4}", value + 0.0)
+    } else {
+        format!("{value:.3e}")
+    }
 }
 
 fn as_json(
@@ -148,7 +157,12 @@ fn as_json(
         "time": simulation.time(),
         "elapsed": ending.elapsed,
         "at_rest": args.until_rest.then_some(ending.at_rest),
-        "energy": { "kinetic": kinetic, "gravitational": gravitational, "elastic": elastic, "total": ending.measures.energy() },
+        "energy": {
+            "kinetic": kinetic,
+            "gravitational": gravitational,
+            "elastic": elastic,
+            "total": ending.measures.energy(),
+        },
         "momentum": momentum.to_array(),
         "oscillator": oscillator.map(oscillator::as_json),
         "table": args.table.then_some(&ending.table),

@@ -76,9 +76,13 @@ pub fn run(args: &PlotArgs, common: &Common) -> Outcome {
     if common.json {
         let curves: Vec<_> =
             chart.curves.iter().map(|curve| json!({ "label": curve.label, "points": curve.points })).collect();
-        return say(
-            json!({ "out": args.out.to_string_lossy(), "title": chart.title, "axes": chart.labels, "log10": chart.logarithmic, "curves": curves }),
-        );
+        return say(json!({
+            "out": args.out.to_string_lossy(),
+            "title": chart.title,
+            "axes": chart.labels,
+            "log10": chart.logarithmic,
+            "curves": curves,
+        }));
     }
     say(format_args!("wrote {}", args.out.display()))
 }
