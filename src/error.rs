@@ -138,7 +138,7 @@ pub(crate) fn suggest(word: &str, known: &[&str]) -> String {
     let likeness = |candidate: &str| strsim::jaro_winkler(&word.to_lowercase(), candidate);
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         Some(nearest) if likeness(nearest) > LIKELY_A_SLIP => format!("did you mean `{nearest}`?"),
-        Some(_) => format!("choose from {}", known.join(", ")),
+        Some(_) => format!("choose from `{}`", known.join("`, `")),
         None => "there are none to choose from".into(),
     }
 }

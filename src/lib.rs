@@ -48,6 +48,9 @@ pub mod verify;
 pub mod bench;
 mod catalog;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 #[cfg(test)]
 extern crate self as tautline;
 #[cfg(test)]

@@ -47,7 +47,8 @@ impl RestWatch {
         }
         let mut still = state.clone();
         still.velocities.fill(DVec3::ZERO);
-        let (released, moment) = simulation.an_instant_after(&still);
+        let (released, stride) = simulation.an_instant_after(&still);
+        let moment = stride.h * f64::from(stride.substeps);
         let unbalanced = released.points().iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max);
         self.most_unbalanced = self.most_unbalanced.max(unbalanced);
         // A jerk in a stiff spring says nothing of how far a slow swing still has to go.

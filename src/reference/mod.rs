@@ -11,7 +11,7 @@ mod track;
 use glam::DVec3;
 
 use crate::scene::{Attractor, Collider, Drive, Hooke, Piece, Scene};
-use crate::schedule::{Program, Runaway, Stage, Stride};
+use crate::schedule::{Goal, Program, Runaway, Stage, Stride};
 use crate::state::{Sample, State};
 use crate::topology::{self, Linkage};
 
@@ -53,7 +53,7 @@ pub struct Reference {
     linkages: Vec<Linkage>,
     copies: Vec<usize>,
     /// The pull of each rod at the end of the last substep, in N.
-    pub tensions: Vec<f64>,
+    tensions: Vec<f64>,
     pub runaway: Option<Runaway>,
 }
 
@@ -153,6 +153,15 @@ impl Reference {
             point.position = trial.position + reach * dx;
             point.velocity = trial.velocity + reach * dv;
         }
+    }
+
+    /// The pull of each rod after a stride, in N. On a polyline, the force that takes a cart's load round a curve
+    /// comes as jerks at the corners; here it is spread along the curve.
+    pub fn into_tensions(mut self, stride: &Stride) -> Vec<f64> {
+        let between_corners = self.tensions.clone();
+        self.points.iter_mut().for_each(|point| track::follow_curve(point, &mut self.pieces, stride.h / 2.0));
+        self.run(Stage::Rods(Goal::Square), stride, stride.time);
+        between_corners.iter().zip(&self.tensions).map(|(between, turning)| between + turning).collect()
     }
 
     pub fn load(&mut self, samples: impl Iterator<Item = Sample>) {

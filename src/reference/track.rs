@@ -52,3 +52,26 @@ pub fn roll(cart: &mut Point, pieces: &[Piece], stride: &Stride) {
         cart.piece = Some(number);
     }
 }
+
+/// Turns a cart as the smooth curve that its track stands for would in a short time, by giving it a piece of its
+/// own. A piece counts as curved if both its corners turn gently the same way.
+pub fn follow_curve(cart: &mut Point, pieces: &mut Vec<Piece>, time: f64) {
+    /// In radians; about 20°.
+    const GENTLE: f64 = 0.35;
+    let Some(piece) = cart.piece.map(|number| pieces[number as usize]) else { return };
+    let [Some(before), Some(after)] = piece.neighbours.map(|number| number.map(|number| pieces[number as usize]))
+    else {
+        return;
+    };
+    let bend = |from: &Piece, to: &Piece| {
+        let turn = to.tangent() - from.tangent();
+        if turn.length() < GENTLE { 2.0 * turn / (from.length() + to.length()) } else { DVec3::ZERO }
+    };
+    let (behind, ahead) = (bend(&before, &piece), bend(&piece, &after));
+    if behind.dot(ahead) > 0.0 {
+        let speed = cart.velocity.dot(piece.tangent());
+        let tangent = (piece.tangent() + behind.midpoint(ahead) * speed * time).normalize();
+        (cart.velocity, cart.piece) = (tangent * speed, Some(pieces.len() as u32));
+        pieces.push(Piece { corners: [DVec3::ZERO, tangent], ..piece });
+    }
+}

@@ -67,16 +67,24 @@ impl Simulation {
     pub fn tensions(&self, state: &State) -> Result<Vec<Tension>> {
         same_size(&self.scene, state)?;
         let of_spring = |Link { ends, law }| Tension { particles: ends, newtons: law.tension(state, ends) };
-        let of_rods = if self.scene.rods.is_empty() { Vec::new() } else { self.an_instant_after(state).0.tensions };
+        let of_rods = self.rod_tensions(state);
         let rods = self.scene.bars().zip(of_rods).map(|(bar, newtons)| Tension { particles: bar.ends, newtons });
         let mut segments: Vec<_> = self.scene.links().skip(self.scene.spring_links().count()).map(of_spring).collect();
         segments.sort_by_key(|tension| tension.particles);
         Ok(self.scene.spring_links().map(of_spring).chain(rods).chain(segments).collect())
     }
 
-    /// The reference, a moment after a state, and that moment's length in s. The forces of rods, tracks and
+    pub(super) fn rod_tensions(&self, state: &State) -> Vec<f64> {
+        if self.scene.rods.is_empty() {
+            return Vec::new();
+        }
+        let (reference, stride) = self.an_instant_after(state);
+        reference.into_tensions(&stride)
+    }
+
+    /// The reference, a moment after a state, and the stride that it took. The forces of rods, tracks and
     /// colliders follow from the state alone, and this finds them whichever backend it came from.
-    pub(crate) fn an_instant_after(&self, state: &State) -> (Reference, f64) {
+    pub(crate) fn an_instant_after(&self, state: &State) -> (Reference, Stride) {
         const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
         let mut reference = Reference::new(&self.scene);
         reference.load(state.samples());
@@ -84,7 +92,7 @@ impl Simulation {
         let stride =
             Stride { h: self.schedule.h * SHARE_OF_A_SUBSTEP, ..self.schedule.stride(&self.scene, state.frame, 2) };
         reference.advance(&self.schedule.program, &stride, |_, _| ());
-        (reference, 2.0 * stride.h)
+        (reference, stride)
     }
 }
 

@@ -69,7 +69,9 @@ impl Simulation {
         // They are slack to first order, so the load must be given time to move.
         let mut reference = Reference::new(scene);
         reference.load(start.samples());
-        reference.advance(&self.schedule.program, &self.schedule.stride(scene, 0, 2), |_, _| ());
-        load > 0.0 && reference.tensions.iter().any(|tension| tension.abs() > MOST_LEVERAGE * load)
+        reference.advance(&self.schedule.program, &self.schedule.stride(scene, 0, 1), |_, _| ());
+        let mut loaded = State::empty(0, 0.0, scene.particle_count());
+        reference.read(&mut loaded);
+        load > 0.0 && self.rod_tensions(&loaded).iter().any(|tension| tension.abs() > MOST_LEVERAGE * load)
     }
 }

@@ -137,3 +137,21 @@ fn a_rod_between_two_carts_falls_like_a_ladder() {
         assert_near(period(&all_frames(&mut simulation), |state| state.positions()[1].x), exact, 2e-4, &simulation);
     }
 }
+
+#[test]
+fn a_rod_under_a_cart_in_a_dip_carries_the_force_of_turning_too() {
+    let (radius, speed, mass) = (1.5, 3.0, 0.8);
+    for pieces in [72, 3600] {
+        let corner = |i: u32| (TAU * (f64::from(i) + 0.5) / f64::from(pieces)).sin_cos();
+        let circle: Vec<_> = (0..pieces).map(corner).map(|(sin, cos)| radius * DVec3::new(sin, -cos, 0.0)).collect();
+        let (bottom, velocity) = (DVec3::Y * circle[0].y, DVec3::X * speed);
+        let (mut scene, cart) = cart(Track::through(circle).closed(), Particle::at(bottom).velocity(velocity), 1.0);
+        let bob = scene.add(Particle::at(bottom - DVec3::Y).velocity(velocity).mass(mass));
+        scene.add(Rod::between(cart, bob));
+        for mut simulation in on_each_backend(&scene) {
+            let start = simulation.read().unwrap();
+            let tension = simulation.tensions(&start).unwrap()[0].newtons;
+            assert_near(tension, mass * (G + speed * speed / radius), 0.01, (pieces, &simulation));
+        }
+    }
+}
