@@ -86,13 +86,21 @@ impl Simulation {
     /// colliders follow from the state alone, and this finds them whichever backend it came from.
     pub(crate) fn an_instant_after(&self, state: &State) -> (Reference, Stride) {
         const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
+        const MOST_SUBSTEPS: u32 = 8;
         let mut reference = Reference::new(&self.scene);
         reference.load(state.samples());
-        // The first substep takes the rounding of f32 out of the rods' lengths.
         let stride =
-            Stride { h: self.schedule.h * SHARE_OF_A_SUBSTEP, ..self.schedule.stride(&self.scene, state.frame, 2) };
-        reference.advance(&self.schedule.program, &stride, |_, _| ());
-        (reference, stride)
+            Stride { h: self.schedule.h * SHARE_OF_A_SUBSTEP, ..self.schedule.stride(&self.scene, state.frame, 1) };
+        let pieces =
+            |reference: &Reference| reference.points().iter().filter_map(|point| point.piece).collect::<Vec<_>>();
+        // The first substep takes the rounding of f32 out of the rods' lengths, and the last must have no jerk in it.
+        let (mut substeps, mut jerked) = (0, true);
+        while substeps < 2 || (jerked && substeps < MOST_SUBSTEPS) {
+            let before = pieces(&reference);
+            reference.advance(&self.schedule.program, &stride, |_, _| ());
+            (substeps, jerked) = (substeps + 1, pieces(&reference) != before);
+        }
+        (reference, Stride { substeps, ..stride })
     }
 }
 

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use tautline::analysis::Exact;
 use tautline::glam::DVec3;
-use tautline::{Handle, Particle, Rod, Scene, Track};
+use tautline::{Backend, Handle, Particle, Rod, Scene, Simulation, Track};
 
 use crate::support::*;
 
@@ -152,6 +152,11 @@ fn a_rod_under_a_cart_in_a_dip_carries_the_force_of_turning_too() {
             let start = simulation.read().unwrap();
             let tension = simulation.tensions(&start).unwrap()[0].newtons;
             assert_near(tension, mass * (G + speed * speed / radius), 0.01, (pieces, &simulation));
+        }
+        // Some of these frames fall just before a corner, whose jerk must not show.
+        let mut simulation = Simulation::new(scene.set_fps(960.0), Backend::Cpu).unwrap();
+        for state in all_frames(&mut simulation) {
+            assert_near(simulation.tensions(&state).unwrap()[0].newtons, 0.0, 4.0 * mass * G, (pieces, state.time()));
         }
     }
 }
