@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::scene::Body;
+use crate::scene::{Body, Scene};
 
 /// Every particle's position and velocity at the end of one frame, in world coordinates and the scene's numbering.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,6 +72,13 @@ impl State {
             velocities: Vec::with_capacity(capacity),
             pieces: Vec::new(),
         }
+    }
+
+    /// Frame 0 of a settled scene.
+    pub(crate) fn at_start(scene: &Scene) -> Self {
+        let mut state = Self::empty(0, 0.0, scene.particle_count());
+        scene.bodies().for_each(|body| state.push(body.into()));
+        state
     }
 
     pub(crate) fn push(&mut self, sample: Sample) {

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::{Oscillator, far_end, lone_body, pendulum};
 use crate::scene::{Body, Piece, Scene};
 use crate::simulation::Simulation;
-use crate::state::{Sample, State};
+use crate::state::State;
 
 type Path = Box<dyn Fn(f64) -> (DVec3, DVec3) + Send + Sync>;
 
@@ -36,8 +36,8 @@ impl Exact {
     /// The state at the end of a frame.
     pub fn state(&self, frame: u64) -> State {
         let time = frame as f64 / self.scene.fps;
-        let mut state = State::empty(frame, time, self.scene.particle_count());
-        self.scene.bodies().for_each(|body| state.push(Sample::from(body)));
+        let mut state = State::at_start(&self.scene);
+        (state.frame, state.time) = (frame, time);
         (state.positions[self.particle], state.velocities[self.particle]) = (self.path)(time);
         state
     }

@@ -179,7 +179,7 @@ impl Buffers {
 }
 
 fn table_bytes(model: &Model) -> Vec<u8> {
-    model.tables(0.0).map(|table| table.bytes).concat()
+    model.tables().map(|table| table.bytes).concat()
 }
 
 fn write<T: Pod>(gpu: &Gpu, buffer: &wgpu::Buffer, first: usize, rows: &[T]) {

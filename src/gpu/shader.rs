@@ -86,7 +86,7 @@ impl Shader {
             ("WITH_SKIN", WITH_SKIN),
         ];
         let switches = [("DAMPED", model.damped), ("ONE_SHAPE", shape.is_some()), ("ROOM_IS_STORED", stored)];
-        let counts = counts.into_iter().chain(model.tables(0.0).map(|table| (table.name, table.count)));
+        let counts = counts.into_iter().chain(model.tables().map(|table| (table.name, table.count)));
         let constants = (counts.map(|(name, count)| format!("const {name} = {count}u;\n")))
             .chain(reals.map(|(name, value)| format!("const {name} = {value:e}f;\n")))
             .chain(switches.map(|(name, on)| format!("const {name} = {on};\n")))

@@ -49,7 +49,7 @@ impl Model {
         // Copies share their rods, whose ends count within the linkage.
         let rod = |bar: &Bar| Rod { a: bar.ends[0] as u32, b: bar.ends[1] as u32, length: bar.length as f32 };
         self.rods = linkages.iter().flat_map(|linkage| &linkage.bars).map(rod).collect();
-        for first in (0..scene.copies.count).map(|copy| copy * scene.particles.len()) {
+        for first in scene.copy_starts() {
             let mut first_rod = 0;
             for linkage in &linkages {
                 for joint in linkage.joints.iter().filter(|&&joint| !bodies[joint].fixed) {

@@ -95,13 +95,13 @@ impl Model {
 
     /// The bytes in its tables.
     pub fn memory(&self) -> usize {
-        self.tables(0.0).iter().map(|table| table.bytes.len()).sum::<usize>() + size_of_val(&self.attached[..])
+        self.tables().iter().map(|table| table.bytes.len()).sum::<usize>() + size_of_val(&self.attached[..])
     }
 
-    /// The arrays of the shaders' `Tables`, in order.
-    pub fn tables(&self, time: f64) -> [Table; 9] {
+    /// The arrays of the shaders' `Tables`, in order. Each submission rewrites the drives' phases.
+    pub fn tables(&self) -> [Table; 9] {
         [
-            Table::new("DRIVE_COUNT", &self.drives(time)),
+            Table::new("DRIVE_COUNT", &self.drives(0.0)),
             Table::new("ATTRACTOR_COUNT", &self.attractors),
             Table::new("NODE_COUNT", &self.colliders),
             Table::new("PIECE_COUNT", &self.pieces),

@@ -65,7 +65,7 @@ impl Reference {
             colliders: scene.colliders.clone(),
             pieces: scene.pieces(),
             linkages: topology::linkages(scene),
-            copies: (0..scene.copies.count).map(|copy| copy * scene.particles.len()).collect(),
+            copies: scene.copy_starts().collect(),
             tensions: vec![0.0; scene.rods.len() * scene.copies.count],
             ..Self::default()
         };

@@ -149,6 +149,16 @@ impl Scene {
         self.particles.len().saturating_mul(self.copies.count)
     }
 
+    /// The number of the first particle in each copy of those.
+    pub(crate) fn copy_starts(&self) -> impl Iterator<Item = usize> {
+        (0..self.copies.count).map(|copy| copy * self.particles.len())
+    }
+
+    /// Whether it has any attractor or drive.
+    pub(crate) fn has_fields(&self) -> bool {
+        !self.attractors.is_empty() || self.drives().next().is_some()
+    }
+
     pub(crate) fn has_carts(&self) -> bool {
         self.particles.iter().any(|particle| particle.track.is_some())
     }

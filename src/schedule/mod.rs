@@ -58,6 +58,12 @@ impl Schedule {
         })
     }
 
+    /// One substep so short that nothing moves in it, but in which rods, tracks and colliders act.
+    pub fn instant(&self, scene: &Scene, frame: u64) -> Stride {
+        const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
+        Stride { h: self.h * SHARE_OF_A_SUBSTEP, ..self.stride(scene, frame, 1) }
+    }
+
     /// The order to step some substeps, starting at the end of a frame.
     pub fn stride(&self, scene: &Scene, frame: u64, substeps: u32) -> Stride {
         Stride {

@@ -51,7 +51,7 @@ impl Rates {
             }
         }
         rates.ringing.iter_mut().for_each(|squared| *squared = squared.sqrt());
-        if !scene.rods.is_empty() || !scene.attractors.is_empty() || scene.drives().next().is_some() {
+        if !scene.rods.is_empty() || scene.has_fields() {
             rates.add_mechanics(scene);
         }
         rates
@@ -104,7 +104,7 @@ impl Rates {
             }
         }
         for linkage in topology::linkages(scene) {
-            for first in (0..scene.copies.count).map(|copy| copy * scene.particles.len()) {
+            for first in scene.copy_starts() {
                 let joints: Vec<Facts> = linkage.joints.iter().map(|joint| facts[first + joint]).collect();
                 let swinging = (fastest_swing(scene, &linkage, &joints), linkage.bars.len());
                 linkage

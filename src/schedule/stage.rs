@@ -76,7 +76,7 @@ impl Stage {
     fn acts_on(self, scene: &Scene) -> bool {
         let (rods, carts, colliders) = (!scene.rods.is_empty(), scene.has_carts(), !scene.colliders.is_empty());
         match self {
-            Self::Fields(_) => !scene.attractors.is_empty() || scene.drives().next().is_some(),
+            Self::Fields(_) => scene.has_fields(),
             Self::Rods(Goal::Aim | Goal::Square) => rods,
             Self::Rods(Goal::Mend) => rods && (carts || colliders),
             Self::Strike => rods && colliders,

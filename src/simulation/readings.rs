@@ -85,12 +85,10 @@ impl Simulation {
     /// The reference, a moment after a state, and the stride that it took. The forces of rods, tracks and
     /// colliders follow from the state alone, and this finds them whichever backend it came from.
     pub(crate) fn an_instant_after(&self, state: &State) -> (Reference, Stride) {
-        const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
         const MOST_SUBSTEPS: u32 = 8;
         let mut reference = Reference::new(&self.scene);
         reference.load(state.samples());
-        let stride =
-            Stride { h: self.schedule.h * SHARE_OF_A_SUBSTEP, ..self.schedule.stride(&self.scene, state.frame, 1) };
+        let stride = self.schedule.instant(&self.scene, state.frame);
         let pieces =
             |reference: &Reference| reference.points().iter().filter_map(|point| point.piece).collect::<Vec<_>>();
         // The first substep takes the rounding of f32 out of the rods' lengths, and the last must have no jerk in it.

@@ -24,8 +24,8 @@ impl Simulation {
         if scene.frames() == 0 && scene.duration > 0.0 {
             warnings.push("the duration is less than half a frame, so a run has no frames; raise `fps`".into());
         }
-        let forced = !scene.attractors.is_empty() || scene.drives().next().is_some();
-        if forced && Rates::new(&scene).forcing.iter().any(|forcing| forcing * self.schedule.h > LARGEST_FORCING_ANGLE)
+        if scene.has_fields()
+            && Rates::new(&scene).forcing.iter().any(|forcing| forcing * self.schedule.h > LARGEST_FORCING_ANGLE)
         {
             let cause =
                 "a drive is too fast, or a particle may pass an attractor too closely, for the substeps to follow";
@@ -59,8 +59,7 @@ impl Simulation {
         if scene.rods.len() < 2 || scene.copies.count > 1 {
             return false;
         }
-        let mut start = State::empty(0, 0.0, scene.particle_count());
-        scene.bodies().for_each(|body| start.push(body.into()));
+        let start = State::at_start(scene);
         let shortest = scene.bars().map(|bar| bar.length).fold(f64::INFINITY, f64::min);
         let moving = scene.bodies().filter(|body| !body.fixed);
         let weight: f64 =

@@ -165,7 +165,7 @@ impl<'a> Resolution<'a> {
                 self.contact[b] = self.contact[b].max(before[a]);
             }
             // Rods pass it on at once.
-            for first in (0..self.scene.copies.count).map(|copy| copy * self.scene.particles.len()) {
+            for first in self.scene.copy_starts() {
                 for linkage in &linkages {
                     let most = linkage.joints.iter().map(|joint| self.contact[first + joint]).fold(0.0, f64::max);
                     linkage.joints.iter().for_each(|joint| self.contact[first + joint] = most);

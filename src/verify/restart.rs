@@ -75,13 +75,12 @@ impl Rival {
     /// The state that both sides restart from. The f32 backends leave rounding in a rod's length alone, where the
     /// reference would cure it and so move nearly straight rods far more. A very short substep cures it for both.
     fn fair_start(&mut self, simulation: &Simulation, from: &State) -> State {
-        const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
         let (scene, schedule) = (simulation.scene(), &simulation.schedule);
         let start = clear_of_edges(scene, from);
         if scene.rods.is_empty() {
             return start;
         }
-        let stride = Stride { h: schedule.h * SHARE_OF_A_SUBSTEP, ..schedule.stride(scene, from.frame, 1) };
+        let stride = schedule.instant(scene, from.frame);
         self.reference.load(start.samples());
         self.reference.advance(&schedule.program, &stride, |_, _| ());
         let mut cured = State::empty(from.frame, from.time, from.positions.len());
