@@ -58,7 +58,7 @@ impl Workload {
     /// Runs the first part of a scene on the CPU.
     pub fn new(scene: &Scene) -> Result<Self> {
         let mut simulation = Simulation::new(scene, Backend::Cpu)?;
-        let frame_work = scene.particle_count() as u64 * u64::from(simulation.substeps());
+        let frame_work = scene.particle_count() as u64 * simulation.schedule.frame_cost();
         for _ in 0..((scene.frames() as f64 * LEAD_IN) as u64).min(LEAD_IN_BUDGET / frame_work) {
             simulation.step()?;
         }

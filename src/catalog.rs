@@ -22,7 +22,15 @@ const SCENES: &[(&str, &str)] = scenes![
     "pendulum-cloud",
     "cart",
     "coaster",
-    "machine"
+    "machine",
+    "heavy-rope",
+    "long-rope",
+    "rope-field",
+    "crane",
+    "pulley",
+    "bridge",
+    "net",
+    "knot"
 ];
 
 impl SceneFile {

@@ -16,6 +16,9 @@ pub enum Error {
     /// The motion grew past anything that the scene's energy allows, or a rod could not hold its length.
     #[error(transparent)]
     BlowUp(BlowUp),
+    /// A rope was asked to do what it cannot.
+    #[error(transparent)]
+    Rope(Box<RopeFault>),
     /// No graphics adapter can run compute shaders.
     #[error(
         "no graphics adapter that runs compute shaders was found\n  hint: install your GPU's Vulkan, Metal or \
@@ -131,6 +134,23 @@ impl fmt::Display for BlowUp {
 }
 
 impl std::error::Error for BlowUp {}
+
+/// Why a run could not go on with one of its ropes.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{rope} failed at t = {time:.4} s, by particle {particle}: {cause}\n  hint: {hint}")]
+#[non_exhaustive]
+pub struct RopeFault {
+    /// The end of the frame in which it happened, in s.
+    pub time: f64,
+    /// Its table and any name, such as ``rope.1 (`hoist`)``.
+    pub rope: String,
+    /// A particle at the place where it happened.
+    pub particle: usize,
+    /// What happened.
+    pub cause: String,
+    /// What to do about it.
+    pub hint: String,
+}
 
 /// A hint for a word that is not among the `known` ones: the nearest if it looks like a slip, else all of them.
 pub(crate) fn suggest(word: &str, known: &[&str]) -> String {

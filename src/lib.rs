@@ -30,6 +30,8 @@ mod state;
 mod topology;
 
 mod measure;
+mod rig;
+
 mod schedule;
 
 mod model;
@@ -57,13 +59,15 @@ extern crate self as tautline;
 #[path = "../tests/suite/machine.rs"]
 mod machine;
 
-pub use error::{BlowUp, Error, Invalid, Result};
+pub use error::{BlowUp, Error, Invalid, Result, RopeFault};
 pub use gpu::Gpu;
 pub use io::{SceneFile, StagedFile, Trajectory};
 pub use measure::Measures;
 pub use render::{Camera, Picture, Renderer};
-pub use scene::{Attractor, Collider, Handle, Integrator, Part, Particle, Point, Rod, Rope, Scene, Spring, Track};
-pub use simulation::{Backend, Options, Simulation, SpringReading, Tension};
+pub use scene::{
+    Attractor, Collider, Handle, Integrator, Part, Particle, Path, Point, Rod, Rope, Scene, Spring, Track, Wind,
+};
+pub use simulation::{Backend, Options, PinForce, Simulation, SpringReading, Tension};
 pub use state::State;
 #[cfg(feature = "uom")]
 pub use uom;

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::error::{Invalid, Result};
-use crate::scene::{Hooke, Scene, check};
+use crate::scene::{Body, Hooke, Scene, check};
 use crate::state::State;
 
 /// Energy, momentum and contact in one state. Fixed particles carry no energy.
@@ -14,14 +14,16 @@ pub struct Measures {
     pub kinetic: f64,
     /// The potential of gravity and of attractors, in J. They are zero at the world's origin and far away.
     pub gravitational: f64,
-    /// The energy stored in springs, in J.
+    /// The energy stored in springs and in ropes' stretch and bending, in J.
     pub elastic: f64,
     /// Momentum, in kg·m/s.
     pub momentum: DVec3,
-    /// The largest change in a spring's length, over its rest length.
+    /// The largest change in the length of a spring or a rope's segment, over its rest length.
     pub stretch: f64,
     /// The largest error in a rod's length, over that length.
     pub rod_error: f64,
+    /// The most that a rope which does not stretch has lengthened, over its whole length.
+    pub rope_error: f64,
     /// How far the deepest moving particle is inside a collider, in m.
     pub penetration: f64,
 }
@@ -35,7 +37,9 @@ impl Measures {
     pub(crate) fn of(scene: &Scene, state: &State) -> Result<Self> {
         same_size(scene, state)?;
         let mut sums = Self::default();
-        for (body, now) in scene.bodies().zip(state.samples()).filter(|(body, _)| !body.fixed) {
+        let solids: Vec<_> = scene.colliders.iter().map(|it| (it.center_at(state.time), it.surface())).collect();
+        let bodies = scene.bodies().zip(scene.masses(state.time)).map(|(body, mass)| Body { mass, ..body });
+        for (body, now) in bodies.zip(state.samples()).filter(|(body, _)| !body.fixed) {
             sums.kinetic += 0.5 * body.mass * now.velocity.length_squared();
             sums.gravitational -= body.mass * scene.gravity.dot(now.position);
             for attractor in &scene.attractors {
@@ -43,37 +47,42 @@ impl Measures {
                     body.mass * attractor.strength / attractor.distance(now.position).max(check::SMALLEST);
             }
             sums.momentum += body.mass * now.velocity;
-            for sphere in &scene.colliders {
-                let depth = sphere.radius + body.radius - now.position.distance(sphere.center);
-                sums.penetration = sums.penetration.max(depth);
+            for (center, surface) in &solids {
+                sums.penetration = sums.penetration.max(body.radius - surface(now.position - center).0);
             }
         }
-        for link in scene.links() {
-            let [a, b] = link.ends.map(|end| state.positions[end]);
-            let elongation = a.distance(b) - link.law.rest_length;
-            sums.elastic += link.law.energy(elongation);
-            sums.stretch = sums.stretch.max(elongation.abs() / link.law.rest_length);
-        }
-        for bar in scene.bars() {
-            let [a, b] = bar.ends.map(|end| state.positions[end]);
-            sums.rod_error = sums.rod_error.max((a.distance(b) / bar.length - 1.0).abs());
-        }
+        sums.add_lines(scene, state);
         Ok(sums)
+    }
+
+    fn add_lines(&mut self, scene: &Scene, state: &State) {
+        let (windings, bends) = (scene.windings(state.time), scene.bends());
+        // Each rope's length and rest length, and for the bends each line's rest length.
+        let (mut lengths, mut rest_lengths) = (vec![[0.0; 2]; scene.ropes.len()], Vec::new());
+        for (number, line) in scene.lines().enumerate() {
+            let winding = line.rope.map_or(1.0, |rope| windings[rope]);
+            let (rest_length, [a, b]) = (winding * line.law.rest_length, line.ends.map(|end| state.positions[end]));
+            rest_lengths.extend((!bends.is_empty()).then_some(rest_length));
+            let elongation = if state.is_intact(number) { a.distance(b) - rest_length } else { 0.0 };
+            self.elastic += line.law.energy(elongation) / winding;
+            let worst = if line.rigid && line.rope.is_none() { &mut self.rod_error } else { &mut self.stretch };
+            *worst = worst.max(elongation.abs() / rest_length);
+            if let Some(rope) = line.rope.filter(|_| line.rigid) {
+                lengths[rope] = [lengths[rope][0] + elongation.max(0.0), lengths[rope][1] + rest_length];
+            }
+        }
+        self.rope_error = lengths.iter().map(|[gained, whole]| gained / whole).fold(0.0, f64::max);
+        for bend in bends.iter().filter(|bend| bend.lines.iter().all(|&line| state.is_intact(line))) {
+            let (turn, spread) =
+                bend.turn(bend.particles.map(|it| state.positions[it]), bend.lines.map(|it| rest_lengths[it]));
+            self.elastic += 0.5 * scene.ropes[bend.rope].bending_stiffness * turn.length_squared() / spread;
+        }
     }
 }
 
 impl Hooke {
     pub(crate) fn energy(&self, elongation: f64) -> f64 {
         if self.pull_only && elongation < 0.0 { 0.0 } else { 0.5 * self.stiffness * elongation * elongation }
-    }
-
-    /// The pull between two particles of a state.
-    pub(crate) fn tension(&self, state: &State, [a, b]: [usize; 2]) -> f64 {
-        let span = state.positions[b] - state.positions[a];
-        let lengthening = (state.velocities[b] - state.velocities[a]).dot(span.normalize_or_zero());
-        let tension = self.stiffness * (span.length() - self.rest_length) + self.damping * lengthening;
-        let slack = self.pull_only && (span.length() <= self.rest_length || tension < 0.0);
-        if slack { 0.0 } else { tension }
     }
 }
 

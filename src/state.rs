@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::scene::{Body, Scene};
+use crate::scene::{Body, Hooke, Line, Scene};
 
 /// Every particle's position and velocity at the end of one frame, in world coordinates and the scene's numbering.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +13,57 @@ pub struct State {
     pub(crate) velocities: Vec<DVec3>,
     /// The piece of track under each particle, as far as the last cart.
     pieces: Vec<Option<u32>>,
+    pub(crate) memory: Memory,
+}
+
+/// All that the implicit solver carries from one substep to the next, besides positions and velocities. It is empty
+/// under any other.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Memory {
+    /// The length of the last substep, in s.
+    pub h: f64,
+    /// For each particle; none before the first substep.
+    pub histories: Vec<History>,
+    /// For each line, in N; `None` once it has parted.
+    pub tensions: Vec<Option<f64>>,
+    /// Contacts with colliders and tracks, and between segments, in the order of their nodes.
+    pub touches: Vec<Grip>,
+    pub pairs: Vec<Grip>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct History {
+    /// How the last substep changed its position and its velocity.
+    pub last_step: DVec3,
+    pub kick: DVec3,
+    pub gait: Gait,
+}
+
+/// How the next substep may use a history.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Gait {
+    /// There is none.
+    #[default]
+    Fresh,
+    /// BDF2.
+    Smooth,
+    /// It has an impact in it, so backward Euler.
+    Jolted,
+}
+
+/// The force of a contact on a node, in N.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Grip {
+    pub node: usize,
+    /// What it touches. For a pair, that is a later node.
+    pub key: u32,
+    pub force: DVec3,
+}
+
+impl Grip {
+    pub fn holds(&self) -> bool {
+        self.force != DVec3::ZERO
+    }
 }
 
 /// One particle's share of a [`State`], as backends take and give it.
@@ -71,6 +122,7 @@ impl State {
             positions: Vec::with_capacity(capacity),
             velocities: Vec::with_capacity(capacity),
             pieces: Vec::new(),
+            memory: Memory::default(),
         }
     }
 
@@ -79,6 +131,23 @@ impl State {
         let mut state = Self::empty(0, 0.0, scene.particle_count());
         scene.bodies().for_each(|body| state.push(body.into()));
         state
+    }
+
+    /// This state, ready for an implicit substep of `h` s, whichever solver and substep it came from.
+    pub(crate) fn primed(mut self, scene: &Scene, h: f64) -> Self {
+        if self.memory.tensions.is_empty() {
+            let tension = |line: Line| Some(line.law.tension(&self, line.ends));
+            self.memory.tensions = scene.lines().map(tension).collect();
+        }
+        if self.memory.h != h {
+            self.memory.histories.clear();
+        }
+        self
+    }
+
+    /// Whether a line has not parted.
+    pub(crate) fn is_intact(&self, line: usize) -> bool {
+        self.memory.tensions.get(line).is_none_or(Option::is_some)
     }
 
     pub(crate) fn push(&mut self, sample: Sample) {
@@ -94,5 +163,16 @@ impl State {
         let pieces = self.pieces.iter().copied().chain(std::iter::repeat(None));
         let all = self.positions.iter().zip(&self.velocities).zip(pieces);
         all.map(|((&position, &velocity), piece)| Sample { position, velocity, piece })
+    }
+}
+
+impl Hooke {
+    /// The pull between two particles of a state.
+    pub(crate) fn tension(&self, state: &State, [a, b]: [usize; 2]) -> f64 {
+        let span = state.positions[b] - state.positions[a];
+        let lengthening = (state.velocities[b] - state.velocities[a]).dot(span.normalize_or_zero());
+        let tension = self.stiffness * (span.length() - self.rest_length) + self.damping * lengthening;
+        let slack = self.pull_only && (span.length() <= self.rest_length || tension < 0.0);
+        if slack { 0.0 } else { tension }
     }
 }

@@ -28,7 +28,7 @@ pub fn tiles(scene: &Scene, first: usize, capacity: usize) -> Vec<Run> {
     tiles
 }
 
-fn runs(scene: &Scene) -> impl Iterator<Item = Run> {
+pub fn runs(scene: &Scene) -> impl Iterator<Item = Run> {
     let ends =
         scene.spring_links().chain(scene.tie_links()).map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends));
     let mut spans: Vec<_> = ends.map(|[a, b]| (a.min(b), a.max(b))).collect();

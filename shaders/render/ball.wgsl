@@ -1,4 +1,5 @@
-// Particles and spheres: a mesh made from the vertex index, or for a crowd a flat dot shaded as a ball.
+// Particles and spheres: a mesh made from the vertex index, or for a crowd a flat dot shaded as a ball. Other
+// colliders come as triangles.
 
 override RINGS: u32 = 12u;
 
@@ -32,6 +33,11 @@ fn ball_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
     let normal = vec3f(sin(down) * cos(around), cos(down), sin(down) * sin(around));
     let point = ball.center + normal * visible_radius(ball);
     return Surface(to_clip(point), point, normal, linear(ball.colour));
+}
+
+@vertex
+fn mesh_vertex(@location(2) point: vec3f, @location(3) normal: vec3f, @location(4) colour: vec4f) -> Surface {
+    return Surface(to_clip(point), point, normal, linear(colour));
 }
 
 @fragment

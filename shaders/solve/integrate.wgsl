@@ -49,7 +49,7 @@ fn settle() {
     let speed_squared = bitcast<u32>(dot(me.velocity, me.velocity));
     if present && speed_squared > bitcast<u32>(params.speed_limit * params.speed_limit) {
         if atomicMin(&status.frame, params.frame) >= params.frame {
-            atomicMin(&status.particle, page.first_particle + slot);
+            atomicMin(&status.particle, (page.first_particle + slot) << 2u);
         }
     }
 }

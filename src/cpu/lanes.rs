@@ -3,11 +3,11 @@
 //!
 //! Everything here and in the kernels is inlined into one function for each instruction set.
 
-use std::ops::{Add, Mul, Sub};
-
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};
 use glam::Vec3;
+
+use super::width::Triple;
 
 pub const LANES: usize = 16;
 
@@ -65,12 +65,7 @@ impl Vectors {
 }
 
 /// Sixteen vectors in registers.
-#[derive(Clone, Copy)]
-pub struct Vector<S: Simd> {
-    pub x: Real<S>,
-    pub y: Real<S>,
-    pub z: Real<S>,
-}
+pub type Vector<S> = Triple<Real<S>>;
 
 impl<S: Simd> Vector<S> {
     #[inline(always)]
@@ -84,60 +79,13 @@ impl<S: Simd> Vector<S> {
     }
 
     #[inline(always)]
-    pub fn dot(self, other: Self) -> Real<S> {
-        self.x * other.x + self.y * other.y + self.z * other.z
-    }
-
-    #[inline(always)]
     pub fn is_nonzero(self) -> Mask<S> {
         self.x.simd_ne(0.0) | self.y.simd_ne(0.0) | self.z.simd_ne(0.0)
-    }
-
-    /// This where `mask` is set, and `other` elsewhere.
-    #[inline(always)]
-    pub fn or(self, mask: Mask<S>, other: Self) -> Self {
-        Self { x: mask.select(self.x, other.x), y: mask.select(self.y, other.y), z: mask.select(self.z, other.z) }
-    }
-
-    /// This where `mask` is set, and zero elsewhere, even in place of a NaN.
-    #[inline(always)]
-    pub fn only(self, mask: Mask<S>) -> Self {
-        self.or(mask, Self::zero(self.x.simd))
     }
 
     /// Sixteen lanes out of these followed by `next`, starting at lane `FROM`.
     #[inline(always)]
     pub fn slide<const FROM: usize>(self, next: Self) -> Self {
         Self { x: self.x.slide::<FROM>(next.x), y: self.y.slide::<FROM>(next.y), z: self.z.slide::<FROM>(next.z) }
-    }
-}
-
-impl<S: Simd> Add for Vector<S> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
-    }
-}
-
-impl<S: Simd> Sub for Vector<S> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
-    }
-}
-
-impl<S: Simd, Factor: Copy> Mul<Factor> for Vector<S>
-where
-    Real<S>: Mul<Factor, Output = Real<S>>,
-{
-    type Output = Self;
-
-    #[inline(always)]
-    fn mul(self, factor: Factor) -> Self {
-        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
     }
 }

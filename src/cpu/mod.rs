@@ -3,6 +3,7 @@
 mod block;
 mod contact;
 mod fields;
+mod implicit;
 mod integrate;
 mod lanes;
 mod links;
@@ -13,6 +14,7 @@ mod springs;
 #[cfg(test)]
 mod tests;
 mod track;
+mod width;
 
 use std::num::NonZeroUsize;
 
@@ -27,6 +29,7 @@ use crate::schedule::{Program, Runaway, Stride};
 use crate::state::{Sample, State};
 use crate::topology;
 use block::{Block, CACHED_PACKETS, Job};
+pub use implicit::Implicit;
 use lanes::LANES;
 use links::Links;
 use slots::Arrangement;
@@ -55,12 +58,9 @@ impl Cpu {
             }
         }
         drop(rests);
-        let allowed = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
         let shares: usize = blocks.iter().map(|block| (block.packets.len() / block::SHARED_PACKETS).max(1)).sum();
-        let threads =
-            allowed.min(shares).min(scene.particle_count().saturating_mul(substeps as usize) / WORK_FOR_A_THREAD);
-        let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
-        let pool = pool.map_err(|error| Error::Device(format!("could not start {threads} threads: {error}")))?;
+        let pool =
+            pool(threads, shares.min(scene.particle_count().saturating_mul(substeps as usize) / WORK_FOR_A_THREAD))?;
         Ok(Self { model, blocks, level: Level::new(), pool, runaway: None })
     }
 
@@ -79,7 +79,7 @@ impl Cpu {
             Some(pool) => pool.install(|| self.blocks.par_iter_mut().filter_map(advance).min()),
             None => self.blocks.iter_mut().filter_map(advance).min(),
         };
-        self.runaway = self.runaway.or(particle.map(|particle| Runaway { frame: stride.frame, particle }));
+        self.runaway = self.runaway.or(particle.map(|particle| Runaway::too_fast(stride.frame, particle)));
     }
 
     /// Takes up changed springs and attractors.
@@ -121,12 +121,24 @@ impl Cpu {
     }
 
     pub fn describe(&self) -> String {
-        let level = format!("{:?}", self.level);
-        let instructions = level.split('(').next().unwrap_or_default().to_uppercase();
-        match self.pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads) {
-            1 => format!("{instructions}, 1 thread"),
-            threads => format!("{instructions}, {threads} threads"),
-        }
+        describe(self.level, self.pool.as_ref())
+    }
+}
+
+/// As many threads as are allowed and of use; `None` for one.
+fn pool(allowed: Option<usize>, useful: usize) -> Result<Option<rayon::ThreadPool>> {
+    let allowed = allowed.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
+    let threads = allowed.min(useful);
+    let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
+    pool.map_err(|error| Error::Device(format!("could not start {threads} threads: {error}")))
+}
+
+fn describe(level: Level, pool: Option<&rayon::ThreadPool>) -> String {
+    let level = format!("{level:?}");
+    let instructions = level.split('(').next().unwrap_or_default().to_uppercase();
+    match pool.map_or(1, rayon::ThreadPool::current_num_threads) {
+        1 => format!("{instructions}, 1 thread"),
+        threads => format!("{instructions}, {threads} threads"),
     }
 }
 

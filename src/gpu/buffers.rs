@@ -21,7 +21,7 @@ const CHUNK: usize = 1 << 17;
 pub const MOST_SUBSTEPS: u32 = 256;
 /// The bytes between cursors: the largest alignment that a device may ask of a dynamic offset.
 pub const CURSOR_STRIDE: u32 = 256;
-const CURSOR_SIZE: u64 = 16;
+pub const CURSOR_SIZE: u64 = 16;
 
 pub struct Buffers {
     pub params: wgpu::Buffer,
@@ -45,8 +45,6 @@ impl Buffers {
     pub fn new(gpu: &Gpu, scene: &Scene, model: &Model, plan: &Plan, room_bytes: u64) -> Result<Self> {
         let particles = scene.particle_count();
         let state = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
-        let mut cursors = vec![[0; CURSOR_STRIDE as usize / 4]; MOST_SUBSTEPS as usize];
-        (0..).zip(&mut cursors).for_each(|(done, cursor): (u32, _)| cursor[0] = done);
         let tables = [table_bytes(model), Table::new("", &plan.tiles_with_linkages(model)).bytes].concat();
         let most = gpu.device.limits().max_storage_buffer_binding_size / 1_000_000;
         let needed = room_bytes.max(tables.len() as u64).div_ceil(1_000_000);
@@ -60,7 +58,7 @@ impl Buffers {
             rests: gpu.buffer("particles' constants", bytes::<Rest>(particles), state)?,
             status: gpu.buffer("status words", bytes::<Status>(1), state)?,
             params: gpu.filled("parameters", bytemuck::bytes_of(&Params::default()), Usage::UNIFORM)?,
-            cursors: gpu.filled("cursors", bytemuck::cast_slice(cursors.as_flattened()), Usage::UNIFORM)?,
+            cursors: cursors(gpu, MOST_SUBSTEPS as usize)?,
             tables: gpu.filled("scene's tables", &tables, Usage::STORAGE)?,
             room: gpu.buffer("linkages", room_bytes.max(16), Usage::STORAGE)?,
             transfer: gpu.buffer("copies for the host", transfer, Usage::MAP_READ | Usage::COPY_DST)?,
@@ -176,6 +174,13 @@ impl Buffers {
     fn chunks(&self) -> impl Iterator<Item = Range<usize>> {
         (0..self.particles).step_by(CHUNK).map(|first| first..(first + CHUNK).min(self.particles))
     }
+}
+
+/// The numbers from 0 up, each at an offset that a dispatch can bind.
+pub fn cursors(gpu: &Gpu, count: usize) -> Result<wgpu::Buffer> {
+    let mut cursors = vec![[0; CURSOR_STRIDE as usize / 4]; count];
+    (0..).zip(&mut cursors).for_each(|(number, cursor): (u32, _)| cursor[0] = number);
+    gpu.filled("cursors", bytemuck::cast_slice(cursors.as_flattened()), Usage::UNIFORM)
 }
 
 fn table_bytes(model: &Model) -> Vec<u8> {

@@ -25,7 +25,11 @@ impl Kernels {
     pub fn new(gpu: &Gpu, shader: &Shader, tile_size: usize, program: &Program, pages: &[BoundPage]) -> Self {
         let compile = |mode: Mode, entries: Vec<String>| {
             let needed = pages.iter().any(|page| page.mode == mode);
-            if needed { pipelines(gpu, mode, shader.source(mode, tile_size, program), &entries) } else { Vec::new() }
+            if needed {
+                pipelines(gpu, &Buffers::layout(gpu, mode), shader.source(mode, tile_size, program), &entries)
+            } else {
+                Vec::new()
+            }
         };
         let staged_passes = passes(&program.opening).count() + passes(&program.substep).count();
         Self {
@@ -63,10 +67,15 @@ impl Kernels {
     }
 }
 
-fn pipelines(gpu: &Gpu, mode: Mode, source: String, entries: &[String]) -> Vec<wgpu::ComputePipeline> {
+pub fn pipelines(
+    gpu: &Gpu,
+    bindings: &wgpu::BindGroupLayout,
+    source: String,
+    entries: &[String],
+) -> Vec<wgpu::ComputePipeline> {
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("solve"), source });
-    let layout = gpu.pipeline_layout(&Buffers::layout(gpu, mode));
+    let layout = gpu.pipeline_layout(bindings);
     let pipeline = |entry: &String| {
         gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod device;
+mod implicit;
 mod kernels;
 mod pages;
 mod shader;
@@ -11,4 +12,5 @@ mod tests;
 mod watch;
 
 pub use device::Gpu;
+pub(crate) use implicit::Implicit;
 pub(crate) use solver::GpuSolver;

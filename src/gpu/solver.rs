@@ -1,7 +1,5 @@
 //! Steps a scene on a device.
 
-use std::collections::VecDeque;
-
 use super::Gpu;
 use super::buffers::{Buffers, MOST_SUBSTEPS};
 use super::kernels::{BoundPage, Kernels};
@@ -18,8 +16,6 @@ use crate::state::{Sample, State};
 /// Particle-substeps in one submission. Drivers reset a GPU that is busy for about 2 s, and this takes a slow
 /// one half a second.
 const WORK_IN_A_SUBMISSION: usize = 1 << 29;
-/// How far the host may run ahead of the device, in submissions. Without a bound the queue would eat memory.
-const MOST_IN_FLIGHT: usize = 8;
 
 pub struct GpuSolver {
     gpu: Gpu,
@@ -29,7 +25,6 @@ pub struct GpuSolver {
     shader: Shader,
     kernels: Kernels,
     watch: Watch,
-    in_flight: VecDeque<wgpu::SubmissionIndex>,
     substeps_in_a_submission: u32,
 }
 
@@ -48,7 +43,6 @@ impl GpuSolver {
         gpu.check()?;
         Ok(Self {
             watch: Watch::new(&gpu)?,
-            in_flight: VecDeque::with_capacity(MOST_IN_FLIGHT + 1),
             substeps_in_a_submission: ((WORK_IN_A_SUBMISSION / scene.particle_count()) as u32).clamp(1, MOST_SUBSTEPS),
             gpu,
             model,
@@ -68,12 +62,9 @@ impl GpuSolver {
             let params = Params::new(&Stride { substeps, ..*stride });
             self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&params));
             self.buffers.write_drives(&self.gpu, &self.model.drives(stride.time + f64::from(done) * stride.h));
-            self.in_flight.push_back(self.watch.submit(&self.gpu, &self.buffers.status, |encoder| {
+            self.watch.submit(&self.gpu, &self.buffers.status, |encoder| {
                 self.kernels.record(&mut encoder.begin_compute_pass(&Default::default()), &self.pages, substeps);
-            })?);
-            if self.in_flight.len() > MOST_IN_FLIGHT {
-                self.gpu.poll(wgpu::PollType::Wait { submission_index: self.in_flight.pop_front(), timeout: None })?;
-            }
+            })?;
         }
         Ok(())
     }
@@ -85,7 +76,6 @@ impl GpuSolver {
     }
 
     pub async fn finish(&mut self) -> Result<()> {
-        self.in_flight.clear();
         self.watch.catch_up(&self.gpu, &self.buffers.status).await
     }
 

@@ -1,12 +1,18 @@
 //! Reads the device's status word in the background, so that stepping never waits for it.
 
+use std::collections::VecDeque;
+
 use super::Gpu;
 use super::device::{Mapping, failed, read_mapped};
 use crate::error::Result;
 use crate::model::layout::Status;
 use crate::schedule::Runaway;
 
+/// How far the host may run ahead of the device, in submissions. Without a bound the queue would eat memory.
+const MOST_IN_FLIGHT: usize = 8;
+
 pub struct Watch {
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
     copy: wgpu::Buffer,
     pending: Option<Mapping>,
     pub runaway: Option<Runaway>,
@@ -15,7 +21,8 @@ pub struct Watch {
 impl Watch {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        Ok(Self { copy: gpu.buffer("status words", size_of::<Status>() as u64, usage)?, pending: None, runaway: None })
+        let copy = gpu.buffer("status words", size_of::<Status>() as u64, usage)?;
+        Ok(Self { in_flight: VecDeque::with_capacity(MOST_IN_FLIGHT + 1), copy, pending: None, runaway: None })
     }
 
     /// Submits some work, followed by a request for the status unless one is still on its way.
@@ -24,7 +31,7 @@ impl Watch {
         gpu: &Gpu,
         status: &wgpu::Buffer,
         record: impl FnOnce(&mut wgpu::CommandEncoder),
-    ) -> Result<wgpu::SubmissionIndex> {
+    ) -> Result<()> {
         gpu.poll(wgpu::PollType::Poll)?;
         if let Some(Ok(Some(mapped))) = self.pending.as_mut().map(Mapping::try_recv) {
             self.receive(mapped)?;
@@ -32,15 +39,20 @@ impl Watch {
         let submission = gpu.submit(|encoder| {
             record(encoder);
             if self.pending.is_none() {
-                encoder.copy_buffer_to_buffer(status, 0, &self.copy, 0, None);
+                encoder.copy_buffer_to_buffer(status, 0, &self.copy, 0, self.copy.size());
             }
         });
         self.pending.get_or_insert_with(|| gpu.start_mapping(&self.copy));
-        Ok(submission)
+        self.in_flight.push_back(submission);
+        if self.in_flight.len() > MOST_IN_FLIGHT {
+            gpu.poll(wgpu::PollType::Wait { submission_index: self.in_flight.pop_front(), timeout: None })?;
+        }
+        Ok(())
     }
 
     /// Waits for all work, and for the status that it left.
     pub async fn catch_up(&mut self, gpu: &Gpu, status: &wgpu::Buffer) -> Result<()> {
+        self.in_flight.clear();
         self.wait(gpu).await?;
         self.submit(gpu, status, |_| ())?;
         self.wait(gpu).await
@@ -56,7 +68,7 @@ impl Watch {
         self.pending = None;
         mapped.map_err(failed)?;
         let status: Status = read_mapped(&self.copy, bytemuck::pod_read_unaligned)?;
-        let runaway = Runaway { frame: status.frame.into(), particle: status.particle as usize };
+        let runaway = Runaway::unpack(status.frame.into(), status.particle);
         self.runaway = (status.frame != u32::MAX).then_some(runaway);
         Ok(())
     }

@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
+use super::collider_table::ColliderTable;
 use super::placement;
+use super::rope_table::RopeTable;
 use super::tables::*;
 use crate::error::{Invalid, suggest};
 use crate::scene::{Handle, Names, Part, Scene, Track};
@@ -16,6 +18,7 @@ pub struct Document {
     _version: Option<i64>,
     run: RunTable,
     world: WorldTable,
+    wind: Option<WindTable>,
     repeat: Option<CopiesTable>,
     pub particle: Vec<ParticleTable>,
     pub spring: Vec<SpringTable>,
@@ -36,16 +39,18 @@ impl Document {
         }
     }
 
-    pub fn scene(&self) -> Built<Scene> {
+    /// Paths in it start from `folder`.
+    pub fn scene(&self, folder: &std::path::Path) -> Built<Scene> {
         let mut scene = Scene::new();
         self.run.apply(&mut scene).map_err(|invalid| invalid.within("run"))?;
         self.world.apply(&mut scene);
+        scene.wind = self.wind.as_ref().map(WindTable::build);
         self.repeat.iter().for_each(|repeat| repeat.apply(&mut scene));
         let particles = self.particle.iter().map(|particle| particle.name.as_deref());
         let names = Names::new(particles, self.rope.iter().map(|rope| rope.name.as_deref()))?;
         add_all(&mut scene, "track", &self.track, |track| Ok(track.build()))?;
         add_all(&mut scene, "particle", &self.particle, |particle| particle.build(|name| self.find_track(name)))?;
-        add_all(&mut scene, "rope", &self.rope, |rope| rope.build(&names))?;
+        add_all(&mut scene, "rope", &self.rope, |rope| rope.build(&names, folder))?;
         add_all(&mut scene, "spring", &self.spring, |spring| spring.build(&names))?;
         add_all(&mut scene, "rod", &self.rod, |rod| rod.build(&names))?;
         add_all(&mut scene, "attractor", &self.attractor, |attractor| Ok(attractor.build()))?;

@@ -1,11 +1,15 @@
 //! Files in and out.
 
+mod collider_table;
 mod document;
 mod keys;
+mod obj;
 mod placement;
+mod rope_table;
 mod scene_file;
 mod staged_file;
 mod tables;
+mod text;
 mod trajectory;
 
 pub use scene_file::SceneFile;

@@ -1,43 +1,35 @@
 //! Reads scene files, and points each error at its line.
 
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_path_to_error::Segment;
 
 use super::document::Document;
-use super::keys;
-use crate::error::{Error, Invalid, Result, suggest};
+use super::{keys, text};
+use crate::error::{Invalid, Result, suggest};
 use crate::scene::Scene;
 use crate::schedule::Schedule;
-
-/// In bytes: room for some two million listed points.
-const LARGEST_FILE: u64 = 100_000_000;
 
 /// The TOML text of a scene, and any settings that override it.
 #[derive(Clone, Debug)]
 pub struct SceneFile {
     name: String,
     text: String,
+    /// Where paths in it start from.
+    folder: PathBuf,
     overrides: Vec<(String, String)>,
 }
 
 impl SceneFile {
     /// A scene's text; `name` stands for it in error messages.
     pub fn from_text(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), overrides: Vec::new() }
+        Self { name: name.into(), text: text.into(), folder: PathBuf::new(), overrides: Vec::new() }
     }
 
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let name = path.display().to_string();
-        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| Error::file(path, error))? as u64 > LARGEST_FILE {
-            let cause = format!("is larger than {} MB, the limit for a scene file", LARGEST_FILE / 1_000_000);
-            return Err(Invalid::new("", cause).at(name).into());
-        }
-        Ok(Self::from_text(name, encoding_rs::UTF_8.decode(&bytes).0))
+        let (path, folder) = (path.as_ref(), path.as_ref().parent().unwrap_or(Path::new("")).into());
+        Ok(Self { folder, ..Self::from_text(path.display().to_string(), text::read(path)?) })
     }
 
     /// The file's path, or a built-in scene's name.
@@ -75,7 +67,7 @@ impl SceneFile {
         self.overrides.iter().try_for_each(|(key, value)| keys::set(&mut table, key, value))?;
         Document::check_version(&table)?;
         let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
-        let scene = document.scene()?;
+        let scene = document.scene(&self.folder)?;
         Schedule::new(&scene.settled()?)?;
         Ok(scene)
     }

@@ -5,13 +5,13 @@ use std::fmt;
 use glam::DVec3;
 use serde::{Deserialize, Deserializer, de};
 
-use crate::error::{Invalid, choose};
-use crate::scene::{Attractor, Collider, Handle, Names, Part, Particle, Point, Rod, Rope, Scene, Spring, Track};
+use crate::error::Invalid;
+use crate::scene::{Attractor, Handle, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Track, Wind};
 
 pub type Built<T> = Result<T, Invalid>;
 
 /// Lets a builder's method be called only if the file has its key.
-trait Optionally: Sized {
+pub trait Optionally: Sized {
     fn with<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
         match value {
             Some(value) => set(self, value),
@@ -25,9 +25,10 @@ trait Optionally: Sized {
 }
 
 impl<P: Part> Optionally for P {}
+impl Optionally for Wind {}
 
 /// Refuses two keys that say the same thing.
-fn not_both<A, B>((first, a): (&str, &Option<A>), (second, b): (&str, &Option<B>)) -> Built<()> {
+pub fn not_both<A, B>((first, a): (&str, &Option<A>), (second, b): (&str, &Option<B>)) -> Built<()> {
     if a.is_some() && b.is_some() {
         return Err(Invalid::new(second, format!("cannot be given together with `{first}`"))
             .hint(format!("keep one of the two; on the command line, `--set TABLE.N.{first}=` removes a key")));
@@ -39,34 +40,44 @@ pub fn needed<T>(key: &str, value: Option<T>, hint: &str) -> Built<T> {
     value.ok_or_else(|| Invalid::new("", format!("`{key}` is missing")).hint(hint))
 }
 
+/// A list of exactly so many numbers: a winch's keyframe, a vector, or a path's keyframe.
 #[derive(Clone, Copy)]
-pub struct Vector(DVec3);
+pub struct Row<const COUNT: usize>(pub [f64; COUNT]);
+
+pub type Vector = Row<3>;
 
 impl From<Vector> for DVec3 {
     fn from(vector: Vector) -> Self {
-        vector.0
+        vector.0.into()
     }
 }
 
-impl<'de> Deserialize<'de> for Vector {
+impl<'de, const COUNT: usize> Deserialize<'de> for Row<COUNT> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Components;
-        impl<'de> de::Visitor<'de> for Components {
-            type Value = Vector;
+        struct Numbers<const COUNT: usize>;
+        impl<'de, const COUNT: usize> de::Visitor<'de> for Numbers<COUNT> {
+            type Value = Row<COUNT>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("three numbers as [x, y, z], with a point for decimals")
+                let form = match COUNT {
+                    2 => "two numbers as [time, length]",
+                    3 => "three numbers as [x, y, z]",
+                    _ => "four numbers as [time, x, y, z]",
+                };
+                write!(f, "{form}, with a point for decimals")
             }
 
-            fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Vector, A::Error> {
-                match Vec::deserialize(de::value::SeqAccessDeserializer::new(list))?[..] {
-                    [x, y, z] => Ok(Vector(DVec3::new(x, y, z))),
-                    ref other => Err(de::Error::invalid_length(other.len(), &self)),
-                }
+            fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Row<COUNT>, A::Error> {
+                let numbers = Vec::<f64>::deserialize(de::value::SeqAccessDeserializer::new(list))?;
+                numbers.try_into().map(Row).map_err(|other: Vec<f64>| de::Error::invalid_length(other.len(), &self))
             }
         }
-        deserializer.deserialize_seq(Components)
+        deserializer.deserialize_seq(Numbers)
     }
+}
+
+pub fn path(keyframes: &[Row<4>]) -> Path {
+    keyframes.iter().fold(Path::new(), |path, &Row([time, offset @ ..])| path.at(time, offset))
 }
 
 #[derive(Default, Deserialize)]
@@ -95,12 +106,31 @@ impl RunTable {
 pub struct WorldTable {
     gravity: Option<Vector>,
     drag: Option<f64>,
+    #[serde(default)]
+    self_collision: bool,
 }
 
 impl WorldTable {
     pub fn apply(&self, scene: &mut Scene) {
         scene.gravity = self.gravity.map_or(scene.gravity, Into::into);
         scene.drag = self.drag.unwrap_or(scene.drag);
+        scene.self_collision = self.self_collision;
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct WindTable {
+    velocity: Option<Vector>,
+    air_density: Option<f64>,
+    drag_coefficient: Option<f64>,
+}
+
+impl WindTable {
+    pub fn build(&self) -> Wind {
+        Wind::new(or_zero(self.velocity))
+            .with(self.air_density, Wind::air_density)
+            .with(self.drag_coefficient, Wind::drag_coefficient)
     }
 }
 
@@ -144,6 +174,7 @@ pub struct ParticleTable {
     fixed: bool,
     track: Option<String>,
     drive: Option<DriveTable>,
+    path: Option<Vec<Row<4>>>,
 }
 
 impl ParticleTable {
@@ -154,6 +185,7 @@ impl ParticleTable {
             .with(self.mass, Particle::mass)
             .with(self.radius, Particle::radius)
             .when(self.fixed, Particle::fixed)
+            .with(self.path.as_deref().map(path), Particle::path)
             .with(self.track.as_deref().map(find_track).transpose()?, Particle::on_track)
             .with(self.drive, |particle, drive| particle.drive(drive.force, drive.frequency, drive.phase.to_radians())))
     }
@@ -239,92 +271,5 @@ impl TrackTable {
         Track::through(self.points.iter().copied())
             .with(self.friction, Track::friction)
             .when(self.closed, Track::closed)
-    }
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "{ count = 10, offset = [0, 0, 0.1] }")]
-struct RepeatTable {
-    count: usize,
-    offset: Vector,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table")]
-pub struct RopeTable {
-    pub name: Option<String>,
-    tie_start: Option<String>,
-    tie_end: Option<String>,
-    from: Option<Vector>,
-    to: Option<Vector>,
-    particles: Option<usize>,
-    points: Option<Vec<Vector>>,
-    particle_mass: Option<f64>,
-    linear_density: Option<f64>,
-    start_mass: Option<f64>,
-    end_mass: Option<f64>,
-    spring_stiffness: Option<f64>,
-    axial_stiffness: Option<f64>,
-    damping: Option<f64>,
-    radius: Option<f64>,
-    #[serde(default)]
-    pin: Vec<i64>,
-    repeat: Option<RepeatTable>,
-}
-
-impl RopeTable {
-    pub fn build(&self, names: &Names) -> Built<Rope> {
-        const SHAPES: &str = "a rope has `from` or `tie_start`, `to` or `tie_end`, and `particles`; or else `points`";
-        not_both(("points", &self.points), ("from", &self.from))?;
-        not_both(("points", &self.points), ("to", &self.to))?;
-        not_both(("particle_mass", &self.particle_mass), ("linear_density", &self.linear_density))?;
-        not_both(("spring_stiffness", &self.spring_stiffness), ("axial_stiffness", &self.axial_stiffness))?;
-        not_both(("from", &self.from), ("tie_start", &self.tie_start))?;
-        not_both(("to", &self.to), ("tie_end", &self.tie_end))?;
-        let tie = |key: &str, name: &Option<String>| {
-            name.as_ref().map(|name| names.find(name).map_err(|unknown| unknown.within(key))).transpose()
-        };
-        let (tie_start, tie_end) = (tie("tie_start", &self.tie_start)?, tie("tie_end", &self.tie_end)?);
-        // A tied end is moved to its particle later.
-        let end = |key: &str, given: Option<Vector>, tie: Option<Point>| {
-            needed(key, given.or(tie.map(|_| Vector(DVec3::ZERO))), SHAPES)
-        };
-        let rope =
-            match &self.points {
-                Some(points) => Rope::through(points.iter().copied()).with(self.particles, Rope::particles),
-                None => Rope::between(end("from", self.from, tie_start)?, end("to", self.to, tie_end)?)
-                    .particles(needed("particles", self.particles, SHAPES)?),
-            };
-        let rope = self.pin.iter().copied().fold(rope, Rope::pin);
-        Ok(rope
-            .with(self.name.as_deref(), Rope::name)
-            .with(tie_start, Rope::tie_start)
-            .with(tie_end, Rope::tie_end)
-            .with(self.particle_mass, Rope::particle_mass)
-            .with(self.linear_density, Rope::linear_density)
-            .with(self.start_mass, Rope::start_mass)
-            .with(self.end_mass, Rope::end_mass)
-            .with(self.spring_stiffness, Rope::spring_stiffness)
-            .with(self.axial_stiffness, Rope::axial_stiffness)
-            .with(self.damping, Rope::damping)
-            .with(self.radius, Rope::radius)
-            .with(self.repeat, |rope, repeat| rope.repeat(repeat.count, repeat.offset)))
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table")]
-pub struct ColliderTable {
-    shape: String,
-    center: Vector,
-    radius: f64,
-    #[serde(default)]
-    sticky: bool,
-}
-
-impl ColliderTable {
-    pub fn build(&self) -> Built<Collider> {
-        choose(&self.shape, &["sphere"], |name| name).map_err(|invalid| invalid.within("shape"))?;
-        Ok(Collider::sphere(self.center, self.radius).when(self.sticky, Collider::sticky))
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::StagedFile;
 use crate::error::Result;
 use crate::measure::same_size;
-use crate::simulation::{Simulation, Tension};
+use crate::simulation::{PinForce, Simulation, Tension};
 use crate::state::State;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +14,7 @@ enum Format {
     Csv,
     Npy,
     Links,
+    Pins,
 }
 
 /// Writes frames to any number of files as they come. No file replaces an earlier one until all are complete.
@@ -40,9 +41,14 @@ impl Trajectory {
         self.with_file(path.as_ref(), &[("csv", Format::Csv), ("npy", Format::Npy)])
     }
 
-    /// Adds a `.csv` file of `frame,t,a,b,tension` for each spring, rod and rope segment, in N.
+    /// Adds a `.csv` file of `frame,t,a,b,tension` for each spring, rod and whole rope segment, in N.
     pub fn links(self, path: impl AsRef<Path>) -> Result<Self> {
         self.with_file(path.as_ref(), &[("csv", Format::Links)])
+    }
+
+    /// Adds a `.csv` file of `frame,t,particle,fx,fy,fz` for the force on each fixed particle, in N.
+    pub fn pins(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.with_file(path.as_ref(), &[("csv", Format::Pins)])
     }
 
     fn with_file(mut self, path: &Path, formats: &[(&str, Format)]) -> Result<Self> {
@@ -52,6 +58,7 @@ impl Trajectory {
         file.fill(|out| match format {
             Format::Csv => writeln!(out, "frame,t,particle,x,y,z,vx,vy,vz"),
             Format::Links => writeln!(out, "frame,t,a,b,tension"),
+            Format::Pins => writeln!(out, "frame,t,particle,fx,fy,fz"),
             Format::Npy => out.write_all(&npy_header(0, 0)),
         })?;
         self.files.push((format, file));
@@ -61,14 +68,18 @@ impl Trajectory {
     /// Appends a state of a simulation to every file.
     pub fn write(&mut self, simulation: &Simulation, state: &State) -> Result<()> {
         same_size(simulation.scene(), state)?;
-        let wants_links = self.files.iter().any(|(format, _)| *format == Format::Links);
-        let tensions = if wants_links { simulation.tensions(state)? } else { Vec::new() };
+        let wants = |wanted: Format| self.files.iter().any(|(format, _)| *format == wanted);
+        let tensions = if wants(Format::Links) { simulation.tensions(state)? } else { Vec::new() };
+        let pins = if wants(Format::Pins) { simulation.pin_forces(state)? } else { Vec::new() };
         (self.frames, self.particles) = (self.frames + 1, state.positions.len());
         let moment = format!("{},{:?}", state.frame, state.time);
         self.files.iter_mut().try_for_each(|(format, file)| {
             file.fill(|out| match format {
                 Format::Csv => write_csv(out, &moment, state),
                 Format::Npy => write_npy(out, state),
+                Format::Pins => pins.iter().try_for_each(|PinForce { particle, force }| {
+                    writeln!(out, "{moment},{particle},{:?},{:?},{:?}", force.x, force.y, force.z)
+                }),
                 Format::Links => tensions.iter().try_for_each(|Tension { particles: [a, b], newtons }| {
                     writeln!(out, "{moment},{a},{b},{newtons:?}")
                 }),

@@ -227,9 +227,10 @@ shared_with_shaders! {
         _after_zero: [u32; 3],
     }
 
-    /// The first particle to pass the speed limit; all ones until one does.
+    /// The first fault; all ones until there is one.
     struct Status {
         frame: u32,
+        /// Times four, plus the cause.
         particle: u32,
     }
 }

@@ -1,6 +1,7 @@
 //! A scene packed in f32 for the two fast backends.
 
 mod colliders;
+pub mod implicit;
 pub mod layout;
 mod mechanics;
 
@@ -35,17 +36,11 @@ pub struct Model {
 impl Model {
     pub fn new(scene: &Scene) -> Self {
         let origin = origin(scene);
-        let piece = |piece: &scene::Piece| {
-            let [(start, start_remainder), (end, end_remainder)] = piece.corners.map(|corner| split(corner - origin));
-            let [previous, next] = piece.neighbours.map(|neighbour| neighbour.unwrap_or(NONE));
-            let (tangent, friction) = (piece.tangent().as_vec3(), piece.friction as f32);
-            Piece { start, start_remainder, end, end_remainder, previous, next, tangent, friction, ..Piece::default() }
-        };
         let mut model = Self {
             origin,
             damped: scene.is_damped(),
             colliders: colliders::tree(&scene.colliders, origin),
-            pieces: scene.pieces().iter().map(piece).collect(),
+            pieces: pieces(scene, origin),
             ..Self::default()
         };
         let owners = model.retune(scene);
@@ -55,12 +50,7 @@ impl Model {
 
     /// Packs what can change in mid-run: the attractors and the springs. Returns each spring end's particle.
     pub fn retune(&mut self, scene: &Scene) -> Vec<usize> {
-        let attractor = |attractor: &scene::Attractor| {
-            let (position, position_remainder) = split(attractor.position - self.origin);
-            let (strength, softening) = (attractor.strength as f32, attractor.softening as f32);
-            Attractor { position, strength, position_remainder, softening }
-        };
-        self.attractors = scene.attractors.iter().map(attractor).collect();
+        self.attractors = attractors(scene, self.origin);
         let owners;
         (owners, self.springs) = mechanics::spring_ends(scene);
         owners
@@ -128,6 +118,25 @@ impl Model {
             piece: (position.w >= 0.0).then_some(position.w as u32),
         }
     }
+}
+
+fn pieces(scene: &Scene, origin: DVec3) -> Vec<Piece> {
+    let piece = |piece: &scene::Piece| {
+        let [(start, start_remainder), (end, end_remainder)] = piece.corners.map(|corner| split(corner - origin));
+        let [previous, next] = piece.neighbours.map(|neighbour| neighbour.unwrap_or(NONE));
+        let (tangent, friction) = (piece.tangent().as_vec3(), piece.friction as f32);
+        Piece { start, start_remainder, end, end_remainder, previous, next, tangent, friction, ..Piece::default() }
+    };
+    scene.pieces().iter().map(piece).collect()
+}
+
+fn attractors(scene: &Scene, origin: DVec3) -> Vec<Attractor> {
+    let attractor = |attractor: &scene::Attractor| {
+        let (position, position_remainder) = split(attractor.position - origin);
+        let (strength, softening) = (attractor.strength as f32, attractor.softening as f32);
+        Attractor { position, strength, position_remainder, softening }
+    };
+    scene.attractors.iter().map(attractor).collect()
 }
 
 /// One array for the shaders.

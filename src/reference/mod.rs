@@ -4,6 +4,7 @@
 
 mod contact;
 mod forces;
+mod implicit;
 mod rods;
 mod setup;
 mod track;
@@ -14,6 +15,7 @@ use crate::scene::{Attractor, Collider, Drive, Hooke, Piece, Scene};
 use crate::schedule::{Goal, Program, Runaway, Stage, Stride};
 use crate::state::{Sample, State};
 use crate::topology::{self, Linkage};
+pub use implicit::Implicit;
 
 #[derive(Clone, Debug, Default)]
 pub struct Point {
@@ -87,7 +89,7 @@ impl Reference {
             }
         }
         let too_fast = |point: &Point| !point.velocity.is_finite() || point.velocity.length() > stride.speed_limit;
-        let runaway = self.points.iter().position(too_fast).map(|particle| Runaway { frame: stride.frame, particle });
+        let runaway = self.points.iter().position(too_fast).map(|particle| Runaway::too_fast(stride.frame, particle));
         self.runaway = self.runaway.or(runaway);
     }
 

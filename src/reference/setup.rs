@@ -1,7 +1,7 @@
 //! The reference's own masses and rest values, worked out from the scene's parts.
 
 use super::Point;
-use crate::scene::{Hooke, Mass, Rope, Scene, Stiffness};
+use crate::scene::{Hooke, Rope, Scene, Stiffness};
 
 pub(super) fn points(scene: &Scene) -> Vec<Point> {
     let mut points = Vec::with_capacity(scene.particle_count());
@@ -19,21 +19,18 @@ pub(super) fn points(scene: &Scene) -> Vec<Point> {
         points.resize(points.len() + rope.particle_count(), Point { radius: rope.radius, ..Point::default() });
     }
     for_each_rope(scene, |rope, numbers| {
-        for (i, &number) in numbers.iter().enumerate() {
-            match rope.mass {
-                Some(Mass::PerParticle(mass)) => points[number].mass += mass,
-                Some(Mass::PerMetre(density)) if i > 0 => {
-                    let half = density * rope.point(i - 1).distance(rope.point(i)) / 2.0;
-                    points[numbers[i - 1]].mass += half;
-                    points[number].mass += half;
-                }
-                _ => {}
-            }
+        numbers.iter().for_each(|&number| points[number].mass += rope.particle_mass_given());
+        let mut stray = vec![true; numbers.len()];
+        for [a, b] in (0..rope.segment_count()).map(|segment| rope.segment_ends(segment)) {
+            let length =
+                rope.length.map_or(rope.point(a).distance(rope.point(b)), |it| it / rope.segment_count() as f64);
+            [a, b].into_iter().for_each(|end| points[numbers[end]].mass += rope.linear_mass() * length / 2.0);
+            (stray[a], stray[b]) = (false, false);
         }
         points[numbers[0]].mass += rope.start_mass;
         points[numbers[numbers.len() - 1]].mass += rope.end_mass;
-        for &pin in &rope.pins {
-            points[numbers[if pin < 0 { numbers.len() as i64 + pin } else { pin } as usize]].fixed = true;
+        for pin in rope.pinned().chain((0..numbers.len()).filter(|&index| stray[index])) {
+            points[numbers[pin]].fixed = true;
         }
     });
     points

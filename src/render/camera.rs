@@ -34,6 +34,8 @@ impl Camera {
     pub fn framing(scene: &Scene) -> Result<Self> {
         /// Reading a frame costs about as much as this many substeps.
         const READING: usize = 16;
+        /// Implicit scenes get this many times the budget, or only their first moments would be seen.
+        const PATIENCE: usize = 8;
         let scene = &scene.settled()?;
         let (few, size, [low, high]) = (scene.thinned(16), scene.size(), scene.starting_bounds());
         let (near, far) = (low - FURTHEST * size, high + FURTHEST * size);
@@ -44,7 +46,11 @@ impl Camera {
             .map(|body| body.radius)
             .fold(if scene.has_carts() { 0.6 * cart_size(scene) } else { 0.02 * size }, f64::max);
         let mut outline = Outline::new(axes(angles), low.midpoint(high));
-        few.framed_colliders().for_each(|sphere| outline.add(sphere.center, sphere.radius));
+        for solid in few.framed_colliders() {
+            let corners = (0..8).map(|n| DVec3::new([1.0, -1.0][n % 2], [1.0, -1.0][n / 2 % 2], [1.0, -1.0][n / 4]));
+            corners
+                .for_each(|corner| outline.add(solid.center + solid.axes() * (corner * solid.half_size), solid.radius));
+        }
         let attractors = few.attractors.iter().map(|attractor| attractor.position.clamp(near, far));
         attractors
             .chain(few.tracks.iter().flat_map(|track| track.points.iter().copied()))
@@ -53,7 +59,8 @@ impl Camera {
 
         let mut simulation = Simulation::new(&few, Backend::Cpu)?;
         // The smallest scene still fills a whole SIMD register.
-        let frame_work = few.particle_count().max(16) * (simulation.substeps() as usize + READING);
+        let frame_work = few.particle_count().max(16)
+            * ((simulation.schedule.frame_cost() as usize / PATIENCE).max(simulation.substeps() as usize) + READING);
         for _ in 0..few.frames().min((PREVIEW_BUDGET / frame_work) as u64) {
             let Ok(state) = simulation.step().and_then(|()| simulation.read()) else { break };
             for position in state.positions {

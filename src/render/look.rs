@@ -1,9 +1,11 @@
 //! The sizes and colours with which a scene is drawn.
 
+use std::collections::BTreeSet;
+
 use glam::{DVec3, Vec3};
 
 use super::layout::{CartStyle, LinkStyle, Style};
-use crate::scene::{Body, Link, Rope, Scene};
+use crate::scene::{Body, Form, Link, Rope, Scene};
 
 const AMBER: [u8; 4] = [255, 176, 59, 255];
 const PIN: [u8; 4] = [232, 72, 85, 255];
@@ -11,7 +13,7 @@ const STEEL: [u8; 4] = [190, 196, 205, 255];
 const FAINT: [u8; 4] = [96, 102, 114, 255];
 const RUBBER: [u8; 4] = [236, 140, 170, 255];
 const VIOLET: [u8; 4] = [190, 110, 240, 255];
-const SOLID: [u8; 4] = [84, 140, 206, 255];
+pub const SOLID: [u8; 4] = [84, 140, 206, 255];
 /// Copies run through these in turn.
 const SPECTRUM: [[u8; 3]; 5] = [[255, 94, 98], [255, 176, 59], [250, 232, 150], [92, 214, 170], [170, 140, 255]];
 
@@ -45,7 +47,8 @@ pub struct Look {
 }
 
 impl Look {
-    pub fn new(scene: &Scene) -> Self {
+    /// `parted` are the ends of the segments that are not to be drawn. Ropes are `smooth`, or show their particles.
+    pub fn new(scene: &Scene, smooth: bool, parted: &BTreeSet<[usize; 2]>) -> Self {
         let (point, cart_size) = (POINT * scene.size(), cart_size(scene));
         let beaded = scene.particle_count() <= MOST_BEADS;
         let (mut particles, mut carts) = (Vec::with_capacity(scene.particle_count()), Vec::new());
@@ -67,15 +70,20 @@ impl Look {
         }
         for rope in &scene.ropes {
             let styles = (0..rope.particle_count()).zip(&mut bodies);
-            particles.extend(styles.map(|(index, body)| rope_style(rope, index, &body, beaded.then_some(point))));
+            particles.extend(styles.map(|(index, body)| match smooth {
+                true => smooth_style(rope, index, &body, point),
+                false => rope_style(rope, index, &body, beaded.then_some(point)),
+            }));
         }
         let balls = if beaded { particles.len() } else { scene.loose_count() } as u32;
         let mut look = Self { particles, balls, rods: Vec::new(), coils: Vec::new(), carts, point, cart_size };
-        look.add_links(scene);
+        look.add_links(scene, smooth);
+        look.rods.retain(|link| !parted.contains(&link.ends.map(|end| end as usize)));
+        parted.iter().filter(|[a, b]| a + 1 == *b).for_each(|&[a, _]| look.particles[a].cord_radius = 0.0);
         look
     }
 
-    fn add_links(&mut self, scene: &Scene) {
+    fn add_links(&mut self, scene: &Scene, smooth: bool) {
         let spacing = scene.copies.count.div_ceil(MOST_LINKED_COPIES);
         let shown = |ends: &[usize; 2]| spacing == 1 || (ends[0] / scene.particles.len()).is_multiple_of(spacing);
         let radius = (CORD * self.point / if spacing > 1 { 4.0 } else { 1.5 }) as f32;
@@ -86,7 +94,12 @@ impl Look {
             ..LinkStyle::default()
         };
         self.rods.extend(scene.bars().map(|bar| bar.ends).filter(shown).map(straight));
-        for Link { ends, .. } in scene.tie_links() {
+        for (index, Link { ends, .. }) in scene.ropes_tie_links() {
+            if smooth {
+                let radius = thickness(&scene.ropes[index], self.point) as f32;
+                self.rods.push(LinkStyle { radius, colour: AMBER, ..straight(ends) });
+                continue;
+            }
             let rope = ends.map(|end| self.particles[end]).into_iter().find(|style| style.cord_colour != [0; 4]);
             let neighbour = ends
                 .into_iter()
@@ -129,11 +142,31 @@ pub fn cart_size(scene: &Scene) -> f64 {
     if largest > 0.0 { largest } else { CART * scene.size() * bends.unwrap_or(1.3) }
 }
 
-/// The colliders and the attractors, as balls.
-pub fn solids(scene: &Scene, attractor_size: f64) -> Vec<(DVec3, Style)> {
+/// The spheres and the attractors.
+pub fn balls(scene: &Scene, time: f64, attractor_size: f64) -> Vec<(DVec3, Style)> {
     let ball = |radius: f64, ball_colour| Style { ball_radius: radius as f32, ball_colour, ..Style::default() };
     let attractors = scene.attractors.iter().map(|attractor| (attractor.position, ball(1.5 * attractor_size, VIOLET)));
-    scene.colliders.iter().map(|sphere| (sphere.center, ball(sphere.radius, SOLID))).chain(attractors).collect()
+    let spheres = scene.colliders.iter().filter(|collider| collider.form == Form::Sphere);
+    spheres.map(|sphere| (sphere.center_at(time), ball(sphere.radius, SOLID))).chain(attractors).collect()
+}
+
+/// A rope's true radius, unless that would be too thin to see well.
+fn thickness(rope: &Rope, point: f64) -> f64 {
+    rope.radius.max(if rope.repeat.count > 1 { 0.0 } else { 0.12 * point }).max(f32::MIN_POSITIVE.into())
+}
+
+/// A plain cord, with a ball at each pin and load.
+fn smooth_style(rope: &Rope, index: usize, body: &Body, point: f64) -> Style {
+    let (cord, own) = (thickness(rope, point), rope.own().start + index % rope.own().len());
+    let loaded = (own == 0 && rope.start_mass > 0.0) || (own + 1 == rope.particles && rope.end_mass > 0.0);
+    let colour = if rope.repeat.count == 1 { AMBER } else { spectrum(index / rope.particles, rope.repeat.count, true) };
+    let (ball, ball_colour) = match (body.fixed, loaded) {
+        (true, _) => ((0.5 * point).max(1.6 * cord), PIN),
+        (false, true) => (point.max(2.0 * cord), STEEL),
+        (false, false) => (cord, colour),
+    };
+    let cord_radius = if body.segment.is_some() { cord as f32 } else { 0.0 };
+    Style { ball_radius: ball as f32, cord_radius, ball_colour, cord_colour: colour }
 }
 
 /// `largest_bead` is `None` where ropes are drawn smooth.

@@ -8,6 +8,7 @@ mod picture;
 mod pipelines;
 mod props;
 mod railway;
+mod solids;
 
 use glam::{DVec3, Vec4};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
@@ -15,7 +16,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 use crate::error::{Error, Invalid, Result};
 use crate::gpu::Gpu;
 use crate::model;
-use crate::simulation::{Engine, Simulation};
+use crate::simulation::Simulation;
 use crate::state::Sample;
 pub use camera::Camera;
 use layout::View;
@@ -45,7 +46,7 @@ impl Renderer {
             gpu: gpu.clone(),
             origin,
             view: gpu.filled("camera", bytemuck::bytes_of(&View::default()), BufferUsages::UNIFORM)?,
-            props: Props::new(gpu, simulation.scene(), origin)?,
+            props: Props::new(gpu, simulation, origin, Default::default())?,
             uploaded_positions: None,
             pipelines: None,
             canvas: None,
@@ -79,7 +80,8 @@ impl Renderer {
         };
         let [colour, depth, target] =
             [&canvas[0], &canvas[1], target].map(|texture| texture.create_view(&Default::default()));
-        self.props.update(&self.gpu, simulation.scene())?;
+        self.leave_out_parted(simulation)?;
+        self.props.update(&self.gpu, simulation.scene(), simulation.time())?;
         let bindings = [self.view.as_entire_buffer_binding()].into_iter().chain(self.props.bindings(&positions));
         let bind_group = self.gpu.bind_buffers(&pipelines.group_layout, bindings);
         self.gpu.submit(|encoder| {
@@ -91,14 +93,24 @@ impl Renderer {
         self.gpu.check()
     }
 
+    /// Only the solver knows what has broken, so a scene whose ropes can part is read for each picture.
+    fn leave_out_parted(&mut self, simulation: &Simulation) -> Result<()> {
+        if simulation.scene().can_part() {
+            let state = pollster::block_on(simulation.snapshot())?;
+            let parted = simulation.parted(&state)?.into_iter().collect();
+            if parted != self.props.parted {
+                self.props = Props::new(&self.gpu, simulation, self.origin, parted)?;
+            }
+        }
+        Ok(())
+    }
+
     fn positions(&mut self, simulation: &Simulation) -> Result<wgpu::Buffer> {
         if simulation.scene().particle_count() != self.props.particles() {
             return Err(Invalid::new("", "this renderer was made for another scene").into());
         }
-        if let Engine::Gpu(solver) = &simulation.engine
-            && solver.gpu().is(&self.gpu)
-        {
-            return Ok(solver.positions().clone());
+        if let Some((_, positions)) = simulation.engine.on_device().filter(|(gpu, _)| gpu.is(&self.gpu)) {
+            return Ok(positions.clone());
         }
         let state = pollster::block_on(simulation.snapshot())?;
         let packed = |sample: Sample| {

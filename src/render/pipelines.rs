@@ -31,6 +31,11 @@ impl Shape {
             pass.draw(0..self.vertices, 0..instances);
         }
     }
+
+    /// Draws one mesh of any size.
+    pub fn draw_vertices(&self, pass: &mut wgpu::RenderPass, vertices: u32, buffer: wgpu::BufferSlice) {
+        Self { pipeline: self.pipeline.clone(), vertices }.draw(pass, vertices.min(1), &[buffer]);
+    }
 }
 
 pub struct Pipelines {
@@ -44,6 +49,7 @@ pub struct Pipelines {
     pub rod: Shape,
     pub coil: Shape,
     pub cart: Shape,
+    pub mesh: Shape,
 }
 
 const fn per_instance(stride: usize, attributes: &[wgpu::VertexAttribute]) -> Option<wgpu::VertexBufferLayout<'_>> {
@@ -127,6 +133,7 @@ impl Pipelines {
             rod: link(1),
             coil: link(400),
             cart: shape(["cart_vertex", "surface_fragment"], &[CARTS, MESH], &[], railway::cart_mesh().len() as u32),
+            mesh: shape(["mesh_vertex", "surface_fragment"], &[MESH], &[], 0),
             backdrop: shape(["backdrop_vertex", "backdrop_fragment"], &[], &[], 4),
             sphere: ball(48),
             bead: ball(12),

@@ -1,16 +1,19 @@
 //! The buffers that say how one scene looks, and the order in which they are drawn.
 
+use std::collections::BTreeSet;
+
 use bytemuck::Pod;
 use glam::{DVec3, Vec4};
 use wgpu::BufferUsages;
 
 use super::layout::Style;
-use super::look::{Look, solids};
+use super::look::{Look, balls};
 use super::pipelines::Pipelines;
-use super::railway;
+use super::{railway, solids};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::scene::Scene;
+use crate::scene::{Integrator, Scene};
+use crate::simulation::Simulation;
 
 /// Past this many, balls are drawn as flat dots.
 const MOST_MESHES: u32 = 2000;
@@ -64,11 +67,18 @@ pub struct Props {
     track: Scenery,
     /// The colliders and attractors as last drawn, and their buffers.
     solids: (Vec<(DVec3, Style)>, Scenery),
+    /// Where the colliders were when those that are not spheres were last meshed, and that mesh.
+    meshed: (Vec<DVec3>, Rows),
+    /// The middle of the scene, and its size.
+    around: (DVec3, f64),
+    /// The ends of the segments that are left out.
+    pub parted: BTreeSet<[usize; 2]>,
 }
 
 impl Props {
-    pub fn new(gpu: &Gpu, scene: &Scene, origin: DVec3) -> Result<Self> {
-        let (look, pieces) = (Look::new(scene), scene.pieces());
+    pub fn new(gpu: &Gpu, simulation: &Simulation, origin: DVec3, parted: BTreeSet<[usize; 2]>) -> Result<Self> {
+        let (scene, smooth) = (simulation.scene(), simulation.integrator() == Integrator::Implicit);
+        let (look, pieces, [low, high]) = (Look::new(scene, smooth, &parted), scene.pieces(), scene.starting_bounds());
         let axes = railway::piece_axes(scene, &pieces);
         let ends = look.rods.iter().chain(&look.coils).flat_map(|link| link.ends);
         let looked_up = u64::from(ends.chain(look.carts.iter().map(|cart| cart.particle)).max().unwrap_or(0)) + 1;
@@ -92,6 +102,9 @@ impl Props {
             piece_axes: Rows::new(gpu, &piece_axes)?,
             track: Scenery::new(gpu, origin, railway::track_cords(&pieces, &axes, look.cart_size))?,
             solids: (Vec::new(), Scenery::new(gpu, origin, Vec::new())?),
+            meshed: (Vec::new(), Rows::new::<u32>(gpu, &[])?),
+            around: (low.midpoint(high), scene.size()),
+            parted,
         })
     }
 
@@ -99,9 +112,13 @@ impl Props {
         self.styles.count as usize
     }
 
-    /// Follows attractors that have moved or been added.
-    pub fn update(&mut self, gpu: &Gpu, scene: &Scene) -> Result<()> {
-        let now = solids(scene, self.attractor_size);
+    /// Follows colliders and attractors that have moved or been added.
+    pub fn update(&mut self, gpu: &Gpu, scene: &Scene, time: f64) -> Result<()> {
+        let centers: Vec<DVec3> = scene.colliders.iter().map(|collider| collider.center_at(time)).collect();
+        if centers != self.meshed.0 {
+            self.meshed = (centers, Rows::new(gpu, &solids::mesh(scene, time, self.origin, self.around))?);
+        }
+        let now = balls(scene, time, self.attractor_size);
         if now != self.solids.0 {
             self.solids = (now.clone(), Scenery::new(gpu, self.origin, now)?);
         }
@@ -119,6 +136,7 @@ impl Props {
         let Scenery { points, styles } = &self.solids.1;
         let solid = if points.count > MOST_FINE_MESHES { &pipelines.bead } else { &pipelines.sphere };
         solid.draw(pass, points.count, &[points.all(), styles.all()]);
+        pipelines.mesh.draw_vertices(pass, self.meshed.1.count, self.meshed.1.all());
         let ball = if self.balls > MOST_MESHES { &pipelines.dot } else { &pipelines.bead };
         ball.draw(pass, self.balls, &[positions.slice(..), self.styles.all()]);
         for (points, styles) in [(positions, &self.styles), (&self.track.points.buffer, &self.track.styles)] {

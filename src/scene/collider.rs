@@ -1,41 +1,165 @@
-//! Fixed solids that particles strike.
+//! Solids that particles and ropes touch.
 
-use glam::DVec3;
+use glam::{DMat3, DQuat, DVec3};
 
+use super::Path;
 use super::check::{self, Checked};
 use crate::error::Invalid;
 
 /// A particle counts as touching a sphere within this share of their joint radius. It is some 16 roundings of an
 /// f32 distance, so a particle that has struck stays touching on every backend.
 pub const SKIN: f64 = 2e-6;
+/// The μ that stands for a sticky surface in the implicit solver.
+const STICKY_FRICTION: f64 = 1e4;
 
-/// A fixed solid.
+/// A solid that nothing pushes back: it is fixed, or follows a [`Path`].
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Collider {
+    pub(crate) form: Form,
     pub(crate) center: DVec3,
+    /// But for a plane, it is a box with these half edges along its own axes, grown by `radius` all round.
+    pub(crate) half_size: DVec3,
     pub(crate) radius: f64,
+    rotation: DQuat,
     pub(crate) sticky: bool,
+    friction: f64,
+    pub(crate) path: Option<Path>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Sphere,
+    /// Its own y axis points along this normal.
+    Plane(DVec3),
+    /// Its own y axis points along this line between its ends.
+    Capsule(DVec3),
+    Box,
 }
 
 impl Collider {
     /// A sphere; `center` and `radius` are in m.
     pub fn sphere(center: impl Into<DVec3>, radius: f64) -> Self {
-        Self { center: center.into(), radius, sticky: false }
+        Self::new(Form::Sphere, center.into(), DVec3::ZERO, radius)
     }
 
-    /// Makes collisions perfectly inelastic: a particle stops dead where it strikes, until it is pulled away from
-    /// the surface. This is the only kind of surface, and must be asked for.
+    /// Everything behind the plane through a point, in m. The normal points into the open.
+    pub fn plane(point: impl Into<DVec3>, normal: impl Into<DVec3>) -> Self {
+        Self::new(Form::Plane(normal.into()), point.into(), DVec3::ZERO, 0.0)
+    }
+
+    /// A bar with round ends: everything within `radius` of the line between two points. All are in m.
+    pub fn capsule(from: impl Into<DVec3>, to: impl Into<DVec3>, radius: f64) -> Self {
+        let (from, to) = (from.into(), to.into());
+        Self::new(Form::Capsule(to - from), from.midpoint(to), DVec3::Y * from.distance(to) / 2.0, radius)
+    }
+
+    /// A box; `center` and `size`, its whole edges along x, y and z, are in m.
+    pub fn cuboid(center: impl Into<DVec3>, size: impl Into<DVec3>) -> Self {
+        Self::new(Form::Box, center.into(), size.into() / 2.0, 0.0)
+    }
+
+    fn new(form: Form, center: DVec3, half_size: DVec3, radius: f64) -> Self {
+        Self { form, center, half_size, radius, rotation: DQuat::IDENTITY, sticky: false, friction: 0.3, path: None }
+    }
+
+    /// Turns it about its centre, which for a plane is its point.
+    pub fn rotated(self, rotation: DQuat) -> Self {
+        Self { rotation: rotation * self.rotation, ..self }
+    }
+
+    /// Coulomb's μ, the same at rest and in motion. The default is 0.3.
+    pub fn friction(self, friction: f64) -> Self {
+        Self { friction, sticky: false, ..self }
+    }
+
+    /// In place of friction: a particle stops dead where it strikes, until it is pulled away from the surface.
     pub fn sticky(self) -> Self {
         Self { sticky: true, ..self }
     }
 
-    pub(super) fn validate(&self) -> Checked {
-        check::vector("center", self.center, "m")?;
-        check::positive("radius", self.radius, "m")?;
-        if !self.sticky {
-            return Err(Invalid::new("sticky", "only sticky colliders are supported").hint("set `sticky = true`"));
+    /// Moves it along a path, without turning.
+    pub fn path(self, path: Path) -> Self {
+        Self { path: Some(path), ..self }
+    }
+
+    pub(crate) fn grip(&self) -> f64 {
+        if self.sticky { STICKY_FRICTION } else { self.friction }
+    }
+
+    pub(crate) fn is_plane(&self) -> bool {
+        matches!(self.form, Form::Plane(_))
+    }
+
+    /// Its own x, y and z.
+    pub(crate) fn axes(&self) -> DMat3 {
+        let own = match self.form {
+            Form::Plane(along) | Form::Capsule(along) => {
+                let y = along.normalize_or(DVec3::Y);
+                let x = y.cross(if y.z.abs() < 0.9 { DVec3::Z } else { DVec3::X }).normalize();
+                DMat3::from_cols(x, y, x.cross(y))
+            }
+            Form::Sphere | Form::Box => DMat3::IDENTITY,
+        };
+        DMat3::from_quat(self.rotation.normalize()) * own
+    }
+
+    pub(crate) fn center_at(&self, time: f64) -> DVec3 {
+        self.center + self.path.as_ref().map_or(DVec3::ZERO, |path| path.offset(time))
+    }
+
+    /// The radius of a sphere around it, in m.
+    pub(crate) fn reach(&self) -> f64 {
+        if self.is_plane() { f64::INFINITY } else { self.half_size.length() + self.radius }
+    }
+
+    /// A function from a point's offset from the centre to how far outside it is, and the way out.
+    pub(crate) fn surface(&self) -> impl Fn(DVec3) -> (f64, DVec3) {
+        let axes = self.axes();
+        move |offset| {
+            let own = axes.transpose() * offset;
+            if self.is_plane() {
+                return (own.y, axes.y_axis);
+            }
+            let outside = own - own.clamp(-self.half_size, self.half_size);
+            if outside != DVec3::ZERO {
+                return (outside.length() - self.radius, axes * outside.normalize());
+            }
+            let beyond = own.abs() - self.half_size;
+            let face = beyond.max_position();
+            (beyond[face] - self.radius, axes.col(face) * if own[face] < 0.0 { -1.0 } else { 1.0 })
         }
-        Ok(())
+    }
+
+    /// How sharply the surface through a point outside it curves in a direction along that surface, in 1/m.
+    pub(crate) fn curvature(&self, offset: DVec3, direction: DVec3) -> f64 {
+        let [own, direction] = [offset, direction].map(|vector| self.axes().transpose() * vector);
+        let outside = own - own.clamp(-self.half_size, self.half_size);
+        let round = DVec3::select(own.abs().cmpge(self.half_size), direction, DVec3::ZERO);
+        if outside == DVec3::ZERO { f64::MAX.sqrt() } else { round.length_squared() / outside.length() }
+    }
+
+    pub(super) fn validate(&self) -> Checked {
+        match self.form {
+            Form::Sphere | Form::Box => check::vector("center", self.center, "m")?,
+            Form::Capsule(_) => check::vector("from", self.center, "m")?,
+            Form::Plane(normal) => {
+                check::vector("point", self.center, "m")?;
+                check::vector("normal", normal, "any unit")?;
+                if normal.length() < check::SMALLEST {
+                    return Err(Invalid::new("normal", "has no direction").hint("a floor's is [0, 1, 0]"));
+                }
+            }
+        }
+        match self.form {
+            Form::Sphere | Form::Capsule(_) => check::positive("radius", self.radius, "m")?,
+            Form::Box => (2.0 * self.half_size).to_array().iter().try_for_each(|&e| check::positive("size", e, "m"))?,
+            Form::Plane(_) => {}
+        }
+        if !self.rotation.normalize().is_finite() {
+            return Err(Invalid::new("rotation", "is not a rotation").hint("give finite angles"));
+        }
+        check::not_negative("friction", self.friction, "parts of the normal force")?;
+        self.path.iter().try_for_each(|path| path.validate("path"))
     }
 }

@@ -87,21 +87,25 @@ impl Scene {
         self.in_each_copy(&self.springs, |spring| spring.ends).map(|(spring, ends)| Link { ends, law: spring.law() })
     }
 
-    /// The rope segments that end in a tie, whose two particles are not numbered in a row.
+    /// The rope segments whose two particles need not be numbered in a row: those of networks, and at ties.
     pub(crate) fn tie_links(&self) -> impl Iterator<Item = Link> {
-        let number = self.numbering();
-        let mut links = Vec::new();
-        for (handle, rope) in self.handles::<Rope>().zip(&self.ropes) {
-            let mut segments: Vec<_> =
-                rope.ties.iter().zip([0, rope.particles - 2]).filter_map(|(tie, at)| tie.and(Some(at))).collect();
-            segments.dedup();
-            let link = |at: usize| Link {
-                ends: [at, at + 1].map(|end| number(handle.particle(end as i64))),
-                law: rope.segment(at),
+        self.ropes_tie_links().map(|(_, link)| link)
+    }
+
+    /// The same, each after its rope.
+    pub(crate) fn ropes_tie_links(&self) -> impl Iterator<Item = (usize, Link)> {
+        self.rope_copies().flat_map(move |(index, number)| {
+            let rope = &self.ropes[index];
+            let mut segments: Vec<_> = if rope.is_network() {
+                (0..rope.segment_count()).collect()
+            } else {
+                rope.ties.iter().zip([0, rope.particles - 2]).filter_map(|(tie, at)| tie.and(Some(at))).collect()
             };
-            links.extend(segments.into_iter().map(link));
-        }
-        links.into_iter()
+            segments.dedup();
+            segments
+                .into_iter()
+                .map(move |at| (index, Link { ends: rope.segment_ends(at).map(&number), law: rope.segment(at) }))
+        })
     }
 
     /// Each rod, copy by copy.
@@ -141,10 +145,10 @@ impl Scene {
 
     /// The distance across the particles, tracks and framed colliders at the start, in m; 1 for a single point.
     pub(crate) fn size(&self) -> f64 {
-        let spheres =
-            self.framed_colliders().flat_map(|sphere| [sphere.center - sphere.radius, sphere.center + sphere.radius]);
+        let solids =
+            self.framed_colliders().flat_map(|solid| [solid.center - solid.reach(), solid.center + solid.reach()]);
         let tracks = self.tracks.iter().flat_map(|track| track.points.iter().copied());
-        let [low, high] = bounds(self.starting_bounds().into_iter().chain(spheres).chain(tracks));
+        let [low, high] = bounds(self.starting_bounds().into_iter().chain(solids).chain(tracks));
         if low == high { 1.0 } else { low.distance(high) }
     }
 
@@ -153,9 +157,9 @@ impl Scene {
     pub(crate) fn framed_colliders(&self) -> impl Iterator<Item = &Collider> {
         const DWARFS: f64 = 4.0;
         let [low, high] = self.starting_bounds();
-        self.colliders.iter().filter(move |sphere| {
-            sphere.radius
-                <= DWARFS * (low.distance(high) + (low.midpoint(high).distance(sphere.center) - sphere.radius).abs())
+        self.colliders.iter().filter(|solid| !solid.is_plane()).filter(move |solid| {
+            let (away, _) = solid.surface()(low.midpoint(high) - solid.center);
+            solid.reach() <= DWARFS * (low.distance(high) + away.abs())
         })
     }
 
@@ -180,10 +184,9 @@ impl Spring {
 
 impl Rope {
     fn bodies(&self) -> impl Iterator<Item = Body> {
-        let mut pinned = vec![false; self.particles];
-        for index in self.pins.iter().filter_map(|&pin| self.resolve("pin", pin).ok()) {
-            pinned[index] = true;
-        }
+        let stray = |index: usize| self.is_network() && self.share(index) == 0.0;
+        let mut pinned: Vec<bool> = (0..self.particles).map(stray).collect();
+        self.pinned().for_each(|index| pinned[index] = true);
         let own = self.own();
         (0..self.particle_count()).map(move |n| {
             let (copy, index) = (n / own.len(), own.start + n % own.len());
@@ -192,7 +195,7 @@ impl Rope {
                 mass: self.mass_at(index),
                 radius: self.radius,
                 fixed: pinned[index],
-                segment: (index + 1 < own.end).then(|| self.segment(index)),
+                segment: (index + 1 < own.end && !self.is_network()).then(|| self.segment(index)),
                 ..Body::default()
             }
         })
@@ -202,17 +205,13 @@ impl Rope {
         let (first, last) = (index == 0, index + 1 == self.particles);
         let own = match self.mass {
             Some(Mass::PerParticle(mass)) => mass,
-            Some(Mass::PerMetre(density)) => {
-                let before = if first { 0.0 } else { self.segment_length(index - 1) };
-                let after = if last { 0.0 } else { self.segment_length(index) };
-                density * (before + after) / 2.0
-            }
+            Some(Mass::PerMetre(density)) => density * self.share(index),
             None => 0.0,
         };
         own + if first { self.start_mass } else { 0.0 } + if last { self.end_mass } else { 0.0 }
     }
 
-    fn segment(&self, index: usize) -> Hooke {
+    pub(crate) fn segment(&self, index: usize) -> Hooke {
         let rest_length = self.segment_length(index);
         let stiffness = match self.stiffness {
             Some(Stiffness::PerSegment(stiffness)) => stiffness,

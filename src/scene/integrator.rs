@@ -17,7 +17,7 @@ pub enum Integrator {
     /// Velocity first, then position with the new velocity. First order; the energy stays bounded.
     SymplecticEuler,
     /// Velocity Verlet: half a kick, a drift, half a kick. Second order; the energy stays bounded. With
-    /// rods or carts it is RATTLE, and the only method that can step them.
+    /// rods or carts it is RATTLE, and the only explicit method that can step them.
     Verlet,
     /// The explicit midpoint method. Second order; an oscillation slowly gains energy.
     Midpoint,
@@ -25,12 +25,23 @@ pub enum Integrator {
     Heun,
     /// The classic Runge–Kutta method. Fourth order; an oscillation very slowly loses energy.
     Rk4,
+    /// BDF2, solved directly for displacements and tensions together. Second order, and stable at any stiffness. It
+    /// alone steps ropes that do not stretch, bending, friction, wind and anything that follows keyframes.
+    Implicit,
 }
 
 impl Integrator {
     /// Every choice, `Auto` first.
-    pub const ALL: &[Self] =
-        &[Self::Auto, Self::Euler, Self::SymplecticEuler, Self::Verlet, Self::Midpoint, Self::Heun, Self::Rk4];
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::Euler,
+        Self::SymplecticEuler,
+        Self::Verlet,
+        Self::Midpoint,
+        Self::Heun,
+        Self::Rk4,
+        Self::Implicit,
+    ];
 
     /// Its name in scene files and on the command line.
     pub fn name(self) -> &'static str {
@@ -42,6 +53,7 @@ impl Integrator {
             Self::Midpoint => "midpoint",
             Self::Heun => "heun",
             Self::Rk4 => "rk4",
+            Self::Implicit => "implicit",
         }
     }
 

@@ -6,26 +6,32 @@ mod collider;
 mod expand;
 mod handle;
 mod integrator;
+mod lines;
 mod link;
 mod particle;
+mod path;
 mod point;
 mod repeat;
 mod rope;
 mod settle;
 mod track;
+mod wind;
 
 use glam::DVec3;
 
 use crate::error::{Invalid, Result};
 pub use attractor::Attractor;
 pub use collider::Collider;
-pub(crate) use collider::SKIN;
-pub(crate) use expand::{Bar, Body, Hooke, Link};
+pub(crate) use collider::{Form, SKIN};
+pub(crate) use expand::{Bar, Body, Hooke, Link, bounds};
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
+pub(crate) use lines::{Bend, Line, Winding};
 pub use link::{Rod, Spring};
 pub(crate) use particle::Drive;
 pub use particle::Particle;
+pub(crate) use path::Keyframes;
+pub use path::Path;
 pub use point::Point;
 pub(crate) use point::{Names, Place};
 use repeat::Repeat;
@@ -33,6 +39,7 @@ pub use rope::Rope;
 pub(crate) use rope::{Mass, Stiffness};
 pub use track::Track;
 pub(crate) use track::{MOST_CORNERS, Piece};
+pub use wind::Wind;
 
 /// Particles, the links between them, what they touch, and how long to run.
 ///
@@ -46,6 +53,8 @@ pub struct Scene {
     pub(crate) substeps: Option<u32>,
     pub(crate) gravity: DVec3,
     pub(crate) drag: f64,
+    pub(crate) wind: Option<Wind>,
+    pub(crate) self_collision: bool,
     pub(crate) particles: Vec<Particle>,
     pub(crate) copies: Repeat,
     pub(crate) springs: Vec<Spring>,
@@ -72,6 +81,8 @@ impl Scene {
             substeps: None,
             gravity: DVec3::new(0.0, -9.81, 0.0),
             drag: 0.0,
+            wind: None,
+            self_collision: false,
             particles: Vec::new(),
             copies: Repeat::ONCE,
             springs: Vec::new(),
@@ -97,6 +108,18 @@ impl Scene {
     /// Sets the drag, in 1/s: each particle feels a force of −drag·mass·velocity.
     pub fn set_drag(&mut self, drag: f64) -> &mut Self {
         self.drag = drag;
+        self
+    }
+
+    /// Sets the air that ropes move through. With `None`, the default, they are in a vacuum.
+    pub fn set_wind(&mut self, wind: impl Into<Option<Wind>>) -> &mut Self {
+        self.wind = wind.into();
+        self
+    }
+
+    /// Sets whether ropes collide with themselves and each other. The default is that they do not.
+    pub fn set_self_collision(&mut self, collide: bool) -> &mut Self {
+        self.self_collision = collide;
         self
     }
 
@@ -178,6 +201,30 @@ impl Scene {
         self.ropes.iter().any(|rope| rope.damping > 0.0) || self.springs.iter().any(|spring| spring.damping > 0.0)
     }
 
+    /// Every path: those of particles, of ropes' pins and of colliders, in that order.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        let pins = self.ropes.iter().flat_map(|rope| &rope.moves).map(|(_, path)| path);
+        let particles = self.particles.iter().filter_map(|particle| particle.path.as_ref());
+        particles.chain(pins).chain(self.colliders.iter().filter_map(|collider| collider.path.as_ref()))
+    }
+
+    /// Whether a rope's segments can part.
+    pub(crate) fn can_part(&self) -> bool {
+        self.ropes.iter().any(|rope| rope.cut || rope.breaking_force.is_some())
+    }
+
+    pub(crate) fn ropes_collide(&self) -> bool {
+        self.self_collision && self.ropes.iter().any(|rope| rope.radius > 0.0)
+    }
+
+    /// Whether anything but gravity and the start can give it energy.
+    pub(crate) fn is_driven(&self) -> bool {
+        self.drives().next().is_some()
+            || self.paths().next().is_some()
+            || self.ropes.iter().any(|rope| !rope.winch.0.is_empty())
+            || self.wind.is_some_and(|wind| wind.velocity != DVec3::ZERO)
+    }
+
     /// Checks each part as it was given.
     pub(crate) fn validate_parts(&self) -> Result<(), Invalid> {
         check::between("run.duration", self.duration, 0.0..=check::LARGEST, "s")?;
@@ -191,6 +238,7 @@ impl Scene {
         }
         check::vector("world.gravity", self.gravity, "m/s²")?;
         check::not_negative("world.drag", self.drag, "1/s")?;
+        self.wind.iter().try_for_each(Wind::validate)?;
         check::each("track", &self.tracks, Track::validate)?;
         check::count("track", self.tracks.iter().map(|track| track.points.len()).sum(), 0..=track::MOST_PIECES)?;
         check::each("particle", &self.particles, |particle| particle.validate(self))?;

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::check::{self, Checked};
-use super::{Handle, Scene, Track};
+use super::{Handle, Path, Scene, Track};
 use crate::error::Invalid;
 use crate::units::{In, Kilograms, Metres, MetresPerSecond};
 
@@ -17,6 +17,7 @@ pub struct Particle {
     pub(crate) mass: f64,
     pub(crate) radius: f64,
     pub(crate) fixed: bool,
+    pub(crate) path: Option<Path>,
     pub(crate) drive: Option<Drive>,
     pub(crate) track: Option<Handle<Track>>,
     /// The piece of track on which it starts, found when the scene is settled.
@@ -41,6 +42,7 @@ impl Particle {
             mass: 1.0,
             radius: 0.0,
             fixed: false,
+            path: None,
             drive: None,
             track: None,
             piece: None,
@@ -72,6 +74,11 @@ impl Particle {
         Self { fixed: true, ..self }
     }
 
+    /// Holds it, and moves it along a path.
+    pub fn path(self, path: Path) -> Self {
+        Self { fixed: true, path: Some(path), ..self }
+    }
+
     /// Drives it with force·sin(2π·frequency·t + phase), in N, Hz and radians.
     pub fn drive(self, force: impl Into<DVec3>, frequency: f64, phase: f64) -> Self {
         Self { drive: Some(Drive { force: force.into(), frequency, phase }), ..self }
@@ -87,6 +94,7 @@ impl Particle {
         check::vector("velocity", self.velocity, "m/s")?;
         check::positive("mass", self.mass, "kg")?;
         check::not_negative("radius", self.radius, "m")?;
+        self.path.iter().try_for_each(|path| path.validate("path"))?;
         if let Some(drive) = self.drive {
             check::vector("drive.force", drive.force, "N")?;
             check::not_negative("drive.frequency", drive.frequency, "Hz")?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{Handle, Particle, Rope, Scene};
+use super::{Handle, Particle, Path, Rope, Scene};
 use crate::error::{Invalid, Result, suggest};
 
 /// Any one particle: a [`Particle`]'s handle converts into one, and [`Handle::particle`] picks one of a rope's.
@@ -76,6 +76,20 @@ impl Scene {
         }
     }
 
+    /// If a point of a valid scene is held: the path that it follows, which may go nowhere.
+    pub(crate) fn hold(&self, point: Point) -> Option<Path> {
+        match self.untie(point) {
+            Place::Loose(index) => {
+                self.particles[index].fixed.then(|| self.particles[index].path.clone().unwrap_or_default())
+            }
+            Place::OnRope { rope, index } => {
+                let (rope, index) = (&self.ropes[rope], index as usize);
+                let path = rope.path_of(index).map(|number| rope.moves[number].1.clone());
+                rope.pinned().any(|pin| pin == index).then(|| path.unwrap_or_default())
+            }
+        }
+    }
+
     /// Follows ties to the particle that a point really is. Its index counts from the start.
     pub(crate) fn untie(&self, Point(mut place): Point) -> Place {
         while let Place::OnRope { rope: number, index } = place {
@@ -100,7 +114,8 @@ impl Scene {
                 if rope < ropes {
                     return Ok(());
                 }
-                Err(Invalid::new(key, "a rope can only be tied to an earlier rope").hint("put that rope first"))
+                let hint = "put that rope first; for a loop, give `points` and `closed = true`";
+                Err(Invalid::new(key, "a rope can only be tied to an earlier rope").hint(hint))
             }
         }
     }

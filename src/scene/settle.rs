@@ -30,8 +30,15 @@ impl Scene {
         }
         scene.fit_rods(&pieces)?;
         check::each("rope", &scene.ropes, Rope::validate_lengths)?;
+        scene.validate_reach(0.0..=scene.duration)?;
         scene.settle_springs()?;
         Ok(scene)
+    }
+
+    pub(crate) fn validate_reach(&self, during: std::ops::RangeInclusive<f64>) -> Checked {
+        self.ropes.iter().enumerate().try_for_each(|(index, rope)| {
+            rope.validate_reach(self, index, &during).map_err(|invalid| invalid.within(format_args!("rope.{index}")))
+        })
     }
 
     fn put_carts_on_tracks(&mut self, pieces: &[Piece]) -> Checked {
@@ -65,7 +72,8 @@ impl Scene {
     pub(crate) fn move_tied_ends(&mut self) {
         for index in 0..self.ropes.len() {
             let places = self.ropes[index].ties.map(|tie| tie.map(|point| self.start_of(point)));
-            self.ropes[index].move_ends(places);
+            let down = self.down();
+            self.ropes[index].move_ends(places, down);
         }
     }
 

@@ -1,5 +1,7 @@
 //! How a frame is stepped: the method, the substeps and the stages of each. It is the same on every backend.
 
+mod implicit;
+mod phase;
 mod rates;
 mod runaway;
 mod stage;
@@ -10,6 +12,7 @@ use glam::DVec3;
 use crate::error::Invalid;
 use crate::scene::{Integrator, Scene};
 use crate::topology;
+pub use phase::Phase;
 pub use rates::Rates;
 pub use runaway::SpeedLimit;
 pub use stage::{Goal, Program, Stage, passes};
@@ -40,11 +43,8 @@ pub struct Schedule {
 impl Schedule {
     /// Plans the frames of a settled scene.
     pub fn new(scene: &Scene) -> Result<Self, Invalid> {
-        let integrator = match scene.integrator {
-            Integrator::Auto => Integrator::Verlet,
-            named => named,
-        };
         let one_of_each = scene.thinned(1);
+        let integrator = choose(&one_of_each)?;
         check_constraints(&one_of_each, integrator)?;
         let substeps_needed = substeps::needed(&one_of_each, integrator)?;
         let substeps = scene.substeps.unwrap_or(substeps_needed);
@@ -56,6 +56,15 @@ impl Schedule {
             program: Program::new(&one_of_each, integrator),
             speed_limit: SpeedLimit::new(&one_of_each, integrator),
         })
+    }
+
+    /// About how many explicit substeps take as long as one of its frames.
+    pub fn frame_cost(&self) -> u64 {
+        /// An implicit iteration over an explicit substep; a solve takes a few.
+        const ITERATION: u64 = 40;
+        let iterations =
+            self.program.phases.iter().map(|phase| if let Phase::Solve(most) = phase { 3.min(*most) } else { 0 });
+        u64::from(self.substeps) * (ITERATION * u64::from(iterations.sum::<u32>())).max(1)
     }
 
     /// One substep so short that nothing moves in it, but in which rods, tracks and colliders act.
@@ -78,7 +87,20 @@ impl Schedule {
     }
 }
 
+fn choose(scene: &Scene) -> Result<Integrator, Invalid> {
+    match (scene.integrator, implicit::needed_for(scene)) {
+        (Integrator::Implicit, _) | (Integrator::Auto, Some(_)) => Ok(Integrator::Implicit),
+        (Integrator::Auto, None) => Ok(if implicit::pays(scene) { Integrator::Implicit } else { Integrator::Verlet }),
+        (named, None) => Ok(named),
+        (named, Some((key, what))) => Err(Invalid::new(key, format!("`{named}` cannot step {what}"))
+            .hint("leave `integrator` at `auto`, or set it to `implicit`")),
+    }
+}
+
 fn check_constraints(scene: &Scene, integrator: Integrator) -> Result<(), Invalid> {
+    if integrator == Integrator::Implicit {
+        return Ok(());
+    }
     if integrator != Integrator::Verlet && (!scene.rods.is_empty() || scene.has_carts()) {
         let cause = format!(
             "`{integrator}` integrates forces alone, so it cannot hold a rod's length or keep a cart on a track"
@@ -89,7 +111,7 @@ fn check_constraints(scene: &Scene, integrator: Integrator) -> Result<(), Invali
     match topology::linkages(scene).iter().find(|linkage| linkage.cost() > COSTLIEST_LINKAGE) {
         Some(linkage) => {
             let cause = format!("is one of {} joined rods, which are too many to solve together", linkage.rods.len());
-            let hint = "the limit is 300 rods in a chain, or 15 at one joint; use springs or a rope for the rest";
+            let hint = "the limit is 300 rods in a chain, or 15 at one joint; use a rope, or the `implicit` integrator";
             Err(Invalid::new(format!("rod.{}", linkage.rods[0]), cause).hint(hint))
         }
         None => Ok(()),
@@ -111,10 +133,33 @@ pub struct Stride {
     pub speed_limit: f64,
 }
 
-/// The first particle to pass the speed limit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The first particle at which a run went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Runaway {
     /// The frames that were done before the one in which it happened.
     pub frame: u64,
     pub particle: usize,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// It passed the speed limit.
+    Speed,
+    /// Its line does not stretch, and was pulled far past its length.
+    Stretched,
+    /// Its segment has more contacts than there is room for.
+    Crowded,
+}
+
+impl Runaway {
+    pub fn too_fast(frame: u64, particle: usize) -> Self {
+        Self { frame, particle, cause: Cause::Speed }
+    }
+
+    /// From four times the particle, plus the cause.
+    pub fn unpack(frame: u64, word: u32) -> Self {
+        let cause = [Cause::Speed, Cause::Stretched, Cause::Crowded][(word & 3).min(2) as usize];
+        Self { frame, particle: word as usize >> 2, cause }
+    }
 }

@@ -45,7 +45,12 @@ impl SpeedLimit {
         Self {
             at_start: (twice_energy / lightest).sqrt(),
             growth: scene.gravity.length() * (mass / lightest).sqrt() + driving / lightest,
-            margin: if integrator.gains_energy() { GAINING_MARGIN } else { MARGIN },
+            margin: match integrator {
+                // It is stable, and paths, winches, wind and bending give energy that is not counted here.
+                Integrator::Implicit => CHANGED_MARGIN,
+                _ if integrator.gains_energy() => GAINING_MARGIN,
+                _ => MARGIN,
+            },
         }
     }
 

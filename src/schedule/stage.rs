@@ -1,5 +1,6 @@
 //! The stages of a substep. Every backend matches on all of them, so a new one does not compile until each has it.
 
+use super::Phase;
 use crate::scene::{Integrator, Scene};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,11 +88,13 @@ impl Stage {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
     /// Runs once before any number of substeps.
     pub opening: Vec<Stage>,
     pub substep: Vec<Stage>,
+    /// The implicit solver has these in place of stages.
+    pub phases: Vec<Phase>,
 }
 
 impl Program {
@@ -100,6 +103,7 @@ impl Program {
         use Stage::*;
         let forces = |time: f64| vec![Springs, Fields(time)];
         let (mut opening, mut substep) = match integrator {
+            Integrator::Implicit => return Self { phases: Phase::all(scene), ..Self::default() },
             Integrator::SymplecticEuler => (vec![], [forces(0.0), vec![Kick(1.0), Drift, Contact]].concat()),
             Integrator::Euler => (vec![], runge_kutta(&[(1.0, 0.0)])),
             Integrator::Midpoint => (vec![], runge_kutta(&[(0.0, 0.5), (1.0, 0.0)])),
@@ -116,7 +120,7 @@ impl Program {
         };
         opening.retain(|stage| stage.acts_on(scene));
         substep.retain(|stage| stage.acts_on(scene));
-        Self { opening, substep }
+        Self { opening, substep, phases: Vec::new() }
     }
 
     /// The stages of a first substep, in order.
@@ -124,9 +128,16 @@ impl Program {
         self.opening.iter().chain(&self.substep).copied()
     }
 
-    /// A program that stops after some stages and shows how far it got.
-    pub fn cut_after(&self, stages: usize) -> Self {
-        Self { opening: Vec::new(), substep: self.stages().take(stages).chain([Stage::Reveal]).collect() }
+    /// Ever more of a substep, each named for what it adds. The first that goes wrong shows where a fault lies.
+    pub fn parts(&self) -> Vec<(&'static str, Self)> {
+        let cut = |count: usize| Self {
+            substep: self.stages().take(count).chain([Stage::Reveal]).collect(),
+            ..Self::default()
+        };
+        let stages = (1..).zip(self.stages()).map(|(count, stage)| (stage.name(), cut(count)));
+        stages
+            .chain(Phase::parts(&self.phases).map(|(name, phases)| (name, Self { phases, ..Self::default() })))
+            .collect()
     }
 
     /// Whether it keeps a Runge–Kutta method's sums.

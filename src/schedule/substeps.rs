@@ -8,7 +8,7 @@ use crate::scene::{Integrator, Scene};
 /// Radians of a lone spring's swing in one substep. Verlet's period is then right to 2 parts in 100,000.
 const WATCHED_ANGLE: f64 = 0.02;
 /// Radians of any mode's swing in one substep: an eighth of the limit of stability, and a period right to 0.3%.
-const FASTEST_ANGLE: f64 = 0.25;
+pub const FASTEST_ANGLE: f64 = 0.25;
 /// Verlet is of first order in damping, so a rate of decay counts as this many times a frequency.
 const DECAY_WEIGHT: f64 = 2.0;
 /// How many more substeps a first-order method gets.
@@ -27,6 +27,21 @@ const MOST_GROWTH: f64 = 0.5;
 const SHORTEST_HORIZON: f64 = 10.0;
 
 pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
+    let per_second = match integrator {
+        Integrator::Implicit => super::implicit::substeps_a_second(scene),
+        explicit => substeps_a_second(scene, explicit),
+    };
+    let substeps = (per_second / scene.fps).ceil().max(1.0);
+    if substeps > f64::from(MAX_SUBSTEPS) && scene.substeps.is_none() {
+        let cause = format!("the scene needs {substeps:.3e} substeps a frame, and the limit is {MAX_SUBSTEPS}");
+        let hint = "lower the stiffness, damping or drag, use heavier particles or longer rods, raise `fps`, \
+                    or leave `integrator` at auto";
+        return Err(Invalid::new("run.substeps", cause).hint(hint));
+    }
+    Ok(substeps as u32)
+}
+
+fn substeps_a_second(scene: &Scene, integrator: Integrator) -> f64 {
     let rates = Rates::new(scene);
     let rate = |particle: usize| rates.ringing[particle].max(DECAY_WEIGHT * rates.decay[particle]);
 
@@ -64,13 +79,5 @@ pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
         Integrator::Midpoint | Integrator::Heun => (ringing.powi(4) * horizon / 4.0).cbrt(),
         _ => 0.0,
     };
-    let per_second = accurate.min(MOST_FOR_ACCURACY).max(fastest / FASTEST_ANGLE).max(bounded);
-    let substeps = (per_second / scene.fps).ceil().max(1.0);
-    if substeps > f64::from(MAX_SUBSTEPS) && scene.substeps.is_none() {
-        let cause = format!("the scene needs {substeps:.3e} substeps a frame, and the limit is {MAX_SUBSTEPS}");
-        let hint = "lower the stiffness, damping or drag, use heavier particles or longer rods, raise `fps`, \
-                    or leave `integrator` at auto";
-        return Err(Invalid::new("run.substeps", cause).hint(hint));
-    }
-    Ok(substeps as u32)
+    accurate.min(MOST_FOR_ACCURACY).max(fastest / FASTEST_ANGLE).max(bounded)
 }

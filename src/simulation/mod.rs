@@ -5,17 +5,18 @@ mod options;
 mod readings;
 mod tuning;
 mod warnings;
+mod working;
 
 use std::fmt;
 
-use crate::error::{BlowUp, Error, Result};
+use crate::error::{BlowUp, Error, Result, RopeFault};
 use crate::measure::Measures;
 use crate::scene::{Integrator, Scene};
-use crate::schedule::{Runaway, Schedule};
-use crate::state::{Sample, State};
+use crate::schedule::{Cause, Runaway, Schedule};
+use crate::state::State;
 pub(crate) use engine::Engine;
 pub use options::{Backend, Options};
-pub use readings::{SpringReading, Tension};
+pub use readings::{PinForce, SpringReading, Tension};
 
 /// A scene in motion.
 pub struct Simulation {
@@ -25,6 +26,7 @@ pub struct Simulation {
     /// What would build the same engine again.
     options: Options,
     frame: u64,
+    work: working::Work,
 }
 
 impl Simulation {
@@ -34,10 +36,8 @@ impl Simulation {
         let schedule = Schedule::new(&scene)?;
         let engine = Engine::new(&scene, &schedule, options.clone())?;
         options.backend = engine.backend();
-        if let Engine::Gpu(solver) = &engine {
-            options.gpu = Some(solver.gpu().clone());
-        }
-        let mut simulation = Self { scene, schedule, engine, options, frame: 0 };
+        options.gpu = engine.on_device().map(|(gpu, _)| gpu.clone());
+        let mut simulation = Self { scene, schedule, engine, options, frame: 0, work: Default::default() };
         simulation.reset()?;
         Ok(simulation)
     }
@@ -48,6 +48,7 @@ impl Simulation {
     /// there is therefore reported by a later call, and always by [`finish`](Self::finish) and [`read`](Self::read).
     pub fn step(&mut self) -> Result<()> {
         self.check()?;
+        self.check_reach()?;
         let stride = self.schedule.stride(&self.scene, self.frame, self.schedule.substeps);
         self.engine.advance(&self.schedule.program, &stride)?;
         self.frame += 1;
@@ -72,10 +73,12 @@ impl Simulation {
         self.snapshot().await
     }
 
-    /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors and gravity stay.
+    /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors, gravity and wind stay. Ropes are
+    /// whole again, and pins, colliders and winches follow the scene's own keyframes.
     pub fn reset(&mut self) -> Result<()> {
         self.frame = 0;
-        self.engine.load(self.scene.bodies().map(Sample::from))
+        self.undo_work();
+        self.engine.start(&self.scene, self.schedule.h)
     }
 
     /// Energy, momentum, stretch and penetration in a state of this simulation.
@@ -121,7 +124,7 @@ impl Simulation {
     /// Goes on from a state of this scene, whichever backend it came from.
     pub(crate) fn restore(&mut self, state: &State) -> Result<()> {
         self.frame = state.frame;
-        self.engine.load(state.samples())
+        self.engine.load(state)
     }
 
     /// The state as it is, sound or not.
@@ -137,12 +140,26 @@ impl Simulation {
 
     pub(crate) fn blow_up(&self, runaway: Runaway) -> Error {
         let Schedule { substeps, substeps_needed, .. } = self.schedule;
-        Error::BlowUp(BlowUp {
-            time: (runaway.frame + 1) as f64 / self.scene.fps,
-            particle: runaway.particle,
-            substeps,
-            substeps_needed,
-        })
+        let (time, particle) = ((runaway.frame + 1) as f64 / self.scene.fps, runaway.particle);
+        let (cause, hint) = match runaway.cause {
+            Cause::Stretched => (
+                "it does not stretch, and was pulled far past its length",
+                "check that its pins, winch and colliders leave it room; or give it `axial_stiffness` or \
+                 `breaking_force`; or, after a violent jerk, set more `substeps`",
+            ),
+            Cause::Crowded => (
+                "one segment has more contacts than there is room for",
+                "start the ropes further apart, or make their segments more alike in length",
+            ),
+            Cause::Speed => ("", ""),
+        };
+        let mut lines = self.scene.lines().filter(|line| line.ends.contains(&particle));
+        let Some(index) = lines.find_map(|line| line.rope).filter(|_| runaway.cause != Cause::Speed) else {
+            return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed });
+        };
+        let name = self.scene.ropes[index].name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)"));
+        let rope = format!("rope.{index}{name}");
+        Error::Rope(Box::new(RopeFault { time, rope, particle, cause: cause.into(), hint: hint.into() }))
     }
 }
 

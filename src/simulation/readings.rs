@@ -1,5 +1,7 @@
 //! What the links of a scene are doing in a state.
 
+use glam::DVec3;
+
 use super::Simulation;
 use crate::error::Result;
 use crate::measure::same_size;
@@ -42,6 +44,16 @@ pub struct Tension {
     pub newtons: f64,
 }
 
+/// The force on one fixed particle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PinForce {
+    /// The particle's number.
+    pub particle: usize,
+    /// In N.
+    pub force: DVec3,
+}
+
 impl Simulation {
     /// Reads a spring in a state of this simulation.
     pub fn spring(&self, spring: Handle<Spring>, state: &State) -> Result<SpringReading> {
@@ -63,15 +75,77 @@ impl Simulation {
         })
     }
 
-    /// The tension in each spring, then each rod, then each rope segment, in a state of this simulation.
+    /// The tension in each spring, then each rod, then each rope segment that is whole, in a state of this simulation.
     pub fn tensions(&self, state: &State) -> Result<Vec<Tension>> {
         same_size(&self.scene, state)?;
+        if !state.memory.tensions.is_empty() {
+            return Ok(self.solved_tensions(state));
+        }
         let of_spring = |Link { ends, law }| Tension { particles: ends, newtons: law.tension(state, ends) };
         let of_rods = self.rod_tensions(state);
         let rods = self.scene.bars().zip(of_rods).map(|(bar, newtons)| Tension { particles: bar.ends, newtons });
         let mut segments: Vec<_> = self.scene.links().skip(self.scene.spring_links().count()).map(of_spring).collect();
         segments.sort_by_key(|tension| tension.particles);
         Ok(self.scene.spring_links().map(of_spring).chain(rods).chain(segments).collect())
+    }
+
+    /// The two particles of each rope segment that has broken or been cut, in a state of this simulation.
+    pub fn parted(&self, state: &State) -> Result<Vec<[usize; 2]>> {
+        same_size(&self.scene, state)?;
+        let lines = self.scene.lines().zip(&state.memory.tensions);
+        Ok(lines.filter(|(_, tension)| tension.is_none()).map(|(line, _)| line.ends).collect())
+    }
+
+    /// The force that ropes, springs and rods put on each fixed particle, in a state of this simulation. The weight
+    /// of the rope that a pin stands for is included.
+    pub fn pin_forces(&self, state: &State) -> Result<Vec<PinForce>> {
+        let mut forces = vec![DVec3::ZERO; state.positions.len()];
+        for Tension { particles: [a, b], newtons } in self.tensions(state)? {
+            let pull = newtons * (state.positions[b] - state.positions[a]).normalize_or_zero();
+            (forces[a], forces[b]) = (forces[a] + pull, forces[b] - pull);
+        }
+        for (_, [a, b], force) in self.bending_forces(state) {
+            let shear = force.reject_from_normalized((state.positions[b] - state.positions[a]).normalize_or_zero());
+            (forces[a], forces[b]) = (forces[a] + shear, forces[b] - shear);
+        }
+        let own_mass = |particle: usize| {
+            let loose = &self.scene.particles;
+            if particle < self.scene.loose_count() { loose[particle % loose.len()].mass } else { 0.0 }
+        };
+        let pins =
+            self.scene.bodies().zip(self.scene.masses(state.time)).enumerate().filter(|(_, (body, _))| body.fixed);
+        let force = |(particle, (_, mass)): (usize, (_, f64))| PinForce {
+            particle,
+            force: forces[particle] + (mass - own_mass(particle)) * self.scene.gravity,
+        };
+        Ok(pins.map(force).collect())
+    }
+
+    /// The implicit solver's tensions, with the part of the bending forces that lies along each segment.
+    fn solved_tensions(&self, state: &State) -> Vec<Tension> {
+        let mut tensions = state.memory.tensions.clone();
+        for (line, [a, b], force) in self.bending_forces(state) {
+            let along = force.dot((state.positions[b] - state.positions[a]).normalize_or_zero());
+            tensions[line] = tensions[line].map(|tension| tension + along);
+        }
+        let intact = self.scene.lines().zip(tensions);
+        intact.filter_map(|(line, tension)| Some(Tension { particles: line.ends, newtons: tension? })).collect()
+    }
+
+    /// For each side of each bend: its line, the bend's middle and outer particle, and the force on the middle one.
+    fn bending_forces(&self, state: &State) -> Vec<(usize, [usize; 2], DVec3)> {
+        let (bends, windings) = (self.scene.bends(), self.scene.windings(state.time));
+        let lines: Vec<_> = self.scene.lines().take(if bends.is_empty() { 0 } else { usize::MAX }).collect();
+        let mut forces = Vec::new();
+        for bend in bends.iter().filter(|bend| bend.lines.iter().all(|&line| state.is_intact(line))) {
+            let lengths = bend.lines.map(|line| lines[line].law.rest_length * windings[bend.rope]);
+            let (turn, spread) = bend.turn(bend.particles.map(|particle| state.positions[particle]), lengths);
+            let moment = self.scene.ropes[bend.rope].bending_stiffness * turn / spread;
+            for side in usize::from(bend.clamp != DVec3::ZERO)..2 {
+                forces.push((bend.lines[side], [bend.particles[1], bend.particles[2 * side]], moment / lengths[side]));
+            }
+        }
+        forces
     }
 
     pub(super) fn rod_tensions(&self, state: &State) -> Vec<f64> {

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Engine, Simulation};
 use crate::error::Result;
-use crate::scene::{Attractor, Handle, Scene, Spring};
+use crate::scene::{Attractor, Handle, Integrator, Scene, Spring, Wind};
 use crate::schedule::Schedule;
 use crate::units::{In, Metres, NewtonSecondsPerMetre, NewtonsPerMetre};
 
@@ -41,23 +41,41 @@ impl Simulation {
         self.change(|scene| Ok(_ = scene.set_gravity(gravity)))
     }
 
+    /// Sets the air that ropes move through; `None` is a vacuum.
+    pub fn set_wind(&mut self, wind: impl Into<Option<Wind>>) -> Result<()> {
+        self.change(|scene| Ok(_ = scene.set_wind(wind)))
+    }
+
     /// Edits the scene, and chooses the substeps again unless the scene fixes them.
-    fn change<T>(&mut self, edit: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
+    pub(super) fn change<T>(&mut self, edit: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
         let mut scene = self.scene.clone();
         let result = edit(&mut scene)?;
         scene.validate_parts()?;
         let mut schedule = Schedule::new(&scene)?;
         schedule.speed_limit = schedule.speed_limit.following(self.schedule.speed_limit);
-        // The shaders are compiled for these two.
-        if scene.is_damped() == self.scene.is_damped() && scene.attractors.len() == self.scene.attractors.len() {
-            self.engine.retune(&scene);
-        } else {
-            let state = self.read()?;
-            let mut engine = Engine::new(&scene, &schedule, self.options.clone())?;
-            engine.load(state.samples())?;
+        let implicit = schedule.integrator == Integrator::Implicit;
+        let carried = |simulation: &mut Self| {
+            simulation.read().map(|state| if implicit { state.primed(&scene, schedule.h) } else { state })
+        };
+        if built_for(&scene, &schedule) != built_for(&self.scene, &self.schedule) {
+            let (state, mut engine) = (carried(self)?, Engine::new(&scene, &schedule, self.options.clone())?);
+            engine.load(&state)?;
             self.engine = engine;
+        } else {
+            if implicit && schedule.h != self.schedule.h {
+                let state = carried(self)?;
+                self.engine.load(&state)?;
+            }
+            self.engine.retune(&scene);
         }
         (self.scene, self.schedule) = (scene, schedule);
         Ok(result)
     }
+}
+
+/// What a backend's arrays and shaders are made for, among the things that a call can change.
+fn built_for(scene: &Scene, schedule: &Schedule) -> impl PartialEq + use<> {
+    let winches = scene.ropes.iter().filter(|rope| !rope.winch.0.is_empty()).count();
+    let windy = scene.wind.is_some_and(|wind| wind.pressure() > 0.0);
+    (schedule.integrator, scene.is_damped(), scene.attractors.len(), scene.paths().count(), winches, windy)
 }

@@ -2,7 +2,7 @@
 
 use super::Simulation;
 use crate::reference::Reference;
-use crate::scene::{Body, Collider, SKIN};
+use crate::scene::{Body, Collider, Integrator, Rope, SKIN};
 use crate::schedule::Rates;
 use crate::state::State;
 
@@ -30,6 +30,12 @@ impl Simulation {
             let cause =
                 "a drive is too fast, or a particle may pass an attractor too closely, for the substeps to follow";
             warnings.push(format!("{cause}; give the attractor a `softening`, or set more `substeps`"));
+        }
+        if self.schedule.integrator == Integrator::Implicit {
+            let limp = |rope: &Rope| !rope.clamps.is_empty() && rope.bending_stiffness == 0.0;
+            let say = |index| format!("rope.{index} has no `bending_stiffness`, so its clamp is only a pin");
+            warnings.extend(scene.ropes.iter().position(limp).map(say));
+            return warnings;
         }
         if self.has_rods_pulled_straight() {
             warnings.push(

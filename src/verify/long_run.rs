@@ -3,6 +3,7 @@
 use super::Check;
 use crate::error::Result;
 use crate::measure::Measures;
+use crate::scene::Integrator;
 use crate::simulation::Simulation;
 use crate::state::State;
 
@@ -12,6 +13,10 @@ const MOST_ENERGY_GAINED: f64 = 0.01;
 const DEEPEST_PENETRATION: f64 = 1e-5;
 /// Of a rod's length.
 const LONGEST_ROD_ERROR: f64 = 1e-5;
+/// The implicit solver's contacts are planes that last a substep, and its rigid lines give a little. It is allowed
+/// this share of the scene's size inside a collider, and this share of a rod's or a whole rope's length.
+const DEEPEST_IMPLICIT_PENETRATION: f64 = 1e-3;
+const LONGEST_IMPLICIT_ERROR: f64 = 1e-3;
 /// A scene at rest counts as having the energy of a fall through this share of its size.
 const LEAST_FALL: f64 = 1e-3;
 
@@ -20,10 +25,12 @@ pub struct LongRun {
     /// The largest gain in energy, in J, and the energy in play by which it is judged.
     gained: Check,
     in_play: f64,
-    /// A drive adds energy, and so do some methods, and any with too few substeps. That is no fault of the backend.
+    /// Whatever is driven or lifted out of a collider gains energy, and so do some methods, and any with too few
+    /// substeps. That is no fault of the backend.
     keeps_energy: bool,
     penetration: Option<Check>,
     rods: Option<Check>,
+    ropes: Option<Check>,
 }
 
 impl LongRun {
@@ -32,16 +39,26 @@ impl LongRun {
         let scene = simulation.scene();
         let weight: f64 =
             scene.bodies().filter(|body| !body.fixed).map(|body| body.mass * scene.gravity.length()).sum();
+        let (start, implicit) = (simulation.measure(&state)?, simulation.integrator() == Integrator::Implicit);
         let largest = scene.colliders.iter().map(|sphere| sphere.radius).reduce(f64::max);
+        let deepest = |radius: f64| {
+            if implicit { DEEPEST_IMPLICIT_PENETRATION * scene.size() } else { DEEPEST_PENETRATION * radius }
+        };
+        let (rigid, longest) = (
+            scene.ropes.iter().any(|rope| rope.stiffness.is_none()),
+            if implicit { LONGEST_IMPLICIT_ERROR } else { LONGEST_ROD_ERROR },
+        );
         Ok(Self {
-            start: simulation.measure(&state)?,
+            start,
             gained: Check::new("energy gained, relative", MOST_ENERGY_GAINED),
             in_play: weight * LEAST_FALL * scene.size(),
             keeps_energy: simulation.substeps() >= simulation.schedule.substeps_needed
                 && !simulation.integrator().gains_energy()
-                && scene.drives().next().is_none(),
-            rods: (!scene.rods.is_empty()).then(|| Check::new("rod length, relative", LONGEST_ROD_ERROR)),
-            penetration: largest.map(|radius| Check::new("penetration, m", DEEPEST_PENETRATION * radius)),
+                && !scene.is_driven()
+                && !(implicit && start.penetration > 0.0),
+            rods: (!scene.rods.is_empty()).then(|| Check::new("rod length, relative", longest)),
+            ropes: rigid.then(|| Check::new("rope length, relative", longest)),
+            penetration: largest.map(|radius| Check::new("penetration, m", deepest(radius))),
         })
     }
 
@@ -53,6 +70,7 @@ impl LongRun {
             penetration.record(now.penetration - self.start.penetration, state.time, None);
         }
         self.rods.iter_mut().for_each(|rods| rods.record(now.rod_error, state.time, None));
+        self.ropes.iter_mut().for_each(|ropes| ropes.record(now.rope_error, state.time, None));
         Ok(())
     }
 
@@ -63,5 +81,6 @@ impl LongRun {
             .into_iter()
             .chain(self.penetration)
             .chain(self.rods)
+            .chain(self.ropes)
     }
 }

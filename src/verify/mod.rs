@@ -2,11 +2,12 @@
 //!
 //! Ropes are chaotic, so two right solvers drift apart. Instead of comparing long runs, both sides restart from the
 //! backend's own state at many moments and step briefly, and each particle's *change* is compared. The long run is
-//! judged on what must hold whatever the path: energy, penetration and the lengths of rods.
+//! judged on what must hold whatever the path: energy, penetration and the lengths of rods and ropes.
 
 mod long_run;
 mod resolution;
 pub(crate) mod restart;
+mod sensitivity;
 #[cfg(test)]
 mod tests;
 
@@ -88,7 +89,7 @@ impl Check {
 pub struct Divergence {
     /// The start of the substep, in s.
     pub time: f64,
-    /// The stage, as `docs/computation.md` names it; `None` if the difference shows only over several substeps.
+    /// The stage or phase, as `docs/computation.md` and `docs/implicit.md` name them; `None` if the difference shows only over several substeps.
     pub stage: Option<&'static str>,
     /// The lowest-numbered particle that differs there.
     pub particle: usize,
@@ -107,7 +108,7 @@ pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut
     simulation.reset()?;
     let mut rival = Rival::new(simulation);
     let (frames, window) = (simulation.scene().frames(), rival.window);
-    let affordable = RESTART_BUDGET / (simulation.scene().particle_count() as u64 * u64::from(window));
+    let affordable = RESTART_BUDGET / (simulation.scene().particle_count() as u64 * rival.cost());
     let spacing = (frames / affordable.max(FEWEST_RESTARTS)).max(1);
 
     let mut long_run = LongRun::new(simulation)?;
@@ -135,7 +136,7 @@ pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut
         Ok(())
     };
     match walk() {
-        Err(Error::BlowUp(_)) if divergence.is_some() => {}
+        Err(Error::BlowUp(_) | Error::Rope(_)) if divergence.is_some() => {}
         other => other?,
     }
 

@@ -21,6 +21,7 @@ const MOST_SHAKING: f64 = 4.0;
 const FADING_LINKS: f64 = 4.0;
 
 /// The error that rounding alone explains, in m and m/s.
+#[derive(Clone, Copy)]
 pub struct Rounding {
     pub position: f64,
     pub velocity: f64,

@@ -2,11 +2,12 @@
 
 use glam::DVec3;
 
-use super::resolution::{Resolution, clear_of_edges};
-use super::{DEFAULT_TOLERANCE, Divergence};
+use super::resolution::{Resolution, Rounding, clear_of_edges};
+use super::{DEFAULT_TOLERANCE, Divergence, sensitivity};
 use crate::error::Result;
-use crate::reference::Reference;
-use crate::schedule::{BATCH, Program, Rates, Stride};
+use crate::reference::{Implicit, Reference};
+use crate::scene::{Integrator, Scene};
+use crate::schedule::{BATCH, Program, Rates, Runaway, Stride};
 use crate::simulation::Simulation;
 use crate::state::State;
 
@@ -28,27 +29,38 @@ pub struct Comparison {
 
 /// The reference, set up beside a simulation.
 pub struct Rival {
-    reference: Reference,
-    rates: Rates,
-    /// The substeps after a restart: a frame, or enough to cross the end of a batch.
+    judge: Judge,
+    /// The substeps after a restart: a frame, or enough to cross the end of a batch, or to use a history twice.
     pub window: u32,
 }
 
+enum Judge {
+    Explicit(Box<Reference>, Rates),
+    Implicit(Box<Implicit>),
+}
+
+/// The most implicit substeps after a restart.
+const IMPLICIT_WINDOW: u32 = 3;
+
 impl Rival {
     pub fn new(simulation: &Simulation) -> Self {
-        let scene = simulation.scene();
-        Self {
-            reference: Reference::new(scene),
-            rates: Rates::new(scene),
-            window: simulation.substeps().min(2 * BATCH),
-        }
+        let (judge, most) = match (simulation.scene(), simulation.integrator()) {
+            (scene, Integrator::Implicit) => (Judge::Implicit(Implicit::new(scene).into()), IMPLICIT_WINDOW),
+            (scene, _) => (Judge::Explicit(Reference::new(scene).into(), Rates::new(scene)), 2 * BATCH),
+        };
+        Self { judge, window: simulation.substeps().min(most) }
+    }
+
+    /// About how many explicit substeps a restart costs the reference.
+    pub fn cost(&self) -> u64 {
+        u64::from(self.window) * if matches!(self.judge, Judge::Implicit(_)) { 200 } else { 1 }
     }
 
     /// Leaves the simulation part of the way through a frame.
     pub fn compare(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Comparison> {
         let program = simulation.schedule.program.clone();
         let from = self.fair_start(simulation, from);
-        self.race(simulation, &from, &program, self.window, tolerance)
+        Ok(self.race(simulation, &from, &program, self.window, tolerance)?.0)
     }
 
     /// Finds the first substep of a restart that differs by itself, and the first stage of that substep.
@@ -56,18 +68,18 @@ impl Rival {
         let program = simulation.schedule.program.clone();
         let mut from = self.fair_start(simulation, from);
         for _ in 0..self.window {
-            if let Some(whole) = self.race(simulation, &from, &program, 1, tolerance)?.divergence {
-                for (done, stage) in (1..).zip(program.stages()) {
-                    if let Some(found) =
-                        self.race(simulation, &from, &program.cut_after(done), 1, tolerance)?.divergence
+            let (found, after) = self.race(simulation, &from, &program, 1, tolerance)?;
+            if let Some(whole) = found.divergence {
+                for (name, part) in program.parts() {
+                    if let Ok((Comparison { divergence: Some(found), .. }, _)) =
+                        self.race(simulation, &from, &part, 1, tolerance)
                     {
-                        return Ok(Some(Divergence { stage: Some(stage.name()), ..found }));
+                        return Ok(Some(Divergence { stage: Some(name), ..found }));
                     }
                 }
                 return Ok(Some(whole));
             }
-            from = State::empty(from.frame, from.time + simulation.schedule.h, from.positions.len());
-            self.reference.read(&mut from);
+            from = after;
         }
         Ok(None)
     }
@@ -76,18 +88,20 @@ impl Rival {
     /// reference would cure it and so move nearly straight rods far more. A very short substep cures it for both.
     fn fair_start(&mut self, simulation: &Simulation, from: &State) -> State {
         let (scene, schedule) = (simulation.scene(), &simulation.schedule);
+        let Judge::Explicit(reference, _) = &mut self.judge else { return from.clone() };
         let start = clear_of_edges(scene, from);
         if scene.rods.is_empty() {
             return start;
         }
         let stride = schedule.instant(scene, from.frame);
-        self.reference.load(start.samples());
-        self.reference.advance(&schedule.program, &stride, |_, _| ());
+        reference.load(start.samples());
+        reference.advance(&schedule.program, &stride, |_, _| ());
         let mut cured = State::empty(from.frame, from.time, from.positions.len());
-        self.reference.read(&mut cured);
-        if self.reference.runaway.is_some() { start } else { cured }
+        reference.read(&mut cured);
+        if reference.runaway.is_some() { start } else { cured }
     }
 
+    /// Also returns the reference's state at the end.
     fn race(
         &mut self,
         simulation: &mut Simulation,
@@ -95,23 +109,20 @@ impl Rival {
         program: &Program,
         substeps: u32,
         tolerance: f64,
-    ) -> Result<Comparison> {
+    ) -> Result<(Comparison, State)> {
         let stride = Stride { time: from.time, ..simulation.schedule.stride(simulation.scene(), from.frame, substeps) };
         simulation.restore(from)?;
         simulation.engine.advance(program, &stride)?;
         let got = pollster::block_on(simulation.snapshot())?;
 
-        let mut resolution = Resolution::new(simulation.scene(), &self.rates, from, &stride);
-        self.reference.load(from.samples());
-        self.reference.advance(program, &stride, |stage, points| resolution.observe(stage, points));
         // With the reference itself unstable, the fault is the scene's and not the backend's.
-        self.reference.runaway.map_or(Ok(()), |runaway| Err(simulation.blow_up(runaway)))?;
-        resolution.spread();
+        let foreseen = self.judge.foresee(simulation.scene(), program, &stride, from);
+        let (after, roundings) = foreseen.map_err(|runaway| simulation.blow_up(runaway))?;
 
         let mut comparison = Comparison::default();
-        let sides = from.samples().zip(got.samples()).zip(self.reference.points());
+        let sides = from.samples().zip(got.samples()).zip(after.samples());
         for (particle, ((before, got), expected)) in sides.enumerate() {
-            let Some(rounding) = resolution.rounding(particle) else {
+            let Some(rounding) = roundings[particle] else {
                 comparison.excused += 1.0 / from.positions.len() as f64;
                 continue;
             };
@@ -144,7 +155,38 @@ impl Rival {
                 }
             }
         }
-        Ok(comparison)
+        Ok((comparison, after))
+    }
+}
+
+impl Judge {
+    /// The state after a stride, and how far from it rounding may leave each particle.
+    fn foresee(
+        &mut self,
+        scene: &Scene,
+        program: &Program,
+        stride: &Stride,
+        from: &State,
+    ) -> Result<(State, Vec<Option<Rounding>>), Runaway> {
+        let count = from.positions.len();
+        let mut after = State::empty(from.frame, from.time + stride.h * f64::from(stride.substeps), count);
+        let (runaway, roundings) = match self {
+            Self::Explicit(reference, rates) => {
+                let mut resolution = Resolution::new(scene, rates, from, stride);
+                reference.load(from.samples());
+                reference.advance(program, stride, |stage, points| resolution.observe(stage, points));
+                reference.read(&mut after);
+                resolution.spread();
+                (reference.runaway, (0..count).map(|particle| resolution.rounding(particle)).collect())
+            }
+            Self::Implicit(reference) => {
+                reference.load(from);
+                reference.advance(&program.phases, stride);
+                reference.read(&mut after);
+                (reference.runaway, sensitivity::roundings(reference, scene, &program.phases, stride, [from, &after]))
+            }
+        };
+        runaway.map_or(Ok((after, roundings)), Err)
     }
 }
 

@@ -30,7 +30,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::BlowUp(_) | Error::Device(_) => Self::Failed(error.to_string()),
+            Error::BlowUp(_) | Error::Rope(_) | Error::Device(_) => Self::Failed(error.to_string()),
             _ => Self::Refused(error.to_string()),
         }
     }

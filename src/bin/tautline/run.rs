@@ -13,6 +13,9 @@ use crate::console::{self, counted, say};
 use crate::failure::{Failure, Outcome};
 use crate::oscillator;
 
+/// A share of a rope's length.
+const NOTABLE_STRETCH: f64 = 1e-3;
+
 #[derive(Args)]
 pub struct RunArgs {
     /// A built-in scene's name, or a file
@@ -23,6 +26,9 @@ pub struct RunArgs {
     /// Write the tension in every spring, rod and rope segment to a .csv file
     #[arg(long, value_name = "FILE")]
     links: Option<PathBuf>,
+    /// Write the force on every pin and fixed particle to a .csv file
+    #[arg(long, value_name = "FILE")]
+    pins: Option<PathBuf>,
     /// Keep frames 0, N, 2N and so on
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..1_000_000_000))]
     every: u64,
@@ -39,6 +45,8 @@ struct Ending {
     at_rest: bool,
     elapsed: f64,
     measures: Measures,
+    /// The ends of the rope segments that parted.
+    parted: Vec<[usize; 2]>,
     /// The table's rows, if it is to be printed as JSON.
     table: Vec<Value>,
 }
@@ -48,6 +56,7 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let scene = common.scene(&file)?;
     let trajectory = args.out.iter().try_fold(Trajectory::new(), Trajectory::particles)?;
     let trajectory = args.links.iter().try_fold(trajectory, Trajectory::links)?;
+    let trajectory = args.pins.iter().try_fold(trajectory, Trajectory::pins)?;
     let mut simulation = args::start(&scene, common.options())?;
     let oscillator = Oscillator::of(&simulation);
     if args.table && oscillator.is_none() {
@@ -56,6 +65,12 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
         return Err(Failure::Refused(message.into()));
     }
     let ending = simulate(&mut simulation, trajectory, oscillator.as_ref().filter(|_| args.table), args, common)?;
+    if ending.measures.rope_error > NOTABLE_STRETCH {
+        console::note(format_args!(
+            "warning: a rope that does not stretch ends {:.2}% too long; check that what holds it leaves it room",
+            100.0 * ending.measures.rope_error
+        ));
+    }
     let report = if common.json { as_json } else { as_text };
     say(report(file.name(), &simulation, oscillator.as_ref(), &ending, args))
 }
@@ -94,12 +109,13 @@ fn simulate(
     }
     let last = simulation.read()?;
     trajectory.finish()?;
-    Ok(Ending { at_rest, elapsed: began.elapsed().as_secs_f64(), measures: simulation.measure(&last)?, table })
+    let (elapsed, parted) = (began.elapsed().as_secs_f64(), simulation.parted(&last)?);
+    Ok(Ending { at_rest, elapsed, measures: simulation.measure(&last)?, parted, table })
 }
 
 impl RunArgs {
     fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.out.iter().chain(&self.links)
+        self.out.iter().chain(&self.links).chain(&self.pins)
     }
 }
 
@@ -120,6 +136,13 @@ fn as_text(
             if ending.at_rest { "it came to rest" } else { "it had not come to rest by the end of the duration" }
                 .into(),
         );
+    }
+    if let Some([a, b]) = ending.parted.first() {
+        let among = if ending.parted.len() > 1 { " among others" } else { "" };
+        lines.push(format!(
+            "{} parted, between particles {a} and {b}{among}",
+            counted(ending.parted.len(), "rope segment")
+        ));
     }
     let [kinetic, gravitational, elastic] = [kinetic, gravitational, elastic].map(figure);
     let momentum = momentum.to_array().map(figure).join(", ");
@@ -164,6 +187,7 @@ fn as_json(
             "total": ending.measures.energy(),
         },
         "momentum": momentum.to_array(),
+        "parted": ending.parted,
         "oscillator": oscillator.map(oscillator::as_json),
         "table": args.table.then_some(&ending.table),
         "outputs": args.outputs().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),

@@ -1,0 +1,95 @@
+// Takes the step, and leaves the history for the next. One workgroup takes one system. The twin of
+// src/cpu/implicit/finish.rs.
+
+// What each invocation found among its nodes.
+struct Findings {
+    roughness: f32,
+    // The furthest that a line is over its rating, and its node.
+    overload: f32,
+    weakest: u32,
+    struck: u32,
+}
+
+var<workgroup> findings: array<Findings, CREW>;
+
+fn finish(index: u32, lane: u32) {
+    let system = tables.systems[index];
+    let end = system.first_node + system.node_count;
+    var found = Findings(0.0, 1.0, NONE, 0u);
+    for (var node = system.first_node + lane; node < end; node += CREW) {
+        found = together(found, inspect(system, node));
+    }
+    findings[lane] = found;
+    for (var half = CREW / 2u + params.zero; half > 0u; half /= 2u) {
+        workgroupBarrier();
+        if lane < half {
+            findings[lane] = together(findings[lane], findings[lane + half]);
+        }
+    }
+    workgroupBarrier();
+    storageBarrier();
+    found = findings[0];
+    let jolted = found.roughness > 0.0 || found.weakest != NONE || found.struck != 0u;
+    if lane == 0u && found.weakest != NONE {
+        beads[found.weakest].parted = 1u;
+        beads[found.weakest].tension = 0.0;
+    }
+    for (var node = lane; node < system.particle_count; node += CREW) {
+        take_step(system, node, jolted);
+    }
+}
+
+fn together(a: Findings, b: Findings) -> Findings {
+    let weaker = b.overload > a.overload || (b.overload == a.overload && b.weakest < a.weakest && b.overload > 1.0);
+    return Findings(a.roughness + b.roughness, max(a.overload, b.overload), select(a.weakest, b.weakest, weaker), a.struck | b.struck);
+}
+
+fn kick_of(node: u32) -> vec3f {
+    let course = course_of(node);
+    let carried = select(vec3f(), beads[node].kick * (1.0 / 3.0), beads[node].gait == SMOOTH);
+    return select(vec3f(), rounded(attempts[node].step - rounded(course.coast)) / (course.gamma * params.h) + carried, fixtures[node].mass > 0.0);
+}
+
+fn inspect(system: System, node: u32) -> Findings {
+    let fixture = fixtures[node];
+    let before = beads[node].kick;
+    let steady = system.acceleration * params.h;
+    let roughness = fixture.mass * (squared(kick_of(node) - before) - JOLT * (squared(before) + steady * steady));
+    var struck = false;
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
+        let strikes = contacts.touches[slot].key != NONE && contacts.touches[slot].strikes != 0u;
+        struck = struck || (strikes && any(contacts.touches[slot].force != vec3f()));
+    }
+    if PAIRS > 0u {
+        struck = struck || contacts.pushes[node].stiffness_a + contacts.pushes[node].stiffness_b > 0.0;
+        leave_grid(node);
+    }
+    let rest_length = attempts[node].rest_length;
+    let loaded = attempts[node].compliance * beads[node].tension > OVERSTRETCHED * rest_length;
+    let overstretched = length(attempts[node].span + parting(ends_of(node))) > rest_length * select(2.0, 1.0 + OVERSTRETCHED, loaded);
+    if tables.materials[fixture.material].rigid != 0u && rest_length > 0.0 && overstretched {
+        report(fixture.system, fixture.a, STRETCHED);
+    }
+    return Findings(roughness, beads[node].tension * tables.materials[fixture.material].frailty, node, u32(struck));
+}
+
+fn take_step(system: System, own: u32, jolted: bool) {
+    let node = system.first_node + own;
+    let step = attempts[node].step;
+    let kick = kick_of(node);
+    let moved = rounded(beads[node].remainder + step);
+    let position = rounded(beads[node].position + moved);
+    var velocity = select(beads[node].velocity + kick, step / params.h + 0.5 * kick, beads[node].gait == JOLTED);
+    velocity = select(velocity, step / params.h, jolted || fixtures[node].mass == 0.0);
+    beads[node].remainder = moved + rounded(beads[node].position - position);
+    beads[node].position = position;
+    beads[node].velocity = velocity;
+    beads[node].last_step = step;
+    beads[node].kick = kick;
+    beads[node].gait = select(SMOOTH, JOLTED, jolted);
+    positions[system.first_particle + own] = vec4f(position, select(f32(beads[node].piece), -1.0, beads[node].piece == NONE));
+    // As bits, an infinity or a NaN is above any limit. Comparing floats would let a compiler assume them away.
+    if bitcast<u32>(squared(velocity)) > bitcast<u32>(params.speed_limit * params.speed_limit) {
+        report(fixtures[node].system, own, SPEED);
+    }
+}

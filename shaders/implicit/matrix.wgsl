@@ -1,0 +1,101 @@
+// A sparse symmetric matrix of 4×4 blocks, which one workgroup solves by LDLᵀ. The nodes of a round do not touch, so
+// each has an invocation; along a chain that is cyclic reduction. The twin of src/cpu/implicit/matrix.rs.
+//
+// A `mat4x4f` holds a block's rows. Each block gathers what earlier rounds take from it, so sums have a fixed order.
+
+fn load_block(system: System, block: u32) -> mat4x4f {
+    let at = system.room + system.node_count + 4u * block;
+    return mat4x4f(room[at], room[at + 1u], room[at + 2u], room[at + 3u]);
+}
+
+fn store_block(system: System, block: u32, rows: mat4x4f) {
+    let at = system.room + system.node_count + 4u * block;
+    room[at] = rows[0];
+    room[at + 1u] = rows[1];
+    room[at + 2u] = rows[2];
+    room[at + 3u] = rows[3];
+}
+
+// From a block's upper triangle: one over D on the diagonal, and Lᵀ above it.
+fn factor(block: mat4x4f) -> mat4x4f {
+    let x = block[0] / block[0].x;
+    let second = block[1] - x.y * block[0];
+    let y = second / second.y;
+    let third = block[2] - x.z * block[0] - y.z * second;
+    let z = third.w / third.z;
+    let last = block[3].w - x.w * block[0].w - y.w * second.w - z * third.w;
+    return mat4x4f(vec4f(1.0 / block[0].x, x.yzw), vec4f(0.0, 1.0 / second.y, y.zw), vec4f(0.0, 0.0, 1.0 / third.z, z), vec4f(vec3f(), 1.0 / last));
+}
+
+fn inverse_diagonal(pivot: mat4x4f) -> vec4f {
+    return vec4f(pivot[0].x, pivot[1].y, pivot[2].z, pivot[3].w);
+}
+
+// L⁻¹ times a block.
+fn lowered(pivot: mat4x4f, block: mat4x4f) -> mat4x4f {
+    let y = block[1] - pivot[0].y * block[0];
+    let z = block[2] - pivot[0].z * block[0] - pivot[1].z * y;
+    return mat4x4f(block[0], y, z, block[3] - pivot[0].w * block[0] - pivot[1].w * y - pivot[2].w * z);
+}
+
+// D⁻¹L⁻¹ times a vector.
+fn forward(pivot: mat4x4f, side: vec4f) -> vec4f {
+    let y = side.y - pivot[0].y * side.x;
+    let z = side.z - pivot[0].z * side.x - pivot[1].z * y;
+    return vec4f(side.x, y, z, side.w - pivot[0].w * side.x - pivot[1].w * y - pivot[2].w * z) * inverse_diagonal(pivot);
+}
+
+// Takes the earlier rounds' products from a block. One on the diagonal is then factored, with its right-hand side.
+fn reduce(system: System, number: u32) {
+    let block = tables.blocks[system.first_block + number];
+    let on_diagonal = number < system.node_count;
+    var sum = load_block(system, number);
+    var taken = vec4f();
+    for (var i = 0u; i < block.term_count; i++) {
+        let term = tables.terms[block.first_term + i];
+        let pivot = load_block(system, term.pivot);
+        let left = lowered(pivot, load_block(system, term.left));
+        let right = lowered(pivot, load_block(system, term.right));
+        let scale = inverse_diagonal(pivot);
+        sum -= mat4x4f(right[0] * scale.x, right[1] * scale.y, right[2] * scale.z, right[3] * scale.w) * transpose(left);
+        taken += left * room[system.room + term.pivot];
+    }
+    if on_diagonal {
+        sum = factor(sum);
+        room[system.room + number] = forward(sum, room[system.room + number] - taken);
+    }
+    store_block(system, number, sum);
+}
+
+fn substitute(system: System, node: u32) {
+    let row = tables.rows[fixtures[system.first_node + node].row];
+    var known = vec4f();
+    for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
+        known += room[system.room + tables.blocks[system.first_block + block].column] * load_block(system, block);
+    }
+    let pivot = load_block(system, node);
+    let side = room[system.room + node] - forward(pivot, known);
+    let z = side.z - pivot[2].w * side.w;
+    let y = side.y - pivot[1].w * side.w - pivot[1].z * z;
+    room[system.room + node] = vec4f(side.x - pivot[0].w * side.w - pivot[0].z * z - pivot[0].y * y, y, z, side.w);
+}
+
+fn eliminate(system: System, lane: u32) {
+    for (var index = 0u; index < system.round_count; index++) {
+        let round = tables.rounds[system.first_round + index];
+        let nodes = round.end_node - round.first_node;
+        // The first round has nothing to take from the blocks off the diagonal.
+        let blocks = select(round.end_block - round.first_block, 0u, index == 0u);
+        for (var i = lane; i < nodes + blocks; i += CREW) {
+            reduce(system, select(round.first_block + i - nodes, tables.order[round.first_node + min(i, nodes - 1u)], i < nodes));
+        }
+        storageBarrier();
+    }
+    for (var left = system.round_count; left > 0u; left--) {
+        let round = tables.rounds[system.first_round + left - 1u];
+        for (var i = round.first_node + lane; i < round.end_node; i += CREW) {
+            substitute(system, tables.order[i]);
+        }
+        storageBarrier();
+    }
+}

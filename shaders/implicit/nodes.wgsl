@@ -1,0 +1,135 @@
+// The bindings, and what every phase needs to know of a node. Names in capitals come from src/gpu/implicit/shader.rs.
+//
+// `Tables` and `Contacts` are declared there too, since their arrays are as long as the scene needs.
+
+struct Tally {
+    // The first fault; see `Status`.
+    frame: atomic<u32>,
+    particle: atomic<u32>,
+    // The longest segment, as bits, and the last segment to enter each bucket of the grid, plus one.
+    longest: atomic<u32>,
+    heads: array<atomic<u32>>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+// In x: the substeps of this submission that are done, and the wave of systems that this dispatch solves.
+@group(0) @binding(1) var<uniform> cursor: vec4u;
+@group(0) @binding(2) var<uniform> wave: vec4u;
+@group(0) @binding(3) var<storage, read_write> positions: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> beads: array<Bead>;
+@group(0) @binding(5) var<storage, read_write> attempts: array<Attempt>;
+@group(0) @binding(6) var<storage, read> fixtures: array<Fixture>;
+@group(0) @binding(7) var<storage, read> tables: Tables;
+@group(0) @binding(8) var<storage, read_write> room: array<vec4f>;
+@group(0) @binding(9) var<storage, read_write> contacts: Contacts;
+@group(0) @binding(10) var<storage, read_write> tally: Tally;
+
+const SPEED = 0u;
+const STRETCHED = 1u;
+const CROWDED = 2u;
+
+// `node` counts within its system.
+fn report(system: u32, node: u32, cause: u32) {
+    if atomicMin(&tally.frame, params.frame) >= params.frame {
+        atomicMin(&tally.particle, ((tables.systems[system].first_particle + node) << 2u) | cause);
+    }
+}
+
+// See the reference's.
+struct Course {
+    last_step: vec3f,
+    carried: f32,
+    coast: vec3f,
+    beta: f32,
+    guess: vec3f,
+    gamma: f32,
+}
+
+fn course_of(node: u32) -> Course {
+    let steady = params.h * beads[node].velocity;
+    let last_step = beads[node].last_step;
+    let gait = beads[node].gait;
+    if gait == FRESH {
+        return Course(steady, 0.5, steady, 0.5, steady, 0.5);
+    }
+    if gait == JOLTED {
+        return Course(last_step, 0.0, last_step, 1.0, last_step + params.gravity * (params.h * params.h), 1.0);
+    }
+    // As a small change to the steady step, so that rounded thirds do not scale the velocity.
+    let kick = beads[node].kick * params.h;
+    let coast = steady + rounded(rounded(last_step - steady) * (1.0 / 3.0) + kick * (2.0 / 9.0));
+    return Course(last_step, 1.0 / 3.0, coast, 4.0 / 9.0, steady + 0.5 * kick, 2.0 / 3.0);
+}
+
+fn still(course: Course) -> vec3f {
+    return course.carried * course.last_step;
+}
+
+// The way from one particle to another at the start of the substep.
+fn apart(start: u32, end: u32) -> vec3f {
+    return rounded(beads[end].position - beads[start].position) + rounded(beads[end].remainder - beads[start].remainder);
+}
+
+// The ends of a node's line, among all nodes.
+fn ends_of(node: u32) -> vec2u {
+    return vec2u(fixtures[node].a, fixtures[node].b) + fixtures[node].first;
+}
+
+// How much a line's span changes over the step.
+fn parting(ends: vec2u) -> vec3f {
+    return rounded(attempts[ends.y].step - attempts[ends.x].step);
+}
+
+fn cue_of(index: u32) -> Cue {
+    if CUE_COUNT == 0u || index == NONE {
+        return Cue();
+    }
+    return tables.cues[cursor.x * CUE_COUNT + index];
+}
+
+// Gravity times the square of the substep, in m.
+fn fall() -> f32 {
+    return length(params.gravity) * params.h * params.h;
+}
+
+// The same value, rounded here and now: a compiler cannot regroup a sum across it.
+fn rounded(value: vec3f) -> vec3f {
+    return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3u(params.zero));
+}
+
+fn squared(vector: vec3f) -> f32 {
+    return dot(vector, vector);
+}
+
+fn unit_or(vector: vec3f, otherwise: vec3f) -> vec3f {
+    return select(otherwise, vector * inverseSqrt(squared(vector)), squared(vector) > SHORTEST_SQUARED);
+}
+
+// Some unit vector that is square to a unit vector; the one that glam gives.
+fn square_to(unit: vec3f) -> vec3f {
+    let sign = select(1.0, -1.0, bitcast<i32>(unit.z) < 0);
+    let a = -1.0 / (sign + unit.z);
+    return vec3f(unit.x * unit.y * a, sign + unit.y * unit.y * a, -unit.y);
+}
+
+fn no_longer_than(vector: vec3f, most: f32) -> vec3f {
+    return vector * min(most * inverseSqrt(max(squared(vector), SHORTEST_SQUARED)), 1.0);
+}
+
+fn between(start: vec3f, end: vec3f, share: f32) -> vec3f {
+    return start + (end - start) * share;
+}
+
+fn outer(vector: vec3f, factor: f32) -> mat3x3f {
+    let scaled = vector * factor;
+    return mat3x3f(vector * scaled.x, vector * scaled.y, vector * scaled.z);
+}
+
+fn even(value: f32) -> mat3x3f {
+    return mat3x3f(value, 0.0, 0.0, 0.0, value, 0.0, 0.0, 0.0, value);
+}
+
+// `along` in a unit direction, and `across` square to it.
+fn split(direction: vec3f, along: f32, across: f32) -> mat3x3f {
+    return outer(direction, along - across) + even(across);
+}

@@ -1,0 +1,195 @@
+// Finds a node's contacts with colliders and its track. The twin of src/cpu/implicit/touch.rs.
+
+// A point of a segment, and the surface that is nearest to it.
+struct Probe {
+    normal: vec3f,
+    share: f32,
+    distance: f32,
+    // How fast the distance grows along the segment.
+    slope: f32,
+}
+
+// A segment's start and span, in a solid's own axes.
+alias Stick = mat2x3f;
+
+fn probe(solid: Solid, stick: Stick, direction: vec3f, share: f32) -> Probe {
+    let own = stick[0] + stick[1] * share;
+    let outside = own - clamp(own, -solid.half_size, solid.half_size);
+    let beyond = abs(own) - solid.half_size;
+    var distance = max(beyond.x, max(beyond.y, beyond.z));
+    let face = select(select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == distance), vec3f(1.0, 0.0, 0.0), beyond.x == distance);
+    var normal = unit_or(outside, select(face, -face, dot(own, face) < 0.0));
+    distance = select(distance, length(outside), squared(outside) > SHORTEST_SQUARED);
+    if solid.is_plane != 0u {
+        distance = own.y;
+        normal = vec3f(0.0, 1.0, 0.0);
+    }
+    return Probe(normal, share, distance - solid.radius, dot(normal, direction) + CENTRING * (share - 0.5));
+}
+
+fn nearest(solid: Solid, stick: Stick) -> Probe {
+    let direction = unit_or(stick[1], vec3f());
+    var low = probe(solid, stick, direction, 0.0);
+    if all(direction == vec3f()) || low.slope >= 0.0 {
+        return low;
+    }
+    var high = probe(solid, stick, direction, 1.0);
+    if high.slope <= 0.0 {
+        return high;
+    }
+    for (var i = params.zero; i < HALVINGS; i++) {
+        let middle = probe(solid, stick, direction, 0.5 * (low.share + high.share));
+        if middle.slope < 0.0 {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    let blend = low.slope / (low.slope - high.slope);
+    let normal = unit_or(between(low.normal, high.normal, blend), square_to(direction));
+    return Probe(normal, low.share + blend * (high.share - low.share), low.distance + blend * (high.distance - low.distance), 0.0);
+}
+
+// A particle or a segment beside a solid, in that solid's own axes.
+struct Approach {
+    solid: Solid,
+    // The solid's step, in the world's axes.
+    moved: vec3f,
+    stick: Stick,
+    // How the stick's start and span change over the guessed step.
+    travel: Stick,
+    ends: vec2u,
+    radius: f32,
+}
+
+// The node's contacts in the last substep.
+var<private> kept: array<Grip, max(SLOTS, 1u)>;
+
+fn remembered(key: u32) -> vec3f {
+    var force = vec3f();
+    for (var slot = 0u; slot < SLOTS; slot++) {
+        force = select(force, kept[slot].force, kept[slot].key == key);
+    }
+    return force;
+}
+
+fn touch(node: u32) {
+    for (var slot = 0u; slot < SLOTS; slot++) {
+        kept[slot] = Grip(contacts.touches[node * SLOTS + slot].force, contacts.touches[node * SLOTS + slot].key);
+        contacts.touches[node * SLOTS + slot].key = NONE;
+    }
+    for (var index = params.zero; index < SOLID_COUNT; index++) {
+        touch_solid(node, index);
+    }
+    if PIECE_COUNT > 0u && beads[node].piece != NONE {
+        touch_track(node);
+    }
+}
+
+fn touch_solid(node: u32, index: u32) {
+    let solid = tables.solids[index];
+    let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
+    let ends = ends_of(node);
+    let cue = cue_of(solid.cue);
+    let offset = rounded(rounded(beads[ends.x].position - solid.center) - cue.value)
+        + rounded((beads[ends.x].remainder - solid.center_remainder) - cue.remainder);
+    let steps = Stick(attempts[ends.x].step - cue.change, attempts[ends.y].step - cue.change);
+    let stick = Stick(offset * axes, attempts[node].span * axes);
+    let motion = length(steps[0]) + length(steps[1]) + 4.0 * fall();
+    let near = probe(solid, stick, vec3f(), 0.0).distance <= 2.0 * (fixtures[node].radius + length(stick[1]) + motion);
+    let radius = SEGMENT_RADIUS * tables.materials[fixtures[node].material].radius;
+    let has_segment = attempts[node].rest_length > 0.0 && radius > 0.0 && attempts[node].lightest > 0.0;
+    // First the particle, and then the segment.
+    for (var kind = u32(fixtures[node].mass == 0.0); near && kind <= u32(has_segment); kind++) {
+        let share = f32(kind);
+        let travel = Stick(steps[0] * axes, (steps[1] - steps[0]) * axes * share);
+        let own = vec2u(ends.x, select(ends.x, ends.y, kind == 1u));
+        let reach = select(fixtures[node].radius, radius, kind == 1u);
+        let found = plane(2u * index + kind, Approach(solid, cue.change, Stick(stick[0], stick[1] * share), travel, own, reach));
+        if found.key != NONE {
+            keep_if_nearer(node, found);
+        }
+    }
+}
+
+fn keep_if_nearer(node: u32, found: Touch) {
+    var furthest = NONE;
+    var widest = found.clearance;
+    for (var slot = node * SLOTS; slot < node * SLOTS + SOLID_SLOTS; slot++) {
+        let clearance = select(contacts.touches[slot].clearance, 1e38, contacts.touches[slot].key == NONE);
+        furthest = select(furthest, slot, clearance > widest);
+        widest = max(widest, clearance);
+    }
+    if furthest != NONE {
+        contacts.touches[furthest] = found;
+    }
+}
+
+fn plane(key: u32, approach: Approach) -> Touch {
+    let travel = approach.travel;
+    let graze = 1e-3 * max(length(travel[0]), length(travel[0] + travel[1]));
+    var time = 0.0;
+    var depth = 0.0;
+    var closing = 0.0;
+    var found: Probe;
+    for (var advances = params.zero; ; advances++) {
+        found = nearest(approach.solid, approach.stick + travel * time);
+        closing = -dot(found.normal, travel[0] + travel[1] * found.share);
+        depth = select(depth, max(approach.radius - found.distance, 0.0), advances == 0u);
+        if time == 1.0 || advances == ADVANCES {
+            break;
+        }
+        let ahead = max(found.distance - SEGMENT_RADIUS * approach.radius + depth + graze, 0.0);
+        time = select(1.0, min(time + ahead / closing, 1.0), closing > 0.0);
+    }
+    let is_segment = key % 2u == 1u;
+    let force = remembered(key);
+    let is_new = all(force == vec3f());
+    let normal = mat3x3f(approach.solid.x_axis, approach.solid.y_axis, approach.solid.z_axis) * found.normal;
+    let gap = (found.distance - approach.radius + depth) + time * closing;
+    let gentle = 2.0 * fall() + graze;
+    let free = select(0.0, saturate(gap / max(max(closing, gentle), 1e-30)), is_new);
+    let course = course_of(approach.ends.x);
+    let stuck = between(still(course), still(course_of(approach.ends.y)), found.share) + approach.moved * course.gamma;
+    let slid = between(stuck, between(attempts[approach.ends.x].step, attempts[approach.ends.y].step, found.share), free);
+    let point = (approach.stick + travel * time) * vec2f(1.0, found.share);
+    return Touch(
+        normal,
+        found.share,
+        slid + normal * (dot(normal, approach.moved - slid) - gap),
+        min(RECOVERY * depth, RECOVERY_SPEED * params.h),
+        force,
+        approach.solid.friction,
+        select(key, NONE, is_segment && (found.share == 0.0 || found.share == 1.0)),
+        select(0.0, roundness(approach.solid, point, approach.stick[1] + travel[1]), is_segment),
+        time * dot(found.normal, travel[1]),
+        gap - depth - closing,
+        u32(is_new && closing > gentle),
+    );
+}
+
+// The surface's radius along a span, over the span's length squared.
+fn roundness(solid: Solid, own: vec3f, span: vec3f) -> f32 {
+    let outside = length(own - clamp(own, -solid.half_size, solid.half_size));
+    let round = squared(select(vec3f(), span, abs(own) >= solid.half_size));
+    return outside / max(round + CENTRING * length(span) * outside, SHORTEST_SQUARED);
+}
+
+fn touch_track(node: u32) {
+    let under = tables.pieces[beads[node].piece];
+    let tangent = under.tangent;
+    let from_start = rounded(beads[node].position - under.start) + (beads[node].remainder - under.start_remainder);
+    let from_end = rounded(beads[node].position - under.end) + (beads[node].remainder - under.end_remainder);
+    let forward = dot(from_start + from_end + 2.0 * attempts[node].step, tangent) > 0.0;
+    let offset = select(from_start, from_end, forward);
+    let anchor = tangent * dot(still(course_of(node)), tangent) - RECOVERY * (offset - tangent * dot(offset, tangent));
+    let slot = node * SLOTS + SOLID_SLOTS;
+    contacts.touches[slot] = Touch(tangent, 0.0, anchor, 0.0, remembered(RAIL), under.friction, RAIL, 0.0, 0.0, 0.0, 0u);
+    if select(under.previous, under.next, forward) == NONE {
+        let normal = select(tangent, -tangent, forward);
+        let gap = max(dot(offset, normal), RECOVERY * dot(offset, normal));
+        let force = remembered(BUFFER);
+        let strikes = u32(all(force == vec3f()));
+        contacts.touches[slot + 1u] = Touch(normal, 0.0, -normal * gap, 0.0, force, 0.0, BUFFER, 0.0, 0.0, 0.0, strikes);
+    }
+}

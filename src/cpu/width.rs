@@ -1,0 +1,160 @@
+//! Numbers of either width: one f32, or sixteen side by side. A kernel written over them gives the same bits in each.
+
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+use fearless_simd::prelude::*;
+use glam::Vec3;
+
+use super::lanes::{Mask, Real};
+
+pub trait Wide:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + Mul<f32, Output = Self>
+{
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
+
+    /// A value in every lane.
+    fn like(self, value: f32) -> Self;
+    fn root(self) -> Self;
+    fn exceeds(self, other: Self) -> Self::Mask;
+    /// This where `mask` is set, and `other` elsewhere.
+    fn or(self, mask: Self::Mask, other: Self) -> Self;
+    fn any(mask: Self::Mask) -> bool;
+    fn lane(self, lane: usize) -> f32;
+    fn set_lane(&mut self, lane: usize, value: f32);
+
+    #[inline(always)]
+    fn is_positive(self) -> Self::Mask {
+        self.exceeds(self.like(0.0))
+    }
+
+    #[inline(always)]
+    fn only(self, mask: Self::Mask) -> Self {
+        self.or(mask, self.like(0.0))
+    }
+
+    #[inline(always)]
+    fn at_least(self, other: Self) -> Self {
+        other.or(other.exceeds(self), self)
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        other.or(self.exceeds(other), self)
+    }
+
+    #[inline(always)]
+    fn inverse(self) -> Self {
+        self.like(1.0) / self
+    }
+}
+
+macro_rules! inlined {
+    ($(fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {
+        $(#[inline(always)] fn $name($($parameters)*) $(-> $result)? $body)*
+    };
+}
+
+impl Wide for f32 {
+    type Mask = bool;
+
+    inlined! {
+        fn like(self, value: f32) -> Self { value }
+        fn root(self) -> Self { self.sqrt() }
+        fn exceeds(self, other: Self) -> bool { self > other }
+        fn or(self, mask: bool, other: Self) -> Self { if mask { self } else { other } }
+        fn any(mask: bool) -> bool { mask }
+        fn lane(self, _: usize) -> f32 { self }
+        fn set_lane(&mut self, _: usize, value: f32) { *self = value }
+    }
+}
+
+impl<S: Simd> Wide for Real<S> {
+    type Mask = Mask<S>;
+
+    inlined! {
+        fn like(self, value: f32) -> Self { Self::splat(self.simd, value) }
+        fn root(self) -> Self { self.sqrt() }
+        fn exceeds(self, other: Self) -> Mask<S> { self.simd_gt(other) }
+        fn or(self, mask: Mask<S>, other: Self) -> Self { mask.select(self, other) }
+        fn any(mask: Mask<S>) -> bool { mask.any_true() }
+        fn lane(self, lane: usize) -> f32 { self[lane] }
+        fn set_lane(&mut self, lane: usize, value: f32) { self[lane] = value }
+    }
+}
+
+/// A vector of such numbers.
+#[derive(Clone, Copy)]
+pub struct Triple<W> {
+    pub x: W,
+    pub y: W,
+    pub z: W,
+}
+
+impl<W: Wide> Triple<W> {
+    #[inline(always)]
+    pub fn all(value: W) -> Self {
+        Self { x: value, y: value, z: value }
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> W {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    /// This where `mask` is set, and `other` elsewhere.
+    #[inline(always)]
+    pub fn or(self, mask: W::Mask, other: Self) -> Self {
+        Self { x: self.x.or(mask, other.x), y: self.y.or(mask, other.y), z: self.z.or(mask, other.z) }
+    }
+
+    /// This where `mask` is set, and zero elsewhere, even in place of a NaN.
+    #[inline(always)]
+    pub fn only(self, mask: W::Mask) -> Self {
+        self.or(mask, Self::all(self.x.like(0.0)))
+    }
+
+    #[inline(always)]
+    pub fn lane(self, lane: usize) -> Vec3 {
+        Vec3::new(self.x.lane(lane), self.y.lane(lane), self.z.lane(lane))
+    }
+
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, value: Vec3) {
+        self.x.set_lane(lane, value.x);
+        self.y.set_lane(lane, value.y);
+        self.z.set_lane(lane, value.z);
+    }
+}
+
+impl<W: Wide> Add for Triple<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+}
+
+impl<W: Wide> Sub for Triple<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl<W: Mul<Factor, Output = W>, Factor: Copy> Mul<Factor> for Triple<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: Factor) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}

@@ -1,0 +1,174 @@
+//! The implicit solver on a device. Each phase is a dispatch, and Newton's method runs to its end within one.
+
+mod buffers;
+mod shader;
+mod tables;
+
+use super::Gpu;
+use super::buffers::CURSOR_STRIDE;
+use super::kernels::pipelines;
+use super::watch::Watch;
+use crate::error::{Error, Result};
+use crate::model::implicit::Model;
+use crate::model::layout::Params;
+use crate::rig::tuning::MOST_ITERATIONS;
+use crate::rig::{Order, Script};
+use crate::scene::Scene;
+use crate::schedule::{Phase, Runaway, Stride};
+use crate::state::State;
+use buffers::Buffers;
+use shader::{TILE, TILES_IN_A_ROW};
+use tables::{MOST_SUBSTEPS, Seating};
+
+/// Node-substeps in one submission. Drivers reset a GPU that is busy for about 2 s.
+const WORK_IN_A_SUBMISSION: usize = 1 << 22;
+/// One system has only one workgroup, so each of its nodes counts as this many.
+const ALONE: usize = 32;
+/// A node's search for colliders must fit the loops that a device allows.
+const MOST_SOLIDS: usize = 10_000;
+
+pub struct Implicit {
+    gpu: Gpu,
+    model: Model,
+    seating: Seating,
+    buffers: Buffers,
+    bind_group: wgpu::BindGroup,
+    kernels: String,
+    pipelines: Vec<(Phase, wgpu::ComputePipeline)>,
+    watch: Watch,
+    h: f64,
+}
+
+impl Implicit {
+    pub fn new(gpu: Gpu, scene: &Scene, phases: &[Phase]) -> Result<Self> {
+        let model = Model::new(scene, Order::Parallel);
+        let seating = Seating::new(&model, &gpu.device.limits())?;
+        if gpu.is_software() && (seating.iterations == 0 || model.solids.len() > MOST_SOLIDS) {
+            let cause =
+                "a software adapter cuts long loops short, and the scene has too many joined particles or colliders";
+            return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));
+        }
+        let buffers = Buffers::new(&gpu, &model, &seating)?;
+        let mut solver = Self {
+            bind_group: buffers.bind(&gpu),
+            kernels: shader::KERNELS.into(),
+            pipelines: Vec::new(),
+            watch: Watch::new(&gpu)?,
+            h: 0.0,
+            gpu,
+            model,
+            seating,
+            buffers,
+        };
+        solver.compile(phases);
+        solver.gpu.check()?;
+        Ok(solver)
+    }
+
+    fn iterations(&self) -> u32 {
+        self.seating.iterations.clamp(1, MOST_ITERATIONS as usize) as u32
+    }
+
+    fn compile(&mut self, phases: &[Phase]) {
+        for &phase in phases {
+            if self.pipelines.iter().all(|(compiled, _)| *compiled != phase) {
+                let (constants, entry) =
+                    (shader::constants(&self.model, &self.seating), shader::entry(phase, self.iterations()));
+                let source = [&self.kernels, &self.buffers.structs, &constants, &entry].map(String::as_str).concat();
+                let compiled = pipelines(&self.gpu, &Buffers::layout(&self.gpu), source, &["main".into()]);
+                self.pipelines.extend(compiled.into_iter().map(|pipeline| (phase, pipeline)));
+            }
+        }
+    }
+
+    pub fn advance(&mut self, phases: &[Phase], stride: &Stride) -> Result<()> {
+        self.compile(phases);
+        let largest = self.model.systems.iter().map(|system| system.node_count as usize).max().unwrap_or(0);
+        let work = self.model.fixtures.len().max(ALONE * largest);
+        let batch = ((WORK_IN_A_SUBMISSION / work) as u32).clamp(1, MOST_SUBSTEPS);
+        let Self { gpu, model, seating, buffers, bind_group, pipelines, watch, .. } = self;
+        let (tiles, iterations) = ((model.fixtures.len() as u32).div_ceil(TILE), seating.iterations.max(1));
+        for done in (0..stride.substeps).step_by(batch as usize) {
+            let substeps = batch.min(stride.substeps - done);
+            buffers::write(gpu, &buffers.params, 0, &[Params::new(stride)]);
+            buffers::write(
+                gpu,
+                &buffers.tables,
+                0,
+                &model.cues(stride.time + f64::from(done) * stride.h, stride.h, substeps),
+            );
+            watch.submit(gpu, &buffers.tally, |encoder| {
+                let mut pass = encoder.begin_compute_pass(&Default::default());
+                for (substep, &phase) in
+                    (0..substeps).flat_map(|substep| phases.iter().map(move |phase| (substep, phase)))
+                {
+                    pipelines
+                        .iter()
+                        .filter(|(its, _)| *its == phase)
+                        .for_each(|(_, pipeline)| pass.set_pipeline(pipeline));
+                    if !shader::takes_systems(phase) {
+                        pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE, 0]);
+                        pass.dispatch_workgroups(tiles.min(TILES_IN_A_ROW), tiles.div_ceil(TILES_IN_A_ROW), 1);
+                        continue;
+                    }
+                    let dispatches =
+                        if let Phase::Solve(most) = phase { (most as usize).div_ceil(iterations) } else { 1 };
+                    for (wave, systems) in (0..).zip(seating.waves.windows(2)) {
+                        pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE, wave * CURSOR_STRIDE]);
+                        (0..dispatches).for_each(|_| pass.dispatch_workgroups(systems[1] - systems[0], 1, 1));
+                    }
+                }
+            })?;
+        }
+        self.h = stride.h;
+        Ok(())
+    }
+
+    pub fn retune(&mut self, scene: &Scene) {
+        self.model.retune(scene);
+        self.buffers.write_constants(&self.gpu, &self.model, &self.seating.tables(&self.model));
+    }
+
+    pub fn recue(&mut self, scene: &Scene) {
+        self.model.script = Script::new(scene);
+    }
+
+    pub async fn finish(&mut self) -> Result<()> {
+        self.watch.catch_up(&self.gpu, &self.buffers.tally).await
+    }
+
+    pub fn runaway(&self) -> Option<Runaway> {
+        self.watch.runaway
+    }
+
+    pub async fn load(&mut self, state: &State) -> Result<()> {
+        self.h = state.memory.h;
+        self.buffers.load(&self.gpu, &self.model, state)?;
+        self.finish().await
+    }
+
+    pub async fn read(&self, state: &mut State) -> Result<()> {
+        state.memory.h = self.h;
+        self.buffers.read(&self.gpu, &self.model, state).await
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub fn positions(&self) -> &wgpu::Buffer {
+        &self.buffers.positions
+    }
+
+    pub fn memory(&self) -> usize {
+        self.buffers.memory() + self.model.memory()
+    }
+
+    /// Rewrites a piece of the kernels, to show that `verify` notices.
+    #[cfg(test)]
+    pub fn plant_fault(&mut self, right: &str, wrong: &str) {
+        assert_eq!(self.kernels.matches(right).count(), 1, "`{right}` must stand once in the kernels");
+        self.kernels = self.kernels.replace(right, wrong);
+        self.pipelines.clear();
+    }
+}

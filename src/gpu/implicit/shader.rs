@@ -1,0 +1,109 @@
+//! Writes the WGSL for one scene: the kernels in `shaders/implicit/`, its constants, and an entry for each phase.
+
+use super::tables::Seating;
+use crate::model::implicit::Model;
+use crate::model::implicit::layout::{BEND, FRESH, JOLTED, SMOOTH};
+use crate::model::layout::{NONE, SHORTEST_SQUARED};
+use crate::rig::tuning::{self, MOST_ITERATIONS};
+use crate::scene::MOST_CORNERS;
+use crate::schedule::Phase;
+
+pub const KERNELS: &str = concat!(
+    include_str!("../../../shaders/common/layout.wgsl"),
+    include_str!("../../../shaders/implicit/layout.wgsl"),
+    include_str!("../../../shaders/implicit/nodes.wgsl"),
+    include_str!("../../../shaders/implicit/predict.wgsl"),
+    include_str!("../../../shaders/implicit/touch.wgsl"),
+    include_str!("../../../shaders/implicit/pairs.wgsl"),
+    include_str!("../../../shaders/implicit/contact.wgsl"),
+    include_str!("../../../shaders/implicit/matrix.wgsl"),
+    include_str!("../../../shaders/implicit/newton.wgsl"),
+    include_str!("../../../shaders/implicit/finish.wgsl"),
+);
+
+/// The invocations in a workgroup that takes one node each, and the most of those workgroups in a row.
+pub const TILE: u32 = 64;
+pub const TILES_IN_A_ROW: u32 = 1024;
+
+pub fn buckets(model: &Model) -> usize {
+    if model.crowd.pairs > 0 { (2 * model.fixtures.len()).next_power_of_two() } else { 1 }
+}
+
+pub fn constants(model: &Model, seating: &Seating) -> String {
+    let words = [
+        ("ADVANCES", tuning::ADVANCES),
+        ("BEND", BEND),
+        ("BRAKING_ITERATION", tuning::BRAKING_ITERATION),
+        ("BUFFER", tuning::BUFFER),
+        ("CREW", seating.crew),
+        ("FRESH", FRESH),
+        ("HALVINGS", tuning::HALVINGS),
+        ("JOLTED", JOLTED),
+        ("MOST_ITERATIONS", MOST_ITERATIONS),
+        ("NONE", NONE),
+        ("RAIL", tuning::RAIL),
+        ("SMOOTH", SMOOTH),
+    ];
+    let counts = [
+        ("ATTRACTOR_COUNT", model.attractors.len()),
+        ("BEND_COUNT", model.bends.len()),
+        ("BUCKETS", buckets(model)),
+        ("CUE_COUNT", model.script.cues(0.0, 0.0).len()),
+        ("MOST_CORNERS", MOST_CORNERS),
+        ("PAIRS", model.crowd.pairs),
+        ("PIECE_COUNT", model.pieces.len()),
+        ("SLOTS", model.slots),
+        ("SOLID_COUNT", model.solids.len()),
+        ("SOLID_SLOTS", model.solid_slots),
+    ];
+    let reals = [
+        ("MARGIN", model.crowd.margin),
+        ("THICKEST", model.crowd.thickest),
+        ("SHORTEST_SQUARED", SHORTEST_SQUARED.into()),
+    ];
+    let words = words.into_iter().chain(counts.map(|(name, count)| (name, count as u32)));
+    (words.map(|(name, word)| format!("const {name} = {word}u;\n")))
+        .chain(
+            tuning::SHARED_REALS
+                .iter()
+                .chain(&reals)
+                .map(|(name, value)| format!("const {name} = {:e}f;\n", *value as f32)),
+        )
+        .chain([format!("const LOOKS_AT_LINES = {};\n", model.looks_at_lines())])
+        .collect()
+}
+
+/// Whether a phase gives each system a workgroup, and not each node an invocation.
+pub fn takes_systems(phase: Phase) -> bool {
+    matches!(phase, Phase::Solve(_) | Phase::Finish)
+}
+
+/// The entry point `main` for a phase. A solve does no more than `iterations` in one dispatch.
+pub fn entry(phase: Phase, iterations: u32) -> String {
+    let more = match phase {
+        Phase::Press { first } => format!(", {first}"),
+        Phase::Solve(most) => format!(", {}u", most.min(iterations)),
+        Phase::Steer | Phase::Predict | Phase::Prepare | Phase::Touch | Phase::Search | Phase::Finish => String::new(),
+    };
+    let (name, inputs) =
+        (phase.name(), "@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32");
+    if takes_systems(phase) {
+        return format!(
+            "@compute @workgroup_size(CREW) fn main({inputs}) {{ {name}(tables.waves[wave.x] + group.x, lane{more}); }}"
+        );
+    }
+    format!(
+        "@compute @workgroup_size({TILE}) fn main({inputs}) {{ \
+         let node = (group.y * {TILES_IN_A_ROW}u + group.x) * {TILE}u + lane; \
+         if node < arrayLength(&fixtures) {{ {name}(node{more}); }} }}"
+    )
+}
+
+#[cfg(test)]
+#[test]
+fn rust_and_wgsl_structs_have_one_layout() {
+    use crate::model::implicit::layout::LAYOUTS;
+    let source = include_str!("../../../shaders/implicit/layout.wgsl");
+    LAYOUTS.iter().for_each(|layout| layout.assert_matches(source));
+    assert_eq!(source.matches("\nstruct ").count(), LAYOUTS.len(), "a WGSL struct has no Rust twin");
+}

@@ -1,0 +1,162 @@
+//! Lays many arrays end to end in one buffer, and writes the WGSL struct that finds them there.
+
+use bytemuck::Pod;
+
+use crate::error::{Error, Result};
+use crate::model::implicit::Model;
+use crate::model::implicit::layout::*;
+use crate::model::layout::NONE;
+
+/// The most substeps in one submission, each of which has its own cues.
+pub const MOST_SUBSTEPS: u32 = 64;
+/// In bytes. Systems whose matrices need more take turns, in waves.
+const ROOM: u64 = 1 << 27;
+/// Mesa's software drivers silently end all loops after 65,535 iterations in one invocation.
+const LOOP_BUDGET: usize = 60_000;
+
+#[derive(Default)]
+pub struct Arrays {
+    pub fields: String,
+    pub size: u64,
+    /// Empty if it is only scratch.
+    pub bytes: Vec<u8>,
+}
+
+impl Arrays {
+    /// Makes room for an array, of at least one row since WGSL has no empty ones. Returns its offset.
+    pub fn reserve<T>(&mut self, name: &str, kind: &str, count: usize) -> u64 {
+        let offset = self.size;
+        self.fields += &format!("    @align(16) {name}: array<{kind}, {}>,\n", count.max(1));
+        self.size = (offset + (count.max(1) * size_of::<T>()) as u64).next_multiple_of(16);
+        offset
+    }
+
+    fn add<T: Pod>(&mut self, name: &str, kind: &str, rows: &[T]) {
+        self.reserve::<T>(name, kind, rows.len());
+        self.bytes.extend(bytemuck::cast_slice(rows));
+        self.bytes.resize(self.size as usize, 0);
+    }
+}
+
+/// How the systems share the device.
+pub struct Seating {
+    /// The invocations that solve one system.
+    pub crew: u32,
+    /// The first system of each wave, and then their count.
+    pub waves: Vec<u32>,
+    pub room_bytes: u64,
+    /// The iterations of Newton's method that fit the loops of one dispatch; zero if not even one does.
+    pub iterations: usize,
+    systems: Vec<System>,
+    /// The tables that never change.
+    order: Vec<u32>,
+    rounds: Vec<Round>,
+    rows: Vec<Row>,
+    shares: Vec<Share>,
+    blocks: Vec<Block>,
+    terms: Vec<Term>,
+}
+
+impl Seating {
+    pub fn new(model: &Model, limits: &wgpu::Limits) -> Result<Self> {
+        let largest = model.systems.iter().map(|system| system.node_count).max().unwrap_or(1);
+        let mut seating = Self {
+            crew: (largest / 2).next_power_of_two().clamp(32, 256),
+            waves: vec![0],
+            room_bytes: 0,
+            iterations: usize::MAX,
+            systems: Vec::new(),
+            order: Vec::new(),
+            rounds: Vec::new(),
+            rows: Vec::new(),
+            shares: Vec::new(),
+            blocks: Vec::new(),
+            terms: Vec::new(),
+        };
+        let places: Vec<System> =
+            (0..model.patterns.len()).map(|pattern| seating.add_pattern(model, pattern)).collect();
+        let (most, mut room) = (limits.max_storage_buffer_binding_size, 0);
+        for (index, &pattern) in (0..).zip(&model.pattern_of) {
+            let sparsity = &model.patterns[pattern].1;
+            let bytes = 16 * (sparsity.rows.len() + 4 * sparsity.columns.len()) as u64;
+            if bytes > most {
+                let (needed, most) = (bytes.div_ceil(1_000_000), most / 1_000_000);
+                return Err(Error::TooLarge(format!(
+                    "joined ropes need a matrix of {needed} MB, and a binding holds {most} MB"
+                )));
+            }
+            let full = index - seating.waves[seating.waves.len() - 1] == limits.max_compute_workgroups_per_dimension;
+            if room > 0 && (full || room + bytes > ROOM.min(most)) {
+                seating.waves.push(index);
+                room = 0;
+            }
+            seating.systems.push(System { room: (room / 16) as u32, ..places[pattern] });
+            room += bytes;
+            seating.room_bytes = seating.room_bytes.max(room);
+        }
+        seating.waves.push(model.systems.len() as u32);
+        Ok(seating)
+    }
+
+    fn add_pattern(&mut self, model: &Model, pattern: usize) -> System {
+        let (sparsity, crew) = (&model.patterns[pattern].1, self.crew as usize);
+        let (blocks, terms) = sparsity.gathered_terms();
+        let [first_round, first_block, first_node, first_share, first_term] =
+            [self.rounds.len(), self.blocks.len(), self.order.len(), self.shares.len(), self.terms.len()]
+                .map(|it| it as u32);
+
+        // Neighbouring invocations loop in step, so each batch of them takes as long as its slowest.
+        let in_batches = |costs: Vec<u32>| -> usize {
+            costs.chunks(crew).map(|batch| 3 + *batch.iter().max().unwrap_or(&0) as usize).sum()
+        };
+        let per_share = 3 + model.slots as u32;
+        let mut loops =
+            in_batches(sparsity.rows.iter().map(|row| row.block_count + (row.share_count + 2) * per_share).collect());
+        for round in &sparsity.rounds {
+            let nodes = &sparsity.order[round.first_node as usize..round.end_node as usize];
+            let reduced = nodes.iter().copied().chain(round.first_block..round.end_block);
+            loops += 4 + in_batches(reduced.map(|block| blocks[block as usize].term_count).collect());
+            loops += in_batches(nodes.iter().map(|&node| sparsity.rows[node as usize].block_count).collect());
+        }
+        self.iterations = self.iterations.min(LOOP_BUDGET / loops);
+
+        let shifted =
+            |it: &Round| Round { first_node: first_node + it.first_node, end_node: first_node + it.end_node, ..*it };
+        self.rounds.extend(sparsity.rounds.iter().map(shifted));
+        self.rows.extend(sparsity.rows.iter().map(|row| Row { first_share: first_share + row.first_share, ..*row }));
+        self.blocks.extend(blocks.iter().map(|block| Block { first_term: first_term + block.first_term, ..*block }));
+        self.order.extend(&sparsity.order);
+        self.shares.extend(&sparsity.shares);
+        self.terms.extend(terms);
+        System { first_round, first_block, round_count: sparsity.rounds.len() as u32, ..System::default() }
+    }
+
+    /// The shaders' `Tables`. The cues come first, and each submission rewrites them.
+    pub fn tables(&self, model: &Model) -> Arrays {
+        let seated = |(system, place): (&System, &System)| {
+            let System { first_round, round_count, first_block, room, .. } = *place;
+            System { first_round, round_count, first_block, room, ..*system }
+        };
+        let (mut tables, mut first_kin) = (Arrays::default(), vec![0]);
+        model.crowd.kin.iter().for_each(|kin| first_kin.push(first_kin[first_kin.len() - 1] + kin.len() as u32));
+        let kin: Vec<u32> = model.crowd.kin.iter().flatten().map(|&node| node as u32).chain([NONE]).collect();
+        tables.add("cues", "Cue", &model.cues(0.0, 0.0, MOST_SUBSTEPS));
+        tables.add("wind", "vec4f", &[model.wind.0.extend(model.wind.1)]);
+        tables.add("systems", "System", &model.systems.iter().zip(&self.systems).map(seated).collect::<Vec<_>>());
+        tables.add("waves", "u32", &self.waves);
+        tables.add("materials", "Material", &model.materials);
+        tables.add("bends", "Bend", &model.bends);
+        tables.add("solids", "Solid", &model.solids);
+        tables.add("attractors", "Attractor", &model.attractors);
+        tables.add("pieces", "Piece", &model.pieces);
+        tables.add("first_kin", "u32", &first_kin);
+        tables.add("kin", "u32", &kin);
+        tables.add("order", "u32", &self.order);
+        tables.add("rounds", "Round", &self.rounds);
+        tables.add("rows", "Row", &self.rows);
+        tables.add("shares", "Share", &self.shares);
+        tables.add("blocks", "Block", &self.blocks);
+        tables.add("terms", "Term", &self.terms);
+        tables
+    }
+}

@@ -1,0 +1,74 @@
+//! A scene file's `[[collider]]`.
+
+use glam::{DQuat, DVec3, EulerRot};
+use serde::Deserialize;
+
+use super::tables::{Built, Optionally, Row, Vector, needed, not_both, path};
+use crate::error::{Invalid, choose};
+use crate::scene::Collider;
+
+/// Each shape, and the keys that describe it.
+const SHAPES: [(&str, &[&str]); 4] = [
+    ("sphere", &["center", "radius"]),
+    ("plane", &["point", "normal"]),
+    ("capsule", &["from", "to", "radius"]),
+    ("box", &["center", "size", "rotation"]),
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct ColliderTable {
+    shape: String,
+    center: Option<Vector>,
+    radius: Option<f64>,
+    point: Option<Vector>,
+    normal: Option<Vector>,
+    from: Option<Vector>,
+    to: Option<Vector>,
+    size: Option<Vector>,
+    rotation: Option<Vector>,
+    friction: Option<f64>,
+    #[serde(default)]
+    sticky: bool,
+    path: Option<Vec<Row<4>>>,
+}
+
+impl ColliderTable {
+    pub fn build(&self) -> Built<Collider> {
+        let (shape, keys) =
+            choose(&self.shape, &SHAPES, |(name, _)| name).map_err(|invalid| invalid.within("shape"))?;
+        let hint = format!("a {shape} has `{}`", keys.join("`, `"));
+        let vectors = [
+            ("center", self.center),
+            ("point", self.point),
+            ("normal", self.normal),
+            ("from", self.from),
+            ("to", self.to),
+            ("size", self.size),
+            ("rotation", self.rotation),
+        ];
+        let given =
+            vectors.iter().filter_map(|(key, value)| value.and(Some(*key))).chain(self.radius.and(Some("radius")));
+        if let Some(stray) = given.into_iter().find(|key| !keys.contains(key)) {
+            return Err(Invalid::new(stray, format!("is not a key of a {shape}")).hint(hint));
+        }
+        not_both(("sticky", &self.sticky.then_some(())), ("friction", &self.friction))?;
+        let vector = |key: &str| needed(key, vectors.iter().find(|(name, _)| *name == key).and_then(|it| it.1), &hint);
+        let radius = || needed("radius", self.radius, &hint);
+        let collider = match shape {
+            "sphere" => Collider::sphere(vector("center")?, radius()?),
+            "plane" => Collider::plane(vector("point")?, vector("normal")?),
+            "capsule" => Collider::capsule(vector("from")?, vector("to")?, radius()?),
+            _ => Collider::cuboid(vector("center")?, vector("size")?),
+        };
+        let turn = |degrees: Vector| {
+            let DVec3 { x, y, z } = DVec3::from(degrees).map(f64::to_radians);
+            DQuat::from_euler(EulerRot::ZYX, z, y, x)
+        };
+        Ok(collider
+            .with(self.rotation.map(turn), Collider::rotated)
+            .with(self.friction, Collider::friction)
+            .when(self.sticky, Collider::sticky)
+            .with(self.path.as_deref().map(path), Collider::path))
+    }
+}

@@ -1,0 +1,158 @@
+//! A scene file's `[[rope]]`.
+
+use std::path::Path as FilePath;
+
+use glam::DVec3;
+use serde::Deserialize;
+
+use super::obj;
+use super::tables::{Built, Optionally, Row, Vector, needed, not_both, path};
+use crate::error::Invalid;
+use crate::scene::{Names, Point, Rope, check};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ pin = 0, path = [[2, 1, 0, 0]] }")]
+struct MoveTable {
+    pin: i64,
+    path: Vec<Row<4>>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ corner = [0, 0, 0], u = [2, 0, 0], v = [0, 0, 2], knots = [9, 9] }")]
+struct NetTable {
+    corner: Vector,
+    u: Vector,
+    v: Vector,
+    knots: [usize; 2],
+    links: Option<usize>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ count = 10, offset = [0, 0, 0.1] }")]
+struct RepeatTable {
+    count: usize,
+    offset: Vector,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct RopeTable {
+    pub name: Option<String>,
+    tie_start: Option<String>,
+    tie_end: Option<String>,
+    from: Option<Vector>,
+    to: Option<Vector>,
+    particles: Option<usize>,
+    points: Option<Vec<Vector>>,
+    particle_mass: Option<f64>,
+    linear_density: Option<f64>,
+    start_mass: Option<f64>,
+    end_mass: Option<f64>,
+    spring_stiffness: Option<f64>,
+    axial_stiffness: Option<f64>,
+    damping: Option<f64>,
+    radius: Option<f64>,
+    #[serde(default)]
+    pin: Vec<i64>,
+    repeat: Option<RepeatTable>,
+    length: Option<f64>,
+    sag_toward: Option<Vector>,
+    closed: Option<bool>,
+    lines: Option<Vec<Vec<usize>>>,
+    net: Option<NetTable>,
+    mesh: Option<String>,
+    scale: Option<f64>,
+    bending_stiffness: Option<f64>,
+    bending_damping: Option<f64>,
+    breaking_force: Option<f64>,
+    friction: Option<f64>,
+    #[serde(default)]
+    clamp: Vec<i64>,
+    #[serde(default)]
+    winch: Vec<Row<2>>,
+    #[serde(default, rename = "move")]
+    moves: Vec<MoveTable>,
+}
+
+impl RopeTable {
+    /// A mesh's path starts from `folder`.
+    pub fn build(&self, names: &Names, folder: &FilePath) -> Built<Rope> {
+        not_both(("particle_mass", &self.particle_mass), ("linear_density", &self.linear_density))?;
+        not_both(("spring_stiffness", &self.spring_stiffness), ("axial_stiffness", &self.axial_stiffness))?;
+        not_both(("from", &self.from), ("tie_start", &self.tie_start))?;
+        not_both(("to", &self.to), ("tie_end", &self.tie_end))?;
+        let tie = |key: &str, name: &Option<String>| {
+            name.as_ref().map(|name| names.find(name).map_err(|unknown| unknown.within(key))).transpose()
+        };
+        let (tie_start, tie_end) = (tie("tie_start", &self.tie_start)?, tie("tie_end", &self.tie_end)?);
+        let rope = self.pin.iter().copied().fold(self.shape([tie_start, tie_end], folder)?, Rope::pin);
+        let rope = self.clamp.iter().copied().fold(rope, Rope::clamp);
+        let rope = self.winch.iter().fold(rope, |rope, &Row([time, length])| rope.winch(time, length));
+        let rope = self.moves.iter().fold(rope, |rope, moved| rope.pin_along(moved.pin, path(&moved.path)));
+        Ok(rope
+            .with(self.name.as_deref(), Rope::name)
+            .with(tie_start, Rope::tie_start)
+            .with(tie_end, Rope::tie_end)
+            .with(self.particle_mass, Rope::particle_mass)
+            .with(self.linear_density, Rope::linear_density)
+            .with(self.start_mass, Rope::start_mass)
+            .with(self.end_mass, Rope::end_mass)
+            .with(self.spring_stiffness, Rope::spring_stiffness)
+            .with(self.axial_stiffness, Rope::axial_stiffness)
+            .with(self.damping, Rope::damping)
+            .with(self.radius, Rope::radius)
+            .with(self.length, Rope::length)
+            .with(self.sag_toward, Rope::sag_toward)
+            .with(self.bending_stiffness, Rope::bending_stiffness)
+            .with(self.bending_damping, Rope::bending_damping)
+            .with(self.breaking_force, Rope::breaking_force)
+            .with(self.friction, Rope::friction)
+            .with(self.repeat, |rope, repeat| rope.repeat(repeat.count, repeat.offset)))
+    }
+
+    fn shape(&self, ties: [Option<Point>; 2], folder: &FilePath) -> Built<Rope> {
+        const SHAPES: &str = "a rope has `from` or `tie_start`, `to` or `tie_end`, and `particles`; \
+                              or else `points`, `net` or `mesh`";
+        let wholes = [("points", self.points.is_some()), ("net", self.net.is_some()), ("mesh", self.mesh.is_some())];
+        for (index, &(key, given)) in wholes.iter().enumerate() {
+            for &(other, also) in
+                wholes[index + 1..].iter().chain(&[("from", self.from.is_some()), ("to", self.to.is_some())])
+            {
+                not_both((key, &given.then_some(())), (other, &also.then_some(())))?;
+            }
+        }
+        not_both(("lines", &self.lines), ("closed", &self.closed))?;
+        let companions = [
+            ("lines", self.lines.is_some(), "points", self.points.is_some()),
+            ("closed", self.closed.is_some(), "points", self.points.is_some()),
+            ("scale", self.scale.is_some(), "mesh", self.mesh.is_some()),
+            ("sag_toward", self.sag_toward.is_some(), "length", self.length.is_some()),
+        ];
+        if let Some((key, _, partner, _)) = companions.into_iter().find(|&(_, given, _, partnered)| given && !partnered)
+        {
+            return Err(Invalid::new(key, format!("means nothing without `{partner}`")).hint("give both, or neither"));
+        }
+        let rope = if let Some(points) = self.points.as_ref().map(|points| points.iter().copied()) {
+            match &self.lines {
+                Some(lines) => Rope::network(points, lines),
+                None if self.closed == Some(true) => Rope::ring(points),
+                None => Rope::through(points),
+            }
+        } else if let Some(net) = self.net {
+            Rope::net(net.corner, [net.u, net.v], net.knots, net.links.unwrap_or(1))
+        } else if let Some(mesh) = &self.mesh {
+            let scale = self.scale.unwrap_or(1.0);
+            check::positive("scale", scale, "m for each of the file's units")?;
+            let drawing = obj::read(&folder.join(mesh)).map_err(|invalid| invalid.within("mesh"))?;
+            Rope::network(drawing.vertices.iter().map(|&vertex| vertex * scale), &drawing.lines)
+        } else {
+            // A tied end is moved to its particle later.
+            let end = |key: &str, given: Option<Vector>, tie: Option<Point>| {
+                needed(key, given.map(DVec3::from).or(tie.map(|_| DVec3::ZERO)), SHAPES)
+            };
+            let rope = Rope::between(end("from", self.from, ties[0])?, end("to", self.to, ties[1])?);
+            rope.particles(needed("particles", self.particles, SHAPES)?)
+        };
+        Ok(rope.with(self.particles, Rope::particles))
+    }
+}

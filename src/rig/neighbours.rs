@@ -1,0 +1,73 @@
+//! What rope-against-rope contact needs to know beforehand.
+
+use super::Rig;
+use crate::scene::Scene;
+
+/// Segments this many joint radii apart along a rope, or fewer, overlap or nearly do in any bend. They never collide.
+const KIN: f64 = 1.6;
+/// The contacts that a segment has room for, if it is at least as long as it is thick; and at the most.
+const FEWEST_PAIRS: f64 = 24.0;
+const MOST_PAIRS: f64 = 192.0;
+
+#[derive(Debug, Default)]
+pub struct Crowd {
+    /// For each node, the nodes that it does not collide with.
+    pub kin: Vec<Vec<usize>>,
+    /// In m: the largest radius, and the widest gap that counts as a contact to come.
+    pub thickest: f64,
+    pub margin: f64,
+    /// The contacts that each segment has room for.
+    pub pairs: usize,
+}
+
+impl Crowd {
+    /// The margin alone.
+    pub fn margin(scene: &Scene) -> f64 {
+        let thick = || scene.ropes.iter().filter(|rope| rope.radius > 0.0);
+        let finest = thick().map(|rope| rope.rest_length() / rope.segment_count() as f64).reduce(f64::min);
+        thick().map(|rope| 4.0 * rope.radius).fold(finest.unwrap_or(0.0) / 2.0, f64::max)
+    }
+
+    pub fn new(scene: &Scene, rig: &Rig) -> Self {
+        if !scene.ropes_collide() {
+            return Self::default();
+        }
+        let thickest = scene.ropes.iter().map(|rope| rope.radius).fold(0.0, f64::max);
+        let shortest_winding = |rope: &crate::Rope| {
+            rope.winding().map_or(1.0, |winding| winding.0.0.iter().map(|&(_, scale)| scale).fold(1.0, f64::min))
+        };
+        let windings: Vec<f64> = scene.ropes.iter().map(shortest_winding).collect();
+        let length =
+            |line: usize| rig.lines[line].law.rest_length * rig.lines[line].rope.map_or(1.0, |it| windings[it]);
+        let radius = |line: usize| rig.lines[line].rope.map_or(0.0, |rope| scene.ropes[rope].radius);
+        let mut met = vec![Vec::new(); scene.particle_count()];
+        for (number, line) in rig.lines.iter().enumerate() {
+            line.ends.iter().for_each(|&end| met[end].push(number));
+        }
+        let (mut kin, mut stubbiness) = (vec![Vec::new(); rig.line_at.len()], 1.0);
+        for line in (0..rig.lines.len()).filter(|&line| radius(line) > 0.0) {
+            stubbiness = f64::max(stubbiness, 2.0 * radius(line) / length(line));
+            let mut reached: Vec<(usize, f64)> = rig.lines[line].ends.map(|end| (end, 0.0)).into();
+            let (kin, mut next) = (&mut kin[rig.node_of[line]], 0);
+            while let Some(&(particle, distance)) = reached.get(next) {
+                for &other in &met[particle] {
+                    if distance < KIN * (radius(line) + radius(other)) {
+                        kin.push(rig.node_of[other]);
+                    }
+                    let (beyond, further) =
+                        (rig.lines[other].ends.iter().sum::<usize>() - particle, distance + length(other));
+                    if further < 2.0 * KIN * thickest
+                        && !reached.iter().any(|&(at, was)| at == beyond && was <= further)
+                    {
+                        reached.push((beyond, further));
+                    }
+                }
+                next += 1;
+            }
+            kin.sort_unstable();
+            kin.dedup();
+        }
+        let pairs = (FEWEST_PAIRS * stubbiness).min(MOST_PAIRS) as usize;
+        Self { kin, thickest, margin: Self::margin(scene), pairs }
+    }
+}

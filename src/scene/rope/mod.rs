@@ -1,0 +1,284 @@
+//! A chain of particles, or a network of chains.
+
+mod hanging;
+mod shape;
+mod validate;
+
+use glam::DVec3;
+
+use super::check::{self, MAX_PARTICLES};
+use super::repeat::Repeat;
+use super::{Keyframes, Path, Point};
+use crate::error::Invalid;
+use shape::Shape;
+
+/// Particles joined by segments, whose rest lengths are the starting distances.
+///
+/// It needs a mass: [`particle_mass`](Self::particle_mass) or [`linear_density`](Self::linear_density). It does not
+/// stretch, unless it is given a [`spring_stiffness`](Self::spring_stiffness) or an
+/// [`axial_stiffness`](Self::axial_stiffness).
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Rope {
+    pub(crate) name: Option<String>,
+    shape: Shape,
+    /// The particles in one copy, tied ends included.
+    pub(crate) particles: usize,
+    pub(crate) mass: Option<Mass>,
+    pub(crate) start_mass: f64,
+    pub(crate) end_mass: f64,
+    pub(crate) stiffness: Option<Stiffness>,
+    pub(crate) damping: f64,
+    pub(crate) radius: f64,
+    pub(crate) pins: Vec<i64>,
+    /// What its start and its end are tied to.
+    pub(crate) ties: [Option<Point>; 2],
+    pub(crate) repeat: Repeat,
+    pub(crate) length: Option<f64>,
+    sag_toward: Option<DVec3>,
+    pub(crate) bending_stiffness: f64,
+    pub(crate) bending_damping: f64,
+    pub(crate) clamps: Vec<i64>,
+    pub(crate) breaking_force: Option<f64>,
+    pub(crate) friction: f64,
+    pub(crate) winch: Keyframes<f64>,
+    pub(crate) moves: Vec<(i64, Path)>,
+    /// Whether a simulation has cut it.
+    pub(crate) cut: bool,
+    /// Why a builder could not make the shape that it was asked for.
+    flaw: Option<Invalid>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mass {
+    PerParticle(f64),
+    PerMetre(f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stiffness {
+    PerSegment(f64),
+    Axial(f64),
+}
+
+impl Rope {
+    /// A straight rope between two points, in m, of 21 evenly spaced particles.
+    pub fn between(from: impl Into<DVec3>, to: impl Into<DVec3>) -> Self {
+        Self::shaped(Shape::Straight { from: from.into(), to: to.into(), curve: Vec::new() }, 21)
+    }
+
+    /// A rope with one particle at each point, in m.
+    pub fn through(points: impl IntoIterator<Item = impl Into<DVec3>>) -> Self {
+        let points: Vec<DVec3> = points.into_iter().map(Into::into).collect();
+        let particles = points.len();
+        Self::shaped(Shape::Points(points), particles)
+    }
+
+    /// A rope with one particle at each point, in m, and a segment between each two in a row of each line. Lines
+    /// count the points from 0, and may branch, cross and close. A point on no line stays where it is.
+    pub fn network(
+        points: impl IntoIterator<Item = impl Into<DVec3>>,
+        lines: impl IntoIterator<Item = impl AsRef<[usize]>>,
+    ) -> Self {
+        let points: Vec<DVec3> = points.into_iter().map(Into::into).collect();
+        let pairs = |line: &[usize]| line.windows(2).map(|pair| [pair[0], pair[1]]).collect::<Vec<_>>();
+        let particles = points.len();
+        Self::shaped(Shape::network(points, lines.into_iter().flat_map(|line| pairs(line.as_ref()))), particles)
+    }
+
+    /// A closed loop with one particle at each point, in m.
+    pub fn ring(points: impl IntoIterator<Item = impl Into<DVec3>>) -> Self {
+        let mut points: Vec<DVec3> = points.into_iter().map(Into::into).collect();
+        if points.len() > 2 && points.first() == points.last() {
+            points.pop();
+        }
+        let line: Vec<usize> = (0..points.len()).chain([0]).collect();
+        Self::network(points, [line])
+    }
+
+    /// A flat net from a corner along two edges, in m. It has `knots` along each edge, and `links` segments from one
+    /// knot to the next. The knots are its first particles, numbered along the first edge and then row by row.
+    pub fn net(corner: impl Into<DVec3>, edges: [impl Into<DVec3>; 2], knots: [usize; 2], links: usize) -> Self {
+        let fits = (knots.iter().try_for_each(|&count| check::count("net.knots", count, 2..=MAX_PARTICLES)))
+            .and_then(|()| check::count("net.links", links, 1..=MAX_PARTICLES))
+            .and_then(|()| check::count("net", (knots[0] * knots[1]).saturating_mul(links), 4..=MAX_PARTICLES / 100));
+        if let Err(flaw) = fits {
+            return Self { flaw: Some(flaw), ..Self::between(DVec3::ZERO, DVec3::X) };
+        }
+        let particles = knots[0] * knots[1] + (links - 1) * (2 * knots[0] * knots[1] - knots[0] - knots[1]);
+        Self::shaped(Shape::net(corner.into(), edges.map(Into::into), knots, links), particles)
+    }
+
+    fn shaped(shape: Shape, particles: usize) -> Self {
+        Self {
+            name: None,
+            shape,
+            particles,
+            mass: None,
+            start_mass: 0.0,
+            end_mass: 0.0,
+            stiffness: None,
+            damping: 0.0,
+            radius: 0.005,
+            pins: Vec::new(),
+            ties: [None; 2],
+            repeat: Repeat::ONCE,
+            length: None,
+            sag_toward: None,
+            bending_stiffness: 0.0,
+            bending_damping: 0.0,
+            clamps: Vec::new(),
+            breaking_force: None,
+            friction: 0.3,
+            winch: Keyframes::default(),
+            moves: Vec::new(),
+            cut: false,
+            flaw: None,
+        }
+    }
+
+    /// The number of particles in a straight rope, both ends included.
+    pub fn particles(self, particles: usize) -> Self {
+        Self { particles, ..self }
+    }
+
+    /// The rest length of a rope [`between`](Self::between) two points, in m. If that is more than the distance, it
+    /// starts as a hanging curve; if less, it starts stretched.
+    pub fn length(self, length: f64) -> Self {
+        Self { length: Some(length), ..self }
+    }
+
+    /// The direction in which that curve hangs, in place of gravity's.
+    pub fn sag_toward(self, direction: impl Into<DVec3>) -> Self {
+        Self { sag_toward: Some(direction.into()), ..self }
+    }
+
+    /// The mass of each particle, in kg.
+    pub fn particle_mass(self, mass: f64) -> Self {
+        Self { mass: Some(Mass::PerParticle(mass)), ..self }
+    }
+
+    /// The mass of a metre, in kg/m. Half of each segment goes to either end.
+    pub fn linear_density(self, density: f64) -> Self {
+        Self { mass: Some(Mass::PerMetre(density)), ..self }
+    }
+
+    /// A load on the first particle, in kg.
+    pub fn start_mass(self, start_mass: f64) -> Self {
+        Self { start_mass, ..self }
+    }
+
+    /// A load on the last particle, in kg.
+    pub fn end_mass(self, end_mass: f64) -> Self {
+        Self { end_mass, ..self }
+    }
+
+    /// The stiffness of each segment, in N/m.
+    pub fn spring_stiffness(self, stiffness: f64) -> Self {
+        Self { stiffness: Some(Stiffness::PerSegment(stiffness)), ..self }
+    }
+
+    /// The stiffness of the material, EA, in N. The rope then stretches alike at any number of particles.
+    pub fn axial_stiffness(self, stiffness: f64) -> Self {
+        Self { stiffness: Some(Stiffness::Axial(stiffness)), ..self }
+    }
+
+    /// The damping along each segment, in N·s/m. The default is 0.
+    pub fn damping(self, damping: f64) -> Self {
+        Self { damping, ..self }
+    }
+
+    /// Its resistance to bending, EI, in N·m². It is straight at rest, whatever shape it starts in. The default is 0.
+    pub fn bending_stiffness(self, bending_stiffness: f64) -> Self {
+        Self { bending_stiffness, ..self }
+    }
+
+    /// Internal damping, in N·m²·s: a moment of this times the rate at which its curvature changes. It leaves rest
+    /// shapes and rigid motion alone. The default is 0.
+    pub fn bending_damping(self, bending_damping: f64) -> Self {
+        Self { bending_damping, ..self }
+    }
+
+    /// The tension at which a segment parts, in N.
+    pub fn breaking_force(self, force: f64) -> Self {
+        Self { breaking_force: Some(force), ..self }
+    }
+
+    /// Coulomb's μ against ropes; two ropes take the mean of theirs. The default is 0.3.
+    pub fn friction(self, friction: f64) -> Self {
+        Self { friction, ..self }
+    }
+
+    /// Half its thickness, in m, for contact and wind. With 0 only its particles collide. The default is 0.005.
+    pub fn radius(self, radius: f64) -> Self {
+        Self { radius, ..self }
+    }
+
+    /// Holds one particle where it starts. A negative index counts from the end: −1 is the last.
+    pub fn pin(mut self, index: i64) -> Self {
+        self.pins.push(index);
+        self
+    }
+
+    /// Holds both ends where they start.
+    pub fn pin_ends(self) -> Self {
+        self.pin(0).pin(-1)
+    }
+
+    /// Pins an end, 0 or −1, and holds its direction too. That takes a bending stiffness.
+    pub fn clamp(mut self, index: i64) -> Self {
+        self.clamps.push(index);
+        self
+    }
+
+    /// Pins a particle, and moves it along a path.
+    pub fn pin_along(mut self, index: i64, path: Path) -> Self {
+        self.moves.push((index, path));
+        self
+    }
+
+    /// Adds a keyframe to its winch: a time in s, later than the last, and the rope's whole rest length then, in m.
+    /// The length changes at a steady rate from each to the next, in all segments alike.
+    pub fn winch(mut self, time: f64, length: f64) -> Self {
+        self.winch.0.push((time, length));
+        self
+    }
+
+    /// A name by which [`Scene::find`](crate::Scene::find) finds its particles.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Ties its start to a particle, or to one of an earlier rope. The two become one: the rope starts there, the
+    /// particle gains the end's mass, and the end has no number of its own.
+    pub fn tie_start(mut self, to: impl Into<Point>) -> Self {
+        self.ties[0] = Some(to.into());
+        self
+    }
+
+    /// Ties its end, as [`tie_start`](Self::tie_start) ties its start.
+    pub fn tie_end(mut self, to: impl Into<Point>) -> Self {
+        self.ties[1] = Some(to.into());
+        self
+    }
+
+    /// Makes `count` such ropes in all, each `offset` from the last, in m.
+    pub fn repeat(self, count: usize, offset: impl Into<DVec3>) -> Self {
+        Self { repeat: Repeat { count, offset: offset.into(), turn: 0.0 }, ..self }
+    }
+
+    /// Every index that is held, with the key that holds it.
+    fn holds(&self) -> impl Iterator<Item = (&'static str, i64)> {
+        let (pins, clamps) = (self.pins.iter().map(|&at| ("pin", at)), self.clamps.iter().map(|&at| ("clamp", at)));
+        pins.chain(clamps).chain(self.moves.iter().map(|&(at, _)| ("move", at)))
+    }
+
+    /// The particles that are pinned, clamped or moved along a path.
+    pub(crate) fn pinned(&self) -> impl Iterator<Item = usize> {
+        self.holds().filter_map(|(key, index)| self.resolve(key, index).ok())
+    }
+
+    pub(crate) fn path_of(&self, particle: usize) -> Option<usize> {
+        self.moves.iter().position(|&(index, _)| self.resolve("", index) == Ok(particle))
+    }
+}

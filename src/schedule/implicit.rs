@@ -1,0 +1,152 @@
+//! When a scene gets the implicit solver, and with how many substeps. Any number is stable, so all is for accuracy.
+
+use std::f64::consts::TAU;
+
+use super::Rates;
+use crate::rig::{Crowd, Rig, System};
+use crate::scene::{Body, Form, Line, Scene};
+
+/// Radians in a substep of a rope's slowest swing. Its third mode's period is then right to 0.2%.
+const SWING_ANGLE: f64 = 0.017;
+/// Radians in a substep of a spring's bounce, a rod's swing, a drive or an orbit.
+const WATCHED_ANGLE: f64 = 0.03;
+/// Radians in a substep of a rope's slowest stretching or bending, if that shows; and of stretching that may break it.
+const RINGING_ANGLE: f64 = 0.1;
+const BREAKING_ANGLE: f64 = 0.25;
+/// A rope's stretch shows if its load strains it by this much.
+const VISIBLE_STRAIN: f64 = 1e-3;
+/// A particle travels at most this many segments in a substep, or a whip's crack is lost.
+const MOST_TRAVEL: f64 = 6.0;
+/// Bending stiffness over inertia in a substep, beyond which f32 loses the inertia.
+const STIFFEST_BENDING: f64 = 1e6;
+/// Drag takes at most this share of a speed in a substep.
+const MOST_DRAG: f64 = 0.1;
+/// Substeps a second: at the least; with colliders; with carts or ropes that touch; and the most that accuracy asks.
+const LEAST: f64 = 60.0;
+const LEAST_WITH_COLLIDERS: f64 = 240.0;
+const LEAST_WITH_PAIRS: f64 = 960.0;
+const MOST_FOR_ROPES: f64 = 960.0;
+const MOST_FOR_ACCURACY: f64 = 4800.0;
+/// Ropes that would need more substeps a second than this to be stable under `verlet` get `implicit` instead.
+const STIFF: f64 = 12_000.0;
+
+/// The key of the first thing in a scene that only the implicit solver can step, and what that is.
+pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
+    let of_ropes = scene.ropes.iter().enumerate().flat_map(|(index, rope)| {
+        let needs = [
+            (rope.stiffness.is_none(), "", "a rope that does not stretch"),
+            (rope.is_network(), "", "a loop or a network"),
+            (rope.length.is_some(), ".length", "a rope with its own length"),
+            (rope.resists_bending() || !rope.clamps.is_empty(), "", "bending"),
+            (rope.breaking_force.is_some() || rope.cut, "", "a rope that parts"),
+            (!rope.winch.0.is_empty(), ".winch", "a winch"),
+            (!rope.moves.is_empty(), ".move", "a moving pin"),
+        ];
+        needs.into_iter().filter(|need| need.0).map(move |(_, key, what)| (format!("rope.{index}{key}"), what))
+    });
+    let of_colliders = scene.colliders.iter().enumerate().filter_map(|(index, collider)| {
+        let plain = collider.form == Form::Sphere && collider.sticky && collider.path.is_none();
+        (!plain).then(|| (format!("collider.{index}"), "a collider that is not a fixed, sticky sphere"))
+    });
+    let moved = scene.particles.iter().position(|particle| particle.path.is_some());
+    (of_ropes.chain(of_colliders))
+        .chain(moved.map(|index| (format!("particle.{index}.path"), "a moving pin")))
+        .chain(scene.wind.map(|_| ("wind".into(), "wind")))
+        .chain(scene.self_collision.then(|| ("world.self_collision".into(), "self-collision")))
+        .next()
+}
+
+/// Whether its ropes are so stiff that it is far cheaper, in a scene whose rules are the same under both solvers.
+pub fn pays(scene: &Scene) -> bool {
+    let alike = scene.colliders.is_empty() && scene.rods.is_empty() && !scene.has_carts() && scene.substeps.is_none();
+    let stiff = |ringing: &f64| ringing / super::substeps::FASTEST_ANGLE > STIFF;
+    alike && !scene.ropes.is_empty() && Rates::new(scene).ringing[scene.loose_count()..].iter().any(stiff)
+}
+
+pub fn substeps_a_second(scene: &Scene) -> f64 {
+    let (rig, bodies): (_, Vec<Body>) = (Rig::new(scene), scene.bodies().collect());
+    let paths = scene.paths().map(|path| path.top_speed());
+    let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
+    let driven = paths.chain(winches).fold(0.0, f64::max);
+    let mut rate = if scene.colliders.is_empty() { LEAST } else { LEAST_WITH_COLLIDERS };
+    if scene.has_carts() || scene.ropes_collide() {
+        rate = LEAST_WITH_PAIRS;
+    }
+    let rates = Rates::new(scene);
+    let swinging = rates.swinging.iter().map(|&(swinging, rods)| swinging / (rods.max(1) as f64).sqrt());
+    let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency);
+    let watched = swinging.chain(rates.forcing.iter().copied()).chain(drives).fold(0.0, f64::max);
+    let (mut accurate, mut required) = ((watched / WATCHED_ANGLE).max(scene.drag / MOST_DRAG), 0.0);
+    for system in &rig.systems {
+        let lines: Vec<&Line> = rig.line_at[system.nodes.clone()].iter().flatten().map(|&it| &rig.lines[it]).collect();
+        let needs = Needs { scene, system, bodies: &bodies, driven };
+        accurate = lines.iter().map(|line| needs.of_spring(line)).fold(accurate, f64::max);
+        let (for_accuracy, at_any_cost) = needs.of_ropes(&lines);
+        (accurate, required) = (accurate.max(for_accuracy), at_any_cost.max(required));
+    }
+    rate.max(accurate.min(MOST_FOR_ACCURACY)).max(required)
+}
+
+/// What one system asks for, in substeps a second.
+struct Needs<'a> {
+    scene: &'a Scene,
+    system: &'a System,
+    bodies: &'a [Body],
+    /// The fastest that a path or a winch goes, in m/s.
+    driven: f64,
+}
+
+impl Needs<'_> {
+    /// What a spring visibly moves is the heavier of its ends, or everything that is tied to it.
+    fn of_spring(&self, line: &Line) -> f64 {
+        let moved = line.ends.map(|end| &self.bodies[end]).into_iter().filter(|body| !body.fixed);
+        let on_rope = line.ends.iter().any(|&end| end >= self.scene.loose_count());
+        let mass = if on_rope { self.system.mass } else { 1.0 / moved.map(Body::inverse_mass).sum::<f64>() };
+        if line.rope.is_some() || mass == 0.0 { 0.0 } else { (line.law.stiffness / mass).sqrt() / WATCHED_ANGLE }
+    }
+
+    /// For accuracy, and at any cost.
+    fn of_ropes(&self, lines: &[&Line]) -> (f64, f64) {
+        let mut ropes: Vec<usize> = lines.iter().filter_map(|line| line.rope).collect();
+        ropes.sort_unstable();
+        ropes.dedup();
+        let (scene, mass) = (self.scene, self.system.mass);
+        let bodies = &self.bodies[self.system.particles.clone()];
+        let chains = ropes.iter().map(|&rope| &scene.ropes[rope]).filter(|rope| !rope.is_network());
+        let [low, high] = crate::scene::bounds(bodies.iter().map(|body| body.position));
+        let size = chains.map(|rope| rope.rest_length()).fold(low.distance(high), f64::max);
+        let thrown = bodies.iter().map(|body| body.velocity.length()).fold(self.driven, f64::max);
+        let drop = scene.framed_colliders().map(|solid| (solid.center - high).dot(scene.down())).fold(size, f64::max);
+        let speed = thrown.hypot((2.0 * scene.gravity.length() * drop).sqrt());
+        let (mut accurate, mut required) = (0.0_f64, 0.0_f64);
+        for rope in ropes.iter().map(|&rope| &scene.ropes[rope]).filter(|_| mass > 0.0) {
+            let (length, segment) = (rope.rest_length().min(size), rope.rest_length() / rope.segment_count() as f64);
+            let density = rope.linear_mass().max(rope.particle_mass_given() / segment);
+            let swing = (scene.gravity.length() / size).sqrt().max(thrown / size) / SWING_ANGLE;
+            let bending = 3.5 * (rope.bending_stiffness / (mass * length.powi(3))).sqrt() / RINGING_ANGLE;
+            let air =
+                scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.velocity.length() + speed));
+            let whip = speed / (MOST_TRAVEL * segment);
+            accurate = accurate.max(bending.max(whip).min(MOST_FOR_ROPES)).max(swing).max(air / density / MOST_DRAG);
+
+            let axial = rope.segment(0).stiffness * rope.segment_length(0);
+            let stretching = 1.6 * (axial / (length * mass)).sqrt();
+            if self.system.load > VISIBLE_STRAIN * axial {
+                accurate = accurate.max((stretching / RINGING_ANGLE).min(MOST_FOR_ROPES));
+            }
+            if rope.breaking_force.is_some() {
+                accurate = accurate.max(stretching / BREAKING_ANGLE).max(LEAST_WITH_COLLIDERS);
+            }
+            if scene.ropes_collide() {
+                accurate = accurate.max(2.0 * speed / Crowd::margin(scene));
+            }
+            if rope.resists_bending() {
+                // The substep h at which 16·(EI·h² + damping·h) is that many times mass·length³.
+                let finest = (0..rope.segment_count()).map(|at| rope.segment_length(at)).fold(segment, f64::min);
+                let room = STIFFEST_BENDING * density * finest.powi(4) / 16.0;
+                required = required.max((rope.bending_stiffness / room).sqrt() + rope.bending_damping / room);
+            }
+        }
+        (accurate, required)
+    }
+}

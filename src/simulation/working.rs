@@ -1,0 +1,129 @@
+//! Working ropes between steps: moving what holds them, winching and cutting. Each call makes `auto` choose the
+//! implicit solver. The first for a part sets the backend up again and waits for it; later ones are cheap.
+
+use glam::DVec3;
+
+use super::Simulation;
+use crate::error::{Invalid, Result};
+use crate::scene::{Collider, Handle, Path, Place, Point, Rope, Scene, check};
+
+/// The substeps are chosen again once something moves this many times as fast as they were chosen for.
+const HEADROOM: f64 = 1.5;
+
+/// What a simulation remembers of these calls.
+#[derive(Default)]
+pub struct Work {
+    /// The scene with the keyframes that it was written with, once any have been replaced.
+    written: Option<Scene>,
+    /// In m/s.
+    planned_speed: f64,
+    /// Whether the ropes' reach in the next frame has yet to be checked.
+    unchecked: bool,
+}
+
+impl Simulation {
+    /// Moves a fixed particle or a pin at a steady speed, to be at `position`, in m, at the end of the next frame.
+    /// This replaces any path that it had. In a repeated part, every copy moves alike.
+    pub fn move_pin(&mut self, pin: impl Into<Point>, position: impl Into<DVec3>) -> Result<()> {
+        let (pin, position, span) = (pin.into(), position.into(), self.next_frame());
+        self.scene.check_point("pin", pin, self.scene.ropes.len())?;
+        check::vector("position", position, "m")?;
+        let unheld = || Invalid::new("pin", "that particle is not held").hint("pin it, or make it a fixed particle");
+        let (mut path, place) = (self.scene.hold(pin).ok_or_else(unheld)?, self.scene.untie(pin));
+        path.0.redirect(DVec3::ZERO, span, position - self.scene.start_of(pin));
+        let cued = match place {
+            Place::Loose(index) => self.scene.particles[index].path.is_some(),
+            Place::OnRope { rope, index } => self.scene.ropes[rope].path_of(index as usize).is_some(),
+        };
+        self.redirect(cued, path.0.last_rate().length(), |scene| match place {
+            Place::Loose(index) => scene.particles[index].path = Some(path),
+            Place::OnRope { rope, index } => match scene.ropes[rope].path_of(index as usize) {
+                Some(number) => scene.ropes[rope].moves[number].1 = path,
+                None => scene.ropes[rope].moves.push((index, path)),
+            },
+        })
+    }
+
+    /// Moves a collider in the same way. `center` is in m; a plane's is its point, and a capsule's is its middle.
+    pub fn move_collider(&mut self, collider: Handle<Collider>, center: impl Into<DVec3>) -> Result<()> {
+        let (solid, center) = (collider.get(&self.scene)?, center.into());
+        check::vector("center", center, "m")?;
+        let mut path = solid.path.clone().unwrap_or_default();
+        path.0.redirect(DVec3::ZERO, self.next_frame(), center - solid.center);
+        self.redirect(solid.path.is_some(), path.0.last_rate().length(), |scene| {
+            scene.colliders[collider.index].path = Some(path);
+        })
+    }
+
+    /// Winches a rope at a steady rate, to have this rest length, in m, at the end of the next frame. This replaces
+    /// any keyframes that its winch had.
+    pub fn winch(&mut self, rope: Handle<Rope>, length: f64) -> Result<()> {
+        let part = rope.get(&self.scene)?;
+        check::positive("length", length, "m")?;
+        let mut winch = part.winch.clone();
+        winch.redirect(part.rest_length(), self.next_frame(), length);
+        self.redirect(!part.winch.0.is_empty(), winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
+    }
+
+    /// Parts one of a rope's segments, and waits for the backend. They count from 0 at its start, and on through its
+    /// copies; a network's are in the order of its lines.
+    pub fn cut(&mut self, rope: Handle<Rope>, segment: usize) -> Result<()> {
+        let part = rope.get(&self.scene)?;
+        check::count("segment", segment, 0..=part.segment_count() * part.repeat.count - 1)?;
+        if !part.cut {
+            self.change(|scene| Ok(scene.ropes[rope.index].cut = true))?;
+        }
+        let mut state = self.read()?;
+        state.memory.tensions[self.scene.first_line(rope.index) + segment] = None;
+        self.engine.load(&state)
+    }
+
+    fn next_frame(&self) -> [f64; 2] {
+        [self.time(), (self.frame + 1) as f64 / self.scene.fps]
+    }
+
+    /// `cued` is whether the backend already follows keyframes for the thing that `edit` redirects.
+    fn redirect(&mut self, cued: bool, speed: f64, edit: impl FnOnce(&mut Scene)) -> Result<()> {
+        self.work.written.get_or_insert_with(|| self.scene.clone());
+        if cued && speed <= HEADROOM * self.work.planned_speed {
+            edit(&mut self.scene);
+            self.engine.recue(&self.scene);
+        } else {
+            self.change(|scene| Ok(edit(scene)))?;
+            self.work.planned_speed = self.work.planned_speed.max(speed);
+        }
+        self.work.unchecked = true;
+        Ok(())
+    }
+
+    /// Waits for the step, since both ends of a taut rope are moved by two calls.
+    pub(super) fn check_reach(&mut self) -> Result<()> {
+        if self.work.unchecked {
+            let [_, then] = self.next_frame();
+            self.scene.validate_reach(then..=then)?;
+            self.work.unchecked = false;
+        }
+        Ok(())
+    }
+
+    /// Puts back the keyframes that the scene was written with.
+    pub(super) fn undo_work(&mut self) {
+        let Some(written) = self.work.written.take() else { return };
+        let restore = |path: &mut Option<Path>, was: &Option<Path>| {
+            path.iter_mut().for_each(|path| *path = was.clone().unwrap_or_default());
+        };
+        let scene = &mut self.scene;
+        scene.particles.iter_mut().zip(&written.particles).for_each(|(now, was)| restore(&mut now.path, &was.path));
+        scene.colliders.iter_mut().zip(&written.colliders).for_each(|(now, was)| restore(&mut now.path, &was.path));
+        for (rope, was) in scene.ropes.iter_mut().zip(&written.ropes) {
+            for (number, (_, path)) in rope.moves.iter_mut().enumerate() {
+                *path = was.moves.get(number).map(|(_, path)| path.clone()).unwrap_or_default();
+            }
+            if !rope.winch.0.is_empty() {
+                rope.winch.0 =
+                    if was.winch.0.is_empty() { vec![(0.0, was.rest_length())] } else { was.winch.0.clone() };
+            }
+        }
+        self.engine.recue(&self.scene);
+    }
+}
