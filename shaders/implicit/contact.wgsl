@@ -32,10 +32,14 @@ fn hard_and_soft(touch: Touch, hard: f32, soft: f32) -> mat3x3f {
 
 // The normal force after a change in the step. It pulls if the contact should open.
 fn normal_force(touch: Touch, bearing: Bearing, change: vec3f) -> vec3f {
-    let strain = (rounded(bearing.step - touch.anchor) + change) * bearing.stiffness;
-    let holding = max(dot(touch.force, touch.normal), 0.0) - dot(strain, touch.normal);
+    // The change stays apart from the step, or rounding their sum would shake the force in every iteration.
+    let strain = rounded(bearing.step - touch.anchor) * bearing.stiffness;
+    let more = change * bearing.stiffness;
+    let before = rounded(vec3f(max(dot(touch.force, touch.normal), 0.0) - dot(strain, touch.normal))).x;
+    let holding = before - dot(more, touch.normal);
     let pressing = max(holding, min(holding + bearing.stiffness * touch.lift, bearing.most_lift));
-    return select(touch.normal * pressing, hard_part(touch, touch.force - strain), is_rail(touch));
+    let on_rail = rounded(hard_part(touch, touch.force - strain)) - hard_part(touch, more);
+    return select(touch.normal * pressing, on_rail, is_rail(touch));
 }
 
 fn is_closed(touch: Touch, pressing: vec3f) -> bool {

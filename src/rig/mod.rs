@@ -28,6 +28,8 @@ pub struct System {
     pub mass: f64,
     /// About the largest steady force in it, in N.
     pub load: f64,
+    /// A correction this small, in m, is only f32's rounding.
+    pub rounding: f64,
 }
 
 /// Which of a system's nodes are joined. They count from its first.
@@ -82,8 +84,9 @@ impl Rig {
                     rig.patterns.len() - 1
                 }),
             };
+            let rounding = tuning::ROUNDING * lines.iter().map(|&it| rig.lines[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
             let (nodes, bends) = (first_node..rig.line_at.len(), first_bend..end_bend);
-            rig.systems.push(System { nodes, particles, bends, pattern, mass, load });
+            rig.systems.push(System { nodes, particles, bends, pattern, mass, load, rounding });
         }
         for (line, rope) in rig.lines.iter().filter_map(|line| Some((line, line.rope?))) {
             line.ends.iter().for_each(|&end| rig.radii[end] = rig.radii[end].max(scene.ropes[rope].radius));

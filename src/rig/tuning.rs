@@ -23,7 +23,7 @@ shared_reals! {
     /// No real rope is straight enough to stand. This share of any further push goes sideways.
     FLAW = 0.01;
     /// A rigid line that is this share too long cannot follow what holds it.
-    OVERSTRETCHED = 0.05;
+    OVERSTRETCHED = 0.03;
     /// A contact's stiffness within one iteration, over that of the rope beside it.
     CONTACT_STIFFNESS = 30.0;
     /// Against colliders, a segment has this share of its rope's radius. Its particles then carry a rope that is
@@ -65,8 +65,10 @@ pub const ADVANCES: u32 = 6;
 /// A node keeps at most this many contacts with colliders, the nearest.
 pub const MOST_TOUCHES: usize = 4;
 
+/// A correction is only rounding below this share of the root of the sum of a system's squared rest lengths.
+pub const ROUNDING: f64 = f32::EPSILON as f64;
 /// The strain of a rope that does not stretch, and of a rod, under its system's whole load.
-pub const ROPE_STRAIN: f64 = 1e-5;
+pub const ROPE_STRAIN: f64 = 5e-6;
 pub const ROD_STRAIN: f64 = 1e-6;
 /// In m/s². A load counts at least this much for each kilogram, so that there is one in free fall.
 pub const LEAST_GRAVITY: f64 = 9.81;

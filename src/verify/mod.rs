@@ -130,6 +130,7 @@ pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut
             (restarts, excused) = (restarts + 1, excused + found.excused);
             if let (None, Some(first)) = (&divergence, found.divergence) {
                 divergence = Some(rival.narrow(simulation, &state, tolerance)?.unwrap_or(first));
+                rival.convicted = true;
             }
             simulation.restore(&state)?;
         }

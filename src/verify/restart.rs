@@ -30,6 +30,7 @@ pub struct Comparison {
 /// The reference, set up beside a simulation.
 pub struct Rival {
     judge: Judge,
+    pub convicted: bool,
     /// The substeps after a restart: a frame, or enough to cross the end of a batch, or to use a history twice.
     pub window: u32,
 }
@@ -48,7 +49,7 @@ impl Rival {
             (scene, Integrator::Implicit) => (Judge::Implicit(Implicit::new(scene).into()), IMPLICIT_WINDOW),
             (scene, _) => (Judge::Explicit(Reference::new(scene).into(), Rates::new(scene)), 2 * BATCH),
         };
-        Self { judge, window: simulation.substeps().min(most) }
+        Self { judge, convicted: false, window: simulation.substeps().min(most) }
     }
 
     /// About how many explicit substeps a restart costs the reference.
@@ -115,10 +116,23 @@ impl Rival {
         simulation.engine.advance(program, &stride)?;
         let got = pollster::block_on(simulation.snapshot())?;
 
-        // With the reference itself unstable, the fault is the scene's and not the backend's.
-        let foreseen = self.judge.foresee(simulation.scene(), program, &stride, from);
-        let (after, roundings) = foreseen.map_err(|runaway| simulation.blow_up(runaway))?;
+        let mut judge = |trials: u64| -> Result<_> {
+            // With the reference itself unstable, the fault is the scene's and not the backend's.
+            let foreseen = self.judge.foresee(simulation.scene(), program, &stride, from, trials);
+            let (after, roundings) = foreseen.map_err(|runaway| simulation.blow_up(runaway))?;
+            Ok((Comparison::new([from, &got, &after], &roundings, tolerance), after))
+        };
+        let first = judge(sensitivity::TRIALS[0])?;
+        // Once a fault is known, there is no need to pay for doubt.
+        if first.0.divergence.is_none() || program.phases.is_empty() || self.convicted {
+            return Ok(first);
+        }
+        judge(sensitivity::TRIALS[1])
+    }
+}
 
+impl Comparison {
+    fn new([from, got, after]: [&State; 3], roundings: &[Option<Rounding>], tolerance: f64) -> Self {
         let mut comparison = Comparison::default();
         let sides = from.samples().zip(got.samples()).zip(after.samples());
         for (particle, ((before, got), expected)) in sides.enumerate() {
@@ -155,7 +169,7 @@ impl Rival {
                 }
             }
         }
-        Ok((comparison, after))
+        comparison
     }
 }
 
@@ -167,6 +181,7 @@ impl Judge {
         program: &Program,
         stride: &Stride,
         from: &State,
+        trials: u64,
     ) -> Result<(State, Vec<Option<Rounding>>), Runaway> {
         let count = from.positions.len();
         let mut after = State::empty(from.frame, from.time + stride.h * f64::from(stride.substeps), count);
@@ -183,7 +198,7 @@ impl Judge {
                 reference.load(from);
                 reference.advance(&program.phases, stride);
                 reference.read(&mut after);
-                (reference.runaway, sensitivity::roundings(reference, scene, &program.phases, stride, [from, &after]))
+                (reference.runaway, sensitivity::roundings(reference, scene, &program.phases, stride, [from, &after], trials))
             }
         };
         runaway.map_or(Ok((after, roundings)), Err)

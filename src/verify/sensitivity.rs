@@ -16,8 +16,9 @@ use crate::topology;
 
 /// The relative error of a short f32 calculation.
 const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
-/// The shaken runs, and how many times their widest miss a backend is allowed.
-const TRIALS: u64 = 3;
+/// The shaken runs for a first look. Rounding can also tip a rare event, so a difference gets more before it counts.
+pub const TRIALS: [u64; 2] = [2, 40];
+/// How many times their widest miss a backend is allowed.
 const ALLOWANCE: f64 = 4.0;
 /// A system has no verdict if rounding alone explains this share of its change in velocity.
 const VAGUEST: f64 = 0.1;
@@ -29,30 +30,33 @@ pub fn roundings(
     phases: &[Phase],
     stride: &Stride,
     [from, expected]: [&State; 2],
+    trials: u64,
 ) -> Vec<Option<Rounding>> {
     let (blurs, mut misses) = (blurs(scene, stride, from), vec![[0.0_f64; 2]; from.positions.len()]);
-    let exact = std::mem::replace(&mut reference.settled, SETTLED);
-    for trial in 0..TRIALS {
+    let (exact, systems) = (reference.looseness, topology::runs(scene).map(|run| run.particles).collect::<Vec<_>>());
+    for trial in 0..trials {
         let (mut shaken, mut result) = (from.clone(), State::empty(0, 0.0, misses.len()));
-        let mut scatter = scatter(trial);
-        for (particle, &blur) in blurs.iter().enumerate() {
-            shaken.positions[particle] += blur * scatter();
+        // Equal rest lengths all round the same way, which is as if the whole system were a little too large or small.
+        let (mut scatter, swelling) = (scatter(trial), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial as usize % 3]);
+        for (first, particle) in systems.iter().flat_map(|it| it.clone().map(|particle| (it.start, particle))) {
+            shaken.positions[particle] += blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
             shaken.velocities[particle] += ROUNDING * from.velocities[particle].length() * scatter();
         }
+        reference.looseness = [1.0, 2.0, 0.5, 4.0][trial as usize % 4];
+        reference.blur = Some(trial as usize);
         reference.load(&shaken);
         reference.advance(phases, stride);
         reference.read(&mut result);
-        for (miss, (got, wanted)) in misses.iter_mut().zip(result.samples().zip(expected.samples())) {
-            *miss = [
-                miss[0].max(got.position.distance(wanted.position)),
-                miss[1].max(got.velocity.distance(wanted.velocity)),
-            ];
+        for (particle, miss) in misses.iter_mut().enumerate() {
+            let moved = |before: &State, after: &State| after.positions[particle] - before.positions[particle];
+            miss[0] = miss[0].max(moved(&shaken, &result).distance(moved(from, expected)));
+            miss[1] = miss[1].max(result.velocities[particle].distance(expected.velocities[particle]));
         }
     }
-    reference.settled = exact;
+    (reference.looseness, reference.blur) = (exact, None);
 
     let (span, mut roundings) = (stride.h * f64::from(stride.substeps), Vec::with_capacity(misses.len()));
-    for particles in topology::runs(scene).map(|run| run.particles) {
+    for particles in systems {
         let most = |of: &dyn Fn(usize) -> f64| particles.clone().map(of).fold(0.0, f64::max);
         let reach =
             most(&|it| expected.velocities[it].length()) * stride.h + stride.gravity.length() * stride.h.powi(2);

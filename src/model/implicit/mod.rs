@@ -14,9 +14,6 @@ use crate::scene::{Body, Collider, Scene};
 use layout::{Bend, Cue, Fixture, Material, Solid, System};
 pub use sparsity::Sparsity;
 
-/// A correction is only rounding below this share of the root of the sum of a system's squared rest lengths.
-const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
-
 #[derive(Default)]
 pub struct Model {
     /// Positions are held relative to this point of the world.
@@ -100,7 +97,6 @@ impl Model {
         first_row: usize,
     ) {
         let (first, springs) = (system.nodes.start as u32, scene.springs.len() * scene.copies.count);
-        let mut squared_lengths = 0.0;
         for (node, &[a, b]) in self.patterns[system.pattern].0.ends.iter().enumerate() {
             let moving_mass = |node: usize| particles.get(node).filter(|it| !it.0.fixed).map(|it| it.0.mass);
             let lighter = [a, b].into_iter().filter_map(moving_mass).reduce(f64::min);
@@ -122,7 +118,6 @@ impl Model {
                 fixture.material = line.rope.map_or(other, |rope| 1 + scene.springs.len() + rope) as u32;
                 (fixture.rest_length, fixture.stiffness) =
                     (line.law.rest_length as f32, rig.stiffness(line, system) as f32);
-                squared_lengths += line.law.rest_length.powi(2);
             }
             self.fixtures.push(fixture);
         }
@@ -134,7 +129,7 @@ impl Model {
             first_bend: system.bends.start as u32,
             load: system.load as f32,
             acceleration: if system.mass > 0.0 { (system.load / system.mass) as f32 } else { 0.0 },
-            rounding: (ROUNDING * f64::sqrt(squared_lengths)) as f32,
+            rounding: system.rounding as f32,
             ..System::default()
         });
         for bend in &rig.bends[system.bends.clone()] {

@@ -17,8 +17,8 @@ use crate::schedule::{Cause, Phase, Runaway, Stride};
 use crate::state::{Gait, Grip, History, Memory, Sample, State};
 use matrix::Matrix;
 
-/// Newton's method stops once it corrects no particle by more than this share of the system's longest step.
-const SETTLED: f64 = 1e-7;
+/// Newton's tolerance, over that of the f32 backends.
+const LOOSENESS: f64 = 0.01;
 
 #[derive(Clone, Default)]
 struct Particle {
@@ -82,14 +82,16 @@ pub struct Implicit {
     /// For each system.
     solved: Vec<bool>,
     h: f64,
-    /// Newton's tolerance, which `verify` loosens to see how much that matters.
-    pub settled: f64,
+    /// `verify` raises it, to see how much that matters.
+    pub looseness: f64,
+    /// It also blurs each distance from a collider by as much as f32 would, in a way that this number picks.
+    pub blur: Option<usize>,
     pub runaway: Option<Runaway>,
 }
 
 impl Implicit {
     pub fn new(scene: &Scene) -> Self {
-        let mut solver = Self { settled: SETTLED, pieces: scene.pieces(), ..Self::default() };
+        let mut solver = Self { looseness: LOOSENESS, pieces: scene.pieces(), ..Self::default() };
         solver.retune(scene);
         let particle = |(point, cue): (super::Point, _)| Particle {
             mass: point.mass,

@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 
 use super::Implicit;
 use super::matrix::{Matrix, outer};
-use crate::rig::tuning::{BRAKING_ITERATION, CONTACT_STIFFNESS, FLAW, TRUSTED_TURN, flaw};
+use crate::rig::tuning::{BRAKING_ITERATION, CONTACT_STIFFNESS, FLAW, SETTLED, TRUSTED_TURN, flaw};
 use crate::schedule::Stride;
 
 /// A line at the present steps.
@@ -30,8 +30,8 @@ impl Implicit {
             self.correct(index, &matrix.side);
             let longest = self.particles[particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
             let reach = longest + stride.gravity.length() * stride.h * stride.h;
-            let rounding = 16.0 * f64::EPSILON * self.particles[particles.start].position.length();
-            self.solved[index] = matrix.side.iter().all(|change| change.length() <= self.settled * reach + rounding);
+            let settled = self.looseness * (SETTLED * reach + self.rig.systems[index].rounding);
+            self.solved[index] = matrix.side.iter().all(|change| change.length() <= settled);
         }
         self.matrices = matrices;
     }

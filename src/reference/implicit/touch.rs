@@ -191,7 +191,8 @@ impl Implicit {
         }
         let key = 2 * collider as u32 + u32::from(is_segment);
         let (force, courses) = (self.remembered(node, key), particles.map(|particle| Course::of(particle, stride)));
-        let room = found.distance - radius + time * closing(found) + depth;
+        let blur = self.blur.map_or(0.0, |seed| 2.0 * ROUNDING * flaw(31 * seed + 7 * node + key as usize).x);
+        let room = found.distance - radius + time * closing(found) + depth + blur * particles[0].position.distance(center);
         // A new contact slides freely until it strikes.
         let gentle = 2.0 * stride.gravity.length() * stride.h.powi(2) + graze;
         let free =
