@@ -15,15 +15,18 @@ const RINGING_ANGLE: f64 = 0.1;
 const BREAKING_ANGLE: f64 = 0.25;
 /// A rope's stretch shows if its load strains it by this much.
 const VISIBLE_STRAIN: f64 = 1e-3;
-/// A particle travels at most this many segments in a substep, or a whip's crack is lost.
-const MOST_TRAVEL: f64 = 6.0;
+/// A rope with more than this share of its system's mass can whip.
+const WHIPPING_SHARE: f64 = 0.03;
+/// A particle travels at most this many segments in a substep, or f32 loses their directions. Accuracy itself does
+/// not depend on how finely a rope is divided.
+const MOST_TRAVEL: f64 = 256.0;
 /// Bending stiffness over inertia in a substep, beyond which f32 loses the inertia.
 const STIFFEST_BENDING: f64 = 1e6;
 /// Drag takes at most this share of a speed in a substep.
 const MOST_DRAG: f64 = 0.1;
-/// Substeps a second: at the least; with colliders; with carts or ropes that touch; and the most that accuracy asks.
+/// Substeps a second: at the least; with colliders, whips or breaking; with carts or ropes that touch; and the most that accuracy asks.
 const LEAST: f64 = 60.0;
-const LEAST_WITH_COLLIDERS: f64 = 240.0;
+const LEAST_WITH_JERKS: f64 = 240.0;
 const LEAST_WITH_PAIRS: f64 = 960.0;
 const MOST_FOR_ROPES: f64 = 960.0;
 const MOST_FOR_ACCURACY: f64 = 4800.0;
@@ -68,7 +71,7 @@ pub fn substeps_a_second(scene: &Scene) -> f64 {
     let paths = scene.paths().map(|path| path.top_speed());
     let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
     let driven = paths.chain(winches).fold(0.0, f64::max);
-    let mut rate = if scene.colliders.is_empty() { LEAST } else { LEAST_WITH_COLLIDERS };
+    let mut rate = if scene.colliders.is_empty() { LEAST } else { LEAST_WITH_JERKS };
     if scene.has_carts() || scene.ropes_collide() {
         rate = LEAST_WITH_PAIRS;
     }
@@ -126,7 +129,8 @@ impl Needs<'_> {
             let bending = 3.5 * (rope.bending_stiffness / (mass * length.powi(3))).sqrt() / RINGING_ANGLE;
             let air =
                 scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.velocity.length() + speed));
-            let whip = speed / (MOST_TRAVEL * segment);
+            let whips = density * rope.rest_length() > WHIPPING_SHARE * mass;
+            let whip = f64::max(speed / (MOST_TRAVEL * segment), if whips { LEAST_WITH_JERKS } else { 0.0 });
             accurate = accurate.max(bending.max(whip).min(MOST_FOR_ROPES)).max(swing).max(air / density / MOST_DRAG);
 
             let axial = rope.segment(0).stiffness * rope.segment_length(0);
@@ -135,7 +139,7 @@ impl Needs<'_> {
                 accurate = accurate.max((stretching / RINGING_ANGLE).min(MOST_FOR_ROPES));
             }
             if rope.breaking_force.is_some() {
-                accurate = accurate.max(stretching / BREAKING_ANGLE).max(LEAST_WITH_COLLIDERS);
+                accurate = accurate.max(stretching / BREAKING_ANGLE).max(LEAST_WITH_JERKS);
             }
             if scene.ropes_collide() {
                 accurate = accurate.max(2.0 * speed / Crowd::margin(scene));

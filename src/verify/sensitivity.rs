@@ -63,7 +63,8 @@ pub fn roundings(
         // Newton's method may stop this far short in each substep.
         let shortfall = SETTLED * reach + most(&|it| blurs[it]) * (particles.len() as f64).sqrt();
         let position = ALLOWANCE * most(&|it| misses[it][0]) + shortfall * f64::from(stride.substeps);
-        let velocity = ALLOWANCE * most(&|it| misses[it][1]) + shortfall / stride.h;
+        // BDF2's velocity is one and a half of this step, less half of the last.
+        let velocity = ALLOWANCE * most(&|it| misses[it][1]) + 2.0 * shortfall / stride.h;
         let change = most(&|it| expected.velocities[it].distance(from.velocities[it])) + stride.gravity.length() * span;
         let clear = ALLOWANCE * most(&|it| misses[it][1]) <= VAGUEST * change + shortfall / stride.h;
         roundings.extend(particles.map(|_| clear.then_some(Rounding { position, velocity })));

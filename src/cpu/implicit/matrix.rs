@@ -131,6 +131,14 @@ fn scaled<W: Wide>(row: Four<W>, factor: W) -> Four<W> {
     [row[0] * factor, row[1] * factor, row[2] * factor, row[3] * factor]
 }
 
+/// A disturbance fades along a rope through ever smaller numbers, and processors are very slow on the smallest. This
+/// rounds away what is below 1e-18, in m or N, so that not even a square is that small.
+#[inline(always)]
+fn flushed<W: Wide>(value: W) -> W {
+    const GRAIN: f32 = 2e-11;
+    (value + value.like(GRAIN)) - value.like(GRAIN)
+}
+
 impl<W: Wide> Matrix<W> {
     pub fn new(zero: W, sparsity: &Sparsity) -> Self {
         Self { blocks: vec![[[zero; 4]; 4]; sparsity.columns.len()], sides: vec![[zero; 4]; sparsity.rows.len()] }
@@ -224,7 +232,7 @@ impl<W: Wide> Matrix<W> {
                 }
             }
             for i in 0..4 {
-                side[i] = side[i] * pivot[i][i];
+                side[i] = flushed(side[i] * pivot[i][i]);
             }
             (self.blocks[node], self.sides[node]) = (pivot, side);
             for block in &mut self.blocks[row.clone()] {
@@ -269,7 +277,7 @@ impl<W: Wide> Matrix<W> {
                     side[i] = side[i] - pivot[i][k] * side[k];
                 }
             }
-            self.sides[node as usize] = side;
+            self.sides[node as usize] = [flushed(side[0]), flushed(side[1]), flushed(side[2]), flushed(side[3])];
         }
     }
 }
