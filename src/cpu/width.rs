@@ -3,7 +3,7 @@
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::lanes::{Mask, Real};
 
@@ -17,6 +17,8 @@ pub trait Wide:
     + Mul<f32, Output = Self>
 {
     type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
+    /// Four of them. For one f32, that is a vector register.
+    type Four: Four<Self>;
 
     /// A value in every lane.
     fn like(self, value: f32) -> Self;
@@ -62,6 +64,7 @@ macro_rules! inlined {
 
 impl Wide for f32 {
     type Mask = bool;
+    type Four = Vec4;
 
     inlined! {
         fn like(self, value: f32) -> Self { value }
@@ -76,6 +79,7 @@ impl Wide for f32 {
 
 impl<S: Simd> Wide for Real<S> {
     type Mask = Mask<S>;
+    type Four = [Self; 4];
 
     inlined! {
         fn like(self, value: f32) -> Self { Self::splat(self.simd, value) }
@@ -85,6 +89,46 @@ impl<S: Simd> Wide for Real<S> {
         fn any(mask: Mask<S>) -> bool { mask.any_true() }
         fn lane(self, lane: usize) -> f32 { self[lane] }
         fn set_lane(&mut self, lane: usize, value: f32) { self[lane] = value }
+    }
+}
+
+pub trait Four<W>: Copy + From<[W; 4]> + Into<[W; 4]> {
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn scaled(self, factor: W) -> Self;
+    fn transposed(rows: [Self; 4]) -> [Self; 4];
+
+    /// This less `factor × other`.
+    #[inline(always)]
+    fn less(self, factor: W, other: Self) -> Self {
+        self.minus(other.scaled(factor))
+    }
+}
+
+impl Four<f32> for Vec4 {
+    inlined! {
+        fn plus(self, other: Self) -> Self { self + other }
+        fn minus(self, other: Self) -> Self { self - other }
+        fn times(self, other: Self) -> Self { self * other }
+        fn scaled(self, factor: f32) -> Self { self * factor }
+        fn transposed(rows: [Self; 4]) -> [Self; 4] {
+            let columns = glam::Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose();
+            [columns.x_axis, columns.y_axis, columns.z_axis, columns.w_axis]
+        }
+    }
+}
+
+impl<S: Simd> Four<Real<S>> for [Real<S>; 4] {
+    inlined! {
+        fn plus(self, b: Self) -> Self { [self[0] + b[0], self[1] + b[1], self[2] + b[2], self[3] + b[3]] }
+        fn minus(self, b: Self) -> Self { [self[0] - b[0], self[1] - b[1], self[2] - b[2], self[3] - b[3]] }
+        fn times(self, b: Self) -> Self { [self[0] * b[0], self[1] * b[1], self[2] * b[2], self[3] * b[3]] }
+        fn scaled(self, by: Real<S>) -> Self { self.times([by; 4]) }
+        fn transposed(rows: [Self; 4]) -> [Self; 4] {
+            let [a, b, c, d] = rows;
+            [[a[0], b[0], c[0], d[0]], [a[1], b[1], c[1], d[1]], [a[2], b[2], c[2], d[2]], [a[3], b[3], c[3], d[3]]]
+        }
     }
 }
 
@@ -100,6 +144,11 @@ impl<W: Wide> Triple<W> {
     #[inline(always)]
     pub fn all(value: W) -> Self {
         Self { x: value, y: value, z: value }
+    }
+
+    #[inline(always)]
+    pub fn with(self, last: W) -> W::Four {
+        [self.x, self.y, self.z, last].into()
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ const LOOP_PENALTY: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
-    /// One node after another, for the least work. A chain goes from end to end.
+    /// For the least work. A chain goes from both ends at once, which a processor overlaps.
     Serial,
     /// In rounds of nodes that do not touch. On a chain this is cyclic reduction.
     Parallel,
@@ -44,7 +44,7 @@ impl Elimination {
                 |node: usize| node >= particles && pattern.ends[node].iter().any(|end| plan.later[node].contains(end));
             let free = ready.iter().filter(|&&(_, node)| !waits(node)).enumerate();
             let chosen: Vec<usize> = match order {
-                Order::Serial => free.take(1).map(|(_, &(_, node))| node).collect(),
+                Order::Serial => free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect(),
                 Order::Parallel => free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect(),
             };
             for node in chosen {

@@ -3,15 +3,14 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use crate::cpu::width::{Triple, Wide};
+use crate::cpu::width::{Four, Triple, Wide};
 use crate::model::implicit::Sparsity;
 use crate::model::implicit::layout::BEND;
 use crate::model::layout::NONE;
 use crate::rig::Pattern;
 
-type Four<W> = [W; 4];
 /// Four rows.
-type Block<W> = Four<Four<W>>;
+type Block<W> = [<W as Wide>::Four; 4];
 
 /// A symmetric 3×3 matrix: its diagonal, and the entries yz, zx and xy.
 #[derive(Clone, Copy)]
@@ -114,108 +113,118 @@ impl Plan {
     }
 }
 
-pub struct Matrix<W> {
+pub struct Matrix<W: Wide> {
+    zero: W,
     blocks: Vec<Block<W>>,
     /// The right-hand side, which becomes the solution.
-    sides: Vec<Four<W>>,
+    sides: Vec<W::Four>,
 }
 
-/// `row − factor × other`.
-#[inline(always)]
-fn less<W: Wide>(row: Four<W>, factor: W, other: Four<W>) -> Four<W> {
-    [row[0] - factor * other[0], row[1] - factor * other[1], row[2] - factor * other[2], row[3] - factor * other[3]]
+/// A line's terms. Its own equation is `gradient · (b − a) + diagonal × tension = side`, in changes.
+pub struct Pull<W> {
+    /// On its first end.
+    pub force: Triple<W>,
+    pub stiffness: Stiffness<W>,
+    pub gradient: Triple<W>,
+    pub diagonal: W,
+    pub side: W,
 }
 
 #[inline(always)]
-fn scaled<W: Wide>(row: Four<W>, factor: W) -> Four<W> {
-    [row[0] * factor, row[1] * factor, row[2] * factor, row[3] * factor]
+fn add_to<W: Wide>(block: &mut Block<W>, more: Block<W>) {
+    for (row, more) in block.iter_mut().zip(more) {
+        *row = row.plus(more);
+    }
 }
 
 /// A disturbance fades along a rope through ever smaller numbers, and processors are very slow on the smallest. This
 /// rounds away what is below 1e-18, in m or N, so that not even a square is that small.
 #[inline(always)]
-fn flushed<W: Wide>(value: W) -> W {
-    const GRAIN: f32 = 2e-11;
-    (value + value.like(GRAIN)) - value.like(GRAIN)
+fn flushed<W: Wide>(values: [W; 4]) -> W::Four {
+    let grain = W::Four::from([values[0].like(2e-11); 4]);
+    W::Four::from(values).plus(grain).minus(grain)
 }
 
 impl<W: Wide> Matrix<W> {
     pub fn new(zero: W, sparsity: &Sparsity) -> Self {
-        Self { blocks: vec![[[zero; 4]; 4]; sparsity.columns.len()], sides: vec![[zero; 4]; sparsity.rows.len()] }
+        let none = W::Four::from([zero; 4]);
+        Self { zero, blocks: vec![[none; 4]; sparsity.columns.len()], sides: vec![none; sparsity.rows.len()] }
     }
 
     /// Empties the blocks off the diagonal.
     #[inline(always)]
-    pub fn clear(&mut self, zero: W) {
-        self.blocks[self.sides.len()..].fill([[zero; 4]; 4]);
+    pub fn clear(&mut self) {
+        self.blocks[self.sides.len()..].fill([[self.zero; 4].into(); 4]);
+    }
+
+    /// A stiffness, with what joins its steps to a tension down its last column, and its last row.
+    #[inline(always)]
+    fn bordered(stiffness: Stiffness<W>, down: Triple<W>, last: W::Four) -> Block<W> {
+        let [x, y, z] = stiffness.rows();
+        [x.with(down.x), y.with(down.y), z.with(down.z), last]
+    }
+
+    #[inline(always)]
+    fn plain(&self, stiffness: Stiffness<W>) -> Block<W> {
+        Self::bordered(stiffness, Triple::all(self.zero), [self.zero; 4].into())
     }
 
     /// Starts a node's row with its particle's own terms.
     #[inline(always)]
     pub fn start(&mut self, node: usize, force: Triple<W>, inertia: W) {
-        let zero = inertia.like(0.0);
-        self.blocks[node] =
-            [[inertia, zero, zero, zero], [zero, inertia, zero, zero], [zero, zero, inertia, zero], [zero; 4]];
-        self.sides[node] = [force.x, force.y, force.z, zero];
+        (self.blocks[node], self.sides[node]) = (self.plain(Stiffness::even(inertia)), force.with(self.zero));
     }
 
     #[inline(always)]
     pub fn add_force(&mut self, node: usize, force: Triple<W>) {
-        let side = &mut self.sides[node];
-        (side[0], side[1], side[2]) = (side[0] + force.x, side[1] + force.y, side[2] + force.z);
+        self.sides[node] = self.sides[node].plus(force.with(self.zero));
     }
 
     #[inline(always)]
     pub fn add(&mut self, block: u32, stiffness: Stiffness<W>) {
-        if block != NONE {
-            for (row, more) in self.blocks[block as usize].iter_mut().zip(stiffness.rows()) {
-                (row[0], row[1], row[2]) = (row[0] + more.x, row[1] + more.y, row[2] + more.z);
-            }
+        let more = self.plain(stiffness);
+        if let Some(block) = self.blocks.get_mut(block as usize) {
+            add_to::<W>(block, more);
         }
     }
 
-    /// Sets a line's own equation: `gradient · (b − a) + diagonal × tension = side`, in changes.
+    /// Adds to a joint's block. Its rows are given as those of the node that the element lists first.
     #[inline(always)]
-    pub fn set_line(
-        &mut self,
-        node: usize,
-        a: usize,
-        joints: &[Joint; 3],
-        gradient: Triple<W>,
-        [diagonal, side]: [W; 2],
-    ) {
-        let against = gradient * -1.0;
-        (self.blocks[node][3][3], self.sides[node][3]) = (diagonal, side);
+    fn join(&mut self, joint: Joint, more: Block<W>) {
+        if let Some(block) = self.blocks.get_mut(joint.block as usize) {
+            add_to::<W>(block, if joint.flipped { W::Four::transposed(more) } else { more });
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_line(&mut self, [node, a, b]: [usize; 3], joints: &[Joint; 3], pull: Pull<W>) {
+        let (Pull { force, stiffness, gradient, diagonal, side }, zero) = (pull, self.zero);
+        let (against, none, between) = (gradient * -1.0, Triple::all(zero), stiffness * zero.like(-1.0));
+        self.add(b as u32, stiffness);
+        self.add_force(b, force * -1.0);
         if node == a {
-            self.couple(node as u32, true, against);
-            self.couple(joints[0].block, joints[0].flipped, gradient);
-        } else {
-            self.couple(joints[1].block, !joints[1].flipped, against);
-            self.couple(joints[2].block, !joints[2].flipped, gradient);
+            add_to::<W>(&mut self.blocks[a], Self::bordered(stiffness, against, against.with(diagonal)));
+            self.sides[a] = self.sides[a].plus(force.with(side));
+            return self.join(joints[0], Self::bordered(between, none, gradient.with(zero)));
         }
-    }
-
-    /// Joins a tension to a step: down the block's last column if its rows are the step's, else along its last row.
-    #[inline(always)]
-    fn couple(&mut self, block: u32, down: bool, Triple { x, y, z }: Triple<W>) {
-        let Some(block) = self.blocks.get_mut(block as usize) else { return };
-        if down {
-            (block[0][3], block[1][3], block[2][3]) = (x, y, z);
-        } else {
-            (block[3][0], block[3][1], block[3][2]) = (x, y, z);
-        }
+        self.add(a as u32, stiffness);
+        self.add_force(a, force);
+        self.add(joints[0].block, between);
+        self.join(joints[1], Self::bordered(Stiffness::even(zero), against, none.with(zero)));
+        self.join(joints[2], Self::bordered(Stiffness::even(zero), gradient, none.with(zero)));
+        (self.blocks[node][3], self.sides[node]) = (none.with(diagonal), none.with(side));
     }
 
     /// A node's changes in step and in tension, after `solve`.
     #[inline(always)]
     pub fn solution(&self, node: usize) -> (Triple<W>, W) {
-        let [x, y, z, tension] = self.sides[node];
+        let [x, y, z, tension] = self.sides[node].into();
         (Triple { x, y, z }, tension)
     }
 
     #[inline(always)]
-    pub fn silence(&mut self, node: usize, zero: W) {
-        self.sides[node] = [zero; 4];
+    pub fn silence(&mut self, node: usize) {
+        self.sides[node] = [self.zero; 4].into();
     }
 
     /// LDLᵀ without pivoting, which a matrix that is positive in steps and negative in tensions always has.
@@ -224,74 +233,96 @@ impl<W: Wide> Matrix<W> {
         let mut targets = plan.targets.iter();
         for &node in &sparsity.order {
             let (node, row) = (node as usize, sparsity.blocks_of(node as usize));
-            let pivot = factor(self.blocks[node]);
-            let mut side = self.sides[node];
-            for i in 1..4 {
-                for k in 0..i {
-                    side[i] = side[i] - pivot[k][i] * side[k];
-                }
-            }
-            for i in 0..4 {
-                side[i] = flushed(side[i] * pivot[i][i]);
-            }
-            (self.blocks[node], self.sides[node]) = (pivot, side);
+            let pivot = Pivot::<W>::new(self.blocks[node]);
+            let side = flushed(pivot.forward(self.sides[node]).into());
+            (self.blocks[node], self.sides[node]) = (pivot.0, side);
             for block in &mut self.blocks[row.clone()] {
-                for i in 1..4 {
-                    for k in 0..i {
-                        block[i] = less(block[i], pivot[k][i], block[k]);
-                    }
-                }
+                *block = pivot.lowered(*block);
             }
+            let (side, scales): ([W; 4], [W; 4]) = (side.into(), pivot.0[3].into());
             for left in row.clone() {
                 let (mut block, across) = (self.blocks[left], &mut self.sides[sparsity.columns[left] as usize]);
-                for k in 0..4 {
-                    *across = less(*across, side[k], block[k]);
-                    block[k] = scaled(block[k], pivot[k][k]);
+                *across = across.minus(combined(block, side));
+                for (row, scale) in block.iter_mut().zip(scales) {
+                    *row = row.scaled(scale);
                 }
+                let factors = W::Four::transposed(block);
                 for (right, &target) in (left..row.end).zip(&mut targets) {
                     let (right, target) = (self.blocks[right], &mut self.blocks[target as usize]);
-                    for (i, sum) in target.iter_mut().enumerate() {
-                        for k in 0..4 {
-                            *sum = less(*sum, block[k][i], right[k]);
-                        }
+                    for (sum, factors) in target.iter_mut().zip(factors) {
+                        *sum = sum.minus(combined(right, factors.into()));
                     }
                 }
+                // Substitution wants it this way round.
+                self.blocks[left] = factors;
             }
         }
-        self.substitute(sparsity);
-    }
-
-    #[inline(always)]
-    fn substitute(&mut self, sparsity: &Sparsity) {
         for &node in sparsity.order.iter().rev() {
-            let (pivot, mut side) = (&self.blocks[node as usize], self.sides[node as usize]);
+            let mut side = self.sides[node as usize];
             for block in sparsity.blocks_of(node as usize) {
-                let known = self.sides[sparsity.columns[block] as usize];
-                for (i, row) in self.blocks[block].iter().enumerate() {
-                    let product = (row[0] * known[0] + row[1] * known[1]) + (row[2] * known[2] + row[3] * known[3]);
-                    side[i] = side[i] - pivot[i][i] * product;
-                }
+                side = side.minus(combined(self.blocks[block], self.sides[sparsity.columns[block] as usize].into()));
             }
-            for i in (0..3).rev() {
-                for k in (i + 1..4).rev() {
-                    side[i] = side[i] - pivot[i][k] * side[k];
-                }
-            }
-            self.sides[node as usize] = [flushed(side[0]), flushed(side[1]), flushed(side[2]), flushed(side[3])];
+            self.sides[node as usize] = flushed(Pivot::<W>(self.blocks[node as usize]).backward(side));
         }
     }
 }
 
-/// From a block's upper triangle: one over D on the diagonal, and Lᵀ above it.
+/// The sum of a block's rows, each times its factor.
 #[inline(always)]
-fn factor<W: Wide>(mut block: Block<W>) -> Block<W> {
-    for k in 0..4 {
-        let (row, inverse) = (block[k], block[k][k].inverse());
-        block[k] = scaled(row, inverse);
-        block[k][k] = inverse;
-        for i in k + 1..4 {
-            block[i] = less(block[i], block[k][i], row);
+fn combined<W: Wide>([a, b, c, d]: Block<W>, factors: [W; 4]) -> W::Four {
+    a.scaled(factors[0]).plus(b.scaled(factors[1])).plus(c.scaled(factors[2]).plus(d.scaled(factors[3])))
+}
+
+/// A factored block. Lᵀ lies above the diagonal of the first three rows, and the last row is one over D.
+struct Pivot<W: Wide>(Block<W>);
+
+impl<W: Wide> Pivot<W> {
+    #[inline(always)]
+    fn new(mut block: Block<W>) -> Self {
+        let mut inverses: [W; 4] = block[3].into();
+        for k in 0..4 {
+            let row = block[k];
+            inverses[k] = row.into()[k].inverse();
+            block[k] = row.scaled(inverses[k]);
+            for i in k + 1..4 {
+                block[i] = block[i].less(block[k].into()[i], row);
+            }
         }
+        Self([block[0], block[1], block[2], inverses.into()])
     }
-    block
+
+    /// L⁻¹ times a block.
+    #[inline(always)]
+    fn lowered(&self, mut block: Block<W>) -> Block<W> {
+        for k in 0..3 {
+            for i in k + 1..4 {
+                block[i] = block[i].less(self.0[k].into()[i], block[k]);
+            }
+        }
+        block
+    }
+
+    /// D⁻¹L⁻¹ times a vector.
+    #[inline(always)]
+    fn forward(&self, side: W::Four) -> W::Four {
+        let mut side: [W; 4] = side.into();
+        for k in 0..3 {
+            for i in k + 1..4 {
+                side[i] = side[i] - self.0[k].into()[i] * side[k];
+            }
+        }
+        W::Four::from(side).times(self.0[3])
+    }
+
+    /// L⁻ᵀ times a vector.
+    #[inline(always)]
+    fn backward(&self, side: W::Four) -> [W; 4] {
+        let mut side: [W; 4] = side.into();
+        for k in (1..4).rev() {
+            for i in 0..k {
+                side[i] = side[i] - self.0[i].into()[k] * side[k];
+            }
+        }
+        side
+    }
 }

@@ -4,7 +4,7 @@
 use glam::Vec3;
 
 use super::contact::{Bearing, Contact};
-use super::matrix::{Matrix, Stiffness};
+use super::matrix::{Matrix, Pull, Stiffness};
 use super::touch::fall;
 use super::{Job, Part};
 use crate::cpu::width::{Triple, Wide};
@@ -42,7 +42,7 @@ struct Flex<W> {
     undamped: W,
 }
 
-pub struct Newton<W> {
+pub struct Newton<W: Wide> {
     zero: W,
     nodes: Vec<Node<W>>,
     flexes: Vec<Flex<W>>,
@@ -169,7 +169,7 @@ impl<W: Wide> Newton<W> {
     #[inline(always)]
     fn assemble(&mut self, matrix: &mut Matrix<W>, shape: &Part, braking: bool) {
         let zero = self.zero;
-        matrix.clear(zero);
+        matrix.clear();
         for (index, node) in self.nodes.iter_mut().enumerate() {
             let inverse_rest = node.rest_length.inverse().only(node.rest_length.is_positive());
             (node.scale, node.fragility) =
@@ -240,13 +240,9 @@ impl<W: Wide> Newton<W> {
         }
         let stiffness =
             Stiffness::split(direction.only(taut), (softening * node.scale).only(taut), geometric.only(taut));
-        matrix.add_force(a, force.only(taut));
-        matrix.add_force(b, force.only(taut) * -1.0);
-        matrix.add(fixture.a, stiffness);
-        matrix.add(fixture.b, stiffness);
-        matrix.add(joints[0].block, stiffness * -one);
-        let equation = [-(node.compliance * softening).or(taut, one), (-softening * excess).or(taut, node.tension)];
-        matrix.set_line(index, a, joints, (direction * softening).only(taut), equation);
+        let (diagonal, side) = (-(node.compliance * softening).or(taut, one), (-softening * excess).or(taut, node.tension));
+        let gradient = (direction * softening).only(taut);
+        matrix.add_line([index, a, b], joints, Pull { force: force.only(taut), stiffness, gradient, diagonal, side });
     }
 
     #[inline(always)]
@@ -263,7 +259,7 @@ impl<W: Wide> Newton<W> {
     fn correct(&mut self, matrix: &mut Matrix<W>, shape: &Part, open: W::Mask) -> (W, W) {
         let zero = self.zero;
         for index in (0..shape.system.particle_count as usize).filter(|&index| shape.fixtures[index].mass == 0.0) {
-            matrix.silence(index, zero);
+            matrix.silence(index);
         }
         let (mut sharpest, mut largest, mut longest) = (zero.like(TRUSTED_TURN * TRUSTED_TURN), zero, zero);
         for (node, fixture) in self.nodes.iter().zip(shape.fixtures) {
