@@ -135,6 +135,7 @@ struct System {
     first_particle: u32,
     particle_count: u32,
     first_bend: u32,
+    first_limited: u32,
     first_round: u32,
     round_count: u32,
     first_block: u32,

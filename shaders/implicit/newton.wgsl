@@ -60,15 +60,18 @@ struct Pull {
 
 // A share of the line's stiffness, its scale, goes on the particles themselves. That changes no answer, but it keeps
 // each block far from singular, in whatever order they are eliminated.
-fn pull_of(line: u32, ends: vec2u, scale: f32) -> Pull {
+fn pull_of(system: System, line: u32, ends: vec2u, scale: f32) -> Pull {
     let rest_length = attempts[line].rest_length;
-    let compliance = attempts[line].compliance;
+    var compliance = attempts[line].compliance;
     let tension = beads[line].tension;
     let material = fixtures[line].material;
     let span = attempts[line].span + parting(ends);
     let length = sqrt(max(squared(span), SHORTEST_SQUARED));
     let direction = span / length;
     let excess = rounded(vec3f(length - rest_length)).x - compliance * tension;
+    if line - system.first_node >= system.first_limited && attempts[line].lightest > 0.0 && rest_length > 0.0 {
+        compliance = max(compliance, 1.0 / (FIRMEST * (attempts[line].lightest + max(tension, 0.0) / rest_length)));
+    }
     let softening = 1.0 / (1.0 + compliance * scale);
     let trial = tension + softening * scale * excess;
     if rest_length == 0.0 || (tables.materials[material].pull_only != 0u && trial < 0.0) {
@@ -122,7 +125,7 @@ fn add_line(system: System, node: u32, share: Share) {
     let line = system.first_node + share.element;
     let ends = ends_of(line);
     let scale = scale_of(line);
-    let pull = pull_of(line, ends, scale);
+    let pull = pull_of(system, line, ends, scale);
     // Whether this row is that of the line's first end, of its second, and of its tension.
     let role = vec3f(f32(node == ends.x), f32(node == ends.y && node != ends.x), f32(node == line));
     let sign = role.x - role.y;

@@ -6,7 +6,10 @@ use super::Pattern;
 
 /// In a round, any node with up to this many neighbours may go. A chain that bends leaves nodes with six.
 const FEW_NEIGHBOURS: usize = 6;
-/// A line that closes a loop counts as having this many more neighbours, so that it goes after the chains around it.
+/// With more loops than this, the lines that close them go first, which fills in nothing. Late, they would make a
+/// net cost fifteen times as much.
+const FEW_LOOPS: usize = 8;
+/// Otherwise such a line counts as having this many more neighbours, so that it goes after the chains around it.
 /// Any sooner, its stiffness would swamp a light particle's mass.
 const LOOP_PENALTY: usize = 8;
 
@@ -30,18 +33,19 @@ pub struct Elimination {
 impl Elimination {
     /// Takes the nodes with the fewest neighbours first.
     pub fn new(pattern: &Pattern, order: Order) -> Self {
-        let (count, particles) = (pattern.ends.len(), pattern.moving.len());
+        let count = pattern.ends.len();
+        let (particles, is_net) = (pattern.moving.len(), pattern.is_net());
         let mut plan = Self { later: neighbours(pattern), ..Self::default() };
         let rank = |later: &[Vec<usize>], node: usize| {
-            (later[node].len() + if node < particles { 0 } else { LOOP_PENALTY }, node)
+            match node >= particles { false => (later[node].len(), node), true if is_net => (0, node), true => (later[node].len() + LOOP_PENALTY, node) }
         };
         let mut ready: BTreeSet<_> =
             (0..count).filter(|&node| pattern.is_unknown(node)).map(|node| rank(&plan.later, node)).collect();
         let mut last_touched = vec![usize::MAX; count];
         while let Some(&(fewest, _)) = ready.first() {
-            let (round, most) = (plan.rounds.len(), (fewest + fewest / 4).max(FEW_NEIGHBOURS));
+            let (round, most) = (plan.rounds.len(), if fewest == 0 { 0 } else { (fewest + fewest / 4).max(FEW_NEIGHBOURS) });
             let waits =
-                |node: usize| node >= particles && pattern.ends[node].iter().any(|end| plan.later[node].contains(end));
+                |node: usize| !is_net && node >= particles && pattern.ends[node].iter().any(|end| plan.later[node].contains(end));
             let free = ready.iter().filter(|&&(_, node)| !waits(node)).enumerate();
             let chosen: Vec<usize> = match order {
                 Order::Serial => free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect(),
@@ -72,6 +76,11 @@ impl Elimination {
 }
 
 impl Pattern {
+    /// Whether it has so many loops that the lines which close them are eliminated first; see `tuning::FIRMEST`.
+    pub fn is_net(&self) -> bool {
+        self.ends.len() - self.moving.len() > FEW_LOOPS
+    }
+
     /// Whether a node has anything to solve for.
     pub fn is_unknown(&self, node: usize) -> bool {
         self.moving.get(node).is_none_or(|&moves| moves)

@@ -24,6 +24,9 @@ shared_reals! {
     FLAW = 0.01;
     /// A rigid line that is this share too long cannot follow what holds it.
     OVERSTRETCHED = 0.03;
+    /// In a net, an iteration takes a line that closes a loop to be at most this many times as stiff as the inertia
+    /// and the tension beside it, which f32 would otherwise lose. Further iterations make up the difference.
+    FIRMEST = 1e5;
     /// A contact's stiffness within one iteration, over that of the rope beside it.
     CONTACT_STIFFNESS = 30.0;
     /// Against colliders, a segment has this share of its rope's radius. Its particles then carry a rope that is

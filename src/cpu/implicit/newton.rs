@@ -9,7 +9,7 @@ use super::touch::fall;
 use super::{Job, Part};
 use crate::cpu::width::{Triple, Wide};
 use crate::model::layout::{NONE, SHORTEST_SQUARED};
-use crate::rig::tuning::single::{CONTACT_STIFFNESS, FLAW, RECOVERY_LOAD, SETTLED, TRUSTED_TURN};
+use crate::rig::tuning::single::{CONTACT_STIFFNESS, FIRMEST, FLAW, RECOVERY_LOAD, SETTLED, TRUSTED_TURN};
 use crate::rig::tuning::{BRAKING_ITERATION, flaw};
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,7 @@ struct Node<W> {
     rest_length: W,
     compliance: W,
     buckling: W,
+    lightest: W,
     tension: W,
     /// Its `scale` without tension.
     ballast: W,
@@ -115,7 +116,7 @@ impl<W: Wide> Newton<W> {
             span: none,
             rest_length: zero,
             compliance: zero,
-            buckling: zero,
+            buckling: zero, lightest: zero,
             tension: zero,
             ballast: zero,
             is_rope: zero,
@@ -226,7 +227,12 @@ impl<W: Wide> Newton<W> {
         let length = span.dot(span).at_least(zero.like(SHORTEST_SQUARED)).root();
         let inverse_length = length.inverse();
         let (direction, excess) = (span * inverse_length, (length - node.rest_length) - node.compliance * node.tension);
-        let softening = (one + node.compliance * node.scale).inverse();
+        let mut compliance = node.compliance;
+        if index as u32 >= shape.system.first_limited {
+            let least = ((node.lightest + node.tension.at_least(zero) / node.rest_length) * FIRMEST).inverse();
+            compliance = compliance.at_least(least.only(node.lightest.is_positive() & node.rest_length.is_positive()));
+        }
+        let softening = (one + compliance * node.scale).inverse();
         let trial = node.tension + softening * node.scale * excess;
         let taut = node.rest_length.is_positive() & !(node.pull_only.is_positive() & zero.exceeds(trial));
         let buckled = (-node.buckling - node.tension).at_least(zero);
@@ -240,7 +246,7 @@ impl<W: Wide> Newton<W> {
         }
         let stiffness =
             Stiffness::split(direction.only(taut), (softening * node.scale).only(taut), geometric.only(taut));
-        let (diagonal, side) = (-(node.compliance * softening).or(taut, one), (-softening * excess).or(taut, node.tension));
+        let (diagonal, side) = (-(compliance * softening).or(taut, one), (-softening * excess).or(taut, node.tension));
         let gradient = (direction * softening).only(taut);
         matrix.add_line([index, a, b], joints, Pull { force: force.only(taut), stiffness, gradient, diagonal, side });
     }
@@ -298,6 +304,7 @@ impl<W: Wide> Node<W> {
         self.rest_length.set_lane(lane, attempt.rest_length);
         self.compliance.set_lane(lane, attempt.compliance);
         self.buckling.set_lane(lane, attempt.buckling);
+        self.lightest.set_lane(lane, attempt.lightest);
         self.tension.set_lane(lane, part.beads[index].tension);
         self.ballast.set_lane(lane, fixture.ballast * inertia);
         self.is_rope.set_lane(lane, material.is_rope as f32);

@@ -193,6 +193,8 @@ shared_with_shaders! {
         first_particle: u32,
         particle_count: u32,
         first_bend: u32,
+        /// In a net, its first node that is not a particle; otherwise `NONE`. It counts from the first.
+        first_limited: u32,
         /// Its pattern's rounds of elimination and its blocks, among all of them.
         first_round: u32,
         round_count: u32,

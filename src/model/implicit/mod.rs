@@ -127,6 +127,7 @@ impl Model {
             first_particle: system.particles.start as u32,
             particle_count: system.particles.len() as u32,
             first_bend: system.bends.start as u32,
+            first_limited: or_none(self.patterns[system.pattern].0.is_net().then_some(system.particles.len())),
             load: system.load as f32,
             acceleration: if system.mass > 0.0 { (system.load / system.mass) as f32 } else { 0.0 },
             rounding: system.rounding as f32,

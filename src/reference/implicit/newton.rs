@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 
 use super::Implicit;
 use super::matrix::{Matrix, outer};
-use crate::rig::tuning::{BRAKING_ITERATION, CONTACT_STIFFNESS, FLAW, SETTLED, TRUSTED_TURN, flaw};
+use crate::rig::tuning::{BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, FLAW, SETTLED, TRUSTED_TURN, flaw};
 use crate::schedule::Stride;
 
 /// A line at the present steps.
@@ -13,6 +13,8 @@ struct Pull {
     length: f64,
     /// How much longer it is than its tension explains.
     excess: f64,
+    /// The compliance that this iteration expects of it.
+    compliance: f64,
     slack: bool,
 }
 
@@ -54,13 +56,17 @@ impl Implicit {
         let (law, tension) = (&self.laws[line], self.tensions[line].unwrap_or(0.0));
         let (direction, length) = self.span(self.ends(system, node)).normalize_and_length();
         let excess = length - law.rest_length - law.compliance * tension;
-        let trial = tension + excess / (law.compliance + 1.0 / self.scale(system, node));
-        Pull { direction, length, excess, slack: self.rig.lines[line].law.pull_only && trial < 0.0 }
+        let (nodes, pattern) = (&self.rig.systems[system].nodes, &self.rig.patterns[self.rig.systems[system].pattern]);
+        let beside = law.inertia + tension.max(0.0) / law.rest_length;
+        let limited = pattern.is_net() && node - nodes.start >= pattern.moving.len() && law.inertia > 0.0;
+        let compliance = if limited { law.compliance.max(1.0 / (FIRMEST * beside)) } else { law.compliance };
+        let trial = tension + excess / (compliance + 1.0 / self.scale(system, node));
+        Pull { direction, length, excess, compliance, slack: self.rig.lines[line].law.pull_only && trial < 0.0 }
     }
 
     /// The force on a line's first end, and its stiffness.
     fn line_force(&self, system: usize, node: usize, line: usize) -> (DVec3, DMat3) {
-        let (Pull { direction, length, excess, slack }, law) = (self.pull(system, node, line), &self.laws[line]);
+        let (Pull { direction, length, excess, compliance, slack }, law) = (self.pull(system, node, line), &self.laws[line]);
         if slack {
             return (DVec3::ZERO, DMat3::ZERO);
         }
@@ -71,8 +77,8 @@ impl Implicit {
         let geometric = (tension + 2.0 * buckled) / length.max(law.rest_length);
         let bias = if self.rig.lines[line].rope.is_some() { FLAW * buckled } else { 0.0 };
         let aside = flaw(node - self.rig.systems[system].nodes.start).reject_from_normalized(direction);
-        let force = (tension + excess / law.compliance) * direction + bias * aside;
-        (force, along * (1.0 / law.compliance) + (DMat3::IDENTITY - along) * geometric)
+        let force = (tension + excess / compliance) * direction + bias * aside;
+        (force, along * (1.0 / compliance) + (DMat3::IDENTITY - along) * geometric)
     }
 
     fn assemble(&self, index: usize, matrix: &mut Matrix, braking: bool) {
@@ -126,9 +132,9 @@ impl Implicit {
                 touch.force = before.lerp(touch.force, trusted);
             }
             if let Some(line) = self.intact_line(node) {
-                let (pull, law) = (self.pull(index, node, line), &self.laws[line]);
+                let pull = self.pull(index, node, line);
                 let tension = self.tensions[line].unwrap_or(0.0);
-                let gained = (pull.excess + pull.direction.dot(change(b) - change(a))) / law.compliance;
+                let gained = (pull.excess + pull.direction.dot(change(b) - change(a))) / pull.compliance;
                 self.tensions[line] = Some(if pull.slack { 0.0 } else { tension + trusted * gained });
             }
         }
