@@ -98,7 +98,7 @@ fn touch_solid(node: u32, index: u32) {
     let motion = length(steps[0]) + length(steps[1]) + 4.0 * fall();
     let near = probe(solid, stick, vec3f(), 0.0).distance <= 2.0 * (fixtures[node].radius + length(stick[1]) + motion);
     let radius = SEGMENT_RADIUS * tables.materials[fixtures[node].material].radius;
-    let has_segment = attempts[node].rest_length > 0.0 && radius > 0.0 && attempts[node].lightest > 0.0;
+    let has_segment = attempts[node].rest_length > 0.0 && radius > 0.0 && attempts[node].lightest > 0.0 && solid.is_plane == 0u;
     // First the particle, and then the segment.
     for (var kind = u32(fixtures[node].mass == 0.0); near && kind <= u32(has_segment); kind++) {
         let share = f32(kind);
@@ -127,7 +127,10 @@ fn keep_if_nearer(node: u32, found: Touch) {
 
 fn plane(key: u32, approach: Approach) -> Touch {
     let travel = approach.travel;
-    let graze = 1e-3 * max(length(travel[0]), length(travel[0] + travel[1]));
+    let furthest = max(length(travel[0]), length(travel[0] + travel[1]));
+    let graze = 1e-3 * furthest;
+    let skin = SKIN * length(approach.stick[0]);
+    let flat = approach.solid.is_plane != 0u || furthest * furthest < skin * (approach.radius + approach.solid.radius);
     var time = 0.0;
     var depth = 0.0;
     var closing = 0.0;
@@ -136,7 +139,7 @@ fn plane(key: u32, approach: Approach) -> Touch {
         found = nearest(approach.solid, approach.stick + travel * time);
         closing = -dot(found.normal, travel[0] + travel[1] * found.share);
         depth = select(depth, max(approach.radius - found.distance, 0.0), advances == 0u);
-        if time == 1.0 || advances == ADVANCES {
+        if flat || time == 1.0 || advances == ADVANCES {
             break;
         }
         let ahead = max(found.distance - SEGMENT_RADIUS * approach.radius + depth + graze, 0.0);
@@ -157,7 +160,7 @@ fn plane(key: u32, approach: Approach) -> Touch {
         normal,
         found.share,
         slid + normal * (dot(normal, approach.moved - slid) - gap),
-        min(RECOVERY * depth, RECOVERY_SPEED * params.h),
+        min(RECOVERY * max(depth - skin, 0.0), RECOVERY_SPEED * params.h),
         force,
         approach.solid.friction,
         select(key, NONE, is_segment && (found.share == 0.0 || found.share == 1.0)),

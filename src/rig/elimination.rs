@@ -36,19 +36,25 @@ impl Elimination {
         let count = pattern.ends.len();
         let (particles, is_net) = (pattern.moving.len(), pattern.is_net());
         let mut plan = Self { later: neighbours(pattern), ..Self::default() };
-        let rank = |later: &[Vec<usize>], node: usize| {
-            match node >= particles { false => (later[node].len(), node), true if is_net => (0, node), true => (later[node].len() + LOOP_PENALTY, node) }
+        let rank = |later: &[Vec<usize>], node: usize| match node >= particles {
+            false => (later[node].len(), node),
+            true if is_net => (0, node),
+            true => (later[node].len() + LOOP_PENALTY, node),
         };
         let mut ready: BTreeSet<_> =
             (0..count).filter(|&node| pattern.is_unknown(node)).map(|node| rank(&plan.later, node)).collect();
         let mut last_touched = vec![usize::MAX; count];
         while let Some(&(fewest, _)) = ready.first() {
-            let (round, most) = (plan.rounds.len(), if fewest == 0 { 0 } else { (fewest + fewest / 4).max(FEW_NEIGHBOURS) });
-            let waits =
-                |node: usize| !is_net && node >= particles && pattern.ends[node].iter().any(|end| plan.later[node].contains(end));
+            let (round, most) =
+                (plan.rounds.len(), if fewest == 0 { 0 } else { (fewest + fewest / 4).max(FEW_NEIGHBOURS) });
+            let waits = |node: usize| {
+                !is_net && node >= particles && pattern.ends[node].iter().any(|end| plan.later[node].contains(end))
+            };
             let free = ready.iter().filter(|&&(_, node)| !waits(node)).enumerate();
             let chosen: Vec<usize> = match order {
-                Order::Serial => free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect(),
+                Order::Serial => {
+                    free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect()
+                }
                 Order::Parallel => free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect(),
             };
             for node in chosen {

@@ -84,7 +84,8 @@ impl Rig {
                     rig.patterns.len() - 1
                 }),
             };
-            let rounding = tuning::ROUNDING * lines.iter().map(|&it| rig.lines[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
+            let rounding =
+                tuning::ROUNDING * lines.iter().map(|&it| rig.lines[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
             let (nodes, bends) = (first_node..rig.line_at.len(), first_bend..end_bend);
             rig.systems.push(System { nodes, particles, bends, pattern, mass, load, rounding });
         }

@@ -40,6 +40,8 @@ shared_reals! {
     /// What lies inside a collider, or inside another rope, comes out by these shares of its depth in a substep.
     RECOVERY = 0.1;
     PAIR_RECOVERY = 0.02;
+    /// A depth below this share of the distance from a collider's centre may be only f32's rounding, and is left.
+    SKIN = 1e-6;
     /// It never comes out faster than this, in m/s, so that it is not thrown.
     RECOVERY_SPEED = 0.3;
     /// Nor is it pushed out of a collider by more than this many times its system's load.

@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::Rates;
+use crate::error::Invalid;
 use crate::rig::{Crowd, Rig, System};
 use crate::scene::{Body, Form, Line, Scene};
 
@@ -32,6 +33,9 @@ const MOST_FOR_ROPES: f64 = 960.0;
 const MOST_FOR_ACCURACY: f64 = 4800.0;
 /// Ropes that would need more substeps a second than this to be stable under `verlet` get `implicit` instead.
 const STIFF: f64 = 12_000.0;
+
+/// The time for a net grows as the power 1.5 of its loops, and with this many a frame takes several seconds.
+const MOST_LOOPS: usize = 10_000;
 
 /// The key of the first thing in a scene that only the implicit solver can step, and what that is.
 pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
@@ -66,8 +70,9 @@ pub fn pays(scene: &Scene) -> bool {
     alike && !scene.ropes.is_empty() && Rates::new(scene).ringing[scene.loose_count()..].iter().any(stiff)
 }
 
-pub fn substeps_a_second(scene: &Scene) -> f64 {
+pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     let (rig, bodies): (_, Vec<Body>) = (Rig::new(scene), scene.bodies().collect());
+    check_loops(&rig)?;
     let paths = scene.paths().map(|path| path.top_speed());
     let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
     let driven = paths.chain(winches).fold(0.0, f64::max);
@@ -87,7 +92,15 @@ pub fn substeps_a_second(scene: &Scene) -> f64 {
         let (for_accuracy, at_any_cost) = needs.of_ropes(&lines);
         (accurate, required) = (accurate.max(for_accuracy), at_any_cost.max(required));
     }
-    rate.max(accurate.min(MOST_FOR_ACCURACY)).max(required)
+    Ok(rate.max(accurate.min(MOST_FOR_ACCURACY)).max(required))
+}
+
+fn check_loops(rig: &Rig) -> Result<(), Invalid> {
+    let loops = |system: &System| system.nodes.len() - system.particles.len();
+    let Some(system) = rig.systems.iter().find(|system| loops(system) > MOST_LOOPS) else { return Ok(()) };
+    let rope = rig.line_at[system.nodes.end - 1].and_then(|line| rig.lines[line].rope);
+    let cause = format!("what is joined here has {} loops, and the limit is {MOST_LOOPS}", loops(system));
+    Err(Invalid::new(rope.map_or("spring".into(), |rope| format!("rope.{rope}")), cause).hint("use fewer knots"))
 }
 
 /// What one system asks for, in substeps a second.

@@ -198,7 +198,10 @@ impl Judge {
                 reference.load(from);
                 reference.advance(&program.phases, stride);
                 reference.read(&mut after);
-                (reference.runaway, sensitivity::roundings(reference, scene, &program.phases, stride, [from, &after], trials))
+                (
+                    reference.runaway,
+                    sensitivity::roundings(reference, scene, &program.phases, stride, [from, &after], trials),
+                )
             }
         };
         runaway.map_or(Ok((after, roundings)), Err)

@@ -39,7 +39,8 @@ pub fn roundings(
         // Equal rest lengths all round the same way, which is as if the whole system were a little too large or small.
         let (mut scatter, swelling) = (scatter(trial), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial as usize % 3]);
         for (first, particle) in systems.iter().flat_map(|it| it.clone().map(|particle| (it.start, particle))) {
-            shaken.positions[particle] += blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
+            shaken.positions[particle] +=
+                blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
             shaken.velocities[particle] += ROUNDING * from.velocities[particle].length() * scatter();
         }
         reference.looseness = [1.0, 2.0, 0.5, 4.0][trial as usize % 4];

@@ -89,7 +89,8 @@ impl<W: Wide> Contact<W> {
     fn normal_force(&self, bearing: Bearing<W>, change: Triple<W>) -> Triple<W> {
         // The change stays apart from the step, or rounding their sum would shake the force in every iteration.
         let (strain, more) = ((bearing.step - self.anchor) * bearing.stiffness, change * bearing.stiffness);
-        let holding = self.force.dot(self.normal).at_least(self.kind.like(0.0)) - strain.dot(self.normal) - more.dot(self.normal);
+        let holding =
+            self.force.dot(self.normal).at_least(self.kind.like(0.0)) - strain.dot(self.normal) - more.dot(self.normal);
         let pressing = holding.at_least((holding + bearing.stiffness * self.lift).at_most(bearing.most_lift));
         (self.hard(self.force - strain) - self.hard(more)).or(self.is_rail(), self.normal * pressing)
     }

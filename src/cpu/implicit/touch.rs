@@ -5,7 +5,7 @@ use glam::{Mat3, Vec3};
 use super::{Course, Job, Part};
 use crate::model::implicit::layout::{Cue, Solid, Touch};
 use crate::model::layout::{NONE, SHORTEST_SQUARED};
-use crate::rig::tuning::single::{CENTRING, RECOVERY, RECOVERY_SPEED, SEGMENT_RADIUS};
+use crate::rig::tuning::single::{CENTRING, RECOVERY, RECOVERY_SPEED, SEGMENT_RADIUS, SKIN};
 use crate::rig::tuning::{ADVANCES, BUFFER, HALVINGS, MOST_TOUCHES, RAIL};
 
 /// A point of a segment, and the surface that is nearest to it.
@@ -119,7 +119,7 @@ impl Part<'_> {
         let segment = Approach { solid, axes, moved: cue.change, stick, travel, ends: [a, b], radius };
         let (stick, travel) = ([stick[0], Vec3::ZERO], [travel[0], Vec3::ZERO]);
         let particle = Approach { stick, travel, ends: [a; 2], radius: fixture.radius, ..segment };
-        let is_segment = attempt.rest_length > 0.0 && radius > 0.0 && attempt.lightest > 0.0;
+        let is_segment = attempt.rest_length > 0.0 && radius > 0.0 && attempt.lightest > 0.0 && solid.is_plane == 0;
         [
             (fixture.mass > 0.0).then(|| self.plane(node, 2 * index, &particle, job)).flatten(),
             is_segment.then(|| self.plane(node, 2 * index + 1, &segment, job)).flatten(),
@@ -131,9 +131,10 @@ impl Part<'_> {
         let at = |time: f32| [stick[0] + travel[0] * time, stick[1] + travel[1] * time];
         let closing = |found: Probe| -found.normal.dot(travel[0] + travel[1] * found.share);
         let (mut time, mut found) = (0.0, nearest(solid, stick));
-        let (depth, graze) =
-            ((radius - found.distance).max(0.0), 1e-3 * travel[0].length().max((travel[0] + travel[1]).length()));
-        for _ in 0..ADVANCES {
+        let (furthest, skin) = (travel[0].length().max((travel[0] + travel[1]).length()), SKIN * stick[0].length());
+        let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * furthest);
+        let flat = solid.is_plane != 0 || furthest * furthest < skin * (radius + solid.radius);
+        for _ in 0..if flat { 0 } else { ADVANCES } {
             let ahead = (found.distance - SEGMENT_RADIUS * radius + depth + graze).max(0.0);
             time = if closing(found) > 0.0 { (time + ahead / closing(found)).min(1.0) } else { 1.0 };
             found = nearest(solid, at(time));
@@ -157,7 +158,7 @@ impl Part<'_> {
             normal,
             share: found.share,
             anchor: slid + normal * (normal.dot(moved - slid) - room),
-            lift: (RECOVERY * depth).min(RECOVERY_SPEED * job.params.h),
+            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * job.params.h),
             force,
             friction: solid.friction,
             key,

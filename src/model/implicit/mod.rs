@@ -46,7 +46,8 @@ fn or_none(index: Option<usize>) -> u32 {
 impl Model {
     pub fn new(scene: &Scene, order: Order) -> Self {
         let (mut rig, origin) = (Rig::new(scene), super::origin(scene));
-        let solid_slots = (2 * scene.colliders.len()).min(MOST_TOUCHES);
+        let solid_slots =
+            scene.colliders.iter().map(|it| if it.is_plane() { 1 } else { 2 }).sum::<usize>().min(MOST_TOUCHES);
         let laid_out = |pattern: Pattern| {
             let sparsity = Sparsity::new(&pattern, order);
             (pattern, sparsity)

@@ -66,7 +66,8 @@ impl Implicit {
 
     /// The force on a line's first end, and its stiffness.
     fn line_force(&self, system: usize, node: usize, line: usize) -> (DVec3, DMat3) {
-        let (Pull { direction, length, excess, compliance, slack }, law) = (self.pull(system, node, line), &self.laws[line]);
+        let (Pull { direction, length, excess, compliance, slack }, law) =
+            (self.pull(system, node, line), &self.laws[line]);
         if slack {
             return (DVec3::ZERO, DMat3::ZERO);
         }

@@ -139,9 +139,11 @@ impl Implicit {
                 let mut touches = Vec::new();
                 for collider in (0..self.scene.colliders.len()).filter(|&it| self.is_near(ends, it, stride)) {
                     let of_particle = moves.then(|| ([ends[0]; 2], self.rig.radii[ends[0]]));
-                    for (ends, radius) in
-                        of_particle.into_iter().chain(thickness.map(|radius| (ends, SEGMENT_RADIUS * radius)))
-                    {
+                    for (ends, radius) in of_particle.into_iter().chain(
+                        thickness
+                            .filter(|_| !self.scene.colliders[collider].is_plane())
+                            .map(|radius| (ends, SEGMENT_RADIUS * radius)),
+                    ) {
                         touches.extend(self.plane(node, ends, radius, collider, stride));
                     }
                 }
@@ -180,7 +182,11 @@ impl Implicit {
         let closing = |found: Nearest| -found.normal.dot(steps[0].lerp(steps[1], found.share));
         let (mut time, mut found) = (0.0, at(0.0));
         let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * steps[0].length().max(steps[1].length()));
-        for _ in 0..ADVANCES {
+        // If the surface cannot curve away within the step, the plane at the start is the same and has no rounding.
+        let skin = SKIN * particles[0].position.distance(center);
+        let flat =
+            solid.is_plane() || steps[0].length().max(steps[1].length()).powi(2) < skin * (radius + solid.radius);
+        for _ in 0..if flat { 0 } else { ADVANCES } {
             let ahead = (found.distance - SEGMENT_RADIUS * radius + depth + graze).max(0.0);
             time = if closing(found) > 0.0 { (time + ahead / closing(found)).min(1.0) } else { 1.0 };
             found = at(time);
@@ -192,7 +198,8 @@ impl Implicit {
         let key = 2 * collider as u32 + u32::from(is_segment);
         let (force, courses) = (self.remembered(node, key), particles.map(|particle| Course::of(particle, stride)));
         let blur = self.blur.map_or(0.0, |seed| 2.0 * ROUNDING * flaw(31 * seed + 7 * node + key as usize).x);
-        let room = found.distance - radius + time * closing(found) + depth + blur * particles[0].position.distance(center);
+        let room =
+            found.distance - radius + time * closing(found) + depth + blur * particles[0].position.distance(center);
         // A new contact slides freely until it strikes.
         let gentle = 2.0 * stride.gravity.length() * stride.h.powi(2) + graze;
         let free =
@@ -210,7 +217,7 @@ impl Implicit {
             share: found.share,
             normal: found.normal,
             anchor: slid + found.normal * (found.normal.dot(moved - slid) - room),
-            lift: (RECOVERY * depth).min(RECOVERY_SPEED * stride.h),
+            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * stride.h),
             friction: solid.grip(),
             clearance: room - depth - closing(found),
             strikes: force == DVec3::ZERO && closing(found) > gentle,
