@@ -53,6 +53,9 @@ mod catalog;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+#[cfg(doctest)]
+#[doc = include_str!("../docs/ropes.md")]
+struct Ropes;
 #[cfg(test)]
 extern crate self as tautline;
 #[cfg(test)]

@@ -176,7 +176,7 @@ mod tests {
             let mut scene = file.scene().unwrap().thinned(2).settled().unwrap();
             for &integrator in Integrator::ALL {
                 let Ok(Schedule { program, .. }) = Schedule::new(scene.set_integrator(integrator)) else { continue };
-                for mode in [Mode::Resident, Mode::Staged] {
+                for mode in [Mode::Resident, Mode::Staged].into_iter().filter(|_| program.phases.is_empty()) {
                     let source = Shader::new(&scene, &Model::new(&scene), &program).source(mode, 64, &program);
                     let module = naga::front::wgsl::parse_str(&source);
                     let module = module.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));

@@ -56,3 +56,19 @@ fn a_scene_that_the_device_cannot_hold_is_refused() {
     let error = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap_err();
     assert!(matches!(error, Error::TooLarge(_)) && error.to_string().contains("need 5 MB"), "{error}");
 }
+
+#[test]
+fn implicit_systems_that_take_turns_in_waves_change_no_bit() {
+    let Some(cramped) = device_with(wgpu::Limits { max_compute_workgroups_per_dimension: 9, ..Default::default() })
+    else {
+        return;
+    };
+    let mut scene = Scene::new();
+    scene.add(Rope::between([0.0; 3], [1.0, 0.0, 0.0]).linear_density(0.1).pin(0).repeat(25, [0.0, 0.0, 0.1]));
+    let [whole, in_waves] = [machine::gpu().unwrap(), &cramped].map(|gpu| {
+        let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(gpu)).unwrap();
+        (0..10).for_each(|_| simulation.step().unwrap());
+        simulation.read().unwrap()
+    });
+    assert!(whole.positions()[524].y < -0.1 && whole == in_waves);
+}

@@ -18,8 +18,11 @@ fn built_in(name: &str, settings: &[(&str, &str)]) -> Scene {
 
 fn with_fault(scene: &Scene, right: &str, wrong: &str) -> Option<Report> {
     let mut simulation = Simulation::new(scene, Options::new(Backend::Gpu).gpu(machine::gpu()?)).unwrap();
-    let Engine::Gpu(solver) = &mut simulation.engine else { unreachable!() };
-    solver.plant_fault(right, wrong);
+    match &mut simulation.engine {
+        Engine::Gpu(solver) => solver.plant_fault(right, wrong),
+        Engine::ImplicitGpu(solver) => solver.plant_fault(right, wrong),
+        _ => unreachable!(),
+    }
     Some(run(&mut simulation, DEFAULT_TOLERANCE, || ()).unwrap())
 }
 
@@ -110,4 +113,29 @@ fn faults_in_rods_and_tracks_are_traced() {
         &built_in("coaster", &[("run.duration", "2")]),
         &[("roll", "speed * speed + 2.0", "0.99 * speed * speed + 2.0")],
     );
+}
+
+#[test]
+fn faults_in_the_implicit_solver_are_traced() {
+    let brief = [("run.duration", "0.1")];
+    assert_traced(
+        &built_in("heavy-rope", &brief),
+        &[
+            ("solve", "= params.gravity + (borne", "= 0.99 * params.gravity + (borne"),
+            ("solve", "kick * (2.0 / 9.0)", "kick * (2.0 / 10.0)"),
+            ("solve", "own_side += vec4f(force, pull.side * role.z);", "own_side += vec4f(force, 0.0);"),
+        ],
+    );
+    assert_traced(
+        &built_in("bridge", &brief),
+        &[
+            ("solve", ".bending_stiffness / spread", ".bending_stiffness / (1.05 * spread)"),
+            ("solve", "tables.wind[0].w *", "1.05 * tables.wind[0].w *"),
+        ],
+    );
+    assert_traced(
+        &built_in("pulley", &[brief[0], ("collider.0.friction", "0.03")]),
+        &[("touch", "        approach.solid.friction,", "        1.1 * approach.solid.friction,")],
+    );
+    assert_traced(&built_in("knot", &[("run.duration", "0.4")]), &[("press", "pair.friction * pressing", "0.0")]);
 }

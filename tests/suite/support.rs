@@ -138,3 +138,23 @@ pub fn patches(pixels: &[[u8; 3]], width: usize, belongs: fn([u8; 3]) -> bool) -
     middles.sort_by(|a, b| a[0].total_cmp(&b[0]));
     middles
 }
+
+/// A rope of 0.1 kg/m that does not stretch.
+pub fn cord(from: impl Into<DVec3>, to: impl Into<DVec3>, links: usize) -> Rope {
+    Rope::between(from, to).particles(links + 1).linear_density(0.1)
+}
+
+/// A scene of one rope.
+pub fn alone(rope: Rope) -> Scene {
+    let mut scene = Scene::new();
+    scene.add(rope);
+    scene
+}
+
+pub fn length(points: &[DVec3]) -> f64 {
+    points.windows(2).map(|pair| pair[0].distance(pair[1])).sum()
+}
+
+pub fn top_speed(state: &State) -> f64 {
+    state.velocities().iter().map(|velocity| velocity.length()).fold(0.0, f64::max)
+}

@@ -1,0 +1,125 @@
+//! Classic problems of ropes, each with its exact answer. None sets an integrator or substeps.
+
+use std::f64::consts::{PI, TAU};
+
+use tautline::glam::DVec3;
+use tautline::{Collider, Options, Result, Rope, Scene, Simulation, State};
+
+const G: f64 = 9.81;
+
+pub struct Finding {
+    pub quantity: String,
+    pub exact: f64,
+    pub ours: f64,
+}
+
+pub type Problem = fn(&Options) -> Result<Vec<Finding>>;
+
+pub const PROBLEMS: [(&str, Problem); 5] =
+    [("catenary", catenary), ("chain", chain), ("cantilever", cantilever), ("atwood", atwood), ("capstan", capstan)];
+
+fn finding(quantity: impl Into<String>, exact: f64, ours: f64) -> Finding {
+    Finding { quantity: quantity.into(), exact, ours }
+}
+
+fn run(scene: &Scene, options: &Options, seconds: f64) -> Result<(Simulation, State)> {
+    let mut simulation = Simulation::new(scene, options.clone())?;
+    (0..(seconds * 60.0).round() as u32).try_for_each(|_| simulation.step())?;
+    let state = simulation.read()?;
+    Ok((simulation, state))
+}
+
+/// Where a test that holds below some value stops holding.
+fn threshold([mut low, mut high]: [f64; 2], halvings: u32, mut holds: impl FnMut(f64) -> Result<bool>) -> Result<f64> {
+    for _ in 0..halvings {
+        let middle = low.midpoint(high);
+        *(if holds(middle)? { &mut low } else { &mut high }) = middle;
+    }
+    Ok(low.midpoint(high))
+}
+
+/// 12 m of 0.5 kg/m in 100 links, let go as a level arc between pins 10 m apart.
+fn catenary(options: &Options) -> Result<Vec<Finding>> {
+    let mut scene = Scene::new();
+    let rope = Rope::between([0.0; 3], [10.0, 0.0, 0.0]).length(12.0).sag_toward([0.0, 0.0, 1.0]);
+    scene.set_drag(3.0).add(rope.particles(101).linear_density(0.5).pin_ends());
+    let (simulation, state) = run(&scene, options, 8.0)?;
+    let scale = threshold([1.0, 100.0], 60, |scale| Ok(2.0 * scale * (5.0 / scale).sinh() > 12.0))?;
+    Ok(vec![
+        finding("sag, m", scale * ((5.0 / scale).cosh() - 1.0), -state.positions()[50].y),
+        finding("level pull on a pin, N", 0.5 * G * scale, simulation.pin_forces(&state)?[0].force.x),
+    ])
+}
+
+/// 2 m in 100 links, hanging from one end and started in each of its first three modes.
+fn chain(options: &Options) -> Result<Vec<Finding>> {
+    const ZEROS_OF_J0: [f64; 3] = [2.404_825_557_7, 5.520_078_110_3, 8.653_727_912_9];
+    let bessel = |x: f64| (0..64).map(|n| (x * (PI * f64::from(n) / 64.0).sin()).cos()).sum::<f64>() / 64.0;
+    let mode = |(number, zero): (u32, f64)| {
+        let point = |n: u32| [0.002 * bessel(zero * (1.0 - f64::from(n) / 100.0).sqrt()), -0.02 * f64::from(n), 0.0];
+        let mut scene = Scene::new();
+        scene.add(Rope::through((0..=100).map(point)).linear_density(0.1).pin(0));
+        let (mut simulation, mut last) = run(&scene, options, 0.0)?;
+        let mut crossings = Vec::new();
+        while crossings.len() < 5 {
+            let state = simulation.step().and_then(|()| simulation.read())?;
+            let [before, after] = [&last, &state].map(|state| state.positions()[100].x);
+            crossings.extend((before * after < 0.0).then(|| last.time() + before / (before - after) / 60.0));
+            last = state;
+        }
+        let exact = 2.0 * TAU / zero * (2.0 / G).sqrt();
+        Ok(finding(format!("period of mode {number}, s"), exact, (crossings[4] - crossings[0]) / 2.0))
+    };
+    (1..).zip(ZEROS_OF_J0).map(mode).collect()
+}
+
+/// 1 m of 0.1 kg/m and EI = 0.1 N·m², clamped level. It droops too far for the linear formula.
+fn cantilever(options: &Options) -> Result<Vec<Finding>> {
+    // The elastica EI·θ″ = −weight·(1 − s)·cos θ, followed from a free tip at some angle back to the clamp.
+    let from_tip = |tip: f64| {
+        let (mut angle, mut curvature, mut drop, ds) = (tip, 0.0, 0.0, 1e-5);
+        for step in 0..100_000 {
+            curvature += ds * G * f64::from(step) * ds * angle.cos();
+            drop += ds * (angle - curvature * ds / 2.0).sin();
+            angle -= curvature * ds;
+        }
+        (angle, drop)
+    };
+    let exact = from_tip(threshold([0.0, PI / 2.0], 40, |tip| Ok(from_tip(tip).0 < 0.0))?).1;
+    let divided = |links: usize| {
+        let mut scene = Scene::new();
+        let rope = Rope::between([0.0; 3], [1.0, 0.0, 0.0]).particles(links + 1);
+        scene.set_drag(8.0).add(rope.linear_density(0.1).bending_stiffness(0.1).clamp(0));
+        let drop = -run(&scene, options, 4.0)?.1.positions()[links].y;
+        Ok(finding(format!("drop of the tip with {links} links, m"), exact, drop))
+    };
+    [20, 50, 200].into_iter().map(divided).collect()
+}
+
+/// A rope of 1 g/m over a bar of radius 0.2 m, with 1 m hanging on either side. Returns how far `heavy` sinks.
+fn over_a_bar(options: &Options, [light, heavy]: [f64; 2], friction: f64, seconds: f64) -> Result<f64> {
+    let arc =
+        (0..=24).map(|n| 0.21 * DVec3::new(-(PI * f64::from(n) / 24.0).cos(), (PI * f64::from(n) / 24.0).sin(), 0.0));
+    let leg = |x: f64| (1..=36).map(move |n| DVec3::new(x, -f64::from(n) / 36.0, 0.0));
+    let rope = Rope::through(leg(-0.21).rev().chain(arc).chain(leg(0.21)));
+    let mut scene = Scene::new();
+    scene.add(rope.linear_density(1e-3).radius(0.01).start_mass(light).end_mass(heavy));
+    scene.add(Collider::capsule([0.0, 0.0, -1.0], [0.0, 0.0, 1.0], 0.2).friction(friction));
+    Ok(-1.0 - run(&scene, options, seconds)?.1.positions()[96].y)
+}
+
+/// 30 kg against 20 kg, with no friction.
+fn atwood(options: &Options) -> Result<Vec<Finding>> {
+    Ok(vec![finding("acceleration, m/s²", G / 5.0, 2.0 * over_a_bar(options, [20.0, 30.0], 0.0, 0.8)? / 0.64)])
+}
+
+/// Half a turn with μ = 0.3, and 10 kg on the light side.
+fn capstan(options: &Options) -> Result<Vec<Finding>> {
+    let grip = (0.3 * PI).exp();
+    let held = threshold([2.0, 3.2], 8, |ratio| Ok(over_a_bar(options, [10.0, 10.0 * ratio], 0.3, 0.5)? < 1e-3))?;
+    let slipping = 2.0 * over_a_bar(options, [10.0, 50.0], 0.3, 0.6)? / 0.36;
+    Ok(vec![
+        finding("largest ratio of loads that holds", grip, held),
+        finding("acceleration at a ratio of 5, m/s²", G * (5.0 - grip) / (5.0 + grip), slipping),
+    ])
+}
