@@ -49,6 +49,8 @@ pub(crate) enum Gait {
     Smooth,
     /// It has an impact in it, so backward Euler.
     Jolted,
+    /// Backward Euler once more. An impact that two substeps share equally looks smooth in the second.
+    Calming,
 }
 
 /// The force of a contact on a node, in N.

@@ -54,7 +54,8 @@ fn inspect(system: System, node: u32) -> Findings {
     let fixture = fixtures[node];
     let before = beads[node].kick;
     let steady = system.acceleration * params.h;
-    let roughness = fixture.mass * (squared(kick_of(node) - before) - JOLT * (squared(before) + steady * steady));
+    let allowed = select(CALM, JOLT, beads[node].gait < JOLTED) * squared(before) + JOLT * steady * steady;
+    let roughness = fixture.mass * (squared(kick_of(node) - before) - allowed);
     var struck = false;
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
         let strikes = contacts.touches[slot].key != NONE && contacts.touches[slot].strikes != 0u;
@@ -65,7 +66,7 @@ fn inspect(system: System, node: u32) -> Findings {
         leave_grid(node);
     }
     let rest_length = attempts[node].rest_length;
-    let loaded = attempts[node].compliance * beads[node].tension > OVERSTRETCHED * rest_length;
+    let loaded = beads[node].tension > OVERSTRETCHED * fixture.stiffness * fixture.rest_length;
     let overstretched = length(attempts[node].span + parting(ends_of(node))) > rest_length * select(2.0, 1.0 + OVERSTRETCHED, loaded);
     if tables.materials[fixture.material].rigid != 0u && rest_length > 0.0 && overstretched {
         report(fixture.system, fixture.a, STRETCHED);
@@ -79,14 +80,15 @@ fn take_step(system: System, own: u32, jolted: bool) {
     let kick = kick_of(node);
     let moved = rounded(beads[node].remainder + step);
     let position = rounded(beads[node].position + moved);
-    var velocity = select(beads[node].velocity + kick, step / params.h + 0.5 * kick, beads[node].gait == JOLTED);
-    velocity = select(velocity, step / params.h, jolted || fixtures[node].mass == 0.0);
+    let gait = select(select(SMOOTH, CALMING, beads[node].gait == JOLTED), JOLTED, jolted);
+    var velocity = select(beads[node].velocity + kick, step / params.h + 0.5 * kick, beads[node].gait == CALMING);
+    velocity = select(velocity, step / params.h, gait != SMOOTH || fixtures[node].mass == 0.0);
     beads[node].remainder = moved + rounded(beads[node].position - position);
     beads[node].position = position;
     beads[node].velocity = velocity;
     beads[node].last_step = step;
     beads[node].kick = kick;
-    beads[node].gait = select(SMOOTH, JOLTED, jolted);
+    beads[node].gait = gait;
     positions[system.first_particle + own] = vec4f(position, select(f32(beads[node].piece), -1.0, beads[node].piece == NONE));
     // As bits, an infinity or a NaN is above any limit. Comparing floats would let a compiler assume them away.
     if bitcast<u32>(squared(velocity)) > bitcast<u32>(params.speed_limit * params.speed_limit) {

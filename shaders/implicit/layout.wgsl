@@ -50,6 +50,8 @@ struct Attempt {
     compliance: f32,
     lightest: f32,
     buckling: f32,
+    length: f32,
+    elongation: f32,
 }
 
 struct Bend {
@@ -142,6 +144,7 @@ struct System {
     room: u32,
     load: f32,
     acceleration: f32,
+    settling: f32,
     rounding: f32,
 }
 

@@ -68,7 +68,8 @@ fn pull_of(system: System, line: u32, ends: vec2u, scale: f32) -> Pull {
     let span = attempts[line].span + parting(ends);
     let length = sqrt(max(squared(span), SHORTEST_SQUARED));
     let direction = span / length;
-    let excess = rounded(vec3f(length - rest_length)).x - compliance * tension;
+    let lengthening = dot(parting(ends), attempts[line].span + span) / (attempts[line].length + length);
+    let excess = attempts[line].elongation + lengthening - compliance * tension;
     if line - system.first_node >= system.first_limited && attempts[line].lightest > 0.0 && rest_length > 0.0 {
         compliance = max(compliance, 1.0 / (FIRMEST * (attempts[line].lightest + max(tension, 0.0) / rest_length)));
     }

@@ -52,7 +52,7 @@ fn course_of(node: u32) -> Course {
     if gait == FRESH {
         return Course(steady, 0.5, steady, 0.5, steady, 0.5);
     }
-    if gait == JOLTED {
+    if gait >= JOLTED {
         return Course(last_step, 0.0, last_step, 1.0, last_step + params.gravity * (params.h * params.h), 1.0);
     }
     // As a small change to the steady step, so that rounded thirds do not scale the velocity.

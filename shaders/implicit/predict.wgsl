@@ -113,18 +113,16 @@ fn prepare_line(node: u32) {
     let wound = winding(fixture.material);
     let rest = fixture.rest_length * wound.x;
     let stiffness = fixture.stiffness / wound.x;
-    var rest_length = rest;
-    var damping = 0.0;
-    if material.damping > 0.0 && !(material.pull_only != 0u && length(span) < rest) {
-        let course = course_of(ends.x);
-        let moved = course_of(ends.y).last_step - course.last_step;
-        let paid_out = fixture.rest_length * wound.y;
-        // A difference of squares keeps the digits that a difference of lengths would lose.
-        let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
-        damping = material.damping / (course.gamma * params.h);
-        let undamped = length(span) - rest + paid_out + course.carried * (lengthened - paid_out);
-        rest_length += undamped * damping / (stiffness + damping);
-    }
+    let course = course_of(ends.x);
+    let rate = 1.0 / (course.gamma * params.h);
+    let settling = select(0.0, max(tables.systems[fixture.system].settling * rate, LEAST_SETTLING), material.rigid != 0u);
+    let damping = select(material.damping * rate + stiffness * settling, 0.0, material.pull_only != 0u && length(span) < rest);
+    let moved = rounded(course_of(ends.y).last_step - course.last_step);
+    let paid_out = fixture.rest_length * wound.y;
+    // A difference of squares keeps the digits that a difference of lengths would lose.
+    let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
+    let stretch = rounded(vec3f(length(span) - rest)).x;
+    let elongation = (stiffness * stretch - damping * (paid_out + course.carried * (lengthened - paid_out))) / (stiffness + damping);
     let inertias = vec2f(attempts[ends.x].inertia, attempts[ends.y].inertia);
     let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
     let bending = material.bending_stiffness / max(rest, 1e-18);
@@ -132,7 +130,9 @@ fn prepare_line(node: u32) {
     attempts[node].span = span;
     attempts[node].lightest = lightest;
     attempts[node].buckling = max(BUCKLING * lightest * rest, min(sqrt(bending * lightest), 2.0 * bending / max(rest, 1e-18)));
-    attempts[node].rest_length = select(0.0, rest_length, present);
+    attempts[node].length = length(span);
+    attempts[node].elongation = select(0.0, elongation, present);
+    attempts[node].rest_length = select(0.0, rest, present);
     attempts[node].compliance = select(1.0, 1.0 / (stiffness + damping), present);
 }
 

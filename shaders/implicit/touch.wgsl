@@ -142,7 +142,7 @@ fn plane(key: u32, approach: Approach) -> Touch {
         if flat || time == 1.0 || advances == ADVANCES {
             break;
         }
-        let ahead = max(found.distance - SEGMENT_RADIUS * approach.radius + depth + graze, 0.0);
+        let ahead = max(found.distance - SEGMENT_RADIUS * approach.radius + depth, 0.0);
         time = select(1.0, min(time + ahead / closing, 1.0), closing > 0.0);
     }
     let is_segment = key % 2u == 1u;
@@ -154,7 +154,9 @@ fn plane(key: u32, approach: Approach) -> Touch {
     let free = select(0.0, saturate(gap / max(max(closing, gentle), 1e-30)), is_new);
     let course = course_of(approach.ends.x);
     let stuck = between(still(course), still(course_of(approach.ends.y)), found.share) + approach.moved * course.gamma;
-    let slid = between(stuck, between(attempts[approach.ends.x].step, attempts[approach.ends.y].step, found.share), free);
+    let strikes = is_new && closing > gentle;
+    let guessed = between(attempts[approach.ends.x].step, attempts[approach.ends.y].step, found.share);
+    let slid = between(select(stuck, approach.moved, strikes), guessed, free);
     let point = (approach.stick + travel * time) * vec2f(1.0, found.share);
     return Touch(
         normal,
@@ -162,12 +164,12 @@ fn plane(key: u32, approach: Approach) -> Touch {
         slid + normal * (dot(normal, approach.moved - slid) - gap),
         min(RECOVERY * max(depth - skin, 0.0), RECOVERY_SPEED * params.h),
         force,
-        approach.solid.friction,
+        select(approach.solid.friction, 0.0, depth > approach.radius + RECOVERY_SPEED * params.h),
         select(key, NONE, is_segment && (found.share == 0.0 || found.share == 1.0)),
         select(0.0, roundness(approach.solid, point, approach.stick[1] + travel[1]), is_segment),
         time * dot(found.normal, travel[1]),
         gap - depth - closing,
-        u32(is_new && closing > gentle),
+        u32(strikes),
     );
 }
 

@@ -5,8 +5,11 @@ use crate::{Backend, Scene, SceneFile, Simulation, State};
 
 fn after_some_frames(scene: &Scene, level: Level) -> State {
     let mut simulation = Simulation::new(scene, Backend::Cpu).unwrap();
-    let Engine::Cpu(cpu) = &mut simulation.engine else { unreachable!() };
-    cpu.level = level;
+    match &mut simulation.engine {
+        Engine::Cpu(cpu) => cpu.level = level,
+        Engine::ImplicitCpu(cpu) => cpu.level = level,
+        _ => unreachable!(),
+    }
     (0..50).for_each(|_| simulation.step().unwrap());
     simulation.read().unwrap()
 }

@@ -98,6 +98,9 @@ fn explain(error: serde_path_to_error::Error<toml::de::Error>) -> Invalid {
     };
     let key = error.path().iter().map(part).collect::<Vec<_>>().join(".");
     let message = error.inner().message();
+    if let Some(table) = ["run", "world", "wind", "repeat"].into_iter().find(|table| key == format!("{table}.0")) {
+        return Invalid::new(table, "there is only one").hint(format!("write the heading with one bracket: [{table}]"));
+    }
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     if let (true, [unknown, known @ ..]) = (message.starts_with("unknown field"), &quoted[..]) {
         return Invalid::new(key, "unknown key").hint(suggest(unknown, known));

@@ -28,6 +28,10 @@ pub struct System {
     pub mass: f64,
     /// About the largest steady force in it, in N.
     pub load: f64,
+    /// The same, or the largest in the scene if other ropes can lie on it.
+    pub burden: f64,
+    /// The time in which its rigid lines take up their give, in s.
+    pub settling: f64,
     /// A correction this small, in m, is only f32's rounding.
     pub rounding: f64,
 }
@@ -86,11 +90,17 @@ impl Rig {
             };
             let rounding =
                 tuning::ROUNDING * lines.iter().map(|&it| rig.lines[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
+            let length: f64 = lines.iter().map(|&line| rig.lines[line].law.rest_length).sum();
+            let settling = 2.0 * tuning::GIVE_DAMPING * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
             let (nodes, bends) = (first_node..rig.line_at.len(), first_bend..end_bend);
-            rig.systems.push(System { nodes, particles, bends, pattern, mass, load, rounding });
+            rig.systems.push(System { nodes, particles, bends, pattern, mass, load, rounding, burden: load, settling });
         }
         for (line, rope) in rig.lines.iter().filter_map(|line| Some((line, line.rope?))) {
             line.ends.iter().for_each(|&end| rig.radii[end] = rig.radii[end].max(scene.ropes[rope].radius));
+        }
+        if scene.ropes_collide() {
+            let heaviest = rig.systems.iter().map(|system| system.load).fold(0.0, f64::max);
+            rig.systems.iter_mut().for_each(|system| system.burden = heaviest);
         }
         rig
     }
@@ -132,7 +142,7 @@ impl Rig {
     /// A line's stiffness, in N/m. A rigid one must give a little, or pulled straight it would have no tension.
     pub fn stiffness(&self, line: &Line, system: &System) -> f64 {
         let strain = if line.rope.is_some() { tuning::ROPE_STRAIN } else { tuning::ROD_STRAIN };
-        let stiffness = if line.rigid { system.load / (strain * line.law.rest_length) } else { line.law.stiffness };
+        let stiffness = if line.rigid { system.burden / (strain * line.law.rest_length) } else { line.law.stiffness };
         stiffness.max(crate::scene::check::SMALLEST)
     }
 }

@@ -22,6 +22,8 @@ shared_reals! {
     BUCKLING = 0.2;
     /// No real rope is straight enough to stand. This share of any further push goes sideways.
     FLAW = 0.01;
+    /// A rigid line's give is damped, over at least this many substeps, or it would ring in the tension.
+    LEAST_SETTLING = 10.0;
     /// A rigid line that is this share too long cannot follow what holds it.
     OVERSTRETCHED = 0.03;
     /// In a net, an iteration takes a line that closes a loop to be at most this many times as stiff as the inertia
@@ -54,6 +56,8 @@ shared_reals! {
     STRAIGHT = 1e-5;
     /// A substep is a jolt if its accelerations change by this many times their own size, squared.
     JOLT = 2.0;
+    /// After a jolt it is one until they change by less than this.
+    CALM = 0.25;
     /// In one substep, the air takes at most this share of a particle's speed through each of its segments.
     MOST_AIR_DRAG = 0.25;
 }
@@ -75,6 +79,8 @@ pub const ROUNDING: f64 = f32::EPSILON as f64;
 /// The strain of a rope that does not stretch, and of a rod, under its system's whole load.
 pub const ROPE_STRAIN: f64 = 5e-6;
 pub const ROD_STRAIN: f64 = 1e-6;
+/// The damping ratio of that give. A sudden load then overshoots by 1%.
+pub const GIVE_DAMPING: f64 = 5.0;
 /// In m/s². A load counts at least this much for each kilogram, so that there is one in free fall.
 pub const LEAST_GRAVITY: f64 = 9.81;
 

@@ -31,10 +31,18 @@ impl Simulation {
                 "a drive is too fast, or a particle may pass an attractor too closely, for the substeps to follow";
             warnings.push(format!("{cause}; give the attractor a `softening`, or set more `substeps`"));
         }
+        let size = scene.size();
         if self.schedule.integrator == Integrator::Implicit {
             let limp = |rope: &Rope| !rope.clamps.is_empty() && rope.bending_stiffness == 0.0;
             let say = |index| format!("rope.{index} has no `bending_stiffness`, so its clamp is only a pin");
             warnings.extend(scene.ropes.iter().position(limp).map(say));
+            let buries = |solid: &Collider| {
+                let surface = solid.surface();
+                scene.bodies().any(|body| !body.fixed && surface(body.position - solid.center).0 < -VISIBLE_SKIN * size)
+            };
+            let say =
+                |index| format!("a particle starts inside collider.{index}, and is eased out if it has a way out");
+            warnings.extend(scene.colliders.iter().position(buries).map(say));
             return warnings;
         }
         if self.has_rods_pulled_straight() {
@@ -43,7 +51,6 @@ impl Simulation {
                     .into(),
             );
         }
-        let size = scene.size();
         if let Some(index) = scene.colliders.iter().position(|sphere| SKIN * sphere.radius > VISIBLE_SKIN * size) {
             let skin = SKIN * scene.colliders[index].radius;
             warnings.push(format!("collider.{index} is so large that particles can stop up to {skin:.3} m above it"));

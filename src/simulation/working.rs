@@ -75,6 +75,8 @@ impl Simulation {
         }
         let mut state = self.read()?;
         state.memory.tensions[self.scene.first_line(rope.index) + segment] = None;
+        // The accelerations in them no longer hold.
+        state.memory.histories.clear();
         self.engine.load(&state)
     }
 

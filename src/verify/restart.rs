@@ -64,25 +64,33 @@ impl Rival {
         Ok(self.race(simulation, &from, &program, self.window, tolerance)?.0)
     }
 
-    /// Finds the first substep of a restart that differs by itself, and the first stage of that substep.
+    /// Finds the first substep of a restart that differs by itself, and the first stage of that substep. An implicit
+    /// fault that takes several substeps to show is traced over all of them.
     pub fn narrow(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
-        let program = simulation.schedule.program.clone();
-        let mut from = self.fair_start(simulation, from);
+        let (program, start) = (simulation.schedule.program.clone(), self.fair_start(simulation, from));
+        let mut from = start.clone();
         for _ in 0..self.window {
             let (found, after) = self.race(simulation, &from, &program, 1, tolerance)?;
-            if let Some(whole) = found.divergence {
-                for (name, part) in program.parts() {
-                    if let Ok((Comparison { divergence: Some(found), .. }, _)) =
-                        self.race(simulation, &from, &part, 1, tolerance)
-                    {
-                        return Ok(Some(Divergence { stage: Some(name), ..found }));
-                    }
-                }
-                return Ok(Some(whole));
+            if found.divergence.is_some() {
+                return Ok(self.first_part(simulation, &from, 1, tolerance).or(found.divergence));
             }
             from = after;
         }
-        Ok(None)
+        Ok(if program.phases.is_empty() { None } else { self.first_part(simulation, &start, self.window, tolerance) })
+    }
+
+    /// A part that cannot be run by itself is passed over.
+    fn first_part(
+        &mut self,
+        simulation: &mut Simulation,
+        from: &State,
+        substeps: u32,
+        tolerance: f64,
+    ) -> Option<Divergence> {
+        simulation.schedule.program.parts().into_iter().find_map(|(name, part)| {
+            let found = self.race(simulation, from, &part, substeps, tolerance).ok()?.0.divergence?;
+            Some(Divergence { stage: Some(name), ..found })
+        })
     }
 
     /// The state that both sides restart from. The f32 backends leave rounding in a rod's length alone, where the

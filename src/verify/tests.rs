@@ -135,7 +135,7 @@ fn faults_in_the_implicit_solver_are_traced() {
     );
     assert_traced(
         &built_in("pulley", &[brief[0], ("collider.0.friction", "0.03")]),
-        &[("touch", "        approach.solid.friction,", "        1.1 * approach.solid.friction,")],
+        &[("touch", "select(approach.solid.friction", "select(1.1 * approach.solid.friction")],
     );
     assert_traced(&built_in("knot", &[("run.duration", "0.4")]), &[("press", "pair.friction * pressing", "0.0")]);
 }

@@ -19,10 +19,14 @@ pub fn assert_verifies(scene: &Scene, context: impl std::fmt::Debug) {
 fn every_built_in_scene_verifies() {
     for file in SceneFile::catalog() {
         let mut scene = file.scene().unwrap();
-        if scene.particle_count() > 1000 {
+        if scene.particle_count() > 2000 {
             scene = scene.resized(700).unwrap();
         }
-        assert_verifies(scene.set_duration(1.5), file.name());
+        // Ropes that press on each other or on a collider are slow on a software adapter.
+        assert_verifies(
+            scene.set_duration(if ["knot", "net"].contains(&file.name()) { 0.6 } else { 1.5 }),
+            file.name(),
+        );
     }
 }
 

@@ -90,3 +90,20 @@ fn a_rope_that_starts_inside_a_collider_is_eased_out() {
         }
     }
 }
+
+#[test]
+fn a_sticky_sphere_keeps_what_strikes_it_at_any_speed() {
+    let mut scene = Scene::new();
+    scene.set_integrator(tautline::Integrator::Implicit).add(Collider::sphere([0.0; 3], 0.1).sticky());
+    for speed in [0.0, 20.0, 3000.0] {
+        scene.add(Particle::at([0.06, 1.0, 0.0]).velocity([0.0, -speed, 0.0]));
+    }
+    for mut simulation in on_each_backend(&scene) {
+        assert_near(
+            furthest(state_at(&mut simulation, 1.0).positions(), &[DVec3::new(0.06, 0.08, 0.0); 3]),
+            0.0,
+            2e-4,
+            &simulation,
+        );
+    }
+}

@@ -106,7 +106,11 @@ fn automatic_substeps_keep_every_method_stable_on_a_rope() {
         let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
         let frames = all_frames(&mut simulation);
         let liveliest = frames.iter().map(|state| simulation.measure(state).unwrap().kinetic).fold(0.0, f64::max);
-        assert_near(energy_drift(&simulation, &frames), 0.0, 0.05 * liveliest, integrator);
+        // The implicit solver damps the fast modes by design, so it may lose more than it may gain.
+        let energy = |state| simulation.measure(state).unwrap().energy();
+        let gained = frames.iter().map(|state| energy(state) - energy(&frames[0])).fold(0.0, f64::max);
+        let drift = if integrator == Integrator::Implicit { gained } else { energy_drift(&simulation, &frames) };
+        assert_near(drift, 0.0, 0.05 * liveliest, integrator);
     }
 }
 

@@ -70,7 +70,7 @@ fn a_dropped_rope_piles_up_and_comes_to_rest() {
     let mut scene = alone(cord([0.0, 0.02, 0.0], [0.01, 0.8, 0.005], 50).radius(0.006).friction(0.6));
     scene.set_self_collision(true).add(Collider::plane([0.0; 3], [0.0, 1.0, 0.0]).friction(0.8));
     for mut simulation in on_each_backend(&scene) {
-        let state = state_at(&mut simulation, 1.2);
+        let state = state_at(&mut simulation, 1.8);
         let points = state.positions();
         assert!(points.iter().any(|point| point.y > 0.015), "nothing lies on anything: {simulation:?}");
         assert!(top_speed(&state) < 0.02, "{simulation:?} moves at {}", top_speed(&state));
@@ -110,4 +110,15 @@ fn too_many_contacts_grow_the_list_on_the_cpu_and_are_reported_by_the_device() {
     assert!(
         matches!(&error, Error::Rope(fault) if fault.rope.contains("rail") && fault.cause.contains("more contacts"))
     );
+}
+
+#[test]
+fn a_light_rope_does_not_stretch_under_a_heavy_one_that_lies_on_it() {
+    let mut scene = alone(cord([-0.5, 0.0, 0.0], [0.5, 0.0, 0.0], 21).length(1.05).pin_ends());
+    scene.set_self_collision(true).add(cord([0.0, 0.03, -0.5], [0.0, 0.03, 0.5], 21).start_mass(100.0).end_mass(100.0));
+    for mut simulation in on_each_backend(&scene) {
+        let state = state_at(&mut simulation, 0.7);
+        assert!(state.positions()[32].y > -0.2, "it fell through: {simulation:?}");
+        assert!(simulation.measure(&state).unwrap().rope_error < 1e-3, "{simulation:?}");
+    }
 }

@@ -34,23 +34,23 @@ fn a_pin_moved_by_calls_goes_as_one_on_a_path_and_carries_the_extra_weight() {
 #[test]
 fn a_winch_sets_the_length_and_the_rope_keeps_its_density() {
     let mut scene = Scene::new();
-    let rope = scene.add(plumb(1.0).winch(2.0, 3.0));
+    let rope = scene.add(plumb(1.0).winch(1.0, 2.5));
     for mut simulation in on_each_backend(&scene) {
         let state = state_at(&mut simulation, 1.0);
         assert_near(state.positions()[10].y, -2.5, 1e-3, &simulation);
         for frame in 1..=60 {
-            simulation.winch(rope, 2.5 - f64::from(frame) / 120.0).unwrap();
+            simulation.winch(rope, 2.5 + f64::from(frame) / 120.0).unwrap();
             simulation.step().unwrap();
         }
         let state = simulation.read().unwrap();
-        assert_near(length(state.positions()), 2.0, 1e-4, &simulation);
-        assert_near(simulation.pin_forces(&state).unwrap()[0].force.y / (1.2 * G), -1.0, 0.01, &simulation);
+        assert_near(length(state.positions()), 3.0, 1e-4, &simulation);
+        assert_near(simulation.pin_forces(&state).unwrap()[0].force.y / (1.3 * G), -1.0, 0.01, &simulation);
     }
 }
 
 #[test]
 fn a_cut_frees_what_hangs_below_even_in_a_rope_of_springs() {
-    for rope in [plumb(3.0).bending_stiffness(0.01), plumb(0.0).axial_stiffness(100.0).damping(1.0)] {
+    for rope in [plumb(0.01).bending_stiffness(0.01), plumb(0.01).axial_stiffness(100.0).damping(1.0)] {
         let mut scene = Scene::new();
         let rope = scene.add(rope);
         for mut simulation in on_each_backend(&scene) {
@@ -58,7 +58,8 @@ fn a_cut_frees_what_hangs_below_even_in_a_rope_of_springs() {
             assert!(simulation.cut(rope, 10).is_err());
             simulation.cut(rope, 4).unwrap();
             let state = state_at(&mut simulation, 0.6);
-            assert_near(before.positions()[8].y - state.positions()[8].y, G / 8.0, 0.1, &simulation);
+            let falling = |state: &tautline::State| state.velocities()[5..].iter().sum::<DVec3>().y / 6.0;
+            assert_near(falling(&before) - falling(&state), G / 2.0, 1e-3, &simulation);
             assert_near(state.positions()[4].y, -0.8, 0.02, &simulation);
             assert_eq!(
                 (simulation.parted(&state).unwrap(), simulation.tensions(&state).unwrap().len()),
@@ -111,4 +112,20 @@ fn the_command_writes_pins_and_leaves_a_broken_segment_out_of_the_links() {
     let [links, pins] = ["l.csv", "p.csv"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
     let rows = |text: &str, frame: &str| text.lines().filter(|row| row.starts_with(frame)).count();
     assert_eq!((rows(&links, "0,"), rows(&links, "60,"), rows(&pins, "60,1.0,0,")), (30, 29, 1));
+}
+
+#[test]
+fn a_load_on_a_rigid_rope_does_not_ring_at_any_substep() {
+    for substeps in [4, 100] {
+        let mut scene = alone(plumb(100.0).breaking_force(1.04 * 100.2 * G));
+        for mut simulation in on_each_backend(scene.set_substeps(substeps)) {
+            let state = state_at(&mut simulation, 0.2);
+            assert_near(
+                simulation.pin_forces(&state).unwrap()[0].force.y / (100.2 * G),
+                -1.0,
+                5e-3,
+                (substeps, &simulation),
+            );
+        }
+    }
 }

@@ -3,9 +3,9 @@
 use glam::Vec3;
 
 use super::{Course, Job, Part};
-use crate::model::implicit::layout::{JOLTED, SMOOTH};
+use crate::model::implicit::layout::{CALMING, JOLTED, SMOOTH};
 use crate::model::layout::NONE;
-use crate::rig::tuning::single::{JOLT, OVERSTRETCHED};
+use crate::rig::tuning::single::{CALM, JOLT, OVERSTRETCHED};
 use crate::schedule::Cause;
 
 impl Part<'_> {
@@ -17,8 +17,8 @@ impl Part<'_> {
         for (node, fixture) in self.fixtures.iter().enumerate() {
             let (bead, attempt) = (&self.beads[node], &self.attempts[node]);
             let kick = if fixture.mass > 0.0 { self.kick(node, job) } else { Vec3::ZERO };
-            roughness +=
-                fixture.mass * (kick.distance_squared(bead.kick) - JOLT * (bead.kick.length_squared() + steady));
+            let allowed = if bead.gait < JOLTED { JOLT } else { CALM } * bead.kick.length_squared() + JOLT * steady;
+            roughness += fixture.mass * (kick.distance_squared(bead.kick) - allowed);
             let material = &job.model.materials[fixture.material as usize];
             if bead.tension * material.frailty > weakest.0 {
                 weakest = (bead.tension * material.frailty, Some(node));
@@ -42,12 +42,19 @@ impl Part<'_> {
             let (before, moved) = (bead.position, bead.remainder + step);
             bead.position = before + moved;
             bead.remainder = moved + (before - bead.position);
+            let gait = if jolted {
+                JOLTED
+            } else if bead.gait == JOLTED {
+                CALMING
+            } else {
+                SMOOTH
+            };
             bead.velocity = match bead.gait {
-                _ if jolted || self.fixtures[node].mass == 0.0 => step / h,
-                JOLTED => step / h + 0.5 * kick,
+                _ if gait != SMOOTH || self.fixtures[node].mass == 0.0 => step / h,
+                CALMING => step / h + 0.5 * kick,
                 _ => bead.velocity + kick,
             };
-            (bead.last_step, bead.kick, bead.gait) = (step, kick, if jolted { JOLTED } else { SMOOTH });
+            (bead.last_step, bead.kick, bead.gait) = (step, kick, gait);
             let sound = bead.velocity.length_squared() <= job.params.speed_limit * job.params.speed_limit;
             runaway = runaway.or((!sound).then_some((first + node, Cause::Speed)));
         }
@@ -65,7 +72,7 @@ impl Part<'_> {
     fn is_overstretched(&self, node: usize) -> bool {
         let (fixture, attempt) = (&self.fixtures[node], &self.attempts[node]);
         let span = attempt.span + (self.attempts[fixture.b as usize].step - self.attempts[fixture.a as usize].step);
-        let loaded = attempt.compliance * self.beads[node].tension > OVERSTRETCHED * attempt.rest_length;
+        let loaded = self.beads[node].tension > OVERSTRETCHED * fixture.stiffness * fixture.rest_length;
         span.length_squared() > (attempt.rest_length * if loaded { 1.0 + OVERSTRETCHED } else { 2.0 }).powi(2)
     }
 }

@@ -22,6 +22,8 @@ struct Node<W> {
     compliance: W,
     buckling: W,
     lightest: W,
+    length: W,
+    elongation: W,
     tension: W,
     /// Its `scale` without tension.
     ballast: W,
@@ -118,6 +120,8 @@ impl<W: Wide> Newton<W> {
             compliance: zero,
             buckling: zero,
             lightest: zero,
+            length: zero,
+            elongation: zero,
             tension: zero,
             ballast: zero,
             is_rope: zero,
@@ -224,10 +228,14 @@ impl<W: Wide> Newton<W> {
     fn add_line(&mut self, matrix: &mut Matrix<W>, shape: &Part, index: usize) {
         let (fixture, joints, zero) = (&shape.fixtures[index], &shape.plan.lines[index], self.zero);
         let (node, a, b, one) = (&self.nodes[index], fixture.a as usize, fixture.b as usize, zero.like(1.0));
-        let span = node.span + (self.nodes[b].step - self.nodes[a].step);
+        let parting = self.nodes[b].step - self.nodes[a].step;
+        let span = node.span + parting;
         let length = span.dot(span).at_least(zero.like(SHORTEST_SQUARED)).root();
         let inverse_length = length.inverse();
-        let (direction, excess) = (span * inverse_length, (length - node.rest_length) - node.compliance * node.tension);
+        let (direction, excess) = (
+            span * inverse_length,
+            node.elongation + parting.dot(node.span + span) / (node.length + length) - node.compliance * node.tension,
+        );
         let mut compliance = node.compliance;
         if index as u32 >= shape.system.first_limited {
             let least = ((node.lightest + node.tension.at_least(zero) / node.rest_length) * FIRMEST).inverse();
@@ -306,6 +314,8 @@ impl<W: Wide> Node<W> {
         self.compliance.set_lane(lane, attempt.compliance);
         self.buckling.set_lane(lane, attempt.buckling);
         self.lightest.set_lane(lane, attempt.lightest);
+        self.length.set_lane(lane, attempt.length);
+        self.elongation.set_lane(lane, attempt.elongation);
         self.tension.set_lane(lane, part.beads[index].tension);
         self.ballast.set_lane(lane, fixture.ballast * inertia);
         self.is_rope.set_lane(lane, material.is_rope as f32);

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{Course, Job, Part, apart};
 use crate::model::implicit::layout::{BEND, Flex, Material, Progress};
 use crate::model::layout::{NONE, SHORTEST_SQUARED};
-use crate::rig::tuning::single::{BUCKLING, MOST_AIR_DRAG, STRAIGHT};
+use crate::rig::tuning::single::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 use crate::scene::MOST_CORNERS;
 
 impl Job<'_> {
@@ -115,16 +115,17 @@ impl Part<'_> {
             (&job.model.materials[fixture.material as usize], [fixture.a as usize, fixture.b as usize]);
         let (span, (winding, wound)) = (apart(&self.beads[a], &self.beads[b]), job.winding(material));
         let (rest, stiffness) = (fixture.rest_length * winding, fixture.stiffness / winding);
-        let (mut rest_length, mut damping) = (rest, 0.0);
-        if material.damping > 0.0 && !(material.pull_only != 0 && span.length() < rest) {
-            let (from, to) = (Course::of(&self.beads[a], job.params), Course::of(&self.beads[b], job.params));
-            let (moved, length, paid_out) = (to.last_step - from.last_step, span.length(), fixture.rest_length * wound);
-            // A difference of squares keeps the digits that a difference of lengths would lose.
-            let lengthened = moved.dot(2.0 * span - moved) / (length + (span - moved).length()).max(f32::MIN_POSITIVE);
-            damping = material.damping / (from.gamma * h);
-            let undamped = length - rest + paid_out + from.carried * (lengthened - paid_out);
-            rest_length += undamped * damping / (stiffness + damping);
-        }
+        let (length, paid_out) = (span.length(), fixture.rest_length * wound);
+        let (from, to) = (Course::of(&self.beads[a], job.params), Course::of(&self.beads[b], job.params));
+        let (moved, rate) = (to.last_step - from.last_step, 1.0 / (from.gamma * h));
+        let settling = if material.rigid != 0 { (self.system.settling * rate).max(LEAST_SETTLING) } else { 0.0 };
+        let damping =
+            if material.pull_only != 0 && length < rest { 0.0 } else { material.damping * rate + stiffness * settling };
+        // A difference of squares keeps the digits that a difference of lengths would lose.
+        let lengthened = moved.dot(2.0 * span - moved) / (length + (span - moved).length()).max(f32::MIN_POSITIVE);
+        let compliance = 1.0 / (stiffness + damping);
+        let elongation =
+            (stiffness * (length - rest) - damping * (paid_out + from.carried * (lengthened - paid_out))) * compliance;
         let inertias = [self.attempts[a].inertia, self.attempts[b].inertia];
         let lightest = if inertias.contains(&0.0) { inertias[0] + inertias[1] } else { inertias[0].min(inertias[1]) };
         let mut buckling = BUCKLING * lightest * rest;
@@ -134,8 +135,8 @@ impl Part<'_> {
         }
         let (attempt, present) = (&mut self.attempts[node], fixture.rest_length > 0.0 && self.beads[node].parted == 0);
         (attempt.span, attempt.lightest, attempt.buckling) = (span, lightest, buckling);
-        (attempt.rest_length, attempt.compliance) =
-            if present { (rest_length, 1.0 / (stiffness + damping)) } else { (0.0, 1.0) };
+        (attempt.length, attempt.elongation) = (length, if present { elongation } else { 0.0 });
+        (attempt.rest_length, attempt.compliance) = if present { (rest, compliance) } else { (0.0, 1.0) };
     }
 
     fn flex(&self, number: usize, job: Job) -> Flex {

@@ -135,7 +135,7 @@ impl Part<'_> {
         let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * furthest);
         let flat = solid.is_plane != 0 || furthest * furthest < skin * (radius + solid.radius);
         for _ in 0..if flat { 0 } else { ADVANCES } {
-            let ahead = (found.distance - SEGMENT_RADIUS * radius + depth + graze).max(0.0);
+            let ahead = (found.distance - SEGMENT_RADIUS * radius + depth).max(0.0);
             time = if closing(found) > 0.0 { (time + ahead / closing(found)).min(1.0) } else { 1.0 };
             found = nearest(solid, at(time));
             if time == 1.0 {
@@ -153,14 +153,16 @@ impl Part<'_> {
             if force == Vec3::ZERO { (room / closing(found).max(gentle).max(1e-30)).clamp(0.0, 1.0) } else { 0.0 };
         let [from, to] = ends.map(|end| Course::of(&self.beads[end], job.params));
         let stuck = from.still().lerp(to.still(), found.share) + moved * from.gamma;
-        let slid = stuck.lerp(self.attempts[ends[0]].step.lerp(self.attempts[ends[1]].step, found.share), free);
+        let strikes = force == Vec3::ZERO && closing(found) > gentle;
+        let slid = if strikes { moved } else { stuck }
+            .lerp(self.attempts[ends[0]].step.lerp(self.attempts[ends[1]].step, found.share), free);
         Some(Touch {
             normal,
             share: found.share,
             anchor: slid + normal * (normal.dot(moved - slid) - room),
             lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * job.params.h),
             force,
-            friction: solid.friction,
+            friction: if depth > radius + RECOVERY_SPEED * job.params.h { 0.0 } else { solid.friction },
             key,
             roundness: if is_segment {
                 roundness(solid, at(time)[0] + at(time)[1] * found.share, at(1.0)[1])
@@ -169,7 +171,7 @@ impl Part<'_> {
             },
             tilt: time * found.normal.dot(travel[1]),
             clearance: room - depth - closing(found),
-            strikes: (force == Vec3::ZERO && closing(found) > gentle).into(),
+            strikes: strikes.into(),
             ..Touch::default()
         })
     }

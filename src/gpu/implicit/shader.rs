@@ -2,7 +2,7 @@
 
 use super::tables::Seating;
 use crate::model::implicit::Model;
-use crate::model::implicit::layout::{BEND, FRESH, JOLTED, SMOOTH};
+use crate::model::implicit::layout::{BEND, CALMING, FRESH, JOLTED, SMOOTH};
 use crate::model::layout::{NONE, SHORTEST_SQUARED};
 use crate::rig::tuning::{self, MOST_ITERATIONS};
 use crate::scene::MOST_CORNERS;
@@ -35,6 +35,7 @@ pub fn constants(model: &Model, seating: &Seating) -> String {
         ("BEND", BEND),
         ("BRAKING_ITERATION", tuning::BRAKING_ITERATION),
         ("BUFFER", tuning::BUFFER),
+        ("CALMING", CALMING),
         ("CREW", seating.crew),
         ("FRESH", FRESH),
         ("HALVINGS", tuning::HALVINGS),

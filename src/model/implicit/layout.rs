@@ -10,6 +10,7 @@ use crate::model::layout::shared_with_shaders;
 pub const FRESH: u32 = 0;
 pub const SMOOTH: u32 = 1;
 pub const JOLTED: u32 = 2;
+pub const CALMING: u32 = 3;
 /// Set in `Share::element` for a bend.
 pub const BEND: u32 = 1 << 31;
 
@@ -74,7 +75,7 @@ shared_with_shaders! {
         step: Vec3,
         inertia: f32,
         aim: Vec3,
-        /// Its line is `rest_length + compliance × tension` long. Zero if it has none, or that has parted.
+        /// Zero if it has no line, or that has parted.
         rest_length: f32,
         /// From the line's first end to its second, at the start.
         span: Vec3,
@@ -82,7 +83,9 @@ shared_with_shaders! {
         /// The inertia of the line's lighter moving end, and the most that it can push and still have one answer.
         lightest: f32,
         buckling: f32,
-        _after_buckling: [u32; 2],
+        /// The line's length at the start, and how much of that is to be explained by `compliance × tension`.
+        length: f32,
+        elongation: f32,
     }
 
     struct Bend {
@@ -204,6 +207,8 @@ shared_with_shaders! {
         load: f32,
         /// Its load over its mass.
         acceleration: f32,
+        /// The time in which its rigid lines take up their give, in s.
+        settling: f32,
         /// A correction this small, in m, is only rounding.
         rounding: f32,
     }

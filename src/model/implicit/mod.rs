@@ -131,6 +131,7 @@ impl Model {
             first_limited: or_none(self.patterns[system.pattern].0.is_net().then_some(system.particles.len())),
             load: system.load as f32,
             acceleration: if system.mass > 0.0 { (system.load / system.mass) as f32 } else { 0.0 },
+            settling: system.settling as f32,
             rounding: system.rounding as f32,
             ..System::default()
         });

@@ -3,12 +3,13 @@
 use glam::DVec3;
 
 use super::Model;
-use super::layout::{Bead, FRESH, JOLTED, SMOOTH, Touch};
+use super::layout::{Bead, CALMING, FRESH, JOLTED, SMOOTH, Touch};
 use crate::model::layout::NONE;
 use crate::model::split;
 use crate::state::{Gait, Grip, History, Sample, State};
 
-const GAITS: [(Gait, u32); 3] = [(Gait::Fresh, FRESH), (Gait::Smooth, SMOOTH), (Gait::Jolted, JOLTED)];
+const GAITS: [(Gait, u32); 4] =
+    [(Gait::Fresh, FRESH), (Gait::Smooth, SMOOTH), (Gait::Jolted, JOLTED), (Gait::Calming, CALMING)];
 
 impl Touch {
     pub fn empty() -> Self {

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Course, Implicit};
 use crate::rig::System;
-use crate::rig::tuning::{JOLT, OVERSTRETCHED};
+use crate::rig::tuning::{CALM, JOLT, OVERSTRETCHED};
 use crate::schedule::{Cause, Stride};
 use crate::state::{Gait, History};
 
@@ -13,16 +13,23 @@ impl Implicit {
         for index in 0..self.rig.systems.len() {
             let system = self.rig.systems[index].clone();
             let jolted = self.break_weakest(&system) | self.is_jolted(&system, stride);
-            let stretched = system.nodes.clone().find(|&node| self.is_overstretched(node));
+            let stretched = system.nodes.clone().find(|&node| self.is_overstretched(&system, node));
             for number in system.particles.clone() {
                 let (kick, particle) = (self.kick(number, stride), &mut self.particles[number]);
                 particle.position += particle.step;
+                let calming = particle.history.gait == Gait::Jolted;
                 particle.velocity = match particle.history.gait {
-                    _ if jolted || particle.fixed => particle.step / stride.h,
-                    Gait::Jolted => particle.step / stride.h + kick / 2.0,
+                    _ if jolted || calming || particle.fixed => particle.step / stride.h,
+                    Gait::Jolted | Gait::Calming => particle.step / stride.h + kick / 2.0,
                     Gait::Fresh | Gait::Smooth => particle.velocity + kick,
                 };
-                let gait = if jolted { Gait::Jolted } else { Gait::Smooth };
+                let gait = if jolted {
+                    Gait::Jolted
+                } else if calming {
+                    Gait::Calming
+                } else {
+                    Gait::Smooth
+                };
                 particle.history = History { last_step: particle.step, kick, gait };
                 if !particle.velocity.is_finite() || particle.velocity.length() > stride.speed_limit {
                     self.report(stride, number, Cause::Speed);
@@ -38,8 +45,7 @@ impl Implicit {
         if particle.fixed {
             return DVec3::ZERO;
         }
-        let before =
-            if particle.history.gait == Gait::Jolted { course.last_step / stride.h } else { particle.velocity };
+        let before = if course.carried == 0.0 { course.last_step / stride.h } else { particle.velocity };
         (particle.step - course.still()) / (course.gamma * stride.h) - before
     }
 
@@ -49,10 +55,12 @@ impl Implicit {
         for number in system.particles.clone().filter(|&number| !self.particles[number].fixed) {
             let (mass, before) = (self.particles[number].mass, self.particles[number].history.kick);
             change += mass * self.kick(number, stride).distance_squared(before);
-            size += mass * (before.length_squared() + (system.load / system.mass * stride.h).powi(2));
+            let share =
+                if matches!(self.particles[number].history.gait, Gait::Fresh | Gait::Smooth) { JOLT } else { CALM };
+            size += mass * (share * before.length_squared() + JOLT * (system.load / system.mass * stride.h).powi(2));
         }
         let mut touches = self.touches[system.nodes.clone()].iter().flatten();
-        change > JOLT * size
+        change > size
             || touches.any(|touch| touch.strikes && touch.force != DVec3::ZERO)
             || self.pushes[system.particles.clone()].iter().any(|&(_, stiffness)| stiffness > 0.0)
     }
@@ -68,11 +76,13 @@ impl Implicit {
         weakest.inspect(|&(line, _)| self.tensions[line] = None).is_some()
     }
 
-    fn is_overstretched(&self, node: usize) -> bool {
+    fn is_overstretched(&self, system: &System, node: usize) -> bool {
         let Some(line) = self.intact_line(node).filter(|&line| self.rig.lines[line].rigid) else { return false };
         let (law, tension) = (&self.laws[line], self.tensions[line].unwrap_or(0.0));
         // A solve that merely ran out of iterations leaves an error without the tension, and the next one mends it.
         let stretch = self.span(self.rig.lines[line].ends).length() - law.rest_length;
-        stretch.min(law.compliance * tension) > OVERSTRETCHED * law.rest_length || stretch > law.rest_length
+        let (rigid, rest_length) = (&self.rig.lines[line], law.rest_length);
+        let borne = tension / (self.rig.stiffness(rigid, system) * rigid.law.rest_length);
+        (stretch / rest_length).min(borne) > OVERSTRETCHED || stretch > rest_length
     }
 }

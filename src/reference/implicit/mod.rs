@@ -36,10 +36,12 @@ struct Particle {
     inertia: f64,
 }
 
-/// A line's law for this substep: its length is `rest_length + compliance × tension`.
+/// A line's law for this substep: its length is `rest_length + lag + compliance × tension`.
 #[derive(Clone, Default)]
 struct Law {
     rest_length: f64,
+    /// What damping keeps of its elongation.
+    lag: f64,
     compliance: f64,
     /// Of its lighter moving end.
     inertia: f64,
@@ -222,7 +224,7 @@ impl Course {
                 beta: 4.0 / 9.0,
                 gamma: 2.0 / 3.0,
             },
-            Gait::Jolted => {
+            Gait::Jolted | Gait::Calming => {
                 let guess = last_step + h * h * stride.gravity;
                 Self { last_step, carried: 0.0, coast: last_step, guess, beta: 1.0, gamma: 1.0 }
             }

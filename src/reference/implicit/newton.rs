@@ -55,7 +55,7 @@ impl Implicit {
     fn pull(&self, system: usize, node: usize, line: usize) -> Pull {
         let (law, tension) = (&self.laws[line], self.tensions[line].unwrap_or(0.0));
         let (direction, length) = self.span(self.ends(system, node)).normalize_and_length();
-        let excess = length - law.rest_length - law.compliance * tension;
+        let excess = length - law.rest_length - law.lag - law.compliance * tension;
         let (nodes, pattern) = (&self.rig.systems[system].nodes, &self.rig.patterns[self.rig.systems[system].pattern]);
         let beside = law.inertia + tension.max(0.0) / law.rest_length;
         let limited = pattern.is_net() && node - nodes.start >= pattern.moving.len() && law.inertia > 0.0;

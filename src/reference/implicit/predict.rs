@@ -3,7 +3,8 @@
 use glam::{DQuat, DVec3};
 
 use super::{Course, Flex, Implicit, Law};
-use crate::rig::tuning::{BUCKLING, MOST_AIR_DRAG, STRAIGHT};
+use crate::rig::System;
+use crate::rig::tuning::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 use crate::scene::{Line, MOST_CORNERS};
 use crate::schedule::Stride;
 
@@ -86,7 +87,7 @@ impl Implicit {
         for system in &self.rig.systems {
             for &number in self.rig.line_at[system.nodes.clone()].iter().flatten() {
                 let line = &self.rig.lines[number];
-                self.laws[number] = self.law(line, self.rig.stiffness(line, system), stride);
+                self.laws[number] = self.law(line, system, stride);
             }
         }
         for (number, bend) in self.rig.bends.iter().enumerate() {
@@ -111,7 +112,7 @@ impl Implicit {
         }
     }
 
-    fn law(&self, line: &Line, stiffness: f64, stride: &Stride) -> Law {
+    fn law(&self, line: &Line, system: &System, stride: &Stride) -> Law {
         let ([a, b], winding) = (line.ends.map(|end| &self.particles[end]), self.winding(line));
         let ([rest_before, rest], span) = (winding.map(|scale| scale * line.law.rest_length), b.position - a.position);
         let (from, to) = (Course::of(a, stride), Course::of(b, stride));
@@ -119,14 +120,16 @@ impl Implicit {
         let lengthened = span.length() - (span - to.last_step + from.last_step).length() - (rest - rest_before);
         let undamped = span.length() - rest_before + from.carried * lengthened;
         let slack = line.law.pull_only && span.length() < rest;
-        let (stiffness, damping) =
-            (stiffness / winding[1], if slack { 0.0 } else { line.law.damping / (from.gamma * stride.h) });
+        let (stiffness, moment) = (self.rig.stiffness(line, system) / winding[1], from.gamma * stride.h);
+        let settling = if line.rigid { (system.settling / moment).max(LEAST_SETTLING) } else { 0.0 };
+        let damping = if slack { 0.0 } else { line.law.damping / moment + stiffness * settling };
 
         let inertia = [a, b].iter().filter(|end| !end.fixed).map(|end| end.inertia).reduce(f64::min).unwrap_or(0.0);
         let bending = line.rope.map_or(0.0, |rope| self.scene.ropes[rope].bending_stiffness);
         let euler = (bending * inertia / rest).sqrt().min(2.0 * bending / (rest * rest));
         Law {
-            rest_length: rest + undamped * damping / (stiffness + damping),
+            rest_length: rest,
+            lag: undamped * damping / (stiffness + damping),
             compliance: 1.0 / (stiffness + damping),
             inertia,
             buckling: euler.max(BUCKLING * inertia * rest),

@@ -187,7 +187,7 @@ impl Implicit {
         let flat =
             solid.is_plane() || steps[0].length().max(steps[1].length()).powi(2) < skin * (radius + solid.radius);
         for _ in 0..if flat { 0 } else { ADVANCES } {
-            let ahead = (found.distance - SEGMENT_RADIUS * radius + depth + graze).max(0.0);
+            let ahead = (found.distance - SEGMENT_RADIUS * radius + depth).max(0.0);
             time = if closing(found) > 0.0 { (time + ahead / closing(found)).min(1.0) } else { 1.0 };
             found = at(time);
         }
@@ -205,7 +205,9 @@ impl Implicit {
         let free =
             if force == DVec3::ZERO { (room / closing(found).max(gentle).max(1e-30)).clamp(0.0, 1.0) } else { 0.0 };
         let stuck = courses[0].still().lerp(courses[1].still(), found.share) + courses[0].gamma * moved;
-        let slid = stuck.lerp(particles[0].step.lerp(particles[1].step, found.share), free);
+        let strikes = force == DVec3::ZERO && closing(found) > gentle;
+        let slid =
+            if strikes { moved } else { stuck }.lerp(particles[0].step.lerp(particles[1].step, found.share), free);
         let span = self.span(ends);
         let point = particles[0].position.lerp(particles[1].position, found.share) - center
             + time * steps[0].lerp(steps[1], found.share);
@@ -218,9 +220,10 @@ impl Implicit {
             normal: found.normal,
             anchor: slid + found.normal * (found.normal.dot(moved - slid) - room),
             lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * stride.h),
-            friction: solid.grip(),
+            // Friction would wedge what has to be drawn out from deep inside.
+            friction: if depth > radius + RECOVERY_SPEED * stride.h { 0.0 } else { solid.grip() },
             clearance: room - depth - closing(found),
-            strikes: force == DVec3::ZERO && closing(found) > gentle,
+            strikes,
             force,
         })
     }

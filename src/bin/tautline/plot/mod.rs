@@ -64,10 +64,13 @@ pub fn run(args: &PlotArgs, common: &Common) -> Outcome {
     let format = StagedFile::format(&args.out, &[("png", Format::Png), ("svg", Format::Svg)])?;
     let mut file = StagedFile::create(&args.out)?;
     let chart = if args.convergence {
-        let able = Integrator::ALL[1..].iter().copied().filter(|&integrator| convergence::handles(&scene, integrator));
+        let mut able = Integrator::ALL[1..].to_vec();
+        able.retain(|&integrator| convergence::handles(&scene, integrator));
+        // The implicit solver is the last, and is compared only when it is named or is the only one.
+        able.truncate((able.len().max(2)) - 1);
         let named: Vec<_> = args.integrators.iter().copied().chain(common.integrator).collect();
         let options = Options::new(common.backend.unwrap_or(Backend::Reference)).threads(common.threads);
-        convergence::chart(name, &scene, &if named.is_empty() { able.collect() } else { named }, &options)?
+        convergence::chart(name, &scene, &if named.is_empty() { able } else { named }, &options)?
     } else {
         motion_chart(name, &scene, args, common)?
     };
