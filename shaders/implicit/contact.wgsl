@@ -62,13 +62,17 @@ fn contact_force(touch: Touch, bearing: Bearing) -> Load {
     let pressing = normal_force(touch, bearing, vec3f());
     let closed = f32(is_closed(touch, pressing));
     let friction = friction_force(touch, bearing);
-    return Load(pressing * closed + friction.force, hard_and_soft(touch, bearing.stiffness * closed, 0.0) + friction.stiffness);
+    return Load(
+        pressing * closed + friction.force, hard_and_soft(touch, bearing.stiffness * closed, 0.0) + friction.stiffness
+    );
 }
 
 // On a tilting segment's second end.
 fn rocking(touch: Touch, parted_by: vec3f) -> Load {
     let stiffness = touch.roundness * max(dot(touch.force, touch.normal), 0.0);
-    return Load(touch.normal * (stiffness * (touch.tilt - dot(touch.normal, parted_by))), outer(touch.normal, stiffness));
+    return Load(
+        touch.normal * (stiffness * (touch.tilt - dot(touch.normal, parted_by))), outer(touch.normal, stiffness)
+    );
 }
 
 fn corrected_force(touch: Touch, bearing: Bearing, change: vec3f) -> vec3f {

@@ -41,13 +41,15 @@ fn finish(index: u32, lane: u32) {
 
 fn together(a: Findings, b: Findings) -> Findings {
     let weaker = b.overload > a.overload || (b.overload == a.overload && b.weakest < a.weakest && b.overload > 1.0);
-    return Findings(a.roughness + b.roughness, max(a.overload, b.overload), select(a.weakest, b.weakest, weaker), a.struck | b.struck);
+    let weakest = select(a.weakest, b.weakest, weaker);
+    return Findings(a.roughness + b.roughness, max(a.overload, b.overload), weakest, a.struck | b.struck);
 }
 
 fn kick_of(node: u32) -> vec3f {
     let course = course_of(node);
     let carried = select(vec3f(), beads[node].kick * (1.0 / 3.0), beads[node].gait == SMOOTH);
-    return select(vec3f(), rounded(attempts[node].step - rounded(course.coast)) / (course.gamma * params.h) + carried, fixtures[node].mass > 0.0);
+    let kick = rounded(attempts[node].step - rounded(course.coast)) / (course.gamma * params.h) + carried;
+    return select(vec3f(), kick, fixtures[node].mass > 0.0);
 }
 
 fn inspect(system: System, node: u32) -> Findings {
@@ -67,7 +69,8 @@ fn inspect(system: System, node: u32) -> Findings {
     }
     let rest_length = attempts[node].rest_length;
     let loaded = beads[node].tension > OVERSTRETCHED * fixture.stiffness * fixture.rest_length;
-    let overstretched = length(attempts[node].span + parting(ends_of(node))) > rest_length * select(2.0, 1.0 + OVERSTRETCHED, loaded);
+    let overstretched =
+        length(attempts[node].span + parting(ends_of(node))) > rest_length * select(2.0, 1.0 + OVERSTRETCHED, loaded);
     if tables.materials[fixture.material].rigid != 0u && rest_length > 0.0 && overstretched {
         report(fixture.system, fixture.a, STRETCHED);
     }
@@ -89,7 +92,9 @@ fn take_step(system: System, own: u32, jolted: bool) {
     beads[node].last_step = step;
     beads[node].kick = kick;
     beads[node].gait = gait;
-    positions[system.first_particle + own] = vec4f(position, select(f32(beads[node].piece), -1.0, beads[node].piece == NONE));
+    positions[system.first_particle + own] = vec4f(
+        position, select(f32(beads[node].piece), -1.0, beads[node].piece == NONE)
+    );
     // As bits, an infinity or a NaN is above any limit. Comparing floats would let a compiler assume them away.
     if bitcast<u32>(squared(velocity)) > bitcast<u32>(params.speed_limit * params.speed_limit) {
         report(fixtures[node].system, own, SPEED);

@@ -24,7 +24,12 @@ fn factor(block: mat4x4f) -> mat4x4f {
     let third = block[2] - x.z * block[0] - y.z * second;
     let z = third.w / third.z;
     let last = block[3].w - x.w * block[0].w - y.w * second.w - z * third.w;
-    return mat4x4f(vec4f(1.0 / block[0].x, x.yzw), vec4f(0.0, 1.0 / second.y, y.zw), vec4f(0.0, 0.0, 1.0 / third.z, z), vec4f(vec3f(), 1.0 / last));
+    return mat4x4f(
+        vec4f(1.0 / block[0].x, x.yzw),
+        vec4f(0.0, 1.0 / second.y, y.zw),
+        vec4f(0.0, 0.0, 1.0 / third.z, z),
+        vec4f(0.0, 0.0, 0.0, 1.0 / last),
+    );
 }
 
 fn inverse_diagonal(pivot: mat4x4f) -> vec4f {
@@ -42,7 +47,8 @@ fn lowered(pivot: mat4x4f, block: mat4x4f) -> mat4x4f {
 fn forward(pivot: mat4x4f, side: vec4f) -> vec4f {
     let y = side.y - pivot[0].y * side.x;
     let z = side.z - pivot[0].z * side.x - pivot[1].z * y;
-    return vec4f(side.x, y, z, side.w - pivot[0].w * side.x - pivot[1].w * y - pivot[2].w * z) * inverse_diagonal(pivot);
+    return vec4f(side.x, y, z, side.w - pivot[0].w * side.x - pivot[1].w * y - pivot[2].w * z)
+        * inverse_diagonal(pivot);
 }
 
 // Takes the earlier rounds' products from a block. One on the diagonal is then factored, with its right-hand side.
@@ -57,7 +63,8 @@ fn reduce(system: System, number: u32) {
         let left = lowered(pivot, load_block(system, term.left));
         let right = lowered(pivot, load_block(system, term.right));
         let scale = inverse_diagonal(pivot);
-        sum -= mat4x4f(right[0] * scale.x, right[1] * scale.y, right[2] * scale.z, right[3] * scale.w) * transpose(left);
+        sum -=
+            mat4x4f(right[0] * scale.x, right[1] * scale.y, right[2] * scale.z, right[3] * scale.w) * transpose(left);
         taken += left * room[system.room + term.pivot];
     }
     if on_diagonal {
@@ -87,7 +94,8 @@ fn eliminate(system: System, lane: u32) {
         // The first round has nothing to take from the blocks off the diagonal.
         let blocks = select(round.end_block - round.first_block, 0u, index == 0u);
         for (var i = lane; i < nodes + blocks; i += CREW) {
-            reduce(system, select(round.first_block + i - nodes, tables.order[round.first_node + min(i, nodes - 1u)], i < nodes));
+            let node = tables.order[round.first_node + min(i, nodes - 1u)];
+            reduce(system, select(round.first_block + i - nodes, node, i < nodes));
         }
         storageBarrier();
     }

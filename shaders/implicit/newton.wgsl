@@ -92,7 +92,9 @@ var<private> own_side: vec4f;
 
 // `down` joins the row's step to the column's tension, and `along` the row's tension to the column's step.
 fn add_block(system: System, block: u32, stiffness: mat3x3f, down: vec3f, along: vec3f) {
-    let more = mat4x4f(vec4f(stiffness[0], down.x), vec4f(stiffness[1], down.y), vec4f(stiffness[2], down.z), vec4f(along, 0.0));
+    let more = mat4x4f(
+        vec4f(stiffness[0], down.x), vec4f(stiffness[1], down.y), vec4f(stiffness[2], down.z), vec4f(along, 0.0)
+    );
     if block < system.node_count {
         own_block += more;
     } else if block != NONE {
@@ -105,7 +107,9 @@ fn assemble(system: System, row_node: u32, braking: bool) {
     let row = tables.rows[fixtures[node].row];
     let inertia = attempts[node].inertia;
     let diagonal = select(1.0, inertia + select(0.0, scale_of(node), braking), inertia > 0.0);
-    own_block = mat4x4f(vec4f(diagonal, 0.0, 0.0, 0.0), vec4f(0.0, diagonal, 0.0, 0.0), vec4f(0.0, 0.0, diagonal, 0.0), vec4f());
+    own_block = mat4x4f(
+        vec4f(diagonal, 0.0, 0.0, 0.0), vec4f(0.0, diagonal, 0.0, 0.0), vec4f(0.0, 0.0, diagonal, 0.0), vec4f()
+    );
     own_side = vec4f((attempts[node].aim - attempts[node].step) * inertia, 0.0);
     for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
         store_block(system, block, mat4x4f());

@@ -67,7 +67,8 @@ fn still(course: Course) -> vec3f {
 
 // The way from one particle to another at the start of the substep.
 fn apart(start: u32, end: u32) -> vec3f {
-    return rounded(beads[end].position - beads[start].position) + rounded(beads[end].remainder - beads[start].remainder);
+    return rounded(beads[end].position - beads[start].position)
+        + rounded(beads[end].remainder - beads[start].remainder);
 }
 
 // The ends of a node's line, among all nodes.

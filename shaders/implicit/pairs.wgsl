@@ -23,7 +23,9 @@ fn middle_of(node: u32) -> vec3f {
 
 // The grid's cells are as wide as the furthest that the middles of two touching segments can be apart.
 fn cell_of(node: u32) -> vec3i {
-    return vec3i(floor(middle_of(node) / (1.01 * (bitcast<f32>(atomicLoad(&tally.longest)) + 2.0 * THICKEST + MARGIN))));
+    return vec3i(
+        floor(middle_of(node) / (1.01 * (bitcast<f32>(atomicLoad(&tally.longest)) + 2.0 * THICKEST + MARGIN)))
+    );
 }
 
 fn bucket_of(cell: vec3i) -> u32 {
@@ -68,7 +70,8 @@ fn search(node: u32) {
         let other = next - 1u;
         next = contacts.pushes[other].next;
         visits++;
-        if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(attempts[other].span)) && !is_kin(node, other, &visits) {
+        if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(attempts[other].span))
+            && !is_kin(node, other, &visits) {
             count = meet(node, other, count, known, &visits);
         }
     }
@@ -155,7 +158,8 @@ fn pair_of(first: u32, second: u32) -> Pair {
     let start = closest(spans[0], spans[1], offset);
     let gap = length(start.way) - thickness;
     let travel = length(relative_step(one, two, start.s, start.t));
-    let near = gap < min(2.0 * travel + 0.25 * thickness, MARGIN) && min(inertia_of(first), inertia_of(second)) < IMMOVABLE;
+    let near =
+        gap < min(2.0 * travel + 0.25 * thickness, MARGIN) && min(inertia_of(first), inertia_of(second)) < IMMOVABLE;
     let time = saturate((gap + 0.5 * thickness) / max(travel, 1e-30));
     let moved = offset + relative_step(one, two, 0.0, 0.0) * time;
     let later = closest(spans[0] + parting(one) * time, spans[1] + parting(two) * time, moved);
@@ -178,10 +182,13 @@ fn loaded(bare: Pair, node: u32, other: u32) -> Pair {
     var pair = bare;
     let thickness = radius_of(node) + radius_of(other);
     let soft = SQUASH * thickness;
-    let squash = soft * logarithm(1.0 + max(dot(pair.force, pair.normal), 0.0) / (soft * min(inertia_of(node), inertia_of(other))));
+    let squash = soft * logarithm(
+        1.0 + max(dot(pair.force, pair.normal), 0.0) / (soft * min(inertia_of(node), inertia_of(other)))
+    );
     pair.anchor += pair.normal * min(PAIR_RECOVERY * (bare.stiffness - squash), RECOVERY_SPEED * params.h);
     pair.stiffness = min(stiffness_of(node), stiffness_of(other)) + PAIR_PRESSURE * length(pair.force) / thickness;
-    pair.friction = 0.5 * (tables.materials[fixtures[node].material].friction + tables.materials[fixtures[other].material].friction);
+    pair.friction = 0.5 * (tables.materials[fixtures[node].material].friction
+        + tables.materials[fixtures[other].material].friction);
     pair.other = other;
     return pair;
 }
@@ -198,7 +205,8 @@ fn logarithm(value: f32) -> f32 {
 fn pair_force(pair: Pair, moved: vec3f) -> vec3f {
     let trial = pair.force - (moved - pair.anchor) * pair.stiffness;
     let pressing = max(dot(trial, pair.normal), 0.0);
-    return pair.normal * pressing + no_longer_than(trial - pair.normal * dot(trial, pair.normal), pair.friction * pressing);
+    let sliding = trial - pair.normal * dot(trial, pair.normal);
+    return pair.normal * pressing + no_longer_than(sliding, pair.friction * pressing);
 }
 
 fn press(node: u32, first_round: bool) {

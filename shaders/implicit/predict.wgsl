@@ -115,21 +115,25 @@ fn prepare_line(node: u32) {
     let stiffness = fixture.stiffness / wound.x;
     let course = course_of(ends.x);
     let rate = 1.0 / (course.gamma * params.h);
-    let settling = select(0.0, max(tables.systems[fixture.system].settling * rate, LEAST_SETTLING), material.rigid != 0u);
-    let damping = select(material.damping * rate + stiffness * settling, 0.0, material.pull_only != 0u && length(span) < rest);
+    let settling =
+        select(0.0, max(tables.systems[fixture.system].settling * rate, LEAST_SETTLING), material.rigid != 0u);
+    let damping =
+        select(material.damping * rate + stiffness * settling, 0.0, material.pull_only != 0u && length(span) < rest);
     let moved = rounded(course_of(ends.y).last_step - course.last_step);
     let paid_out = fixture.rest_length * wound.y;
     // A difference of squares keeps the digits that a difference of lengths would lose.
     let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
     let stretch = rounded(vec3f(length(span) - rest)).x;
-    let elongation = (stiffness * stretch - damping * (paid_out + course.carried * (lengthened - paid_out))) / (stiffness + damping);
+    let elongation =
+        (stiffness * stretch - damping * (paid_out + course.carried * (lengthened - paid_out))) / (stiffness + damping);
     let inertias = vec2f(attempts[ends.x].inertia, attempts[ends.y].inertia);
     let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
     let bending = material.bending_stiffness / max(rest, 1e-18);
     let present = fixture.rest_length > 0.0 && beads[node].parted == 0u;
     attempts[node].span = span;
     attempts[node].lightest = lightest;
-    attempts[node].buckling = max(BUCKLING * lightest * rest, min(sqrt(bending * lightest), 2.0 * bending / max(rest, 1e-18)));
+    attempts[node].buckling =
+        max(BUCKLING * lightest * rest, min(sqrt(bending * lightest), 2.0 * bending / max(rest, 1e-18)));
     attempts[node].length = length(span);
     attempts[node].elongation = select(0.0, elongation, present);
     attempts[node].rest_length = select(0.0, rest, present);

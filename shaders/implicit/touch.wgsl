@@ -17,7 +17,8 @@ fn probe(solid: Solid, stick: Stick, direction: vec3f, share: f32) -> Probe {
     let outside = own - clamp(own, -solid.half_size, solid.half_size);
     let beyond = abs(own) - solid.half_size;
     var distance = max(beyond.x, max(beyond.y, beyond.z));
-    let face = select(select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == distance), vec3f(1.0, 0.0, 0.0), beyond.x == distance);
+    let not_x = select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == distance);
+    let face = select(not_x, vec3f(1.0, 0.0, 0.0), beyond.x == distance);
     var normal = unit_or(outside, select(face, -face, dot(own, face) < 0.0));
     distance = select(distance, length(outside), squared(outside) > SHORTEST_SQUARED);
     if solid.is_plane != 0u {
@@ -47,7 +48,9 @@ fn nearest(solid: Solid, stick: Stick) -> Probe {
     }
     let blend = low.slope / (low.slope - high.slope);
     let normal = unit_or(between(low.normal, high.normal, blend), square_to(direction));
-    return Probe(normal, low.share + blend * (high.share - low.share), low.distance + blend * (high.distance - low.distance), 0.0);
+    return Probe(
+        normal, low.share + blend * (high.share - low.share), low.distance + blend * (high.distance - low.distance), 0.0
+    );
 }
 
 // A particle or a segment beside a solid, in that solid's own axes.
@@ -98,14 +101,17 @@ fn touch_solid(node: u32, index: u32) {
     let motion = length(steps[0]) + length(steps[1]) + 4.0 * fall();
     let near = probe(solid, stick, vec3f(), 0.0).distance <= 2.0 * (fixtures[node].radius + length(stick[1]) + motion);
     let radius = SEGMENT_RADIUS * tables.materials[fixtures[node].material].radius;
-    let has_segment = attempts[node].rest_length > 0.0 && radius > 0.0 && attempts[node].lightest > 0.0 && solid.is_plane == 0u;
+    let has_segment =
+        attempts[node].rest_length > 0.0 && radius > 0.0 && attempts[node].lightest > 0.0 && solid.is_plane == 0u;
     // First the particle, and then the segment.
     for (var kind = u32(fixtures[node].mass == 0.0); near && kind <= u32(has_segment); kind++) {
         let share = f32(kind);
         let travel = Stick(steps[0] * axes, (steps[1] - steps[0]) * axes * share);
         let own = vec2u(ends.x, select(ends.x, ends.y, kind == 1u));
         let reach = select(fixtures[node].radius, radius, kind == 1u);
-        let found = plane(2u * index + kind, Approach(solid, cue.change, Stick(stick[0], stick[1] * share), travel, own, reach));
+        let found = plane(
+            2u * index + kind, Approach(solid, cue.change, Stick(stick[0], stick[1] * share), travel, own, reach)
+        );
         if found.key != NONE {
             keep_if_nearer(node, found);
         }
@@ -189,12 +195,15 @@ fn touch_track(node: u32) {
     let offset = select(from_start, from_end, forward);
     let anchor = tangent * dot(still(course_of(node)), tangent) - RECOVERY * (offset - tangent * dot(offset, tangent));
     let slot = node * SLOTS + SOLID_SLOTS;
-    contacts.touches[slot] = Touch(tangent, 0.0, anchor, 0.0, remembered(RAIL), under.friction, RAIL, 0.0, 0.0, 0.0, 0u);
+    contacts.touches[slot] =
+        Touch(tangent, 0.0, anchor, 0.0, remembered(RAIL), under.friction, RAIL, 0.0, 0.0, 0.0, 0u);
     if select(under.previous, under.next, forward) == NONE {
         let normal = select(tangent, -tangent, forward);
         let gap = max(dot(offset, normal), RECOVERY * dot(offset, normal));
         let force = remembered(BUFFER);
         let strikes = u32(all(force == vec3f()));
-        contacts.touches[slot + 1u] = Touch(normal, 0.0, -normal * gap, 0.0, force, 0.0, BUFFER, 0.0, 0.0, 0.0, strikes);
+        contacts.touches[slot + 1u] = Touch(
+            normal, 0.0, -normal * gap, 0.0, force, 0.0, BUFFER, 0.0, 0.0, 0.0, strikes
+        );
     }
 }

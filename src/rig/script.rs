@@ -6,7 +6,8 @@ use glam::DVec3;
 
 use crate::scene::{Drive, Path, Scene, Winding};
 
-/// A value at the start of a substep, and its change over it: a path's offset, a winch's scale in x, or a drive's force.
+/// A value at the start of a substep, and its change over it: a path's offset, a winch's scale in x, or a drive's
+/// force.
 #[derive(Clone, Copy, Debug)]
 pub struct Cue {
     pub value: DVec3,

@@ -25,7 +25,8 @@ const MOST_TRAVEL: f64 = 256.0;
 const STIFFEST_BENDING: f64 = 1e6;
 /// Drag takes at most this share of a speed in a substep.
 const MOST_DRAG: f64 = 0.1;
-/// Substeps a second: at the least; with colliders, whips or breaking; with carts or ropes that touch; and the most that accuracy asks.
+/// Substeps a second: at the least; with colliders, whips or breaking; with carts or ropes that touch; and the most
+/// that accuracy asks.
 const LEAST: f64 = 60.0;
 const LEAST_WITH_JERKS: f64 = 240.0;
 const LEAST_WITH_PAIRS: f64 = 960.0;

@@ -141,8 +141,8 @@ impl Simulation {
             let lengths = bend.lines.map(|line| lines[line].law.rest_length * windings[bend.rope]);
             let (turn, spread) = bend.turn(bend.particles.map(|particle| state.positions[particle]), lengths);
             let moment = self.scene.ropes[bend.rope].bending_stiffness * turn / spread;
-            for side in usize::from(bend.clamp != DVec3::ZERO)..2 {
-                forces.push((bend.lines[side], [bend.particles[1], bend.particles[2 * side]], moment / lengths[side]));
+            for (side, length) in lengths.into_iter().enumerate().skip(usize::from(bend.clamp != DVec3::ZERO)) {
+                forces.push((bend.lines[side], [bend.particles[1], bend.particles[2 * side]], moment / length));
             }
         }
         forces

@@ -71,7 +71,7 @@ impl Simulation {
         let part = rope.get(&self.scene)?;
         check::count("segment", segment, 0..=part.segment_count() * part.repeat.count - 1)?;
         if !part.cut {
-            self.change(|scene| Ok(scene.ropes[rope.index].cut = true))?;
+            self.change(|scene| Ok(scene.part_mut(rope).map(|rope| rope.cut = true)?))?;
         }
         let mut state = self.read()?;
         state.memory.tensions[self.scene.first_line(rope.index) + segment] = None;
@@ -91,7 +91,10 @@ impl Simulation {
             edit(&mut self.scene);
             self.engine.recue(&self.scene);
         } else {
-            self.change(|scene| Ok(edit(scene)))?;
+            self.change(|scene| {
+                edit(scene);
+                Ok(())
+            })?;
             self.work.planned_speed = self.work.planned_speed.max(speed);
         }
         self.work.unchecked = true;

@@ -55,7 +55,7 @@ impl LongRun {
             keeps_energy: simulation.substeps() >= simulation.schedule.substeps_needed
                 && !simulation.integrator().gains_energy()
                 && !scene.is_driven()
-                && !(implicit && start.penetration > 0.0),
+                && (!implicit || start.penetration == 0.0),
             rods: (!scene.rods.is_empty()).then(|| Check::new("rod length, relative", longest)),
             ropes: rigid.then(|| Check::new("rope length, relative", longest)),
             penetration: largest.map(|radius| Check::new("penetration, m", deepest(radius))),

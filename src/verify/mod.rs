@@ -89,7 +89,8 @@ impl Check {
 pub struct Divergence {
     /// The start of the substep, in s.
     pub time: f64,
-    /// The stage or phase, as `docs/computation.md` and `docs/implicit.md` name them; `None` if the difference shows only over several substeps.
+    /// The stage or phase, as `docs/computation.md` and `docs/implicit.md` name them; `None` if the difference
+    /// shows only over several substeps.
     pub stage: Option<&'static str>,
     /// The lowest-numbered particle that differs there.
     pub particle: usize,

@@ -34,7 +34,7 @@ fn a_pin_moved_by_calls_goes_as_one_on_a_path_and_carries_the_extra_weight() {
 #[test]
 fn a_winch_sets_the_length_and_the_rope_keeps_its_density() {
     let mut scene = Scene::new();
-    let rope = scene.add(plumb(1.0).winch(1.0, 2.5));
+    let rope = scene.set_drag(4.0).add(plumb(1.0).winch(1.0, 2.5));
     for mut simulation in on_each_backend(&scene) {
         let state = state_at(&mut simulation, 1.0);
         assert_near(state.positions()[10].y, -2.5, 1e-3, &simulation);
@@ -44,7 +44,12 @@ fn a_winch_sets_the_length_and_the_rope_keeps_its_density() {
         }
         let state = simulation.read().unwrap();
         assert_near(length(state.positions()), 3.0, 1e-4, &simulation);
-        assert_near(simulation.pin_forces(&state).unwrap()[0].force.y / (1.3 * G), -1.0, 0.01, &simulation);
+        assert_near(
+            simulation.pin_forces(&state).unwrap()[0].force.y / (1.3 * G - 4.0 * 1.15 * 0.5),
+            -1.0,
+            0.01,
+            &simulation,
+        );
     }
 }
 

@@ -119,7 +119,8 @@ impl Rope {
         Ok(())
     }
 
-    /// Refuses a rope that its pins and its winch would have to stretch within some times, if it neither does nor breaks.
+    /// Refuses a rope that its pins and its winch would have to stretch within some times, if it neither does nor
+    /// breaks.
     pub(crate) fn validate_reach(&self, scene: &Scene, number: usize, during: &RangeInclusive<f64>) -> Checked {
         if self.stiffness.is_some() || self.cut || self.breaking_force.is_some() || self.is_network() {
             return Ok(());
