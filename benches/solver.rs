@@ -1,4 +1,4 @@
-//! The library's own benchmarks: `cargo bench`. `tautline bench` is the one that compares backends.
+//! The library's own benchmarks: `cargo bench --bench solver`. `tautline bench` is the one that compares backends.
 
 use divan::Bencher;
 use divan::counter::ItemsCount;

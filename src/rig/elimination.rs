@@ -7,7 +7,7 @@ use super::Pattern;
 /// In a round, any node with up to this many neighbours may go. A chain that bends leaves nodes with six.
 const FEW_NEIGHBOURS: usize = 6;
 /// With more loops than this, the lines that close them go first, which fills in nothing. Late, they would make a
-/// net cost fifteen times as much.
+/// net cost five times as much.
 const FEW_LOOPS: usize = 8;
 /// Otherwise such a line counts as having this many more neighbours, so that it goes after the chains around it.
 /// Any sooner, its stiffness would swamp a light particle's mass.

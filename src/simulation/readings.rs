@@ -129,7 +129,13 @@ impl Simulation {
             tensions[line] = tensions[line].map(|tension| tension + along);
         }
         let intact = self.scene.lines().zip(tensions);
-        intact.filter_map(|(line, tension)| Some(Tension { particles: line.ends, newtons: tension? })).collect()
+        let mut all: Vec<_> =
+            intact.filter_map(|(line, tension)| Some(Tension { particles: line.ends, newtons: tension? })).collect();
+        // Chains come in the same order under every integrator. A network keeps that of its lines.
+        if !self.scene.ropes.iter().any(|rope| rope.is_network()) {
+            all[self.scene.first_line(0)..].sort_by_key(|tension| tension.particles);
+        }
+        all
     }
 
     /// For each side of each bend: its line, the bend's middle and outer particle, and the force on the middle one.
