@@ -23,11 +23,12 @@ pub struct Arrays {
 }
 
 impl Arrays {
-    /// Makes room for an array, of at least one row since WGSL has no empty ones. Returns its offset.
+    /// Makes room for an array, and returns its offset. WGSL has no empty arrays and GLSL ignores `@align`, so each
+    /// has a whole number of fours, which keeps the next one aligned.
     pub fn reserve<T>(&mut self, name: &str, kind: &str, count: usize) -> u64 {
-        let offset = self.size;
-        self.fields += &format!("    @align(16) {name}: array<{kind}, {}>,\n", count.max(1));
-        self.size = (offset + (count.max(1) * size_of::<T>()) as u64).next_multiple_of(16);
+        let (offset, count) = (self.size, count.max(1).next_multiple_of(4));
+        self.fields += &format!("    {name}: array<{kind}, {count}>,\n");
+        self.size += (count * size_of::<T>()) as u64;
         offset
     }
 
