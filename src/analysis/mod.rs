@@ -13,7 +13,11 @@ use crate::scene::{Body, Scene};
 
 /// The only moving particle and its number, in a scene with nothing but gravity, drag, drives and links to act on it.
 fn lone_body(scene: &Scene) -> Option<(usize, Body)> {
-    if !scene.ropes.is_empty() || !scene.colliders.is_empty() || !scene.attractors.is_empty() {
+    if !scene.ropes.is_empty()
+        || !scene.colliders.is_empty()
+        || !scene.attractors.is_empty()
+        || scene.paths().next().is_some()
+    {
         return None;
     }
     let mut moving = scene.bodies().enumerate().filter(|(_, body)| !body.fixed);

@@ -4,6 +4,9 @@ use glam::DVec3;
 
 use crate::error::Result;
 use crate::measure::same_size;
+use crate::reference::Implicit;
+use crate::rig::tuning::LEAST_SETTLING;
+use crate::scene::Integrator;
 use crate::schedule::Rates;
 use crate::simulation::Simulation;
 use crate::state::State;
@@ -29,17 +32,27 @@ impl RestWatch {
         Self::default()
     }
 
-    /// Whether this state is at rest, judged beside the states shown before it. A driven scene never is.
+    /// Whether this state is at rest, judged beside the states shown before it. A driven scene never is, nor one
+    /// with keyframes still to come.
     pub fn is_at_rest(&mut self, simulation: &Simulation, state: &State) -> Result<bool> {
         let scene = simulation.scene();
         same_size(scene, state)?;
         if scene.drives().any(|(_, drive)| drive.force != DVec3::ZERO && drive.frequency > 0.0) {
             return Ok(false);
         }
+        let winches = scene.ropes.iter().flat_map(|rope| rope.winch.times());
+        if scene.paths().flat_map(|path| path.0.times()).chain(winches).any(|time| time > state.time) {
+            return Ok(false);
+        }
         let speed = state.velocities.iter().map(|velocity| velocity.length()).fold(0.0, f64::max);
         self.fastest = self.fastest.max(speed);
-        let (ringing, blur) =
-            (Rates::new(&scene.thinned(1)).ringing.into_iter().fold(1.0, f64::max), RESOLUTION * scene.size());
+        let implicit = simulation.integrator() == Integrator::Implicit;
+        // The fastest that rounding can shake a particle, in rad/s.
+        let ringing = match implicit {
+            true => 1.0 / (LEAST_SETTLING.sqrt() * simulation.schedule.h),
+            false => Rates::new(&scene.thinned(1)).ringing.into_iter().fold(1.0, f64::max),
+        };
+        let blur = RESOLUTION * scene.size();
         let slow = speed <= DIED_OUT * self.fastest + blur * ringing;
         // The imbalance is dear to find in a large scene, where the first and the slow states are enough.
         if !slow && state.frame > 0 && state.positions.len() > 1000 {
@@ -47,12 +60,27 @@ impl RestWatch {
         }
         let mut still = state.clone();
         still.velocities.fill(DVec3::ZERO);
-        let (released, stride) = simulation.an_instant_after(&still);
-        let moment = stride.h * f64::from(stride.substeps);
-        let unbalanced = released.points().iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max);
+        let unbalanced = if implicit { released_implicitly(simulation, still) } else { released(simulation, &still) };
         self.most_unbalanced = self.most_unbalanced.max(unbalanced);
         // A jerk in a stiff spring says nothing of how far a slow swing still has to go.
         let gravity = Some(scene.gravity.length()).filter(|&gravity| gravity > 0.0).unwrap_or(f64::INFINITY);
         Ok(slow && unbalanced <= DIED_OUT * self.most_unbalanced.min(gravity) + blur * ringing * ringing)
     }
+}
+
+/// The largest acceleration just after a state, in m/s².
+fn released(simulation: &Simulation, still: &State) -> f64 {
+    let (reference, stride) = simulation.an_instant_after(still);
+    let moment = stride.h * f64::from(stride.substeps);
+    reference.points().iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max)
+}
+
+fn released_implicitly(simulation: &Simulation, mut still: State) -> f64 {
+    let (scene, schedule, mut after) = (simulation.scene(), &simulation.schedule, State::empty(0, 0.0, 0));
+    let mut reference = Implicit::new(scene);
+    still.memory.histories.clear();
+    reference.load(&still.clone().primed(scene, schedule.h));
+    reference.advance(&schedule.program.phases, &schedule.stride(scene, still.frame, 1));
+    reference.read(&mut after);
+    after.velocities.iter().map(|velocity| velocity.length() / schedule.h).fold(0.0, f64::max)
 }

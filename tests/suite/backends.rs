@@ -203,3 +203,30 @@ fn a_large_scene_takes_at_most_200_bytes_a_particle() {
         assert!(timing.error > 0.0 && timing.error < DEFAULT_TOLERANCE, "{timing:?}");
     }
 }
+
+/// A rope of any size, load and stiffness that falls among colliders of any shape.
+fn random_rope(seed: u64) -> Scene {
+    let random = &mut fastrand::Rng::with_seed(seed);
+    let (size, links) = (log_uniform(random, 0.3, 20.0), log_uniform(random, 2.0, 100.0) as usize);
+    let mut rope = cord([0.0; 3], size * in_cube(random).normalize(), links).radius(2e-3 * size).pin(0);
+    rope = rope.end_mass(0.1 * size / links as f64 * log_uniform(random, 0.1, 1e6));
+    rope = if random.bool() { rope.length(size * log_uniform(random, 1.01, 1.5)) } else { rope };
+    let bending = f64::from(random.u8(0..2)) * size.powi(3) * log_uniform(random, 1e-6, 0.1);
+    let mut scene = alone(rope.bending_stiffness(bending));
+    for _ in 0..random.usize(0..3) {
+        let (center, reach) = (size * (0.3 * in_cube(random) - glam::DVec3::Y), 0.2 * size * in_cube(random));
+        let shapes = [
+            Collider::sphere(center, reach.length()),
+            Collider::capsule(center - 3.0 * reach, center + 3.0 * reach, 0.05 * size),
+            Collider::cuboid(center, reach.abs() + 0.05 * size),
+            Collider::plane(center, [0.1, 1.0, 0.0]),
+        ];
+        scene.add(random.choice(shapes).unwrap().friction(random.f64()));
+    }
+    scene.set_duration(0.7 * size.sqrt()).clone()
+}
+
+#[test]
+fn random_ropes_verify() {
+    seeds(10).for_each(|seed| assert_verifies(&random_rope(seed), seed));
+}

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use tautline::analysis::RestWatch;
 use tautline::glam::DVec3;
 use tautline::{Backend, Collider, Error, Path, Rope, Scene, Simulation};
 
@@ -133,4 +134,19 @@ fn a_load_on_a_rigid_rope_does_not_ring_at_any_substep() {
             );
         }
     }
+}
+
+#[test]
+fn a_rope_is_at_rest_only_once_its_keyframes_have_passed_and_its_swing_has_died() {
+    let mut scene = alone(plumb(5.0).pin_along(0, Path::new().at(0.5, [0.0; 3]).at(1.0, [0.5, 0.0, 0.0])));
+    let (mut simulation, mut watch) = (Simulation::new(scene.set_drag(2.0), Backend::Cpu).unwrap(), RestWatch::new());
+    let state = loop {
+        let state = simulation.read().unwrap();
+        if watch.is_at_rest(&simulation, &state).unwrap() || state.time() > 20.0 {
+            break state;
+        }
+        simulation.step().unwrap();
+    };
+    assert!((5.0..12.0).contains(&state.time()), "{}", state.time());
+    assert_near(state.positions()[10].x, 0.5, 2e-3, state.time());
 }

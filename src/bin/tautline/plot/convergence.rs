@@ -24,7 +24,8 @@ pub fn chart(name: &str, scene: &Scene, integrators: &[Integrator], options: &Op
     let truth = match &exact {
         Some(exact) => frames.iter().rev().map(|&frame| exact.state(frame)).collect(),
         None => {
-            let best = if handles(&scene, Integrator::Rk4) { Integrator::Rk4 } else { Integrator::Verlet };
+            let explicit = [Integrator::Rk4, Integrator::Verlet].into_iter().find(|&it| handles(&scene, it));
+            let best = explicit.unwrap_or(Integrator::Implicit);
             states(
                 scene.set_integrator(best).set_substeps((coarsest << HALVINGS).saturating_mul(FINER)),
                 &Backend::Reference.into(),
