@@ -163,16 +163,7 @@ fn weigh<'a>(scene: &Scene, bodies: &[Body], first: usize, lines: impl Iterator<
     }
     load += scene.wind.map_or(0.0, |wind| wind.pressure() * wind.velocity.length_squared() * 2.0 * thickest * length);
     load += if length > 0.0 { twice_energy / length } else { 0.0 };
-    load += scene.particles.get(first % scene.particles.len().max(1)..).filter(|_| first < scene.loose_count()).map_or(
-        0.0,
-        |loose| {
-            loose
-                .iter()
-                .take(bodies.len())
-                .filter_map(|particle| particle.drive)
-                .map(|drive| drive.force.length())
-                .sum()
-        },
-    );
+    let loose = (first..scene.loose_count()).take(bodies.len()).map(|it| &scene.particles[it % scene.particles.len()]);
+    load += loose.filter_map(|particle| particle.drive).map(|drive| drive.force.length()).sum::<f64>();
     (mass, load + mass * scene.gravity.length().max(tuning::LEAST_GRAVITY))
 }

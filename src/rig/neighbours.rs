@@ -1,7 +1,7 @@
 //! What rope-against-rope contact needs to know beforehand.
 
 use super::Rig;
-use crate::scene::Scene;
+use crate::scene::{Rope, Scene};
 
 /// Segments this many joint radii apart along a rope, or fewer, overlap or nearly do in any bend. They never collide.
 const KIN: f64 = 1.6;
@@ -28,14 +28,20 @@ impl Crowd {
         thick().map(|rope| 4.0 * rope.radius).fold(finest.unwrap_or(0.0) / 2.0, f64::max)
     }
 
+    /// For each rope, about how many of its segments lie within one's kin when it is winched furthest in.
+    pub fn kinship(scene: &Scene) -> Vec<usize> {
+        let count = |rope: &Rope| {
+            let segment = shortest_winding(rope) * rope.rest_length() / rope.segment_count() as f64;
+            (2.0 * KIN * rope.radius / segment) as usize
+        };
+        scene.ropes.iter().filter(|_| scene.ropes_collide()).map(count).collect()
+    }
+
     pub fn new(scene: &Scene, rig: &Rig) -> Self {
         if !scene.ropes_collide() {
             return Self::default();
         }
         let thickest = scene.ropes.iter().map(|rope| rope.radius).fold(0.0, f64::max);
-        let shortest_winding = |rope: &crate::Rope| {
-            rope.winding().map_or(1.0, |winding| winding.0.0.iter().map(|&(_, scale)| scale).fold(1.0, f64::min))
-        };
         let windings: Vec<f64> = scene.ropes.iter().map(shortest_winding).collect();
         let length =
             |line: usize| rig.lines[line].law.rest_length * rig.lines[line].rope.map_or(1.0, |it| windings[it]);
@@ -70,4 +76,8 @@ impl Crowd {
         let pairs = (FEWEST_PAIRS * stubbiness).min(MOST_PAIRS) as usize;
         Self { kin, thickest, margin: Self::margin(scene), pairs }
     }
+}
+
+fn shortest_winding(rope: &Rope) -> f64 {
+    rope.winding().map_or(1.0, |winding| winding.0.0.iter().map(|&(_, scale)| scale).fold(1.0, f64::min))
 }

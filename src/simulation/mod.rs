@@ -153,7 +153,10 @@ impl Simulation {
             ),
             Cause::Speed => ("", ""),
         };
-        let mut lines = self.scene.lines().filter(|line| line.ends.contains(&particle));
+        let mut lines = self
+            .scene
+            .lines()
+            .filter(|line| line.ends.contains(&particle) && (line.rigid || runaway.cause != Cause::Stretched));
         let Some(index) = lines.find_map(|line| line.rope).filter(|_| runaway.cause != Cause::Speed) else {
             return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed });
         };

@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use super::{Engine, Simulation};
 use crate::error::Result;
+use crate::rig::Crowd;
 use crate::scene::{Attractor, Handle, Integrator, Scene, Spring, Wind};
 use crate::schedule::Schedule;
 use crate::units::{In, Metres, NewtonSecondsPerMetre, NewtonsPerMetre};
@@ -77,5 +78,13 @@ impl Simulation {
 fn built_for(scene: &Scene, schedule: &Schedule) -> impl PartialEq + use<> {
     let winches = scene.ropes.iter().filter(|rope| !rope.winch.0.is_empty()).count();
     let windy = scene.wind.is_some_and(|wind| wind.pressure() > 0.0);
-    (schedule.integrator, scene.is_damped(), scene.attractors.len(), scene.paths().count(), winches, windy)
+    (
+        schedule.integrator,
+        scene.is_damped(),
+        scene.attractors.len(),
+        scene.paths().count(),
+        winches,
+        windy,
+        Crowd::kinship(scene),
+    )
 }

@@ -62,7 +62,9 @@ impl Simulation {
         check::positive("length", length, "m")?;
         let mut winch = part.winch.clone();
         winch.redirect(part.rest_length(), self.next_frame(), length);
-        self.redirect(!part.winch.0.is_empty(), winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
+        // Shorter segments can bring more of their neighbours within a rope's thickness.
+        let cued = !part.winch.0.is_empty() && !self.scene.ropes_collide();
+        self.redirect(cued, winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
     }
 
     /// Parts one of a rope's segments, and waits for the backend. They count from 0 at its start, and on through its

@@ -122,3 +122,17 @@ fn a_light_rope_does_not_stretch_under_a_heavy_one_that_lies_on_it() {
         assert!(simulation.measure(&state).unwrap().rope_error < 1e-3, "{simulation:?}");
     }
 }
+
+#[test]
+fn a_rope_winched_until_it_is_thicker_than_its_segments_does_not_fight_itself() {
+    let mut scene = Scene::new();
+    let rope =
+        scene.set_self_collision(true).add(cord([0.0; 3], [0.0, -0.4, 0.0], 10).radius(0.01).end_mass(1.0).pin(0));
+    let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
+    for frame in 1..=60 {
+        simulation.winch(rope, 0.4 - 0.3 * f64::from(frame) / 60.0).and_then(|()| simulation.step()).unwrap();
+    }
+    let state = simulation.read().unwrap();
+    assert_near(state.positions()[10].y, -0.1, 1e-4, "the depth");
+    assert_near(simulation.tensions(&state).unwrap()[5].newtons / G, 1.005, 0.01, "the load");
+}
