@@ -30,7 +30,13 @@ const SCENES: &[(&str, &str)] = scenes![
     "pulley",
     "bridge",
     "net",
-    "knot"
+    "knot",
+    "drape",
+    "hang",
+    "flag",
+    "heap",
+    "tear",
+    "parachute"
 ];
 
 impl SceneFile {

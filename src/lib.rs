@@ -1,5 +1,5 @@
-//! Ropes, springs, pendulums and carts in real units. Compute shaders step them on any GPU, SIMD and threads step them
-//! on the CPU, and an independent f64 reference verifies both.
+//! Ropes, cloth, springs, pendulums and carts in real units. Compute shaders step them on any GPU, SIMD and threads
+//! step them on the CPU, and an independent f64 reference verifies both.
 //!
 //! Describe a [`Scene`], start a [`Simulation`] of it, step, and read a [`State`]. Units are SI, and y is up.
 //!
@@ -22,6 +22,7 @@
 
 // A module uses only those in the groups above its own.
 mod error;
+mod scatter;
 pub mod units;
 
 mod scene;
@@ -29,9 +30,11 @@ mod scene;
 mod state;
 mod topology;
 
-mod measure;
 mod rig;
 
+mod weave;
+
+mod measure;
 mod schedule;
 
 mod model;
@@ -68,7 +71,8 @@ pub use io::{SceneFile, StagedFile, Trajectory};
 pub use measure::Measures;
 pub use render::{Camera, Picture, Renderer};
 pub use scene::{
-    Attractor, Collider, Handle, Integrator, Part, Particle, Path, Point, Rod, Rope, Scene, Spring, Track, Wind,
+    Attractor, Cloth, Collider, Fabric, Handle, Integrator, Mesh, Part, Particle, Path, Point, Rod, Rope, Scene,
+    Spring, Springs, Track, Wind,
 };
 pub use simulation::{Backend, Options, PinForce, Simulation, SpringReading, Tension};
 pub use state::State;

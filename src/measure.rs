@@ -14,7 +14,7 @@ pub struct Measures {
     pub kinetic: f64,
     /// The potential of gravity and of attractors, in J. They are zero at the world's origin and far away.
     pub gravitational: f64,
-    /// The energy stored in springs and in ropes' stretch and bending, in J.
+    /// The energy stored in springs, and in the stretch, shear and bending of ropes and cloth, in J.
     pub elastic: f64,
     /// Momentum, in kg·m/s.
     pub momentum: DVec3,
@@ -24,7 +24,11 @@ pub struct Measures {
     pub rod_error: f64,
     /// The most that a rope which does not stretch has lengthened, over its whole length.
     pub rope_error: f64,
-    /// How far the deepest moving particle is inside a collider, in m.
+    /// The mean change in the length of the cloths' whole threads, over their rest lengths.
+    pub thread_stretch: f64,
+    /// The largest such change.
+    pub worst_thread_stretch: f64,
+    /// How far the deepest moving particle is inside a collider that is not a mesh, in m.
     pub penetration: f64,
 }
 
@@ -37,7 +41,7 @@ impl Measures {
     pub(crate) fn of(scene: &Scene, state: &State) -> Result<Self> {
         same_size(scene, state)?;
         let mut sums = Self::default();
-        let solids: Vec<_> = scene.colliders.iter().map(|it| (it.center_at(state.time), it.surface())).collect();
+        let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
         let bodies = scene.bodies().zip(scene.masses(state.time)).map(|(body, mass)| Body { mass, ..body });
         for (body, now) in bodies.zip(state.samples()).filter(|(body, _)| !body.fixed) {
             sums.kinetic += 0.5 * body.mass * now.velocity.length_squared();
@@ -52,12 +56,30 @@ impl Measures {
             }
         }
         sums.add_lines(scene, state);
+        sums.add_cloths(scene, state);
         Ok(sums)
+    }
+
+    fn add_cloths(&mut self, scene: &Scene, state: &State) {
+        let mut count = 0.0;
+        for (_, (cloth, line)) in scene.threads().enumerate().filter(|&(number, _)| !state.is_torn(number)) {
+            let elongation =
+                state.positions[line.ends[0]].distance(state.positions[line.ends[1]]) - line.law.rest_length;
+            // A mesh may have edges of no length at all.
+            let strain = elongation.abs() / line.law.rest_length.max(0.1 * cloth.spacing());
+            self.elastic += line.law.energy(elongation);
+            count += 1.0;
+            self.thread_stretch += (strain - self.thread_stretch) / count;
+            self.worst_thread_stretch = self.worst_thread_stretch.max(strain);
+        }
+        let is_whole = state.wholeness(scene);
+        let patches = scene.patches().filter(|patch| is_whole(&patch.particles));
+        self.elastic += patches.map(|patch| patch.energy(patch.particles.map(|it| state.positions[it]))).sum::<f64>();
     }
 
     fn add_lines(&mut self, scene: &Scene, state: &State) {
         let (windings, bends) = (scene.windings(state.time), scene.bends());
-        // Each rope's length and rest length, and for the bends each line's rest length.
+        // Each rope's gain in length and its rest length, and for the bends each line's rest length.
         let (mut lengths, mut rest_lengths) = (vec![[0.0; 2]; scene.ropes.len()], Vec::new());
         for (number, line) in scene.lines().enumerate() {
             let winding = line.rope.map_or(1.0, |rope| windings[rope]);

@@ -16,8 +16,8 @@ pub struct State {
     pub(crate) memory: Memory,
 }
 
-/// All that the implicit solver carries from one substep to the next, besides positions and velocities. It is empty
-/// under any other.
+/// All that the implicit solver carries from one substep to the next, besides positions and velocities. Of this,
+/// `xpbd` keeps only what has parted, and the explicit methods nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Memory {
     /// The length of the last substep, in s.
@@ -26,6 +26,8 @@ pub(crate) struct Memory {
     pub histories: Vec<History>,
     /// For each line, in N; `None` once it has parted.
     pub tensions: Vec<Option<f64>>,
+    /// The cloths' threads that have parted, in order.
+    pub torn: Vec<usize>,
     /// Contacts with colliders and tracks, and between segments, in the order of their nodes.
     pub touches: Vec<Grip>,
     pub pairs: Vec<Grip>,
@@ -150,6 +152,11 @@ impl State {
     /// Whether a line has not parted.
     pub(crate) fn is_intact(&self, line: usize) -> bool {
         self.memory.tensions.get(line).is_none_or(Option::is_some)
+    }
+
+    /// Whether one of the cloths' threads has parted.
+    pub(crate) fn is_torn(&self, thread: usize) -> bool {
+        self.memory.torn.binary_search(&thread).is_ok()
     }
 
     pub(crate) fn push(&mut self, sample: Sample) {

@@ -112,25 +112,6 @@ struct Push {
     bucket: u32,
 }
 
-struct Solid {
-    center: vec3f,
-    radius: f32,
-    center_remainder: vec3f,
-    friction: f32,
-    half_size: vec3f,
-    cue: u32,
-    x_axis: vec3f,
-    is_plane: u32,
-    y_axis: vec3f,
-    z_axis: vec3f,
-}
-
-struct Cue {
-    value: vec3f,
-    remainder: vec3f,
-    change: vec3f,
-}
-
 struct System {
     first_node: u32,
     node_count: u32,

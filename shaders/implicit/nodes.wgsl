@@ -93,11 +93,6 @@ fn fall() -> f32 {
     return length(params.gravity) * params.h * params.h;
 }
 
-// The same value, rounded here and now: a compiler cannot regroup a sum across it.
-fn rounded(value: vec3f) -> vec3f {
-    return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3u(params.zero));
-}
-
 fn squared(vector: vec3f) -> f32 {
     return dot(vector, vector);
 }

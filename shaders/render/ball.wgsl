@@ -40,6 +40,14 @@ fn mesh_vertex(@location(2) point: vec3f, @location(3) normal: vec3f, @location(
     return Surface(to_clip(point), point, normal, linear(colour));
 }
 
+// An open mesh is seen from both sides.
+@fragment
+fn mesh_fragment(in: Surface) -> @location(0) vec4f {
+    let facet = cross(dpdx(in.point), dpdy(in.point));
+    let is_behind = dot(in.normal, facet) * dot(view.eye - in.point, facet) < 0.0;
+    return lit(in.colour, normalize(select(in.normal, -in.normal, is_behind)), in.point);
+}
+
 @fragment
 fn surface_fragment(in: Surface) -> @location(0) vec4f {
     return lit(in.colour, normalize(in.normal), in.point);

@@ -73,8 +73,3 @@ fn moving() -> bool {
 fn full_velocity() -> vec3f {
     return me.velocity + me.kick;
 }
-
-// The same value, rounded here and now: a compiler cannot regroup a sum across it.
-fn rounded(value: vec3f) -> vec3f {
-    return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3u(params.zero));
-}

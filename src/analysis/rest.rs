@@ -46,7 +46,7 @@ impl RestWatch {
         }
         let speed = state.velocities.iter().map(|velocity| velocity.length()).fold(0.0, f64::max);
         self.fastest = self.fastest.max(speed);
-        let implicit = simulation.integrator() == Integrator::Implicit;
+        let implicit = !simulation.integrator().is_explicit();
         // The fastest that rounding can shake a particle, in rad/s.
         let ringing = match implicit {
             true => 1.0 / (LEAST_SETTLING.sqrt() * simulation.schedule.h),
@@ -77,10 +77,14 @@ fn released(simulation: &Simulation, still: &State) -> f64 {
 
 fn released_implicitly(simulation: &Simulation, mut still: State) -> f64 {
     let (scene, schedule, mut after) = (simulation.scene(), &simulation.schedule, State::empty(0, 0.0, 0));
-    let mut reference = Implicit::new(scene);
-    still.memory.histories.clear();
-    reference.load(&still.clone().primed(scene, schedule.h));
-    reference.advance(&schedule.program.phases, &schedule.stride(scene, still.frame, 1));
-    reference.read(&mut after);
+    if simulation.integrator() == Integrator::Xpbd {
+        simulation.a_substep_after(&still).read(&mut after);
+    } else {
+        let (mut reference, stride) = (Implicit::new(scene), schedule.stride(scene, still.frame, 1));
+        still.memory.histories.clear();
+        reference.load(&still.primed(scene, schedule.h));
+        reference.advance(&schedule.program.phases, &stride);
+        reference.read(&mut after);
+    }
     after.velocities.iter().map(|velocity| velocity.length() / schedule.h).fold(0.0, f64::max)
 }

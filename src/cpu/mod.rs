@@ -15,6 +15,7 @@ mod springs;
 mod tests;
 mod track;
 mod width;
+mod xpbd;
 
 use std::num::NonZeroUsize;
 
@@ -33,6 +34,7 @@ pub use implicit::Implicit;
 use lanes::LANES;
 use links::Links;
 use slots::Arrangement;
+pub use xpbd::Xpbd;
 
 /// Particle-substeps in a frame for each thread. With fewer, waking it takes longer than the work.
 const WORK_FOR_A_THREAD: usize = 30_000;
@@ -136,10 +138,11 @@ fn pool(allowed: Option<usize>, useful: usize) -> Result<Option<rayon::ThreadPoo
 fn describe(level: Level, pool: Option<&rayon::ThreadPool>) -> String {
     let level = format!("{level:?}");
     let instructions = level.split('(').next().unwrap_or_default().to_uppercase();
-    match pool.map_or(1, rayon::ThreadPool::current_num_threads) {
-        1 => format!("{instructions}, 1 thread"),
-        threads => format!("{instructions}, {threads} threads"),
-    }
+    format!("{instructions}, {}", counted_threads(pool))
+}
+
+fn counted_threads(pool: Option<&rayon::ThreadPool>) -> String {
+    pool.map_or("1 thread".into(), |pool| format!("{} threads", pool.current_num_threads()))
 }
 
 /// Cuts the scene into blocks. Copies of linked particles lie across the lanes, if there are enough to fill them.

@@ -26,7 +26,7 @@ impl Kernels {
         let compile = |mode: Mode, entries: Vec<String>| {
             let needed = pages.iter().any(|page| page.mode == mode);
             if needed {
-                pipelines(gpu, &Buffers::layout(gpu, mode), shader.source(mode, tile_size, program), &entries)
+                pipelines(gpu, &[&Buffers::layout(gpu, mode)], shader.source(mode, tile_size, program), &entries)
             } else {
                 Vec::new()
             }
@@ -69,7 +69,7 @@ impl Kernels {
 
 pub fn pipelines(
     gpu: &Gpu,
-    bindings: &wgpu::BindGroupLayout,
+    bindings: &[&wgpu::BindGroupLayout],
     source: String,
     entries: &[String],
 ) -> Vec<wgpu::ComputePipeline> {

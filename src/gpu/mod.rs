@@ -1,5 +1,6 @@
 //! The GPU backend: the stages run in compute shaders, and the state stays on the device.
 
+mod arrays;
 mod buffers;
 mod device;
 mod implicit;
@@ -10,7 +11,9 @@ mod solver;
 #[cfg(test)]
 mod tests;
 mod watch;
+mod xpbd;
 
 pub use device::Gpu;
 pub(crate) use implicit::Implicit;
 pub(crate) use solver::GpuSolver;
+pub(crate) use xpbd::Xpbd;

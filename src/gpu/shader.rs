@@ -9,6 +9,7 @@ use crate::topology;
 
 const KERNELS: &str = concat!(
     include_str!("../../shaders/common/layout.wgsl"),
+    include_str!("../../shaders/common/arithmetic.wgsl"),
     include_str!("../../shaders/solve/particle.wgsl"),
     include_str!("../../shaders/solve/springs.wgsl"),
     include_str!("../../shaders/solve/fields.wgsl"),
@@ -21,7 +22,7 @@ const RESIDENT: &str = include_str!("../../shaders/solve/resident.wgsl");
 const STAGED: &str = include_str!("../../shaders/solve/staged.wgsl");
 
 /// Mesa's software drivers silently end all loops after 65,535 iterations in one invocation.
-const LOOP_BUDGET: usize = 60_000;
+pub const LOOP_BUDGET: usize = 60_000;
 /// The most nodes of the collider tree that one step is expected to come near.
 const MOST_NODES_VISITED: usize = 8192;
 /// The ends of this many rods also fit in the 32 bits of `SHAPE`.
@@ -176,7 +177,7 @@ mod tests {
             let mut scene = file.scene().unwrap().thinned(2).settled().unwrap();
             for &integrator in Integrator::ALL {
                 let Ok(Schedule { program, .. }) = Schedule::new(scene.set_integrator(integrator)) else { continue };
-                for mode in [Mode::Resident, Mode::Staged].into_iter().filter(|_| program.phases.is_empty()) {
+                for mode in [Mode::Resident, Mode::Staged].into_iter().filter(|_| !program.substep.is_empty()) {
                     let source = Shader::new(&scene, &Model::new(&scene), &program).source(mode, 64, &program);
                     let module = naga::front::wgsl::parse_str(&source);
                     let module = module.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));

@@ -1,18 +1,21 @@
 //! A scene file's `[[collider]]`.
 
-use glam::{DQuat, DVec3, EulerRot};
+use std::path::Path as FilePath;
+
 use serde::Deserialize;
 
-use super::tables::{Built, Optionally, Row, Vector, needed, not_both, path};
+use super::mesh_keys::MeshKeys;
+use super::tables::{Built, Optionally, Row, Vector, needed, not_both, path, rotation};
 use crate::error::{Invalid, choose};
 use crate::scene::Collider;
 
 /// Each shape, and the keys that describe it.
-const SHAPES: [(&str, &[&str]); 4] = [
+const SHAPES: [(&str, &[&str]); 5] = [
     ("sphere", &["center", "radius"]),
     ("plane", &["point", "normal"]),
     ("capsule", &["from", "to", "radius"]),
     ("box", &["center", "size", "rotation"]),
+    ("mesh", &["mesh", "scale", "up", "rotation", "position"]),
 ];
 
 #[derive(Deserialize)]
@@ -27,6 +30,10 @@ pub struct ColliderTable {
     to: Option<Vector>,
     size: Option<Vector>,
     rotation: Option<Vector>,
+    mesh: Option<String>,
+    scale: Option<f64>,
+    up: Option<String>,
+    position: Option<Vector>,
     friction: Option<f64>,
     #[serde(default)]
     sticky: bool,
@@ -34,7 +41,8 @@ pub struct ColliderTable {
 }
 
 impl ColliderTable {
-    pub fn build(&self) -> Built<Collider> {
+    /// A mesh's path starts from `folder`.
+    pub fn build(&self, folder: &FilePath) -> Built<Collider> {
         let (shape, keys) =
             choose(&self.shape, &SHAPES, |(name, _)| name).map_err(|invalid| invalid.within("shape"))?;
         let hint = format!("a {shape} has `{}`", keys.join("`, `"));
@@ -45,11 +53,14 @@ impl ColliderTable {
             ("from", self.from),
             ("to", self.to),
             ("size", self.size),
-            ("rotation", self.rotation),
         ];
+        let placing =
+            MeshKeys { scale: self.scale, up: self.up.as_deref(), rotation: self.rotation, position: self.position };
         let given =
             vectors.iter().filter_map(|(key, value)| value.and(Some(*key))).chain(self.radius.and(Some("radius")));
-        if let Some(stray) = given.into_iter().find(|key| !keys.contains(key)) {
+        if let Some(stray) =
+            given.chain(self.mesh.as_ref().and(Some("mesh"))).chain(placing.given()).find(|key| !keys.contains(key))
+        {
             return Err(Invalid::new(stray, format!("is not a key of a {shape}")).hint(hint));
         }
         not_both(("sticky", &self.sticky.then_some(())), ("friction", &self.friction))?;
@@ -59,14 +70,11 @@ impl ColliderTable {
             "sphere" => Collider::sphere(vector("center")?, radius()?),
             "plane" => Collider::plane(vector("point")?, vector("normal")?),
             "capsule" => Collider::capsule(vector("from")?, vector("to")?, radius()?),
-            _ => Collider::cuboid(vector("center")?, vector("size")?),
-        };
-        let turn = |degrees: Vector| {
-            let DVec3 { x, y, z } = DVec3::from(degrees).map(f64::to_radians);
-            DQuat::from_euler(EulerRot::ZYX, z, y, x)
+            "box" => Collider::cuboid(vector("center")?, vector("size")?)
+                .with(self.rotation.map(rotation), Collider::rotated),
+            _ => Collider::mesh(&placing.open(&folder.join(needed("mesh", self.mesh.as_ref(), &hint)?))?),
         };
         Ok(collider
-            .with(self.rotation.map(turn), Collider::rotated)
             .with(self.friction, Collider::friction)
             .when(self.sticky, Collider::sticky)
             .with(self.path.as_deref().map(path), Collider::path))

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::cloth_table::ClothTable;
 use super::collider_table::ColliderTable;
 use super::placement;
 use super::rope_table::RopeTable;
@@ -26,6 +27,7 @@ pub struct Document {
     attractor: Vec<AttractorTable>,
     track: Vec<TrackTable>,
     rope: Vec<RopeTable>,
+    cloth: Vec<ClothTable>,
     collider: Vec<ColliderTable>,
 }
 
@@ -47,14 +49,19 @@ impl Document {
         scene.wind = self.wind.as_ref().map(WindTable::build);
         self.repeat.iter().for_each(|repeat| repeat.apply(&mut scene));
         let particles = self.particle.iter().map(|particle| particle.name.as_deref());
-        let names = Names::new(particles, self.rope.iter().map(|rope| rope.name.as_deref()))?;
+        let names = Names::new(
+            particles,
+            self.rope.iter().map(|rope| rope.name.as_deref()),
+            self.cloth.iter().map(|cloth| cloth.name.as_deref()),
+        )?;
         add_all(&mut scene, "track", &self.track, |track| Ok(track.build()))?;
         add_all(&mut scene, "particle", &self.particle, |particle| particle.build(|name| self.find_track(name)))?;
         add_all(&mut scene, "rope", &self.rope, |rope| rope.build(&names, folder))?;
+        add_all(&mut scene, "cloth", &self.cloth, |cloth| cloth.build(folder))?;
         add_all(&mut scene, "spring", &self.spring, |spring| spring.build(&names))?;
         add_all(&mut scene, "rod", &self.rod, |rod| rod.build(&names))?;
         add_all(&mut scene, "attractor", &self.attractor, |attractor| Ok(attractor.build()))?;
-        add_all(&mut scene, "collider", &self.collider, ColliderTable::build)?;
+        add_all(&mut scene, "collider", &self.collider, |collider| collider.build(folder))?;
         scene.validate_parts()?;
         placement::place(self, &mut scene)?;
         Ok(scene)

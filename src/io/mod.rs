@@ -1,8 +1,10 @@
 //! Files in and out.
 
+mod cloth_table;
 mod collider_table;
 mod document;
 mod keys;
+mod mesh_keys;
 mod obj;
 mod placement;
 mod rope_table;

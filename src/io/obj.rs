@@ -1,43 +1,54 @@
-//! The vertices and lines of a Wavefront OBJ file.
+//! The vertices, lines and faces of a Wavefront OBJ file.
 //!
 //! The OBJ crates renumber vertices, and do not say on which line a file is wrong.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use glam::DVec3;
 
 use super::tables::Built;
 use super::text;
-use crate::error::Invalid;
+use crate::error::{Invalid, Result};
+use crate::scene::Mesh;
 
 #[derive(Default)]
 pub struct Drawing {
     pub vertices: Vec<DVec3>,
-    /// Polylines, which count the vertices from 0.
+    /// These count the vertices from 0.
     pub lines: Vec<Vec<usize>>,
+    pub faces: Vec<Vec<usize>>,
 }
 
-pub fn read(path: &Path) -> Built<Drawing> {
-    let text = text::read(path).map_err(|error| Invalid::new("", error.to_string()))?.replace("\r\n", "\n");
-    let fault = |row: usize, cause: String| Invalid::new("", format!("{}:{row}: {cause}", path.display()));
-    let (mut drawing, mut rows, mut record) = (Drawing::default(), Vec::new(), String::new());
-    for (row, line) in (1..).zip(text.split(['\n', '\r']).chain([""])) {
-        let line = line.split('#').next().unwrap_or_default().trim();
-        record.extend([line.trim_end_matches('\\'), " "]);
-        if !line.ends_with('\\') {
-            drawing.add(&std::mem::take(&mut record)).map_err(|cause| fault(row, cause))?;
-            rows.resize(drawing.lines.len(), row);
-        }
+impl Mesh {
+    /// Reads the vertices and faces of a Wavefront OBJ file, and keeps the vertices' order.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(read_mesh(path.as_ref())?)
     }
+}
+
+pub fn read_mesh(path: &Path) -> Built<Mesh> {
+    let (drawing, rows) = read(path, Wanted::Faces)?;
+    if rows.is_empty() {
+        let hint = if drawing.lines.is_empty() {
+            "it must be an OBJ file with `f` records"
+        } else {
+            "its lines suit a [[rope]]"
+        };
+        return Err(Invalid::new("", format!("{} has no faces", path.display())).hint(hint));
+    }
+    let mut mesh = Mesh::new(drawing.vertices, drawing.faces);
+    mesh.stray_lines = drawing.lines.len();
+    Ok(mesh)
+}
+
+pub fn read_lines(path: &Path) -> Built<Drawing> {
+    let (drawing, rows) = read(path, Wanted::Lines)?;
     for (line, row) in drawing.lines.iter().zip(rows) {
-        let count = drawing.vertices.len();
-        if let Some(index) = line.iter().find(|&&index| index >= count) {
-            return Err(fault(row, format!("there is no vertex {}; the file has {count}", index + 1)));
-        }
         let coincide = |pair: &&[usize]| pair[0] != pair[1] && drawing.vertices[pair[0]] == drawing.vertices[pair[1]];
         if let Some(pair) = line.windows(2).find(coincide) {
             let cause = format!("vertices {} and {} are at the same place", pair[0] + 1, pair[1] + 1);
-            return Err(fault(row, cause).hint("each segment needs a length, so merge them"));
+            return Err(fault(path, row, cause).hint("each segment needs a length, so merge them"));
         }
     }
     if drawing.lines.is_empty() {
@@ -47,11 +58,53 @@ pub fn read(path: &Path) -> Built<Drawing> {
     Ok(drawing)
 }
 
+/// The records that must be sound. Those of the other kind are only counted.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Lines,
+    Faces,
+}
+
+fn fault(path: &Path, row: usize, cause: String) -> Invalid {
+    Invalid::new("", format!("{}:{row}: {cause}", path.display()))
+}
+
+/// Also returns the row of each wanted record.
+fn read(path: &Path, wanted: Wanted) -> Built<(Drawing, Vec<usize>)> {
+    let text = text::read(path).map_err(|error| Invalid::new("", error.to_string()))?.replace("\r\n", "\n");
+    let (mut drawing, mut rows, mut record) = (Drawing::default(), Vec::new(), String::new());
+    for (row, line) in (1..).zip(text.split(['\n', '\r']).chain([""])) {
+        let line = line.split('#').next().unwrap_or_default().trim();
+        record.extend([line.trim_end_matches('\\'), " "]);
+        if !line.ends_with('\\') {
+            drawing.add(&std::mem::take(&mut record), wanted).map_err(|cause| fault(path, row, cause))?;
+            rows.resize(drawing.records(wanted).len(), row);
+        }
+    }
+    let count = drawing.vertices.len();
+    if count == 0 {
+        let first = text.lines().zip(1..).find(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'));
+        let (line, row) = first.unwrap_or(("", 1));
+        let cause = format!("this is not an OBJ mesh: it starts with `{}`, and has no vertices", shortened(line));
+        return Err(fault(path, row, cause).hint("export it as Wavefront OBJ"));
+    }
+    for (record, &row) in drawing.records(wanted).iter().zip(&rows) {
+        if let Some(index) = record.iter().find(|&&index| index >= count) {
+            return Err(fault(path, row, format!("there is no vertex {}; the file has {count}", index + 1)));
+        }
+    }
+    Ok((drawing, rows))
+}
+
 impl Drawing {
-    fn add(&mut self, record: &str) -> Result<(), String> {
+    fn records(&self, kind: Wanted) -> &[Vec<usize>] {
+        if kind == Wanted::Lines { &self.lines } else { &self.faces }
+    }
+
+    fn add(&mut self, record: &str, wanted: Wanted) -> Result<(), String> {
         let mut words = record.split_whitespace();
-        match words.next() {
-            Some("v" | "V") => {
+        match (words.next(), wanted) {
+            (Some("v" | "V"), _) => {
                 let mut coordinate = || {
                     let word = words.next().ok_or("a vertex needs three numbers")?;
                     let number = word.parse().ok().filter(|number: &f64| number.is_finite());
@@ -59,16 +112,22 @@ impl Drawing {
                 };
                 self.vertices.push(DVec3::new(coordinate()?, coordinate()?, coordinate()?));
             }
-            Some("l" | "L") => {
-                let line = words.map(|word| self.index(word)).collect::<Result<Vec<_>, _>>()?;
-                if line.len() < 2 {
-                    return Err("a line needs two vertices or more".into());
-                }
-                self.lines.push(line);
-            }
+            (Some("l" | "L"), Wanted::Lines) => self.lines.push(self.indices(words, 2, "a line needs two")?),
+            (Some("l" | "L"), Wanted::Faces) => self.lines.push(Vec::new()),
+            (Some("f" | "F"), Wanted::Faces) => self.faces.push(self.indices(words, 3, "a face needs three")?),
             _ => {}
         }
         Ok(())
+    }
+
+    fn indices<'a>(
+        &self,
+        words: impl Iterator<Item = &'a str>,
+        fewest: usize,
+        rule: &str,
+    ) -> Result<Vec<usize>, String> {
+        let indices = words.map(|word| self.index(word)).collect::<Result<Vec<_>, _>>()?;
+        if indices.len() < fewest { Err(format!("{rule} vertices or more")) } else { Ok(indices) }
     }
 
     /// The file counts from 1, or back from the last vertex so far. A texture's index may follow a slash.
@@ -84,4 +143,11 @@ impl Drawing {
 
 fn shortened(word: &str) -> String {
     word.chars().filter(|letter| !letter.is_control()).take(30).collect()
+}
+
+/// With digits enough to read back exactly.
+pub fn write(out: &mut dyn Write, vertices: &[DVec3], faces: &[[usize; 3]], lines: &[[usize; 2]]) -> io::Result<()> {
+    vertices.iter().try_for_each(|DVec3 { x, y, z }| writeln!(out, "v {x:?} {y:?} {z:?}"))?;
+    faces.iter().try_for_each(|[a, b, c]| writeln!(out, "f {} {} {}", a + 1, b + 1, c + 1))?;
+    lines.iter().try_for_each(|[a, b]| writeln!(out, "l {} {}", a + 1, b + 1))
 }

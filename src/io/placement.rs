@@ -49,13 +49,14 @@ pub fn place(document: &Document, scene: &mut Scene) -> Built<()> {
 fn loose(scene: &Scene, point: Point) -> Option<usize> {
     match scene.untie(point) {
         Place::Loose(index) => Some(index),
-        Place::OnRope { .. } => None,
+        Place::OnRope { .. } | Place::OnCloth { .. } => None,
     }
 }
 
 fn is_placed(scene: &Scene, point: Point, placed: &[bool]) -> bool {
     match scene.untie(point) {
         Place::Loose(index) => placed[index],
+        Place::OnCloth { .. } => true,
         Place::OnRope { rope, .. } => scene.ropes[rope].ties.iter().flatten().all(|&tie| is_placed(scene, tie, placed)),
     }
 }

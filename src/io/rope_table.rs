@@ -6,16 +6,9 @@ use glam::DVec3;
 use serde::Deserialize;
 
 use super::obj;
-use super::tables::{Built, Optionally, Row, Vector, needed, not_both, path};
+use super::tables::{Built, MoveTable, Optionally, Row, Vector, needed, not_both, path};
 use crate::error::Invalid;
 use crate::scene::{Names, Point, Rope, check};
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "{ pin = 0, path = [[2, 1, 0, 0]] }")]
-struct MoveTable {
-    pin: i64,
-    path: Vec<Row<4>>,
-}
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "{ corner = [0, 0, 0], u = [2, 0, 0], v = [0, 0, 2], knots = [9, 9] }")]
@@ -143,7 +136,7 @@ impl RopeTable {
         } else if let Some(mesh) = &self.mesh {
             let scale = self.scale.unwrap_or(1.0);
             check::positive("scale", scale, "m for each of the file's units")?;
-            let drawing = obj::read(&folder.join(mesh)).map_err(|invalid| invalid.within("mesh"))?;
+            let drawing = obj::read_lines(&folder.join(mesh)).map_err(|invalid| invalid.within("mesh"))?;
             Rope::network(drawing.vertices.iter().map(|&vertex| vertex * scale), &drawing.lines)
         } else {
             // A tied end is moved to its particle later.

@@ -111,7 +111,7 @@ fn explain(error: serde_path_to_error::Error<toml::de::Error>) -> Invalid {
     let Some((found, expected)) = message.split_once(", expected ") else { return Invalid::new(key, message) };
     let hint = match expected {
         "f64" => "a number, without quotes or a unit".into(),
-        "u32" | "usize" => "a whole number that is not negative".into(),
+        "u32" | "u64" | "usize" => "a whole number that is not negative".into(),
         "i64" => "a whole number".into(),
         "a boolean" => "true or false, without quotes".into(),
         "a string" => "text in quotes".into(),

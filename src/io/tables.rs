@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3, EulerRot};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::error::Invalid;
-use crate::scene::{Attractor, Handle, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Track, Wind};
+use crate::scene::{
+    Attractor, Handle, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, Track, Wind,
+};
 
 pub type Built<T> = Result<T, Invalid>;
 
@@ -26,6 +28,8 @@ pub trait Optionally: Sized {
 
 impl<P: Part> Optionally for P {}
 impl Optionally for Wind {}
+impl Optionally for Mesh {}
+impl Optionally for Springs {}
 
 /// Refuses two keys that say the same thing.
 pub fn not_both<A, B>((first, a): (&str, &Option<A>), (second, b): (&str, &Option<B>)) -> Built<()> {
@@ -80,6 +84,19 @@ pub fn path(keyframes: &[Row<4>]) -> Path {
     keyframes.iter().fold(Path::new(), |path, &Row([time, offset @ ..])| path.at(time, offset))
 }
 
+/// Degrees about x, then about y, then about z.
+pub fn rotation(degrees: Vector) -> DQuat {
+    let DVec3 { x, y, z } = DVec3::from(degrees).map(f64::to_radians);
+    DQuat::from_euler(EulerRot::ZYX, z, y, x)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ pin = 0, path = [[2, 1, 0, 0]] }")]
+pub struct MoveTable {
+    pub pin: i64,
+    pub path: Vec<Row<4>>,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct RunTable {
@@ -124,6 +141,11 @@ pub struct WindTable {
     velocity: Option<Vector>,
     air_density: Option<f64>,
     drag_coefficient: Option<f64>,
+    lift_coefficient: Option<f64>,
+    skin_coefficient: Option<f64>,
+    gusts: Option<f64>,
+    gust_size: Option<f64>,
+    seed: Option<u64>,
 }
 
 impl WindTable {
@@ -131,6 +153,11 @@ impl WindTable {
         Wind::new(or_zero(self.velocity))
             .with(self.air_density, Wind::air_density)
             .with(self.drag_coefficient, Wind::drag_coefficient)
+            .with(self.lift_coefficient, Wind::lift_coefficient)
+            .with(self.skin_coefficient, Wind::skin_coefficient)
+            .with(self.gusts, Wind::gusts)
+            .with(self.gust_size, Wind::gust_size)
+            .with(self.seed, Wind::seed)
     }
 }
 

@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::StagedFile;
+use glam::DVec3;
+
+use super::{StagedFile, obj};
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::simulation::{PinForce, Simulation, Tension};
@@ -13,6 +15,7 @@ use crate::state::State;
 enum Format {
     Csv,
     Npy,
+    Obj,
     Links,
     Pins,
 }
@@ -23,6 +26,15 @@ pub struct Trajectory {
     files: Vec<(Format, StagedFile)>,
     frames: u64,
     particles: usize,
+    /// The last frame, if a file is to hold it alone.
+    last: Still,
+}
+
+#[derive(Debug, Default)]
+struct Still {
+    positions: Vec<DVec3>,
+    triangles: Vec<[usize; 3]>,
+    segments: Vec<[usize; 2]>,
 }
 
 impl Trajectory {
@@ -37,8 +49,9 @@ impl Trajectory {
     /// |---|---|
     /// | `.csv` | `frame,t,particle,x,y,z,vx,vy,vz`, with digits enough to read back exactly |
     /// | `.npy` | positions as float64, of shape (frames, particles, 3) |
+    /// | `.obj` | the last frame written: each particle as a vertex, cloth as triangles, and ropes as lines |
     pub fn particles(self, path: impl AsRef<Path>) -> Result<Self> {
-        self.with_file(path.as_ref(), &[("csv", Format::Csv), ("npy", Format::Npy)])
+        self.with_file(path.as_ref(), &[("csv", Format::Csv), ("npy", Format::Npy), ("obj", Format::Obj)])
     }
 
     /// Adds a `.csv` file of `frame,t,a,b,tension` for each spring, rod and whole rope segment, in N.
@@ -60,6 +73,7 @@ impl Trajectory {
             Format::Links => writeln!(out, "frame,t,a,b,tension"),
             Format::Pins => writeln!(out, "frame,t,particle,fx,fy,fz"),
             Format::Npy => out.write_all(&npy_header(0, 0)),
+            Format::Obj => Ok(()),
         })?;
         self.files.push((format, file));
         Ok(self)
@@ -71,12 +85,14 @@ impl Trajectory {
         let wants = |wanted: Format| self.files.iter().any(|(format, _)| *format == wanted);
         let tensions = if wants(Format::Links) { simulation.tensions(state)? } else { Vec::new() };
         let pins = if wants(Format::Pins) { simulation.pin_forces(state)? } else { Vec::new() };
+        self.set_last(simulation, state)?;
         (self.frames, self.particles) = (self.frames + 1, state.positions.len());
         let moment = format!("{},{:?}", state.frame, state.time);
         self.files.iter_mut().try_for_each(|(format, file)| {
             file.fill(|out| match format {
                 Format::Csv => write_csv(out, &moment, state),
                 Format::Npy => write_npy(out, state),
+                Format::Obj => Ok(()),
                 Format::Pins => pins.iter().try_for_each(|PinForce { particle, force }| {
                     writeln!(out, "{moment},{particle},{:?},{:?},{:?}", force.x, force.y, force.z)
                 }),
@@ -87,11 +103,25 @@ impl Trajectory {
         })
     }
 
+    /// Gives a state to the `.obj` files alone, for a run whose last frame is not among those that are written.
+    pub fn set_last(&mut self, simulation: &Simulation, state: &State) -> Result<()> {
+        if self.files.iter().any(|(format, _)| *format == Format::Obj) {
+            let lines = simulation.scene().lines().enumerate();
+            let segments = lines.filter(|(number, line)| line.rope.is_some() && state.is_intact(*number));
+            let (triangles, segments) = (simulation.triangles(state)?, segments.map(|(_, line)| line.ends).collect());
+            self.last = Still { positions: state.positions.clone(), triangles, segments };
+        }
+        Ok(())
+    }
+
     /// Puts every file in its place.
     pub fn finish(mut self) -> Result<()> {
         for (format, file) in &mut self.files {
             if *format == Format::Npy {
                 file.rewrite_start(&npy_header(self.frames, self.particles))?;
+            }
+            if *format == Format::Obj {
+                file.fill(|out| obj::write(out, &self.last.positions, &self.last.triangles, &self.last.segments))?;
             }
             file.sync()?;
         }

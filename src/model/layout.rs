@@ -214,6 +214,31 @@ shared_with_shaders! {
         first_particle: u32,
     }
 
+    struct Solid {
+        center: Vec3,
+        radius: f32,
+        center_remainder: Vec3,
+        friction: f32,
+        half_size: Vec3,
+        cue: u32,
+        x_axis: Vec3,
+        is_plane: u32,
+        y_axis: Vec3,
+        _after_y_axis: u32,
+        z_axis: Vec3,
+        _after_z_axis: u32,
+    }
+
+    /// See `rig::Cue`.
+    struct Cue {
+        value: Vec3,
+        _after_value: u32,
+        remainder: Vec3,
+        _after_remainder: u32,
+        change: Vec3,
+        _after_change: u32,
+    }
+
     /// What changes from one submission to the next.
     struct Params {
         gravity: Vec3,
@@ -263,6 +288,10 @@ impl Layout {
             TypeInner::Scalar(Scalar::F32) => "f32",
             TypeInner::Scalar(Scalar::U32) | TypeInner::Atomic(Scalar::U32) => "u32",
             TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::F32 } => "Vec3",
+            TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 } => "Vec4",
+            TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::U32 } => "[u32; 2]",
+            TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::U32 } => "[u32; 3]",
+            TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::U32 } => "[u32; 4]",
             TypeInner::Matrix { columns: VectorSize::Quad, rows: VectorSize::Quad, .. } => "Mat4",
             _ => "a type with no Rust twin",
         };

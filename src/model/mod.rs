@@ -1,9 +1,11 @@
 //! A scene packed in f32 for the two fast backends.
 
 mod colliders;
+mod cued;
 pub mod implicit;
 pub mod layout;
 mod mechanics;
+pub mod xpbd;
 
 use std::f64::consts::TAU;
 
@@ -165,4 +167,8 @@ pub fn origin(scene: &Scene) -> DVec3 {
 fn split(exact: DVec3) -> (Vec3, Vec3) {
     let rounded = exact.as_vec3();
     (rounded, (exact - rounded.as_dvec3()).as_vec3())
+}
+
+fn or_none(index: Option<usize>) -> u32 {
+    index.map_or(NONE, |index| index as u32)
 }

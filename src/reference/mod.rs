@@ -8,6 +8,7 @@ mod implicit;
 mod rods;
 mod setup;
 mod track;
+mod xpbd;
 
 use glam::DVec3;
 
@@ -16,6 +17,7 @@ use crate::schedule::{Goal, Program, Runaway, Stage, Stride};
 use crate::state::{Sample, State};
 use crate::topology::{self, Linkage};
 pub use implicit::Implicit;
+pub use xpbd::Xpbd;
 
 #[derive(Clone, Debug, Default)]
 pub struct Point {

@@ -13,6 +13,8 @@ use crate::state::State;
 
 /// Particle-substeps to spend on seeing where the scene goes: some tens of milliseconds.
 const PREVIEW_BUDGET: usize = 20_000_000;
+/// The particles of cloth that this is done with, if its grids can be made coarser.
+const PREVIEW_CLOTH: usize = 400;
 /// What leaves for good is followed only this many times the scene's size.
 const FURTHEST: f64 = 2.0;
 /// In radians; straight up or down would leave no way to tell left from right.
@@ -57,7 +59,18 @@ impl Camera {
             .for_each(|point| outline.add(point, padding));
         few.bodies().for_each(|body| outline.add(body.position, padding));
 
-        let mut simulation = Simulation::new(&few, Backend::Cpu)?;
+        // A coarse cloth goes to much the same places, and so does one that passes through itself.
+        let cloth_particles = few.particle_count() - few.first_cloth_particle();
+        let mut few = few.clone();
+        if cloth_particles > PREVIEW_CLOTH {
+            few = few.resized(few.first_cloth_particle() + PREVIEW_CLOTH).unwrap_or(few);
+        }
+        few.self_collision &= cloth_particles == 0;
+        if few.particle_count() - few.first_cloth_particle() > PREVIEW_BUDGET / 1000 {
+            return Ok(Self { outline, padding, angles, zoom: 1.0 });
+        }
+        let mut simulation =
+            Simulation::new(few.set_substeps(scene.substeps.filter(|_| cloth_particles == 0)), Backend::Cpu)?;
         // The smallest scene still fills a whole SIMD register.
         let frame_work = few.particle_count().max(16)
             * ((simulation.schedule.frame_cost() as usize / PATIENCE).max(simulation.substeps() as usize) + READING);

@@ -57,6 +57,16 @@ pub struct MeshVertex {
     pub colour: [u8; 4],
 }
 
+/// See `shaders/render/cloth.wgsl`.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct ClothVertex {
+    pub particle: u32,
+    pub fan: [u32; 2],
+    pub front: [u8; 4],
+    pub back: [u8; 4],
+}
+
 #[cfg(test)]
 #[test]
 fn rust_and_wgsl_structs_have_one_layout() {

@@ -35,6 +35,7 @@ const MOST_LINKED_COPIES: usize = 12;
 const MOST_COILS: usize = 200;
 
 pub struct Look {
+    /// For all but those of cloths.
     pub particles: Vec<Style>,
     /// How many particles, from the first on, are drawn as balls.
     pub balls: u32,
@@ -50,8 +51,8 @@ impl Look {
     /// `parted` are the ends of the segments that are not to be drawn. Ropes are `smooth`, or show their particles.
     pub fn new(scene: &Scene, smooth: bool, parted: &BTreeSet<[usize; 2]>) -> Self {
         let (point, cart_size) = (POINT * scene.size(), cart_size(scene));
-        let beaded = scene.particle_count() <= MOST_BEADS;
-        let (mut particles, mut carts) = (Vec::with_capacity(scene.particle_count()), Vec::new());
+        let beaded = scene.first_cloth_particle() <= MOST_BEADS;
+        let (mut particles, mut carts) = (Vec::with_capacity(scene.first_cloth_particle()), Vec::new());
         let mut bodies = scene.bodies();
         for (index, body) in (0..scene.loose_count()).zip(&mut bodies) {
             let (copy, copies) = (index / scene.particles.len(), scene.copies.count);
@@ -79,7 +80,10 @@ impl Look {
         let mut look = Self { particles, balls, rods: Vec::new(), coils: Vec::new(), carts, point, cart_size };
         look.add_links(scene, smooth);
         look.rods.retain(|link| !parted.contains(&link.ends.map(|end| end as usize)));
-        parted.iter().filter(|[a, b]| a + 1 == *b).for_each(|&[a, _]| look.particles[a].cord_radius = 0.0);
+        parted
+            .iter()
+            .filter(|[a, b]| a + 1 == *b && *b < scene.first_cloth_particle())
+            .for_each(|&[a, _]| look.particles[a].cord_radius = 0.0);
         look
     }
 
@@ -100,11 +104,12 @@ impl Look {
                 self.rods.push(LinkStyle { radius, colour: AMBER, ..straight(ends) });
                 continue;
             }
-            let rope = ends.map(|end| self.particles[end]).into_iter().find(|style| style.cord_colour != [0; 4]);
+            let style = |end: usize| self.particles.get(end).copied().unwrap_or_default();
+            let rope = ends.map(style).into_iter().find(|style| style.cord_colour != [0; 4]);
             let neighbour = ends
                 .into_iter()
                 .flat_map(|end| [end, end.saturating_sub(1)])
-                .map(|end| self.particles[end].cord_radius)
+                .map(|end| style(end).cord_radius)
                 .find(|&radius| radius > 0.0);
             self.rods.push(LinkStyle {
                 radius: neighbour.unwrap_or(radius),

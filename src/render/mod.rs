@@ -1,6 +1,7 @@
 //! Draws a simulation, on the screen or off it.
 
 mod camera;
+mod cloth;
 mod layout;
 mod look;
 mod outline;
@@ -22,7 +23,7 @@ pub use camera::Camera;
 use layout::View;
 pub use picture::Picture;
 use pipelines::{DEPTH, Pipelines, SAMPLES};
-use props::{Props, relative};
+use props::{Parted, Props, relative};
 
 /// Draws one scene, lit and anti-aliased.
 ///
@@ -46,7 +47,7 @@ impl Renderer {
             gpu: gpu.clone(),
             origin,
             view: gpu.filled("camera", bytemuck::bytes_of(&View::default()), BufferUsages::UNIFORM)?,
-            props: Props::new(gpu, simulation, origin, Default::default())?,
+            props: Props::new(gpu, simulation, origin, None)?,
             uploaded_positions: None,
             pipelines: None,
             canvas: None,
@@ -93,13 +94,12 @@ impl Renderer {
         self.gpu.check()
     }
 
-    /// Only the solver knows what has broken, so a scene whose ropes can part is read for each picture.
+    /// Only the solver knows what has broken, so a scene whose ropes or cloths can part is read for each picture.
     fn leave_out_parted(&mut self, simulation: &Simulation) -> Result<()> {
-        if simulation.scene().can_part() {
+        if simulation.scene().can_part() || self.props.parted != Parted::default() {
             let state = pollster::block_on(simulation.snapshot())?;
-            let parted = simulation.parted(&state)?.into_iter().collect();
-            if parted != self.props.parted {
-                self.props = Props::new(&self.gpu, simulation, self.origin, parted)?;
+            if Parted::of(simulation, &state)? != self.props.parted {
+                self.props = Props::new(&self.gpu, simulation, self.origin, Some(&state))?;
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use wgpu::vertex_attr_array;
 
-use super::layout::{CartStyle, LinkStyle, MeshVertex, Style};
+use super::layout::{CartStyle, ClothVertex, LinkStyle, MeshVertex, Style};
 use super::railway;
 use crate::gpu::Gpu;
 
@@ -15,6 +15,7 @@ const SOURCE: &str = concat!(
     include_str!("../../shaders/render/cord.wgsl"),
     include_str!("../../shaders/render/link.wgsl"),
     include_str!("../../shaders/render/cart.wgsl"),
+    include_str!("../../shaders/render/cloth.wgsl"),
 );
 
 /// A pipeline, and the vertices that it draws for each instance.
@@ -29,6 +30,16 @@ impl Shape {
             pass.set_pipeline(&self.pipeline);
             (0..).zip(buffers).for_each(|(slot, &buffer)| pass.set_vertex_buffer(slot, buffer));
             pass.draw(0..self.vertices, 0..instances);
+        }
+    }
+
+    /// Draws triangles of so many corners in all, from their vertices and the indices of those.
+    pub fn draw_indexed(&self, pass: &mut wgpu::RenderPass, corners: u32, [vertices, indices]: [wgpu::BufferSlice; 2]) {
+        if corners > 0 {
+            pass.set_pipeline(&self.pipeline);
+            pass.set_vertex_buffer(0, vertices);
+            pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(0..corners, 0, 0..1);
         }
     }
 
@@ -50,6 +61,7 @@ pub struct Pipelines {
     pub coil: Shape,
     pub cart: Shape,
     pub mesh: Shape,
+    pub cloth: Shape,
 }
 
 const fn per_instance(stride: usize, attributes: &[wgpu::VertexAttribute]) -> Option<wgpu::VertexBufferLayout<'_>> {
@@ -73,6 +85,11 @@ const MESH: Input = Some(wgpu::VertexBufferLayout {
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &vertex_attr_array![2 => Float32x3, 3 => Float32x3, 4 => Unorm8x4],
 });
+const CLOTH: Input = Some(wgpu::VertexBufferLayout {
+    array_stride: size_of::<ClothVertex>() as u64,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &vertex_attr_array![0 => Uint32x3, 1 => Unorm8x4, 2 => Unorm8x4],
+});
 
 impl Pipelines {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
@@ -80,12 +97,14 @@ impl Pipelines {
         let source = wgpu::ShaderSource::Wgsl(SOURCE.into());
         let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("render"), source });
         let (uniform, table) = (wgpu::BufferBindingType::Uniform, wgpu::BufferBindingType::Storage { read_only: true });
-        let group_layout =
-            gpu.buffer_layout(wgpu::ShaderStages::VERTEX_FRAGMENT, &[uniform, table, table].map(|kind| (kind, false)));
-        let layout = gpu.pipeline_layout(&group_layout);
+        let group_layout = gpu.buffer_layout(
+            wgpu::ShaderStages::VERTEX_FRAGMENT,
+            &[uniform, table, table, table].map(|kind| (kind, false)),
+        );
+        let layout = gpu.pipeline_layout(&[&group_layout]);
         let shape = |[vertex, fragment]: [&str; 2], buffers: &[Input], constants: &[(&str, f64)], vertices: u32| {
             // What the shaders make from the vertex index alone is one strip.
-            let topology = if buffers.contains(&MESH) {
+            let topology = if buffers.contains(&MESH) || buffers.contains(&CLOTH) {
                 wgpu::PrimitiveTopology::TriangleList
             } else {
                 wgpu::PrimitiveTopology::TriangleStrip
@@ -133,7 +152,8 @@ impl Pipelines {
             rod: link(1),
             coil: link(400),
             cart: shape(["cart_vertex", "surface_fragment"], &[CARTS, MESH], &[], railway::cart_mesh().len() as u32),
-            mesh: shape(["mesh_vertex", "surface_fragment"], &[MESH], &[], 0),
+            mesh: shape(["mesh_vertex", "mesh_fragment"], &[MESH], &[], 0),
+            cloth: shape(["cloth_vertex", "cloth_fragment"], &[CLOTH], &[], 0),
             backdrop: shape(["backdrop_vertex", "backdrop_fragment"], &[], &[], 4),
             sphere: ball(48),
             bead: ball(12),

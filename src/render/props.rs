@@ -6,14 +6,16 @@ use bytemuck::Pod;
 use glam::{DVec3, Vec4};
 use wgpu::BufferUsages;
 
+use super::cloth::Drapery;
 use super::layout::Style;
 use super::look::{Look, balls};
 use super::pipelines::Pipelines;
 use super::{railway, solids};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::scene::{Integrator, Scene};
+use crate::scene::Scene;
 use crate::simulation::Simulation;
+use crate::state::State;
 
 /// Past this many, balls are drawn as flat dots.
 const MOST_MESHES: u32 = 2000;
@@ -52,6 +54,16 @@ impl Scenery {
     }
 }
 
+/// The ends of the ropes' segments that have parted, and the numbers of the cloths' threads.
+#[derive(Default, PartialEq)]
+pub struct Parted(BTreeSet<[usize; 2]>, Vec<usize>);
+
+impl Parted {
+    pub fn of(simulation: &Simulation, state: &State) -> Result<Self> {
+        Ok(Self(simulation.parted(state)?.into_iter().collect(), state.memory.torn.clone()))
+    }
+}
+
 pub struct Props {
     origin: DVec3,
     attractor_size: f64,
@@ -71,16 +83,27 @@ pub struct Props {
     meshed: (Vec<DVec3>, Rows),
     /// The middle of the scene, and its size.
     around: (DVec3, f64),
-    /// The ends of the segments that are left out.
-    pub parted: BTreeSet<[usize; 2]>,
+    cloth: Rows,
+    cloth_corners: Rows,
+    fans: Rows,
+    /// The segments and threads that are left out.
+    pub parted: Parted,
 }
 
 impl Props {
-    pub fn new(gpu: &Gpu, simulation: &Simulation, origin: DVec3, parted: BTreeSet<[usize; 2]>) -> Result<Self> {
-        let (scene, smooth) = (simulation.scene(), simulation.integrator() == Integrator::Implicit);
-        let (look, pieces, [low, high]) = (Look::new(scene, smooth, &parted), scene.pieces(), scene.starting_bounds());
+    /// Leaves out what has parted in `state`.
+    pub fn new(gpu: &Gpu, simulation: &Simulation, origin: DVec3, state: Option<&State>) -> Result<Self> {
+        let parted = state.map_or(Ok(Parted::default()), |state| Parted::of(simulation, state))?;
+        let whole = || Ok(simulation.scene().triangles().collect());
+        let drapery = Drapery::new(simulation.scene(), &state.map_or_else(whole, |state| simulation.triangles(state))?);
+        gpu.check_binding("cloths' triangles", size_of_val(&drapery.fans[..]) as u64)?;
+        let corners = gpu.filled("cloths' triangles", bytemuck::cast_slice(&drapery.corners), BufferUsages::INDEX)?;
+        let (scene, smooth) = (simulation.scene(), !simulation.integrator().is_explicit());
+        let (look, pieces, [low, high]) =
+            (Look::new(scene, smooth, &parted.0), scene.pieces(), scene.starting_bounds());
         let axes = railway::piece_axes(scene, &pieces);
         let ends = look.rods.iter().chain(&look.coils).flat_map(|link| link.ends);
+        let ends = ends.chain(drapery.vertices.last().map(|vertex| vertex.particle));
         let looked_up = u64::from(ends.chain(look.carts.iter().map(|cart| cart.particle)).max().unwrap_or(0)) + 1;
         if looked_up * size_of::<Vec4>() as u64 > gpu.device.limits().max_storage_buffer_binding_size {
             return Err(Error::TooLarge(format!(
@@ -104,12 +127,15 @@ impl Props {
             solids: (Vec::new(), Scenery::new(gpu, origin, Vec::new())?),
             meshed: (Vec::new(), Rows::new::<u32>(gpu, &[])?),
             around: (low.midpoint(high), scene.size()),
+            cloth: Rows::new(gpu, &drapery.vertices)?,
+            cloth_corners: Rows { buffer: corners, count: drapery.corners.len() as u32 },
+            fans: Rows::new(gpu, &drapery.fans)?,
             parted,
         })
     }
 
     pub fn particles(&self) -> usize {
-        self.styles.count as usize
+        (self.styles.count + self.cloth.count) as usize
     }
 
     /// Follows colliders and attractors that have moved or been added.
@@ -126,9 +152,13 @@ impl Props {
     }
 
     /// The shaders' bindings after the view.
-    pub fn bindings<'a>(&'a self, positions: &'a wgpu::Buffer) -> [wgpu::BufferBinding<'a>; 2] {
+    pub fn bindings<'a>(&'a self, positions: &'a wgpu::Buffer) -> [wgpu::BufferBinding<'a>; 3] {
         let size = std::num::NonZeroU64::new(self.looked_up * size_of::<Vec4>() as u64);
-        [wgpu::BufferBinding { buffer: positions, offset: 0, size }, self.piece_axes.buffer.as_entire_buffer_binding()]
+        [
+            wgpu::BufferBinding { buffer: positions, offset: 0, size },
+            self.piece_axes.buffer.as_entire_buffer_binding(),
+            self.fans.buffer.as_entire_buffer_binding(),
+        ]
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, positions: &wgpu::Buffer) {
@@ -137,6 +167,7 @@ impl Props {
         let solid = if points.count > MOST_FINE_MESHES { &pipelines.bead } else { &pipelines.sphere };
         solid.draw(pass, points.count, &[points.all(), styles.all()]);
         pipelines.mesh.draw_vertices(pass, self.meshed.1.count, self.meshed.1.all());
+        pipelines.cloth.draw_indexed(pass, self.cloth_corners.count, [self.cloth.all(), self.cloth_corners.all()]);
         let ball = if self.balls > MOST_MESHES { &pipelines.dot } else { &pipelines.bead };
         ball.draw(pass, self.balls, &[positions.slice(..), self.styles.all()]);
         for (points, styles) in [(positions, &self.styles), (&self.track.points.buffer, &self.track.styles)] {

@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::layout::MeshVertex;
 use super::look::SOLID;
-use crate::scene::{Collider, Form, Scene};
+use crate::scene::{Collider, Form, Scene, Shell};
 
 /// A plane is drawn as this many tiles each way, which together are this many times as wide as the scene.
 const TILES: i32 = 12;
@@ -24,7 +24,7 @@ pub fn mesh(scene: &Scene, time: f64, origin: DVec3, (middle, size): (DVec3, f64
     let mut vertices = Vec::new();
     for collider in &scene.colliders {
         let (axes, center) = (collider.axes(), collider.center_at(time) - origin);
-        let quad = |corners: [Corner; 4], colour: [u8; 4]| {
+        let mut quad = |corners: [Corner; 4], colour: [u8; 4]| {
             vertices.extend([0, 1, 2, 2, 1, 3].map(|index| MeshVertex {
                 point: (center + axes * corners[index].0).as_vec3(),
                 normal: (axes * corners[index].1).as_vec3(),
@@ -35,6 +35,7 @@ pub fn mesh(scene: &Scene, time: f64, origin: DVec3, (middle, size): (DVec3, f64
             Form::Sphere => {}
             Form::Plane(_) => plane((axes.transpose() * (middle - collider.center)).with_y(0.0), size, quad),
             Form::Capsule(_) => capsule(collider, quad),
+            Form::Mesh => collider.shell().into_iter().for_each(|shell| faceted(shell, &mut quad)),
             Form::Box => cuboid(collider.half_size, quad),
         }
     }
@@ -56,6 +57,13 @@ fn cuboid(half_size: DVec3, mut quad: impl FnMut([Corner; 4], [u8; 4])) {
         let [normal, u, v] = [0, 1, 2].map(|next| DVec3::AXES[(axis + next) % 3] * sign);
         let corner = |[i, j]: [u32; 2]| normal + u * (2.0 * f64::from(i) - 1.0) + v * (2.0 * f64::from(j) - 1.0);
         quad(CORNERS.map(|at| (corner(at) * half_size, normal)), SOLID);
+    }
+}
+
+/// Each triangle is a quad whose last two corners are one.
+fn faceted(shell: &Shell, mut quad: impl FnMut([Corner; 4], [u8; 4])) {
+    for [a, b, c] in shell.triangles.iter().map(|corners| corners.map(|corner| shell.vertices[corner])) {
+        quad([a, b, c, c].map(|point| (point, (b - a).cross(c - a).normalize_or(DVec3::Y))), SOLID);
     }
 }
 

@@ -1,13 +1,14 @@
-//! What the clock alone decides: paths, winches and drives. The host works these out in f64 for each substep.
+//! What the clock alone decides: paths, winches, drives and gusts. The host works these out in f64 for each substep.
 
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use crate::scene::{Drive, Path, Scene, Winding};
+use crate::scene::{Drive, Path, Scene, Wind, Winding};
 
-/// A value at the start of a substep, and its change over it: a path's offset, a winch's scale in x, or a drive's
-/// force.
+/// A value at the start of a substep, and its change over it: a path's offset, a drive's force, or in x a
+/// winch's scale or the turns by which a gust has gone on.
 #[derive(Clone, Copy, Debug)]
 pub struct Cue {
     pub value: DVec3,
@@ -19,6 +20,8 @@ enum Source {
     Path(Path),
     Winch(Winding),
     Drive(Drive),
+    /// With its frequency.
+    Gust(f64),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +30,8 @@ pub struct Script {
     /// The cue of each of these that has one. A fixed particle's is a path, and a moving one's is a drive.
     loose: Vec<Option<usize>>,
     pins: Vec<Vec<(usize, usize)>>,
+    cloth_pins: Vec<BTreeMap<usize, usize>>,
+    pub gusts: Vec<usize>,
     pub winches: Vec<Option<usize>>,
     pub colliders: Vec<Option<usize>>,
 }
@@ -48,7 +53,15 @@ impl Script {
                 pins.extend(rope.resolve("", *index).ok().zip(add(Some(Source::Path(path.clone())))));
             }
         }
-        Self { sources, loose, pins, winches, colliders }
+        let mut cloth_pins = vec![BTreeMap::new(); scene.cloths.len()];
+        for (cloth, pins) in scene.cloths.iter().zip(&mut cloth_pins) {
+            for (index, path) in &cloth.moves {
+                pins.extend(cloth.resolve("", *index).ok().zip(add(Some(Source::Path(path.clone())))));
+            }
+        }
+        let gusts = scene.wind.iter().flat_map(Wind::waves).filter_map(|gust| add(Some(Source::Gust(gust.frequency))));
+        let gusts = gusts.collect();
+        Self { sources, loose, pins, cloth_pins, gusts, winches, colliders }
     }
 
     /// The cue of each particle, in order.
@@ -57,7 +70,12 @@ impl Script {
             let cue = |index: usize| pins.iter().find(|&&(pin, _)| pin == index).map(|&(_, cue)| cue);
             std::iter::repeat_n(rope.own(), rope.repeat.count).flatten().map(cue)
         });
-        std::iter::repeat_n(&self.loose, scene.copies.count).flatten().copied().chain(on_ropes)
+        let on_cloths = scene
+            .cloths
+            .iter()
+            .zip(&self.cloth_pins)
+            .flat_map(|(cloth, pins)| (0..cloth.particle_count()).map(|index| pins.get(&index).copied()));
+        std::iter::repeat_n(&self.loose, scene.copies.count).flatten().copied().chain(on_ropes).chain(on_cloths)
     }
 
     /// Every cue, for a substep of length `h` that starts at `time`.
@@ -66,6 +84,7 @@ impl Script {
             let [value, later] = [time, time + h].map(|time| match source {
                 Source::Path(path) => path.offset(time),
                 Source::Winch(winding) => DVec3::X * winding.at(time),
+                Source::Gust(frequency) => DVec3::X * (frequency * time).rem_euclid(1.0),
                 Source::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
             });
             Cue { value, change: later - value }

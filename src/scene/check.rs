@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use glam::DVec3;
 
+use super::Path;
 use crate::error::Invalid;
 
 pub const MAX_PARTICLES: usize = 100_000_000;
@@ -62,6 +63,27 @@ pub fn total_particles(key: &str, total: usize) -> Checked {
 }
 
 /// Checks every part of one kind, and puts the part's table and index before the key at fault.
-pub fn each<T>(table: &str, parts: &[T], check: impl Fn(&T) -> Checked) -> Checked {
+pub fn each<T>(table: &str, parts: &[T], mut check: impl FnMut(&T) -> Checked) -> Checked {
     parts.iter().enumerate().try_for_each(|(i, part)| check(part).map_err(|e| e.within(format_args!("{table}.{i}"))))
+}
+
+/// An index among a part's particles that may count from the end, as one that counts from the start.
+pub fn index(key: &str, index: i64, count: usize, part: &str) -> Result<usize, Invalid> {
+    let count = count as i64;
+    if (-count..count).contains(&index) {
+        return Ok(index.rem_euclid(count) as usize);
+    }
+    Err(Invalid::new(key, format!("{index} is not one of the {part}'s {count} particles"))
+        .hint(format!("count from 0 to {}, or back from the end with -1 to -{count}", count - 1)))
+}
+
+/// Checks a part's moving pins.
+pub fn moves(moves: &[(i64, Path)], resolve: impl Fn(&str, i64) -> Result<usize, Invalid>) -> Checked {
+    let mut moved = std::collections::BTreeSet::new();
+    each("move", moves, |(index, path)| {
+        let particle = resolve("pin", *index)?;
+        path.validate("path")?;
+        let twice = || Invalid::new("", format!("particle {particle} already has a path")).hint("keep one");
+        moved.insert(particle).then_some(()).ok_or_else(twice)
+    })
 }

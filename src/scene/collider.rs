@@ -1,9 +1,11 @@
 //! Solids that particles and ropes touch.
 
+use std::sync::Arc;
+
 use glam::{DMat3, DQuat, DVec3};
 
-use super::Path;
 use super::check::{self, Checked};
+use super::{Mesh, Path, Shell};
 use crate::error::Invalid;
 
 /// A particle counts as touching a sphere within this share of their joint radius. It is some 16 roundings of an
@@ -18,13 +20,15 @@ const STICKY_FRICTION: f64 = 1e4;
 pub struct Collider {
     pub(crate) form: Form,
     pub(crate) center: DVec3,
-    /// But for a plane, it is a box with these half edges along its own axes, grown by `radius` all round.
+    /// It is a box with these half edges along its own axes, grown by `radius` all round; a mesh only lies within that.
     pub(crate) half_size: DVec3,
     pub(crate) radius: f64,
     rotation: DQuat,
     pub(crate) sticky: bool,
     friction: f64,
     pub(crate) path: Option<Path>,
+    /// A mesh's surface, or why it has none.
+    shell: Option<Result<Arc<Shell>, Invalid>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +39,7 @@ pub enum Form {
     /// Its own y axis points along this line between its ends.
     Capsule(DVec3),
     Box,
+    Mesh,
 }
 
 impl Collider {
@@ -59,8 +64,26 @@ impl Collider {
         Self::new(Form::Box, center.into(), size.into() / 2.0, 0.0)
     }
 
+    /// A surface of triangles, closed or open. It has no inside: things stay on the side on which they start. Its
+    /// centre is the middle of the box around it.
+    pub fn mesh(mesh: &Mesh) -> Self {
+        let shell = Shell::of(mesh).map(Arc::new);
+        let (center, half_size) = shell.as_ref().map_or(Default::default(), |shell| (shell.center, shell.half_size));
+        Self { shell: Some(shell), ..Self::new(Form::Mesh, center, half_size, 0.0) }
+    }
+
     fn new(form: Form, center: DVec3, half_size: DVec3, radius: f64) -> Self {
-        Self { form, center, half_size, radius, rotation: DQuat::IDENTITY, sticky: false, friction: 0.3, path: None }
+        Self {
+            form,
+            center,
+            half_size,
+            radius,
+            rotation: DQuat::IDENTITY,
+            sticky: false,
+            friction: 0.3,
+            path: None,
+            shell: None,
+        }
     }
 
     /// Turns it about its centre, which for a plane is its point.
@@ -83,6 +106,10 @@ impl Collider {
         Self { path: Some(path), ..self }
     }
 
+    pub(crate) fn shell(&self) -> Option<&Shell> {
+        self.shell.as_ref()?.as_deref().ok()
+    }
+
     pub(crate) fn grip(&self) -> f64 {
         if self.sticky { STICKY_FRICTION } else { self.friction }
     }
@@ -99,7 +126,7 @@ impl Collider {
                 let x = y.cross(if y.z.abs() < 0.9 { DVec3::Z } else { DVec3::X }).normalize();
                 DMat3::from_cols(x, y, x.cross(y))
             }
-            Form::Sphere | Form::Box => DMat3::IDENTITY,
+            Form::Sphere | Form::Box | Form::Mesh => DMat3::IDENTITY,
         };
         DMat3::from_quat(self.rotation.normalize()) * own
     }
@@ -142,6 +169,7 @@ impl Collider {
     pub(super) fn validate(&self) -> Checked {
         match self.form {
             Form::Sphere | Form::Box => check::vector("center", self.center, "m")?,
+            Form::Mesh => self.shell.clone().transpose().map(drop)?,
             Form::Capsule(_) => check::vector("from", self.center, "m")?,
             Form::Plane(normal) => {
                 check::vector("point", self.center, "m")?;
@@ -154,7 +182,7 @@ impl Collider {
         match self.form {
             Form::Sphere | Form::Capsule(_) => check::positive("radius", self.radius, "m")?,
             Form::Box => (2.0 * self.half_size).to_array().iter().try_for_each(|&e| check::positive("size", e, "m"))?,
-            Form::Plane(_) => {}
+            Form::Plane(_) | Form::Mesh => {}
         }
         if !self.rotation.normalize().is_finite() {
             return Err(Invalid::new("rotation", "is not a rotation").hint("give finite angles"));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{Collider, Drive, Mass, Point, Rope, Scene, Spring, Stiffness};
+use super::{Cloth, Collider, Drive, Mass, Point, Rope, Scene, Spring, Stiffness};
 
 /// One numbered particle.
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,7 +71,9 @@ impl Scene {
                 tie.iter().for_each(|&point| *tied_mass.entry(number(point)).or_default() += rope.mass_at(index));
             }
         }
-        let all = loose.chain(self.ropes.iter().flat_map(Rope::bodies)).enumerate();
+        let all =
+            loose.chain(self.ropes.iter().flat_map(Rope::bodies)).chain(self.cloths.iter().flat_map(Cloth::bodies));
+        let all = all.enumerate();
         all.map(move |(index, body)| Body { mass: body.mass + tied_mass.get(&index).unwrap_or(&0.0), ..body })
     }
 
@@ -87,12 +89,13 @@ impl Scene {
         self.in_each_copy(&self.springs, |spring| spring.ends).map(|(spring, ends)| Link { ends, law: spring.law() })
     }
 
-    /// The rope segments whose two particles need not be numbered in a row: those of networks, and at ties.
+    /// The links of ropes and cloths whose particles need not be numbered in a row: in networks, at ties, and in cloth.
     pub(crate) fn tie_links(&self) -> impl Iterator<Item = Link> {
-        self.ropes_tie_links().map(|(_, link)| link)
+        let threads = self.threads().map(|(_, line)| Link { ends: line.ends, law: line.law });
+        self.ropes_tie_links().map(|(_, link)| link).chain(threads)
     }
 
-    /// The same, each after its rope.
+    /// Those of ropes, each after its rope.
     pub(crate) fn ropes_tie_links(&self) -> impl Iterator<Item = (usize, Link)> {
         self.rope_copies().flat_map(move |(index, number)| {
             let rope = &self.ropes[index];
@@ -134,13 +137,17 @@ impl Scene {
         })
     }
 
-    /// The numbers of the particles in each loose particle and each copy of a rope, in order.
+    /// The numbers of the particles in each loose particle, each copy of a rope and each cloth, in order.
     pub(crate) fn strands(&self) -> impl Iterator<Item = Range<usize>> {
         let ropes = self.ropes.iter().flat_map(|rope| std::iter::repeat_n(rope.own().len(), rope.repeat.count));
-        std::iter::repeat_n(1, self.loose_count()).chain(ropes).filter(|&count| count > 0).scan(0, |first, count| {
-            *first += count;
-            Some(*first - count..*first)
-        })
+        std::iter::repeat_n(1, self.loose_count())
+            .chain(ropes)
+            .chain(self.cloths.iter().map(Cloth::particle_count))
+            .filter(|&count| count > 0)
+            .scan(0, |first, count| {
+                *first += count;
+                Some(*first - count..*first)
+            })
     }
 
     /// The distance across the particles, tracks and framed colliders at the start, in m; 1 for a single point.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use super::{Attractor, Collider, Particle, Rod, Rope, Scene, Spring, Track};
+use super::{Attractor, Cloth, Collider, Particle, Rod, Rope, Scene, Spring, Track};
 use crate::error::Invalid;
 
 /// Something that can be added to a [`Scene`].
@@ -41,6 +41,7 @@ parts! {
     Attractor: "attractor" in attractors,
     Track: "track" in tracks,
     Rope: "rope" in ropes,
+    Cloth: "cloth" in cloths,
     Collider: "collider" in colliders,
 }
 

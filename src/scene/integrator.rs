@@ -26,8 +26,11 @@ pub enum Integrator {
     /// The classic Runge–Kutta method. Fourth order; an oscillation very slowly loses energy.
     Rk4,
     /// BDF2, solved directly for displacements and tensions together. Second order, and stable at any stiffness. It
-    /// alone steps ropes that do not stretch, bending, friction, wind and anything that follows keyframes.
+    /// steps ropes that do not stretch, bending, friction, wind and anything that follows keyframes.
     Implicit,
+    /// Position-based dynamics in small steps. First order. It steps cloth, mesh colliders and gusts, with whatever
+    /// else their scene has.
+    Xpbd,
 }
 
 impl Integrator {
@@ -41,6 +44,7 @@ impl Integrator {
         Self::Heun,
         Self::Rk4,
         Self::Implicit,
+        Self::Xpbd,
     ];
 
     /// Its name in scene files and on the command line.
@@ -54,7 +58,12 @@ impl Integrator {
             Self::Heun => "heun",
             Self::Rk4 => "rk4",
             Self::Implicit => "implicit",
+            Self::Xpbd => "xpbd",
         }
+    }
+
+    pub(crate) fn is_explicit(self) -> bool {
+        !matches!(self, Self::Auto | Self::Implicit | Self::Xpbd)
     }
 
     pub(crate) fn gains_energy(self) -> bool {

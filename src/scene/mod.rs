@@ -2,12 +2,14 @@
 
 mod attractor;
 pub(crate) mod check;
+mod cloth;
 mod collider;
 mod expand;
 mod handle;
 mod integrator;
 mod lines;
 mod link;
+mod mesh;
 mod particle;
 mod path;
 mod point;
@@ -21,6 +23,8 @@ use glam::DVec3;
 
 use crate::error::{Invalid, Result};
 pub use attractor::Attractor;
+pub use cloth::{Cloth, Fabric, Springs};
+pub(crate) use cloth::{Patch, Rim};
 pub use collider::Collider;
 pub(crate) use collider::{Form, SKIN};
 pub(crate) use expand::{Bar, Body, Hooke, Link, bounds};
@@ -28,6 +32,8 @@ pub use handle::{Handle, Part};
 pub use integrator::Integrator;
 pub(crate) use lines::{Bend, Line, Winding};
 pub use link::{Rod, Spring};
+pub use mesh::Mesh;
+pub(crate) use mesh::Shell;
 pub(crate) use particle::Drive;
 pub use particle::Particle;
 pub(crate) use path::Keyframes;
@@ -39,12 +45,13 @@ pub use rope::Rope;
 pub(crate) use rope::{Mass, Stiffness};
 pub use track::Track;
 pub(crate) use track::{MOST_CORNERS, Piece};
+pub(crate) use wind::Gust;
 pub use wind::Wind;
 
 /// Particles, the links between them, what they touch, and how long to run.
 ///
 /// Particles are numbered from 0: each [`Particle`] in the order added, copy by copy, then each [`Rope`] from its
-/// start.
+/// start, then each [`Cloth`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     pub(crate) duration: f64,
@@ -62,6 +69,7 @@ pub struct Scene {
     pub(crate) attractors: Vec<Attractor>,
     pub(crate) tracks: Vec<Track>,
     pub(crate) ropes: Vec<Rope>,
+    pub(crate) cloths: Vec<Cloth>,
     pub(crate) colliders: Vec<Collider>,
 }
 
@@ -90,6 +98,7 @@ impl Scene {
             attractors: Vec::new(),
             tracks: Vec::new(),
             ropes: Vec::new(),
+            cloths: Vec::new(),
             colliders: Vec::new(),
         }
     }
@@ -111,13 +120,13 @@ impl Scene {
         self
     }
 
-    /// Sets the air that ropes move through. With `None`, the default, they are in a vacuum.
+    /// Sets the air that ropes and cloth move through. With `None`, the default, they are in a vacuum.
     pub fn set_wind(&mut self, wind: impl Into<Option<Wind>>) -> &mut Self {
         self.wind = wind.into();
         self
     }
 
-    /// Sets whether ropes collide with themselves and each other. The default is that they do not.
+    /// Sets whether ropes and cloths collide with themselves and each other. The default is that they do not.
     pub fn set_self_collision(&mut self, collide: bool) -> &mut Self {
         self.self_collision = collide;
         self
@@ -162,12 +171,16 @@ impl Scene {
         (self.duration * self.fps).round() as u64
     }
 
-    /// How many particles there are, those of ropes and their copies included.
+    /// How many particles there are, those of cloths, ropes and their copies included.
     pub fn particle_count(&self) -> usize {
+        self.cloths.iter().map(Cloth::particle_count).fold(self.first_cloth_particle(), usize::saturating_add)
+    }
+
+    pub(crate) fn first_cloth_particle(&self) -> usize {
         self.ropes.iter().map(Rope::particle_count).fold(self.loose_count(), usize::saturating_add)
     }
 
-    /// The particles that are not part of a rope, in all copies.
+    /// The particles that are not part of a rope or a cloth, in all copies.
     pub(crate) fn loose_count(&self) -> usize {
         self.particles.len().saturating_mul(self.copies.count)
     }
@@ -198,19 +211,23 @@ impl Scene {
 
     /// Whether any spring's force depends on velocity.
     pub(crate) fn is_damped(&self) -> bool {
-        self.ropes.iter().any(|rope| rope.damping > 0.0) || self.springs.iter().any(|spring| spring.damping > 0.0)
+        self.ropes.iter().any(|rope| rope.damping > 0.0)
+            || self.springs.iter().any(|spring| spring.damping > 0.0)
+            || self.cloths.iter().any(|cloth| cloth.lines().any(|line| line.law.damping > 0.0))
     }
 
-    /// Every path: those of particles, of ropes' pins and of colliders, in that order.
+    /// Every path: those of particles, of ropes' and cloths' pins and of colliders, in that order.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
-        let pins = self.ropes.iter().flat_map(|rope| &rope.moves).map(|(_, path)| path);
+        let pins = self.ropes.iter().flat_map(|rope| &rope.moves);
+        let pins = pins.chain(self.cloths.iter().flat_map(|cloth| &cloth.moves)).map(|(_, path)| path);
         let particles = self.particles.iter().filter_map(|particle| particle.path.as_ref());
         particles.chain(pins).chain(self.colliders.iter().filter_map(|collider| collider.path.as_ref()))
     }
 
-    /// Whether a rope's segments can part.
+    /// Whether a rope's segments or a cloth's threads can part.
     pub(crate) fn can_part(&self) -> bool {
         self.ropes.iter().any(|rope| rope.cut || rope.breaking_force.is_some())
+            || self.cloths.iter().any(Cloth::can_part)
     }
 
     pub(crate) fn ropes_collide(&self) -> bool {
@@ -222,7 +239,12 @@ impl Scene {
         self.drives().next().is_some()
             || self.paths().next().is_some()
             || self.ropes.iter().any(|rope| !rope.winch.0.is_empty())
-            || self.wind.is_some_and(|wind| wind.velocity != DVec3::ZERO)
+            || self.wind.is_some_and(|wind| wind.velocity != DVec3::ZERO || wind.gusts > 0.0)
+    }
+
+    /// The colliders that have an inside.
+    pub(crate) fn solids(&self) -> impl Iterator<Item = &Collider> {
+        self.colliders.iter().filter(|collider| collider.form != Form::Mesh)
     }
 
     /// Checks each part as it was given.
@@ -243,6 +265,7 @@ impl Scene {
         check::count("track", self.tracks.iter().map(|track| track.points.len()).sum(), 0..=track::MOST_PIECES)?;
         check::each("particle", &self.particles, |particle| particle.validate(self))?;
         check::each("rope", &self.ropes, Rope::validate)?;
+        check::each("cloth", &self.cloths, Cloth::validate)?;
         for (index, rope) in self.ropes.iter().enumerate() {
             rope.validate_ties(self, index).map_err(|invalid| invalid.within(format_args!("rope.{index}")))?;
         }
@@ -252,7 +275,10 @@ impl Scene {
         self.validate_copies()?;
         check::each("collider", &self.colliders, Collider::validate)?;
         match self.particle_count() {
-            0 => Err(Invalid::new("", "the scene has no particles").hint("add a [[rope]] or a [[particle]]")),
+            0 => {
+                Err(Invalid::new("", "the scene has no particles")
+                    .hint("add a [[rope]], a [[cloth]] or a [[particle]]"))
+            }
             count => check::total_particles("rope", count),
         }
     }

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{Handle, Particle, Path, Rope, Scene};
+use super::{Cloth, Handle, Particle, Path, Rope, Scene};
 use crate::error::{Invalid, Result, suggest};
 
-/// Any one particle: a [`Particle`]'s handle converts into one, and [`Handle::particle`] picks one of a rope's.
-/// Where there are copies, it is the one in the first copy.
+/// Any one particle: a [`Particle`]'s handle converts into one, and `particle` on the handle of a rope or a cloth
+/// picks one of theirs. Where there are copies, it is the one in the first copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Point(pub(crate) Place);
 
@@ -16,6 +16,17 @@ pub struct Point(pub(crate) Place);
 pub enum Place {
     Loose(usize),
     OnRope { rope: usize, index: i64 },
+    OnCloth { cloth: usize, index: i64 },
+}
+
+impl Place {
+    fn part(self) -> &'static str {
+        match self {
+            Self::Loose(_) => "particle",
+            Self::OnRope { .. } => "rope",
+            Self::OnCloth { .. } => "cloth",
+        }
+    }
 }
 
 impl From<Handle<Particle>> for Point {
@@ -28,6 +39,13 @@ impl Handle<Rope> {
     /// One of the rope's particles. A negative index counts from the end: −1 is the last.
     pub fn particle(self, index: i64) -> Point {
         Point(Place::OnRope { rope: self.index, index })
+    }
+}
+
+impl Handle<Cloth> {
+    /// One of the cloth's particles. A negative index counts from the end: −1 is the last.
+    pub fn particle(self, index: i64) -> Point {
+        Point(Place::OnCloth { cloth: self.index, index })
     }
 }
 
@@ -47,10 +65,15 @@ impl Scene {
         Ok(first..first.saturating_add(count))
     }
 
-    /// Finds a particle by its name, or one of a named rope's by a name such as `cord[-1]`.
+    /// Finds a particle by its name, or one of a named rope's or cloth's by a name such as `cord[-1]`.
     pub fn find(&self, name: &str) -> Result<Point> {
         let loose = self.particles.iter().map(|particle| particle.name.as_deref());
-        Ok(Names::new(loose, self.ropes.iter().map(|rope| rope.name.as_deref()))?.find(name)?)
+        Ok(Names::new(
+            loose,
+            self.ropes.iter().map(|rope| rope.name.as_deref()),
+            self.cloths.iter().map(|cloth| cloth.name.as_deref()),
+        )?
+        .find(name)?)
     }
 
     pub(crate) fn rope_starts(&self) -> Vec<usize> {
@@ -61,10 +84,11 @@ impl Scene {
 
     /// Gives the number of any point of a valid scene.
     pub(crate) fn numbering(&self) -> impl Fn(Point) -> usize {
-        let starts = self.rope_starts();
+        let (starts, cloths) = (self.rope_starts(), self.placed_cloths().map(|(first, _)| first).collect::<Vec<_>>());
         move |point| match self.untie(point) {
             Place::Loose(index) => index,
             Place::OnRope { rope, index } => starts[rope] + index as usize - self.ropes[rope].own().start,
+            Place::OnCloth { cloth, index } => cloths[cloth] + index as usize,
         }
     }
 
@@ -73,6 +97,7 @@ impl Scene {
         match self.untie(point) {
             Place::Loose(index) => self.particles[index].position,
             Place::OnRope { rope, index } => self.ropes[rope].point(index as usize),
+            Place::OnCloth { cloth, index } => self.cloths[cloth].point(index as usize),
         }
     }
 
@@ -87,6 +112,11 @@ impl Scene {
                 let path = rope.path_of(index).map(|number| rope.moves[number].1.clone());
                 rope.pinned().any(|pin| pin == index).then(|| path.unwrap_or_default())
             }
+            Place::OnCloth { cloth, index } => {
+                let (cloth, index) = (&self.cloths[cloth], index as usize);
+                let path = cloth.path_of(index).map(|number| cloth.moves[number].1.clone());
+                cloth.is_held(index).then(|| path.unwrap_or_default())
+            }
         }
     }
 
@@ -100,15 +130,25 @@ impl Scene {
                 None => return Place::OnRope { rope: number, index },
             }
         }
-        place
+        match place {
+            Place::OnCloth { cloth, index } => {
+                Place::OnCloth { cloth, index: index.rem_euclid(self.cloths[cloth].particle_count() as i64) }
+            }
+            loose => loose,
+        }
     }
 
-    /// Checks that a point exists among the particles and the first `ropes` ropes.
+    /// Checks that a point exists among the particles, the cloths and the first `ropes` ropes.
     pub(crate) fn check_point(&self, key: &str, Point(place): Point, ropes: usize) -> Result<(), Invalid> {
         match place {
             Place::Loose(index) => {
                 Handle::<Particle>::new(index).get(self).map(drop).map_err(|foreign| foreign.within(key))
             }
+            Place::OnCloth { cloth, index } => Handle::<Cloth>::new(cloth)
+                .get(self)
+                .map_err(|foreign| foreign.within(key))?
+                .resolve(key, index)
+                .map(drop),
             Place::OnRope { rope, index } => {
                 Handle::<Rope>::new(rope).get(self).map_err(|foreign| foreign.within(key))?.resolve(key, index)?;
                 if rope < ropes {
@@ -121,7 +161,7 @@ impl Scene {
     }
 }
 
-/// The names of a scene's particles and ropes.
+/// The names of a scene's particles, ropes and cloths.
 pub struct Names {
     places: std::collections::BTreeMap<String, Place>,
 }
@@ -130,11 +170,13 @@ impl Names {
     pub fn new<'a>(
         loose: impl Iterator<Item = Option<&'a str>>,
         ropes: impl Iterator<Item = Option<&'a str>>,
+        cloths: impl Iterator<Item = Option<&'a str>>,
     ) -> Result<Self, Invalid> {
         let loose = loose.enumerate().map(|(index, name)| (name, "particle", index, Place::Loose(index)));
         let ropes = ropes.enumerate().map(|(rope, name)| (name, "rope", rope, Place::OnRope { rope, index: 0 }));
+        let cloths = cloths.enumerate().map(|(cloth, name)| (name, "cloth", cloth, Place::OnCloth { cloth, index: 0 }));
         let mut places = std::collections::BTreeMap::new();
-        for (name, table, index, place) in loose.chain(ropes) {
+        for (name, table, index, place) in loose.chain(ropes).chain(cloths) {
             if let Some(name) = name.filter(|name| places.insert(name.to_string(), place).is_some()) {
                 let key = format!("{table}.{index}.name");
                 return Err(Invalid::new(key, format!("`{name}` is already taken")).hint("give each its own name"));
@@ -150,7 +192,8 @@ impl Names {
         match (self.places.get(name), indexed) {
             (Some(&place @ Place::Loose(_)), _) => Ok(Point(place)),
             (_, Some((&Place::OnRope { rope, .. }, index))) => Ok(Point(Place::OnRope { rope, index })),
-            (Some(_), _) => Err(Invalid::new("", format!("`{name}` is a whole rope"))
+            (_, Some((&Place::OnCloth { cloth, .. }, index))) => Ok(Point(Place::OnCloth { cloth, index })),
+            (Some(place), _) => Err(Invalid::new("", format!("`{name}` is a whole {}", place.part()))
                 .hint(format!("name one of its particles, as in `{name}[0]` or `{name}[-1]`"))),
             (None, _) => {
                 let known: Vec<&str> = self.places.keys().map(String::as_str).collect();

@@ -56,16 +56,19 @@ impl Scene {
     /// This scene with as near to `particles` particles as whole copies allow.
     ///
     /// The copies fill the space that the scene's own did. What had none gets them side by side. Particles are
-    /// repeated only if the scene has no ropes, or repeats them already.
+    /// repeated only if the scene has no ropes or cloth, or repeats them already. A cloth's grid is made finer or
+    /// coarser instead.
     pub fn resized(&self, particles: usize) -> Result<Self> {
         /// The width of a band of new copies, as a share of the size of one.
         const BAND: f64 = 0.1;
         let size = self.settled()?.size();
         check::count("particles", particles, 1..=MAX_PARTICLES)?;
-        if let Some(reason) = self.reason_not_to_repeat() {
+        let meshed = self.cloths.iter().any(|cloth| !cloth.is_grid()).then_some("a cloth is a mesh");
+        if let Some(reason) = self.reason_not_to_repeat().or(meshed) {
             return Err(Invalid::new("particles", format!("this scene cannot be resized, because {reason}")).into());
         }
-        let kept = if self.copies.count == 1 && !self.ropes.is_empty() { self.loose_count() } else { 0 };
+        let kept =
+            if self.copies.count == 1 && self.particle_count() > self.loose_count() { self.loose_count() } else { 0 };
         let growth = particles.saturating_sub(kept) as f64 / (self.particle_count() - kept) as f64;
         let mut scene = self.clone();
         if kept == 0 && !self.particles.is_empty() {
@@ -75,6 +78,7 @@ impl Scene {
             let span = rope.point(rope.particles - 1) - rope.point(0);
             rope.repeat = rope.repeat.grown(growth, span.cross(DVec3::Y).normalize_or(DVec3::Z) * BAND * span.length());
         }
+        scene.cloths.iter_mut().for_each(|cloth| *cloth = cloth.refined(growth));
         scene.validate_parts()?;
         Ok(scene)
     }
@@ -116,6 +120,9 @@ impl Scene {
 
     fn reason_not_to_repeat(&self) -> Option<&'static str> {
         let ends = self.springs.iter().map(|spring| spring.ends).chain(self.rods.iter().map(|rod| rod.ends));
+        if ends.clone().flatten().any(|end| matches!(end.0, Place::OnCloth { .. })) {
+            return Some("a cloth is joined to something");
+        }
         if self.ropes.iter().any(Rope::is_tied) || ends.flatten().any(|end| matches!(end.0, Place::OnRope { .. })) {
             return Some("a rope is joined to something");
         }

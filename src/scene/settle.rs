@@ -22,6 +22,8 @@ impl Scene {
         self.validate_parts()?;
         let (mut scene, pieces) = (self.clone(), self.pieces());
         scene.put_carts_on_tracks(&pieces)?;
+        let explicit = scene.integrator.is_explicit();
+        scene.cloths.iter_mut().for_each(|cloth| cloth.as_springs = explicit);
         scene.move_tied_ends();
         for index in 0..scene.rods.len() {
             let rod = &scene.rods[index];

@@ -68,7 +68,10 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
 pub fn pays(scene: &Scene) -> bool {
     let alike = scene.colliders.is_empty() && scene.rods.is_empty() && !scene.has_carts() && scene.substeps.is_none();
     let stiff = |ringing: &f64| ringing / super::substeps::FASTEST_ANGLE > STIFF;
-    alike && !scene.ropes.is_empty() && Rates::new(scene).ringing[scene.loose_count()..].iter().any(stiff)
+    alike
+        && scene.cloths.is_empty()
+        && !scene.ropes.is_empty()
+        && Rates::new(scene).ringing[scene.loose_count()..].iter().any(stiff)
 }
 
 pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {

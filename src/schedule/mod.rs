@@ -6,16 +6,20 @@ mod rates;
 mod runaway;
 mod stage;
 mod substeps;
+mod sweep;
+mod xpbd;
 
 use glam::DVec3;
 
 use crate::error::Invalid;
+use crate::scene::check::MAX_SUBSTEPS;
 use crate::scene::{Integrator, Scene};
 use crate::topology;
 pub use phase::Phase;
 pub use rates::Rates;
 pub use runaway::SpeedLimit;
 pub use stage::{Goal, Program, Stage, passes};
+pub use sweep::Sweep;
 
 /// The f32 backends add a particle's displacement to its position at least once in this many substeps.
 pub const BATCH: u32 = 32;
@@ -47,7 +51,9 @@ impl Schedule {
         let integrator = choose(&one_of_each)?;
         check_constraints(&one_of_each, integrator)?;
         let substeps_needed = substeps::needed(&one_of_each, integrator)?;
-        let substeps = scene.substeps.unwrap_or(substeps_needed);
+        let most =
+            if integrator == Integrator::Xpbd { (xpbd::most(scene) / scene.fps).ceil() as u32 } else { u32::MAX };
+        let substeps = scene.substeps.unwrap_or(substeps_needed.min(most).min(MAX_SUBSTEPS));
         Ok(Self {
             integrator,
             substeps,
@@ -64,7 +70,8 @@ impl Schedule {
         const ITERATION: u64 = 40;
         let iterations =
             self.program.phases.iter().map(|phase| if let Phase::Solve(most) = phase { 3.min(*most) } else { 0 });
-        u64::from(self.substeps) * (ITERATION * u64::from(iterations.sum::<u32>())).max(1)
+        let sweeps = self.program.sweeps.iter().map(|sweep| if *sweep == Sweep::Meet { 100 } else { 2 });
+        u64::from(self.substeps) * (ITERATION * u64::from(iterations.sum::<u32>()) + sweeps.sum::<u64>()).max(1)
     }
 
     /// One substep so short that nothing moves in it, but in which rods, tracks and colliders act.
@@ -88,18 +95,31 @@ impl Schedule {
 }
 
 fn choose(scene: &Scene) -> Result<Integrator, Invalid> {
-    match (scene.integrator, implicit::needed_for(scene)) {
-        (Integrator::Implicit, _) | (Integrator::Auto, Some(_)) => Ok(Integrator::Implicit),
-        (Integrator::Auto, None) => Ok(if implicit::pays(scene) { Integrator::Implicit } else { Integrator::Verlet }),
-        (named, None) => Ok(named),
-        (named, Some((key, what))) => Err(Invalid::new(key, format!("`{named}` cannot step {what}"))
-            .hint("leave `integrator` at `auto`, or set it to `implicit`")),
+    let for_implicit = implicit::needed_for(scene);
+    let for_xpbd = xpbd::needed_for(scene).or_else(|| {
+        let springs_beside =
+            !scene.cloths.is_empty() && (for_implicit.is_some() || scene.integrator == Integrator::Implicit);
+        springs_beside.then(|| for_implicit.clone().unwrap_or(("cloth.0".into(), "cloth")))
+    });
+    let refuse = |(key, what): (String, &str), able: Integrator| {
+        Err(Invalid::new(key, format!("`{}` cannot step {what}", scene.integrator))
+            .hint(format!("leave `integrator` at `auto`, or set it to `{able}`")))
+    };
+    match (scene.integrator, for_xpbd, for_implicit) {
+        (Integrator::Xpbd, ..) | (Integrator::Auto, Some(_), _) => Ok(Integrator::Xpbd),
+        (_, Some(need), _) => refuse(need, Integrator::Xpbd),
+        (Integrator::Implicit, ..) | (Integrator::Auto, _, Some(_)) => Ok(Integrator::Implicit),
+        (_, _, Some(need)) => refuse(need, Integrator::Implicit),
+        (Integrator::Auto, ..) => Ok(if implicit::pays(scene) { Integrator::Implicit } else { Integrator::Verlet }),
+        (named, ..) => Ok(named),
     }
 }
 
 fn check_constraints(scene: &Scene, integrator: Integrator) -> Result<(), Invalid> {
-    if integrator == Integrator::Implicit {
-        return Ok(());
+    match integrator {
+        Integrator::Implicit => return Ok(()),
+        Integrator::Xpbd => return xpbd::check(scene),
+        _ => {}
     }
     if integrator != Integrator::Verlet && (!scene.rods.is_empty() || scene.has_carts()) {
         let cause = format!(
@@ -148,13 +168,17 @@ pub enum Cause {
     Speed,
     /// Its line does not stretch, and was pulled far past its length.
     Stretched,
-    /// Its segment has more contacts than there is room for.
+    /// Its segment or its cloth has more contacts than there is room for.
     Crowded,
 }
 
 impl Runaway {
     pub fn too_fast(frame: u64, particle: usize) -> Self {
         Self { frame, particle, cause: Cause::Speed }
+    }
+
+    pub fn crowded(frame: u64, particle: usize) -> Self {
+        Self { frame, particle, cause: Cause::Crowded }
     }
 
     /// From four times the particle, plus the cause.

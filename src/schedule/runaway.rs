@@ -46,8 +46,8 @@ impl SpeedLimit {
             at_start: (twice_energy / lightest).sqrt(),
             growth: scene.gravity.length() * (mass / lightest).sqrt() + driving / lightest,
             margin: match integrator {
-                // It is stable, and paths, winches, wind and bending give energy that is not counted here.
-                Integrator::Implicit => CHANGED_MARGIN,
+                // They are stable, and paths, winches, wind and bending give energy that is not counted here.
+                Integrator::Implicit | Integrator::Xpbd => CHANGED_MARGIN,
                 _ if integrator.gains_energy() => GAINING_MARGIN,
                 _ => MARGIN,
             },

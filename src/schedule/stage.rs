@@ -1,6 +1,6 @@
 //! The stages of a substep. Every backend matches on all of them, so a new one does not compile until each has it.
 
-use super::Phase;
+use super::{Phase, Sweep};
 use crate::scene::{Integrator, Scene};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,8 +93,9 @@ pub struct Program {
     /// Runs once before any number of substeps.
     pub opening: Vec<Stage>,
     pub substep: Vec<Stage>,
-    /// The implicit solver has these in place of stages.
+    /// The implicit solver has phases in place of stages, and `xpbd` has sweeps.
     pub phases: Vec<Phase>,
+    pub sweeps: Vec<Sweep>,
 }
 
 impl Program {
@@ -104,6 +105,7 @@ impl Program {
         let forces = |time: f64| vec![Springs, Fields(time)];
         let (mut opening, mut substep) = match integrator {
             Integrator::Implicit => return Self { phases: Phase::all(scene), ..Self::default() },
+            Integrator::Xpbd => return Self { sweeps: Sweep::all(scene), ..Self::default() },
             Integrator::SymplecticEuler => (vec![], [forces(0.0), vec![Kick(1.0), Drift, Contact]].concat()),
             Integrator::Euler => (vec![], runge_kutta(&[(1.0, 0.0)])),
             Integrator::Midpoint => (vec![], runge_kutta(&[(0.0, 0.5), (1.0, 0.0)])),
@@ -120,7 +122,7 @@ impl Program {
         };
         opening.retain(|stage| stage.acts_on(scene));
         substep.retain(|stage| stage.acts_on(scene));
-        Self { opening, substep, phases: Vec::new() }
+        Self { opening, substep, ..Self::default() }
     }
 
     /// The stages of a first substep, in order.
@@ -137,6 +139,7 @@ impl Program {
         let stages = (1..).zip(self.stages()).map(|(count, stage)| (stage.name(), cut(count)));
         stages
             .chain(Phase::parts(&self.phases).map(|(name, phases)| (name, Self { phases, ..Self::default() })))
+            .chain(Sweep::parts(&self.sweeps).map(|(name, sweeps)| (name, Self { sweeps, ..Self::default() })))
             .collect()
     }
 

@@ -29,6 +29,7 @@ const SHORTEST_HORIZON: f64 = 10.0;
 pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
     let per_second = match integrator {
         Integrator::Implicit => super::implicit::substeps_a_second(scene)?,
+        Integrator::Xpbd => return Ok((super::xpbd::substeps_a_second(scene) / scene.fps).ceil().max(1.0) as u32),
         explicit => substeps_a_second(scene, explicit),
     };
     let substeps = (per_second / scene.fps).ceil().max(1.0);

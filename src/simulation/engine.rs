@@ -1,4 +1,6 @@
-//! The three backends of both solvers behind one set of calls.
+//! The three backends of all solvers behind one set of calls.
+
+use std::borrow::Borrow;
 
 use super::{Backend, Options};
 use crate::cpu::{self, Cpu};
@@ -18,6 +20,9 @@ pub enum Engine {
     ImplicitGpu(Box<gpu::Implicit>),
     ImplicitCpu(Box<cpu::Implicit>),
     ImplicitReference(Box<reference::Implicit>),
+    XpbdGpu(Box<gpu::Xpbd>),
+    XpbdCpu(Box<cpu::Xpbd>),
+    XpbdReference(Box<reference::Xpbd>),
 }
 
 /// Evaluates one expression on a device's solver, and another on the host's.
@@ -26,36 +31,39 @@ macro_rules! either {
         match $engine {
             Engine::Gpu($device) => $on_device,
             Engine::ImplicitGpu($device) => $on_device,
+            Engine::XpbdGpu($device) => $on_device,
             Engine::Cpu($host) => $on_host,
             Engine::ImplicitCpu($host) => $on_host,
+            Engine::XpbdCpu($host) => $on_host,
             Engine::Reference($host) => $on_host,
             Engine::ImplicitReference($host) => $on_host,
+            Engine::XpbdReference($host) => $on_host,
         }
     };
 }
 
 impl Engine {
     pub fn new(scene: &Scene, schedule: &Schedule, options: Options) -> Result<Self> {
-        options.threads.map_or(Ok(()), |threads| check::count("threads", threads, 1..=MOST_THREADS))?;
-        let implicit = schedule.integrator == Integrator::Implicit;
-        let gpu = match options.backend {
-            Backend::Reference if implicit => {
+        use Integrator::{Implicit, Xpbd};
+        let (&Schedule { integrator, substeps, h, ref program, .. }, threads) = (schedule, options.threads);
+        threads.map_or(Ok(()), |threads| check::count("threads", threads, 1..=MOST_THREADS))?;
+        let gpu = match (options.backend, integrator) {
+            (Backend::Reference, Implicit) => {
                 return Ok(Self::ImplicitReference(reference::Implicit::new(scene).into()));
             }
-            Backend::Reference => return Ok(Self::Reference(Reference::new(scene).into())),
-            Backend::Cpu => None,
-            Backend::Gpu => Some(options.gpu.map_or_else(Gpu::open, Ok)?),
-            Backend::Auto => options.gpu.or_else(Gpu::hardware).filter(|gpu| !gpu.is_software()),
+            (Backend::Reference, Xpbd) => return Ok(Self::XpbdReference(reference::Xpbd::new(scene, h).into())),
+            (Backend::Reference, _) => return Ok(Self::Reference(Reference::new(scene).into())),
+            (Backend::Cpu, _) => None,
+            (Backend::Gpu, _) => Some(options.gpu.map_or_else(Gpu::open, Ok)?),
+            (Backend::Auto, _) => options.gpu.or_else(Gpu::hardware).filter(|gpu| !gpu.is_software()),
         };
-        Ok(match gpu {
-            Some(gpu) if implicit => {
-                Self::ImplicitGpu(gpu::Implicit::new(gpu, scene, &schedule.program.phases)?.into())
-            }
-            Some(gpu) => Self::Gpu(GpuSolver::new(gpu, scene, &schedule.program)?.into()),
-            None if implicit => {
-                Self::ImplicitCpu(cpu::Implicit::new(scene, schedule.substeps, options.threads)?.into())
-            }
-            None => Self::Cpu(Cpu::new(scene, schedule.substeps, options.threads)?.into()),
+        Ok(match (gpu, integrator) {
+            (Some(gpu), Implicit) => Self::ImplicitGpu(gpu::Implicit::new(gpu, scene, &program.phases)?.into()),
+            (Some(gpu), Xpbd) => Self::XpbdGpu(gpu::Xpbd::new(gpu, scene, h)?.into()),
+            (Some(gpu), _) => Self::Gpu(GpuSolver::new(gpu, scene, program)?.into()),
+            (None, Implicit) => Self::ImplicitCpu(cpu::Implicit::new(scene, substeps, threads)?.into()),
+            (None, Xpbd) => Self::XpbdCpu(cpu::Xpbd::new(scene, h, threads)?.into()),
+            (None, _) => Self::Cpu(Cpu::new(scene, substeps, threads)?.into()),
         })
     }
 
@@ -67,13 +75,24 @@ impl Engine {
             Self::ImplicitGpu(gpu) => gpu.advance(&program.phases, stride)?,
             Self::ImplicitCpu(cpu) => cpu.advance(&program.phases, stride),
             Self::ImplicitReference(reference) => reference.advance(&program.phases, stride),
+            Self::XpbdGpu(gpu) => gpu.advance(&program.sweeps, stride)?,
+            Self::XpbdCpu(cpu) => cpu.advance(&program.sweeps, stride),
+            Self::XpbdReference(reference) => reference.advance(&program.sweeps, stride),
         }
         Ok(())
     }
 
     /// Takes up changed constants. The scene must keep what the backends are set up for; see `Simulation::change`.
     pub fn retune(&mut self, scene: &Scene) {
-        either!(self, solver => solver.retune(scene), solver => solver.retune(scene));
+        match self {
+            Self::Gpu(gpu) => gpu.retune(scene),
+            Self::Cpu(cpu) => cpu.retune(scene),
+            Self::Reference(reference) => reference.retune(scene),
+            Self::ImplicitGpu(gpu) => gpu.retune(scene),
+            Self::ImplicitCpu(cpu) => cpu.retune(scene),
+            Self::ImplicitReference(reference) => reference.retune(scene),
+            Self::XpbdGpu(_) | Self::XpbdCpu(_) | Self::XpbdReference(_) => {}
+        }
     }
 
     /// Takes up changed keyframes, of things that already had some.
@@ -82,6 +101,9 @@ impl Engine {
             Self::ImplicitGpu(gpu) => gpu.recue(scene),
             Self::ImplicitCpu(cpu) => cpu.recue(scene),
             Self::ImplicitReference(reference) => reference.recue(scene),
+            Self::XpbdGpu(gpu) => gpu.recue(scene),
+            Self::XpbdCpu(cpu) => cpu.recue(scene),
+            Self::XpbdReference(reference) => reference.recue(scene),
             Self::Gpu(_) | Self::Cpu(_) | Self::Reference(_) => {}
         }
     }
@@ -97,15 +119,16 @@ impl Engine {
 
     /// Goes to frame 0. The explicit solvers need no whole state, which spares the memory for one.
     pub fn start(&mut self, scene: &Scene, h: f64) -> Result<()> {
-        self.load_with(scene.bodies().map(Sample::from), || State::at_start(scene).primed(scene, h))
+        self.load_with(scene, scene.bodies().map(Sample::from), || State::at_start(scene).primed(scene, h))
     }
 
-    pub fn load(&mut self, state: &State) -> Result<()> {
-        self.load_with(state.samples(), || state)
+    pub fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
+        self.load_with(scene, state.samples(), || state)
     }
 
-    fn load_with<S: std::borrow::Borrow<State>>(
+    fn load_with<S: Borrow<State>>(
         &mut self,
+        scene: &Scene,
         samples: impl Iterator<Item = Sample>,
         whole: impl FnOnce() -> S,
     ) -> Result<()> {
@@ -116,6 +139,9 @@ impl Engine {
             Self::ImplicitGpu(gpu) => pollster::block_on(gpu.load(whole().borrow()))?,
             Self::ImplicitCpu(cpu) => cpu.load(whole().borrow()),
             Self::ImplicitReference(reference) => reference.load(whole().borrow()),
+            Self::XpbdGpu(gpu) => pollster::block_on(gpu.load(scene, whole().borrow()))?,
+            Self::XpbdCpu(cpu) => cpu.load(scene, whole().borrow()),
+            Self::XpbdReference(reference) => reference.load(whole().borrow()),
         }
         Ok(())
     }
@@ -132,9 +158,9 @@ impl Engine {
 
     pub fn backend(&self) -> Backend {
         match self {
-            Self::Gpu(_) | Self::ImplicitGpu(_) => Backend::Gpu,
-            Self::Cpu(_) | Self::ImplicitCpu(_) => Backend::Cpu,
-            Self::Reference(_) | Self::ImplicitReference(_) => Backend::Reference,
+            Self::Gpu(_) | Self::ImplicitGpu(_) | Self::XpbdGpu(_) => Backend::Gpu,
+            Self::Cpu(_) | Self::ImplicitCpu(_) | Self::XpbdCpu(_) => Backend::Cpu,
+            Self::Reference(_) | Self::ImplicitReference(_) | Self::XpbdReference(_) => Backend::Reference,
         }
     }
 
@@ -142,6 +168,7 @@ impl Engine {
         match self {
             Self::Cpu(cpu) => cpu.describe(),
             Self::ImplicitCpu(cpu) => cpu.describe(),
+            Self::XpbdCpu(cpu) => cpu.describe(),
             _ => self.on_device().map_or("f64, 1 thread".into(), |(gpu, _)| gpu.to_string()),
         }
     }

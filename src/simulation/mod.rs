@@ -1,5 +1,6 @@
 //! The one facade over the backends.
 
+mod cloth;
 mod engine;
 mod options;
 mod readings;
@@ -73,11 +74,12 @@ impl Simulation {
         self.snapshot().await
     }
 
-    /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors, gravity and wind stay. Ropes are
-    /// whole again, and pins, colliders and winches follow the scene's own keyframes.
+    /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors, gravity and wind stay. Ropes and
+    /// cloths are whole again, and pins, colliders and winches follow the scene's own keyframes.
     pub fn reset(&mut self) -> Result<()> {
         self.frame = 0;
         self.undo_work();
+        self.mend_cuts()?;
         self.engine.start(&self.scene, self.schedule.h)
     }
 
@@ -124,7 +126,7 @@ impl Simulation {
     /// Goes on from a state of this scene, whichever backend it came from.
     pub(crate) fn restore(&mut self, state: &State) -> Result<()> {
         self.frame = state.frame;
-        self.engine.load(state)
+        self.engine.load(&self.scene, state)
     }
 
     /// The state as it is, sound or not.
@@ -141,6 +143,12 @@ impl Simulation {
     pub(crate) fn blow_up(&self, runaway: Runaway) -> Error {
         let Schedule { substeps, substeps_needed, .. } = self.schedule;
         let (time, particle) = ((runaway.frame + 1) as f64 / self.scene.fps, runaway.particle);
+        if let (Cause::Crowded, Integrator::Xpbd) = (runaway.cause, self.integrator()) {
+            return Error::TooLarge(format!(
+                "at t = {time:.4} s, there are more contacts around particle {particle} than there is room for\n  \
+                 hint: start the parts further apart, or make their meshes more alike in fineness; `cpu` has the most room"
+            ));
+        }
         let (cause, hint) = match runaway.cause {
             Cause::Stretched => (
                 "it does not stretch, and was pulled far past its length",

@@ -6,7 +6,7 @@ use super::Simulation;
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::reference::Reference;
-use crate::scene::{Handle, Link, Spring};
+use crate::scene::{Handle, Integrator, Link, Spring};
 use crate::schedule::Stride;
 use crate::state::State;
 
@@ -78,6 +78,10 @@ impl Simulation {
     /// The tension in each spring, then each rod, then each rope segment that is whole, in a state of this simulation.
     pub fn tensions(&self, state: &State) -> Result<Vec<Tension>> {
         same_size(&self.scene, state)?;
+        if self.integrator() == Integrator::Xpbd {
+            let tensions = self.a_substep_after(state).tensions.into_iter().enumerate();
+            return Ok(self.listed(tensions.map(|(line, tension)| state.is_intact(line).then_some(tension)).collect()));
+        }
         if !state.memory.tensions.is_empty() {
             return Ok(self.solved_tensions(state));
         }
@@ -96,18 +100,10 @@ impl Simulation {
         Ok(lines.filter(|(_, tension)| tension.is_none()).map(|(line, _)| line.ends).collect())
     }
 
-    /// The force that ropes, springs and rods put on each fixed particle, in a state of this simulation. The weight
-    /// of the rope that a pin stands for is included.
+    /// The force that ropes, cloth, springs and rods put on each fixed particle, in a state of this simulation. The
+    /// weight of the rope or the cloth that a pin stands for is included.
     pub fn pin_forces(&self, state: &State) -> Result<Vec<PinForce>> {
-        let mut forces = vec![DVec3::ZERO; state.positions.len()];
-        for Tension { particles: [a, b], newtons } in self.tensions(state)? {
-            let pull = newtons * (state.positions[b] - state.positions[a]).normalize_or_zero();
-            (forces[a], forces[b]) = (forces[a] + pull, forces[b] - pull);
-        }
-        for (_, [a, b], force) in self.bending_forces(state) {
-            let shear = force.reject_from_normalized((state.positions[b] - state.positions[a]).normalize_or_zero());
-            (forces[a], forces[b]) = (forces[a] + shear, forces[b] - shear);
-        }
+        let forces = self.forces_of_links(state)?;
         let own_mass = |particle: usize| {
             let loose = &self.scene.particles;
             if particle < self.scene.loose_count() { loose[particle % loose.len()].mass } else { 0.0 }
@@ -121,6 +117,27 @@ impl Simulation {
         Ok(pins.map(force).collect())
     }
 
+    /// On each particle.
+    fn forces_of_links(&self, state: &State) -> Result<Vec<DVec3>> {
+        same_size(&self.scene, state)?;
+        if self.integrator() == Integrator::Xpbd {
+            let reference = self.a_substep_after(state);
+            return Ok((0..state.positions.len())
+                .map(|particle| reference.force_on(particle, self.schedule.h))
+                .collect());
+        }
+        let mut forces = vec![DVec3::ZERO; state.positions.len()];
+        for Tension { particles: [a, b], newtons } in self.tensions(state)? {
+            let pull = newtons * (state.positions[b] - state.positions[a]).normalize_or_zero();
+            (forces[a], forces[b]) = (forces[a] + pull, forces[b] - pull);
+        }
+        for (_, [a, b], force) in self.bending_forces(state) {
+            let shear = force.reject_from_normalized((state.positions[b] - state.positions[a]).normalize_or_zero());
+            (forces[a], forces[b]) = (forces[a] + shear, forces[b] - shear);
+        }
+        Ok(forces)
+    }
+
     /// The implicit solver's tensions, with the part of the bending forces that lies along each segment.
     fn solved_tensions(&self, state: &State) -> Vec<Tension> {
         let mut tensions = state.memory.tensions.clone();
@@ -128,6 +145,11 @@ impl Simulation {
             let along = force.dot((state.positions[b] - state.positions[a]).normalize_or_zero());
             tensions[line] = tensions[line].map(|tension| tension + along);
         }
+        self.listed(tensions)
+    }
+
+    /// From one for each line, which is `None` if it has parted.
+    fn listed(&self, tensions: Vec<Option<f64>>) -> Vec<Tension> {
         let intact = self.scene.lines().zip(tensions);
         let mut all: Vec<_> =
             intact.filter_map(|(line, tension)| Some(Tension { particles: line.ends, newtons: tension? })).collect();

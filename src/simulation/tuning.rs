@@ -42,7 +42,7 @@ impl Simulation {
         self.change(|scene| Ok(_ = scene.set_gravity(gravity)))
     }
 
-    /// Sets the air that ropes move through; `None` is a vacuum.
+    /// Sets the air that ropes and cloth move through; `None` is a vacuum.
     pub fn set_wind(&mut self, wind: impl Into<Option<Wind>>) -> Result<()> {
         self.change(|scene| Ok(_ = scene.set_wind(wind)))
     }
@@ -58,14 +58,17 @@ impl Simulation {
         let carried = |simulation: &mut Self| {
             simulation.read().map(|state| if implicit { state.primed(&scene, schedule.h) } else { state })
         };
-        if built_for(&scene, &schedule) != built_for(&self.scene, &self.schedule) {
+        // The tables of `xpbd` hang on every constant.
+        if schedule.integrator == Integrator::Xpbd
+            || built_for(&scene, &schedule) != built_for(&self.scene, &self.schedule)
+        {
             let (state, mut engine) = (carried(self)?, Engine::new(&scene, &schedule, self.options.clone())?);
-            engine.load(&state)?;
+            engine.load(&scene, &state)?;
             self.engine = engine;
         } else {
             if implicit && schedule.h != self.schedule.h {
                 let state = carried(self)?;
-                self.engine.load(&state)?;
+                self.engine.load(&scene, &state)?;
             }
             self.engine.retune(&scene);
         }

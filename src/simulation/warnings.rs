@@ -2,7 +2,7 @@
 
 use super::Simulation;
 use crate::reference::Reference;
-use crate::scene::{Body, Collider, Integrator, Rope, SKIN};
+use crate::scene::{Body, Collider, Form, Rope, SKIN};
 use crate::schedule::Rates;
 use crate::state::State;
 
@@ -18,8 +18,15 @@ impl Simulation {
     pub fn warnings(&self) -> Vec<String> {
         let (scene, mut warnings) = (self.scene.thinned(9), Vec::new());
         let (given, needed) = (self.schedule.substeps, self.schedule.substeps_needed);
-        if given < needed {
+        if given < needed && scene.substeps.is_none() {
+            let harm = "so threads and ropes will stretch, and what is very stiff will be softer";
+            warnings
+                .push(format!("this scene needs {needed} substeps and gets {given}, {harm}; set `substeps` for more"));
+        } else if given < needed {
             warnings.push(format!("substeps = {given} may be inaccurate or unstable; this scene would get {needed}"));
+        }
+        for (index, cloth) in scene.cloths.iter().enumerate().filter(|(_, cloth)| !cloth.repairs().is_empty()) {
+            warnings.push(format!("the mesh of cloth.{index} was mended. {}", cloth.repairs().join("; ")));
         }
         if scene.frames() == 0 && scene.duration > 0.0 {
             warnings.push("the duration is less than half a frame, so a run has no frames; raise `fps`".into());
@@ -32,13 +39,16 @@ impl Simulation {
             warnings.push(format!("{cause}; give the attractor a `softening`, or set more `substeps`"));
         }
         let size = scene.size();
-        if self.schedule.integrator == Integrator::Implicit {
+        if !self.schedule.integrator.is_explicit() {
             let limp = |rope: &Rope| !rope.clamps.is_empty() && rope.bending_stiffness == 0.0;
             let say = |index| format!("rope.{index} has no `bending_stiffness`, so its clamp is only a pin");
             warnings.extend(scene.ropes.iter().position(limp).map(say));
             let buries = |solid: &Collider| {
                 let surface = solid.surface();
-                scene.bodies().any(|body| !body.fixed && surface(body.position - solid.center).0 < -VISIBLE_SKIN * size)
+                solid.form != Form::Mesh
+                    && scene
+                        .bodies()
+                        .any(|body| !body.fixed && surface(body.position - solid.center).0 < -VISIBLE_SKIN * size)
             };
             let say =
                 |index| format!("a particle starts inside collider.{index}, and is eased out if it has a way out");

@@ -1,5 +1,5 @@
 //! Working ropes between steps: moving what holds them, winching and cutting. Each call makes `auto` choose the
-//! implicit solver. The first for a part sets the backend up again and waits for it; later ones are cheap.
+//! implicit solver, unless it has `xpbd`. The first for a part sets the backend up again and waits for it; later ones are cheap.
 
 use glam::DVec3;
 
@@ -34,12 +34,17 @@ impl Simulation {
         let cued = match place {
             Place::Loose(index) => self.scene.particles[index].path.is_some(),
             Place::OnRope { rope, index } => self.scene.ropes[rope].path_of(index as usize).is_some(),
+            Place::OnCloth { cloth, index } => self.scene.cloths[cloth].path_of(index as usize).is_some(),
         };
         self.redirect(cued, path.0.last_rate().length(), |scene| match place {
             Place::Loose(index) => scene.particles[index].path = Some(path),
             Place::OnRope { rope, index } => match scene.ropes[rope].path_of(index as usize) {
                 Some(number) => scene.ropes[rope].moves[number].1 = path,
                 None => scene.ropes[rope].moves.push((index, path)),
+            },
+            Place::OnCloth { cloth, index } => match scene.cloths[cloth].path_of(index as usize) {
+                Some(number) => scene.cloths[cloth].moves[number].1 = path,
+                None => scene.cloths[cloth].moves.push((index, path)),
             },
         })
     }
@@ -79,7 +84,7 @@ impl Simulation {
         state.memory.tensions[self.scene.first_line(rope.index) + segment] = None;
         // The accelerations in them no longer hold.
         state.memory.histories.clear();
-        self.engine.load(&state)
+        self.engine.load(&self.scene, &state)
     }
 
     fn next_frame(&self) -> [f64; 2] {
@@ -122,10 +127,14 @@ impl Simulation {
         let scene = &mut self.scene;
         scene.particles.iter_mut().zip(&written.particles).for_each(|(now, was)| restore(&mut now.path, &was.path));
         scene.colliders.iter_mut().zip(&written.colliders).for_each(|(now, was)| restore(&mut now.path, &was.path));
-        for (rope, was) in scene.ropes.iter_mut().zip(&written.ropes) {
-            for (number, (_, path)) in rope.moves.iter_mut().enumerate() {
-                *path = was.moves.get(number).map(|(_, path)| path.clone()).unwrap_or_default();
+        let restore_moves = |moves: &mut [(i64, Path)], was: &[(i64, Path)]| {
+            for (number, (_, path)) in moves.iter_mut().enumerate() {
+                *path = was.get(number).map(|(_, path)| path.clone()).unwrap_or_default();
             }
+        };
+        scene.cloths.iter_mut().zip(&written.cloths).for_each(|(now, was)| restore_moves(&mut now.moves, &was.moves));
+        for (rope, was) in scene.ropes.iter_mut().zip(&written.ropes) {
+            restore_moves(&mut rope.moves, &was.moves);
             if !rope.winch.0.is_empty() {
                 rope.winch.0 =
                     if was.winch.0.is_empty() { vec![(0.0, was.rest_length())] } else { was.winch.0.clone() };

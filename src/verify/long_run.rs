@@ -17,6 +17,8 @@ const LONGEST_ROD_ERROR: f64 = 1e-5;
 /// this share of the scene's size inside a collider, and this share of a rod's or a whole rope's length.
 const DEEPEST_IMPLICIT_PENETRATION: f64 = 1e-3;
 const LONGEST_IMPLICIT_ERROR: f64 = 1e-3;
+/// `xpbd` is allowed this share of a rod, of a whole rope, and of its threads on average.
+const LONGEST_XPBD_ERROR: f64 = 1e-2;
 /// A scene at rest counts as having the energy of a fall through this share of its size.
 const LEAST_FALL: f64 = 1e-3;
 
@@ -31,6 +33,7 @@ pub struct LongRun {
     penetration: Option<Check>,
     rods: Option<Check>,
     ropes: Option<Check>,
+    threads: Option<Check>,
 }
 
 impl LongRun {
@@ -39,15 +42,25 @@ impl LongRun {
         let scene = simulation.scene();
         let weight: f64 =
             scene.bodies().filter(|body| !body.fixed).map(|body| body.mass * scene.gravity.length()).sum();
-        let (start, implicit) = (simulation.measure(&state)?, simulation.integrator() == Integrator::Implicit);
-        let largest = scene.colliders.iter().map(|sphere| sphere.radius).reduce(f64::max);
+        let (start, implicit) = (simulation.measure(&state)?, !simulation.integrator().is_explicit());
+        let xpbd = simulation.integrator() == Integrator::Xpbd;
+        // With fewer substeps than it needs, `xpbd` stretches on every backend alike.
+        let holds = !xpbd || simulation.substeps() >= simulation.schedule.substeps_needed;
+        let largest = scene.solids().map(|sphere| sphere.radius).reduce(f64::max);
         let deepest = |radius: f64| {
             if implicit { DEEPEST_IMPLICIT_PENETRATION * scene.size() } else { DEEPEST_PENETRATION * radius }
         };
         let (rigid, longest) = (
             scene.ropes.iter().any(|rope| rope.stiffness.is_none()),
-            if implicit { LONGEST_IMPLICIT_ERROR } else { LONGEST_ROD_ERROR },
+            if xpbd {
+                LONGEST_XPBD_ERROR
+            } else if implicit {
+                LONGEST_IMPLICIT_ERROR
+            } else {
+                LONGEST_ROD_ERROR
+            },
         );
+        let woven = !scene.cloths.is_empty() && scene.cloths.iter().all(|cloth| cloth.stretching().is_none());
         Ok(Self {
             start,
             gained: Check::new("energy gained, relative", MOST_ENERGY_GAINED),
@@ -56,8 +69,9 @@ impl LongRun {
                 && !simulation.integrator().gains_energy()
                 && !scene.is_driven()
                 && (!implicit || start.penetration == 0.0),
-            rods: (!scene.rods.is_empty()).then(|| Check::new("rod length, relative", longest)),
-            ropes: rigid.then(|| Check::new("rope length, relative", longest)),
+            threads: (holds && woven).then(|| Check::new("mean thread length, relative", longest)),
+            rods: (holds && !scene.rods.is_empty()).then(|| Check::new("rod length, relative", longest)),
+            ropes: (holds && rigid).then(|| Check::new("rope length, relative", longest)),
             penetration: largest.map(|radius| Check::new("penetration, m", deepest(radius))),
         })
     }
@@ -71,6 +85,7 @@ impl LongRun {
         }
         self.rods.iter_mut().for_each(|rods| rods.record(now.rod_error, state.time, None));
         self.ropes.iter_mut().for_each(|ropes| ropes.record(now.rope_error, state.time, None));
+        self.threads.iter_mut().for_each(|threads| threads.record(now.thread_stretch, state.time, None));
         Ok(())
     }
 
@@ -82,5 +97,6 @@ impl LongRun {
             .chain(self.penetration)
             .chain(self.rods)
             .chain(self.ropes)
+            .chain(self.threads)
     }
 }

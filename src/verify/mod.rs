@@ -2,7 +2,7 @@
 //!
 //! Ropes are chaotic, so two right solvers drift apart. Instead of comparing long runs, both sides restart from the
 //! backend's own state at many moments and step briefly, and each particle's *change* is compared. The long run is
-//! judged on what must hold whatever the path: energy, penetration and the lengths of rods and ropes.
+//! judged on what must hold whatever the path: energy, penetration and the lengths of rods, ropes and threads.
 
 mod long_run;
 mod resolution;
@@ -89,8 +89,8 @@ impl Check {
 pub struct Divergence {
     /// The start of the substep, in s.
     pub time: f64,
-    /// The stage or phase, as `docs/computation.md` and `docs/implicit.md` name them; `None` if the difference
-    /// shows only over several substeps.
+    /// The stage, phase or sweep, as `docs/computation.md`, `docs/implicit.md` and `docs/xpbd.md` name them; `None` if
+    /// the difference shows only over several substeps.
     pub stage: Option<&'static str>,
     /// The lowest-numbered particle that differs there.
     pub particle: usize,

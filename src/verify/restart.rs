@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::resolution::{Resolution, Rounding, clear_of_edges};
 use super::{DEFAULT_TOLERANCE, Divergence, sensitivity};
 use crate::error::Result;
-use crate::reference::{Implicit, Reference};
+use crate::reference::{Implicit, Reference, Xpbd};
 use crate::scene::{Integrator, Scene};
 use crate::schedule::{BATCH, Program, Rates, Runaway, Stride};
 use crate::simulation::Simulation;
@@ -38,15 +38,19 @@ pub struct Rival {
 enum Judge {
     Explicit(Box<Reference>, Rates),
     Implicit(Box<Implicit>),
+    Xpbd(Box<Xpbd>),
 }
 
 /// The most implicit substeps after a restart.
 const IMPLICIT_WINDOW: u32 = 3;
+/// The same for `xpbd`: enough to use a list of pairs twice.
+const XPBD_WINDOW: u32 = 2;
 
 impl Rival {
     pub fn new(simulation: &Simulation) -> Self {
         let (judge, most) = match (simulation.scene(), simulation.integrator()) {
             (scene, Integrator::Implicit) => (Judge::Implicit(Implicit::new(scene).into()), IMPLICIT_WINDOW),
+            (scene, Integrator::Xpbd) => (Judge::Xpbd(Xpbd::new(scene, simulation.schedule.h).into()), XPBD_WINDOW),
             (scene, _) => (Judge::Explicit(Reference::new(scene).into(), Rates::new(scene)), 2 * BATCH),
         };
         Self { judge, convicted: false, window: simulation.substeps().min(most) }
@@ -54,7 +58,7 @@ impl Rival {
 
     /// About how many explicit substeps a restart costs the reference.
     pub fn cost(&self) -> u64 {
-        u64::from(self.window) * if matches!(self.judge, Judge::Implicit(_)) { 200 } else { 1 }
+        u64::from(self.window) * if matches!(self.judge, Judge::Explicit(..)) { 1 } else { 200 }
     }
 
     /// Leaves the simulation part of the way through a frame.
@@ -76,7 +80,11 @@ impl Rival {
             }
             from = after;
         }
-        Ok(if program.phases.is_empty() { None } else { self.first_part(simulation, &start, self.window, tolerance) })
+        Ok(if simulation.integrator().is_explicit() {
+            None
+        } else {
+            self.first_part(simulation, &start, self.window, tolerance)
+        })
     }
 
     /// A part that cannot be run by itself is passed over.
@@ -132,7 +140,7 @@ impl Rival {
         };
         let first = judge(sensitivity::TRIALS[0])?;
         // Once a fault is known, there is no need to pay for doubt.
-        if first.0.divergence.is_none() || program.phases.is_empty() || self.convicted {
+        if first.0.divergence.is_none() || simulation.integrator().is_explicit() || self.convicted {
             return Ok(first);
         }
         judge(sensitivity::TRIALS[1])
@@ -209,6 +217,15 @@ impl Judge {
                 (
                     reference.runaway,
                     sensitivity::roundings(reference, scene, &program.phases, stride, [from, &after], trials),
+                )
+            }
+            Self::Xpbd(reference) => {
+                reference.load(from);
+                reference.advance(&program.sweeps, stride);
+                reference.read(&mut after);
+                (
+                    reference.runaway,
+                    sensitivity::local_roundings(reference, scene, &program.sweeps, stride, [from, &after], trials),
                 )
             }
         };

@@ -1,18 +1,19 @@
-//! How finely f32 can know an implicit restart.
+//! How finely f32 can know a restart of `implicit` or `xpbd`.
 //!
 //! A solve carries any error through a whole system at once, and near a buckle or a slip it multiplies it without
 //! bound. So this is measured: the reference runs again from states shaken by f32's rounding, and stops iterating
 //! where the f32 backends do.
 
-use glam::DVec3;
-
 use super::resolution::Rounding;
-use crate::reference::Implicit;
+use crate::reference::{Implicit, Xpbd};
 use crate::rig::tuning::SETTLED;
-use crate::scene::Scene;
-use crate::schedule::{Phase, Stride};
+use crate::scatter::scatter;
+use crate::scene::{Form, Scene};
+use crate::schedule::{Phase, Stride, Sweep};
 use crate::state::State;
 use crate::topology;
+use crate::weave::Crowd;
+use crate::weave::tuning::{QUANTUM, SLACK};
 
 /// The relative error of a short f32 calculation.
 const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
@@ -22,6 +23,8 @@ pub const TRIALS: [u64; 2] = [2, 40];
 const ALLOWANCE: f64 = 4.0;
 /// A system has no verdict if rounding alone explains this share of its change in velocity.
 const VAGUEST: f64 = 0.1;
+/// A miss of up to this many times a particle's own rounding is ordinary, and still leaves it a verdict.
+const CLEAR_OF_BLUR: f64 = 20.0;
 
 /// For each particle; `None` where there is no verdict.
 pub fn roundings(
@@ -32,28 +35,15 @@ pub fn roundings(
     [from, expected]: [&State; 2],
     trials: u64,
 ) -> Vec<Option<Rounding>> {
-    let (blurs, mut misses) = (blurs(scene, stride, from), vec![[0.0_f64; 2]; from.positions.len()]);
-    let (exact, systems) = (reference.looseness, topology::runs(scene).map(|run| run.particles).collect::<Vec<_>>());
-    for trial in 0..trials {
-        let (mut shaken, mut result) = (from.clone(), State::empty(0, 0.0, misses.len()));
-        // Equal rest lengths all round the same way, which is as if the whole system were a little too large or small.
-        let (mut scatter, swelling) = (scatter(trial), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial as usize % 3]);
-        for (first, particle) in systems.iter().flat_map(|it| it.clone().map(|particle| (it.start, particle))) {
-            shaken.positions[particle] +=
-                blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
-            shaken.velocities[particle] += ROUNDING * from.velocities[particle].length() * scatter();
-        }
-        reference.looseness = [1.0, 2.0, 0.5, 4.0][trial as usize % 4];
-        reference.blur = Some(trial as usize);
-        reference.load(&shaken);
+    let (blurs, exact) = (blurs(scene, stride, from), reference.looseness);
+    let systems: Vec<_> = topology::runs(scene).map(|run| run.particles).collect();
+    let misses = misses(scene, &blurs, [from, expected], trials, |trial, shaken, result| {
+        reference.looseness = [1.0, 2.0, 0.5, 4.0][trial % 4];
+        reference.blur = Some(trial);
+        reference.load(shaken);
         reference.advance(phases, stride);
-        reference.read(&mut result);
-        for (particle, miss) in misses.iter_mut().enumerate() {
-            let moved = |before: &State, after: &State| after.positions[particle] - before.positions[particle];
-            miss[0] = miss[0].max(moved(&shaken, &result).distance(moved(from, expected)));
-            miss[1] = miss[1].max(result.velocities[particle].distance(expected.velocities[particle]));
-        }
-    }
+        reference.read(result);
+    });
     (reference.looseness, reference.blur) = (exact, None);
 
     let (span, mut roundings) = (stride.h * f64::from(stride.substeps), Vec::with_capacity(misses.len()));
@@ -73,33 +63,89 @@ pub fn roundings(
     roundings
 }
 
+/// The same for `xpbd`. An error goes only a few threads in a substep, so each particle is judged by its neighbours.
+pub fn local_roundings(
+    reference: &mut Xpbd,
+    scene: &Scene,
+    sweeps: &[Sweep],
+    stride: &Stride,
+    [from, expected]: [&State; 2],
+    trials: u64,
+) -> Vec<Option<Rounding>> {
+    // Besides, a tether is as long as its cloth, and a device rounds the pushes of contacts.
+    let quantum = if Crowd::is_needed(scene) { QUANTUM * SLACK * Crowd::finest(scene) } else { 0.0 };
+    let blur = |(particle, blur): (usize, f64)| blur.max(ROUNDING * reference.taut_reach(particle, from)) + quantum;
+    let blurs: Vec<f64> = blurs(scene, stride, from).into_iter().enumerate().map(blur).collect();
+    let mut misses = misses(scene, &blurs, [from, expected], trials, |_, shaken, result| {
+        reference.load(shaken);
+        reference.advance(sweeps, stride);
+        reference.read(result);
+    });
+    let before = misses.clone();
+    for [a, b] in scene.all_lines().map(|line| line.ends) {
+        for (own, other) in [(a, b), (b, a)] {
+            misses[own] = [0, 1].map(|quantity| misses[own][quantity].max(before[other][quantity]));
+        }
+    }
+    let (substeps, fall) = (f64::from(stride.substeps), stride.gravity.length() * stride.h);
+    let rounding = |particle: usize| {
+        let ([position, velocity], blur) = (misses[particle].map(|miss| ALLOWANCE * miss), substeps * blurs[particle]);
+        let change = expected.velocities[particle].distance(from.velocities[particle]) + substeps * fall;
+        let clear = velocity <= VAGUEST * change + CLEAR_OF_BLUR * blur / stride.h;
+        clear.then_some(Rounding { position: position + substeps * blur, velocity: velocity + blur / stride.h })
+    };
+    (0..misses.len()).map(rounding).collect()
+}
+
+/// For each particle, the most that its change in position and its velocity miss by, when `rerun` starts from states
+/// that are shaken.
+fn misses(
+    scene: &Scene,
+    blurs: &[f64],
+    [from, expected]: [&State; 2],
+    trials: u64,
+    mut rerun: impl FnMut(usize, &State, &mut State),
+) -> Vec<[f64; 2]> {
+    let (mut misses, systems) = (vec![[0.0_f64; 2]; blurs.len()], topology::runs(scene).collect::<Vec<_>>());
+    for trial in 0..trials {
+        let (mut shaken, mut result) = (from.clone(), State::empty(0, 0.0, misses.len()));
+        // Equal rest lengths all round the same way, which is as if the whole system were a little too large or small.
+        let (mut scatter, swelling) = (scatter(trial), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial as usize % 3]);
+        for (first, particle) in systems.iter().flat_map(|it| it.particles.clone().map(|own| (it.particles.start, own)))
+        {
+            shaken.positions[particle] +=
+                blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
+            shaken.velocities[particle] += ROUNDING * from.velocities[particle].length() * scatter();
+        }
+        rerun(trial as usize, &shaken, &mut result);
+        for (particle, miss) in misses.iter_mut().enumerate() {
+            let moved = |before: &State, after: &State| after.positions[particle] - before.positions[particle];
+            miss[0] = miss[0].max(moved(&shaken, &result).distance(moved(from, expected)));
+            miss[1] = miss[1].max(result.velocities[particle].distance(expected.velocities[particle]));
+        }
+    }
+    misses
+}
+
 /// For each particle, in m: the rounding in the lengths of its lines, and in its distance from what it is near.
 fn blurs(scene: &Scene, stride: &Stride, from: &State) -> Vec<f64> {
     let mut sizes = vec![0.0_f64; from.positions.len()];
-    for line in scene.lines() {
+    for line in scene.all_lines() {
         let length = from.positions[line.ends[0]].distance(from.positions[line.ends[1]]).max(line.law.rest_length);
         line.ends.iter().for_each(|&end| sizes[end] = sizes[end].max(length));
     }
-    let solids: Vec<_> = scene.colliders.iter().map(|solid| (solid.center_at(from.time), solid.surface())).collect();
+    // A mesh's triangles may be as large as it is.
+    let extent = |solid: &crate::scene::Collider| if solid.form == Form::Mesh { solid.reach() } else { 0.0 };
+    let solids: Vec<_> = scene.colliders.iter().map(|it| (it.center_at(from.time), it.surface(), extent(it))).collect();
     let pieces = scene.pieces();
     for ((size, sample), body) in sizes.iter_mut().zip(from.samples()).zip(scene.bodies()) {
         *size += sample.velocity.length() * stride.h;
         let near = 2.0 * (*size + body.radius) + sample.velocity.length() * stride.h * f64::from(stride.substeps);
-        for offset in solids.iter().map(|(center, surface)| (sample.position - *center, surface)) {
-            *size = size.max(if offset.1(offset.0).0 <= near { offset.0.length() } else { 0.0 });
+        for (center, surface, extent) in &solids {
+            let offset = sample.position - *center;
+            *size = size.max(if surface(offset).0 <= near { offset.length().max(*extent) } else { 0.0 });
         }
         *size = size.max(sample.piece.map_or(0.0, |piece| pieces[piece as usize].length()));
     }
     sizes.iter().map(|size| ROUNDING * size).collect()
-}
-
-/// Vectors within half a unit of zero along each axis, by SplitMix64.
-fn scatter(seed: u64) -> impl FnMut() -> DVec3 {
-    let mut counter = seed << 40;
-    move || {
-        counter = counter.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (counter ^ counter >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        DVec3::from_array([16, 32, 48].map(|shift| f64::from((mixed >> shift) as u16) / 65_536.0 - 0.5))
-    }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::{Value, json};
 use tautline::analysis::{Oscillator, RestWatch};
-use tautline::{Measures, Simulation, Trajectory};
+use tautline::{Cloth, Measures, Simulation, Trajectory};
 
 use crate::args::{self, Common};
 use crate::console::{self, counted, say};
@@ -20,7 +20,7 @@ const NOTABLE_STRETCH: f64 = 1e-3;
 pub struct RunArgs {
     /// A built-in scene's name, or a file
     scene: PathBuf,
-    /// Write the motion to a .csv or .npy file; repeatable
+    /// Write the motion to a .csv or .npy file, or the last frame to an .obj file; repeatable
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
     /// Write the tension in every spring, rod and rope segment to a .csv file
@@ -47,6 +47,8 @@ struct Ending {
     measures: Measures,
     /// The ends of the rope segments that parted.
     parted: Vec<[usize; 2]>,
+    /// How many of the cloths' threads tore.
+    torn: usize,
     /// The table's rows, if it is to be printed as JSON.
     table: Vec<Value>,
 }
@@ -84,7 +86,8 @@ fn simulate(
 ) -> Outcome<Ending> {
     let (began, frames) = (Instant::now(), simulation.scene().frames());
     let bar = console::progress("stepping", frames);
-    let wants_frames = args.outputs().next().is_some() || args.table || args.until_rest;
+    let holds_frames = |path: &PathBuf| !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("obj"));
+    let wants_frames = args.outputs().any(holds_frames) || args.table || args.until_rest;
     let (mut watch, mut table, mut at_rest) = (RestWatch::new(), Vec::new(), false);
     if tabled.is_some() && !common.json {
         bar.finish_and_clear();
@@ -108,9 +111,17 @@ fn simulate(
         bar.inc(1);
     }
     let last = simulation.read()?;
+    trajectory.set_last(simulation, &last)?;
     trajectory.finish()?;
     let (elapsed, parted) = (began.elapsed().as_secs_f64(), simulation.parted(&last)?);
-    Ok(Ending { at_rest, elapsed, measures: simulation.measure(&last)?, parted, table })
+    Ok(Ending {
+        at_rest,
+        elapsed,
+        measures: simulation.measure(&last)?,
+        parted,
+        torn: simulation.torn(&last)?.len(),
+        table,
+    })
 }
 
 impl RunArgs {
@@ -143,6 +154,12 @@ fn as_text(
             "{} parted, between particles {a} and {b}{among}",
             counted(ending.parted.len(), "rope segment")
         ));
+    }
+    if simulation.scene().handles::<Cloth>().len() > 0 {
+        let [mean, worst] = [ending.measures.thread_stretch, ending.measures.worst_thread_stretch].map(|it| 100.0 * it);
+        let torn = if ending.torn > 0 { format!("; {} tore", counted(ending.torn, "thread")) } else { String::new() };
+        lines
+            .push(format!("threads at the end: stretched by {mean:.3}% on average, and {worst:.2}% at the most{torn}"));
     }
     let [kinetic, gravitational, elastic] = [kinetic, gravitational, elastic].map(figure);
     let momentum = momentum.to_array().map(figure).join(", ");
@@ -188,6 +205,8 @@ fn as_json(
         },
         "momentum": momentum.to_array(),
         "parted": ending.parted,
+    "torn": ending.torn,
+    "thread_stretch": { "mean": ending.measures.thread_stretch, "worst": ending.measures.worst_thread_stretch },
         "oscillator": oscillator.map(oscillator::as_json),
         "table": args.table.then_some(&ending.table),
         "outputs": args.outputs().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),

@@ -121,7 +121,7 @@ impl Implicit {
         let batch = if phases.iter().any(crowds) { 1 } else { MOST_CUED };
         for done in (0..stride.substeps).step_by(batch as usize) {
             let substeps = batch.min(stride.substeps - done);
-            let cues = self.model.cues(stride.time + f64::from(done) * stride.h, stride.h, substeps);
+            let cues = self.model.script.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps);
             for pass in phases.chunk_by(|a, b| !crowds(a) && !crowds(b)) {
                 let job = Job { model: &self.model, params: &params, cues: &cues };
                 match *pass {

@@ -5,6 +5,7 @@ mod shader;
 mod tables;
 
 use super::Gpu;
+use super::arrays::MOST_SUBSTEPS;
 use super::buffers::CURSOR_STRIDE;
 use super::kernels::pipelines;
 use super::watch::Watch;
@@ -18,7 +19,7 @@ use crate::schedule::{Phase, Runaway, Stride};
 use crate::state::State;
 use buffers::Buffers;
 use shader::{TILE, TILES_IN_A_ROW};
-use tables::{MOST_SUBSTEPS, Seating};
+use tables::Seating;
 
 /// Node-substeps in one submission. Drivers reset a GPU that is busy for about 2 s.
 const WORK_IN_A_SUBMISSION: usize = 1 << 22;
@@ -75,7 +76,7 @@ impl Implicit {
                 let (constants, entry) =
                     (shader::constants(&self.model, &self.seating), shader::entry(phase, self.iterations()));
                 let source = [&self.kernels, &self.buffers.structs, &constants, &entry].map(String::as_str).concat();
-                let compiled = pipelines(&self.gpu, &Buffers::layout(&self.gpu), source, &["main".into()]);
+                let compiled = pipelines(&self.gpu, &[&Buffers::layout(&self.gpu)], source, &["main".into()]);
                 self.pipelines.extend(compiled.into_iter().map(|pipeline| (phase, pipeline)));
             }
         }
@@ -90,12 +91,11 @@ impl Implicit {
         let (tiles, iterations) = ((model.fixtures.len() as u32).div_ceil(TILE), seating.iterations.max(1));
         for done in (0..stride.substeps).step_by(batch as usize) {
             let substeps = batch.min(stride.substeps - done);
-            buffers::write(gpu, &buffers.params, 0, &[Params::new(stride)]);
-            buffers::write(
-                gpu,
+            gpu.write(&buffers.params, 0, &[Params::new(stride)]);
+            gpu.write(
                 &buffers.tables,
                 0,
-                &model.cues(stride.time + f64::from(done) * stride.h, stride.h, substeps),
+                &model.script.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps),
             );
             watch.submit(gpu, &buffers.tally, |encoder| {
                 let mut pass = encoder.begin_compute_pass(&Default::default());

@@ -1,43 +1,14 @@
-//! Lays many arrays end to end in one buffer, and writes the WGSL struct that finds them there.
-
-use bytemuck::Pod;
+//! The implicit solver's tables, and how its systems share the device.
 
 use crate::error::{Error, Result};
+use crate::gpu::arrays::{Arrays, MOST_SUBSTEPS};
+use crate::gpu::shader::LOOP_BUDGET;
 use crate::model::implicit::Model;
 use crate::model::implicit::layout::*;
 use crate::model::layout::NONE;
 
-/// The most substeps in one submission, each of which has its own cues.
-pub const MOST_SUBSTEPS: u32 = 64;
 /// In bytes. Systems whose matrices need more take turns, in waves.
 const ROOM: u64 = 1 << 27;
-/// Mesa's software drivers silently end all loops after 65,535 iterations in one invocation.
-const LOOP_BUDGET: usize = 60_000;
-
-#[derive(Default)]
-pub struct Arrays {
-    pub fields: String,
-    pub size: u64,
-    /// Empty if it is only scratch.
-    pub bytes: Vec<u8>,
-}
-
-impl Arrays {
-    /// Makes room for an array, and returns its offset. WGSL has no empty arrays and GLSL ignores `@align`, so each
-    /// has a whole number of fours, which keeps the next one aligned.
-    pub fn reserve<T>(&mut self, name: &str, kind: &str, count: usize) -> u64 {
-        let (offset, count) = (self.size, count.max(1).next_multiple_of(4));
-        self.fields += &format!("    {name}: array<{kind}, {count}>,\n");
-        self.size += (count * size_of::<T>()) as u64;
-        offset
-    }
-
-    fn add<T: Pod>(&mut self, name: &str, kind: &str, rows: &[T]) {
-        self.reserve::<T>(name, kind, rows.len());
-        self.bytes.extend(bytemuck::cast_slice(rows));
-        self.bytes.resize(self.size as usize, 0);
-    }
-}
 
 /// How the systems share the device.
 pub struct Seating {
@@ -141,7 +112,7 @@ impl Seating {
         let (mut tables, mut first_kin) = (Arrays::default(), vec![0]);
         model.crowd.kin.iter().for_each(|kin| first_kin.push(first_kin[first_kin.len() - 1] + kin.len() as u32));
         let kin: Vec<u32> = model.crowd.kin.iter().flatten().map(|&node| node as u32).chain([NONE]).collect();
-        tables.add("cues", "Cue", &model.cues(0.0, 0.0, MOST_SUBSTEPS));
+        tables.add("cues", "Cue", &model.script.packed(0.0, 0.0, MOST_SUBSTEPS));
         tables.add("wind", "vec4f", &[model.wind.0.extend(model.wind.1)]);
         tables.add("systems", "System", &model.systems.iter().zip(&self.systems).map(seated).collect::<Vec<_>>());
         tables.add("waves", "u32", &self.waves);

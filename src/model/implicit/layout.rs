@@ -5,6 +5,7 @@
 use glam::Vec3;
 
 use crate::model::layout::shared_with_shaders;
+pub use crate::model::layout::{Cue, Solid};
 
 /// The values of `Bead::gait`; see `state::Gait`.
 pub const FRESH: u32 = 0;
@@ -162,31 +163,6 @@ shared_with_shaders! {
         next: u32,
         bucket: u32,
         _after_bucket: u32,
-    }
-
-    struct Solid {
-        center: Vec3,
-        radius: f32,
-        center_remainder: Vec3,
-        friction: f32,
-        half_size: Vec3,
-        cue: u32,
-        x_axis: Vec3,
-        is_plane: u32,
-        y_axis: Vec3,
-        _after_y_axis: u32,
-        z_axis: Vec3,
-        _after_z_axis: u32,
-    }
-
-    /// See `rig::Cue`.
-    struct Cue {
-        value: Vec3,
-        _after_value: u32,
-        remainder: Vec3,
-        _after_remainder: u32,
-        change: Vec3,
-        _after_change: u32,
     }
 
     struct System {

@@ -6,12 +6,13 @@ mod state;
 
 use glam::DVec3;
 
+use super::cued::solids;
 use super::layout::{Attractor, NONE, Piece};
-use super::split;
+use super::or_none;
 use crate::rig::tuning::MOST_TOUCHES;
 use crate::rig::{self, Crowd, Order, Pattern, Rig, Script};
-use crate::scene::{Body, Collider, Scene};
-use layout::{Bend, Cue, Fixture, Material, Solid, System};
+use crate::scene::{Body, Scene};
+use layout::{Bend, Fixture, Material, Solid, System};
 pub use sparsity::Sparsity;
 
 #[derive(Default)]
@@ -37,10 +38,6 @@ pub struct Model {
     pub wind: (glam::Vec3, f32),
     /// The node of each line.
     node_of: Vec<u32>,
-}
-
-fn or_none(index: Option<usize>) -> u32 {
-    index.map_or(NONE, |index| index as u32)
 }
 
 impl Model {
@@ -76,8 +73,7 @@ impl Model {
         self.script = Script::new(scene);
         self.attractors = super::attractors(scene, self.origin);
         self.wind = scene.wind.map(|wind| (wind.velocity.as_vec3(), wind.pressure() as f32)).unwrap_or_default();
-        self.solids =
-            scene.colliders.iter().zip(&self.script.colliders).map(|(it, &cue)| self.solid(it, cue)).collect();
+        self.solids = solids(scene, &self.script, self.origin);
         self.materials = materials(scene, &self.script);
         (self.systems, self.fixtures, self.bends) = (Vec::new(), Vec::with_capacity(rig.line_at.len()), Vec::new());
         let (script, mut first_rows) = (self.script.clone(), vec![0]);
@@ -143,35 +139,9 @@ impl Model {
         }
     }
 
-    fn solid(&self, collider: &Collider, cue: Option<usize>) -> Solid {
-        let ((center, center_remainder), axes) = (split(collider.center - self.origin), collider.axes().as_mat3());
-        Solid {
-            center,
-            center_remainder,
-            radius: collider.radius as f32,
-            friction: collider.grip() as f32,
-            half_size: collider.half_size.as_vec3(),
-            cue: or_none(cue),
-            is_plane: collider.is_plane().into(),
-            x_axis: axes.x_axis,
-            y_axis: axes.y_axis,
-            z_axis: axes.z_axis,
-            ..Solid::default()
-        }
-    }
-
     /// Whether a particle's lines give it mass or a force before the solve.
     pub fn looks_at_lines(&self) -> bool {
         self.wind.1 > 0.0 || self.script.winches.iter().any(Option::is_some)
-    }
-
-    /// Every cue for each of some substeps of length `h`, the first of which starts at `time`.
-    pub fn cues(&self, time: f64, h: f64, substeps: u32) -> Vec<Cue> {
-        let cue = |cue: rig::Cue| {
-            let (value, remainder) = split(cue.value);
-            Cue { value, remainder, change: cue.change.as_vec3(), ..Cue::default() }
-        };
-        (0..substeps).flat_map(|done| self.script.cues(time + f64::from(done) * h, h)).map(cue).collect()
     }
 
     pub fn memory(&self) -> usize {

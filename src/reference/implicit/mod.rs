@@ -148,7 +148,7 @@ impl Implicit {
     }
 
     pub fn load(&mut self, state: &State) {
-        let Memory { histories, tensions, touches, pairs, h } = &state.memory;
+        let Memory { histories, tensions, touches, pairs, h, .. } = &state.memory;
         for (index, (particle, sample)) in self.particles.iter_mut().zip(state.samples()).enumerate() {
             (particle.position, particle.velocity, particle.piece) = (sample.position, sample.velocity, sample.piece);
             particle.history = histories.get(index).copied().unwrap_or_default();

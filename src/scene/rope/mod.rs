@@ -249,8 +249,8 @@ impl Rope {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// Ties its start to a particle, or to one of an earlier rope. The two become one: the rope starts there, the
-    /// particle gains the end's mass, and the end has no number of its own.
+    /// Ties its start to a particle, or to one of a cloth or of an earlier rope. The two become one: the rope starts
+    /// there, the particle gains the end's mass, and the end has no number of its own.
     pub fn tie_start(mut self, to: impl Into<Point>) -> Self {
         self.ties[0] = Some(to.into());
         self

@@ -16,12 +16,7 @@ const TAUT: f64 = 1e-6;
 impl Rope {
     /// An index that may count from the end, as one that counts from the start.
     pub(crate) fn resolve(&self, key: &str, index: i64) -> Result<usize, Invalid> {
-        let count = self.particles as i64;
-        if (-count..count).contains(&index) {
-            return Ok(index.rem_euclid(count) as usize);
-        }
-        Err(Invalid::new(key, format!("{index} is not one of the rope's {count} particles"))
-            .hint(format!("count from 0 to {}, or back from the end with -1 to -{count}", count - 1)))
+        check::index(key, index, self.particles, "rope")
     }
 
     pub(crate) fn validate(&self) -> Checked {
@@ -54,13 +49,7 @@ impl Rope {
 
     fn validate_holds(&self) -> Checked {
         self.pins.iter().try_for_each(|&pin| self.resolve("pin", pin).map(drop))?;
-        for (number, (index, path)) in self.moves.iter().enumerate() {
-            let (key, particle) = (format!("move.{number}"), self.resolve(&format!("move.{number}.pin"), *index)?);
-            path.validate(&format!("{key}.path"))?;
-            if self.moves[..number].iter().any(|(earlier, _)| self.resolve("", *earlier) == Ok(particle)) {
-                return Err(Invalid::new(key, format!("particle {particle} already has a path")).hint("keep one"));
-            }
-        }
+        check::moves(&self.moves, |key, index| self.resolve(key, index))?;
         for &clamp in &self.clamps {
             let particle = self.resolve("clamp", clamp)?;
             if (0..self.segment_count()).filter(|&at| self.segment_ends(at).contains(&particle)).count() != 1 {

@@ -24,8 +24,9 @@ pub fn chart(name: &str, scene: &Scene, integrators: &[Integrator], options: &Op
     let truth = match &exact {
         Some(exact) => frames.iter().rev().map(|&frame| exact.state(frame)).collect(),
         None => {
-            let explicit = [Integrator::Rk4, Integrator::Verlet].into_iter().find(|&it| handles(&scene, it));
-            let best = explicit.unwrap_or(Integrator::Implicit);
+            let able =
+                [Integrator::Rk4, Integrator::Verlet, Integrator::Implicit].into_iter().find(|&it| handles(&scene, it));
+            let best = able.unwrap_or(Integrator::Xpbd);
             states(
                 scene.set_integrator(best).set_substeps((coarsest << HALVINGS).saturating_mul(FINER)),
                 &Backend::Reference.into(),

@@ -66,8 +66,9 @@ pub fn run(args: &PlotArgs, common: &Common) -> Outcome {
     let chart = if args.convergence {
         let mut able = Integrator::ALL[1..].to_vec();
         able.retain(|&integrator| convergence::handles(&scene, integrator));
-        // The implicit solver is the last, and is compared only when it is named or is the only one.
-        able.truncate((able.len().max(2)) - 1);
+        // These two are the last, and each is compared only when it is named or no earlier one can be.
+        let explicit = able.iter().filter(|it| !matches!(it, Integrator::Implicit | Integrator::Xpbd)).count();
+        able.truncate(explicit.max(1));
         let named: Vec<_> = args.integrators.iter().copied().chain(common.integrator).collect();
         let options = Options::new(common.backend.unwrap_or(Backend::Reference)).threads(common.threads);
         convergence::chart(name, &scene, &if named.is_empty() { able } else { named }, &options)?

@@ -1,0 +1,99 @@
+// The bindings, what every sweep needs to know of a bead, and the end of a substep.
+//
+// Names in capitals, `Tables` and `Scratch` come from src/gpu/xpbd/, as does `rows`: the batch of this dispatch.
+
+// What contacts do to one bead, in quanta, and the share of its step that it does not take, as bits.
+struct Load {
+    push: array<atomic<i32>, 3>,
+    crowding: atomic<u32>,
+    held: atomic<u32>,
+}
+
+struct Tally {
+    // The first fault; see `Status`.
+    frame: atomic<u32>,
+    particle: atomic<u32>,
+    // Whether pairs must be sought again, and the substeps since they last were.
+    stale: atomic<u32>,
+    age: atomic<u32>,
+    pairs: atomic<u32>,
+    contacts: atomic<u32>,
+    // Whether any pair fails the guard.
+    alarm: atomic<u32>,
+    loads: array<Load>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+// In x: the substeps of this submission that are done.
+@group(0) @binding(1) var<uniform> cursor: vec4u;
+// With the inverse mass as the fourth number.
+@group(0) @binding(2) var<storage, read_write> positions: array<vec4f>;
+@group(0) @binding(3) var<storage, read_write> beads: array<Bead>;
+@group(0) @binding(4) var<storage, read_write> steps: array<vec3f>;
+@group(0) @binding(5) var<storage, read> tables: Tables;
+@group(0) @binding(6) var<storage, read_write> scratch: Scratch;
+@group(0) @binding(7) var<storage, read_write> tally: Tally;
+@group(1) @binding(1) var<storage, read> needs: array<Needs>;
+
+alias Needs = array<u32, 5>;
+
+const SPEED = 0u;
+const CROWDED = 2u;
+
+fn report(particle: u32, cause: u32) {
+    if atomicMin(&tally.frame, params.frame) >= params.frame {
+        atomicMin(&tally.particle, (particle << 2u) | cause);
+    }
+}
+
+fn position(bead: u32) -> vec3f {
+    return positions[bead].xyz;
+}
+
+fn inverse_mass(bead: u32) -> f32 {
+    return positions[bead].w;
+}
+
+// The way from one bead to another at the start of the substep.
+fn apart(start: u32, end: u32) -> vec3f {
+    return rounded(position(end) - position(start)) + rounded(beads[end].remainder - beads[start].remainder);
+}
+
+fn cue_of(cue: u32) -> Cue {
+    if CUE_COUNT == 0u || cue == NONE {
+        return Cue();
+    }
+    return tables.cues[cursor.x * CUE_COUNT + cue];
+}
+
+fn has_parted(thread: u32) -> bool {
+    return CAN_PART && thread != NONE && scratch.parted[thread] != 0u;
+}
+
+fn is_met(own: Needs) -> bool {
+    return !(has_parted(own[0]) || has_parted(own[1]) || has_parted(own[2]) || has_parted(own[3]) || has_parted(own[4]));
+}
+
+// Zero for a vector of no length.
+fn unit(vector: vec3f) -> vec3f {
+    return vector / sqrt(max(dot(vector, vector), SHORTEST_SQUARED));
+}
+
+fn finish(bead: u32) {
+    let before = positions[bead];
+    let motion = steps[bead] - beads[bead].remainder;
+    var step = steps[bead];
+    if FACET_COUNT > 0u {
+        step -= bitcast<f32>(atomicExchange(&tally.loads[bead].held, 0u)) * motion;
+    }
+    let after = rounded(before.xyz + rounded(step));
+    let velocity = rounded(motion) / params.h;
+    positions[bead] = vec4f(after, before.w);
+    beads[bead].remainder = rounded(before.xyz - after) + step;
+    beads[bead].velocity = velocity;
+    // As bits, so that a NaN counts too.
+    let speed = bitcast<vec3u>(velocity) & vec3u(0x7fffffffu);
+    if before.w > 0.0 && (any(speed > vec3u(bitcast<u32>(params.speed_limit))) || length(velocity) > params.speed_limit) {
+        report(bead, SPEED);
+    }
+}

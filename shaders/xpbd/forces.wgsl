@@ -1,0 +1,115 @@
+// Gravity, air, bending, shear and threads. The twin of src/cpu/xpbd/forces.rs.
+
+fn predict(bead: u32) {
+    let own = beads[bead];
+    let cue = cue_of(own.cue);
+    var acceleration = params.gravity + cue.value * inverse_mass(bead);
+    for (var index = params.zero; index < ATTRACTOR_COUNT; index++) {
+        let attractor = tables.attractors[index];
+        let toward = rounded(attractor.position - position(bead)) + (attractor.position_remainder - own.remainder);
+        let squared = dot(toward, toward) + attractor.softening * attractor.softening;
+        acceleration += select(vec3f(), toward / sqrt(squared) * (attractor.strength / squared), squared > SHORTEST_SQUARED);
+    }
+    let kick = (acceleration - params.drag * own.velocity) * (params.h / (1.0 + params.drag * params.h));
+    steps[bead] = own.remainder + select(cue.change, params.h * rounded(own.velocity + kick), inverse_mass(bead) > 0.0);
+}
+
+fn blow(sail: Sail) {
+    let a = sail.beads.x;
+    let b = sail.beads.y;
+    let c = sail.beads.z;
+    let air = tables.air[0];
+    let shares = select(vec3f(1.0 / 3.0), vec3f(0.5, 0.5, 0.0), sail.width > 0.0);
+    let first = apart(a, b);
+    let second = apart(a, c);
+    let middle = position(a) + shares.y * first + shares.z * second;
+    var wind = air.velocity;
+    for (var index = params.zero; index < GUST_COUNT; index++) {
+        let gust = tables.gusts[index];
+        wind += gust.amplitude * sine_of_turns(dot(middle, gust.wave) + gust.phase - cue_of(gust.cue).value.x);
+    }
+    let flow = wind - mat3x3f(beads[a].velocity, beads[b].velocity, beads[c].velocity) * shares;
+    let across = flow - unit(first) * dot(flow, unit(first));
+    let normal = unit(cross(first, second));
+    let square = dot(flow, normal);
+    let along = flow - normal * square;
+    let pressure = square * (air.lift * length(flow) * normal + (air.drag - air.lift) * square * unit(flow));
+    let force = select(
+        (pressure + air.skin * length(along) * along) * (0.5 * length(cross(first, second))),
+        across * (air.drag * sail.width * length(first) * length(across)),
+        sail.width > 0.0,
+    );
+    let taken = 2.0 * max(inverse_mass(a), max(inverse_mass(b), inverse_mass(c))) * params.h * length(force);
+    let most = MOST_DRAG * length(flow);
+    let impulse = force * (params.h * params.h * select(1.0, most / taken, taken > most));
+    steps[a] += impulse * (shares.x * inverse_mass(a));
+    steps[b] += impulse * (shares.y * inverse_mass(b));
+    steps[c] += impulse * (shares.z * inverse_mass(c));
+}
+
+fn flex(own: Patch) {
+    let a = own.beads.x;
+    let b = own.beads.y;
+    let c = own.beads.z;
+    let d = own.beads.w;
+    let spans = mat3x3f(apart(a, b), apart(a, c), apart(a, d));
+    let velocity = beads[a].velocity;
+    let rates = mat3x3f(beads[b].velocity - velocity, beads[c].velocity - velocity, beads[d].velocity - velocity);
+    let turn = spans * own.weights;
+    let direction = unit(turn);
+    let moment = direction * (own.bending * (dot(direction, turn + own.lag * (rates * own.weights)) - own.curl));
+    let first = spans[0];
+    let second = spans[2] - spans[1];
+    let lag = 2.0 * own.lag;
+    let skew = dot(first, first + lag * rates[0]) - dot(second, second + lag * (rates[2] - rates[1]));
+    let shear = 2.0 * own.shear * (skew - own.skew);
+    steps[a] += (moment * (own.weights.x + own.weights.y + own.weights.z) + first * shear) * inverse_mass(a);
+    steps[b] -= (moment * own.weights.x + first * shear) * inverse_mass(b);
+    steps[c] -= (moment * own.weights.y + second * shear) * inverse_mass(c);
+    steps[d] -= (moment * own.weights.z - second * shear) * inverse_mass(d);
+}
+
+fn pull(thread: Thread) {
+    if has_parted(thread.number) {
+        return;
+    }
+    let a = thread.first;
+    let b = thread.second;
+    let soft = HAS_SOFT_THREADS && (thread.kind & SOFT) != 0u;
+    var span = rounded(position(b) - position(a)) + rounded(steps[b] - steps[a]);
+    if soft {
+        span = apart(a, b);
+    }
+    let size = sqrt(max(dot(span, span), SHORTEST_SQUARED));
+    let winch = cue_of((thread.kind >> WINCH_SHIFT) - 1u);
+    let winding = select(winch.value.x + winch.change.x, 1.0, (thread.kind >> WINCH_SHIFT) == 0u);
+    let direction = span / size;
+    let excess = size - thread.rest_length * winding;
+    var elastic = excess / (inverse_mass(a) + inverse_mass(b) + thread.softness);
+    var viscous = 0.0;
+    if soft {
+        elastic = thread.stiffness * excess;
+        viscous = thread.damping * dot(direction, beads[b].velocity - beads[a].velocity);
+    }
+    if CAN_PART && elastic > thread.strength {
+        scratch.parted[thread.number] = 1u;
+    } else if (thread.kind & PULL_ONLY) == 0u || (excess > 0.0 && elastic + viscous >= 0.0) {
+        let impulse = direction * (elastic + viscous);
+        steps[a] += impulse * inverse_mass(a);
+        steps[b] -= impulse * inverse_mass(b);
+    }
+}
+
+fn tether(bead: u32) {
+    tether_to(bead, tables.tethers[2u * bead]);
+    tether_to(bead, tables.tethers[2u * bead + 1u]);
+}
+
+fn tether_to(bead: u32, own: Tether) {
+    if own.pin != NONE {
+        let span = rounded(position(bead) - position(own.pin)) + rounded(steps[bead] - steps[own.pin]);
+        if length(span) > own.reach {
+            steps[bead] -= span * ((length(span) - own.reach) / length(span));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+// The twins of src/model/xpbd/layout.rs, which explains the fields.
+
+struct Bead {
+    remainder: vec3f,
+    radius: f32,
+    velocity: vec3f,
+    cue: u32,
+}
+
+struct Thread {
+    first: u32,
+    second: u32,
+    rest_length: f32,
+    kind: u32,
+    stiffness: f32,
+    damping: f32,
+    softness: f32,
+    strength: f32,
+    number: u32,
+}
+
+struct Patch {
+    beads: vec4u,
+    weights: vec3f,
+    curl: f32,
+    bending: f32,
+    shear: f32,
+    skew: f32,
+    lag: f32,
+}
+
+struct Sail {
+    beads: vec3u,
+    width: f32,
+}
+
+struct Tether {
+    pin: u32,
+    reach: f32,
+}
+
+struct Air {
+    velocity: vec3f,
+    drag: f32,
+    lift: f32,
+    skin: f32,
+}
+
+struct Gust {
+    amplitude: vec3f,
+    cue: u32,
+    wave: vec3f,
+    phase: f32,
+}
+
+struct Facet {
+    beads: vec3u,
+    skin: u32,
+}
+
+struct Skin {
+    radius: f32,
+    friction: f32,
+    body: u32,
+}
+
+struct Branch {
+    first: u32,
+    count: u32,
+    last: u32,
+    after: u32,
+}
+
+struct Bounds {
+    low: vec3f,
+    high: vec3f,
+}
+
+struct Course {
+    anchor: vec3f,
+    rate: vec3f,
+}
+
+struct Pair {
+    beads: vec4u,
+    axis: vec3f,
+    thickness: f32,
+    facets: vec2u,
+    recovery: f32,
+    friction: f32,
+}
+
+struct Contact {
+    beads: vec4u,
+    weights: vec4f,
+    normal: vec3f,
+    depth: f32,
+    still: vec3f,
+    friction: f32,
+}

@@ -1,0 +1,208 @@
+// Facets against facets. The twin of src/cpu/xpbd/pairs.rs; the reference's says why each step is taken.
+//
+// Pairs and contacts are listed in no fixed order, so all that they do to a bead is summed as integers.
+
+// A pair in one substep.
+struct Passage {
+    start: Corners,
+    end: Corners,
+    remainders: Corners,
+    edges: bool,
+}
+
+// What the start of a substep asks of a pair.
+struct Terms {
+    normal: vec3f,
+    gap: f32,
+    kept: f32,
+    floor: f32,
+}
+
+fn steps_of(own: vec4u) -> Corners {
+    return from_first(steps[own.x], steps[own.y], steps[own.z], steps[own.w]);
+}
+
+fn passage_of(pair: Pair) -> Passage {
+    let own = pair.beads;
+    let places = from_first(position(own.x), position(own.y), position(own.z), position(own.w));
+    let remainders = from_first(beads[own.x].remainder, beads[own.y].remainder, beads[own.z].remainder, beads[own.w].remainder);
+    return Passage(places + remainders, places + steps_of(own), remainders, is_edge(pair.facets.x));
+}
+
+fn terms_of(passage: Passage, pair: Pair) -> Terms {
+    let weights = nearest(passage.start, passage.edges).yzw;
+    let between = passage.start * weights;
+    let size = length(between);
+    let against_motion = square(passage.start, passage.edges, between - passage.end * weights);
+    let kept = min(pair.thickness, size + pair.recovery);
+    return Terms(select(between / size, against_motion, size <= TOUCHING * SLACK), size, kept, min(size, FLOOR * kept));
+}
+
+fn least_clearance(passage: Passage, axis: vec3f) -> f32 {
+    return min(clearance(passage.start, passage.edges, axis), clearance(passage.end, passage.edges, axis));
+}
+
+fn separation(passage: Passage, terms: Terms, between: vec3f) -> f32 {
+    return max(dot(between, terms.normal), least_clearance(passage, square(passage.end, passage.edges, between)));
+}
+
+fn fails(passage: Passage, pair: Pair) -> bool {
+    if least_clearance(passage, pair.axis) >= FLOOR * pair.thickness || !is_whole(pair) {
+        return false;
+    }
+    let terms = terms_of(passage, pair);
+    return separation(passage, terms, gap(passage.end, passage.edges)) < terms.floor;
+}
+
+fn is_whole(pair: Pair) -> bool {
+    let met = pair.facets >= vec2u(SEEKER_COUNT);
+    return !CAN_PART || ((met.x || is_met(tables.needs[pair.facets.x])) && (met.y || is_met(tables.needs[pair.facets.y])));
+}
+
+fn pair_count() -> u32 {
+    return min(atomicLoad(&tally.pairs), MOST_PAIRS);
+}
+
+fn contact_count() -> u32 {
+    return min(atomicLoad(&tally.contacts), MOST_CONTACTS);
+}
+
+fn meet(index: u32) {
+    let pair = scratch.pairs[index];
+    let passage = passage_of(pair);
+    let edges = passage.edges;
+    let clear = clearance(passage.end, edges, pair.axis) >= pair.thickness + BAND * SLACK;
+    if (clear && clearance(passage.start, edges, pair.axis) > 0.0) || !is_whole(pair) {
+        return;
+    }
+    let terms = terms_of(passage, pair);
+    scratch.pairs[index].axis = terms.normal;
+    let weights = nearest(passage.end, edges);
+    let between = passage.end * weights.yzw;
+    let own_side = separation(passage, terms, between) > 0.0 && length(between) > TOUCHING * SLACK;
+    let normal = select(terms.normal, between / length(between), own_side);
+    if dot(between, normal) < terms.kept + BAND * SLACK {
+        let depth = terms.kept - dot(passage.start * weights.yzw, normal);
+        let slot = atomicAdd(&tally.contacts, 1u);
+        if slot < MOST_CONTACTS {
+            scratch.contacts[slot] = Contact(pair.beads, weights, normal, depth, passage.remainders * weights.yzw, pair.friction);
+        } else {
+            report(min(pair.beads.x, pair.beads.y), CROWDED);
+        }
+    }
+}
+
+// A contact's relative motion, and in w its depth.
+fn pressing(contact: Contact) -> vec4f {
+    let motion = steps_of(contact.beads) * contact.weights.yzw - contact.still;
+    return vec4f(motion, contact.depth - dot(motion, contact.normal));
+}
+
+// One contact adds at most a sixteenth of what a sum can hold.
+const MOST_QUANTA = 134217728.0;
+
+fn weigh(index: u32) {
+    let contact = scratch.contacts[index];
+    let depth = pressing(contact).w;
+    if depth > 0.0 {
+        let shares = vec4u(min(ceil(abs(contact.weights) * (depth / (QUANTUM * SLACK))), vec4f(MOST_QUANTA)));
+        atomicAdd(&tally.loads[contact.beads.x].crowding, shares.x);
+        atomicAdd(&tally.loads[contact.beads.y].crowding, shares.y);
+        atomicAdd(&tally.loads[contact.beads.z].crowding, shares.z);
+        atomicAdd(&tally.loads[contact.beads.w].crowding, shares.w);
+    }
+}
+
+fn crowding(bead: u32) -> f32 {
+    return f32(atomicLoad(&tally.loads[bead].crowding)) * (QUANTUM * SLACK);
+}
+
+fn press(index: u32) {
+    let contact = scratch.contacts[index];
+    let own = contact.beads;
+    let now = pressing(contact);
+    if now.w <= 0.0 {
+        return;
+    }
+    let yields = contact.weights * inverse_masses(own);
+    let crowdings = vec4f(crowding(own.x), crowding(own.y), crowding(own.z), crowding(own.w));
+    let mobility = dot(abs(yields), max(crowdings, abs(contact.weights) * now.w));
+    if mobility > 0.0 {
+        let impulse = correction(contact.normal, now.w, now.xyz, contact.friction) * (now.w / mobility);
+        push(own.x, impulse * yields.x);
+        push(own.y, impulse * yields.y);
+        push(own.z, impulse * yields.z);
+        push(own.w, impulse * yields.w);
+    }
+}
+
+fn push(bead: u32, change: vec3f) {
+    let quanta = vec3i(clamp(round(change / (QUANTUM * SLACK)), vec3f(-MOST_QUANTA), vec3f(MOST_QUANTA)));
+    if any(quanta != vec3i()) {
+        atomicAdd(&tally.loads[bead].push[0], quanta.x);
+        atomicAdd(&tally.loads[bead].push[1], quanta.y);
+        atomicAdd(&tally.loads[bead].push[2], quanta.z);
+    }
+}
+
+fn give_way(bead: u32) {
+    if atomicLoad(&tally.loads[bead].crowding) != 0u {
+        let quanta = vec3i(
+            atomicExchange(&tally.loads[bead].push[0], 0),
+            atomicExchange(&tally.loads[bead].push[1], 0),
+            atomicExchange(&tally.loads[bead].push[2], 0),
+        );
+        steps[bead] += vec3f(quanta) * (QUANTUM * SLACK);
+        atomicStore(&tally.loads[bead].crowding, 0u);
+    }
+}
+
+fn guard(index: u32) {
+    if fails(passage_of(scratch.pairs[index]), scratch.pairs[index]) {
+        atomicStore(&tally.alarm, 1u);
+    }
+}
+
+fn alarmed_count() -> u32 {
+    return pair_count() * atomicLoad(&tally.alarm);
+}
+
+fn advance(bead: u32, normal: vec3f) -> f32 {
+    return dot(steps[bead] - beads[bead].remainder, normal);
+}
+
+fn most_among(values: vec4f, among: vec4<bool>) -> f32 {
+    let own = select(vec4f(), values, among);
+    return max(max(max(own.x, own.y), max(own.z, own.w)), 0.0);
+}
+
+fn hold(index: u32) {
+    let pair = scratch.pairs[index];
+    let passage = passage_of(pair);
+    let terms = terms_of(passage, pair);
+    if !is_whole(pair) || (terms.gap >= terms.kept + SLACK && !fails(passage, pair)) {
+        return;
+    }
+    let own = pair.beads;
+    let normal = terms.normal;
+    let first = vec4(true, passage.edges, false, false);
+    let fronts = extents(passage.start, passage.edges, normal);
+    let behind = abs(vec4f(0.0, normal * passage.start) - select(fronts.yyyy, fronts.xxxx, first));
+    let forward = vec4f(advance(own.x, normal), advance(own.y, normal), advance(own.z, normal), advance(own.w, normal));
+    let advances = select(forward, -forward, first);
+    let fixed = inverse_masses(own) == vec4f();
+    let wanted = advances - behind;
+    let room = max(fronts.x - fronts.y - terms.floor, 0.0);
+    let both = most_among(wanted, first) + most_among(wanted, !first);
+    if both > room {
+        let fair = max(room * most_among(wanted, first) / both, most_among(wanted, first & fixed));
+        let part = min(fair, room - most_among(wanted, !first & fixed));
+        let ways = max(behind + select(vec4f(room - part), vec4f(part), first), vec4f());
+        let held = bitcast<vec4u>(select(vec4f(), 1.0 - ways / advances, !fixed & (advances > ways)));
+        // Positive numbers have the order of their bits.
+        atomicMax(&tally.loads[own.x].held, held.x);
+        atomicMax(&tally.loads[own.y].held, held.y);
+        atomicMax(&tally.loads[own.z].held, held.z);
+        atomicMax(&tally.loads[own.w].held, held.w);
+    }
+}

@@ -1,0 +1,48 @@
+// Particles against solids. The twin of src/cpu/xpbd/touch.rs.
+
+// The way out of a solid from a place, and in w how far outside that is.
+fn surface(solid: Solid, place: vec3f) -> vec4f {
+    if solid.is_plane != 0u {
+        return vec4f(solid.y_axis, dot(place, solid.y_axis));
+    }
+    let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
+    let own = place * axes;
+    let outside = own - clamp(own, -solid.half_size, solid.half_size);
+    if dot(outside, outside) > SHORTEST_SQUARED {
+        return vec4f(axes * outside / length(outside), length(outside) - solid.radius);
+    }
+    let beyond = abs(own) - solid.half_size;
+    let most = max(beyond.x, max(beyond.y, beyond.z));
+    let face = select(select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == most), vec3f(1.0, 0.0, 0.0), beyond.x == most);
+    return vec4f(axes * select(face, -face, dot(own, face) < 0.0), most - solid.radius);
+}
+
+fn touch(bead: u32) {
+    let own = beads[bead];
+    var step = steps[bead];
+    for (var index = params.zero; index < SOLID_COUNT && inverse_mass(bead) > 0.0; index++) {
+        let solid = tables.solids[index];
+        let cue = cue_of(solid.cue);
+        let place = rounded(rounded(position(bead) - solid.center) - cue.value)
+            + rounded(own.remainder - solid.center_remainder - cue.remainder);
+        let motion = step - own.remainder - cue.change;
+        var near = surface(solid, place);
+        let radius = own.radius - max(own.radius - near.w, 0.0) * max(1.0 - params.h / EASING, 0.0);
+        var left = motion;
+        for (var advance = params.zero; advance < ADVANCES && near.w > radius && radius - near.w > dot(near.xyz, left); advance++) {
+            left *= 1.0 + (near.w - radius) / dot(near.xyz, left);
+            near = surface(solid, place + (motion - left));
+        }
+        let depth = radius - near.w - dot(near.xyz, left);
+        if depth > 0.0 {
+            step += correction(near.xyz, depth, motion, solid.friction);
+        }
+    }
+    steps[bead] = step;
+}
+
+// What takes a relative motion out to a plane that it ends `depth` behind, with Coulomb's friction.
+fn correction(normal: vec3f, depth: f32, motion: vec3f, friction: f32) -> vec3f {
+    let slide = motion - normal * dot(motion, normal);
+    return normal * depth - slide * select(1.0, friction * depth / length(slide), length(slide) > friction * depth);
+}

@@ -1,0 +1,127 @@
+//! Gravity, air, bending, shear and threads. The twin of `shaders/xpbd/forces.wgsl`.
+
+use std::f32::consts::TAU;
+use std::sync::atomic::Ordering::Relaxed;
+
+use glam::Vec3A;
+
+use super::Job;
+use super::nearest::unit;
+use super::share::Window;
+use crate::model::layout::{NONE, SHORTEST_SQUARED};
+use crate::model::xpbd::layout::{PULL_ONLY, Patch, SOFT, Sail, Thread, WINCH_SHIFT};
+use crate::weave::tuning::MOST_DRAG;
+
+#[inline(always)]
+pub fn predict(job: Job, bead: u32) -> Vec3A {
+    let (cue, inverse_mass, params) = (job.cue(job.beads[bead as usize].cue), job.inverse_mass(bead), job.params);
+    if inverse_mass == 0.0 {
+        return job.remainder(bead) + Vec3A::from(cue.change);
+    }
+    let mut acceleration = Vec3A::from(params.gravity) + Vec3A::from(cue.value) * inverse_mass;
+    for attractor in &job.model.attractors {
+        let toward = (Vec3A::from(attractor.position) - job.position(bead))
+            + (Vec3A::from(attractor.position_remainder) - job.remainder(bead));
+        let squared = toward.length_squared() + attractor.softening * attractor.softening;
+        if squared > SHORTEST_SQUARED {
+            acceleration += toward / squared.sqrt() * (attractor.strength / squared);
+        }
+    }
+    let kick = (acceleration - params.drag * job.velocity(bead)) * (params.h / (1.0 + params.drag * params.h));
+    job.remainder(bead) + params.h * (job.velocity(bead) + kick)
+}
+
+#[inline(always)]
+pub fn blow(job: Job, sail: &Sail, steps: &mut Window) {
+    let ([a, b, c], air, h) = (sail.beads, &job.model.air, job.params.h);
+    let shares = if sail.width > 0.0 { [0.5, 0.5, 0.0] } else { [1.0 / 3.0; 3] };
+    let (first, second) = (job.apart(a, b), job.apart(a, c));
+    let middle = job.position(a) + shares[1] * first + shares[2] * second;
+    let mut wind = Vec3A::from(air.velocity);
+    for gust in &job.model.gusts {
+        let turns = middle.dot(gust.wave.into()) + gust.phase - job.cue(gust.cue).value.x;
+        wind += Vec3A::from(gust.amplitude) * sine_of_turns(turns);
+    }
+    let flow = wind - (shares[0] * job.velocity(a) + shares[1] * job.velocity(b) + shares[2] * job.velocity(c));
+    let force = if sail.width > 0.0 {
+        let across = flow - unit(first) * flow.dot(unit(first));
+        across * (air.drag * sail.width * first.length() * across.length())
+    } else {
+        let (normal, speed, direction) = (unit(first.cross(second)), flow.length(), unit(flow));
+        let (square, along) = (flow.dot(normal), flow - normal * flow.dot(normal));
+        let pressure = square * (air.lift * speed * normal + (air.drag - air.lift) * square * direction);
+        (pressure + air.skin * along.length() * along) * (0.5 * first.cross(second).length())
+    };
+    let mobility = job.inverse_mass(a).max(job.inverse_mass(b)).max(job.inverse_mass(c));
+    let (taken, most) = (2.0 * mobility * h * force.length(), MOST_DRAG as f32 * flow.length());
+    let impulse = force * (h * h * if taken > most { most / taken } else { 1.0 });
+    for (bead, share) in sail.beads.into_iter().zip(shares) {
+        *steps.step(bead) += impulse * (share * job.inverse_mass(bead));
+    }
+}
+
+/// Taylor's series within a quarter turn of zero. The platform's sine would not give the same bits everywhere.
+#[inline(always)]
+fn sine_of_turns(turns: f32) -> f32 {
+    let shifted = turns - 0.25;
+    let x = TAU * (((shifted - shifted as i32 as f32).abs() - 0.5).abs() - 0.25);
+    let series = [110.0, 72.0, 42.0, 20.0, 6.0].map(f32::recip);
+    x * series.into_iter().fold(1.0, |rest, factor| 1.0 - x * x * factor * rest)
+}
+
+#[inline(always)]
+pub fn flex(job: Job, patch: &Patch, steps: &mut Window) {
+    let ([a, b, c, d], weights) = (patch.beads, patch.weights);
+    let spans = [job.apart(a, b), job.apart(a, c), job.apart(a, d)];
+    let rates =
+        [job.velocity(b) - job.velocity(a), job.velocity(c) - job.velocity(a), job.velocity(d) - job.velocity(a)];
+    let turn = weights.x * spans[0] + weights.y * spans[1] + weights.z * spans[2];
+    let turning = weights.x * rates[0] + weights.y * rates[1] + weights.z * rates[2];
+    let inverse = 1.0 / turn.length_squared().max(SHORTEST_SQUARED).sqrt();
+    let direction = turn * inverse;
+    let moment = direction * (patch.bending * (direction.dot(turn + patch.lag * turning) - patch.curl));
+    let (first, second, lag) = (spans[0], spans[2] - spans[1], 2.0 * patch.lag);
+    let skew = first.dot(first + lag * rates[0]) - second.dot(second + lag * (rates[2] - rates[1]));
+    let shear = 2.0 * patch.shear * (skew - patch.skew);
+    *steps.step(a) += (moment * weights.element_sum() + first * shear) * job.inverse_mass(a);
+    *steps.step(b) -= (moment * weights.x + first * shear) * job.inverse_mass(b);
+    *steps.step(c) -= (moment * weights.y + second * shear) * job.inverse_mass(c);
+    *steps.step(d) -= (moment * weights.z - second * shear) * job.inverse_mass(d);
+}
+
+#[inline(always)]
+pub fn pull(job: Job, thread: &Thread, steps: &mut Window) {
+    let (a, b, parted) = (thread.first, thread.second, job.parted.get(thread.number as usize));
+    if parted.is_some_and(|parted| parted.load(Relaxed)) {
+        return;
+    }
+    let (soft, winch) = (thread.kind & SOFT != 0, thread.kind >> WINCH_SHIFT);
+    let span =
+        if soft { job.apart(a, b) } else { (job.position(b) - job.position(a)) + (*steps.step(b) - *steps.step(a)) };
+    let length = span.length_squared().max(SHORTEST_SQUARED).sqrt();
+    let winding = if winch == 0 { 1.0 } else { job.cue(winch - 1).value.x + job.cue(winch - 1).change.x };
+    let (direction, excess) = (span / length, length - thread.rest_length * winding);
+    let (elastic, viscous) = if soft {
+        (thread.stiffness * excess, thread.damping * direction.dot(job.velocity(b) - job.velocity(a)))
+    } else {
+        (excess / (job.inverse_mass(a) + job.inverse_mass(b) + thread.softness), 0.0)
+    };
+    if let Some(parted) = parted.filter(|_| elastic > thread.strength) {
+        return parted.store(true, Relaxed);
+    }
+    if thread.kind & PULL_ONLY == 0 || (excess > 0.0 && elastic + viscous >= 0.0) {
+        let impulse = direction * (elastic + viscous);
+        *steps.step(a) += impulse * job.inverse_mass(a);
+        *steps.step(b) -= impulse * job.inverse_mass(b);
+    }
+}
+
+#[inline(always)]
+pub fn tether(job: Job, bead: u32, step: &mut Vec3A) {
+    for tether in job.model.tethers[bead as usize].iter().filter(|tether| tether.pin != NONE) {
+        let span = (job.position(bead) - job.position(tether.pin)) + (*step - predict(job, tether.pin));
+        if span.length_squared() > tether.reach * tether.reach {
+            *step -= span * ((span.length() - tether.reach) / span.length());
+        }
+    }
+}

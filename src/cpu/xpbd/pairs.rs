@@ -1,0 +1,181 @@
+//! Facets against facets. The twin of `shaders/xpbd/pairs.wgsl`; the reference's says why each step is taken.
+
+use glam::{Vec3A, Vec4};
+
+use super::Job;
+use super::nearest::Corners;
+use super::search::Search;
+use super::touch::correction;
+use crate::model::xpbd::Model;
+use crate::model::xpbd::layout::{Contact, Pair};
+use crate::weave::tuning::{BAND, FLOOR, TOUCHING};
+
+pub struct Pairs {
+    search: Search,
+    pairs: Vec<Pair>,
+    contacts: Vec<Contact>,
+    crowding: Vec<f32>,
+    /// The contacts that are pressed in a round, with their depths and motions.
+    pressed: Vec<(usize, f32, Vec3A)>,
+    /// The share of its step that each bead does not take; empty unless the guard has acted.
+    pub held: Vec<f32>,
+}
+
+/// A pair in one substep.
+struct Passage {
+    start: Corners,
+    end: Corners,
+    remainders: Corners,
+}
+
+/// What the start of a substep asks of a pair.
+struct Terms {
+    normal: Vec3A,
+    gap: f32,
+    target: f32,
+    floor: f32,
+}
+
+impl Passage {
+    #[inline(always)]
+    fn of(job: Job, steps: &[Vec3A], pair: &Pair) -> Self {
+        let edges = job.model.crowd.sections[1].contains(&(pair.facets[0] as usize));
+        let positions = Corners::of(pair.beads, edges, |bead| job.position(bead));
+        let remainders = Corners::of(pair.beads, edges, |bead| job.remainder(bead));
+        let end = positions.plus(Corners::of(pair.beads, edges, |bead| steps[bead as usize]));
+        Self { start: positions.plus(remainders), end, remainders }
+    }
+
+    fn terms(&self, job: Job, pair: &Pair) -> Terms {
+        let weights = self.start.nearest();
+        let (between, gap) = (self.start.sum(weights), self.start.sum(weights).length());
+        let touching = gap <= TOUCHING as f32 * job.model.crowd.slack;
+        let normal = if touching { self.start.square(between - self.end.sum(weights)) } else { between / gap };
+        let target = pair.thickness.min(gap + pair.recovery);
+        Terms { normal, gap, target, floor: gap.min(FLOOR as f32 * target) }
+    }
+
+    fn separation(&self, terms: &Terms, between: Vec3A) -> f32 {
+        let axis = self.end.square(between);
+        between.dot(terms.normal).max(self.start.clearance(axis).min(self.end.clearance(axis)))
+    }
+
+    #[inline(always)]
+    fn fails(&self, job: Job, pair: &Pair) -> bool {
+        let clear = |corners: &Corners| corners.clearance(pair.axis.into()) >= FLOOR as f32 * pair.thickness;
+        if clear(&self.start) && clear(&self.end) || !is_whole(job, pair) {
+            return false;
+        }
+        let terms = self.terms(job, pair);
+        self.separation(&terms, self.end.gap()) < terms.floor
+    }
+}
+
+#[inline(always)]
+fn is_whole(job: Job, pair: &Pair) -> bool {
+    pair.facets.iter().all(|&facet| job.is_whole(&job.model.crowd.needs, facet as usize))
+}
+
+#[inline(always)]
+fn meet(job: Job, steps: &[Vec3A], pair: &mut Pair) -> Option<Contact> {
+    let (passage, slack, axis) = (Passage::of(job, steps, pair), job.model.crowd.slack, pair.axis.into());
+    let (Passage { start, end, remainders }, band) = (&passage, BAND as f32 * slack);
+    if end.clearance(axis) >= pair.thickness + band && start.clearance(axis) > 0.0 || !is_whole(job, pair) {
+        return None;
+    }
+    let (terms, weights) = (passage.terms(job, pair), end.nearest());
+    pair.axis = terms.normal.into();
+    let between = end.sum(weights);
+    let own_side = between.dot(terms.normal) > 0.0 || passage.separation(&terms, between) > 0.0;
+    let normal =
+        if own_side && between.length() > TOUCHING as f32 * slack { between / between.length() } else { terms.normal };
+    (between.dot(normal) < terms.target + band).then(|| Contact {
+        beads: pair.beads,
+        weights,
+        normal: normal.into(),
+        depth: terms.target - start.sum(weights).dot(normal),
+        still: remainders.sum(weights).into(),
+        friction: pair.friction,
+    })
+}
+
+impl Pairs {
+    pub fn new(model: &Model) -> Self {
+        let (search, crowding) = (Search::new(model), vec![0.0; model.crowd.starts.len()]);
+        Self { search, pairs: Vec::new(), contacts: Vec::new(), crowding, pressed: Vec::new(), held: Vec::new() }
+    }
+
+    pub fn memory(&self) -> usize {
+        self.search.memory() + size_of_val(&self.pairs[..]) + size_of_val(&self.contacts[..]) + 4 * self.crowding.len()
+    }
+
+    /// Fails with a particle that has too many pairs.
+    pub fn meet(&mut self, job: Job, steps: &[Vec3A]) -> Result<(), usize> {
+        self.search.refresh(job, steps, &mut self.pairs)?;
+        let lists = job.threads.parts(&mut self.pairs, |_, pairs| {
+            pairs.iter_mut().filter_map(|pair| meet(job, steps, pair)).collect::<Vec<_>>()
+        });
+        self.contacts.clear();
+        lists.iter().for_each(|list| self.contacts.extend_from_slice(list));
+        Ok(())
+    }
+
+    pub fn press(&mut self, job: Job, steps: &mut [Vec3A]) {
+        self.crowding.fill(0.0);
+        self.pressed.clear();
+        for (index, contact) in self.contacts.iter().enumerate() {
+            let moved = Corners::of(contact.beads, false, |bead| steps[bead as usize]).sum(contact.weights);
+            let motion = moved - Vec3A::from(contact.still);
+            let depth = contact.depth - motion.dot(contact.normal.into());
+            if depth > 0.0 {
+                let shares = contact.weights.abs() * depth;
+                (0..4).for_each(|at| self.crowding[contact.beads[at] as usize] += shares[at]);
+                self.pressed.push((index, depth, motion));
+            }
+        }
+        for &(index, depth, motion) in &self.pressed {
+            let Contact { beads, weights, normal, friction, .. } = self.contacts[index];
+            let yields = weights * Vec4::from_array(beads.map(|bead| job.inverse_mass(bead)));
+            let mobility = yields.abs().dot(Vec4::from_array(beads.map(|bead| self.crowding[bead as usize])));
+            if mobility > 0.0 {
+                let impulse = correction(normal.into(), depth, motion, friction) * (depth / mobility);
+                (0..4).for_each(|at| steps[beads[at] as usize] += impulse * yields[at]);
+            }
+        }
+    }
+
+    pub fn guard(&mut self, job: Job, steps: &[Vec3A]) {
+        let fails = |pair: &Pair| Passage::of(job, steps, pair).fails(job, pair);
+        if job.threads.parts(&mut self.pairs, |_, pairs| pairs.iter().any(fails)).contains(&true) {
+            self.held = vec![0.0; steps.len()];
+            self.pairs
+                .iter()
+                .filter(|pair| is_whole(job, pair))
+                .for_each(|pair| hold(job, steps, pair, &mut self.held));
+        }
+    }
+}
+
+fn hold(job: Job, steps: &[Vec3A], pair: &Pair, held: &mut [f32]) {
+    let passage = Passage::of(job, steps, pair);
+    let terms = passage.terms(job, pair);
+    if terms.gap >= terms.target + job.model.crowd.slack && !passage.fails(job, pair) {
+        return;
+    }
+    let (first, [lowest, highest]) =
+        (glam::BVec4A::new(true, passage.start.edges, false, false), passage.start.extents(terms.normal));
+    let of_sides = |a: f32, b: f32| Vec4::select(first, Vec4::splat(a), Vec4::splat(b));
+    let behind = (passage.start.heights(terms.normal) - of_sides(lowest, highest)).abs();
+    let advance = |bead: u32| (steps[bead as usize] - job.remainder(bead)).dot(terms.normal);
+    let advances = Vec4::from_array(pair.beads.map(advance)) * of_sides(-1.0, 1.0);
+    let fixed = Vec4::from_array(pair.beads.map(|bead| job.inverse_mass(bead))).cmpeq(Vec4::ZERO);
+    let wanted = |among| Vec4::select(among, advances - behind, Vec4::ZERO).max_element().max(0.0);
+    let (room, both) = ((lowest - highest - terms.floor).max(0.0), wanted(first) + wanted(!first));
+    if both > room {
+        let share = (room * wanted(first) / both).max(wanted(first & fixed)).min(room - wanted(!first & fixed));
+        let ways = (behind + of_sides(share, room - share)).max(Vec4::ZERO);
+        for at in (0..4).filter(|&at| !fixed.test(at) && advances[at] > ways[at]) {
+            held[pair.beads[at] as usize] = held[pair.beads[at] as usize].max(1.0 - ways[at] / advances[at]);
+        }
+    }
+}

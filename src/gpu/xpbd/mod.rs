@@ -1,0 +1,203 @@
+//! The `xpbd` solver on a device: a dispatch for each colour, and none whose size the host must wait to learn.
+
+mod buffers;
+mod shader;
+
+use bytemuck::Pod;
+
+use super::Gpu;
+use super::arrays::MOST_SUBSTEPS;
+use super::buffers::CURSOR_STRIDE;
+use super::kernels::pipelines;
+use super::watch::Watch;
+use crate::error::{Error, Result};
+use crate::model::layout::Params;
+use crate::model::xpbd::{Model, Roster};
+use crate::rig::Script;
+use crate::scene::Scene;
+use crate::schedule::{Runaway, Stride, Sweep};
+use crate::state::State;
+use crate::weave::Batch;
+use buffers::{Buffers, Rows};
+use shader::{Kernel, Over, TILE, TILES_IN_A_ROW};
+
+/// Bead-substeps in one submission, or facet-substeps. Drivers reset a GPU that is busy for about 2 s.
+const WORK_IN_A_SUBMISSION: usize = 1 << 22;
+/// A bead's search for solids must fit the loops that a device allows.
+const MOST_SOLIDS: usize = 10_000;
+
+pub struct Xpbd {
+    gpu: Gpu,
+    roster: Roster,
+    buffers: Buffers,
+    bind_group: wgpu::BindGroup,
+    lists: Lists,
+    /// All of the WGSL but an entry point.
+    source: String,
+    pipelines: Vec<(Kernel, wgpu::ComputePipeline)>,
+    watch: Watch,
+}
+
+/// What kernels are dispatched over.
+struct Lists {
+    sails: Vec<Rows>,
+    patches: Vec<Rows>,
+    threads: Vec<Rows>,
+    moving: Vec<Rows>,
+    still: Vec<Rows>,
+    /// Bound for the kernels that read no batch.
+    none: Rows,
+    beads: usize,
+    tethered: usize,
+    seekers: usize,
+}
+
+impl Lists {
+    /// Each dispatch, with its invocations.
+    fn dispatches(&self, over: Over) -> Vec<(&Rows, usize)> {
+        let plain = |count: usize| Vec::from_iter((count > 0).then_some((&self.none, count)));
+        let batches = match over {
+            Over::Beads => return plain(self.beads),
+            Over::Tethered => return plain(self.tethered),
+            Over::Seekers | Over::Listed(_) => return plain(self.seekers),
+            Over::Sails => &self.sails,
+            Over::Patches => &self.patches,
+            Over::Threads => &self.threads,
+            Over::MovingNodes => &self.moving,
+        };
+        batches.iter().map(|rows| (rows, rows.count)).collect()
+    }
+}
+
+/// Each batch leaves the host as it reaches the device.
+fn upload<T: Pod>(gpu: &Gpu, batches: Vec<Batch<T>>) -> Result<Vec<Rows>> {
+    let split = batches.into_iter().map(|batch| Rows::split(gpu, &batch.rows, &batch.needs));
+    Ok(split.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+impl Xpbd {
+    pub fn new(gpu: Gpu, scene: &Scene, h: f64) -> Result<Self> {
+        if gpu.is_software() && scene.solids().count() > MOST_SOLIDS {
+            let cause = "a software adapter cuts long loops short, and the scene has too many colliders";
+            return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));
+        }
+        // Refused before the host spends its memory on the model.
+        gpu.check_binding("particles' states", 32 * scene.particle_count() as u64)?;
+        let model = Model::new(scene, h);
+        let buffers = Buffers::new(&gpu, &model)?;
+        let source =
+            [shader::KERNELS, &buffers.structs, &shader::constants(&model, buffers.room, gpu.is_software())].concat();
+        let levels = |levels: Vec<Vec<u32>>| levels.into_iter().map(|rows| Batch { rows, needs: Vec::new() }).collect();
+        let lists = Lists {
+            seekers: model.crowd.seekers(),
+            beads: model.roster.beads(),
+            tethered: model.tethers.len(),
+            sails: upload(&gpu, model.sails)?,
+            patches: upload(&gpu, model.patches)?,
+            threads: upload(&gpu, model.threads)?,
+            moving: upload(&gpu, levels(model.crowd.moving))?,
+            still: upload(&gpu, levels(model.crowd.still))?,
+            none: Rows::new(&gpu, &[0_u32], &[])?,
+        };
+        let (bind_group, watch) = (buffers.bind(&gpu), Watch::new(&gpu)?);
+        Ok(Self { gpu, roster: model.roster, buffers, bind_group, lists, source, pipelines: Vec::new(), watch })
+    }
+
+    fn pipeline(&mut self, kernel: Kernel) -> wgpu::ComputePipeline {
+        if let Some((_, pipeline)) = self.pipelines.iter().find(|(compiled, _)| *compiled == kernel) {
+            return pipeline.clone();
+        }
+        let (layouts, source) =
+            ([&Buffers::layout(&self.gpu), &Rows::layout(&self.gpu)], self.source.clone() + &shader::entry(kernel));
+        let pipeline = pipelines(&self.gpu, &layouts, source, &["main".into()]).remove(0);
+        self.pipelines.push((kernel, pipeline.clone()));
+        pipeline
+    }
+
+    pub fn advance(&mut self, sweeps: &[Sweep], stride: &Stride) -> Result<()> {
+        let mut kernels: Vec<Kernel> = sweeps.iter().copied().flat_map(shader::kernels).copied().collect();
+        kernels.retain(|kernel| !self.lists.dispatches(kernel.1).is_empty());
+        let pipelines: Vec<_> = kernels.iter().map(|&kernel| self.pipeline(kernel)).collect();
+        let Self { gpu, roster, buffers, bind_group, lists, watch, .. } = self;
+        let plan: Vec<_> = pipelines.iter().zip(kernels.iter().map(|kernel| lists.dispatches(kernel.1))).collect();
+        let batch = ((WORK_IN_A_SUBMISSION / lists.beads.max(lists.seekers)) as u32).clamp(1, MOST_SUBSTEPS);
+        gpu.write(&buffers.params, 0, &[Params::new(stride)]);
+        for done in (0..stride.substeps).step_by(batch as usize) {
+            let substeps = batch.min(stride.substeps - done);
+            gpu.write(
+                &buffers.tables,
+                0,
+                &roster.script.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps),
+            );
+            watch.submit(gpu, &buffers.tally, |encoder| {
+                let mut pass = encoder.begin_compute_pass(&Default::default());
+                for substep in 0..substeps {
+                    pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE]);
+                    plan.iter().for_each(|(pipeline, dispatches)| dispatch(&mut pass, pipeline, dispatches));
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn recue(&mut self, scene: &Scene) {
+        self.roster.script = Script::new(scene);
+    }
+
+    pub async fn finish(&mut self) -> Result<()> {
+        self.watch.catch_up(&self.gpu, &self.buffers.tally).await
+    }
+
+    pub fn runaway(&self) -> Option<Runaway> {
+        self.watch.runaway
+    }
+
+    pub async fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
+        self.buffers.load(&self.gpu, &self.roster, state, &state.parted(scene));
+        if !self.lists.still.is_empty() {
+            let [anchor, fit] = [shader::ANCHOR, shader::FIT].map(|kernel| self.pipeline(kernel));
+            self.gpu.submit(|encoder| {
+                let mut pass = encoder.begin_compute_pass(&Default::default());
+                pass.set_bind_group(0, &self.bind_group, &[0]);
+                dispatch(&mut pass, &anchor, &self.lists.dispatches(Over::Beads));
+                dispatch(&mut pass, &fit, &self.lists.still.iter().map(|rows| (rows, rows.count)).collect::<Vec<_>>());
+            });
+        }
+        self.finish().await
+    }
+
+    pub async fn read(&self, state: &mut State) -> Result<()> {
+        self.buffers.read(&self.gpu, &self.roster, state).await
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub fn positions(&self) -> &wgpu::Buffer {
+        &self.buffers.positions
+    }
+
+    pub fn memory(&self) -> usize {
+        let Lists { sails, patches, threads, moving, still, .. } = &self.lists;
+        let rows: usize = [sails, patches, threads, moving, still].into_iter().flatten().map(Rows::memory).sum();
+        rows + self.buffers.memory() + self.roster.memory()
+    }
+
+    /// Rewrites a piece of the kernels, to show that `verify` notices.
+    #[cfg(test)]
+    pub fn plant_fault(&mut self, right: &str, wrong: &str) {
+        assert_eq!(self.source.matches(right).count(), 1, "`{right}` must stand once in the kernels");
+        self.source = self.source.replace(right, wrong);
+        self.pipelines.clear();
+    }
+}
+
+fn dispatch(pass: &mut wgpu::ComputePass, pipeline: &wgpu::ComputePipeline, dispatches: &[(&Rows, usize)]) {
+    pass.set_pipeline(pipeline);
+    for (rows, count) in dispatches {
+        let tiles = (*count as u32).div_ceil(TILE);
+        pass.set_bind_group(1, &rows.bind_group, &[]);
+        pass.dispatch_workgroups(tiles.min(TILES_IN_A_ROW), tiles.div_ceil(TILES_IN_A_ROW), 1);
+    }
+}

@@ -1,0 +1,130 @@
+//! The structs of `shaders/xpbd/layout.wgsl`, field for field. A test holds the two together.
+//!
+//! Those that share a name with one in `weave` or `scene` are explained there.
+
+use glam::{Vec3, Vec4};
+
+use crate::model::layout::shared_with_shaders;
+
+/// The flags in `Thread::kind`. Its winch's cue, plus one, lies above them.
+pub const SOFT: u32 = 1;
+pub const PULL_ONLY: u32 = 2;
+pub const WINCH_SHIFT: u32 = 2;
+
+shared_with_shaders! {
+    /// A bead is at its position plus `remainder`. Its step counts from the position alone, and so starts as that.
+    struct Bead {
+        remainder: Vec3,
+        radius: f32,
+        velocity: Vec3,
+        cue: u32,
+    }
+
+    struct Thread {
+        first: u32,
+        second: u32,
+        rest_length: f32,
+        kind: u32,
+        /// For a soft thread, each times h². Any other has its compliance over h² in `softness`.
+        stiffness: f32,
+        damping: f32,
+        softness: f32,
+        /// Times h².
+        strength: f32,
+        number: u32,
+    }
+
+    struct Patch {
+        beads: [u32; 4],
+        /// Of all beads but the first.
+        weights: Vec3,
+        curl: f32,
+        /// Each times h².
+        bending: f32,
+        shear: f32,
+        skew: f32,
+        lag: f32,
+    }
+
+    struct Sail {
+        beads: [u32; 3],
+        width: f32,
+    }
+
+    struct Tether {
+        pin: u32,
+        reach: f32,
+    }
+
+    /// The wind, and the force on a square metre at 1 m/s.
+    struct Air {
+        velocity: Vec3,
+        drag: f32,
+        lift: f32,
+        skin: f32,
+        _after_skin: [u32; 2],
+    }
+
+    struct Gust {
+        amplitude: Vec3,
+        cue: u32,
+        wave: Vec3,
+        phase: f32,
+    }
+
+    struct Facet {
+        beads: [u32; 3],
+        skin: u32,
+    }
+
+    struct Skin {
+        radius: f32,
+        friction: f32,
+        body: u32,
+    }
+
+    struct Branch {
+        first: u32,
+        count: u32,
+        last: u32,
+        after: u32,
+    }
+
+    struct Bounds {
+        low: Vec3,
+        _after_low: u32,
+        high: Vec3,
+        _after_high: u32,
+    }
+
+    /// Where a bead was when pairs were last sought, and its step then.
+    struct Course {
+        anchor: Vec3,
+        _after_anchor: u32,
+        rate: Vec3,
+        _after_rate: u32,
+    }
+
+    /// Two facets that may touch before the next search.
+    struct Pair {
+        beads: [u32; 4],
+        /// A direction that lately lay between them.
+        axis: Vec3,
+        thickness: f32,
+        facets: [u32; 2],
+        /// The most by which their gap is opened in a substep.
+        recovery: f32,
+        friction: f32,
+    }
+
+    struct Contact {
+        beads: [u32; 4],
+        weights: Vec4,
+        normal: Vec3,
+        /// How deep it is if nothing moves.
+        depth: f32,
+        /// The weighted sum of the beads' steps if nothing moves.
+        still: Vec3,
+        friction: f32,
+    }
+}

@@ -1,0 +1,152 @@
+//! A weave packed in f32 for the two fast backends.
+
+mod crowd;
+pub mod layout;
+
+use glam::{DVec3, Vec3, Vec4};
+
+use super::cued::solids;
+use super::layout::{Attractor, NONE, Solid};
+use super::{attractors, or_none, origin, split};
+use crate::rig::Script;
+use crate::scene::{self, Scene};
+use crate::state::{Sample, State};
+use crate::weave::{self, Batch, Ghosts, Weave};
+pub use crowd::Crowd;
+use layout::*;
+
+/// What the host needs in order to move a state in and out, and to cue a substep.
+pub struct Roster {
+    /// Positions are held relative to this point of the world.
+    origin: DVec3,
+    pub script: Script,
+    /// Each bead's inverse mass, radius and cue.
+    fixtures: Vec<(f32, f32, u32)>,
+    ghosts: Ghosts,
+    /// How many of the threads are the scene's lines, and how many can part.
+    pub lines: usize,
+    pub partable: usize,
+}
+
+pub struct Model {
+    pub roster: Roster,
+    pub threads: Vec<Batch<Thread>>,
+    pub patches: Vec<Batch<Patch>>,
+    pub sails: Vec<Batch<Sail>>,
+    /// Empty, or two for each bead.
+    pub tethers: Vec<[Tether; 2]>,
+    pub solids: Vec<Solid>,
+    pub attractors: Vec<Attractor>,
+    pub air: Air,
+    pub gusts: Vec<Gust>,
+    pub crowd: Crowd,
+}
+
+impl Model {
+    pub fn new(scene: &Scene, h: f64) -> Self {
+        let (weave, origin) = (Weave::new(scene, h), origin(scene));
+        let tether = |bead: usize, tether: Option<weave::Tether>| match tether {
+            Some(weave::Tether { pin, reach }) if pin != bead => Tether { pin: pin as u32, reach: reach as f32 },
+            _ => Tether { pin: NONE, reach: 0.0 },
+        };
+        let tethers = weave.tethers().iter().enumerate().map(|(bead, two)| two.map(|it| tether(bead, it))).collect();
+        let sail = |sail: weave::Sail| Sail { beads: sail.particles.map(|it| it as u32), width: sail.width as f32 };
+        let [drag, lift, skin] = scene.wind.map_or([0.0; 3], |wind| wind.pressures()).map(|it| it as f32);
+        let velocity = scene.wind.map_or(Vec3::ZERO, |wind| wind.velocity.as_vec3());
+        let gust = |(gust, &cue): (scene::Gust, &usize)| Gust {
+            amplitude: gust.amplitude.as_vec3(),
+            cue: cue as u32,
+            wave: gust.wave.as_vec3(),
+            phase: (gust.phase + gust.wave.dot(origin)).fract() as f32,
+        };
+        let fixture = |bead: &weave::Bead| (bead.inverse_mass as f32, bead.radius as f32, or_none(bead.cue));
+        Self {
+            tethers,
+            patches: weave.patches(|patch| pack_patch(&patch, h)),
+            threads: weave.threads(|thread| pack_thread(&thread, &weave.beads, h)),
+            sails: weave.sails(sail),
+            solids: solids(scene, &weave.script, origin),
+            attractors: attractors(scene, origin),
+            air: Air { velocity, drag, lift, skin, ..Air::default() },
+            gusts: scene.wind.iter().flat_map(scene::Wind::waves).zip(&weave.script.gusts).map(gust).collect(),
+            crowd: weave.crowd.as_ref().map(|crowd| Crowd::new(crowd, origin)).unwrap_or_default(),
+            roster: Roster {
+                origin,
+                fixtures: weave.beads.iter().map(fixture).collect(),
+                lines: scene.first_line(scene.ropes.len()),
+                partable: weave.partable(),
+                script: weave.script,
+                ghosts: weave.ghosts,
+            },
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        let batches = Batch::bytes(&self.threads) + Batch::bytes(&self.patches) + Batch::bytes(&self.sails);
+        batches + size_of_val(&self.tethers[..]) + self.crowd.memory() + self.roster.memory()
+    }
+}
+
+fn pack_thread(
+    &weave::Thread { line, number, soft, strength, winch }: &weave::Thread,
+    beads: &[weave::Bead],
+    h: f64,
+) -> Thread {
+    let (law, mobility) = (line.law, beads[line.ends[0]].inverse_mass + beads[line.ends[1]].inverse_mass);
+    let flags = if soft { SOFT } else { 0 } | if law.pull_only { PULL_ONLY } else { 0 };
+    Thread {
+        first: line.ends[0] as u32,
+        second: line.ends[1] as u32,
+        rest_length: law.rest_length as f32,
+        kind: flags | winch.map_or(0, |cue| cue as u32 + 1) << WINCH_SHIFT,
+        stiffness: (law.stiffness * h * h) as f32,
+        damping: (law.damping * h * h) as f32,
+        // Shaders may assume that nothing is infinite.
+        softness: if line.rigid {
+            0.0
+        } else {
+            (1.0 / (law.stiffness * h * h) - 0.5 * mobility).clamp(0.0, 1e30) as f32
+        },
+        strength: (strength * h * h).min(1e30) as f32,
+        number: number as u32,
+    }
+}
+
+fn pack_patch(patch: &scene::Patch, h: f64) -> Patch {
+    Patch {
+        beads: patch.particles.map(|particle| particle as u32),
+        weights: DVec3::from_slice(&patch.weights[1..]).as_vec3(),
+        curl: patch.curl as f32,
+        bending: (patch.bending * h * h) as f32,
+        shear: (patch.shear * h * h) as f32,
+        skew: patch.skew as f32,
+        lag: patch.lag as f32,
+    }
+}
+
+impl Roster {
+    pub fn beads(&self) -> usize {
+        self.fixtures.len()
+    }
+
+    pub fn particles(&self) -> usize {
+        self.fixtures.len() - self.ghosts.0.len()
+    }
+
+    /// Each bead of a state, after its position. That has the inverse mass as its fourth number.
+    pub fn pack<'a>(&'a self, state: &'a State) -> impl Iterator<Item = (Vec4, Bead)> {
+        self.ghosts.after(state, &self.script).zip(&self.fixtures).map(|(sample, &(inverse_mass, radius, cue))| {
+            let (position, remainder) = split(sample.position - self.origin);
+            (position.extend(inverse_mass), Bead { remainder, radius, velocity: sample.velocity.as_vec3(), cue })
+        })
+    }
+
+    pub fn unpack(&self, position: Vec4, bead: &Bead) -> Sample {
+        let position = self.origin + position.truncate().as_dvec3() + bead.remainder.as_dvec3();
+        Sample { position, velocity: bead.velocity.as_dvec3(), piece: None }
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&self.fixtures[..]) + size_of_val(&self.ghosts.0[..])
+    }
+}

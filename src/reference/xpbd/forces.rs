@@ -1,0 +1,110 @@
+//! Gravity, air, bending, shear and threads.
+
+use glam::DVec3;
+
+use super::{Moment, Xpbd, intact};
+use crate::weave::tuning::MOST_DRAG;
+use crate::weave::{Sail, Tether, Thread};
+
+impl Xpbd {
+    pub(super) fn predict(&mut self, Moment { stride, cues, .. }: &Moment) {
+        for point in &mut self.points {
+            let cue = point.bead.cue.map(|cue| cues[cue]);
+            let mut acceleration =
+                stride.gravity + cue.map_or(DVec3::ZERO, |drive| drive.value * point.bead.inverse_mass);
+            for attractor in &self.scene.attractors {
+                let pull = attractor.strength / attractor.distance(point.position).powi(3);
+                acceleration += (attractor.position - point.position) * if pull.is_finite() { pull } else { 0.0 };
+            }
+            let free = stride.h * (point.velocity + stride.h * acceleration) / (1.0 + stride.drag * stride.h);
+            point.step = if point.moves() { free } else { cue.map_or(DVec3::ZERO, |path| path.change) };
+            (point.allowed, point.received) = (1.0, DVec3::ZERO);
+        }
+    }
+
+    pub(super) fn blow(&mut self, &Moment { stride, time, .. }: &Moment) {
+        let Some(wind) = self.scene.wind else { return };
+        let ([drag, lift, skin], gusts) = (wind.pressures(), wind.waves());
+        for &Sail { particles, width } in intact(&self.sails, &self.parted) {
+            let corners = &particles[..if width > 0.0 { 2 } else { 3 }];
+            let (share, [a, b, c]) = (1.0 / corners.len() as f64, particles.map(|it| self.points[it].position));
+            let middle = share * corners.iter().map(|&it| self.points[it].position).sum::<DVec3>();
+            let own = share * corners.iter().map(|&it| self.points[it].velocity).sum::<DVec3>();
+            let air = wind.velocity + gusts.iter().map(|gust| gust.at(middle, time)).sum::<DVec3>() - own;
+            let force = if width > 0.0 {
+                let across = air.reject_from_normalized((b - a).normalize_or_zero());
+                drag * width * a.distance(b) * across.length() * across
+            } else {
+                let (normal, area) = ((b - a).cross(c - a).normalize_or_zero(), 0.5 * (b - a).cross(c - a).length());
+                let (flow, along) = (air.normalize_or_zero(), air.reject_from_normalized(normal));
+                let sine = flow.dot(normal);
+                let pressure = drag * sine * sine * flow + lift * sine * (normal - sine * flow);
+                area * (air.length_squared() * pressure + skin * along.length() * along)
+            };
+            // A particle has about two whole sails' worth of such forces.
+            let mobility = corners.iter().map(|&it| self.points[it].bead.inverse_mass).fold(0.0, f64::max);
+            let limit = (MOST_DRAG * air.length() / (2.0 * mobility * stride.h * force.length())).min(1.0);
+            corners.iter().for_each(|&it| self.points[it].push(force * (limit * share * stride.h * stride.h)));
+        }
+    }
+
+    pub(super) fn flex(&mut self, h: f64) {
+        for patch in intact(&self.patches, &self.parted) {
+            let (x, v) = (
+                patch.particles.map(|it| self.points[it].position),
+                patch.particles.map(|it| self.points[it].velocity),
+            );
+            let sum = |of: [DVec3; 4]| (1..4).map(|corner| patch.weights[corner] * (of[corner] - of[0])).sum::<DVec3>();
+            let direction = sum(x).normalize_or_zero();
+            let moment = patch.bending * (sum(x).length() - patch.curl + patch.lag * direction.dot(sum(v)));
+            let (first, second) = (x[1] - x[0], x[3] - x[2]);
+            let skewing = 2.0 * (first.dot(v[1] - v[0]) - second.dot(v[3] - v[2]));
+            let shear =
+                patch.shear * (first.length_squared() - second.length_squared() - patch.skew + patch.lag * skewing);
+            for (corner, gradient) in [-first, first, second, -second].into_iter().enumerate() {
+                let force = -moment * patch.weights[corner] * direction - shear * 2.0 * gradient;
+                self.points[patch.particles[corner]].push(force * h * h);
+            }
+        }
+    }
+
+    pub(super) fn pull(&mut self, Moment { stride, cues, .. }: &Moment) {
+        let h = stride.h;
+        for &Thread { line, number, soft, strength, winch } in self.threads.iter().flat_map(|batch| &batch.rows) {
+            if self.parted.get(number) == Some(&true) {
+                continue;
+            }
+            let ([a, b], law) = (line.ends.map(|end| &self.points[end]), line.law);
+            let rest_length = law.rest_length * winch.map_or(1.0, |cue| (cues[cue].value + cues[cue].change).x);
+            let span = if soft { b.position - a.position } else { b.end() - a.end() };
+            let (direction, excess) = (span.normalize_or_zero(), span.length() - rest_length);
+            let mobility = a.bead.inverse_mass + b.bead.inverse_mass;
+            let (elastic, viscous) = if soft {
+                (law.stiffness * excess, law.damping * direction.dot(b.velocity - a.velocity))
+            } else {
+                // One sweep leaves a chain as soft as half of that mobility would, so that much is taken off.
+                let compliance = if line.rigid { 0.0 } else { (1.0 / law.stiffness - 0.5 * mobility * h * h).max(0.0) };
+                (excess / (mobility * h * h + compliance), 0.0)
+            };
+            let slack = law.pull_only && (excess <= 0.0 || elastic + viscous < 0.0);
+            let tension = if slack || elastic > strength { 0.0 } else { elastic + viscous };
+            if elastic > strength {
+                self.parted[number] = true;
+            }
+            self.tensions.get_mut(number).into_iter().for_each(|it| *it = tension);
+            self.points[line.ends[0]].push(direction * tension * h * h);
+            self.points[line.ends[1]].push(-direction * tension * h * h);
+        }
+    }
+
+    pub(super) fn tether(&mut self) {
+        for (particle, tethers) in self.tethers.iter().enumerate() {
+            for &Tether { pin, reach } in tethers.iter().flatten().filter(|tether| tether.pin != particle) {
+                let span = self.points[particle].end() - self.points[pin].end();
+                let impulse = (span.clamp_length_max(reach) - span) / self.points[particle].bead.inverse_mass;
+                self.points[particle].push(impulse);
+                self.points[pin].push(-impulse);
+            }
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! A valid cloth spelled out as particles, threads, patches and triangles, in its own numbering.
+
+use glam::DVec3;
+
+use super::{Cloth, Shape, Springs, Weight};
+use crate::scene::{Body, Hooke, Line, Scene, check};
+
+/// The stretch stiffness over the density, in m²/s², of a cloth that tears and was given none.
+const TEARING_STIFFNESS: f64 = 5000.0;
+/// A particle that misses a region by this share of the spacing is in it, since borders are typed to lie on rows.
+const TYPED: f64 = 1e-3;
+
+/// The edge of a face, and the area of cloth that it stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Thread {
+    pub ends: [usize; 2],
+    pub length: f64,
+    pub area: f64,
+}
+
+/// A quad's diagonal, and the third corner of one of its triangles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rim {
+    pub ends: [usize; 2],
+    pub apex: usize,
+}
+
+/// The geometry of a [`Patch`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stencil {
+    pub particles: [usize; 4],
+    pub weights: [f64; 4],
+    pub curl: f64,
+    /// Its stiffness over the cloth's bending stiffness.
+    pub measure: f64,
+    /// Its area, if it is a quad.
+    pub cell: f64,
+}
+
+/// Up to four particles that resist bending, and shear if they are a quad. The first two are its fold or diagonal.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Patch {
+    pub particles: [usize; 4],
+    /// In 1/m. They sum to zero, and their sum of positions is the turn: about as long as the angle of the fold.
+    pub weights: [f64; 4],
+    /// It stores ½·`bending`·(|turn| − `curl`)², in J.
+    pub bending: f64,
+    pub curl: f64,
+    /// It stores ½·`shear`·(first diagonal² − second diagonal² − `skew`)², in J.
+    pub shear: f64,
+    pub skew: f64,
+    /// The mean of those two squares at rest.
+    pub diagonal_squared: f64,
+    /// In s. Each force gains this times its own rate of change.
+    pub lag: f64,
+}
+
+impl Patch {
+    pub fn energy(&self, [a, b, c, d]: [DVec3; 4]) -> f64 {
+        let turn = self.weights[1] * (b - a) + self.weights[2] * (c - a) + self.weights[3] * (d - a);
+        let skew = a.distance_squared(b) - c.distance_squared(d);
+        0.5 * (self.bending * (turn.length() - self.curl).powi(2) + self.shear * (skew - self.skew).powi(2))
+    }
+}
+
+type Each<'a, T> = Box<dyn Iterator<Item = T> + 'a>;
+
+/// One list of either shape.
+macro_rules! listed {
+    ($cloth:expr, $list:ident) => {
+        match &$cloth.shape {
+            Shape::Grid(grid) => Box::new(grid.$list()) as Each<_>,
+            Shape::Mesh(sheet) => Box::new(sheet.$list.iter().copied()),
+        }
+    };
+}
+
+impl Cloth {
+    pub(crate) fn particle_count(&self) -> usize {
+        match &self.shape {
+            Shape::Grid(grid) => grid.counts[0].saturating_mul(grid.counts[1]),
+            Shape::Mesh(sheet) => sheet.vertices.len(),
+        }
+    }
+
+    pub(crate) fn point(&self, index: usize) -> DVec3 {
+        match &self.shape {
+            Shape::Grid(grid) => grid.point(index),
+            Shape::Mesh(sheet) => sheet.vertices[index],
+        }
+    }
+
+    /// The typical distance between its threads, in m.
+    pub(crate) fn spacing(&self) -> f64 {
+        match &self.shape {
+            Shape::Grid(grid) => grid.spacing(),
+            Shape::Mesh(sheet) => sheet.spacing,
+        }
+    }
+
+    /// The area that a particle stands for, in m².
+    fn share(&self, index: usize) -> f64 {
+        match &self.shape {
+            Shape::Grid(grid) => grid.share(index),
+            Shape::Mesh(sheet) => sheet.shares[index],
+        }
+    }
+
+    /// In kg/m².
+    pub(crate) fn density(&self) -> f64 {
+        match self.weight {
+            Some(Weight::PerArea(density)) => density,
+            Some(Weight::PerParticle(mass)) => mass / self.spacing().powi(2),
+            None => 0.0,
+        }
+    }
+
+    /// In N/m; `None` if its threads do not stretch.
+    pub(crate) fn stretching(&self) -> Option<f64> {
+        let given = self.springs.map(|springs| springs.structural).or(self.stretch_stiffness);
+        given.or(self.tear_strain.map(|_| TEARING_STIFFNESS * self.density()))
+    }
+
+    pub(crate) fn can_part(&self) -> bool {
+        self.tear_strain.is_some() || !self.cuts.is_empty()
+    }
+
+    pub(crate) fn is_grid(&self) -> bool {
+        matches!(self.shape, Shape::Grid(_))
+    }
+
+    /// The same grid with about `growth` times as many particles, and its pins at the nearest of them.
+    pub(crate) fn refined(&self, growth: f64) -> Self {
+        let Shape::Grid(grid) = self.shape else { return self.clone() };
+        let counts = grid.counts.map(|count| ((count as f64 * growth.sqrt()) as usize).max(2));
+        let nearest = |index: i64| {
+            let index = self.resolve("", index).unwrap_or_default();
+            let [i, j] = [(0, index % grid.counts[0]), (1, index / grid.counts[0])]
+                .map(|(axis, at)| (at as f64 * (counts[axis] - 1) as f64 / (grid.counts[axis] - 1) as f64).round());
+            (j * counts[0] as f64 + i) as i64
+        };
+        let mut moves: Vec<_> = self.moves.iter().map(|(index, path)| (nearest(*index), path.clone())).collect();
+        moves.sort_by_key(|&(index, _)| index);
+        moves.dedup_by_key(|&mut (index, _)| index);
+        let pins = self.pins.iter().copied().map(nearest).collect();
+        Self { pins, moves, ..self.clone() }.particles(counts[0], counts[1])
+    }
+
+    pub(crate) fn repairs(&self) -> &[String] {
+        if let Shape::Mesh(sheet) = &self.shape { &sheet.repairs } else { &[] }
+    }
+
+    pub(super) fn is_within(&self, index: usize, [from, to]: [DVec3; 2]) -> bool {
+        let point = self.point(index);
+        point.distance(point.clamp(from.min(to), from.max(to))) <= TYPED * self.spacing()
+    }
+
+    fn pinned_by_index(&self) -> impl Iterator<Item = usize> {
+        let moved = self.moves.iter().map(|(index, _)| index);
+        self.pins.iter().chain(moved).filter_map(|&index| self.resolve("", index).ok())
+    }
+
+    fn is_held_by_place(&self, index: usize) -> bool {
+        self.share(index) == 0.0 || self.regions.iter().any(|&region| self.is_within(index, region))
+    }
+
+    pub(crate) fn is_held(&self, index: usize) -> bool {
+        self.is_held_by_place(index) || self.pinned_by_index().any(|pin| pin == index)
+    }
+
+    pub(crate) fn path_of(&self, particle: usize) -> Option<usize> {
+        self.moves.iter().position(|&(index, _)| self.resolve("", index) == Ok(particle))
+    }
+
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = Body> {
+        let mut pinned = vec![false; self.particle_count()];
+        self.pinned_by_index().for_each(|index| pinned[index] = true);
+        pinned.into_iter().enumerate().map(|(index, pinned)| Body {
+            position: self.point(index),
+            mass: match self.weight {
+                Some(Weight::PerParticle(mass)) => mass,
+                _ => self.density() * self.share(index),
+            },
+            radius: self.thickness / 2.0,
+            fixed: pinned || self.is_held_by_place(index),
+            ..Body::default()
+        })
+    }
+
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
+        listed!(self, triangles)
+    }
+
+    /// Every side of its triangles. A thread is its own apex.
+    pub(crate) fn rims(&self) -> impl Iterator<Item = Rim> {
+        listed!(self, threads).map(|Thread { ends, .. }| Rim { ends, apex: ends[1] }).chain(listed!(self, diagonals))
+    }
+
+    /// Its threads; and if it is made of springs, those for shear and flexion.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Line> {
+        let (stretching, course) = (self.stretching(), self.springs);
+        let line = move |ends: [usize; 2], rest_length: f64, stiffness: Option<f64>| {
+            let damping = course.map_or(self.damping * stiffness.unwrap_or(0.0), |springs| springs.damping);
+            let law = Hooke { rest_length, stiffness: stiffness.unwrap_or(0.0), damping, pull_only: false };
+            Line { ends, law, rigid: stiffness.is_none(), rope: None }
+        };
+        let threads = listed!(self, threads).map(move |Thread { ends, length, area }| {
+            // However short a thread is, it is no stiffer than a few dozen ordinary ones.
+            let width = if course.is_some() { 1.0 } else { (area / (length * length)).min(30.0) };
+            line(ends, length, stretching.map(|stiffness| stiffness * width))
+        });
+        let braces = self.stencils_if(course.is_some() || self.as_springs).flat_map(move |stencil| {
+            let ([a, b, c, d], is_quad) = (stencil.particles, stencil.cell > 0.0);
+            let stiffness = match (course, is_quad) {
+                (Some(Springs { shear, .. }), true) => shear,
+                (Some(Springs { flexion, .. }), false) => flexion,
+                (None, true) => self.shear_stiffness,
+                (None, false) => self.bending_stiffness * stencil.measure * stencil.weights[2].powi(2),
+            };
+            let spans = [[c, d], [a, b]].into_iter().take(1 + usize::from(is_quad));
+            spans.map(move |ends| line(ends, self.point(ends[0]).distance(self.point(ends[1])), Some(stiffness)))
+        });
+        threads.chain(braces).filter(|line| line.rigid || line.law.stiffness > 0.0)
+    }
+
+    pub(crate) fn patches(&self) -> impl Iterator<Item = Patch> {
+        let patch = |Stencil { particles, weights, curl, measure, cell }| {
+            let [a, b, c, d] = particles.map(|corner| self.point(corner));
+            Patch {
+                particles,
+                weights,
+                bending: self.bending_stiffness * measure,
+                curl,
+                // The skew changes by four times the area for each radian of shear.
+                shear: if cell > check::SMALLEST.powi(2) { self.shear_stiffness / (16.0 * cell) } else { 0.0 },
+                skew: a.distance_squared(b) - c.distance_squared(d),
+                diagonal_squared: a.distance_squared(b).midpoint(c.distance_squared(d)),
+                lag: self.damping,
+            }
+        };
+        let patches = self.stencils_if(self.springs.is_none() && !self.as_springs).map(patch);
+        patches.filter(|patch| patch.bending > 0.0 || patch.shear > 0.0)
+    }
+
+    fn stencils_if(&self, wanted: bool) -> impl Iterator<Item = Stencil> {
+        listed!(self, stencils).take(if wanted { usize::MAX } else { 0 })
+    }
+}
+
+impl Scene {
+    /// Each cloth, after the number of its first particle.
+    pub(crate) fn placed_cloths(&self) -> impl Iterator<Item = (usize, &Cloth)> {
+        self.cloths.iter().scan(self.first_cloth_particle(), |next, cloth| {
+            Some((std::mem::replace(next, next.saturating_add(cloth.particle_count())), cloth))
+        })
+    }
+
+    /// Every cloth's lines, each after its cloth. A state counts the torn ones in this order.
+    pub(crate) fn threads(&self) -> impl Iterator<Item = (&Cloth, Line)> {
+        self.placed_cloths().flat_map(|(first, cloth)| {
+            cloth.lines().map(move |line| (cloth, Line { ends: line.ends.map(|end| first + end), ..line }))
+        })
+    }
+
+    /// The scene's lines, and then those.
+    pub(crate) fn all_lines(&self) -> impl Iterator<Item = Line> {
+        self.lines().chain(self.threads().map(|(_, line)| line))
+    }
+
+    pub(crate) fn patches(&self) -> impl Iterator<Item = Patch> {
+        self.placed_cloths().flat_map(|(first, cloth)| {
+            cloth.patches().map(move |patch| Patch { particles: patch.particles.map(|it| first + it), ..patch })
+        })
+    }
+
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
+        self.placed_cloths()
+            .flat_map(|(first, cloth)| cloth.triangles().map(move |corners| corners.map(|corner| first + corner)))
+    }
+}

@@ -1,0 +1,92 @@
+//! The geometry of a grid, worked out on demand so that millions of particles need no storage.
+
+use glam::DVec3;
+
+use super::expand::{Rim, Stencil, Thread};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    pub corner: DVec3,
+    pub edges: [DVec3; 2],
+    pub counts: [usize; 2],
+}
+
+impl Grid {
+    /// The way from a particle to the next along one edge.
+    fn cell(&self, axis: usize) -> DVec3 {
+        self.edges[axis] / (self.counts[axis] - 1) as f64
+    }
+
+    fn cell_area(&self) -> f64 {
+        self.cell(0).cross(self.cell(1)).length()
+    }
+
+    pub fn spacing(&self) -> f64 {
+        self.cell_area() / self.cell(0).length().max(self.cell(1).length())
+    }
+
+    fn place(&self, index: usize) -> [usize; 2] {
+        [index % self.counts[0], index / self.counts[0]]
+    }
+
+    pub fn point(&self, index: usize) -> DVec3 {
+        let along = |axis: usize| self.edges[axis] * (self.place(index)[axis] as f64 / (self.counts[axis] - 1) as f64);
+        self.corner + along(0) + along(1)
+    }
+
+    /// A border has half of a cell's width.
+    fn width(&self, index: usize, axis: usize) -> f64 {
+        if self.place(index)[axis].is_multiple_of(self.counts[axis] - 1) { 0.5 } else { 1.0 }
+    }
+
+    pub fn share(&self, index: usize) -> f64 {
+        self.cell_area() * self.width(index, 0) * self.width(index, 1)
+    }
+
+    /// Each particle that has `reach` more after it along an edge: with the step in their numbers, their distance
+    /// and the area of their thread between two of them.
+    fn runs(self, reach: usize) -> impl Iterator<Item = (usize, usize, f64, f64)> {
+        (0..2).flat_map(move |axis| {
+            let (stride, length, area) = ([1, self.counts[0]][axis], self.cell(axis).length(), self.cell_area());
+            (0..self.counts[0] * self.counts[1])
+                .filter(move |&index| self.place(index)[axis] + reach < self.counts[axis])
+                .map(move |index| (index, stride, length, area * self.width(index, 1 - axis)))
+        })
+    }
+
+    pub fn threads(self) -> impl Iterator<Item = Thread> {
+        self.runs(1).map(|(index, stride, length, area)| Thread { ends: [index, index + stride], length, area })
+    }
+
+    /// Each cell's diagonal, then its other two corners. The diagonals alternate, so that none is favoured.
+    fn cells(self) -> impl Iterator<Item = [usize; 4]> {
+        let [across, rows] = self.counts;
+        (0..rows - 1).flat_map(move |j| {
+            (0..across - 1).map(move |i| {
+                let [a, b, c, d] = [0, 1, across + 1, across].map(|offset| j * across + i + offset);
+                if (i + j) % 2 == 0 { [c, a, b, d] } else { [d, b, c, a] }
+            })
+        })
+    }
+
+    pub fn triangles(self) -> impl Iterator<Item = [usize; 3]> {
+        self.cells().flat_map(|[a, b, c, d]| [[a, b, c], [b, a, d]])
+    }
+
+    pub fn diagonals(self) -> impl Iterator<Item = Rim> {
+        self.cells().map(|[a, b, c, _]| Rim { ends: [a, b], apex: c })
+    }
+
+    /// Bending along each thread, and twist in each cell: together, a plate that is alike in all directions.
+    pub fn stencils(self) -> impl Iterator<Item = Stencil> {
+        let bends = self.runs(2).map(|(index, stride, length, area)| Stencil {
+            particles: [index + stride, index + stride, index, index + 2 * stride],
+            weights: [-2.0, 0.0, 1.0, 1.0].map(|weight| weight / length),
+            measure: area / (length * length),
+            ..Stencil::default()
+        });
+        let (cell, weight) = (self.cell_area(), self.cell_area().sqrt().recip());
+        let weights = [weight, weight, -weight, -weight];
+        bends.chain(self.cells().map(move |particles| Stencil { particles, weights, measure: 2.0, cell, curl: 0.0 }))
+    }
+}

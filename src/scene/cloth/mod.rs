@@ -1,0 +1,190 @@
+//! A sheet of woven threads.
+
+mod expand;
+mod fabric;
+mod grid;
+mod sheet;
+mod validate;
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::{Mesh, Path};
+use crate::error::Invalid;
+pub use expand::{Patch, Rim};
+pub use fabric::{Fabric, Springs};
+use grid::Grid;
+use sheet::Sheet;
+
+/// A grid or a mesh of particles, at rest in the shape in which it starts.
+///
+/// It needs a mass: an [`area_density`](Self::area_density) or a [`fabric`](Self::fabric). Its threads do not stretch,
+/// unless it is given a [`stretch_stiffness`](Self::stretch_stiffness).
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Cloth {
+    pub(crate) name: Option<String>,
+    shape: Shape,
+    weight: Option<Weight>,
+    stretch_stiffness: Option<f64>,
+    pub(crate) shear_stiffness: f64,
+    pub(crate) bending_stiffness: f64,
+    damping: f64,
+    pub(crate) thickness: f64,
+    pub(crate) friction: f64,
+    pub(crate) tear_strain: Option<f64>,
+    pub(crate) springs: Option<Springs>,
+    /// Whether its stiffnesses are turned into springs, because its scene names an explicit method.
+    pub(crate) as_springs: bool,
+    pins: Vec<i64>,
+    regions: Vec<[DVec3; 2]>,
+    pub(crate) moves: Vec<(i64, Path)>,
+    /// The threads that a simulation has cut, in order.
+    pub(crate) cuts: Vec<usize>,
+    /// Why a builder could not make the shape that it was asked for.
+    flaw: Option<Invalid>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Shape {
+    Grid(Grid),
+    Mesh(Arc<Sheet>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Weight {
+    PerParticle(f64),
+    PerArea(f64),
+}
+
+impl Cloth {
+    /// A flat sheet from a corner along two edges, all in m, of 32 by 32 particles. Its threads run along the edges.
+    pub fn grid(corner: impl Into<DVec3>, u: impl Into<DVec3>, v: impl Into<DVec3>) -> Self {
+        Self::shaped(Shape::Grid(Grid { corner: corner.into(), edges: [u.into(), v.into()], counts: [32; 2] }), None)
+    }
+
+    /// A cloth with one particle at each vertex of a mesh, in the same order. Each edge is a thread, so quads can
+    /// shear and triangles cannot. A vertex in no face stays where it is.
+    pub fn mesh(mesh: &Mesh) -> Self {
+        match Sheet::of(mesh) {
+            Ok(sheet) => Self::shaped(Shape::Mesh(sheet.into()), None),
+            Err(flaw) => Self::shaped(Shape::Mesh(Arc::default()), Some(flaw)),
+        }
+    }
+
+    fn shaped(shape: Shape, flaw: Option<Invalid>) -> Self {
+        Self {
+            name: None,
+            shape,
+            weight: None,
+            stretch_stiffness: None,
+            shear_stiffness: 10.0,
+            bending_stiffness: 1e-5,
+            damping: 0.005,
+            thickness: 0.001,
+            friction: 0.3,
+            tear_strain: None,
+            springs: None,
+            as_springs: false,
+            pins: Vec::new(),
+            regions: Vec::new(),
+            moves: Vec::new(),
+            cuts: Vec::new(),
+            flaw,
+        }
+    }
+
+    /// A grid's particles along its first edge and its second. They are numbered along the first, row by row.
+    pub fn particles(mut self, along_u: usize, along_v: usize) -> Self {
+        match &mut self.shape {
+            Shape::Grid(grid) => grid.counts = [along_u, along_v],
+            Shape::Mesh(_) => {
+                let invalid = Invalid::new("particles", "is for a grid");
+                self.flaw.get_or_insert(invalid.hint("a mesh has one particle at each vertex"));
+            }
+        }
+        self
+    }
+
+    /// Takes the density, the shear and bending stiffness and the friction of a fabric. Later calls override them.
+    pub fn fabric(self, fabric: Fabric) -> Self {
+        let [density, shear_stiffness, bending_stiffness, friction] = fabric.constants();
+        Self { shear_stiffness, bending_stiffness, friction, ..self.area_density(density) }
+    }
+
+    /// The mass of a square metre, in kg/m². Particles share it by area.
+    pub fn area_density(self, density: f64) -> Self {
+        Self { weight: Some(Weight::PerArea(density)), ..self }
+    }
+
+    /// The mass of each particle, in kg, as courses give it.
+    pub fn particle_mass(self, mass: f64) -> Self {
+        Self { weight: Some(Weight::PerParticle(mass)), ..self }
+    }
+
+    /// The pull on each metre of width, over the strain along the threads, in N/m.
+    pub fn stretch_stiffness(self, stiffness: f64) -> Self {
+        Self { stretch_stiffness: Some(stiffness), ..self }
+    }
+
+    /// The shear on each metre, over the angle by which threads turn against each other, in N/m. The default is 10.
+    pub fn shear_stiffness(self, shear_stiffness: f64) -> Self {
+        Self { shear_stiffness, ..self }
+    }
+
+    /// The moment on each metre of width, over the curvature, in N·m. The default is 1e-5.
+    pub fn bending_stiffness(self, bending_stiffness: f64) -> Self {
+        Self { bending_stiffness, ..self }
+    }
+
+    /// Internal damping, in s: each elastic force gains this times its own rate of change. It leaves rest shapes and
+    /// rigid motion alone. The default is 0.005.
+    pub fn damping(self, damping: f64) -> Self {
+        Self { damping, ..self }
+    }
+
+    /// In m. Layers stay this far apart, and half of it keeps the cloth off a collider. The default is 0.001.
+    pub fn thickness(self, thickness: f64) -> Self {
+        Self { thickness, ..self }
+    }
+
+    /// Coulomb's μ against cloth and rope; two take the mean of theirs. The default is 0.3.
+    pub fn friction(self, friction: f64) -> Self {
+        Self { friction, ..self }
+    }
+
+    /// The strain at which a thread parts. Without a [`stretch_stiffness`](Self::stretch_stiffness), the cloth then
+    /// has one of 5,000 N/m for each kg/m².
+    pub fn tear_strain(self, strain: f64) -> Self {
+        Self { tear_strain: Some(strain), ..self }
+    }
+
+    /// Makes it the mass-spring cloth of graphics courses. The springs replace its three stiffnesses and its damping.
+    pub fn springs(self, springs: Springs) -> Self {
+        Self { springs: Some(springs), ..self }
+    }
+
+    /// Holds one particle where it starts. A negative index counts from the end: −1 is the last.
+    pub fn pin(mut self, index: i64) -> Self {
+        self.pins.push(index);
+        self
+    }
+
+    /// Holds every particle that starts in the box between two opposite corners, in m.
+    pub fn pin_within(mut self, from: impl Into<DVec3>, to: impl Into<DVec3>) -> Self {
+        self.regions.push([from.into(), to.into()]);
+        self
+    }
+
+    /// Pins a particle, and moves it along a path.
+    pub fn pin_along(mut self, index: i64, path: Path) -> Self {
+        self.moves.push((index, path));
+        self
+    }
+
+    /// A name by which [`Scene::find`](crate::Scene::find) finds its particles.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+}

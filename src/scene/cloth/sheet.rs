@@ -1,0 +1,123 @@
+//! The geometry of a cloth that is made from a mesh, with what had to be mended in it.
+
+use glam::DVec3;
+
+use super::expand::{Rim, Stencil, Thread};
+use crate::error::Invalid;
+use crate::scene::check;
+use crate::scene::mesh::{Mesh, Side, Triangulation, area};
+
+/// A triangle that is thinner than this share of the mesh's spacing has no direction in which to bend.
+const SLIVER: f64 = 0.02;
+/// No particle has less than this share of the median area. A light one among heavy ones would need tiny substeps.
+const LEAST_SHARE: f64 = 0.3;
+/// No hinge is stiffer than this many times the median, for the same reason.
+const STIFFEST_HINGE: f64 = 10.0;
+/// In radians. A hinge that turns by less is flat, to the digits that files keep.
+const FLAT: f64 = 1e-4;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sheet {
+    pub vertices: Vec<DVec3>,
+    /// The area that each vertex stands for; zero if it is in no face.
+    pub shares: Vec<f64>,
+    /// The side of a square of the median share.
+    pub spacing: f64,
+    pub triangles: Vec<[usize; 3]>,
+    pub threads: Vec<Thread>,
+    pub diagonals: Vec<Rim>,
+    pub stencils: Vec<Stencil>,
+    pub repairs: Vec<String>,
+}
+
+impl Sheet {
+    pub fn of(mesh: &Mesh) -> Result<Self, Invalid> {
+        let triangulation = Triangulation::of(mesh)?;
+        let (sides, Triangulation { triangles, collapsed, repeated, .. }) = (triangulation.sides(), triangulation);
+        let mut sheet = Self { vertices: mesh.vertices.clone(), triangles, ..Self::default() };
+        sheet.share_area();
+        check::between("mesh", sheet.spacing, 1e-9..=check::LARGEST, "m between vertices")?;
+        let edges = || sides.chunk_by(|a, b| a.ends == b.ends);
+        edges().for_each(|edge| sheet.add_edge(edge));
+        sheet.soften_hinges();
+
+        let thin = |triangle: &&[usize; 3]| sheet.is_sliver(triangle.map(|corner| sheet.vertices[corner]));
+        let repairs = [
+            (collapsed, "face with under three corners", "left out"),
+            (repeated, "repeated face", "left out"),
+            (mesh.stray_lines, "stray line", "left out"),
+            (sheet.shares.iter().filter(|&&share| share == 0.0).count(), "unused vertex", "left in place"),
+            (sheet.threads.iter().filter(|thread| thread.length == 0.0).count(), "edge of zero length", "held shut"),
+            (sheet.triangles.iter().filter(thin).count(), "sliver", "not stiffened against bending"),
+            (edges().filter(|edge| edge.len() > 2).count(), "edge of three faces or more", "hinged in pairs"),
+        ];
+        let told = repairs.into_iter().filter(|repair| repair.0 > 0);
+        sheet.repairs = told.map(|(count, what, done)| format!("{what} ({count}): {done}")).collect();
+        Ok(sheet)
+    }
+
+    fn share_area(&mut self) {
+        let mut shares = vec![None; self.vertices.len()];
+        for triangle in &self.triangles {
+            let third = area(triangle.map(|corner| self.vertices[corner])) / 3.0;
+            triangle.iter().for_each(|&corner| *shares[corner].get_or_insert(0.0) += third);
+        }
+        let used = || shares.iter().flatten().copied();
+        let typical = median(used().filter(|&share| share > 0.0).collect());
+        let raised = |share: f64| share.max(LEAST_SHARE * typical);
+        let to_whole = used().sum::<f64>() / used().map(raised).sum::<f64>();
+        self.shares = shares.iter().map(|share| share.map_or(0.0, raised) * to_whole).collect();
+        self.spacing = typical.sqrt();
+    }
+
+    fn is_sliver(&self, [a, b, c]: [DVec3; 3]) -> bool {
+        let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
+        2.0 * area([a, b, c]) <= SLIVER * self.spacing.min(longest) * longest
+    }
+
+    fn add_edge(&mut self, sides: &[Side]) {
+        let (ends, vertices) = (sides[0].ends, &self.vertices);
+        let triangle = |side: &Side| [ends[0], ends[1], side.apex].map(|corner| vertices[corner]);
+        let whole: f64 = sides.iter().map(triangle).map(area).sum();
+        let sound =
+            |pair: &&[Side]| pair[0].apex != pair[1].apex && !pair.iter().any(|it| self.is_sliver(triangle(it)));
+        let hinges: Vec<&[Side]> = sides.windows(2).filter(sound).collect();
+        let shears = sides.len() == 2 && hinges.len() == 1 && sides.iter().all(|side| side.is_diagonal);
+        if shears {
+            self.diagonals.push(Rim { ends, apex: sides[0].apex });
+        } else {
+            self.threads.push(Thread { ends, length: vertices[ends[0]].distance(vertices[ends[1]]), area: whole });
+        }
+        for pair in hinges {
+            let hinge = hinge([ends[0], ends[1], pair[0].apex, pair[1].apex], vertices);
+            self.stencils.push(Stencil { cell: if shears { whole } else { 0.0 }, ..hinge });
+        }
+    }
+
+    fn soften_hinges(&mut self) {
+        let stiffness = |it: &Stencil| it.measure * it.weights.iter().map(|weight| weight * weight).sum::<f64>();
+        let most = STIFFEST_HINGE * median(self.stencils.iter().map(stiffness).collect());
+        self.stencils.iter_mut().for_each(|stencil| stencil.measure *= (most / stiffness(stencil)).min(1.0));
+    }
+}
+
+/// The weights whose sum of positions is nothing while two triangles lie flat, and grows with the angle between them.
+fn hinge(particles: [usize; 4], vertices: &[DVec3]) -> Stencil {
+    let [a, b, c, d] = particles.map(|corner| vertices[corner]);
+    let (edge, mut weights, mut heights) = (b - a, [0.0; 4], 0.0);
+    for (slot, apex) in [(2, c - a), (3, d - a)] {
+        let (foot, height) = (apex.dot(edge) / edge.length_squared(), apex.reject_from(edge).length());
+        (weights[0], weights[1], weights[slot]) =
+            (weights[0] - (1.0 - foot) / height, weights[1] - foot / height, 1.0 / height);
+        heights += height;
+    }
+    let curl = (weights[1] * edge + weights[2] * (c - a) + weights[3] * (d - a)).length();
+    let curl = if curl < FLAT { 0.0 } else { curl };
+    Stencil { particles, weights, curl, measure: 2.0 * edge.length() / heights, cell: 0.0 }
+}
+
+/// Zero if there are none.
+fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
+}

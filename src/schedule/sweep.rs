@@ -1,0 +1,66 @@
+//! The sweeps of an `xpbd` substep. Every backend matches on all of them.
+
+use crate::scene::Scene;
+use crate::weave::Crowd;
+use crate::weave::tuning::ROUNDS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sweep {
+    /// Finds each particle's step under gravity, drag, drives and attractors, and each pin's along its path.
+    Predict,
+    /// Adds the air's force on each sail.
+    Blow,
+    /// Adds each patch's forces of bending and shear.
+    Flex,
+    /// Corrects each thread, colour by colour, and parts those that are overloaded.
+    Pull,
+    /// Keeps each particle within reach of its pins.
+    Tether,
+    /// Keeps each particle out of solids.
+    Touch,
+    /// Finds the pairs of facets that may touch, and the contacts among those.
+    Meet,
+    /// One round of pushing contacts apart.
+    Press,
+    /// Shortens steps that would still take one facet through another.
+    Guard,
+    /// Takes the step, derives velocities, and reports faults.
+    Finish,
+}
+
+impl Sweep {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Predict => "predict",
+            Self::Blow => "blow",
+            Self::Flex => "flex",
+            Self::Pull => "pull",
+            Self::Tether => "tether",
+            Self::Touch => "touch",
+            Self::Meet => "meet",
+            Self::Press => "press",
+            Self::Guard => "guard",
+            Self::Finish => "finish",
+        }
+    }
+
+    /// Ever more of a substep, each finished early and named for what it adds.
+    pub(super) fn parts(sweeps: &[Self]) -> impl Iterator<Item = (&'static str, Vec<Self>)> {
+        (1..sweeps.len()).map(|count| (sweeps[count - 1].name(), [&sweeps[..count], &[Self::Finish]].concat()))
+    }
+
+    pub(super) fn all(scene: &Scene) -> Vec<Self> {
+        let touch = scene.solids().next().map(|_| Self::Touch);
+        let mut sweeps = vec![Self::Predict];
+        sweeps.extend(scene.wind.map(|_| Self::Blow));
+        sweeps.extend([Self::Flex, Self::Pull, Self::Tether]);
+        sweeps.extend(touch);
+        if Crowd::is_needed(scene) {
+            sweeps.push(Self::Meet);
+            sweeps.extend([[Some(Self::Press), touch]; ROUNDS].into_iter().flatten().flatten());
+            sweeps.push(Self::Guard);
+        }
+        sweeps.push(Self::Finish);
+        sweeps
+    }
+}

@@ -1,0 +1,49 @@
+//! The constants of the `xpbd` solver, which every backend shares. `docs/xpbd.md` says how they are used.
+
+/// The square of the most radians by which forces may swing a particle in a substep: those of threads, and again
+/// those of patches. With damping they stay within 4, where a step becomes unstable.
+pub const FASTEST_SWING: f64 = 1.6;
+/// Damping takes at most this share of a relative velocity in a substep.
+pub const MOST_DAMPING: f64 = 0.2;
+/// The air takes at most this share of it.
+pub const MOST_DRAG: f64 = 0.5;
+/// How many times a particle is followed toward a solid, each time as far as the plane of the nearest surface.
+pub const ADVANCES: u32 = 3;
+/// In s. What starts too close to something is eased out over about this long, so that it is not thrown.
+pub const EASING: f64 = 0.05;
+
+/// The rounds in which contacts between facets are corrected.
+pub const ROUNDS: usize = 4;
+/// The slack, over the finest spacing: how far a particle may stray from its course before pairs are sought again.
+pub const SLACK: f64 = 0.08;
+/// The substeps ahead for which they are sought.
+pub const HORIZON: f64 = 8.0;
+/// In slacks: facets that are closer than this have no direction between them.
+pub const TOUCHING: f64 = 1e-4;
+/// In slacks: the least radius of a facet, and how far beyond touching a pair still joins the rounds.
+pub const THINNEST: f64 = 0.05;
+pub const BAND: f64 = 0.25;
+/// Facets of one body are kept apart by at most this share of their distance at the start, so that neighbours on a
+/// thick cloth leave each other alone.
+pub const KIN: f64 = 0.6;
+/// The guard lets no pair come closer than this share of its thickness.
+pub const FLOOR: f64 = 0.1;
+/// Draws the nearest points of edges that are within about its root, in radians, of parallel to their middles.
+pub const CENTRING: f64 = 1e-5;
+/// In slacks: the unit in which a device sums pushes, as integers so that their order does not matter.
+pub const QUANTUM: f64 = 1.0 / (1 << 21) as f64;
+/// A sphere or a capsule could poke between particles if its radius is under this many spacings.
+pub const SHARP: f64 = 2.0;
+
+/// Those that shaders need, by name.
+pub const SHARED_REALS: [(&str, f64); 9] = [
+    ("BAND", BAND),
+    ("CENTRING", CENTRING),
+    ("EASING", EASING),
+    ("FLOOR", FLOOR),
+    ("HORIZON", HORIZON),
+    ("KIN", KIN),
+    ("MOST_DRAG", MOST_DRAG),
+    ("QUANTUM", QUANTUM),
+    ("TOUCHING", TOUCHING),
+];
