@@ -19,7 +19,8 @@ fn blow(sail: Sail) {
     let b = sail.beads.y;
     let c = sail.beads.z;
     let air = tables.air[0];
-    let shares = select(vec3f(1.0 / 3.0), vec3f(0.5, 0.5, 0.0), sail.width > 0.0);
+    let apex = select(sail.measure, 0.0, b == c);
+    let shares = vec3f(vec2f(0.5 * (1.0 - apex)), apex);
     let first = apart(a, b);
     let second = apart(a, c);
     let middle = position(a) + shares.y * first + shares.z * second;
@@ -36,8 +37,8 @@ fn blow(sail: Sail) {
     let pressure = square * (air.lift * length(flow) * normal + (air.drag - air.lift) * square * unit(flow));
     let force = select(
         (pressure + air.skin * length(along) * along) * (0.5 * length(cross(first, second))),
-        across * (air.drag * sail.width * length(first) * length(across)),
-        sail.width > 0.0,
+        across * (air.drag * sail.measure * length(first) * length(across)),
+        b == c,
     );
     let taken = 2.0 * max(inverse_mass(a), max(inverse_mass(b), inverse_mass(c))) * params.h * length(force);
     let most = MOST_DRAG * length(flow);

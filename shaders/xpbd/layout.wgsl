@@ -31,7 +31,7 @@ struct Patch {
 
 struct Sail {
     beads: vec3u,
-    width: f32,
+    measure: f32,
 }
 
 struct Tether {

@@ -94,7 +94,7 @@ impl Props {
     /// Leaves out what has parted in `state`.
     pub fn new(gpu: &Gpu, simulation: &Simulation, origin: DVec3, state: Option<&State>) -> Result<Self> {
         let parted = state.map_or(Ok(Parted::default()), |state| Parted::of(simulation, state))?;
-        let whole = || Ok(simulation.scene().triangles().collect());
+        let whole = || Ok(simulation.scene().triangles().map(|it| it.corners).collect());
         let drapery = Drapery::new(simulation.scene(), &state.map_or_else(whole, |state| simulation.triangles(state))?);
         gpu.check_binding("cloths' triangles", size_of_val(&drapery.fans[..]) as u64)?;
         let corners = gpu.filled("cloths' triangles", bytemuck::cast_slice(&drapery.corners), BufferUsages::INDEX)?;

@@ -24,7 +24,7 @@ use glam::DVec3;
 use crate::error::{Invalid, Result};
 pub use attractor::Attractor;
 pub use cloth::{Cloth, Fabric, Springs};
-pub(crate) use cloth::{Patch, Rim};
+pub(crate) use cloth::{Patch, Rim, Triangle};
 pub use collider::Collider;
 pub(crate) use collider::{Form, SKIN};
 pub(crate) use expand::{Bar, Body, Hooke, Link, bounds};

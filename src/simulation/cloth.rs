@@ -15,7 +15,7 @@ impl Simulation {
     pub fn triangles(&self, state: &State) -> Result<Vec<[usize; 3]>> {
         same_size(&self.scene, state)?;
         let is_whole = state.wholeness(&self.scene);
-        Ok(self.scene.triangles().filter(|corners| is_whole(corners)).collect())
+        Ok(self.scene.triangles().map(|it| it.corners).filter(|corners| is_whole(corners)).collect())
     }
 
     /// The two particles of each of the cloths' threads that has torn or been cut, in a state of this simulation.

@@ -163,10 +163,10 @@ impl Gathering<'_> {
             let skin = self.skin(cloth.thickness / 2.0, cloth.friction, body(first), true);
             let facet = |beads: [usize; 3]| Facet { beads: beads.map(|bead| first + bead), skin };
             let mut used = vec![false; cloth.particle_count()];
-            cloth.triangles().flatten().for_each(|corner| used[corner] = true);
+            cloth.triangles().flat_map(|it| it.corners).for_each(|corner| used[corner] = true);
             self.add_points((0..used.len()).filter(|&index| used[index]).map(|index| first + index), skin);
             self.lists[1].extend(cloth.rims().map(|Rim { ends: [a, b], apex }| facet([a, b, apex])));
-            self.lists[2].extend(cloth.triangles().map(facet));
+            self.lists[2].extend(cloth.triangles().map(|it| facet(it.corners)));
         }
     }
 

@@ -12,7 +12,7 @@ pub mod tuning;
 use glam::DVec3;
 
 use crate::rig::Script;
-use crate::scene::{Cloth, Line, Patch, Scene};
+use crate::scene::{Cloth, Line, Patch, Scene, Triangle};
 use crate::state::{Sample, State};
 pub use colour::Batch;
 use colour::Element;
@@ -45,10 +45,10 @@ pub struct Thread {
     pub winch: Option<usize>,
 }
 
-/// A triangle that the air acts on; or a rope's segment, which has a `width` and repeats its end.
+/// A triangle that the air acts on; or a rope's segment, which has a `width` and a last corner that takes no share.
 #[derive(Clone, Copy, Debug)]
 pub struct Sail {
-    pub particles: [usize; 3],
+    pub triangle: Triangle,
     pub width: f64,
 }
 
@@ -66,7 +66,7 @@ impl Element for Patch {
 
 impl Element for Sail {
     fn particles(&self) -> &[usize] {
-        &self.particles
+        &self.triangle.corners
     }
 }
 
@@ -205,10 +205,13 @@ impl<'a> Weave<'a> {
     pub fn sails<T>(&self, pack: impl Fn(Sail) -> T) -> Vec<Batch<T>> {
         let all = || {
             let segment = |Line { ends: [a, b], rope, .. }| {
-                Some(Sail { particles: [a, b, b], width: 2.0 * self.scene.ropes[rope?].radius })
+                Some(Sail {
+                    triangle: Triangle { corners: [a, b, b], apex_share: 0.0 },
+                    width: 2.0 * self.scene.ropes[rope?].radius,
+                })
             };
             let segments = self.scene.lines().filter_map(segment).filter(|sail| sail.width > 0.0);
-            let sails = segments.chain(self.scene.triangles().map(|particles| Sail { particles, width: 0.0 }));
+            let sails = segments.chain(self.scene.triangles().map(|triangle| Sail { triangle, width: 0.0 }));
             sails.take(if self.scene.wind.is_some() { usize::MAX } else { 0 })
         };
         colour::batches(self.beads.len(), all, self.neighbours.as_ref(), pack)

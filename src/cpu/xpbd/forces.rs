@@ -34,7 +34,8 @@ pub fn predict(job: Job, bead: u32) -> Vec3A {
 #[inline(always)]
 pub fn blow(job: Job, sail: &Sail, steps: &mut Window) {
     let ([a, b, c], air, h) = (sail.beads, &job.model.air, job.params.h);
-    let shares = if sail.width > 0.0 { [0.5, 0.5, 0.0] } else { [1.0 / 3.0; 3] };
+    let apex = if b == c { 0.0 } else { sail.measure };
+    let shares = [0.5 * (1.0 - apex), 0.5 * (1.0 - apex), apex];
     let (first, second) = (job.apart(a, b), job.apart(a, c));
     let middle = job.position(a) + shares[1] * first + shares[2] * second;
     let mut wind = Vec3A::from(air.velocity);
@@ -43,9 +44,9 @@ pub fn blow(job: Job, sail: &Sail, steps: &mut Window) {
         wind += Vec3A::from(gust.amplitude) * sine_of_turns(turns);
     }
     let flow = wind - (shares[0] * job.velocity(a) + shares[1] * job.velocity(b) + shares[2] * job.velocity(c));
-    let force = if sail.width > 0.0 {
+    let force = if b == c {
         let across = flow - unit(first) * flow.dot(unit(first));
-        across * (air.drag * sail.width * first.length() * across.length())
+        across * (air.drag * sail.measure * first.length() * across.length())
     } else {
         let (normal, speed, direction) = (unit(first.cross(second)), flow.length(), unit(flow));
         let (square, along) = (flow.dot(normal), flow - normal * flow.dot(normal));

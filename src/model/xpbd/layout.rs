@@ -48,7 +48,8 @@ shared_with_shaders! {
 
     struct Sail {
         beads: [u32; 3],
-        width: f32,
+        /// A segment's width, if the last two beads are one; or else a triangle's `apex_share`.
+        measure: f32,
     }
 
     struct Tether {

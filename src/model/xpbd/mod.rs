@@ -50,7 +50,10 @@ impl Model {
             _ => Tether { pin: NONE, reach: 0.0 },
         };
         let tethers = weave.tethers().iter().enumerate().map(|(bead, two)| two.map(|it| tether(bead, it))).collect();
-        let sail = |sail: weave::Sail| Sail { beads: sail.particles.map(|it| it as u32), width: sail.width as f32 };
+        let sail = |weave::Sail { triangle, width }| Sail {
+            beads: triangle.corners.map(|corner| corner as u32),
+            measure: if width > 0.0 { width } else { triangle.apex_share } as f32,
+        };
         let [drag, lift, skin] = scene.wind.map_or([0.0; 3], |wind| wind.pressures()).map(|it| it as f32);
         let velocity = scene.wind.map_or(Vec3::ZERO, |wind| wind.velocity.as_vec3());
         let gust = |(gust, &cue): (scene::Gust, &usize)| Gust {

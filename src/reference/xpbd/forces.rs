@@ -25,11 +25,11 @@ impl Xpbd {
     pub(super) fn blow(&mut self, &Moment { stride, time, .. }: &Moment) {
         let Some(wind) = self.scene.wind else { return };
         let ([drag, lift, skin], gusts) = (wind.pressures(), wind.waves());
-        for &Sail { particles, width } in intact(&self.sails, &self.parted) {
-            let corners = &particles[..if width > 0.0 { 2 } else { 3 }];
-            let (share, [a, b, c]) = (1.0 / corners.len() as f64, particles.map(|it| self.points[it].position));
-            let middle = share * corners.iter().map(|&it| self.points[it].position).sum::<DVec3>();
-            let own = share * corners.iter().map(|&it| self.points[it].velocity).sum::<DVec3>();
+        for &Sail { triangle, width } in intact(&self.sails, &self.parted) {
+            let (corners, shares) = (triangle.corners, triangle.shares());
+            let [a, b, c] = corners.map(|it| self.points[it].position);
+            let middle = shares[0] * a + shares[1] * b + shares[2] * c;
+            let own: DVec3 = (0..3).map(|at| shares[at] * self.points[corners[at]].velocity).sum();
             let air = wind.velocity + gusts.iter().map(|gust| gust.at(middle, time)).sum::<DVec3>() - own;
             let force = if width > 0.0 {
                 let across = air.reject_from_normalized((b - a).normalize_or_zero());
@@ -44,7 +44,7 @@ impl Xpbd {
             // A particle has about two whole sails' worth of such forces.
             let mobility = corners.iter().map(|&it| self.points[it].bead.inverse_mass).fold(0.0, f64::max);
             let limit = (MOST_DRAG * air.length() / (2.0 * mobility * stride.h * force.length())).min(1.0);
-            corners.iter().for_each(|&it| self.points[it].push(force * (limit * share * stride.h * stride.h)));
+            (0..3).for_each(|at| self.points[corners[at]].push(force * (limit * shares[at] * stride.h * stride.h)));
         }
     }
 

@@ -18,6 +18,24 @@ pub struct Thread {
     pub area: f64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Triangle {
+    pub corners: [usize; 3],
+    /// The share of its mass, and of the air's force on it, that its last corner takes.
+    pub apex_share: f64,
+}
+
+impl Triangle {
+    /// The four corners of a quad share alike, whichever diagonal cuts it into halves.
+    pub fn new(corners: [usize; 3], is_half: bool) -> Self {
+        Self { corners, apex_share: if is_half { 0.5 } else { 1.0 / 3.0 } }
+    }
+
+    pub fn shares(&self) -> [f64; 3] {
+        [0.5 * (1.0 - self.apex_share), 0.5 * (1.0 - self.apex_share), self.apex_share]
+    }
+}
+
 /// A quad's diagonal, and the third corner of one of its triangles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rim {
@@ -187,7 +205,7 @@ impl Cloth {
         })
     }
 
-    pub(crate) fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = Triangle> {
         listed!(self, triangles)
     }
 
@@ -273,8 +291,9 @@ impl Scene {
         })
     }
 
-    pub(crate) fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
-        self.placed_cloths()
-            .flat_map(|(first, cloth)| cloth.triangles().map(move |corners| corners.map(|corner| first + corner)))
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = Triangle> {
+        self.placed_cloths().flat_map(|(first, cloth)| {
+            cloth.triangles().map(move |it| Triangle { corners: it.corners.map(|corner| first + corner), ..it })
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::expand::{Rim, Stencil, Thread};
+use super::expand::{Rim, Stencil, Thread, Triangle};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
@@ -69,8 +69,8 @@ impl Grid {
         })
     }
 
-    pub fn triangles(self) -> impl Iterator<Item = [usize; 3]> {
-        self.cells().flat_map(|[a, b, c, d]| [[a, b, c], [b, a, d]])
+    pub fn triangles(self) -> impl Iterator<Item = Triangle> {
+        self.cells().flat_map(|[a, b, c, d]| [[a, b, c], [b, a, d]]).map(|corners| Triangle::new(corners, true))
     }
 
     pub fn diagonals(self) -> impl Iterator<Item = Rim> {

@@ -12,7 +12,7 @@ use glam::DVec3;
 
 use super::{Mesh, Path};
 use crate::error::Invalid;
-pub use expand::{Patch, Rim};
+pub use expand::{Patch, Rim, Triangle};
 pub use fabric::{Fabric, Springs};
 use grid::Grid;
 use sheet::Sheet;

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::expand::{Rim, Stencil, Thread};
+use super::expand::{Rim, Stencil, Thread, Triangle};
 use crate::error::Invalid;
 use crate::scene::check;
 use crate::scene::mesh::{Mesh, Side, Triangulation, area};
@@ -23,7 +23,7 @@ pub struct Sheet {
     pub shares: Vec<f64>,
     /// The side of a square of the median share.
     pub spacing: f64,
-    pub triangles: Vec<[usize; 3]>,
+    pub triangles: Vec<Triangle>,
     pub threads: Vec<Thread>,
     pub diagonals: Vec<Rim>,
     pub stencils: Vec<Stencil>,
@@ -33,7 +33,8 @@ pub struct Sheet {
 impl Sheet {
     pub fn of(mesh: &Mesh) -> Result<Self, Invalid> {
         let triangulation = Triangulation::of(mesh)?;
-        let (sides, Triangulation { triangles, collapsed, repeated, .. }) = (triangulation.sides(), triangulation);
+        let (sides, Triangulation { triangles, halves, collapsed, repeated }) = (triangulation.sides(), triangulation);
+        let triangles = triangles.into_iter().zip(halves).map(|(corners, half)| Triangle::new(corners, half)).collect();
         let mut sheet = Self { vertices: mesh.vertices.clone(), triangles, ..Self::default() };
         sheet.share_area();
         check::between("mesh", sheet.spacing, 1e-9..=check::LARGEST, "m between vertices")?;
@@ -41,7 +42,7 @@ impl Sheet {
         edges().for_each(|edge| sheet.add_edge(edge));
         sheet.soften_hinges();
 
-        let thin = |triangle: &&[usize; 3]| sheet.is_sliver(triangle.map(|corner| sheet.vertices[corner]));
+        let thin = |triangle: &&Triangle| sheet.is_sliver(triangle.corners.map(|corner| sheet.vertices[corner]));
         let repairs = [
             (collapsed, "face with under three corners", "left out"),
             (repeated, "repeated face", "left out"),
@@ -59,8 +60,10 @@ impl Sheet {
     fn share_area(&mut self) {
         let mut shares = vec![None; self.vertices.len()];
         for triangle in &self.triangles {
-            let third = area(triangle.map(|corner| self.vertices[corner])) / 3.0;
-            triangle.iter().for_each(|&corner| *shares[corner].get_or_insert(0.0) += third);
+            let whole = area(triangle.corners.map(|corner| self.vertices[corner]));
+            for (&corner, share) in triangle.corners.iter().zip(triangle.shares()) {
+                *shares[corner].get_or_insert(0.0) += share * whole;
+            }
         }
         let used = || shares.iter().flatten().copied();
         let typical = median(used().filter(|&share| share > 0.0).collect());

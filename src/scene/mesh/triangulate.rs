@@ -11,7 +11,7 @@ use crate::error::Invalid;
 pub struct Triangulation {
     pub triangles: Vec<[usize; 3]>,
     /// For each triangle: whether it is half of a quad. Its first two corners are then the diagonal.
-    halves: Vec<bool>,
+    pub halves: Vec<bool>,
     /// The faces that were left out: for having under three different corners, and for repeating another.
     pub collapsed: usize,
     pub repeated: usize,
