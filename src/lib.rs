@@ -59,6 +59,9 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/ropes.md")]
 struct Ropes;
+#[cfg(doctest)]
+#[doc = include_str!("../docs/cloth.md")]
+struct Cloths;
 #[cfg(test)]
 extern crate self as tautline;
 #[cfg(test)]

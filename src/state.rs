@@ -159,6 +159,19 @@ impl State {
         self.memory.torn.binary_search(&thread).is_ok()
     }
 
+    /// Each cart's particle, and the piece of track under it.
+    pub(crate) fn carts(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.pieces.iter().enumerate().filter_map(|(particle, piece)| Some((particle, (*piece)?)))
+    }
+
+    /// In the order of their particles.
+    pub(crate) fn set_carts(&mut self, carts: impl Iterator<Item = (usize, u32)>) {
+        for (particle, piece) in carts {
+            self.pieces.resize(particle, None);
+            self.pieces.push(Some(piece));
+        }
+    }
+
     pub(crate) fn push(&mut self, sample: Sample) {
         if sample.piece.is_some() {
             self.pieces.resize(self.positions.len(), None);

@@ -29,8 +29,9 @@ pub fn tiles(scene: &Scene, first: usize, capacity: usize) -> Vec<Run> {
 }
 
 pub fn runs(scene: &Scene) -> impl Iterator<Item = Run> {
-    let ends =
-        scene.spring_links().chain(scene.tie_links()).map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends));
+    let links = scene.spring_links().chain(scene.ropes_tie_links().map(|(_, link)| link));
+    let cloths = scene.placed_cloths().map(|(first, cloth)| [first, first + cloth.particle_count().saturating_sub(1)]);
+    let ends = links.map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends)).chain(cloths);
     let mut spans: Vec<_> = ends.map(|[a, b]| (a.min(b), a.max(b))).collect();
     spans.sort_unstable();
     let (mut spans, mut strands) = (spans.into_iter().peekable(), scene.strands());

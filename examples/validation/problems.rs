@@ -1,9 +1,9 @@
-//! Classic problems of ropes, each with its exact answer. None sets an integrator or substeps.
+//! Classic problems of ropes and cloth, each with its exact answer. None sets an integrator or substeps.
 
 use std::f64::consts::{PI, TAU};
 
 use tautline::glam::DVec3;
-use tautline::{Collider, Options, Result, Rope, Scene, Simulation, State};
+use tautline::{Cloth, Collider, Options, Result, Rope, Scene, Simulation, State, Wind};
 
 const G: f64 = 9.81;
 
@@ -15,8 +15,16 @@ pub struct Finding {
 
 pub type Problem = fn(&Options) -> Result<Vec<Finding>>;
 
-pub const PROBLEMS: [(&str, Problem); 5] =
-    [("catenary", catenary), ("chain", chain), ("cantilever", cantilever), ("atwood", atwood), ("capstan", capstan)];
+pub const PROBLEMS: [(&str, Problem); 8] = [
+    ("catenary", catenary),
+    ("chain", chain),
+    ("cantilever", cantilever),
+    ("atwood", atwood),
+    ("capstan", capstan),
+    ("peirce", peirce),
+    ("slope", slope),
+    ("terminal", terminal),
+];
 
 fn finding(quantity: impl Into<String>, exact: f64, ours: f64) -> Finding {
     Finding { quantity: quantity.into(), exact, ours }
@@ -73,19 +81,24 @@ fn chain(options: &Options) -> Result<Vec<Finding>> {
     (1..).zip(ZEROS_OF_J0).map(mode).collect()
 }
 
-/// 1 m of 0.1 kg/m and EI = 0.1 N·m², clamped level. It droops too far for the linear formula.
-fn cantilever(options: &Options) -> Result<Vec<Finding>> {
-    // The elastica EI·θ″ = −weight·(1 − s)·cos θ, followed from a free tip at some angle back to the clamp.
+/// The drop of the tip of a beam of length 1 under its own weight, clamped level. `load` is weight × length² / EI.
+fn elastica(load: f64) -> Result<f64> {
+    // θ″ = −load·(1 − s)·cos θ, followed from a free tip at some angle back to the clamp.
     let from_tip = |tip: f64| {
         let (mut angle, mut curvature, mut drop, ds) = (tip, 0.0, 0.0, 1e-5);
         for step in 0..100_000 {
-            curvature += ds * G * f64::from(step) * ds * angle.cos();
+            curvature += ds * load * f64::from(step) * ds * angle.cos();
             drop += ds * (angle - curvature * ds / 2.0).sin();
             angle -= curvature * ds;
         }
         (angle, drop)
     };
-    let exact = from_tip(threshold([0.0, PI / 2.0], 40, |tip| Ok(from_tip(tip).0 < 0.0))?).1;
+    Ok(from_tip(threshold([0.0, PI / 2.0], 40, |tip| Ok(from_tip(tip).0 < 0.0))?).1)
+}
+
+/// 1 m of 0.1 kg/m and EI = 0.1 N·m², clamped level. It droops too far for the linear formula.
+fn cantilever(options: &Options) -> Result<Vec<Finding>> {
+    let exact = elastica(G)?;
     let divided = |links: usize| {
         let mut scene = Scene::new();
         let rope = Rope::between([0.0; 3], [1.0, 0.0, 0.0]).particles(links + 1);
@@ -122,4 +135,50 @@ fn capstan(options: &Options) -> Result<Vec<Finding>> {
         finding("largest ratio of loads that holds", grip, held),
         finding("acceleration at a ratio of 5, m/s²", G * (5.0 - grip) / (5.0 + grip), slipping),
     ])
+}
+
+/// A strip of 0.2 kg/m² that overhangs by 0.2 m, twice its bending length. Two pinned rows clamp it midway between them.
+fn peirce(options: &Options) -> Result<Vec<Finding>> {
+    let exact = 0.2 * elastica(8.0)?;
+    let divided = |cells: usize| {
+        let (mut scene, cell) = (Scene::new(), 0.2 / (cells as f64 - 0.5));
+        let strip = Cloth::grid([-cell / 2.0, 0.0, 0.0], [0.0, 0.0, 2.0 * cell], [cells as f64 * cell, 0.0, 0.0]);
+        let strip = strip.particles(3, cells + 1).area_density(0.2).bending_stiffness(0.2 * G * 0.1_f64.powi(3));
+        scene.set_drag(18.0).add((0..6).fold(strip, Cloth::pin));
+        let drop = -run(&scene, options, 1.2)?.1.positions()[3 * cells + 1].y;
+        Ok(finding(format!("drop of the tip with {cells} cells, m"), exact, drop))
+    };
+    [12, 24].into_iter().map(divided).collect()
+}
+
+/// A square of 0.5 m and 0.2 kg/m², at right angles to `up`.
+fn square(up: DVec3) -> Cloth {
+    Cloth::grid(0.0005 * up, 0.5 * up.cross(DVec3::Z), 0.5 * DVec3::Z).particles(8, 8).area_density(0.2)
+}
+
+/// That square on a slope of 25°.
+fn slope(options: &Options) -> Result<Vec<Finding>> {
+    let (sin, cos) = 25_f64.to_radians().sin_cos();
+    let speed = |friction: f64, seconds: f64| {
+        let (mut scene, up) = (Scene::new(), DVec3::new(sin, cos, 0.0));
+        scene.add(square(up));
+        scene.add(Collider::plane([0.0; 3], up).friction(friction));
+        run(&scene, options, seconds).map(|(_, state)| state.velocities()[27].length())
+    };
+    let least = threshold([0.3, 0.7], 9, |friction| Ok(speed(friction, 0.1)? > 1e-4))?;
+    Ok(vec![
+        finding("acceleration with μ = 0.2, m/s²", G * (sin - 0.2 * cos), speed(0.2, 1.0)?),
+        finding("least μ that holds", sin / cos, least),
+    ])
+}
+
+/// That square falling flat through still air.
+fn terminal(options: &Options) -> Result<Vec<Finding>> {
+    let (mut scene, terminal) = (Scene::new(), (2.0 * 0.2 * G / 1.2_f64).sqrt());
+    scene.set_wind(Wind::new([0.0; 3])).add(square(DVec3::Y));
+    let after = |seconds: f64| {
+        let speed = -run(&scene, options, seconds)?.1.velocities()[27].y;
+        Ok(finding(format!("speed after {seconds} s, m/s"), terminal * (G * seconds / terminal).tanh(), speed))
+    };
+    [0.2, 1.0].into_iter().map(after).collect()
 }

@@ -54,9 +54,17 @@ fn inverse_mass(bead: u32) -> f32 {
     return positions[bead].w;
 }
 
+fn remainder(bead: u32) -> vec3f {
+    return beads[bead].remainder;
+}
+
+fn motion_of(bead: u32) -> vec3f {
+    return steps[bead] - remainder(bead);
+}
+
 // The way from one bead to another at the start of the substep.
 fn apart(start: u32, end: u32) -> vec3f {
-    return rounded(position(end) - position(start)) + rounded(beads[end].remainder - beads[start].remainder);
+    return rounded(position(end) - position(start)) + rounded(remainder(end) - remainder(start));
 }
 
 fn cue_of(cue: u32) -> Cue {
@@ -71,7 +79,8 @@ fn has_parted(thread: u32) -> bool {
 }
 
 fn is_met(own: Needs) -> bool {
-    return !(has_parted(own[0]) || has_parted(own[1]) || has_parted(own[2]) || has_parted(own[3]) || has_parted(own[4]));
+    let sides = has_parted(own[0]) || has_parted(own[1]) || has_parted(own[2]);
+    return !(sides || has_parted(own[3]) || has_parted(own[4]));
 }
 
 // Zero for a vector of no length.
@@ -81,10 +90,13 @@ fn unit(vector: vec3f) -> vec3f {
 
 fn finish(bead: u32) {
     let before = positions[bead];
-    let motion = steps[bead] - beads[bead].remainder;
+    var motion = motion_of(bead);
     var step = steps[bead];
-    if FACET_COUNT > 0u {
-        step -= bitcast<f32>(atomicExchange(&tally.loads[bead].held, 0u)) * motion;
+    if FACET_COUNT > 0u && before.w > 0.0 && atomicLoad(&tally.alarm) != 0u {
+        let beyond_slack = 1.0 - SLACK / max(length(motion), SLACK);
+        let lost = max(bitcast<f32>(atomicExchange(&tally.loads[bead].held, 0u)), beyond_slack) * motion;
+        step -= lost;
+        motion -= lost;
     }
     let after = rounded(before.xyz + rounded(step));
     let velocity = rounded(motion) / params.h;
@@ -92,8 +104,8 @@ fn finish(bead: u32) {
     beads[bead].remainder = rounded(before.xyz - after) + step;
     beads[bead].velocity = velocity;
     // As bits, so that a NaN counts too.
-    let speed = bitcast<vec3u>(velocity) & vec3u(0x7fffffffu);
-    if before.w > 0.0 && (any(speed > vec3u(bitcast<u32>(params.speed_limit))) || length(velocity) > params.speed_limit) {
+    let too_large = any((bitcast<vec3u>(velocity) & vec3u(0x7fffffffu)) > vec3u(bitcast<u32>(params.speed_limit)));
+    if before.w > 0.0 && (too_large || length(velocity) > params.speed_limit) {
         report(bead, SPEED);
     }
 }

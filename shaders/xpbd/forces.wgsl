@@ -8,9 +8,10 @@ fn predict(bead: u32) {
         let attractor = tables.attractors[index];
         let toward = rounded(attractor.position - position(bead)) + (attractor.position_remainder - own.remainder);
         let squared = dot(toward, toward) + attractor.softening * attractor.softening;
-        acceleration += select(vec3f(), toward / sqrt(squared) * (attractor.strength / squared), squared > SHORTEST_SQUARED);
+        let pull = toward / sqrt(squared) * (attractor.strength / squared);
+        acceleration += select(vec3f(), pull, squared > SHORTEST_SQUARED);
     }
-    let kick = (acceleration - params.drag * own.velocity) * (params.h / (1.0 + params.drag * params.h));
+    let kick = acceleration * params.h - own.velocity * min(params.drag * params.h, 1.0);
     steps[bead] = own.remainder + select(cue.change, params.h * rounded(own.velocity + kick), inverse_mass(bead) > 0.0);
 }
 

@@ -39,6 +39,11 @@ struct Tether {
     reach: f32,
 }
 
+struct Cart {
+    bead: u32,
+    piece: u32,
+}
+
 struct Air {
     velocity: vec3f,
     drag: f32,

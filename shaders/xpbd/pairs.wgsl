@@ -25,7 +25,7 @@ fn steps_of(own: vec4u) -> Corners {
 fn passage_of(pair: Pair) -> Passage {
     let own = pair.beads;
     let places = from_first(position(own.x), position(own.y), position(own.z), position(own.w));
-    let remainders = from_first(beads[own.x].remainder, beads[own.y].remainder, beads[own.z].remainder, beads[own.w].remainder);
+    let remainders = from_first(remainder(own.x), remainder(own.y), remainder(own.z), remainder(own.w));
     return Passage(places + remainders, places + steps_of(own), remainders, is_edge(pair.facets.x));
 }
 
@@ -35,7 +35,8 @@ fn terms_of(passage: Passage, pair: Pair) -> Terms {
     let size = length(between);
     let against_motion = square(passage.start, passage.edges, between - passage.end * weights);
     let kept = min(pair.thickness, size + pair.recovery);
-    return Terms(select(between / size, against_motion, size <= TOUCHING * SLACK), size, kept, min(size, FLOOR * kept));
+    let normal = select(between / size, against_motion, size <= TOUCHING * SLACK);
+    return Terms(normal, size, kept, min(size, FLOOR * kept));
 }
 
 fn least_clearance(passage: Passage, axis: vec3f) -> f32 {
@@ -46,17 +47,12 @@ fn separation(passage: Passage, terms: Terms, between: vec3f) -> f32 {
     return max(dot(between, terms.normal), least_clearance(passage, square(passage.end, passage.edges, between)));
 }
 
-fn fails(passage: Passage, pair: Pair) -> bool {
-    if least_clearance(passage, pair.axis) >= FLOOR * pair.thickness || !is_whole(pair) {
-        return false;
-    }
-    let terms = terms_of(passage, pair);
-    return separation(passage, terms, gap(passage.end, passage.edges)) < terms.floor;
+fn is_whole(pair: Pair) -> bool {
+    return !CAN_PART || (is_left(pair.facets.x) && is_left(pair.facets.y));
 }
 
-fn is_whole(pair: Pair) -> bool {
-    let met = pair.facets >= vec2u(SEEKER_COUNT);
-    return !CAN_PART || ((met.x || is_met(tables.needs[pair.facets.x])) && (met.y || is_met(tables.needs[pair.facets.y])));
+fn is_left(facet: u32) -> bool {
+    return facet >= SEEKER_COUNT || is_met(tables.needs[facet]);
 }
 
 fn pair_count() -> u32 {
@@ -85,7 +81,8 @@ fn meet(index: u32) {
         let depth = terms.kept - dot(passage.start * weights.yzw, normal);
         let slot = atomicAdd(&tally.contacts, 1u);
         if slot < MOST_CONTACTS {
-            scratch.contacts[slot] = Contact(pair.beads, weights, normal, depth, passage.remainders * weights.yzw, pair.friction);
+            let still = passage.remainders * weights.yzw;
+            scratch.contacts[slot] = Contact(pair.beads, weights, normal, depth, still, pair.friction);
         } else {
             report(min(pair.beads.x, pair.beads.y), CROWDED);
         }
@@ -117,7 +114,15 @@ fn crowding(bead: u32) -> f32 {
     return f32(atomicLoad(&tally.loads[bead].crowding)) * (QUANTUM * SLACK);
 }
 
-fn press(index: u32) {
+fn press_gently(index: u32) {
+    press(index, 1.0);
+}
+
+fn press_hard(index: u32) {
+    press(index, OVERSHOOT);
+}
+
+fn press(index: u32, overshoot: f32) {
     let contact = scratch.contacts[index];
     let own = contact.beads;
     let now = pressing(contact);
@@ -128,7 +133,8 @@ fn press(index: u32) {
     let crowdings = vec4f(crowding(own.x), crowding(own.y), crowding(own.z), crowding(own.w));
     let mobility = dot(abs(yields), max(crowdings, abs(contact.weights) * now.w));
     if mobility > 0.0 {
-        let impulse = correction(contact.normal, now.w, now.xyz, contact.friction) * (now.w / mobility);
+        let mass = min(overshoot * now.w / mobility, 1.0 / dot(yields, contact.weights));
+        let impulse = correction(contact.normal, now.w, now.xyz, contact.friction) * mass;
         push(own.x, impulse * yields.x);
         push(own.y, impulse * yields.y);
         push(own.z, impulse * yields.z);
@@ -154,55 +160,5 @@ fn give_way(bead: u32) {
         );
         steps[bead] += vec3f(quanta) * (QUANTUM * SLACK);
         atomicStore(&tally.loads[bead].crowding, 0u);
-    }
-}
-
-fn guard(index: u32) {
-    if fails(passage_of(scratch.pairs[index]), scratch.pairs[index]) {
-        atomicStore(&tally.alarm, 1u);
-    }
-}
-
-fn alarmed_count() -> u32 {
-    return pair_count() * atomicLoad(&tally.alarm);
-}
-
-fn advance(bead: u32, normal: vec3f) -> f32 {
-    return dot(steps[bead] - beads[bead].remainder, normal);
-}
-
-fn most_among(values: vec4f, among: vec4<bool>) -> f32 {
-    let own = select(vec4f(), values, among);
-    return max(max(max(own.x, own.y), max(own.z, own.w)), 0.0);
-}
-
-fn hold(index: u32) {
-    let pair = scratch.pairs[index];
-    let passage = passage_of(pair);
-    let terms = terms_of(passage, pair);
-    if !is_whole(pair) || (terms.gap >= terms.kept + SLACK && !fails(passage, pair)) {
-        return;
-    }
-    let own = pair.beads;
-    let normal = terms.normal;
-    let first = vec4(true, passage.edges, false, false);
-    let fronts = extents(passage.start, passage.edges, normal);
-    let behind = abs(vec4f(0.0, normal * passage.start) - select(fronts.yyyy, fronts.xxxx, first));
-    let forward = vec4f(advance(own.x, normal), advance(own.y, normal), advance(own.z, normal), advance(own.w, normal));
-    let advances = select(forward, -forward, first);
-    let fixed = inverse_masses(own) == vec4f();
-    let wanted = advances - behind;
-    let room = max(fronts.x - fronts.y - terms.floor, 0.0);
-    let both = most_among(wanted, first) + most_among(wanted, !first);
-    if both > room {
-        let fair = max(room * most_among(wanted, first) / both, most_among(wanted, first & fixed));
-        let part = min(fair, room - most_among(wanted, !first & fixed));
-        let ways = max(behind + select(vec4f(room - part), vec4f(part), first), vec4f());
-        let held = bitcast<vec4u>(select(vec4f(), 1.0 - ways / advances, !fixed & (advances > ways)));
-        // Positive numbers have the order of their bits.
-        atomicMax(&tally.loads[own.x].held, held.x);
-        atomicMax(&tally.loads[own.y].held, held.y);
-        atomicMax(&tally.loads[own.z].held, held.z);
-        atomicMax(&tally.loads[own.w].held, held.w);
     }
 }

@@ -9,14 +9,15 @@ fn is_stale() -> bool {
 fn strays(bead: u32) {
     let course = scratch.courses[bead];
     let ahead = min(f32(atomicLoad(&tally.age)) + 1.0, HORIZON);
-    if length(rounded(position(bead) - course.anchor) + steps[bead] - ahead * course.rate) > SLACK {
+    let astray = length(rounded(position(bead) - course.anchor) + steps[bead] - ahead * course.rate) > SLACK;
+    if astray || atomicLoad(&tally.alarm) != 0u {
         atomicStore(&tally.stale, 1u);
     }
 }
 
 fn anchor(bead: u32) {
     if is_stale() {
-        scratch.courses[bead] = Course(position(bead), steps[bead] - beads[bead].remainder);
+        scratch.courses[bead] = Course(position(bead), motion_of(bead));
     }
     if bead == 0u {
         atomicStore(&tally.age, select(min(atomicLoad(&tally.age) + 1u, u32(HORIZON)), 1u, is_stale()));

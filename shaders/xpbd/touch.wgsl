@@ -13,7 +13,8 @@ fn surface(solid: Solid, place: vec3f) -> vec4f {
     }
     let beyond = abs(own) - solid.half_size;
     let most = max(beyond.x, max(beyond.y, beyond.z));
-    let face = select(select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == most), vec3f(1.0, 0.0, 0.0), beyond.x == most);
+    let y_or_z = select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == most);
+    let face = select(y_or_z, vec3f(1.0, 0.0, 0.0), beyond.x == most);
     return vec4f(axes * select(face, -face, dot(own, face) < 0.0), most - solid.radius);
 }
 
@@ -29,7 +30,10 @@ fn touch(bead: u32) {
         var near = surface(solid, place);
         let radius = own.radius - max(own.radius - near.w, 0.0) * max(1.0 - params.h / EASING, 0.0);
         var left = motion;
-        for (var advance = params.zero; advance < ADVANCES && near.w > radius && radius - near.w > dot(near.xyz, left); advance++) {
+        for (var advance = params.zero; advance < ADVANCES; advance++) {
+            if near.w <= radius || radius - near.w <= dot(near.xyz, left) {
+                break;
+            }
             left *= 1.0 + (near.w - radius) / dot(near.xyz, left);
             near = surface(solid, place + (motion - left));
         }

@@ -1,7 +1,7 @@
 //! The reference's own masses and rest values, worked out from the scene's parts.
 
 use super::Point;
-use crate::scene::{Hooke, Rope, Scene, Stiffness};
+use crate::scene::{Body, Cloth, Hooke, Rope, Scene, Stiffness};
 
 pub(super) fn points(scene: &Scene) -> Vec<Point> {
     let mut points = Vec::with_capacity(scene.particle_count());
@@ -18,6 +18,8 @@ pub(super) fn points(scene: &Scene) -> Vec<Point> {
     for rope in &scene.ropes {
         points.resize(points.len() + rope.particle_count(), Point { radius: rope.radius, ..Point::default() });
     }
+    let woven = scene.cloths.iter().flat_map(Cloth::bodies);
+    points.extend(woven.map(|Body { mass, radius, fixed, .. }| Point { mass, radius, fixed, ..Point::default() }));
     for_each_rope(scene, |rope, numbers| {
         numbers.iter().for_each(|&number| points[number].mass += rope.particle_mass_given());
         let mut stray = vec![true; numbers.len()];
@@ -50,6 +52,7 @@ pub(super) fn springs(scene: &Scene) -> Vec<([usize; 2], Hooke)> {
                 .push(([pair[0], pair[1]], Hooke { rest_length, stiffness, damping: rope.damping, pull_only: false }));
         }
     });
+    springs.extend(scene.threads().map(|(_, line)| (line.ends, line.law)));
     springs
 }
 

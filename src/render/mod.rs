@@ -109,7 +109,9 @@ impl Renderer {
         if simulation.scene().particle_count() != self.props.particles() {
             return Err(Invalid::new("", "this renderer was made for another scene").into());
         }
-        if let Some((_, positions)) = simulation.engine.on_device().filter(|(gpu, _)| gpu.is(&self.gpu)) {
+        // Where the other solvers keep a cart's piece of track, `xpbd` keeps the inverse mass.
+        let drawable = simulation.integrator() != crate::Integrator::Xpbd || !simulation.scene().has_carts();
+        if let Some((_, positions)) = simulation.engine.on_device().filter(|(gpu, _)| drawable && gpu.is(&self.gpu)) {
             return Ok(positions.clone());
         }
         let state = pollster::block_on(simulation.snapshot())?;

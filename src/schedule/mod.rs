@@ -116,10 +116,8 @@ fn choose(scene: &Scene) -> Result<Integrator, Invalid> {
 }
 
 fn check_constraints(scene: &Scene, integrator: Integrator) -> Result<(), Invalid> {
-    match integrator {
-        Integrator::Implicit => return Ok(()),
-        Integrator::Xpbd => return xpbd::check(scene),
-        _ => {}
+    if !integrator.is_explicit() {
+        return Ok(());
     }
     if integrator != Integrator::Verlet && (!scene.rods.is_empty() || scene.has_carts()) {
         let cause = format!(

@@ -2,7 +2,7 @@
 
 use crate::scene::Scene;
 use crate::weave::Crowd;
-use crate::weave::tuning::ROUNDS;
+use crate::weave::tuning::{GENTLE_ROUNDS, ROUNDS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sweep {
@@ -20,11 +20,13 @@ pub enum Sweep {
     Touch,
     /// Finds the pairs of facets that may touch, and the contacts among those.
     Meet,
-    /// One round of pushing contacts apart.
-    Press,
+    /// One round of pushing contacts apart, and whether it overshoots.
+    Press(bool),
+    /// Keeps each cart's step along its track.
+    Guide,
     /// Shortens steps that would still take one facet through another.
     Guard,
-    /// Takes the step, derives velocities, and reports faults.
+    /// Takes the step, derives velocities, takes carts round corners, and reports faults.
     Finish,
 }
 
@@ -38,7 +40,8 @@ impl Sweep {
             Self::Tether => "tether",
             Self::Touch => "touch",
             Self::Meet => "meet",
-            Self::Press => "press",
+            Self::Press(_) => "press",
+            Self::Guide => "guide",
             Self::Guard => "guard",
             Self::Finish => "finish",
         }
@@ -57,9 +60,13 @@ impl Sweep {
         sweeps.extend(touch);
         if Crowd::is_needed(scene) {
             sweeps.push(Self::Meet);
-            sweeps.extend([[Some(Self::Press), touch]; ROUNDS].into_iter().flatten().flatten());
-            sweeps.push(Self::Guard);
+            for round in 0..ROUNDS {
+                sweeps.push(Self::Press(round >= GENTLE_ROUNDS));
+                sweeps.extend(touch.filter(|_| round % 2 == 1));
+            }
         }
+        sweeps.extend(scene.has_carts().then_some(Self::Guide));
+        sweeps.extend(Crowd::is_needed(scene).then_some(Self::Guard));
         sweeps.push(Self::Finish);
         sweeps
     }

@@ -2,7 +2,6 @@
 
 use std::f64::consts::TAU;
 
-use crate::error::Invalid;
 use crate::scene::{Body, Cloth, Form, Line, Scene, bounds};
 use crate::topology;
 use crate::weave::Crowd;
@@ -50,14 +49,6 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
         .next()
 }
 
-pub fn check(scene: &Scene) -> Result<(), Invalid> {
-    match scene.particles.iter().position(|particle| particle.track.is_some()) {
-        Some(index) => Err(Invalid::new(format!("particle.{index}.track"), "`xpbd` cannot step a cart")
-            .hint("in a scene with cloth, a mesh collider or gusts, move a fixed particle along a `path` instead")),
-        None => Ok(()),
-    }
-}
-
 /// The most substeps a second that a scene gets unasked.
 pub fn most(scene: &Scene) -> f64 {
     (SMALL / scene.particle_count() as f64).clamp(MOST, MOST_FOR_SMALL_SCENES)
@@ -96,7 +87,8 @@ impl<'a> Needs<'a> {
         let run = |run: topology::Run| {
             let own = &bodies[run.particles.clone()];
             let [low, high] = bounds(own.iter().map(|body| body.position));
-            let mass = own.iter().filter(|body| !body.fixed).map(|body| body.mass).sum();
+            // A cart's track bears it.
+            let mass = own.iter().filter(|body| !body.fixed && body.piece.is_none()).map(|body| body.mass).sum();
             (run.particles.end, mass, (high - low).max_element())
         };
         let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);

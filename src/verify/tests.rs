@@ -21,6 +21,7 @@ fn with_fault(scene: &Scene, right: &str, wrong: &str) -> Option<Report> {
     match &mut simulation.engine {
         Engine::Gpu(solver) => solver.plant_fault(right, wrong),
         Engine::ImplicitGpu(solver) => solver.plant_fault(right, wrong),
+        Engine::XpbdGpu(solver) => solver.plant_fault(right, wrong),
         _ => unreachable!(),
     }
     Some(run(&mut simulation, DEFAULT_TOLERANCE, || ()).unwrap())
@@ -138,4 +139,30 @@ fn faults_in_the_implicit_solver_are_traced() {
         &[("touch", "select(approach.solid.friction", "select(1.1 * approach.solid.friction")],
     );
     assert_traced(&built_in("knot", &[("run.duration", "0.4")]), &[("press", "pair.friction * pressing", "0.0")]);
+}
+
+#[test]
+fn faults_in_each_sweep_of_xpbd_are_traced() {
+    let small =
+        |name: &str, more: &[(&str, &str)]| built_in(name, &[&[("cloth.0.particles", "[8, 8]")], more].concat());
+    assert_traced(
+        &small("hang", &[("wind.gusts", "2"), ("cloth.0.bending_stiffness", "0.01")]),
+        &[
+            ("predict", "= params.gravity + cue", "= 0.9 * params.gravity + cue"),
+            ("blow", "air.lift * length(flow)", "0.5 * air.lift * length(flow)"),
+            ("flex", "2.0 * own.shear *", "1.8 * own.shear *"),
+            ("flex", "(own.bending *", "(0.9 * own.bending *"),
+            ("pull", "steps[b] -= impulse * inverse_mass(b);", "steps[b] -= 0.99 * impulse * inverse_mass(b);"),
+            ("tether", "tether_to(bead, tables.tethers[2u * bead]);", ""),
+        ],
+    );
+    assert_traced(
+        &small("drape", &[("collider.0.friction", "0.05")]),
+        &[("touch", "motion, solid.friction)", "motion, 0.9 * solid.friction)")],
+    );
+    assert_traced(&small("heap", &[]), &[("press", "now.xyz, contact.friction)", "now.xyz, 0.0)")]);
+    assert_traced(
+        &built_in("cart", &[("run.integrator", "xpbd")]),
+        &[("guide", "under.friction *", "0.9 * under.friction *")],
+    );
 }

@@ -12,8 +12,12 @@ pub const ADVANCES: u32 = 3;
 /// In s. What starts too close to something is eased out over about this long, so that it is not thrown.
 pub const EASING: f64 = 0.05;
 
-/// The rounds in which contacts between facets are corrected.
-pub const ROUNDS: usize = 4;
+/// The rounds in which contacts between facets are corrected. Solids get their turn after every second one.
+pub const ROUNDS: usize = 8;
+/// After these, contacts that share a particle push `OVERSHOOT` times as hard as is safe, which brings a load through
+/// a pile sooner. Done from the first, that would make cloth bounce.
+pub const GENTLE_ROUNDS: usize = 2;
+pub const OVERSHOOT: f64 = 1.5;
 /// The slack, over the finest spacing: how far a particle may stray from its course before pairs are sought again.
 pub const SLACK: f64 = 0.08;
 /// The substeps ahead for which they are sought.
@@ -22,28 +26,35 @@ pub const HORIZON: f64 = 8.0;
 pub const TOUCHING: f64 = 1e-4;
 /// In slacks: the least radius of a facet, and how far beyond touching a pair still joins the rounds.
 pub const THINNEST: f64 = 0.05;
-pub const BAND: f64 = 0.25;
+pub const BAND: f64 = 0.1;
 /// Facets of one body are kept apart by at most this share of their distance at the start, so that neighbours on a
 /// thick cloth leave each other alone.
 pub const KIN: f64 = 0.6;
 /// The guard lets no pair come closer than this share of its thickness.
 pub const FLOOR: f64 = 0.1;
+/// In radians: how far the guard allows for rounding to have tilted its plane. Sliding would else wear a gap away.
+pub const TILT: f64 = 0.01;
+/// It stops a pair that is closer than this share of its thickness, where f32 cannot find a plane between them.
+pub const FROZEN: f64 = 0.025;
 /// Draws the nearest points of edges that are within about its root, in radians, of parallel to their middles.
-pub const CENTRING: f64 = 1e-5;
+pub const CENTRING: f64 = 1e-8;
 /// In slacks: the unit in which a device sums pushes, as integers so that their order does not matter.
 pub const QUANTUM: f64 = 1.0 / (1 << 21) as f64;
 /// A sphere or a capsule could poke between particles if its radius is under this many spacings.
 pub const SHARP: f64 = 2.0;
 
 /// Those that shaders need, by name.
-pub const SHARED_REALS: [(&str, f64); 9] = [
+pub const SHARED_REALS: [(&str, f64); 12] = [
     ("BAND", BAND),
     ("CENTRING", CENTRING),
     ("EASING", EASING),
     ("FLOOR", FLOOR),
+    ("FROZEN", FROZEN),
     ("HORIZON", HORIZON),
     ("KIN", KIN),
     ("MOST_DRAG", MOST_DRAG),
+    ("OVERSHOOT", OVERSHOOT),
     ("QUANTUM", QUANTUM),
+    ("TILT", TILT),
     ("TOUCHING", TOUCHING),
 ];

@@ -1,5 +1,6 @@
 //! The fast backends agree with the reference, and each repeats itself exactly.
 
+use tautline::glam::DVec3;
 use tautline::verify::{self, DEFAULT_TOLERANCE};
 use tautline::*;
 
@@ -19,12 +20,13 @@ pub fn assert_verifies(scene: &Scene, context: impl std::fmt::Debug) {
 fn every_built_in_scene_verifies() {
     for file in SceneFile::catalog() {
         let mut scene = file.scene().unwrap();
-        if scene.particle_count() > 2000 {
-            scene = scene.resized(700).unwrap();
+        let cloth = scene.handles::<Cloth>().len() > 0;
+        if scene.particle_count() > if cloth { 1000 } else { 2000 } {
+            scene = scene.resized(if cloth { 150 } else { 700 }).unwrap();
         }
-        // Ropes that press on each other or on a collider are slow on a software adapter.
+        // Cloth, and ropes that press on each other or on a collider, are slow on a software adapter.
         assert_verifies(
-            scene.set_duration(if ["knot", "net"].contains(&file.name()) { 0.6 } else { 1.5 }),
+            scene.set_duration(if cloth || ["knot", "net"].contains(&file.name()) { 0.6 } else { 1.5 }),
             file.name(),
         );
     }
@@ -214,7 +216,7 @@ fn random_rope(seed: u64) -> Scene {
     let bending = f64::from(random.u8(0..2)) * size.powi(3) * log_uniform(random, 1e-6, 0.1);
     let mut scene = alone(rope.bending_stiffness(bending));
     for _ in 0..random.usize(0..3) {
-        let (center, reach) = (size * (0.3 * in_cube(random) - glam::DVec3::Y), 0.2 * size * in_cube(random));
+        let (center, reach) = (size * (0.3 * in_cube(random) - DVec3::Y), 0.2 * size * in_cube(random));
         let shapes = [
             Collider::sphere(center, reach.length()),
             Collider::capsule(center - 3.0 * reach, center + 3.0 * reach, 0.05 * size),
@@ -229,4 +231,48 @@ fn random_rope(seed: u64) -> Scene {
 #[test]
 fn random_ropes_verify() {
     seeds(10).for_each(|seed| assert_verifies(&random_rope(seed), seed));
+}
+
+/// A cloth of any size and material in any air, which falls on a collider of any shape and may have a rope.
+fn random_cloth(seed: u64) -> Scene {
+    let random = &mut fastrand::Rng::with_seed(seed);
+    let (size, density) = (log_uniform(random, 0.1, 10.0), log_uniform(random, 0.02, 5.0));
+    let (center, weight) = (in_cube(random) * log_uniform(random, 0.1, 1e3), density * G * size);
+    let [u, v] = [DVec3::X, DVec3::Z].map(|axis| size * (axis + 0.3 * in_cube(random)));
+    let cloth = Cloth::grid(center - (u + v) / 2.0, u, v).particles(random.usize(2..9), random.usize(2..9));
+    let cloth =
+        cloth.area_density(density).thickness(0.005 * size).shear_stiffness(weight * log_uniform(random, 0.1, 10.0));
+    let cloth = cloth.bending_stiffness(weight * size * size * log_uniform(random, 1e-6, 1e-2));
+    let cloth = match random.u8(0..4) {
+        0 => cloth.stretch_stiffness(weight * log_uniform(random, 5.0, 1e5)),
+        1 => cloth.stretch_stiffness(30.0 * weight).tear_strain(0.05),
+        _ => cloth,
+    };
+    let mut scene = Scene::new();
+    let cloth = scene.add(if random.bool() { cloth.pin(0) } else { cloth });
+    if random.bool() {
+        let rope = Rope::between(center, center + size * DVec3::Y).particles(5).linear_density(0.1 * density * size);
+        scene.add(rope.radius(0.01 * size).tie_start(cloth.particle(-1)).pin(-1));
+    }
+    let wind = Wind::new(in_cube(random) * weight.sqrt()).gusts(f64::from(random.u8(0..2))).gust_size(size);
+    let (below, reach) = (center - 0.6 * size * DVec3::Y, 0.3 * size * in_cube(random).normalize());
+    let pyramid = Mesh::new([DVec3::Y, DVec3::X, DVec3::Z, -DVec3::ONE], [[0, 1, 2], [0, 2, 3], [0, 3, 1]]);
+    let shapes = [
+        Collider::sphere(below, reach.length()),
+        Collider::capsule(below - reach, below + reach, 0.02 * size),
+        Collider::cuboid(below, reach.abs() + 0.05 * size),
+        Collider::plane(below, [0.1, 1.0, 0.0]),
+        Collider::mesh(&pyramid.scaled(0.3 * size).moved(below)),
+    ];
+    scene.add(shapes[seed as usize % shapes.len()].clone().friction(random.f64()));
+    scene
+        .set_wind(random.bool().then_some(wind))
+        .set_self_collision(random.bool())
+        .set_duration(0.5 * size.sqrt())
+        .clone()
+}
+
+#[test]
+fn random_cloths_verify() {
+    seeds(10).for_each(|seed| assert_verifies(&random_cloth(seed), seed));
 }

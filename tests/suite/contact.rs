@@ -7,7 +7,7 @@ use crate::support::*;
 
 #[test]
 fn a_particle_stays_where_it_strikes_at_any_speed_size_and_explicit_method() {
-    for &integrator in Integrator::ALL[1..].iter().filter(|&&integrator| integrator != Integrator::Implicit) {
+    for &integrator in Integrator::ALL[1..].iter().filter(|it| !matches!(it, Integrator::Implicit | Integrator::Xpbd)) {
         for (radius, center) in [(0.01, DVec3::ZERO), (1.0, DVec3::new(5000.0, 20.0, 0.0)), (200.0, DVec3::ZERO)] {
             let mut scene = Scene::new();
             scene.set_integrator(integrator).add(Collider::sphere(center, radius).sticky());

@@ -106,10 +106,14 @@ fn automatic_substeps_keep_every_method_stable_on_a_rope() {
         let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
         let frames = all_frames(&mut simulation);
         let liveliest = frames.iter().map(|state| simulation.measure(state).unwrap().kinetic).fold(0.0, f64::max);
-        // The implicit solver damps the fast modes by design, so it may lose more than it may gain.
+        // The stiff solvers damp the fast modes by design, so they may lose more than they may gain.
         let energy = |state| simulation.measure(state).unwrap().energy();
         let gained = frames.iter().map(|state| energy(state) - energy(&frames[0])).fold(0.0, f64::max);
-        let drift = if integrator == Integrator::Implicit { gained } else { energy_drift(&simulation, &frames) };
+        let drift = if matches!(integrator, Integrator::Implicit | Integrator::Xpbd) {
+            gained
+        } else {
+            energy_drift(&simulation, &frames)
+        };
         assert_near(drift, 0.0, 0.05 * liveliest, integrator);
     }
 }

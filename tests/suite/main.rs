@@ -1,7 +1,11 @@
 //! Tests through the public API and the command. They share one binary, because linking wgpu is slow.
 
+mod air;
 mod backends;
 mod carts;
+mod cloth;
+mod cloth_contact;
+mod cloth_files;
 mod command;
 mod contact;
 mod friction;
@@ -18,6 +22,8 @@ mod ropes;
 mod scene_files;
 mod springs;
 mod support;
+mod tangles;
+mod tearing;
 mod ties;
 mod validation;
 mod window;

@@ -1,10 +1,11 @@
 //! Helpers that the topics share.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use tautline::glam::DVec3;
-use tautline::{Backend, Options, Rope, Scene, SceneFile, Simulation, State};
+use tautline::glam::{DMat3, DVec3};
+use tautline::{Backend, Cloth, Options, Rope, Scene, SceneFile, Simulation, State};
 
 use crate::machine;
 
@@ -157,4 +158,47 @@ pub fn length(points: &[DVec3]) -> f64 {
 
 pub fn top_speed(state: &State) -> f64 {
     state.velocities().iter().map(|velocity| velocity.length()).fold(0.0, f64::max)
+}
+
+/// A level square of 0.2 kg/m², with its middle at a height above the origin.
+pub fn sheet(particles: usize, side: f64, height: f64) -> Cloth {
+    let square = Cloth::grid([-side / 2.0, height, -side / 2.0], [side, 0.0, 0.0], [0.0, 0.0, side]);
+    square.particles(particles, particles).area_density(0.2)
+}
+
+/// A scene of one cloth.
+pub fn only(cloth: Cloth) -> Scene {
+    let mut scene = Scene::new();
+    scene.add(cloth);
+    scene
+}
+
+pub fn mean(vectors: &[DVec3]) -> DVec3 {
+    vectors.iter().sum::<DVec3>() / vectors.len() as f64
+}
+
+/// How many times one of some segments passes through a triangle with which it shares no particle. It tries every
+/// pair, and has nothing in common with the solver's own tests.
+pub fn crossings(points: &[DVec3], segments: &[[usize; 2]], triangles: &[[usize; 3]]) -> usize {
+    let pierces = |[p, q]: [DVec3; 2], [a, b, c]: [DVec3; 3]| {
+        let overlap = p.min(q).cmple(a.max(b).max(c)).all() && p.max(q).cmpge(a.min(b).min(c)).all();
+        overlap && {
+            // p + t·(q − p) = a + u·(b − a) + v·(c − a), unless rounding alone takes the segment out of the plane.
+            let axes = DMat3::from_cols(p - q, b - a, c - a);
+            let flat = axes.determinant().abs() < 1e-5 * p.distance(q) * a.distance(b) * a.distance(c);
+            let [t, u, v] = if flat { [-1.0; 3] } else { (axes.inverse() * (p - a)).to_array() };
+            t > 0.0 && t < 1.0 && u > 0.0 && v > 0.0 && u + v < 1.0
+        }
+    };
+    let of_segment = |ends: &[usize; 2]| {
+        let apart = triangles.iter().filter(|corners| !ends.iter().any(|end| corners.contains(end)));
+        apart.filter(|corners| pierces(ends.map(|it| points[it]), corners.map(|it| points[it]))).count()
+    };
+    segments.iter().map(of_segment).sum()
+}
+
+/// Each side of some triangles, once.
+pub fn sides(triangles: &[[usize; 3]]) -> Vec<[usize; 2]> {
+    let all = triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(|[a, b]| [a.min(b), a.max(b)]);
+    all.collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -6,15 +6,16 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::{Value, json};
 use tautline::analysis::{Oscillator, RestWatch};
-use tautline::{Cloth, Measures, Simulation, Trajectory};
+use tautline::{Cloth, Integrator, Measures, Simulation, Trajectory};
 
 use crate::args::{self, Common};
 use crate::console::{self, counted, say};
 use crate::failure::{Failure, Outcome};
 use crate::oscillator;
 
-/// A share of a rope's length.
+/// Shares of a rope's length. `xpbd` lets ropes give a little.
 const NOTABLE_STRETCH: f64 = 1e-3;
+const NOTABLE_XPBD_STRETCH: f64 = 1e-2;
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -67,7 +68,8 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
         return Err(Failure::Refused(message.into()));
     }
     let ending = simulate(&mut simulation, trajectory, oscillator.as_ref().filter(|_| args.table), args, common)?;
-    if ending.measures.rope_error > NOTABLE_STRETCH {
+    let notable = if simulation.integrator() == Integrator::Xpbd { NOTABLE_XPBD_STRETCH } else { NOTABLE_STRETCH };
+    if ending.measures.rope_error > notable {
         console::note(format_args!(
             "warning: a rope that does not stretch ends {:.2}% too long; check that what holds it leaves it room",
             100.0 * ending.measures.rope_error
@@ -205,8 +207,8 @@ fn as_json(
         },
         "momentum": momentum.to_array(),
         "parted": ending.parted,
-    "torn": ending.torn,
-    "thread_stretch": { "mean": ending.measures.thread_stretch, "worst": ending.measures.worst_thread_stretch },
+        "torn": ending.torn,
+        "thread_stretch": { "mean": ending.measures.thread_stretch, "worst": ending.measures.worst_thread_stretch },
         "oscillator": oscillator.map(oscillator::as_json),
         "table": args.table.then_some(&ending.table),
         "outputs": args.outputs().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),

@@ -27,7 +27,7 @@ pub fn predict(job: Job, bead: u32) -> Vec3A {
             acceleration += toward / squared.sqrt() * (attractor.strength / squared);
         }
     }
-    let kick = (acceleration - params.drag * job.velocity(bead)) * (params.h / (1.0 + params.drag * params.h));
+    let kick = acceleration * params.h - job.velocity(bead) * (params.drag * params.h).min(1.0);
     job.remainder(bead) + params.h * (job.velocity(bead) + kick)
 }
 

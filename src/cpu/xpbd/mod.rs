@@ -6,6 +6,7 @@ mod pairs;
 mod search;
 mod share;
 mod touch;
+mod track;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -14,11 +15,12 @@ use glam::{Vec3A, Vec4};
 use crate::error::Result;
 use crate::model::layout::{Cue, NONE, Params};
 use crate::model::xpbd::Model;
-use crate::model::xpbd::layout::Bead;
+use crate::model::xpbd::layout::{Bead, Cart};
 use crate::rig::Script;
 use crate::scene::Scene;
 use crate::schedule::{Runaway, Stride, Sweep};
 use crate::state::State;
+use crate::weave::tuning::OVERSHOOT;
 use crate::weave::{Needs, whole};
 use pairs::Pairs;
 use share::Threads;
@@ -35,6 +37,7 @@ pub struct Xpbd {
     beads: Vec<Bead>,
     steps: Vec<Vec3A>,
     parted: Vec<AtomicBool>,
+    carts: Vec<Cart>,
     pairs: Pairs,
     pool: Option<rayon::ThreadPool>,
     pub runaway: Option<Runaway>,
@@ -99,6 +102,7 @@ impl Xpbd {
             beads: Vec::new(),
             steps: vec![Vec3A::ZERO; model.roster.beads()],
             parted: Vec::new(),
+            carts: Vec::new(),
             pairs: Pairs::new(&model),
             pool: super::pool(threads, work / BEADS_FOR_A_THREAD)?,
             runaway: None,
@@ -122,7 +126,7 @@ impl Xpbd {
         for done in (0..stride.substeps).take(if self.runaway.is_some() { 0 } else { usize::MAX }) {
             let cues = &self.model.roster.script.packed(stride.time + f64::from(done) * stride.h, stride.h, 1);
             for sweep in sweeps {
-                let Self { model, positions, beads, steps, parted, pairs, .. } = self;
+                let Self { model, positions, beads, steps, parted, carts, pairs, .. } = self;
                 let job = Job { model, params, cues, positions, beads, parted, threads };
                 match sweep {
                     Sweep::Predict => threads.each(steps, |bead, step| *step = forces::predict(job, bead)),
@@ -148,7 +152,10 @@ impl Xpbd {
                             return;
                         }
                     }
-                    Sweep::Press => pairs.press(job, steps),
+                    Sweep::Press(hard) => pairs.press(job, steps, if *hard { OVERSHOOT as f32 } else { 1.0 }),
+                    Sweep::Guide => {
+                        carts.iter().for_each(|cart| track::guide(job, cart, &mut steps[cart.bead as usize]))
+                    }
                     Sweep::Guard => pairs.guard(job, steps),
                     Sweep::Finish => {
                         self.runaway = self.finish(params, threads).map(|it| Runaway::too_fast(stride.frame, it));
@@ -170,8 +177,9 @@ impl Xpbd {
             for ((index, position), bead) in (first..).zip(positions).zip(beads) {
                 let (before, remainder) = (Vec3A::from_vec4(*position), Vec3A::from(bead.remainder));
                 let motion = steps[index] - remainder;
-                let step = held.get(index).map_or(steps[index], |&held| steps[index] - held * motion);
-                let (after, velocity) = (before + step, motion / params.h);
+                let lost = held.get(index).map_or(Vec3A::ZERO, |&held| held * motion);
+                let step = steps[index] - lost;
+                let (after, velocity) = (before + step, (motion - lost) / params.h);
                 *position = after.extend(position.w);
                 (bead.remainder, bead.velocity) = (((before - after) + step).into(), velocity.into());
                 if position.w > 0.0 && !(0.0..=limit).contains(&velocity.length_squared()) {
@@ -180,6 +188,10 @@ impl Xpbd {
             }
             fault
         });
+        for Cart { bead, piece } in &mut self.carts {
+            let (position, bead) = (&mut self.positions[*bead as usize], &mut self.beads[*bead as usize]);
+            track::roll(&self.model.pieces, params, piece, position, bead);
+        }
         faults.into_iter().flatten().next()
     }
 
@@ -190,7 +202,7 @@ impl Xpbd {
     pub fn load(&mut self, scene: &Scene, state: &State) {
         (self.positions, self.beads) = self.model.roster.pack(state).unzip();
         self.parted = state.parted(scene).into_iter().map(AtomicBool::new).collect();
-        self.pairs = Pairs::new(&self.model);
+        (self.carts, self.pairs) = (Cart::all(state), Pairs::new(&self.model));
         self.runaway = None;
     }
 
@@ -198,6 +210,7 @@ impl Xpbd {
         let roster = &self.model.roster;
         let particles = self.positions.iter().zip(&self.beads).take(roster.particles());
         particles.for_each(|(&position, bead)| state.push(roster.unpack(position, bead)));
+        Cart::store(&self.carts, state);
         state.set_parted(roster.lines, self.parted.iter().map(|parted| parted.load(Relaxed)));
     }
 

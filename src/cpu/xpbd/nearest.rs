@@ -61,7 +61,7 @@ impl Corners {
         self.sum(self.nearest())
     }
 
-    /// The unit vector that is square to the triangle or to both edges, and not against `toward`; zero if there is none.
+    /// The unit vector square to the triangle or to both edges, and not against `toward`; zero if there is none.
     pub fn square(&self, toward: Vec3A) -> Vec3A {
         let normal =
             unit(if self.edges { self.a.cross(self.c - self.b) } else { (self.b - self.a).cross(self.c - self.a) });

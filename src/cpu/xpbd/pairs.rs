@@ -1,6 +1,6 @@
 //! Facets against facets. The twin of `shaders/xpbd/pairs.wgsl`; the reference's says why each step is taken.
 
-use glam::{Vec3A, Vec4};
+use glam::{BVec4A, Vec3A, Vec4};
 
 use super::Job;
 use super::nearest::Corners;
@@ -8,7 +8,7 @@ use super::search::Search;
 use super::touch::correction;
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{Contact, Pair};
-use crate::weave::tuning::{BAND, FLOOR, TOUCHING};
+use crate::weave::tuning::{BAND, FLOOR, FROZEN, TILT, TOUCHING};
 
 pub struct Pairs {
     search: Search,
@@ -120,7 +120,7 @@ impl Pairs {
         Ok(())
     }
 
-    pub fn press(&mut self, job: Job, steps: &mut [Vec3A]) {
+    pub fn press(&mut self, job: Job, steps: &mut [Vec3A], overshoot: f32) {
         self.crowding.fill(0.0);
         self.pressed.clear();
         for (index, contact) in self.contacts.iter().enumerate() {
@@ -138,7 +138,8 @@ impl Pairs {
             let yields = weights * Vec4::from_array(beads.map(|bead| job.inverse_mass(bead)));
             let mobility = yields.abs().dot(Vec4::from_array(beads.map(|bead| self.crowding[bead as usize])));
             if mobility > 0.0 {
-                let impulse = correction(normal.into(), depth, motion, friction) * (depth / mobility);
+                let mass = (overshoot * depth / mobility).min(1.0 / yields.dot(weights));
+                let impulse = correction(normal.into(), depth, motion, friction) * mass;
                 (0..4).for_each(|at| steps[beads[at] as usize] += impulse * yields[at]);
             }
         }
@@ -147,35 +148,45 @@ impl Pairs {
     pub fn guard(&mut self, job: Job, steps: &[Vec3A]) {
         let fails = |pair: &Pair| Passage::of(job, steps, pair).fails(job, pair);
         if job.threads.parts(&mut self.pairs, |_, pairs| pairs.iter().any(fails)).contains(&true) {
-            self.held = vec![0.0; steps.len()];
-            self.pairs
-                .iter()
-                .filter(|pair| is_whole(job, pair))
-                .for_each(|pair| hold(job, steps, pair, &mut self.held));
+            let beyond_slack = |bead: u32| {
+                let way = (steps[bead as usize] - job.remainder(bead)).length();
+                if job.inverse_mass(bead) > 0.0 { (1.0 - job.model.crowd.slack / way).max(0.0) } else { 0.0 }
+            };
+            (self.held, self.search.is_stale) = ((0..steps.len() as u32).map(beyond_slack).collect(), true);
+            for pair in self.pairs.iter().filter(|pair| is_whole(job, pair)) {
+                for (bead, share) in pair.beads.into_iter().zip(hold(job, steps, pair).to_array()) {
+                    self.held[bead as usize] = self.held[bead as usize].max(share);
+                }
+            }
         }
     }
 }
 
-fn hold(job: Job, steps: &[Vec3A], pair: &Pair, held: &mut [f32]) {
+/// The share of its step that each of a pair's beads may not take.
+fn hold(job: Job, steps: &[Vec3A], pair: &Pair) -> Vec4 {
     let passage = Passage::of(job, steps, pair);
-    let terms = passage.terms(job, pair);
-    if terms.gap >= terms.target + job.model.crowd.slack && !passage.fails(job, pair) {
-        return;
+    let (start, terms) = (passage.start, passage.terms(job, pair));
+    if terms.gap >= terms.target + 2.0 * job.model.crowd.slack {
+        return Vec4::ZERO;
     }
-    let (first, [lowest, highest]) =
-        (glam::BVec4A::new(true, passage.start.edges, false, false), passage.start.extents(terms.normal));
-    let of_sides = |a: f32, b: f32| Vec4::select(first, Vec4::splat(a), Vec4::splat(b));
-    let behind = (passage.start.heights(terms.normal) - of_sides(lowest, highest)).abs();
-    let advance = |bead: u32| (steps[bead as usize] - job.remainder(bead)).dot(terms.normal);
-    let advances = Vec4::from_array(pair.beads.map(advance)) * of_sides(-1.0, 1.0);
+    let square = start.square(terms.normal);
+    let normal = if start.clearance(square) > start.clearance(terms.normal) { square } else { terms.normal };
     let fixed = Vec4::from_array(pair.beads.map(|bead| job.inverse_mass(bead))).cmpeq(Vec4::ZERO);
+    let (first, [lowest, highest]) = (BVec4A::new(true, start.edges, false, false), start.extents(normal));
+    if lowest - highest < FROZEN as f32 * terms.target && !fixed.any() {
+        return Vec4::ONE;
+    }
+    let of_sides = |a: f32, b: f32| Vec4::select(first, Vec4::splat(a), Vec4::splat(b));
+    let behind = (start.heights(normal) - of_sides(lowest, highest)).abs();
+    let motions = pair.beads.map(|bead| steps[bead as usize] - job.remainder(bead));
+    let advances = Vec4::from_array(motions.map(|motion| motion.dot(normal))) * of_sides(-1.0, 1.0)
+        + TILT as f32 * Vec4::from_array(motions.map(Vec3A::length));
     let wanted = |among| Vec4::select(among, advances - behind, Vec4::ZERO).max_element().max(0.0);
     let (room, both) = ((lowest - highest - terms.floor).max(0.0), wanted(first) + wanted(!first));
-    if both > room {
-        let share = (room * wanted(first) / both).max(wanted(first & fixed)).min(room - wanted(!first & fixed));
-        let ways = (behind + of_sides(share, room - share)).max(Vec4::ZERO);
-        for at in (0..4).filter(|&at| !fixed.test(at) && advances[at] > ways[at]) {
-            held[pair.beads[at] as usize] = held[pair.beads[at] as usize].max(1.0 - ways[at] / advances[at]);
-        }
+    if both <= room {
+        return Vec4::ZERO;
     }
+    let share = (room * wanted(first) / both).max(wanted(first & fixed)).min(room - wanted(!first & fixed));
+    let ways = (behind + of_sides(share, room - share)).max(Vec4::ZERO);
+    Vec4::select(!fixed & advances.cmpgt(ways), 1.0 - ways / advances, Vec4::ZERO)
 }

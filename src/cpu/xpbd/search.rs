@@ -19,12 +19,15 @@ pub struct Search {
     courses: Vec<[Vec3A; 2]>,
     /// The substeps since the last search; `None` before the first.
     age: Option<u32>,
+    /// Whether the guard has taken beads off their courses.
+    pub is_stale: bool,
 }
 
 impl Search {
     pub fn new(model: &Model) -> Self {
         let (bounds, courses) = (model.crowd.branches.len(), model.crowd.starts.len());
-        Self { bounds: vec![[Vec3A::ZERO; 2]; bounds], courses: vec![[Vec3A::ZERO; 2]; courses], age: None }
+        let [bounds, courses] = [bounds, courses].map(|count| vec![[Vec3A::ZERO; 2]; count]);
+        Self { bounds, courses, age: None, is_stale: false }
     }
 
     pub fn memory(&self) -> usize {
@@ -40,8 +43,9 @@ impl Search {
             };
             (0..).zip(&self.courses).any(astray)
         };
-        if let Some(age) = self.age.filter(|&age| !strays((age as f32 + 1.0).min(HORIZON as f32))) {
-            self.age = Some(age.saturating_add(1));
+        let ahead = self.age.map(|age| (age + 1).min(HORIZON as u32));
+        if ahead.is_some_and(|ahead| !self.is_stale && !strays(ahead as f32)) {
+            self.age = ahead;
             return Ok(());
         }
         for (bead, course) in (0..).zip(&mut self.courses) {
@@ -51,7 +55,7 @@ impl Search {
         for node in still.chain(crowd.moving.iter().flatten()).copied().collect::<Vec<_>>() {
             self.bounds[node as usize] = self.fit(job, node as usize);
         }
-        self.age = Some(1);
+        (self.age, self.is_stale) = (Some(1), false);
         // Dense and sparse places are dealt out in turn, so that the threads finish together.
         let (turns, seekers) = (16 * job.threads.0, crowd.seekers());
         let mut lists = vec![Ok(Vec::new()); turns];

@@ -80,6 +80,8 @@ pub struct Buffers {
     steps: wgpu::Buffer,
     scratch: wgpu::Buffer,
     transfer: wgpu::Buffer,
+    /// Where the carts lie in `scratch`, in bytes.
+    carts: u64,
     pub room: Room,
     /// The WGSL for `Tables` and `Scratch`.
     pub structs: String,
@@ -91,6 +93,7 @@ fn tables(model: &Model) -> Arrays {
     tables.add("cues", "Cue", &vec![Cue::default(); cues]);
     tables.add("attractors", "Attractor", &model.attractors);
     tables.add("solids", "Solid", &model.solids);
+    tables.add("pieces", "Piece", &model.pieces);
     tables.add("air", "Air", &[model.air]);
     tables.add("gusts", "Gust", &model.gusts);
     tables.add("tethers", "Tether", model.tethers.as_flattened());
@@ -108,6 +111,7 @@ impl Buffers {
         let (beads, crowd, tables, mut scratch) =
             (model.roster.beads(), &model.crowd, tables(model), Arrays::default());
         scratch.reserve::<u32>("parted", "u32", model.roster.partable);
+        let carts = scratch.reserve::<Cart>("carts", "Cart", model.roster.carts);
         scratch.reserve::<Bounds>("bounds", "Bounds", crowd.branches.len());
         scratch.reserve::<Course>("courses", "Course", crowd.starts.len());
         let own = crowd.seekers() * PAIRS[usize::from(!crowd.self_collision)];
@@ -132,6 +136,7 @@ impl Buffers {
                 TRANSFER.min(16 * beads as u64),
                 Usage::MAP_READ | Usage::COPY_DST,
             )?,
+            carts,
             room,
             structs: format!("struct Tables {{\n{}}}\nstruct Scratch {{\n{}}}\n", tables.fields, scratch.fields),
         };
@@ -163,6 +168,7 @@ impl Buffers {
         gpu.write(&self.tally, 0, &[u32::MAX, u32::MAX, 1]);
         gpu.write(&self.positions, 0, &positions);
         gpu.write(&self.beads, 0, &beads);
+        gpu.write(&self.scratch, self.carts, &Cart::all(state));
         gpu.write(&self.scratch, 0, &parted.iter().copied().map(u32::from).collect::<Vec<_>>());
     }
 
@@ -170,6 +176,7 @@ impl Buffers {
         let positions: Vec<Vec4> = gpu.download(&self.transfer, &self.positions, 0, roster.particles()).await?;
         let beads: Vec<Bead> = gpu.download(&self.transfer, &self.beads, 0, roster.particles()).await?;
         positions.into_iter().zip(&beads).for_each(|(position, bead)| state.push(roster.unpack(position, bead)));
+        Cart::store(&gpu.download(&self.transfer, &self.scratch, self.carts, roster.carts).await?, state);
         let parted: Vec<u32> = gpu.download(&self.transfer, &self.scratch, 0, roster.partable).await?;
         state.set_parted(roster.lines, parted.into_iter().map(|flag| flag != 0));
         Ok(())

@@ -50,6 +50,7 @@ struct Lists {
     beads: usize,
     tethered: usize,
     seekers: usize,
+    carts: usize,
 }
 
 impl Lists {
@@ -60,6 +61,7 @@ impl Lists {
             Over::Beads => return plain(self.beads),
             Over::Tethered => return plain(self.tethered),
             Over::Seekers | Over::Listed(_) => return plain(self.seekers),
+            Over::Carts => return plain(self.carts),
             Over::Sails => &self.sails,
             Over::Patches => &self.patches,
             Over::Threads => &self.threads,
@@ -91,6 +93,7 @@ impl Xpbd {
         let lists = Lists {
             seekers: model.crowd.seekers(),
             beads: model.roster.beads(),
+            carts: model.roster.carts,
             tethered: model.tethers.len(),
             sails: upload(&gpu, model.sails)?,
             patches: upload(&gpu, model.patches)?,

@@ -18,6 +18,8 @@ pub const KERNELS: &str = concat!(
     include_str!("../../../shaders/xpbd/nearest.wgsl"),
     include_str!("../../../shaders/xpbd/search.wgsl"),
     include_str!("../../../shaders/xpbd/pairs.wgsl"),
+    include_str!("../../../shaders/xpbd/guard.wgsl"),
+    include_str!("../../../shaders/xpbd/track.wgsl"),
 );
 
 /// The invocations in a workgroup, and the most workgroups in a row.
@@ -35,6 +37,7 @@ pub enum Over {
     Tethered,
     /// The particles' facets.
     Seekers,
+    Carts,
     /// The rows of each batch of a list, a dispatch for each.
     Sails,
     Patches,
@@ -46,6 +49,8 @@ pub enum Over {
 
 pub const ANCHOR: Kernel = Kernel("anchor", Over::Beads);
 pub const FIT: Kernel = Kernel("fit", Over::MovingNodes);
+const WEIGH: Kernel = Kernel("weigh", Over::Listed("contact_count"));
+const GIVE_WAY: Kernel = Kernel("give_way", Over::Beads);
 
 pub fn kernels(sweep: Sweep) -> &'static [Kernel] {
     use Over::*;
@@ -59,13 +64,11 @@ pub fn kernels(sweep: Sweep) -> &'static [Kernel] {
         Sweep::Meet => {
             &[Kernel("strays", Beads), ANCHOR, FIT, Kernel("seek", Seekers), Kernel("meet", Listed("pair_count"))]
         }
-        Sweep::Press => &[
-            Kernel("weigh", Listed("contact_count")),
-            Kernel("press", Listed("contact_count")),
-            Kernel("give_way", Beads),
-        ],
+        Sweep::Press(false) => &[WEIGH, Kernel("press_gently", Listed("contact_count")), GIVE_WAY],
+        Sweep::Press(true) => &[WEIGH, Kernel("press_hard", Listed("contact_count")), GIVE_WAY],
+        Sweep::Guide => &[Kernel("guide", Carts)],
         Sweep::Guard => &[Kernel("guard", Listed("pair_count")), Kernel("hold", Listed("alarmed_count"))],
-        Sweep::Finish => &[Kernel("finish", Beads)],
+        Sweep::Finish => &[Kernel("finish", Beads), Kernel("roll", Carts)],
     }
 }
 
@@ -81,12 +84,14 @@ pub fn constants(model: &Model, room: Room, is_software: bool) -> String {
     ];
     let counts = [
         ("ATTRACTOR_COUNT", model.attractors.len()),
+        ("CART_COUNT", model.roster.carts),
         ("CUE_COUNT", model.roster.script.cues(0.0, 0.0).len()),
         ("FACET_COUNT", crowd.facets.len()),
         ("FIRST_EDGE", crowd.sections[1].start),
         ("FIRST_TRIANGLE", crowd.sections[2].start),
         ("GUST_COUNT", model.gusts.len()),
         ("MOST_CONTACTS", room.contacts),
+        ("MOST_CORNERS", crate::scene::MOST_CORNERS),
         ("MOST_PAIRS", room.pairs),
         ("SEEKER_COUNT", crowd.seekers()),
         ("SOLID_COUNT", model.solids.len()),
@@ -114,6 +119,7 @@ pub fn entry(Kernel(name, over): Kernel) -> String {
     let (rows, body) = match over {
         Over::Beads | Over::Tethered => within("arrayLength(&beads)"),
         Over::Seekers => within("SEEKER_COUNT"),
+        Over::Carts => within("CART_COUNT"),
         Over::Sails => of_row("Sail", "&& (!CAN_PART || is_met(needs[index]))"),
         Over::Patches => of_row("Patch", "&& (!CAN_PART || is_met(needs[index]))"),
         Over::Threads => of_row("Thread", ""),

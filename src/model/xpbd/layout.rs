@@ -57,6 +57,11 @@ shared_with_shaders! {
         reach: f32,
     }
 
+    struct Cart {
+        bead: u32,
+        piece: u32,
+    }
+
     /// The wind, and the force on a square metre at 1 m/s.
     struct Air {
         velocity: Vec3,

@@ -6,8 +6,8 @@ pub mod layout;
 use glam::{DVec3, Vec3, Vec4};
 
 use super::cued::solids;
-use super::layout::{Attractor, NONE, Solid};
-use super::{attractors, or_none, origin, split};
+use super::layout::{Attractor, NONE, Piece, Solid};
+use super::{attractors, or_none, origin, pieces, split};
 use crate::rig::Script;
 use crate::scene::{self, Scene};
 use crate::state::{Sample, State};
@@ -26,6 +26,7 @@ pub struct Roster {
     /// How many of the threads are the scene's lines, and how many can part.
     pub lines: usize,
     pub partable: usize,
+    pub carts: usize,
 }
 
 pub struct Model {
@@ -37,6 +38,7 @@ pub struct Model {
     pub tethers: Vec<[Tether; 2]>,
     pub solids: Vec<Solid>,
     pub attractors: Vec<Attractor>,
+    pub pieces: Vec<Piece>,
     pub air: Air,
     pub gusts: Vec<Gust>,
     pub crowd: Crowd,
@@ -70,6 +72,7 @@ impl Model {
             sails: weave.sails(sail),
             solids: solids(scene, &weave.script, origin),
             attractors: attractors(scene, origin),
+            pieces: pieces(scene, origin),
             air: Air { velocity, drag, lift, skin, ..Air::default() },
             gusts: scene.wind.iter().flat_map(scene::Wind::waves).zip(&weave.script.gusts).map(gust).collect(),
             crowd: weave.crowd.as_ref().map(|crowd| Crowd::new(crowd, origin)).unwrap_or_default(),
@@ -78,6 +81,7 @@ impl Model {
                 fixtures: weave.beads.iter().map(fixture).collect(),
                 lines: scene.first_line(scene.ropes.len()),
                 partable: weave.partable(),
+                carts: scene.particles.iter().filter(|particle| particle.track.is_some()).count(),
                 script: weave.script,
                 ghosts: weave.ghosts,
             },
@@ -124,6 +128,16 @@ fn pack_patch(patch: &scene::Patch, h: f64) -> Patch {
         shear: (patch.shear * h * h) as f32,
         skew: patch.skew as f32,
         lag: patch.lag as f32,
+    }
+}
+
+impl Cart {
+    pub fn all(state: &State) -> Vec<Self> {
+        state.carts().map(|(bead, piece)| Self { bead: bead as u32, piece }).collect()
+    }
+
+    pub fn store(carts: &[Self], state: &mut State) {
+        state.set_carts(carts.iter().map(|cart| (cart.bead as usize, cart.piece)));
     }
 }
 

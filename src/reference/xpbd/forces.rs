@@ -16,9 +16,9 @@ impl Xpbd {
                 let pull = attractor.strength / attractor.distance(point.position).powi(3);
                 acceleration += (attractor.position - point.position) * if pull.is_finite() { pull } else { 0.0 };
             }
-            let free = stride.h * (point.velocity + stride.h * acceleration) / (1.0 + stride.drag * stride.h);
+            let free = stride.h * (point.velocity * (1.0 - stride.drag * stride.h).max(0.0) + stride.h * acceleration);
             point.step = if point.moves() { free } else { cue.map_or(DVec3::ZERO, |path| path.change) };
-            (point.allowed, point.received) = (1.0, DVec3::ZERO);
+            point.received = DVec3::ZERO;
         }
     }
 

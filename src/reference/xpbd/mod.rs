@@ -5,23 +5,23 @@ mod nearest;
 mod pairs;
 mod search;
 mod touch;
+mod track;
 
 use glam::DVec3;
 
 use crate::rig::{Cue, Script};
-use crate::scene::{Patch, Scene};
+use crate::scene::{Patch, Piece, Scene};
 use crate::schedule::{Runaway, Stride, Sweep};
 use crate::state::{Sample, State};
+use crate::weave::tuning::OVERSHOOT;
 use crate::weave::{Batch, Bead, Crowd, Ghosts, Needs, Sail, Tether, Thread, Weave, whole};
 
 #[derive(Clone, Copy)]
-struct Point {
+pub struct Point {
     bead: Bead,
     position: DVec3,
     velocity: DVec3,
     step: DVec3,
-    /// The share of its step that the guard lets it take.
-    allowed: f64,
     /// All that has pushed it in this substep, as force × h².
     received: DVec3,
 }
@@ -57,7 +57,11 @@ pub struct Xpbd {
     patches: Vec<Batch<Patch>>,
     sails: Vec<Batch<Sail>>,
     tethers: Vec<[Option<Tether>; 2]>,
+    pieces: Vec<Piece>,
+    /// Each cart's particle, and the piece that it is on.
+    carts: Vec<(usize, u32)>,
     crowd: Option<Crowd>,
+    neighbourhood: search::Neighbourhood,
     pairs: Vec<pairs::Pair>,
     contacts: Vec<pairs::Contact>,
     parted: Vec<bool>,
@@ -69,7 +73,7 @@ pub struct Xpbd {
 impl Xpbd {
     pub fn new(scene: &Scene, h: f64) -> Self {
         let (weave, zero) = (Weave::new(scene, h), DVec3::ZERO);
-        let point = |&bead| Point { bead, position: zero, velocity: zero, step: zero, allowed: 1.0, received: zero };
+        let point = |&bead| Point { bead, position: zero, velocity: zero, step: zero, received: zero };
         Self {
             scene: scene.clone(),
             points: weave.beads.iter().map(point).collect(),
@@ -77,6 +81,9 @@ impl Xpbd {
             patches: weave.patches(|patch| patch),
             sails: weave.sails(|sail| sail),
             tethers: weave.tethers(),
+            pieces: scene.pieces(),
+            carts: Vec::new(),
+            neighbourhood: Default::default(),
             pairs: Vec::new(),
             contacts: Vec::new(),
             parted: Vec::new(),
@@ -101,7 +108,8 @@ impl Xpbd {
                     Sweep::Tether => self.tether(),
                     Sweep::Touch => self.touch(&moment),
                     Sweep::Meet => self.meet(stride.h),
-                    Sweep::Press => self.press(),
+                    Sweep::Press(hard) => self.press(if *hard { OVERSHOOT } else { 1.0 }),
+                    Sweep::Guide => self.guide(),
                     Sweep::Guard => self.guard(),
                     Sweep::Finish => self.finish(stride),
                 }
@@ -111,12 +119,13 @@ impl Xpbd {
 
     fn finish(&mut self, stride: &Stride) {
         for (particle, point) in self.points.iter_mut().enumerate() {
-            point.position += point.allowed * point.step;
+            point.position += point.step;
             point.velocity = point.step / stride.h;
             if point.moves() && !(0.0..=stride.speed_limit).contains(&point.velocity.length()) {
                 self.runaway.get_or_insert(Runaway::too_fast(stride.frame, particle));
             }
         }
+        self.roll(stride);
     }
 
     /// The force on a particle in the last substep, whose length was `h`, from all but gravity and colliders.
@@ -140,6 +149,7 @@ impl Xpbd {
         for (point, sample) in self.points.iter_mut().zip(self.ghosts.after(state, &self.script)) {
             (point.position, point.velocity) = (sample.position, sample.velocity);
         }
+        (self.carts, self.neighbourhood) = (state.carts().collect(), Default::default());
         (self.parted, self.runaway) = (state.parted(&self.scene), None);
     }
 
@@ -147,6 +157,7 @@ impl Xpbd {
         for &Point { position, velocity, .. } in &self.points[..self.scene.particle_count()] {
             state.push(Sample { position, velocity, piece: None });
         }
+        state.set_carts(self.carts.iter().copied());
         state.set_parted(self.tensions.len(), self.parted.iter().copied());
     }
 

@@ -44,7 +44,7 @@ impl Corners {
         self.sum(self.nearest())
     }
 
-    /// The unit vector that is square to the triangle or to both edges, and not against `toward`; zero if there is none.
+    /// The unit vector square to the triangle or to both edges, and not against `toward`; zero if there is none.
     pub fn square(&self, toward: DVec3) -> DVec3 {
         let [p, a, b, c] = self.points;
         let normal = if self.split == 2 { (a - p).cross(c - b) } else { (b - a).cross(c - a) }.normalize_or_zero();

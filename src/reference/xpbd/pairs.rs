@@ -3,11 +3,11 @@
 use glam::DVec3;
 
 use super::nearest::Corners;
+use super::search::{Couple, Neighbourhood};
 use super::touch::correction;
-use super::{Point, Xpbd, is_whole, search};
-use crate::scene::bounds;
+use super::{Point, Xpbd, is_whole};
 use crate::weave::Crowd;
-use crate::weave::tuning::{BAND, EASING, FLOOR, KIN, SLACK, TOUCHING};
+use crate::weave::tuning::{BAND, EASING, FLOOR, FROZEN, KIN, TILT, TOUCHING};
 
 #[derive(Clone, Copy)]
 pub struct Pair {
@@ -43,25 +43,43 @@ impl Pair {
     fn floor(&self) -> f64 {
         self.gap.min(FLOOR * self.target)
     }
+
+    /// The share of its step that each corner can take on its own side of a plane between the facets.
+    fn allowed(&self, corners: [&Point; 4]) -> [f64; 4] {
+        let (start, square) = (&self.start, self.start.square(self.normal));
+        let normal = if start.clearance(square) > start.clearance(self.normal) { square } else { self.normal };
+        if start.clearance(normal) < FROZEN * self.target && corners.iter().all(|corner| corner.moves()) {
+            return [0.0; 4];
+        }
+        let (extents, side) = (start.extents(normal), |at: usize| usize::from(at >= start.split));
+        // How far each corner is behind the front of its facet, and how far it goes toward the other.
+        let behind = |at: usize| (start.points[at].dot(normal) - extents[side(at)]).abs();
+        let advance =
+            |at: usize| corners[at].step.dot(normal) * [-1.0, 1.0][side(at)] + TILT * corners[at].step.length();
+        let wanted = |of: usize, only_fixed: bool| {
+            let own = (0..4).filter(|&at| side(at) == of && !(only_fixed && corners[at].moves()));
+            own.map(|at| advance(at) - behind(at)).fold(0.0, f64::max)
+        };
+        let (room, both) = ((start.clearance(normal) - self.floor()).max(0.0), wanted(0, false) + wanted(1, false));
+        if both <= room {
+            return [1.0; 4];
+        }
+        let first = (room * wanted(0, false) / both).max(wanted(0, true)).min(room - wanted(1, true));
+        std::array::from_fn(|at| {
+            let way = (behind(at) + [first, room - first][side(at)]).max(0.0);
+            if corners[at].moves() && advance(at) > way { way / advance(at) } else { 1.0 }
+        })
+    }
 }
 
 impl Xpbd {
     pub(super) fn meet(&mut self, h: f64) {
         let Some(crowd) = &self.crowd else { return };
-        let section = |facet: usize| crowd.sections.partition_point(|section| section.end <= facet);
-        let swept = |facet: usize| {
-            let own = crowd.facets[facet].beads[..=section(facet) % 3].iter().map(|&bead| &self.points[bead]);
-            let [low, high] = bounds(own.flat_map(|point| [point.position, point.end()]));
-            let margin = crowd.skins[crowd.facets[facet].skin].radius + crowd.slack;
-            [low - margin, high + margin]
-        };
-        let boxes: Vec<_> = (0..crowd.facets.len()).map(swept).collect();
-        let (mut pairs, quarries) = (Vec::new(), Crowd::KINDS.map(|kind| crowd.quarry(kind)));
-        search::overlaps(&boxes, 1.5 * crowd.slack / SLACK, |a, b| {
-            if quarries.get(section(a)).is_some_and(|quarry| quarry.contains(&Some(section(b)))) {
-                pairs.extend(self.pair(crowd, if section(a) == 2 { [b, a] } else { [a, b] }, section(a) == 1, h));
-            }
-        });
+        if !self.neighbourhood.holds(&self.points) {
+            self.neighbourhood = Neighbourhood::new(crowd, &self.points);
+        }
+        let pairs: Vec<Pair> =
+            self.neighbourhood.couples.iter().filter_map(|couple| self.pair(crowd, couple, h)).collect();
         let contact = |&pair: &Pair| {
             let (end, weights) = (pair.end(&self.points), pair.end(&self.points).nearest());
             let between = end.sum(weights);
@@ -73,22 +91,17 @@ impl Xpbd {
         self.pairs = pairs;
     }
 
-    fn pair(&self, crowd: &Crowd, facets: [usize; 2], edges: bool, h: f64) -> Option<Pair> {
-        let ([a, b], split) = (facets.map(|facet| crowd.facets[facet]), if edges { 2 } else { 1 });
-        let beads: [usize; 4] = std::array::from_fn(|at| if at < split { a.beads[at] } else { b.beads[at - split] });
-        if beads[..split].iter().any(|bead| beads[split..].contains(bead))
-            || !beads.iter().any(|&bead| self.points[bead].moves())
-            || !facets.iter().all(|&facet| is_whole(&crowd.needs, facet, &self.parted))
-        {
-            return None;
-        }
-        let [a, b] = [a, b].map(|facet| crowd.skins[facet.skin]);
+    fn pair(&self, crowd: &Crowd, &Couple { facets, beads, split, at_first }: &Couple, h: f64) -> Option<Pair> {
+        let [a, b] = facets.map(|facet| crowd.skins[crowd.facets[facet].skin]);
         let (start, thickness) =
             (Corners { points: beads.map(|bead| self.points[bead].position), split }, a.radius + b.radius);
         let (weights, steps) = (start.nearest(), Corners { points: beads.map(|bead| self.points[bead].step), split });
         let (gap, touching) = (start.sum(weights).length(), TOUCHING * crowd.slack);
         let normal = if gap > touching { start.sum(weights) / gap } else { start.square(-steps.sum(weights)) };
-        let at_first = Corners { points: beads.map(|bead| crowd.starts[bead]), split }.gap().length();
+        let out_of_reach = gap + steps.clearance(normal).min(0.0) > thickness + 2.0 * crowd.slack;
+        if out_of_reach || !facets.iter().all(|&facet| is_whole(&crowd.needs, facet, &self.parted)) {
+            return None;
+        }
         let target = match a.body == b.body {
             true if at_first <= touching => return None,
             true => thickness.min(KIN * at_first),
@@ -101,8 +114,8 @@ impl Xpbd {
     }
 
     /// All contacts push at once. Each takes a particle to be as light as its share of the depths there, so that
-    /// together they do not overshoot, and momentum is kept.
-    pub(super) fn press(&mut self) {
+    /// together they overshoot no more than is asked, and momentum is kept.
+    pub(super) fn press(&mut self, overshoot: f64) {
         let depth = |Contact { pair, weights, normal }: &Contact| {
             (pair.target - pair.end(&self.points).sum(*weights).dot(*normal)).max(0.0)
         };
@@ -113,12 +126,13 @@ impl Xpbd {
         }
         let before = self.points.clone();
         for (Contact { pair, weights, normal }, &depth) in self.contacts.iter().zip(&depths) {
-            let of =
-                |at: usize| before[pair.beads[at]].bead.inverse_mass * weights[at].abs() * crowding[pair.beads[at]];
-            let mobility: f64 = (0..4).map(of).sum();
+            let yields = |at: usize| before[pair.beads[at]].bead.inverse_mass * weights[at].abs();
+            let mobility: f64 = (0..4).map(|at| yields(at) * crowding[pair.beads[at]]).sum();
             if depth > 0.0 && mobility > 0.0 {
                 let motion = (0..4).map(|at| weights[at] * before[pair.beads[at]].step).sum();
-                let impulse = correction(*normal, depth, motion, pair.friction) * depth / mobility;
+                let alone: f64 = (0..4).map(|at| yields(at) * weights[at].abs()).sum();
+                let mass = (overshoot * depth / mobility).min(1.0 / alone);
+                let impulse = correction(*normal, depth, motion, pair.friction) * mass;
                 (0..4).for_each(|at| self.points[pair.beads[at]].push(weights[at] * impulse));
             }
         }
@@ -128,33 +142,22 @@ impl Xpbd {
     /// may reach. Standing still meets all of these at once, so shortening steps always can.
     pub(super) fn guard(&mut self) {
         let Some(crowd) = &self.crowd else { return };
-        let fails = |pair: &Pair| pair.separation(&pair.end(&self.points), pair.end(&self.points).gap()) < pair.floor();
-        let failures: Vec<bool> = self.pairs.iter().map(fails).collect();
-        if !failures.contains(&true) {
+        let fails = |pair: &Pair| {
+            let end = pair.end(&self.points);
+            end.clearance(pair.normal) < pair.floor() && pair.separation(&end, end.gap()) < pair.floor()
+        };
+        if !self.pairs.iter().any(fails) {
             return;
         }
-        let close =
-            self.pairs.iter().zip(failures).filter(|&(pair, fails)| fails || pair.gap < pair.target + crowd.slack);
-        for (pair, _) in close {
-            let (extents, side) = (pair.start.extents(pair.normal), |at: usize| usize::from(at >= pair.start.split));
-            let forward = |at: usize| pair.normal * [-1.0, 1.0][side(at)];
-            // How far each corner is behind the front of its facet, and how far it goes toward the other.
-            let behind = |at: usize| (pair.start.points[at].dot(pair.normal) - extents[side(at)]).abs();
-            let advances: [f64; 4] = std::array::from_fn(|at| self.points[pair.beads[at]].step.dot(forward(at)));
-            let wanted = |of: usize, only_fixed: bool| {
-                let own = (0..4).filter(|&at| side(at) == of && !(only_fixed && self.points[pair.beads[at]].moves()));
-                own.map(|at| advances[at] - behind(at)).fold(0.0, f64::max)
-            };
-            let (room, both) = ((extents[0] - extents[1] - pair.floor()).max(0.0), wanted(0, false) + wanted(1, false));
-            if both > room {
-                let first = (room * wanted(0, false) / both).max(wanted(0, true)).min(room - wanted(1, true));
-                for at in 0..4 {
-                    let (way, point) = (behind(at) + [first, room - first][side(at)], &mut self.points[pair.beads[at]]);
-                    if point.moves() && advances[at] > way.max(0.0) {
-                        point.allowed = point.allowed.min(way.max(0.0) / advances[at]);
-                    }
-                }
+        // With no step longer than a slack, pairs that are further apart than two are safe.
+        let within_slack =
+            |point: &Point| if point.moves() { (crowd.slack / point.step.length()).min(1.0) } else { 1.0 };
+        let mut allowed: Vec<f64> = self.points.iter().map(within_slack).collect();
+        for pair in self.pairs.iter().filter(|pair| pair.gap < pair.target + 2.0 * crowd.slack) {
+            for (bead, share) in pair.beads.into_iter().zip(pair.allowed(pair.beads.map(|bead| &self.points[bead]))) {
+                allowed[bead] = allowed[bead].min(share);
             }
         }
+        self.points.iter_mut().zip(allowed).for_each(|(point, allowed)| point.step *= allowed);
     }
 }

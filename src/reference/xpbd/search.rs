@@ -1,17 +1,81 @@
-//! Finds the boxes that overlap, with a plain grid that is made afresh each time.
+//! Finds the facets that are near each other, with a plain grid.
 
 use glam::{DVec3, I64Vec3};
+
+use super::Point;
+use super::nearest::Corners;
+use crate::scene::bounds;
+use crate::weave::Crowd;
+use crate::weave::tuning::SLACK;
 
 /// A box over more cells than this is tried against all others instead.
 const MOST_CELLS: f64 = 500.0;
 
+/// A point and a triangle, or two edges, that have no bead in common.
+#[derive(Clone, Copy)]
+pub struct Couple {
+    pub facets: [usize; 2],
+    pub beads: [usize; 4],
+    pub split: usize,
+    /// Their distance at the start of the run.
+    pub at_first: f64,
+}
+
+/// Holds every couple that is within two slacks of touching, until some point has moved by `skin` against the first.
+#[derive(Default)]
+pub struct Neighbourhood {
+    pub couples: Vec<Couple>,
+    anchors: Vec<DVec3>,
+    skin: f64,
+}
+
+impl Neighbourhood {
+    pub fn holds(&self, points: &[Point]) -> bool {
+        let near = |(point, anchor): (&Point, &DVec3)| {
+            let strays =
+                |place: fn(&Point) -> DVec3| (place(point) - anchor).distance(place(&points[0]) - self.anchors[0]);
+            strays(|point| point.position).max(strays(Point::end)) <= self.skin
+        };
+        !self.anchors.is_empty() && points.iter().zip(&self.anchors).all(near)
+    }
+
+    pub fn new(crowd: &Crowd, points: &[Point]) -> Self {
+        let skin = crowd.slack + points.iter().map(|point| point.step.distance(points[0].step)).fold(0.0, f64::max);
+        let section = |facet: usize| crowd.sections.partition_point(|section| section.end <= facet);
+        let margin = |facet: usize| crowd.skins[crowd.facets[facet].skin].radius + crowd.slack + skin;
+        let grown = |facet: usize| {
+            let [low, high] =
+                bounds(crowd.facets[facet].beads[..=section(facet) % 3].iter().map(|&it| points[it].position));
+            [low - margin(facet), high + margin(facet)]
+        };
+        let boxes: Vec<_> = (0..crowd.facets.len()).map(grown).collect();
+        let (mut couples, quarries) = (Vec::new(), Crowd::KINDS.map(|kind| crowd.quarry(kind)));
+        overlaps(&boxes, crowd.slack / SLACK + 2.0 * skin, |a, b| {
+            if !quarries.get(section(a)).is_some_and(|quarry| quarry.contains(&Some(section(b)))) {
+                return;
+            }
+            let (facets, split) = (if section(a) == 2 { [b, a] } else { [a, b] }, if section(a) == 1 { 2 } else { 1 });
+            let [first, second] = facets.map(|facet| crowd.facets[facet].beads);
+            let beads: [usize; 4] = std::array::from_fn(|at| if at < split { first[at] } else { second[at - split] });
+            let gap = |points: [DVec3; 4]| Corners { points, split }.gap().length();
+            if !beads[..split].iter().any(|bead| beads[split..].contains(bead))
+                && beads.iter().any(|&bead| points[bead].moves())
+                && gap(beads.map(|bead| points[bead].position)) <= margin(a) + margin(b)
+            {
+                couples.push(Couple { facets, beads, split, at_first: gap(beads.map(|bead| crowd.starts[bead])) });
+            }
+        });
+        Self { couples, anchors: points.iter().map(|point| point.position).collect(), skin }
+    }
+}
+
 /// Calls `found` once for each two boxes that overlap, the earlier first.
-pub fn overlaps(boxes: &[[DVec3; 2]], cell: f64, mut found: impl FnMut(usize, usize)) {
+fn overlaps(boxes: &[[DVec3; 2]], cell: f64, mut found: impl FnMut(usize, usize)) {
     let cell_of = |point: DVec3| (point / cell).floor().as_i64vec3();
     let overlap = |a: usize, b: usize| boxes[a][0].cmple(boxes[b][1]).all() && boxes[b][0].cmple(boxes[a][1]).all();
     let small: Vec<bool> =
         boxes.iter().map(|[low, high]| ((high - low) / cell + 1.0).element_product() <= MOST_CELLS).collect();
-    let mut entries = Vec::new();
+    let (lowest, mut entries): (Vec<_>, _) = (boxes.iter().map(|[low, _]| cell_of(*low)).collect(), Vec::new());
     for (index, corners) in boxes.iter().enumerate() {
         if small[index] {
             let [low, high] = corners.map(cell_of);
@@ -27,7 +91,7 @@ pub fn overlaps(boxes: &[[DVec3; 2]], cell: f64, mut found: impl FnMut(usize, us
     for sharing in entries.chunk_by(|a, b| a.0 == b.0) {
         for (place, &(here, a)) in sharing.iter().enumerate() {
             // Two boxes may share several cells, and count only in the lowest.
-            let counts = |b: usize| overlap(a, b) && cell_of(boxes[a][0].max(boxes[b][0])) == I64Vec3::from_array(here);
+            let counts = |b: usize| lowest[a].max(lowest[b]) == I64Vec3::from_array(here) && overlap(a, b);
             sharing[place + 1..].iter().filter(|&&(_, b)| counts(b)).for_each(|&(_, b)| found(a, b));
         }
     }

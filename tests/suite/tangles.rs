@@ -1,0 +1,132 @@
+//! With self-collision, cloth passes through neither itself, another cloth, nor a rope.
+
+use std::f64::consts::TAU;
+
+use tautline::glam::DVec3;
+use tautline::*;
+
+use crate::support::*;
+
+/// The most crossings in any third frame of a run, and its last state.
+fn most_crossings(simulation: &mut Simulation) -> (usize, State) {
+    let mut frames = all_frames(simulation);
+    let triangles = simulation.triangles(&frames[0]).unwrap();
+    let edges = sides(&triangles);
+    let most = frames.iter().step_by(3).map(|state| crossings(state.positions(), &edges, &triangles)).max();
+    (most.unwrap(), frames.pop().unwrap())
+}
+
+/// Without self-collision it must cross, or the scene would prove nothing.
+#[track_caller]
+fn assert_never_crosses(scene: &mut Scene, check_end: impl Fn(&State, &Simulation)) {
+    assert!(most_crossings(&mut Simulation::new(scene.set_self_collision(false), Backend::Cpu).unwrap()).0 > 10);
+    for mut simulation in on_each_backend(scene.set_self_collision(true)) {
+        let (most, last) = most_crossings(&mut simulation);
+        assert_eq!(most, 0, "{simulation:?}");
+        check_end(&last, &simulation);
+    }
+}
+
+#[test]
+fn a_heap_never_crosses_itself_and_comes_to_rest() {
+    let mut scene = built_in("heap", "cloth.0.particles=[8,16] cloth.0.u=[0.4,0.03,0] run.duration=2 world.drag=1");
+    assert_never_crosses(&mut scene, |last, simulation| {
+        assert!(last.positions().iter().all(|it| it.y < 0.25), "{simulation:?}");
+        assert_near(top_speed(last), 0.0, 0.02, simulation);
+    });
+}
+
+/// A strip whose far end turns twice about its length, and comes nearer by `slide`.
+fn wrung(thickness: f64, slide: f64) -> Scene {
+    let (across, along) = (6, 16);
+    let strip = Cloth::grid([-0.15, 0.0, 0.0], [0.3, 0.0, 0.0], DVec3::Z).particles(across as usize, along as usize);
+    let twist = |cloth: Cloth, column: i64| {
+        let x = 0.3 * column as f64 / (across - 1) as f64 - 0.15;
+        let path = (1..=48).map(|key| f64::from(key) / 48.0).fold(Path::new(), |path, done| {
+            let (sin, cos) = (2.0 * TAU * done).sin_cos();
+            path.at(done, [x * (cos - 1.0), x * sin, -slide * (3.0 * done).min(1.0)])
+        });
+        cloth.pin(column).pin_along(across * (along - 1) + column, path)
+    };
+    only((0..across).fold(strip.area_density(0.2).thickness(thickness), twist)).set_drag(1.0).set_duration(1.2).clone()
+}
+
+/// How many times the strip's long edges wind round each other: half of their signed crossings, seen from above.
+fn turns(state: &State) -> f64 {
+    let [left, right] = [0, 5].map(|column| Vec::from_iter(state.positions().chunks(6).map(|row| row[column])));
+    let crossing = |p: &[DVec3], q: &[DVec3]| {
+        let (u, v, apart) = (p[1] - p[0], q[1] - q[0], q[0] - p[0]);
+        let [s, t] = [v, u].map(|other| apart.cross(other).y / u.cross(v).y);
+        let crosses = (0.0..1.0).contains(&s) && (0.0..1.0).contains(&t);
+        if crosses { apart.dot(u.cross(v)).signum() } else { 0.0 }
+    };
+    left.windows(2).flat_map(|p| right.windows(2).map(|q| crossing(p, q))).sum::<f64>().abs() / 2.0
+}
+
+#[test]
+fn a_sheet_wrung_through_two_turns_never_crosses_itself() {
+    assert_never_crosses(&mut wrung(0.004, 0.25), |last, simulation| assert_near(turns(last), 2.0, 0.01, simulation));
+}
+
+#[test]
+fn a_thin_sheet_that_strikes_the_floor_fast_with_few_substeps_never_crosses_itself() {
+    let keys =
+        "cloth.0.particles=[6,14] cloth.0.thickness=0.0003 world.gravity=[0,-100,0] run.substeps=6 run.duration=0.5";
+    assert_never_crosses(&mut built_in("heap", keys), |last, simulation| {
+        assert!(last.positions().iter().all(|it| it.y < 0.3), "{simulation:?}");
+    });
+}
+
+#[test]
+fn a_cloth_lands_on_another_and_stays_a_thickness_above_it() {
+    let mut scene = only(sheet(6, 0.6, 0.003).thickness(0.006));
+    scene.add(Cloth::grid([-0.2, 0.1, 0.0], [0.2, 0.0, -0.2], [0.2, 0.0, 0.2]).particles(4, 4).area_density(0.4));
+    scene.set_self_collision(true).add(Collider::plane([0.0; 3], DVec3::Y));
+    for mut simulation in on_each_backend(&scene) {
+        for position in &state_at(&mut simulation, 0.5).positions()[36..] {
+            assert_near(position.y, 0.0065, 2e-4, &simulation);
+        }
+    }
+}
+
+#[test]
+fn cloth_slides_on_cloth_by_the_mean_of_their_frictions() {
+    let (sin, cos) = 25_f64.to_radians().sin_cos();
+    for (own, other) in [(0.1, 0.3), (0.9, 0.3)] {
+        let mut scene = only(sheet(3, 0.2, 0.004).thickness(0.004).friction(own));
+        scene.add(sheet(8, 1.4, 0.0).thickness(0.004).friction(other).pin_within([-1.0; 3], [1.0; 3]));
+        for mut simulation in on_each_backend(scene.set_self_collision(true).set_gravity([G * sin, -G * cos, 0.0])) {
+            let exact = (G * (sin - f64::midpoint(own, other) * cos) * 0.125).max(0.0);
+            let slid = mean(&state_at(&mut simulation, 0.5).positions()[..9]).x;
+            assert_near(slid, exact, 0.03 * exact + 1e-3, (own, &simulation));
+        }
+    }
+}
+
+#[test]
+fn a_cloth_hangs_on_a_rope_and_weighs_on_it() {
+    let mut scene = alone(cord([0.013, 0.0, -0.5], [0.013, 0.0, 0.5], 7).length(1.03).friction(1.0).pin_ends());
+    scene.set_self_collision(true).set_drag(8.0).add(sheet(6, 0.5, 0.02).thickness(0.004).friction(1.0));
+    for mut simulation in on_each_backend(scene.set_duration(1.5)) {
+        let (frames, segments) = (all_frames(&mut simulation), Vec::from_iter((0..7).map(|at| [at, at + 1])));
+        let triangles = simulation.triangles(&frames[0]).unwrap();
+        assert!(frames.iter().all(|it| crossings(it.positions(), &segments, &triangles) == 0), "{simulation:?}");
+        let borne: DVec3 = simulation.pin_forces(&frames[90]).unwrap().iter().map(|pin| pin.force).sum();
+        assert_near(-borne.y / G, 0.103 + 0.05, 0.005, &simulation);
+    }
+}
+
+#[test]
+fn cloths_that_collide_keep_their_momentum_and_fall_as_fast_as_any() {
+    let mut scene = only(sheet(5, 0.4, 0.0).thickness(0.004));
+    scene.add(sheet(4, 0.3, 0.005).thickness(0.004));
+    scene
+        .set_self_collision(true)
+        .add(Particle::at([0.01, 0.05, 0.02]).radius(0.03).mass(0.02).velocity([0.0, -1.0, 0.0]));
+    for mut simulation in on_each_backend(&scene) {
+        let state = state_at(&mut simulation, 0.5);
+        let exact = -0.02 - (0.02 + 0.2 * (0.16 + 0.09)) * G * 0.5;
+        assert_near(simulation.measure(&state).unwrap().momentum.distance(exact * DVec3::Y), 0.0, 1e-4, &simulation);
+        assert!(state.velocities()[0].y > -0.6 - 0.5 * G, "the ball was not slowed on {simulation:?}");
+    }
+}
