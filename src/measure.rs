@@ -28,6 +28,8 @@ pub struct Measures {
     pub thread_stretch: f64,
     /// The largest such change.
     pub worst_thread_stretch: f64,
+    /// The same, among threads that are not meant to stretch.
+    pub thread_error: f64,
     /// How far the deepest moving particle is inside a collider that is not a mesh, in m.
     pub penetration: f64,
 }
@@ -71,6 +73,7 @@ impl Measures {
             count += 1.0;
             self.thread_stretch += (strain - self.thread_stretch) / count;
             self.worst_thread_stretch = self.worst_thread_stretch.max(strain);
+            self.thread_error = self.thread_error.max(if line.rigid { strain } else { 0.0 });
         }
         let is_whole = state.wholeness(scene);
         let patches = scene.patches().filter(|patch| is_whole(&patch.particles));

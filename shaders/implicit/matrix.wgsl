@@ -97,13 +97,13 @@ fn eliminate(system: System, lane: u32) {
             let node = tables.order[round.first_node + min(i, nodes - 1u)];
             reduce(system, select(round.first_block + i - nodes, node, i < nodes));
         }
-        storageBarrier();
+        room_barrier();
     }
     for (var left = system.round_count; left > 0u; left--) {
         let round = tables.rounds[system.first_round + left - 1u];
         for (var i = round.first_node + lane; i < round.end_node; i += CREW) {
             substitute(system, tables.order[i]);
         }
-        storageBarrier();
+        room_barrier();
     }
 }

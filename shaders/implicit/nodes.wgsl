@@ -1,6 +1,7 @@
 // The bindings, and what every phase needs to know of a node. Names in capitals come from src/gpu/implicit/shader.rs.
 //
-// `Tables` and `Contacts` are declared there too, since their arrays are as long as the scene needs.
+// `Tables` and `Contacts` are declared there too, since their arrays are as long as the scene needs. So is `room`,
+// for the matrices, which is workgroup memory if they fit there and else binding 8, with its `room_barrier`.
 
 struct Tally {
     // The first fault; see `Status`.
@@ -20,7 +21,6 @@ struct Tally {
 @group(0) @binding(5) var<storage, read_write> attempts: array<Attempt>;
 @group(0) @binding(6) var<storage, read> fixtures: array<Fixture>;
 @group(0) @binding(7) var<storage, read> tables: Tables;
-@group(0) @binding(8) var<storage, read_write> room: array<vec4f>;
 @group(0) @binding(9) var<storage, read_write> contacts: Contacts;
 @group(0) @binding(10) var<storage, read_write> tally: Tally;
 

@@ -89,23 +89,30 @@ fn unit(vector: vec3f) -> vec3f {
 }
 
 fn finish(bead: u32) {
-    let before = positions[bead];
-    var motion = motion_of(bead);
-    var step = steps[bead];
-    if FACET_COUNT > 0u && before.w > 0.0 && atomicLoad(&tally.alarm) != 0u {
-        let beyond_slack = 1.0 - SLACK / max(length(motion), SLACK);
-        let lost = max(bitcast<f32>(atomicExchange(&tally.loads[bead].held, 0u)), beyond_slack) * motion;
-        step -= lost;
-        motion -= lost;
+    var lost = vec3f();
+    if FACET_COUNT > 0u && inverse_mass(bead) > 0.0 && atomicLoad(&tally.alarm) != 0u {
+        let beyond_slack = 1.0 - SLACK / max(length(motion_of(bead)), SLACK);
+        lost = max(bitcast<f32>(atomicExchange(&tally.loads[bead].held, 0u)), beyond_slack) * motion_of(bead);
     }
+    let after = finished(bead, steps[bead] - lost, motion_of(bead) - lost);
+    positions[bead] = after.position;
+    beads[bead] = after.bead;
+}
+
+struct Finished {
+    position: vec4f,
+    bead: Bead,
+}
+
+fn finished(bead: u32, step: vec3f, motion: vec3f) -> Finished {
+    let before = positions[bead];
     let after = rounded(before.xyz + rounded(step));
     let velocity = rounded(motion) / params.h;
-    positions[bead] = vec4f(after, before.w);
-    beads[bead].remainder = rounded(before.xyz - after) + step;
-    beads[bead].velocity = velocity;
     // As bits, so that a NaN counts too.
     let too_large = any((bitcast<vec3u>(velocity) & vec3u(0x7fffffffu)) > vec3u(bitcast<u32>(params.speed_limit)));
     if before.w > 0.0 && (too_large || length(velocity) > params.speed_limit) {
         report(bead, SPEED);
     }
+    let own = beads[bead];
+    return Finished(vec4f(after, before.w), Bead(rounded(before.xyz - after) + step, own.radius, velocity, own.cue));
 }

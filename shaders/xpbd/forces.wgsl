@@ -1,6 +1,11 @@
 // Gravity, air, bending, shear and threads. The twin of src/cpu/xpbd/forces.rs.
 
 fn predict(bead: u32) {
+    steps[bead] = remainder(bead) + predicted(bead);
+}
+
+// A bead's motion if nothing holds it.
+fn predicted(bead: u32) -> vec3f {
     let own = beads[bead];
     let cue = cue_of(own.cue);
     var acceleration = params.gravity + cue.value * inverse_mass(bead);
@@ -12,16 +17,27 @@ fn predict(bead: u32) {
         acceleration += select(vec3f(), pull, squared > SHORTEST_SQUARED);
     }
     let kick = acceleration * params.h - own.velocity * min(params.drag * params.h, 1.0);
-    steps[bead] = own.remainder + select(cue.change, params.h * rounded(own.velocity + kick), inverse_mass(bead) > 0.0);
+    return select(cue.change, params.h * rounded(own.velocity + kick), inverse_mass(bead) > 0.0);
+}
+
+fn shares_of(sail: Sail) -> vec3f {
+    let apex = select(sail.measure, 0.0, sail.beads.y == sail.beads.z);
+    return vec3f(vec2f(0.5 * (1.0 - apex)), apex);
 }
 
 fn blow(sail: Sail) {
+    let impulse = air_impulse(sail);
+    steps[sail.beads.x] += impulse * (shares_of(sail).x * inverse_mass(sail.beads.x));
+    steps[sail.beads.y] += impulse * (shares_of(sail).y * inverse_mass(sail.beads.y));
+    steps[sail.beads.z] += impulse * (shares_of(sail).z * inverse_mass(sail.beads.z));
+}
+
+fn air_impulse(sail: Sail) -> vec3f {
     let a = sail.beads.x;
     let b = sail.beads.y;
     let c = sail.beads.z;
     let air = tables.air[0];
-    let apex = select(sail.measure, 0.0, b == c);
-    let shares = vec3f(vec2f(0.5 * (1.0 - apex)), apex);
+    let shares = shares_of(sail);
     let first = apart(a, b);
     let second = apart(a, c);
     let middle = position(a) + shares.y * first + shares.z * second;
@@ -43,10 +59,7 @@ fn blow(sail: Sail) {
     );
     let taken = 2.0 * max(inverse_mass(a), max(inverse_mass(b), inverse_mass(c))) * params.h * length(force);
     let most = MOST_DRAG * length(flow);
-    let impulse = force * (params.h * params.h * select(1.0, most / taken, taken > most));
-    steps[a] += impulse * (shares.x * inverse_mass(a));
-    steps[b] += impulse * (shares.y * inverse_mass(b));
-    steps[c] += impulse * (shares.z * inverse_mass(c));
+    return force * (params.h * params.h * select(1.0, most / taken, taken > most));
 }
 
 fn flex(own: Patch) {
@@ -103,15 +116,18 @@ fn pull(thread: Thread) {
 }
 
 fn tether(bead: u32) {
-    tether_to(bead, tables.tethers[2u * bead]);
-    tether_to(bead, tables.tethers[2u * bead + 1u]);
+    steps[bead] = tethered(bead, steps[bead]);
 }
 
-fn tether_to(bead: u32, own: Tether) {
-    if own.pin != NONE {
-        let span = rounded(position(bead) - position(own.pin)) + rounded(steps[bead] - steps[own.pin]);
-        if length(span) > own.reach {
-            steps[bead] -= span * ((length(span) - own.reach) / length(span));
-        }
+fn tethered(bead: u32, step: vec3f) -> vec3f {
+    return within_reach(bead, within_reach(bead, step, tables.tethers[2u * bead]), tables.tethers[2u * bead + 1u]);
+}
+
+fn within_reach(bead: u32, step: vec3f, own: Tether) -> vec3f {
+    if own.pin == NONE {
+        return step;
     }
+    let step_of_pin = remainder(own.pin) + cue_of(beads[own.pin].cue).change;
+    let span = rounded(position(bead) - position(own.pin)) + rounded(step - step_of_pin);
+    return select(step, step - span * ((length(span) - own.reach) / length(span)), length(span) > own.reach);
 }

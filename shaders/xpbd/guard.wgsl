@@ -5,7 +5,7 @@ fn guard(index: u32) {
     let passage = passage_of(pair);
     if least_clearance(passage, pair.axis) < FLOOR * pair.thickness && is_whole(pair) {
         let terms = terms_of(passage, pair);
-        if separation(passage, terms, gap(passage.end, passage.edges)) < terms.floor {
+        if !terms.touching && separation(passage, terms, gap(passage.end, passage.edges)) < terms.floor {
             atomicStore(&tally.alarm, 1u);
         }
     }
@@ -24,7 +24,7 @@ fn hold(index: u32) {
     let pair = scratch.pairs[index];
     let passage = passage_of(pair);
     let terms = terms_of(passage, pair);
-    if is_whole(pair) && terms.gap < terms.kept + 2.0 * SLACK {
+    if is_whole(pair) && !terms.touching && terms.gap < terms.kept + 2.0 * SLACK {
         // Positive numbers have the order of their bits.
         let held = bitcast<vec4u>(shares_held(pair.beads, passage.start, passage.edges, terms));
         atomicMax(&tally.loads[pair.beads.x].held, held.x);

@@ -34,6 +34,23 @@ struct Sail {
     measure: f32,
 }
 
+struct Panel {
+    rest: vec3f,
+    soft: u32,
+    counts: vec2u,
+    first: u32,
+    first_row: u32,
+}
+
+struct Stitch {
+    bending: vec3f,
+    shear: f32,
+    lag: vec3f,
+    inverse_mass: f32,
+    pull: vec2f,
+    damping: vec2f,
+}
+
 struct Tether {
     pin: u32,
     reach: f32,

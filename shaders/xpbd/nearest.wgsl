@@ -35,8 +35,14 @@ fn nearer(corners: Corners, best: vec3f, side: vec3f) -> vec3f {
     return select(best, side, dot(corners * side, corners * side) < dot(corners * best, corners * best));
 }
 
+// The sum of corners with such weights. Over a large triangle, rounding would tilt it.
+fn way_between(corners: Corners, edges: bool, weights: vec3f) -> vec3f {
+    let normal = square(corners, false, vec3f());
+    return select(normal * dot(corners * weights, normal), corners * weights, edges || any(weights == vec3f()));
+}
+
 fn gap(corners: Corners, edges: bool) -> vec3f {
-    return corners * nearest(corners, edges).yzw;
+    return way_between(corners, edges, nearest(corners, edges).yzw);
 }
 
 // The unit vector that is square to the triangle or to both edges, and not against `toward`; zero if there is none.

@@ -14,6 +14,7 @@ struct Passage {
 struct Terms {
     normal: vec3f,
     gap: f32,
+    touching: bool,
     kept: f32,
     floor: f32,
 }
@@ -31,12 +32,21 @@ fn passage_of(pair: Pair) -> Passage {
 
 fn terms_of(passage: Passage, pair: Pair) -> Terms {
     let weights = nearest(passage.start, passage.edges).yzw;
-    let between = passage.start * weights;
+    let start = passage.start;
+    let between = way_between(start, passage.edges, weights);
     let size = length(between);
-    let against_motion = square(passage.start, passage.edges, between - passage.end * weights);
-    let kept = min(pair.thickness, size + pair.recovery);
-    let normal = select(between / size, against_motion, size <= TOUCHING * SLACK);
-    return Terms(normal, size, kept, min(size, FLOOR * kept));
+    let blur = TOUCHING * SLACK + BLUR * max(length(start[0]), max(length(start[1]), length(start[2])));
+    var normal = between / size;
+    if size <= blur {
+        // A collider has no body, and comes before all.
+        let first = tables.skins[tables.facets[pair.facets.x].skin].body + 1u;
+        let second = tables.skins[tables.facets[pair.facets.y].skin].body + 1u;
+        let up = vec3f(LEAN_X, LEAN_Y, LEAN_Z) - unit(params.gravity);
+        let toward = select(select(-up, up, first > second), between - passage.end * weights, first == second);
+        normal = square(start, passage.edges, toward);
+    }
+    let kept = min(pair.thickness, max(size + pair.recovery, 4.0 * blur));
+    return Terms(normal, size, size <= blur, kept, min(size, FLOOR * kept));
 }
 
 fn least_clearance(passage: Passage, axis: vec3f) -> f32 {
@@ -74,8 +84,8 @@ fn meet(index: u32) {
     let terms = terms_of(passage, pair);
     scratch.pairs[index].axis = terms.normal;
     let weights = nearest(passage.end, edges);
-    let between = passage.end * weights.yzw;
-    let own_side = separation(passage, terms, between) > 0.0 && length(between) > TOUCHING * SLACK;
+    let between = way_between(passage.end, edges, weights.yzw);
+    let own_side = !terms.touching && separation(passage, terms, between) > 0.0 && length(between) > TOUCHING * SLACK;
     let normal = select(terms.normal, between / length(between), own_side);
     if dot(between, normal) < terms.kept + BAND * SLACK {
         let depth = terms.kept - dot(passage.start * weights.yzw, normal);

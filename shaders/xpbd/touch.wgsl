@@ -19,8 +19,12 @@ fn surface(solid: Solid, place: vec3f) -> vec4f {
 }
 
 fn touch(bead: u32) {
+    steps[bead] = touched(bead, steps[bead]);
+}
+
+fn touched(bead: u32, free: vec3f) -> vec3f {
     let own = beads[bead];
-    var step = steps[bead];
+    var step = free;
     for (var index = params.zero; index < SOLID_COUNT && inverse_mass(bead) > 0.0; index++) {
         let solid = tables.solids[index];
         let cue = cue_of(solid.cue);
@@ -42,7 +46,7 @@ fn touch(bead: u32) {
             step += correction(near.xyz, depth, motion, solid.friction);
         }
     }
-    steps[bead] = step;
+    return step;
 }
 
 // What takes a relative motion out to a plane that it ends `depth` behind, with Coulomb's friction.

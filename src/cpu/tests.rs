@@ -8,6 +8,7 @@ fn after_some_frames(scene: &Scene, level: Level) -> State {
     match &mut simulation.engine {
         Engine::Cpu(cpu) => cpu.level = level,
         Engine::ImplicitCpu(cpu) => cpu.level = level,
+        Engine::XpbdCpu(cpu) => cpu.level = level,
         _ => unreachable!(),
     }
     (0..50).for_each(|_| simulation.step().unwrap());
@@ -17,9 +18,11 @@ fn after_some_frames(scene: &Scene, level: Level) -> State {
 #[test]
 fn the_widest_and_the_baseline_instruction_sets_give_the_same_bits() {
     for file in SceneFile::catalog() {
-        let scene = file.scene().unwrap().thinned(9);
+        let mut scene = file.scene().unwrap().thinned(9);
         if !scene.cloths.is_empty() {
-            continue;
+            // Only plain grids use the wide kernels.
+            let Ok(small) = scene.resized(400) else { continue };
+            scene = small.clone().set_self_collision(false).set_wind(crate::Wind::new([1.0; 3]).gusts(1.0)).clone();
         }
         assert_eq!(
             after_some_frames(&scene, Level::new()),

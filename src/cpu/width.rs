@@ -19,6 +19,7 @@ pub trait Wide:
     type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
     /// Four of them. For one f32, that is a vector register.
     type Four: Four<Self>;
+    const LANES: usize;
 
     /// A value in every lane.
     fn like(self, value: f32) -> Self;
@@ -65,6 +66,7 @@ macro_rules! inlined {
 impl Wide for f32 {
     type Mask = bool;
     type Four = Vec4;
+    const LANES: usize = 1;
 
     inlined! {
         fn like(self, value: f32) -> Self { value }
@@ -80,6 +82,7 @@ impl Wide for f32 {
 impl<S: Simd> Wide for Real<S> {
     type Mask = Mask<S>;
     type Four = [Self; 4];
+    const LANES: usize = super::lanes::LANES;
 
     inlined! {
         fn like(self, value: f32) -> Self { Self::splat(self.simd, value) }
@@ -154,6 +157,11 @@ impl<W: Wide> Triple<W> {
     #[inline(always)]
     pub fn dot(self, other: Self) -> W {
         self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline(always)]
+    pub fn cross(self, b: Self) -> Self {
+        Self { x: self.y * b.z - self.z * b.y, y: self.z * b.x - self.x * b.z, z: self.x * b.y - self.y * b.x }
     }
 
     /// This where `mask` is set, and `other` elsewhere.

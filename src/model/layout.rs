@@ -287,6 +287,7 @@ impl Layout {
         let rust_name = |member: &naga::StructMember| match module.types[member.ty].inner {
             TypeInner::Scalar(Scalar::F32) => "f32",
             TypeInner::Scalar(Scalar::U32) | TypeInner::Atomic(Scalar::U32) => "u32",
+            TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::F32 } => "Vec2",
             TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::F32 } => "Vec3",
             TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 } => "Vec4",
             TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::U32 } => "[u32; 2]",

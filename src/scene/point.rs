@@ -115,7 +115,7 @@ impl Scene {
             Place::OnCloth { cloth, index } => {
                 let (cloth, index) = (&self.cloths[cloth], index as usize);
                 let path = cloth.path_of(index).map(|number| cloth.moves[number].1.clone());
-                cloth.is_held(index).then(|| path.unwrap_or_default())
+                cloth.held()[index].then(|| path.unwrap_or_default())
             }
         }
     }

@@ -175,10 +175,6 @@ impl Runaway {
         Self { frame, particle, cause: Cause::Speed }
     }
 
-    pub fn crowded(frame: u64, particle: usize) -> Self {
-        Self { frame, particle, cause: Cause::Crowded }
-    }
-
     /// From four times the particle, plus the cause.
     pub fn unpack(frame: u64, word: u32) -> Self {
         let cause = [Cause::Speed, Cause::Stretched, Cause::Crowded][(word & 3).min(2) as usize];

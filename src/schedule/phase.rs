@@ -3,7 +3,7 @@
 use crate::rig::tuning::{MOST_ITERATIONS, PRESSING_ROUNDS};
 use crate::scene::Scene;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Phase {
     /// Turns each cart onto the piece of track on which its step will end.
     Steer,

@@ -143,6 +143,13 @@ impl Program {
             .collect()
     }
 
+    /// The same up to the whole of it, for timing. Each keeps the opening of a batch.
+    pub fn growing(&self) -> Vec<(&'static str, Self)> {
+        let cut = |count: usize| Self { substep: self.substep[..count].to_vec(), ..self.clone() };
+        let stages: Vec<_> = (1..).zip(&self.substep).map(|(count, stage)| (stage.name(), cut(count))).collect();
+        if stages.is_empty() { self.parts() } else { stages }
+    }
+
     /// Whether it keeps a Runge–Kutta method's sums.
     pub fn makes_trials(&self) -> bool {
         self.substep.contains(&Stage::Begin)

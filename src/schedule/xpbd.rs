@@ -12,6 +12,8 @@ use crate::weave::tuning::FASTEST_SWING;
 const CLOTH_STRAIN: f64 = 0.004;
 const ROPE_STRAIN: f64 = 0.003;
 const STRAIN_AT_A_TIE: f64 = 0.03;
+/// A held cloth gives way by about this share of its size under a ball.
+const SAG: f64 = 0.1;
 /// The peak tension of a swing over that at rest, measured on the `hang` scene.
 const SWING: f64 = 1.9;
 /// Cloth in a wind is mostly edge-on, and feels about this share of the air's full pressure.
@@ -35,7 +37,11 @@ const SMALL: f64 = 3e8;
 pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
     let of_cloths = scene.cloths.iter().enumerate().flat_map(|(index, cloth)| {
         let needs = [
-            (cloth.stretching().is_none(), "", "a cloth that has no `stretch_stiffness` or `springs`"),
+            (
+                cloth.stretching().is_none() && scene.integrator.is_explicit(),
+                "",
+                "a cloth that has no `stretch_stiffness` or `springs`",
+            ),
             (cloth.springs.is_none() && !cloth.as_springs, "", "cloth"),
             (cloth.can_part(), "", "a cloth that tears"),
             (!cloth.moves.is_empty(), ".move", "a cloth's moving pin"),
@@ -133,8 +139,9 @@ impl<'a> Needs<'a> {
             ((high - low).max_element(), density * spacing * spacing, if cloth.is_grid() { 1.0 } else { IRREGULARITY });
         let weight: f64 = own.iter().filter(|body| !body.fixed).map(|body| body.mass).sum();
         // A loose ball may land on it.
-        let balls = self.bodies[..self.scene.loose_count()].iter().filter(|body| !body.fixed && body.radius > 0.0);
-        let landing = balls.filter(|_| self.scene.self_collision).map(|body| body.mass).fold(0.0, f64::max);
+        let balls =
+            self.bodies[..self.scene.loose_count()].iter().filter(|body| !body.fixed && self.scene.self_collision);
+        let landing = balls.clone().map(|body| body.mass).fold(0.0, f64::max);
         let load = (self.run_of(first).0 - weight + landing).max(0.0) * self.pull;
         // A thread's tension over its mass for each metre, in m²/s².
         let spread =
@@ -142,7 +149,14 @@ impl<'a> Needs<'a> {
         let ties = self.valences[first..][..own.len()].iter().filter(|&&valence| valence > 0).count();
         let at_a_tie =
             if ties > 0 { (SWING * load / (ties as f64 * STRAIN_AT_A_TIE * mass * spacing)).sqrt() } else { 0.0 };
-        let rigid = ((SWING * spread / CLOTH_STRAIN).sqrt() / spacing).max(at_a_tie);
+        // If it is held, its threads must take up that ball's energy.
+        let energy = |ball: &Body| {
+            let fall = (low.midpoint(high) - ball.position).dot(self.scene.gravity).max(0.0) + self.pull * SAG * size;
+            ball.mass * (0.5 * ball.velocity.length_squared() + fall)
+        };
+        let blow = balls.filter(|_| ties > 0 || own.iter().any(|body| body.fixed)).map(energy).fold(0.0, f64::max);
+        let struck = (blow / weight.max(mass)).sqrt() / (CLOTH_STRAIN * spacing);
+        let rigid = ((SWING * spread / CLOTH_STRAIN).sqrt() / spacing).max(at_a_tie).max(struck);
 
         let following = |stiffness: f64| HEADROOM * (grain * stiffness / (mass * FASTEST_SWING)).sqrt();
         // A border's particles have half of the mass, and a corner's a quarter.

@@ -10,6 +10,8 @@ use crate::state::State;
 const VISIBLE_SKIN: f64 = 1e-3;
 /// Radians of a drive or of an orbit in one substep, past which the motion is plainly wrong.
 const LARGEST_FORCING_ANGLE: f64 = 0.25;
+/// With more substeps than this, a run can seem to hang.
+const SLOWEST: u32 = 50_000;
 /// A rod that carries this many times all the loads is within a hair of straight.
 const MOST_LEVERAGE: f64 = 1e4;
 
@@ -24,6 +26,9 @@ impl Simulation {
                 .push(format!("this scene needs {needed} substeps and gets {given}, {harm}; set `substeps` for more"));
         } else if given < needed {
             warnings.push(format!("substeps = {given} may be inaccurate or unstable; this scene would get {needed}"));
+        } else if scene.substeps.is_none() && given > SLOWEST {
+            let method = self.schedule.integrator;
+            warnings.push(format!("`{method}` needs {given} substeps a frame here, so the run will be slow"));
         }
         for (index, cloth) in scene.cloths.iter().enumerate().filter(|(_, cloth)| !cloth.repairs().is_empty()) {
             warnings.push(format!("the mesh of cloth.{index} was mended. {}", cloth.repairs().join("; ")));

@@ -8,7 +8,7 @@ use super::resolution::Rounding;
 use crate::reference::{Implicit, Xpbd};
 use crate::rig::tuning::SETTLED;
 use crate::scatter::scatter;
-use crate::scene::{Form, Scene};
+use crate::scene::{Form, Piece, Scene};
 use crate::schedule::{Phase, Stride, Sweep};
 use crate::state::State;
 use crate::topology;
@@ -35,7 +35,7 @@ pub fn roundings(
     [from, expected]: [&State; 2],
     trials: u64,
 ) -> Vec<Option<Rounding>> {
-    let (blurs, exact) = (blurs(scene, stride, from), reference.looseness);
+    let (blurs, exact) = (blurs(scene, stride, from, &scene.pieces()), reference.looseness);
     let systems: Vec<_> = topology::runs(scene).map(|run| run.particles).collect();
     let misses = misses(scene, &blurs, [from, expected], trials, |trial, shaken, result| {
         reference.looseness = [1.0, 2.0, 0.5, 4.0][trial % 4];
@@ -75,7 +75,7 @@ pub fn local_roundings(
     // Besides, a tether is as long as its cloth, and a device rounds the pushes of contacts.
     let quantum = if Crowd::is_needed(scene) { QUANTUM * SLACK * Crowd::finest(scene) } else { 0.0 };
     let blur = |(particle, blur): (usize, f64)| blur.max(ROUNDING * reference.taut_reach(particle, from)) + quantum;
-    let blurs: Vec<f64> = blurs(scene, stride, from).into_iter().enumerate().map(blur).collect();
+    let blurs: Vec<f64> = blurs(scene, stride, from, &[]).into_iter().enumerate().map(blur).collect();
     let mut misses = misses(scene, &blurs, [from, expected], trials, |_, shaken, result| {
         reference.load(shaken);
         reference.advance(sweeps, stride);
@@ -128,7 +128,8 @@ fn misses(
 }
 
 /// For each particle, in m: the rounding in the lengths of its lines, and in its distance from what it is near.
-fn blurs(scene: &Scene, stride: &Stride, from: &State) -> Vec<f64> {
+/// `pieces` are those of the tracks, if a cart's distance from them counts.
+fn blurs(scene: &Scene, stride: &Stride, from: &State, pieces: &[Piece]) -> Vec<f64> {
     let mut sizes = vec![0.0_f64; from.positions.len()];
     for line in scene.all_lines() {
         let length = from.positions[line.ends[0]].distance(from.positions[line.ends[1]]).max(line.law.rest_length);
@@ -137,7 +138,6 @@ fn blurs(scene: &Scene, stride: &Stride, from: &State) -> Vec<f64> {
     // A mesh's triangles may be as large as it is.
     let extent = |solid: &crate::scene::Collider| if solid.form == Form::Mesh { solid.reach() } else { 0.0 };
     let solids: Vec<_> = scene.colliders.iter().map(|it| (it.center_at(from.time), it.surface(), extent(it))).collect();
-    let pieces = scene.pieces();
     for ((size, sample), body) in sizes.iter_mut().zip(from.samples()).zip(scene.bodies()) {
         *size += sample.velocity.length() * stride.h;
         let near = 2.0 * (*size + body.radius) + sample.velocity.length() * stride.h * f64::from(stride.substeps);
@@ -145,7 +145,7 @@ fn blurs(scene: &Scene, stride: &Stride, from: &State) -> Vec<f64> {
             let offset = sample.position - *center;
             *size = size.max(if surface(offset).0 <= near { offset.length().max(*extent) } else { 0.0 });
         }
-        *size = size.max(sample.piece.map_or(0.0, |piece| pieces[piece as usize].length()));
+        *size = size.max(sample.piece.and_then(|piece| pieces.get(piece as usize)).map_or(0.0, Piece::length));
     }
     sizes.iter().map(|size| ROUNDING * size).collect()
 }

@@ -144,7 +144,7 @@ fn faults_in_the_implicit_solver_are_traced() {
 #[test]
 fn faults_in_each_sweep_of_xpbd_are_traced() {
     let small =
-        |name: &str, more: &[(&str, &str)]| built_in(name, &[&[("cloth.0.particles", "[8, 8]")], more].concat());
+        |name: &str, more: &[(&str, &str)]| built_in(name, &[&[("cloth.0.particles", "[7, 7]")], more].concat());
     assert_traced(
         &small("hang", &[("wind.gusts", "2"), ("cloth.0.bending_stiffness", "0.01")]),
         &[
@@ -153,7 +153,7 @@ fn faults_in_each_sweep_of_xpbd_are_traced() {
             ("flex", "2.0 * own.shear *", "1.8 * own.shear *"),
             ("flex", "(own.bending *", "(0.9 * own.bending *"),
             ("pull", "steps[b] -= impulse * inverse_mass(b);", "steps[b] -= 0.99 * impulse * inverse_mass(b);"),
-            ("tether", "tether_to(bead, tables.tethers[2u * bead]);", ""),
+            ("tether", "length(span) > own.reach)", "false)"),
         ],
     );
     assert_traced(
@@ -164,5 +164,19 @@ fn faults_in_each_sweep_of_xpbd_are_traced() {
     assert_traced(
         &built_in("cart", &[("run.integrator", "xpbd")]),
         &[("guide", "under.friction *", "0.9 * under.friction *")],
+    );
+}
+
+#[test]
+fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
+    let settings = [("cloth.0.particles", "[17, 16]"), ("wind.gusts", "2"), ("cloth.0.bending_stiffness", "0.001")];
+    assert_traced(
+        &built_in("hang", &settings),
+        &[
+            ("blow", "push += 0.5 * air_impulse", "push += 0.4 * air_impulse"),
+            ("flex", "return 2.0 * moment(after", "return 1.9 * moment(after"),
+            ("flex", "- moment(far - near", "+ moment(far - near"),
+            ("pull", "1u, 0u), 1u, 1u);", "1u, 1u), 1u, 0u);"),
+        ],
     );
 }

@@ -4,6 +4,10 @@ use super::needs::{Needs, Neighbours};
 
 pub trait Element {
     fn particles(&self) -> &[usize];
+
+    fn least_colour(&self) -> u32 {
+        0
+    }
 }
 
 pub struct Batch<T> {
@@ -32,7 +36,8 @@ pub fn batches<E: Element, I: Iterator<Item = E>, T>(
     let mut lowest: Vec<Vec<u32>> = Vec::new();
     let mut paint = |element: E| {
         let own = element.particles();
-        let mut colour = own.iter().fold(0, |mask, &particle| mask | taken[particle]).trailing_ones();
+        let barred = (1 << element.least_colour()) - 1;
+        let mut colour = own.iter().fold(barred, |mask, &particle| mask | taken[particle]).trailing_ones();
         if colour == u64::BITS {
             colour = own.iter().map(|&particle| last[particle] + 1).fold(colour, u32::max);
             own.iter().for_each(|&particle| last[particle] = colour);

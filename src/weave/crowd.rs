@@ -134,7 +134,8 @@ struct Gathering<'a> {
 
 impl Gathering<'_> {
     fn skin(&mut self, radius: f64, friction: f64, body: Option<usize>, moves: bool) -> usize {
-        self.skins.push(Skin { radius: radius.max(THINNEST * self.slack), friction, body, moves });
+        let thinnest = if body.is_some() { THINNEST * self.slack } else { 0.0 };
+        self.skins.push(Skin { radius: radius.max(thinnest), friction, body, moves });
         self.skins.len() - 1
     }
 

@@ -43,6 +43,8 @@ pub struct Thread {
     /// The tension at which it parts, in N.
     pub strength: f64,
     pub winch: Option<usize>,
+    /// A grid's threads take the same four colours with or without lists: even and odd along it, then down it.
+    least_colour: u32,
 }
 
 /// A triangle that the air acts on; or a rope's segment, which has a `width` and a last corner that takes no share.
@@ -55,6 +57,10 @@ pub struct Sail {
 impl Element for Thread {
     fn particles(&self) -> &[usize] {
         &self.line.ends
+    }
+
+    fn least_colour(&self) -> u32 {
+        self.least_colour
     }
 }
 
@@ -171,12 +177,18 @@ impl<'a> Weave<'a> {
         for (line, _) in self.lines() {
             line.ends.iter().for_each(|&end| stiffnesses[end] += 2.0 * line.law.stiffness);
         }
+        let cloths: Vec<_> = self.scene.placed_cloths().map(|(first, cloth)| (first, cloth.plain_grid())).collect();
+        let least_colour = |[a, b]: [usize; 2]| match cloths[..cloths.partition_point(|cloth| cloth.0 <= a)].last() {
+            Some(&(first, Some(([across, _], _)))) if b == a + across => 2 + ((a - first) / across % 2) as u32,
+            Some(&(first, Some(([across, _], _)))) => ((a - first) % across % 2) as u32,
+            _ => 0,
+        };
         let thread = |(number, (mut line, strength)): (usize, (Line, f64))| {
             let winch = line.rope.and_then(|rope| self.script.winches[rope]);
             let soft = !line.rigid && winch.is_none() && self.swing(&stiffnesses, &line.ends) <= FASTEST_SWING;
             let mobility: f64 = line.ends.iter().map(|&end| self.beads[end].inverse_mass).sum();
             line.law.damping = line.law.damping.min(MOST_DAMPING / (mobility * self.h));
-            Thread { line, number, soft, strength, winch }
+            Thread { line, number, soft, strength, winch, least_colour: least_colour(line.ends) }
         };
         let moves = |thread: &Thread| thread.line.ends.iter().any(|&end| self.beads[end].inverse_mass > 0.0);
         colour::batches(self.beads.len(), || self.lines().enumerate().map(thread).filter(moves), None, pack)

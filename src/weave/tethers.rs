@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::Bead;
 use super::needs::Neighbours;
-use crate::scene::Scene;
+use crate::scene::{Cloth, Scene};
 
 /// Its reach is the shortest way along threads. A straight line would be too short, and keep the cloth from shearing.
 #[derive(Clone, Copy, Debug)]
@@ -14,37 +14,72 @@ pub struct Tether {
     pub reach: f64,
 }
 
-/// Two for each bead, by Dijkstra's search from all pins at once; empty if no cloth has both pins and such threads.
-pub fn tethers(scene: &Scene, beads: &[Bead]) -> Vec<[Option<Tether>; 2]> {
-    let taut = || scene.placed_cloths().filter(|(_, cloth)| cloth.stretching().is_none());
-    let pins: Vec<usize> = (taut().flat_map(|(first, cloth)| first..first + cloth.particle_count()))
-        .filter(|&particle| beads[particle].inverse_mass == 0.0)
-        .collect();
-    if pins.is_empty() {
-        return Vec::new();
+/// The nearer first.
+type Slots = [Option<Tether>; 2];
+
+/// For each bead; empty if no cloth has both pins and such threads.
+pub fn tethers(scene: &Scene, beads: &[Bead]) -> Vec<Slots> {
+    let mut tethers = Vec::new();
+    for (first, cloth) in scene.placed_cloths().filter(|(_, cloth)| cloth.stretching().is_none()) {
+        let held = cloth.held();
+        if held.contains(&true) {
+            tethers.resize(beads.len(), [None; 2]);
+            let own = &mut tethers[first..][..held.len()];
+            match cloth.plain_grid() {
+                Some(([across, _], cell)) => sweep(own, (first, &held), across, cell.map(|edge| edge.length())),
+                None => search(own, (first, &held), cloth),
+            }
+        }
     }
-    let threads = || {
-        taut().flat_map(|(first, cloth)| {
-            let whole = cloth.lines().enumerate().filter(|(number, _)| cloth.cuts.binary_search(number).is_err());
-            whole.map(move |(_, line)| (line.ends.map(|end| first + end), line.law.rest_length))
-        })
+    tethers
+}
+
+/// On a grid, a shortest way goes along a row and then along a column, so a pass each way finds all.
+fn sweep(tethers: &mut [Slots], (first, held): (usize, &[bool]), across: usize, lengths: [f64; 2]) {
+    for pin in (0..held.len()).filter(|&pin| held[pin]) {
+        tethers[pin][0] = Some(Tether { pin: first + pin, reach: 0.0 });
+    }
+    let mut pass_on = |from: usize, to: usize, length: f64| {
+        for tether in tethers[from].into_iter().flatten().filter(|_| !held[to]) {
+            offer(&mut tethers[to], Tether { reach: tether.reach + length, ..tether });
+        }
     };
-    let lengths: Vec<f64> = threads().map(|(_, length)| length).collect();
-    let neighbours = Neighbours::new(beads.len(), || threads().map(|(ends, _)| ends).enumerate());
-    let mut tethers = vec![[None; 2]; beads.len()];
-    let open = |slots: &[Option<Tether>; 2], pin: usize| slots[1].is_none() && slots[0].is_none_or(|it| it.pin != pin);
+    for row in (0..held.len()).step_by(across) {
+        (row + 1..row + across).for_each(|to| pass_on(to - 1, to, lengths[0]));
+        (row..row + across - 1).rev().for_each(|to| pass_on(to + 1, to, lengths[0]));
+    }
+    (across..held.len()).for_each(|to| pass_on(to - across, to, lengths[1]));
+    (0..held.len() - across).rev().for_each(|to| pass_on(to + across, to, lengths[1]));
+}
+
+fn offer(slots: &mut Slots, new: Tether) {
+    let is_worse = |slot: Option<Tether>| slot.is_none_or(|old| new.reach < old.reach);
+    let same = slots[0].is_some_and(|old| old.pin == new.pin);
+    if is_worse(slots[0]) {
+        *slots = [Some(new), slots[usize::from(same)]];
+    } else if !same && is_worse(slots[1]) {
+        slots[1] = Some(new);
+    }
+}
+
+/// Dijkstra's search, from all pins at once.
+fn search(tethers: &mut [Slots], (first, held): (usize, &[bool]), cloth: &Cloth) {
+    let whole = cloth.lines().enumerate().filter(|(number, _)| cloth.cuts.binary_search(number).is_err());
+    let threads: Vec<_> = whole.map(|(_, line)| (line.ends, line.law.rest_length)).collect();
+    let neighbours = Neighbours::new(held.len(), || threads.iter().map(|&(ends, _)| ends).enumerate());
+    let open = |slots: &Slots, pin: usize| slots[1].is_none() && slots[0].is_none_or(|it| it.pin != pin);
     // Positive numbers have the order of their bits.
-    let mut waiting: BinaryHeap<_> = pins.into_iter().map(|pin| Reverse((0, pin, pin))).collect();
+    let pins = (0..held.len()).filter(|&pin| held[pin]);
+    let mut waiting: BinaryHeap<_> = pins.map(|pin| Reverse((0, pin, first + pin))).collect();
     while let Some(Reverse((reach, particle, pin))) = waiting.pop() {
         let (reach, slots) = (f64::from_bits(reach), &mut tethers[particle]);
         if open(slots, pin) {
             slots[usize::from(slots[0].is_some())] = Some(Tether { pin, reach });
             for &[next, thread] in neighbours.around(particle) {
-                if beads[next as usize].inverse_mass > 0.0 && open(&tethers[next as usize], pin) {
-                    waiting.push(Reverse(((reach + lengths[thread as usize]).to_bits(), next as usize, pin)));
+                if !held[next as usize] && open(&tethers[next as usize], pin) {
+                    waiting.push(Reverse(((reach + threads[thread as usize].1).to_bits(), next as usize, pin)));
                 }
             }
         }
     }
-    tethers
 }

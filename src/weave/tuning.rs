@@ -22,9 +22,12 @@ pub const OVERSHOOT: f64 = 1.5;
 pub const SLACK: f64 = 0.08;
 /// The substeps ahead for which they are sought.
 pub const HORIZON: f64 = 8.0;
-/// In slacks: facets that are closer than this have no direction between them.
+/// Facets have no direction between them if they are closer than this many slacks, plus this share of their size.
 pub const TOUCHING: f64 = 1e-4;
-/// In slacks: the least radius of a facet, and how far beyond touching a pair still joins the rounds.
+pub const BLUR: f64 = 1e-6;
+/// Of two bodies that touch so, the later goes up. This lean decides it for upright ones, and where nothing has weight.
+pub const LEAN: [f64; 3] = [0.011, 0.037, 0.023];
+/// In slacks: the least radius of a particle's facet, and how far beyond touching a pair still joins the rounds.
 pub const THINNEST: f64 = 0.05;
 pub const BAND: f64 = 0.1;
 /// Facets of one body are kept apart by at most this share of their distance at the start, so that neighbours on a
@@ -44,14 +47,18 @@ pub const QUANTUM: f64 = 1.0 / (1 << 21) as f64;
 pub const SHARP: f64 = 2.0;
 
 /// Those that shaders need, by name.
-pub const SHARED_REALS: [(&str, f64); 12] = [
+pub const SHARED_REALS: [(&str, f64); 16] = [
     ("BAND", BAND),
+    ("BLUR", BLUR),
     ("CENTRING", CENTRING),
     ("EASING", EASING),
     ("FLOOR", FLOOR),
     ("FROZEN", FROZEN),
     ("HORIZON", HORIZON),
     ("KIN", KIN),
+    ("LEAN_X", LEAN[0]),
+    ("LEAN_Y", LEAN[1]),
+    ("LEAN_Z", LEAN[2]),
     ("MOST_DRAG", MOST_DRAG),
     ("OVERSHOOT", OVERSHOOT),
     ("QUANTUM", QUANTUM),

@@ -276,3 +276,37 @@ fn random_cloth(seed: u64) -> Scene {
 fn random_cloths_verify() {
     seeds(10).for_each(|seed| assert_verifies(&random_cloth(seed), seed));
 }
+
+/// Grids of sizes around those of packets and tiles, pinned and moved anywhere, with nothing that needs lists.
+fn random_grids(seed: u64) -> Scene {
+    let (random, mut scene) = (&mut fastrand::Rng::with_seed(seed), Scene::new());
+    for _ in 0..random.usize(1..3) {
+        let [across, down] =
+            [random.choice([8, 13, 14, 15, 32, 33]), random.choice([2, 3, 13, 14, 29])].map(Option::unwrap);
+        let [u, v] = [across as f64 * DVec3::X, down as f64 * DVec3::Z].map(|edge| 0.03 * (edge + in_cube(random)));
+        let cloth = Cloth::grid(0.02 * in_cube(random) - (u + v) / 2.0, u, v).particles(across, down).area_density(0.2);
+        let cloth = cloth.bending_stiffness(log_uniform(random, 1e-6, 1e-3)).damping(0.01 * random.f64());
+        let cloth = match random.u8(0..3) {
+            0 => cloth.stretch_stiffness(log_uniform(random, 10.0, 1e6)),
+            _ => cloth,
+        };
+        let pins = random.choice([0, 1, 2, across]).unwrap() as i64;
+        let moved = Path::new().at(0.3, 0.01 * in_cube(random));
+        scene.add((0..pins).fold(cloth, Cloth::pin).pin_along(random.i64(pins..(across * down) as i64), moved));
+    }
+    let (below, reach) = (DVec3::new(0.0, -0.2, 0.0), 0.2 * in_cube(random).with_y(0.0));
+    let shapes = [
+        Collider::sphere(below, 0.12),
+        Collider::capsule(below - reach, below + reach, 0.12),
+        Collider::plane(0.4 * below, [0.1, 1.0, 0.0]),
+    ];
+    scene
+        .add(shapes[seed as usize % 3].clone().friction(random.f64()).path(Path::new().at(1.0, 0.1 * in_cube(random))));
+    let wind = Wind::new(2.0 * in_cube(random)).gusts(1.0).lift_coefficient(0.5);
+    scene.set_wind(random.bool().then_some(wind)).set_drag(random.f64()).set_duration(0.25).clone()
+}
+
+#[test]
+fn random_grids_verify() {
+    seeds(9).for_each(|seed| assert_verifies(&random_grids(seed), seed));
+}

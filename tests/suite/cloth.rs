@@ -85,6 +85,18 @@ fn a_finer_grid_a_mesh_and_another_frame_rate_give_the_same_drape() {
 }
 
 #[test]
+fn a_mesh_of_quads_bends_as_a_grid_does() {
+    let [of_grid, of_mesh] =
+        [Cloth::grid([0.0; 3], DVec3::X, DVec3::Z).particles(9, 9), Cloth::mesh(&meshed(9, false))].map(|cloth| {
+            let mut scene =
+                only(cloth.area_density(0.2).bending_stiffness(1.0).pin_within([0.0; 3], [0.125, 0.0, 1.0]));
+            state_at(&mut Simulation::new(scene.set_drag(16.0), Backend::Cpu).unwrap(), 1.2)
+        });
+    assert_near(of_grid.positions()[44].y, -0.2 * G * 0.9375_f64.powi(4) / 8.0, 0.008, "a plate");
+    assert_near(furthest(of_grid.positions(), of_mesh.positions()), 0.0, 1e-3, "the mesh");
+}
+
+#[test]
 fn threads_do_not_stretch_by_default_and_no_energy_is_gained() {
     for name in ["hang", "drape"] {
         let scene = Scene::built_in(name).unwrap().resized(400).unwrap();

@@ -108,3 +108,23 @@ fn cloth_that_starts_inside_a_solid_is_eased_out_and_not_thrown() {
         assert!(heights.iter().all(|&height| height < 0.005) && heights[48] > 0.0, "{heights:?} on {simulation:?}");
     }
 }
+
+#[test]
+fn cloth_that_starts_exactly_on_a_mesh_slides_on_it_and_can_be_picked_up() {
+    let tilt = glam::DQuat::from_rotation_z(-0.5);
+    let lying = Cloth::grid(tilt * DVec3::new(-1.0, 0.0, 0.1), tilt * (0.3 * DVec3::X), 0.3 * DVec3::Z).particles(4, 4);
+    let [mut sliding, mut lifted] =
+        [lying.clone(), lying.pin_along(0, Path::new().at(0.5, [0.0, 0.8, 0.0]))].map(|it| only(it.area_density(0.2)));
+    for scene in [&mut sliding, &mut lifted] {
+        scene.add(Collider::mesh(&tile(10.0).rotated(tilt)));
+    }
+    for mut simulation in on_each_backend(&sliding) {
+        let [start, end] = [0.0, 0.5].map(|time| tilt.inverse() * mean(state_at(&mut simulation, time).positions()));
+        assert_near(end.x - start.x, G * (0.5_f64.sin() - 0.3 * 0.5_f64.cos()) * 0.125, 0.01, &simulation);
+        assert_near(end.y, 0.0005, 1e-4, &simulation);
+    }
+    for mut simulation in on_each_backend(&lifted) {
+        let state = state_at(&mut simulation, 0.5);
+        assert!(simulation.measure(&state).unwrap().thread_error < 0.05, "{simulation:?}");
+    }
+}

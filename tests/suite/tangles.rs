@@ -29,10 +29,11 @@ fn assert_never_crosses(scene: &mut Scene, check_end: impl Fn(&State, &Simulatio
 
 #[test]
 fn a_heap_never_crosses_itself_and_comes_to_rest() {
-    let mut scene = built_in("heap", "cloth.0.particles=[8,16] cloth.0.u=[0.4,0.03,0] run.duration=2 world.drag=1");
+    let mut scene = built_in("heap", "cloth.0.particles=[8,16] cloth.0.u=[0.4,0.03,0] run.duration=3.5 world.drag=1");
     assert_never_crosses(&mut scene, |last, simulation| {
         assert!(last.positions().iter().all(|it| it.y < 0.25), "{simulation:?}");
-        assert_near(top_speed(last), 0.0, 0.02, simulation);
+        // The fall released 0.4 J.
+        assert_near(simulation.measure(last).unwrap().kinetic, 0.0, 4e-5, simulation);
     });
 }
 
@@ -128,5 +129,29 @@ fn cloths_that_collide_keep_their_momentum_and_fall_as_fast_as_any() {
         let exact = -0.02 - (0.02 + 0.2 * (0.16 + 0.09)) * G * 0.5;
         assert_near(simulation.measure(&state).unwrap().momentum.distance(exact * DVec3::Y), 0.0, 1e-4, &simulation);
         assert!(state.velocities()[0].y > -0.6 - 0.5 * G, "the ball was not slowed on {simulation:?}");
+    }
+}
+
+#[test]
+fn cloths_that_start_in_one_plane_part_and_fall_freely() {
+    let mut scene = only(sheet(5, 0.4, 0.0));
+    scene.set_self_collision(true).add(sheet(4, 0.33, 0.0));
+    for mut simulation in on_each_backend(&scene) {
+        let state = state_at(&mut simulation, 0.3);
+        assert_near(mean(state.velocities()).y, -0.3 * G, 0.01, &simulation);
+        assert!(mean(&state.positions()[25..]).y > mean(&state.positions()[..25]).y, "{simulation:?}");
+    }
+}
+
+#[test]
+fn a_heavy_ball_of_any_size_does_not_stretch_the_sheet_that_catches_it() {
+    for radius in [0.0, 0.1] {
+        let mut scene = only([0, 6, 42, 48].into_iter().fold(sheet(7, 1.0, 0.0), Cloth::pin));
+        scene.set_self_collision(true).set_duration(0.4).add(Particle::at([0.02, 0.2, 0.01]).mass(3.0).radius(radius));
+        let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
+        for state in all_frames(&mut simulation) {
+            let now = simulation.measure(&state).unwrap();
+            assert!(now.thread_stretch < 0.005 && now.thread_error < 0.1 && state.positions()[0].y > -0.25, "{now:?}");
+        }
     }
 }

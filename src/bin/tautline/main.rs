@@ -1,7 +1,9 @@
 //! The `tautline` command. It uses the library's public API alone.
 
 mod args;
+mod axis;
 mod bench;
+mod chart;
 mod console;
 mod failure;
 mod info;

@@ -16,6 +16,8 @@ use crate::oscillator;
 /// Shares of a rope's length. `xpbd` lets ropes give a little.
 const NOTABLE_STRETCH: f64 = 1e-3;
 const NOTABLE_XPBD_STRETCH: f64 = 1e-2;
+/// A share of one thread's length.
+const NOTABLE_THREAD_STRETCH: f64 = 0.1;
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -73,6 +75,13 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
         console::note(format_args!(
             "warning: a rope that does not stretch ends {:.2}% too long; check that what holds it leaves it room",
             100.0 * ending.measures.rope_error
+        ));
+    }
+    if ending.measures.thread_error > NOTABLE_THREAD_STRETCH {
+        console::note(format_args!(
+            "warning: a thread that does not stretch ends {:.0}% off its length; check that pins and colliders leave the \
+             cloth room, or give it a `stretch_stiffness`",
+            100.0 * ending.measures.thread_error
         ));
     }
     let report = if common.json { as_json } else { as_text };

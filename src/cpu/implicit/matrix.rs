@@ -38,7 +38,7 @@ impl<W: Wide> Stiffness<W> {
     }
 
     #[inline(always)]
-    fn rows(self) -> [Triple<W>; 3] {
+    pub fn rows(self) -> [Triple<W>; 3] {
         let Self(Triple { x, y, z }, off) = self;
         [Triple { x, y: off.z, z: off.y }, Triple { x: off.z, y, z: off.x }, Triple { x: off.y, y: off.x, z }]
     }
@@ -140,7 +140,7 @@ fn add_to<W: Wide>(block: &mut Block<W>, more: Block<W>) {
 /// A disturbance fades along a rope through ever smaller numbers, and processors are very slow on the smallest. This
 /// rounds away what is below 1e-18, in m or N, so that not even a square is that small.
 #[inline(always)]
-fn flushed<W: Wide>(values: [W; 4]) -> W::Four {
+pub fn flushed<W: Wide>(values: [W; 4]) -> W::Four {
     let grain = W::Four::from([values[0].like(2e-11); 4]);
     W::Four::from(values).plus(grain).minus(grain)
 }

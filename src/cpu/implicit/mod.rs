@@ -1,9 +1,11 @@
 //! The implicit solver on the CPU. Newton's method takes sixteen alike systems at once, and any other by itself.
 
+mod chain;
 mod contact;
 mod finish;
 mod matrix;
 mod newton;
+mod node;
 mod pairs;
 mod predict;
 mod touch;
@@ -41,6 +43,8 @@ pub struct Implicit {
     plans: Vec<Plan>,
     /// Systems that are solved together.
     groups: Vec<Range<usize>>,
+    /// For each group, its places if it is of plain ropes.
+    chains: Vec<Option<Vec<chain::Place>>>,
     arrays: Arrays,
     pairs: Pairs,
     h: f64,
@@ -104,6 +108,7 @@ impl Implicit {
         Ok(Self {
             plans: model.patterns.iter().map(|(pattern, sparsity)| Plan::new(pattern, sparsity)).collect(),
             pool: super::pool(threads, groups.len().min(work / WORK_FOR_A_THREAD))?,
+            chains: chains(&model, &groups),
             level: Level::new(),
             pairs: Pairs::default(),
             h: 0.0,
@@ -148,9 +153,20 @@ impl Implicit {
         let (job, level) = (Job { model: &self.model, params, cues }, self.level);
         let mut parts = self.arrays.parts(&self.model, &self.plans);
         let mut rest = &mut parts[..];
-        let groups: Vec<_> = self.groups.iter().filter_map(|group| rest.split_off_mut(..group.len())).collect();
-        let step = |group: &mut [Part]| match group {
-            [_] => step_group(Newton::new(0.0), group, job, phases, substeps),
+        let groups = self.groups.iter().filter_map(|group| rest.split_off_mut(..group.len()));
+        let groups: Vec<_> = groups.zip(&self.chains).collect();
+        let as_chains = |group: &mut [Part], places: &[chain::Place]| match (&*group, phases) {
+            ([_], &[Phase::Predict, Phase::Prepare, Phase::Solve(most), Phase::Finish]) => {
+                chain::step(0.0, places, group, job, (substeps, most))
+            }
+            (_, &[Phase::Predict, Phase::Prepare, Phase::Solve(most), Phase::Finish]) => {
+                dispatch!(level, simd => chain::step(Real::splat(simd, 0.0), places, group, job, (substeps, most)))
+            }
+            _ => false,
+        };
+        let step = |(group, places): (&mut [Part], &Option<Vec<chain::Place>>)| match group.len() {
+            _ if places.as_ref().is_some_and(|places| as_chains(group, places)) => None,
+            1 => step_group(Newton::new(0.0), group, job, phases, substeps),
             _ => dispatch!(level, simd => step_abreast(simd, group, job, phases, substeps)),
         };
         match &self.pool {
@@ -161,6 +177,7 @@ impl Implicit {
 
     pub fn retune(&mut self, scene: &Scene) {
         self.model.retune(scene);
+        self.chains = chains(&self.model, &self.groups);
     }
 
     pub fn recue(&mut self, scene: &Scene) {
@@ -187,6 +204,11 @@ impl Implicit {
     pub fn describe(&self) -> String {
         super::describe(self.level, self.pool.as_ref())
     }
+}
+
+fn chains(model: &Model, groups: &[Range<usize>]) -> Vec<Option<Vec<chain::Place>>> {
+    let calm = !model.looks_at_lines() && model.attractors.is_empty() && model.slots == 0 && model.crowd.pairs == 0;
+    groups.iter().map(|group| calm.then(|| chain::places(model, group.clone())).flatten()).collect()
 }
 
 impl Arrays {

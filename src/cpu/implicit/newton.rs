@@ -1,40 +1,15 @@
 //! The twin of `shaders/implicit/newton.wgsl`, for one system or for sixteen alike ones. Where the shader gathers each
 //! row's terms, this scatters each element's.
 
-use glam::Vec3;
-
 use super::contact::{Bearing, Contact};
-use super::matrix::{Matrix, Pull, Stiffness};
+use super::matrix::{Matrix, Stiffness};
+use super::node::Node;
 use super::touch::fall;
 use super::{Job, Part};
 use crate::cpu::width::{Triple, Wide};
-use crate::model::layout::{NONE, SHORTEST_SQUARED};
-use crate::rig::tuning::single::{CONTACT_STIFFNESS, FIRMEST, FLAW, RECOVERY_LOAD, SETTLED, TRUSTED_TURN};
+use crate::model::layout::NONE;
+use crate::rig::tuning::single::{CONTACT_STIFFNESS, RECOVERY_LOAD, SETTLED, TRUSTED_TURN};
 use crate::rig::tuning::{BRAKING_ITERATION, flaw};
-
-#[derive(Clone, Copy)]
-struct Node<W> {
-    step: Triple<W>,
-    aim: Triple<W>,
-    inertia: W,
-    span: Triple<W>,
-    rest_length: W,
-    compliance: W,
-    buckling: W,
-    lightest: W,
-    length: W,
-    elongation: W,
-    tension: W,
-    /// Its `scale` without tension.
-    ballast: W,
-    /// Each is 1 or 0.
-    is_rope: W,
-    rigid: W,
-    pull_only: W,
-    /// Left by `assemble` for `correct`: the scale, and one over the rest length if it is rigid.
-    scale: W,
-    fragility: W,
-}
 
 #[derive(Clone, Copy)]
 struct Flex<W> {
@@ -111,26 +86,7 @@ impl<W: Wide> Newton<W> {
     #[inline(always)]
     fn gather(&mut self, group: &[Part], job: Job) {
         let (zero, none, slots) = (self.zero, Triple::all(self.zero), job.model.slots);
-        let blank = Node {
-            step: none,
-            aim: none,
-            inertia: zero,
-            span: none,
-            rest_length: zero,
-            compliance: zero,
-            buckling: zero,
-            lightest: zero,
-            length: zero,
-            elongation: zero,
-            tension: zero,
-            ballast: zero,
-            is_rope: zero,
-            rigid: zero,
-            pull_only: zero,
-            scale: zero,
-            fragility: zero,
-        };
-        self.nodes.resize(group[0].fixtures.len(), blank);
+        self.nodes.resize(group[0].fixtures.len(), Node::blank(zero));
         self.flexes.resize(
             group[0].flexes.len(),
             Flex { turn: none, weights: none, damping: none, stiffness: zero, undamped: zero },
@@ -177,9 +133,7 @@ impl<W: Wide> Newton<W> {
         let zero = self.zero;
         matrix.clear();
         for (index, node) in self.nodes.iter_mut().enumerate() {
-            let inverse_rest = node.rest_length.inverse().only(node.rest_length.is_positive());
-            (node.scale, node.fragility) =
-                (node.ballast + node.tension.at_least(zero) * inverse_rest, node.rigid * inverse_rest);
+            node.weigh();
             let (push, stiffness) = self.pushes.get(index).copied().unwrap_or((Triple::all(zero), zero));
             let diagonal = node.inertia + stiffness + if braking { node.scale } else { zero };
             let moves = shape.fixtures[index].mass > 0.0;
@@ -222,42 +176,12 @@ impl<W: Wide> Newton<W> {
         }
     }
 
-    /// A share of the line's stiffness, its scale, goes on the particles themselves. That changes no answer, but it
-    /// keeps each block far from singular, in whatever order they are eliminated.
     #[inline(always)]
     fn add_line(&mut self, matrix: &mut Matrix<W>, shape: &Part, index: usize) {
-        let (fixture, joints, zero) = (&shape.fixtures[index], &shape.plan.lines[index], self.zero);
-        let (node, a, b, one) = (&self.nodes[index], fixture.a as usize, fixture.b as usize, zero.like(1.0));
-        let parting = self.nodes[b].step - self.nodes[a].step;
-        let span = node.span + parting;
-        let length = span.dot(span).at_least(zero.like(SHORTEST_SQUARED)).root();
-        let inverse_length = length.inverse();
-        let (direction, excess) = (
-            span * inverse_length,
-            node.elongation + parting.dot(node.span + span) / (node.length + length) - node.compliance * node.tension,
-        );
-        let mut compliance = node.compliance;
-        if index as u32 >= shape.system.first_limited {
-            let least = ((node.lightest + node.tension.at_least(zero) / node.rest_length) * FIRMEST).inverse();
-            compliance = compliance.at_least(least.only(node.lightest.is_positive() & node.rest_length.is_positive()));
-        }
-        let softening = (one + compliance * node.scale).inverse();
-        let trial = node.tension + softening * node.scale * excess;
-        let taut = node.rest_length.is_positive() & !(node.pull_only.is_positive() & zero.exceeds(trial));
-        let buckled = (-node.buckling - node.tension).at_least(zero);
-        let mut force = direction * trial;
-        let mut geometric = node.tension * inverse_length;
-        if W::any(node.rest_length.exceeds(length) | buckled.is_positive()) {
-            let Vec3 { x, y, z } = flaw(index).as_vec3();
-            let flaw = Triple { x: zero.like(x), y: zero.like(y), z: zero.like(z) };
-            force = force + (flaw - direction * direction.dot(flaw)) * (node.is_rope * buckled * FLAW);
-            geometric = (node.tension + buckled * 2.0) * length.at_least(node.rest_length).inverse();
-        }
-        let stiffness =
-            Stiffness::split(direction.only(taut), (softening * node.scale).only(taut), geometric.only(taut));
-        let (diagonal, side) = (-(compliance * softening).or(taut, one), (-softening * excess).or(taut, node.tension));
-        let gradient = (direction * softening).only(taut);
-        matrix.add_line([index, a, b], joints, Pull { force: force.only(taut), stiffness, gradient, diagonal, side });
+        let (a, b) = (shape.fixtures[index].a as usize, shape.fixtures[index].b as usize);
+        let (parting, limited) = (self.nodes[b].step - self.nodes[a].step, index as u32 >= shape.system.first_limited);
+        let pull = self.nodes[index].pull(parting, || flaw(index).as_vec3(), limited);
+        matrix.add_line([index, a, b], &shape.plan.lines[index], pull);
     }
 
     #[inline(always)]
@@ -296,30 +220,5 @@ impl<W: Wide> Newton<W> {
             (largest, longest) = (largest.at_least(change.dot(change)), longest.at_least(node.step.dot(node.step)));
         }
         (largest.root(), longest.root())
-    }
-}
-
-impl<W: Wide> Node<W> {
-    #[inline(always)]
-    fn set_lane(&mut self, lane: usize, part: &Part, index: usize, job: Job) {
-        let (attempt, fixture) = (&part.attempts[index], &part.fixtures[index]);
-        let material = &job.model.materials[fixture.material as usize];
-        let inertia =
-            if attempt.rest_length > 0.0 { attempt.lightest } else { part.attempts[fixture.a as usize].inertia };
-        self.step.set_lane(lane, attempt.step);
-        self.aim.set_lane(lane, attempt.aim);
-        self.span.set_lane(lane, attempt.span);
-        self.inertia.set_lane(lane, attempt.inertia);
-        self.rest_length.set_lane(lane, attempt.rest_length);
-        self.compliance.set_lane(lane, attempt.compliance);
-        self.buckling.set_lane(lane, attempt.buckling);
-        self.lightest.set_lane(lane, attempt.lightest);
-        self.length.set_lane(lane, attempt.length);
-        self.elongation.set_lane(lane, attempt.elongation);
-        self.tension.set_lane(lane, part.beads[index].tension);
-        self.ballast.set_lane(lane, fixture.ballast * inertia);
-        self.is_rope.set_lane(lane, material.is_rope as f32);
-        self.rigid.set_lane(lane, material.rigid as f32);
-        self.pull_only.set_lane(lane, material.pull_only as f32);
     }
 }

@@ -56,9 +56,19 @@ impl Corners {
         weights.y * self.a + weights.z * self.b + weights.w * self.c
     }
 
+    /// That sum. Over a large triangle, rounding would tilt it.
+    #[inline(always)]
+    pub fn between(&self, weights: Vec4) -> Vec3A {
+        if self.edges || weights.y * weights.z * weights.w == 0.0 {
+            return self.sum(weights);
+        }
+        let normal = (self.b - self.a).cross(self.c - self.a);
+        normal * (self.sum(weights).dot(normal) / greater(normal.length_squared(), SHORTEST_SQUARED))
+    }
+
     #[inline(always)]
     pub fn gap(&self) -> Vec3A {
-        self.sum(self.nearest())
+        self.between(self.nearest())
     }
 
     /// The unit vector square to the triangle or to both edges, and not against `toward`; zero if there is none.

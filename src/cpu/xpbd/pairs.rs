@@ -1,14 +1,16 @@
 //! Facets against facets. The twin of `shaders/xpbd/pairs.wgsl`; the reference's says why each step is taken.
 
-use glam::{BVec4A, Vec3A, Vec4};
+use std::cmp::Ordering;
+
+use glam::{BVec4A, DVec3, Vec3A, Vec4};
 
 use super::Job;
-use super::nearest::Corners;
+use super::nearest::{Corners, unit};
 use super::search::Search;
 use super::touch::correction;
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{Contact, Pair};
-use crate::weave::tuning::{BAND, FLOOR, FROZEN, TILT, TOUCHING};
+use crate::weave::tuning::{BAND, BLUR, FLOOR, FROZEN, LEAN, TILT, TOUCHING};
 
 pub struct Pairs {
     search: Search,
@@ -32,6 +34,7 @@ struct Passage {
 struct Terms {
     normal: Vec3A,
     gap: f32,
+    touching: bool,
     target: f32,
     floor: f32,
 }
@@ -48,11 +51,24 @@ impl Passage {
 
     fn terms(&self, job: Job, pair: &Pair) -> Terms {
         let weights = self.start.nearest();
-        let (between, gap) = (self.start.sum(weights), self.start.sum(weights).length());
-        let touching = gap <= TOUCHING as f32 * job.model.crowd.slack;
-        let normal = if touching { self.start.square(between - self.end.sum(weights)) } else { between / gap };
-        let target = pair.thickness.min(gap + pair.recovery);
-        Terms { normal, gap, target, floor: gap.min(FLOOR as f32 * target) }
+        let (between, crowd, Corners { a, b, c, .. }) = (self.start.between(weights), &job.model.crowd, self.start);
+        let size = a.length_squared().max(b.length_squared()).max(c.length_squared()).sqrt();
+        let (gap, blur) = (between.length(), TOUCHING as f32 * crowd.slack + BLUR as f32 * size);
+        let normal = if gap > blur {
+            between / gap
+        } else {
+            // A collider has no body, and comes before all.
+            let [first, second] =
+                pair.facets.map(|it| crowd.skins[crowd.facets[it as usize].skin as usize].body.wrapping_add(1));
+            let up = DVec3::from(LEAN).as_vec3a() - unit(job.params.gravity.into());
+            self.start.square(match first.cmp(&second) {
+                Ordering::Equal => between - self.end.sum(weights),
+                Ordering::Greater => up,
+                Ordering::Less => -up,
+            })
+        };
+        let target = pair.thickness.min((gap + pair.recovery).max(4.0 * blur));
+        Terms { normal, gap, touching: gap <= blur, target, floor: gap.min(FLOOR as f32 * target) }
     }
 
     fn separation(&self, terms: &Terms, between: Vec3A) -> f32 {
@@ -67,7 +83,7 @@ impl Passage {
             return false;
         }
         let terms = self.terms(job, pair);
-        self.separation(&terms, self.end.gap()) < terms.floor
+        !terms.touching && self.separation(&terms, self.end.gap()) < terms.floor
     }
 }
 
@@ -85,8 +101,8 @@ fn meet(job: Job, steps: &[Vec3A], pair: &mut Pair) -> Option<Contact> {
     }
     let (terms, weights) = (passage.terms(job, pair), end.nearest());
     pair.axis = terms.normal.into();
-    let between = end.sum(weights);
-    let own_side = between.dot(terms.normal) > 0.0 || passage.separation(&terms, between) > 0.0;
+    let between = end.between(weights);
+    let own_side = !terms.touching && (between.dot(terms.normal) > 0.0 || passage.separation(&terms, between) > 0.0);
     let normal =
         if own_side && between.length() > TOUCHING as f32 * slack { between / between.length() } else { terms.normal };
     (between.dot(normal) < terms.target + band).then(|| Contact {
@@ -166,7 +182,7 @@ impl Pairs {
 fn hold(job: Job, steps: &[Vec3A], pair: &Pair) -> Vec4 {
     let passage = Passage::of(job, steps, pair);
     let (start, terms) = (passage.start, passage.terms(job, pair));
-    if terms.gap >= terms.target + 2.0 * job.model.crowd.slack {
+    if terms.touching || terms.gap >= terms.target + 2.0 * job.model.crowd.slack {
         return Vec4::ZERO;
     }
     let square = start.square(terms.normal);

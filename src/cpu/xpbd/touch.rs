@@ -8,7 +8,7 @@ use crate::weave::tuning::{ADVANCES, EASING};
 
 /// How far outside a solid a place is, and the way out.
 #[inline(always)]
-fn surface(solid: &Solid, place: Vec3A) -> (f32, Vec3A) {
+pub fn surface(solid: &Solid, place: Vec3A) -> (f32, Vec3A) {
     if solid.is_plane != 0 {
         return (place.dot(solid.y_axis.into()), solid.y_axis.into());
     }

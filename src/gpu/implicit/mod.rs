@@ -1,8 +1,11 @@
-//! The implicit solver on a device. Each phase is a dispatch, and Newton's method runs to its end within one.
+//! The implicit solver on a device. Newton's method runs to its end within one dispatch, and so does a whole substep
+//! of small systems.
 
 mod buffers;
 mod shader;
 mod tables;
+
+use std::collections::HashMap;
 
 use super::Gpu;
 use super::arrays::MOST_SUBSTEPS;
@@ -27,6 +30,7 @@ const WORK_IN_A_SUBMISSION: usize = 1 << 22;
 const ALONE: usize = 32;
 /// A node's search for colliders must fit the loops that a device allows.
 const MOST_SOLIDS: usize = 10_000;
+const FEW_SOLIDS: usize = 100;
 
 pub struct Implicit {
     gpu: Gpu,
@@ -35,7 +39,7 @@ pub struct Implicit {
     buffers: Buffers,
     bind_group: wgpu::BindGroup,
     kernels: String,
-    pipelines: Vec<(Phase, wgpu::ComputePipeline)>,
+    pipelines: HashMap<Vec<Phase>, wgpu::ComputePipeline>,
     watch: Watch,
     h: f64,
 }
@@ -53,7 +57,7 @@ impl Implicit {
         let mut solver = Self {
             bind_group: buffers.bind(&gpu),
             kernels: shader::KERNELS.into(),
-            pipelines: Vec::new(),
+            pipelines: HashMap::new(),
             watch: Watch::new(&gpu)?,
             h: 0.0,
             gpu,
@@ -70,24 +74,30 @@ impl Implicit {
         self.seating.iterations.clamp(1, MOST_ITERATIONS as usize) as u32
     }
 
-    fn compile(&mut self, phases: &[Phase]) {
-        for &phase in phases {
-            if self.pipelines.iter().all(|(compiled, _)| *compiled != phase) {
-                let (constants, entry) =
-                    (shader::constants(&self.model, &self.seating), shader::entry(phase, self.iterations()));
+    /// The phases of each dispatch in a substep, with its pipeline.
+    fn compile<'a>(&mut self, phases: &'a [Phase]) -> Vec<(&'a [Phase], wgpu::ComputePipeline)> {
+        // All must fit the loops that one invocation is allowed.
+        let brief = self.seating.iterations >= 2 * MOST_ITERATIONS as usize && self.model.solids.len() <= FEW_SOLIDS;
+        let fused =
+            brief && self.seating.resident.is_some() && self.model.crowd.pairs == 0 && self.model.pieces.is_empty();
+        let pipeline = |phases: &'a [Phase]| {
+            let entry = shader::entry(phases, self.iterations());
+            let compiled = self.pipelines.entry(phases.to_vec()).or_insert_with(|| {
+                let constants = shader::constants(&self.model, &self.seating);
                 let source = [&self.kernels, &self.buffers.structs, &constants, &entry].map(String::as_str).concat();
-                let compiled = pipelines(&self.gpu, &[&Buffers::layout(&self.gpu)], source, &["main".into()]);
-                self.pipelines.extend(compiled.into_iter().map(|pipeline| (phase, pipeline)));
-            }
-        }
+                pipelines(&self.gpu, &[&Buffers::layout(&self.gpu)], source, &["main".into()]).remove(0)
+            });
+            (phases, compiled.clone())
+        };
+        phases.chunk_by(|_, _| fused).map(pipeline).collect()
     }
 
     pub fn advance(&mut self, phases: &[Phase], stride: &Stride) -> Result<()> {
-        self.compile(phases);
+        let plan = self.compile(phases);
         let largest = self.model.systems.iter().map(|system| system.node_count as usize).max().unwrap_or(0);
         let work = self.model.fixtures.len().max(ALONE * largest);
         let batch = ((WORK_IN_A_SUBMISSION / work) as u32).clamp(1, MOST_SUBSTEPS);
-        let Self { gpu, model, seating, buffers, bind_group, pipelines, watch, .. } = self;
+        let Self { gpu, model, seating, buffers, bind_group, watch, .. } = self;
         let (tiles, iterations) = ((model.fixtures.len() as u32).div_ceil(TILE), seating.iterations.max(1));
         for done in (0..stride.substeps).step_by(batch as usize) {
             let substeps = batch.min(stride.substeps - done);
@@ -99,20 +109,17 @@ impl Implicit {
             );
             watch.submit(gpu, &buffers.tally, |encoder| {
                 let mut pass = encoder.begin_compute_pass(&Default::default());
-                for (substep, &phase) in
-                    (0..substeps).flat_map(|substep| phases.iter().map(move |phase| (substep, phase)))
+                for (substep, (phases, pipeline)) in
+                    (0..substeps).flat_map(|substep| plan.iter().map(move |it| (substep, it)))
                 {
-                    pipelines
-                        .iter()
-                        .filter(|(its, _)| *its == phase)
-                        .for_each(|(_, pipeline)| pass.set_pipeline(pipeline));
-                    if !shader::takes_systems(phase) {
+                    pass.set_pipeline(pipeline);
+                    if !shader::takes_systems(phases) {
                         pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE, 0]);
                         pass.dispatch_workgroups(tiles.min(TILES_IN_A_ROW), tiles.div_ceil(TILES_IN_A_ROW), 1);
                         continue;
                     }
                     let dispatches =
-                        if let Phase::Solve(most) = phase { (most as usize).div_ceil(iterations) } else { 1 };
+                        if let [Phase::Solve(most)] = **phases { (most as usize).div_ceil(iterations) } else { 1 };
                     for (wave, systems) in (0..).zip(seating.waves.windows(2)) {
                         pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE, wave * CURSOR_STRIDE]);
                         (0..dispatches).for_each(|_| pass.dispatch_workgroups(systems[1] - systems[0], 1, 1));

@@ -71,33 +71,50 @@ pub fn constants(model: &Model, seating: &Seating) -> String {
                 .chain(&reals)
                 .map(|(name, value)| format!("const {name} = {:e}f;\n", *value as f32)),
         )
-        .chain([format!("const LOOKS_AT_LINES = {};\n", model.looks_at_lines())])
+        .chain([format!("const LOOKS_AT_LINES = {};\n", model.looks_at_lines()), room(seating)])
         .collect()
 }
 
-/// Whether a phase gives each system a workgroup, and not each node an invocation.
-pub fn takes_systems(phase: Phase) -> bool {
-    matches!(phase, Phase::Solve(_) | Phase::Finish)
+fn room(seating: &Seating) -> String {
+    let (declaration, memory) = match seating.resident {
+        Some(bytes) => (format!("var<workgroup> room: array<vec4f, {}>;", bytes / 16), "workgroup"),
+        None => ("@group(0) @binding(8) var<storage, read_write> room: array<vec4f>;".into(), "storage"),
+    };
+    format!("{declaration}\nfn room_barrier() {{ {memory}Barrier(); }}\n")
 }
 
-/// The entry point `main` for a phase. A solve does no more than `iterations` in one dispatch.
-pub fn entry(phase: Phase, iterations: u32) -> String {
-    let more = match phase {
-        Phase::Press { first } => format!(", {first}"),
-        Phase::Solve(most) => format!(", {}u", most.min(iterations)),
-        Phase::Steer | Phase::Predict | Phase::Prepare | Phase::Touch | Phase::Search | Phase::Finish => String::new(),
+/// Whether some phases give each system a workgroup, and not each node an invocation.
+pub fn takes_systems(phases: &[Phase]) -> bool {
+    phases.iter().any(|phase| matches!(phase, Phase::Solve(_) | Phase::Finish))
+}
+
+/// The entry point `main` for the phases of one dispatch. A solve does no more than `iterations` in it.
+pub fn entry(phases: &[Phase], iterations: u32) -> String {
+    let call = |&phase: &Phase| match phase {
+        Phase::Press { first } => format!("press(node, {first});"),
+        Phase::Solve(most) => format!("solve(index, lane, {}u);", most.min(iterations)),
+        Phase::Finish => "finish(index, lane);".into(),
+        Phase::Steer | Phase::Predict | Phase::Prepare | Phase::Touch | Phase::Search => {
+            format!("{}(node);", phase.name())
+        }
     };
-    let (name, inputs) =
-        (phase.name(), "@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32");
-    if takes_systems(phase) {
+    let inputs = "@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32";
+    if takes_systems(phases) {
+        let of_system = |phase: &Phase| match takes_systems(&[*phase]) {
+            true => call(phase),
+            false => format!("for (var node = first + lane; node < end; node += CREW) {{ {} }}", call(phase)),
+        };
         return format!(
-            "@compute @workgroup_size(CREW) fn main({inputs}) {{ {name}(tables.waves[wave.x] + group.x, lane{more}); }}"
+            "@compute @workgroup_size(CREW) fn main({inputs}) {{ let index = tables.waves[wave.x] + group.x; \
+             let first = tables.systems[index].first_node; let end = first + tables.systems[index].node_count; {} }}",
+            Vec::from_iter(phases.iter().map(of_system)).join(" storageBarrier(); ")
         );
     }
     format!(
         "@compute @workgroup_size({TILE}) fn main({inputs}) {{ \
          let node = (group.y * {TILES_IN_A_ROW}u + group.x) * {TILE}u + lane; \
-         if node < arrayLength(&fixtures) {{ {name}(node{more}); }} }}"
+         if node < arrayLength(&fixtures) {{ {} }} }}",
+        call(&phases[0])
     )
 }
 

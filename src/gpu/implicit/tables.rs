@@ -3,15 +3,20 @@
 use crate::error::{Error, Result};
 use crate::gpu::arrays::{Arrays, MOST_SUBSTEPS};
 use crate::gpu::shader::LOOP_BUDGET;
-use crate::model::implicit::Model;
 use crate::model::implicit::layout::*;
+use crate::model::implicit::{Model, Sparsity};
 use crate::model::layout::NONE;
 
 /// In bytes. Systems whose matrices need more take turns, in waves.
 const ROOM: u64 = 1 << 27;
 
+/// The workgroup memory that is not for the matrix, in bytes: for each invocation, and besides.
+const BESIDE_THE_MATRIX: [u64; 2] = [16, 256];
+
 /// How the systems share the device.
 pub struct Seating {
+    /// The bytes of the largest matrix, if a workgroup's own memory holds that.
+    pub resident: Option<u64>,
     /// The invocations that solve one system.
     pub crew: u32,
     /// The first system of each wave, and then their count.
@@ -32,10 +37,20 @@ pub struct Seating {
 impl Seating {
     pub fn new(model: &Model, limits: &wgpu::Limits) -> Result<Self> {
         let largest = model.systems.iter().map(|system| system.node_count).max().unwrap_or(1);
+        let bytes_of = |sparsity: &Sparsity| 16 * (sparsity.rows.len() + 4 * sparsity.columns.len()) as u64;
+        let crew = (largest / 2).next_power_of_two().clamp(32, 256);
+        let spare = u64::from(limits.max_compute_workgroup_storage_size)
+            .saturating_sub(BESIDE_THE_MATRIX[0] * u64::from(crew) + BESIDE_THE_MATRIX[1]);
         let mut seating = Self {
-            crew: (largest / 2).next_power_of_two().clamp(32, 256),
+            resident: model
+                .patterns
+                .iter()
+                .map(|(_, sparsity)| bytes_of(sparsity))
+                .max()
+                .filter(|&bytes| bytes <= spare),
+            crew,
             waves: vec![0],
-            room_bytes: 0,
+            room_bytes: 16,
             iterations: usize::MAX,
             systems: Vec::new(),
             order: Vec::new(),
@@ -49,8 +64,7 @@ impl Seating {
             (0..model.patterns.len()).map(|pattern| seating.add_pattern(model, pattern)).collect();
         let (most, mut room) = (limits.max_storage_buffer_binding_size, 0);
         for (index, &pattern) in (0..).zip(&model.pattern_of) {
-            let sparsity = &model.patterns[pattern].1;
-            let bytes = 16 * (sparsity.rows.len() + 4 * sparsity.columns.len()) as u64;
+            let bytes = if seating.resident.is_some() { 0 } else { bytes_of(&model.patterns[pattern].1) };
             if bytes > most {
                 let (needed, most) = (bytes.div_ceil(1_000_000), most / 1_000_000);
                 return Err(Error::TooLarge(format!(
@@ -58,7 +72,7 @@ impl Seating {
                 )));
             }
             let full = index - seating.waves[seating.waves.len() - 1] == limits.max_compute_workgroups_per_dimension;
-            if room > 0 && (full || room + bytes > ROOM.min(most)) {
+            if full || (room > 0 && room + bytes > ROOM.min(most)) {
                 seating.waves.push(index);
                 room = 0;
             }

@@ -76,7 +76,7 @@ pub struct Buffers {
     pub tables: wgpu::Buffer,
     pub tally: wgpu::Buffer,
     cursors: wgpu::Buffer,
-    beads: wgpu::Buffer,
+    pub beads: wgpu::Buffer,
     steps: wgpu::Buffer,
     scratch: wgpu::Buffer,
     transfer: wgpu::Buffer,
@@ -97,6 +97,9 @@ fn tables(model: &Model) -> Arrays {
     tables.add("air", "Air", &[model.air]);
     tables.add("gusts", "Gust", &model.gusts);
     tables.add("tethers", "Tether", model.tethers.as_flattened());
+    tables.add("panels", "Panel", &model.panels.panels);
+    tables.add("rows", "u32", &model.panels.rows);
+    tables.add("stitches", "Stitch", &model.panels.stitches);
     tables.add("facets", "Facet", &crowd.facets);
     tables.add("needs", "Needs", &crowd.needs);
     tables.add("skins", "Skin", &crowd.skins);
@@ -124,7 +127,10 @@ impl Buffers {
         let storage = |label: &str, size: usize| gpu.storage(label, size as u64, Usage::empty());
         let buffers = Self {
             beads: storage("particles' states", beads * size_of::<Bead>())?,
-            steps: storage("particles' steps", beads * size_of::<Vec4>())?,
+            steps: storage(
+                "particles' steps",
+                if model.panels.panels.is_empty() { beads } else { 1 } * size_of::<Vec4>(),
+            )?,
             positions: gpu.storage("particles' positions", (beads * size_of::<Vec4>()) as u64, Usage::VERTEX)?,
             tables: storage("scene's tables", tables.bytes.len())?,
             scratch: storage("pairs and their trees", scratch.size as usize)?,
@@ -155,9 +161,11 @@ impl Buffers {
         [&self.positions, &self.beads, &self.steps, &self.tables, &self.scratch, &self.tally]
     }
 
-    pub fn bind(&self, gpu: &Gpu) -> wgpu::BindGroup {
+    /// With these for the positions and the beads.
+    pub fn bind(&self, gpu: &Gpu, state: [&wgpu::Buffer; 2]) -> wgpu::BindGroup {
         let cursor = wgpu::BufferBinding { buffer: &self.cursors, offset: 0, size: NonZeroU64::new(CURSOR_SIZE) };
-        let stored = self.stored().map(wgpu::Buffer::as_entire_buffer_binding);
+        let stored =
+            state.into_iter().chain(self.stored().into_iter().skip(2)).map(wgpu::Buffer::as_entire_buffer_binding);
         gpu.bind_buffers(&Self::layout(gpu), [self.params.as_entire_buffer_binding(), cursor].into_iter().chain(stored))
     }
 
@@ -175,7 +183,9 @@ impl Buffers {
     pub async fn read(&self, gpu: &Gpu, roster: &Roster, state: &mut State) -> Result<()> {
         let positions: Vec<Vec4> = gpu.download(&self.transfer, &self.positions, 0, roster.particles()).await?;
         let beads: Vec<Bead> = gpu.download(&self.transfer, &self.beads, 0, roster.particles()).await?;
-        positions.into_iter().zip(&beads).for_each(|(position, bead)| state.push(roster.unpack(position, bead)));
+        for (position, bead) in positions.into_iter().zip(&beads) {
+            state.push(roster.unpack([position.truncate(), bead.remainder, bead.velocity]));
+        }
         Cart::store(&gpu.download(&self.transfer, &self.scratch, self.carts, roster.carts).await?, state);
         let parted: Vec<u32> = gpu.download(&self.transfer, &self.scratch, 0, roster.partable).await?;
         state.set_parted(roster.lines, parted.into_iter().map(|flag| flag != 0));

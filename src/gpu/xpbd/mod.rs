@@ -1,7 +1,10 @@
 //! The `xpbd` solver on a device: a dispatch for each colour, and none whose size the host must wait to learn.
 
 mod buffers;
+mod panels;
 mod shader;
+
+use std::collections::HashMap;
 
 use bytemuck::Pod;
 
@@ -19,10 +22,12 @@ use crate::schedule::{Runaway, Stride, Sweep};
 use crate::state::State;
 use crate::weave::Batch;
 use buffers::{Buffers, Rows};
+use panels::Panels;
 use shader::{Kernel, Over, TILE, TILES_IN_A_ROW};
 
 /// Bead-substeps in one submission, or facet-substeps. Drivers reset a GPU that is busy for about 2 s.
 const WORK_IN_A_SUBMISSION: usize = 1 << 22;
+const PANEL_WORK_IN_A_SUBMISSION: usize = 1 << 25;
 /// A bead's search for solids must fit the loops that a device allows.
 const MOST_SOLIDS: usize = 10_000;
 
@@ -32,9 +37,10 @@ pub struct Xpbd {
     buffers: Buffers,
     bind_group: wgpu::BindGroup,
     lists: Lists,
-    /// All of the WGSL but an entry point.
+    panels: Option<Panels>,
+    /// All of the WGSL but its ending, by which the pipelines are kept.
     source: String,
-    pipelines: Vec<(Kernel, wgpu::ComputePipeline)>,
+    pipelines: HashMap<String, wgpu::ComputePipeline>,
     watch: Watch,
 }
 
@@ -87,8 +93,13 @@ impl Xpbd {
         gpu.check_binding("particles' states", 32 * scene.particle_count() as u64)?;
         let model = Model::new(scene, h);
         let buffers = Buffers::new(&gpu, &model)?;
-        let source =
-            [shader::KERNELS, &buffers.structs, &shader::constants(&model, buffers.room, gpu.is_software())].concat();
+        let panels = Some(&model.panels.panels).filter(|panels| !panels.is_empty());
+        let panels = panels.map(|panels| Panels::new(&gpu, &buffers, panels)).transpose()?;
+        let (tiled, constants) = (
+            panels.as_ref().map_or("", |_| shader::PANELS),
+            shader::constants(&model, buffers.room, gpu.is_software()),
+        );
+        let source = [shader::KERNELS, tiled, &buffers.structs, &constants].concat();
         let levels = |levels: Vec<Vec<u32>>| levels.into_iter().map(|rows| Batch { rows, needs: Vec::new() }).collect();
         let lists = Lists {
             seekers: model.crowd.seekers(),
@@ -102,28 +113,44 @@ impl Xpbd {
             still: upload(&gpu, levels(model.crowd.still))?,
             none: Rows::new(&gpu, &[0_u32], &[])?,
         };
-        let (bind_group, watch) = (buffers.bind(&gpu), Watch::new(&gpu)?);
-        Ok(Self { gpu, roster: model.roster, buffers, bind_group, lists, source, pipelines: Vec::new(), watch })
+        let (bind_group, watch) = (buffers.bind(&gpu, [&buffers.positions, &buffers.beads]), Watch::new(&gpu)?);
+        Ok(Self {
+            gpu,
+            roster: model.roster,
+            buffers,
+            bind_group,
+            lists,
+            panels,
+            source,
+            pipelines: HashMap::new(),
+            watch,
+        })
     }
 
-    fn pipeline(&mut self, kernel: Kernel) -> wgpu::ComputePipeline {
-        if let Some((_, pipeline)) = self.pipelines.iter().find(|(compiled, _)| *compiled == kernel) {
-            return pipeline.clone();
-        }
-        let (layouts, source) =
-            ([&Buffers::layout(&self.gpu), &Rows::layout(&self.gpu)], self.source.clone() + &shader::entry(kernel));
-        let pipeline = pipelines(&self.gpu, &layouts, source, &["main".into()]).remove(0);
-        self.pipelines.push((kernel, pipeline.clone()));
-        pipeline
+    fn pipeline(&mut self, ending: String) -> wgpu::ComputePipeline {
+        let compile = |ending: &String| {
+            let second = if self.panels.is_some() { Panels::layout(&self.gpu) } else { Rows::layout(&self.gpu) };
+            pipelines(
+                &self.gpu,
+                &[&Buffers::layout(&self.gpu), &second],
+                self.source.clone() + ending,
+                &["main".into()],
+            )
+            .remove(0)
+        };
+        self.pipelines.entry(ending).or_insert_with_key(compile).clone()
     }
 
     pub fn advance(&mut self, sweeps: &[Sweep], stride: &Stride) -> Result<()> {
         let mut kernels: Vec<Kernel> = sweeps.iter().copied().flat_map(shader::kernels).copied().collect();
-        kernels.retain(|kernel| !self.lists.dispatches(kernel.1).is_empty());
-        let pipelines: Vec<_> = kernels.iter().map(|&kernel| self.pipeline(kernel)).collect();
-        let Self { gpu, roster, buffers, bind_group, lists, watch, .. } = self;
+        kernels.retain(|kernel| self.panels.is_none() && !self.lists.dispatches(kernel.1).is_empty());
+        let endings =
+            kernels.iter().copied().map(shader::entry).chain(self.panels.is_some().then(|| shader::switches(sweeps)));
+        let pipelines: Vec<_> = endings.map(|ending| self.pipeline(ending)).collect();
+        let Self { gpu, roster, buffers, bind_group, lists, panels, watch, .. } = self;
         let plan: Vec<_> = pipelines.iter().zip(kernels.iter().map(|kernel| lists.dispatches(kernel.1))).collect();
-        let batch = ((WORK_IN_A_SUBMISSION / lists.beads.max(lists.seekers)) as u32).clamp(1, MOST_SUBSTEPS);
+        let most = if panels.is_some() { PANEL_WORK_IN_A_SUBMISSION } else { WORK_IN_A_SUBMISSION };
+        let batch = ((most / lists.beads.max(lists.seekers)) as u32).clamp(1, MOST_SUBSTEPS);
         gpu.write(&buffers.params, 0, &[Params::new(stride)]);
         for done in (0..stride.substeps).step_by(batch as usize) {
             let substeps = batch.min(stride.substeps - done);
@@ -133,6 +160,9 @@ impl Xpbd {
                 &roster.script.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps),
             );
             watch.submit(gpu, &buffers.tally, |encoder| {
+                if let Some(panels) = panels {
+                    return panels.record(encoder, &pipelines[0], buffers, substeps);
+                }
                 let mut pass = encoder.begin_compute_pass(&Default::default());
                 for substep in 0..substeps {
                     pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE]);
@@ -158,7 +188,7 @@ impl Xpbd {
     pub async fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
         self.buffers.load(&self.gpu, &self.roster, state, &state.parted(scene));
         if !self.lists.still.is_empty() {
-            let [anchor, fit] = [shader::ANCHOR, shader::FIT].map(|kernel| self.pipeline(kernel));
+            let [anchor, fit] = [shader::ANCHOR, shader::FIT].map(|kernel| self.pipeline(shader::entry(kernel)));
             self.gpu.submit(|encoder| {
                 let mut pass = encoder.begin_compute_pass(&Default::default());
                 pass.set_bind_group(0, &self.bind_group, &[0]);
@@ -184,7 +214,7 @@ impl Xpbd {
     pub fn memory(&self) -> usize {
         let Lists { sails, patches, threads, moving, still, .. } = &self.lists;
         let rows: usize = [sails, patches, threads, moving, still].into_iter().flatten().map(Rows::memory).sum();
-        rows + self.buffers.memory() + self.roster.memory()
+        rows + self.panels.as_ref().map_or(0, Panels::memory) + self.buffers.memory() + self.roster.memory()
     }
 
     /// Rewrites a piece of the kernels, to show that `verify` notices.

@@ -22,6 +22,10 @@ pub const KERNELS: &str = concat!(
     include_str!("../../../shaders/xpbd/track.wgsl"),
 );
 
+pub const PANELS: &str = include_str!("../../../shaders/xpbd/panels.wgsl");
+/// The invocations along each side of a panel's tile.
+pub const SIDE: u32 = 16;
+
 /// The invocations in a workgroup, and the most workgroups in a row.
 pub const TILE: u32 = 64;
 pub const TILES_IN_A_ROW: u32 = 1024;
@@ -79,6 +83,7 @@ pub fn constants(model: &Model, room: Room, is_software: bool) -> String {
         ("MOST_VISITS", if is_software { LOOP_BUDGET as u32 } else { NONE }),
         ("NONE", NONE),
         ("PULL_ONLY", PULL_ONLY),
+        ("SIDE", SIDE),
         ("SOFT", SOFT),
         ("WINCH_SHIFT", WINCH_SHIFT),
     ];
@@ -101,12 +106,24 @@ pub fn constants(model: &Model, room: Room, is_software: bool) -> String {
     let reals =
         tuning::SHARED_REALS.into_iter().chain([("SLACK", slack), ("SHORTEST_SQUARED", SHORTEST_SQUARED.into())]);
     let soft = model.threads.iter().flat_map(|batch| &batch.rows).any(|thread| thread.kind & SOFT != 0);
-    let switches = [("CAN_PART", model.roster.partable > 0), ("HAS_SOFT_THREADS", soft)];
+    let has_panel = |soft: u32| model.panels.panels.iter().any(|panel| panel.soft == soft);
+    let switches = [
+        ("CAN_PART", model.roster.partable > 0),
+        ("HAS_SOFT_THREADS", soft || has_panel(1)),
+        ("HAS_STIFF_THREADS", has_panel(0)),
+        ("HAS_TETHERS", !model.tethers.is_empty()),
+    ];
     let words = words.into_iter().chain(counts.map(|(name, count)| (name, count as u32)));
     (words.map(|(name, word)| format!("const {name} = {word}u;\n")))
         .chain(reals.map(|(name, value)| format!("const {name} = {:e}f;\n", value as f32)))
         .chain(switches.map(|(name, on)| format!("const {name} = {on};\n")))
         .collect()
+}
+
+/// Which sweeps the panels' one kernel does.
+pub fn switches(sweeps: &[Sweep]) -> String {
+    let all = [Sweep::Blow, Sweep::Flex, Sweep::Pull, Sweep::Tether, Sweep::Touch];
+    all.map(|sweep| format!("const {} = {};\n", sweep.name().to_uppercase(), sweeps.contains(&sweep))).concat()
 }
 
 /// The entry point `main` for a kernel.

@@ -2,7 +2,7 @@
 //!
 //! Those that share a name with one in `weave` or `scene` are explained there.
 
-use glam::{Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 
 use crate::model::layout::shared_with_shaders;
 
@@ -50,6 +50,31 @@ shared_with_shaders! {
         beads: [u32; 3],
         /// A segment's width, if the last two beads are one; or else a triangle's `apex_share`.
         measure: f32,
+    }
+
+    /// A grid that needs no lists.
+    struct Panel {
+        /// The rest lengths of its threads along a row and down, and the skew of a cell at rest.
+        rest: Vec3,
+        /// Whether its threads are all soft; else none is.
+        soft: u32,
+        counts: [u32; 2],
+        /// Its first bead, and its first place among all panels' rows.
+        first: u32,
+        first_row: u32,
+    }
+
+    /// The constants at one particle of a panel. Stiffnesses are times h².
+    struct Stitch {
+        /// Of the bends along the row and down that are centred on it, and of the twist of the cell that starts at it.
+        /// They act on differences of edges, so the squares of their weights are in them.
+        bending: Vec3,
+        shear: f32,
+        lag: Vec3,
+        inverse_mass: f32,
+        /// Of the two threads that start at it: a soft one's stiffness, or the mass that a stiff one corrects.
+        pull: Vec2,
+        damping: Vec2,
     }
 
     struct Tether {

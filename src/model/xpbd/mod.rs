@@ -2,6 +2,7 @@
 
 mod crowd;
 pub mod layout;
+mod panels;
 
 use glam::{DVec3, Vec3, Vec4};
 
@@ -14,6 +15,7 @@ use crate::state::{Sample, State};
 use crate::weave::{self, Batch, Ghosts, Weave};
 pub use crowd::Crowd;
 use layout::*;
+use panels::Panels;
 
 /// What the host needs in order to move a state in and out, and to cue a substep.
 pub struct Roster {
@@ -31,6 +33,8 @@ pub struct Roster {
 
 pub struct Model {
     pub roster: Roster,
+    pub panels: Panels,
+    /// These three are empty if there are panels.
     pub threads: Vec<Batch<Thread>>,
     pub patches: Vec<Batch<Patch>>,
     pub sails: Vec<Batch<Sail>>,
@@ -65,11 +69,19 @@ impl Model {
             phase: (gust.phase + gust.wave.dot(origin)).fract() as f32,
         };
         let fixture = |bead: &weave::Bead| (bead.inverse_mass as f32, bead.radius as f32, or_none(bead.cue));
+        let panels = Panels::new(scene, h);
+        let (patches, threads, sails) = if panels.is_some() {
+            Default::default()
+        } else {
+            let threads = weave.threads(|thread| pack_thread(&thread, &weave.beads, h));
+            (weave.patches(|patch| pack_patch(&patch, h)), threads, weave.sails(sail))
+        };
         Self {
+            panels: panels.unwrap_or_default(),
             tethers,
-            patches: weave.patches(|patch| pack_patch(&patch, h)),
-            threads: weave.threads(|thread| pack_thread(&thread, &weave.beads, h)),
-            sails: weave.sails(sail),
+            patches,
+            threads,
+            sails,
             solids: solids(scene, &weave.script, origin),
             attractors: attractors(scene, origin),
             pieces: pieces(scene, origin),
@@ -90,12 +102,12 @@ impl Model {
 
     pub fn memory(&self) -> usize {
         let batches = Batch::bytes(&self.threads) + Batch::bytes(&self.patches) + Batch::bytes(&self.sails);
-        batches + size_of_val(&self.tethers[..]) + self.crowd.memory() + self.roster.memory()
+        batches + size_of_val(&self.tethers[..]) + self.panels.memory() + self.crowd.memory() + self.roster.memory()
     }
 }
 
 fn pack_thread(
-    &weave::Thread { line, number, soft, strength, winch }: &weave::Thread,
+    &weave::Thread { line, number, soft, strength, winch, .. }: &weave::Thread,
     beads: &[weave::Bead],
     h: f64,
 ) -> Thread {
@@ -146,6 +158,18 @@ impl Roster {
         self.fixtures.len()
     }
 
+    pub fn moves(&self, bead: usize) -> bool {
+        self.fixtures[bead].0 > 0.0
+    }
+
+    pub fn radius(&self, bead: usize) -> f32 {
+        self.fixtures[bead].1
+    }
+
+    pub fn cue(&self, bead: usize) -> u32 {
+        self.fixtures[bead].2
+    }
+
     pub fn particles(&self) -> usize {
         self.fixtures.len() - self.ghosts.0.len()
     }
@@ -158,9 +182,9 @@ impl Roster {
         })
     }
 
-    pub fn unpack(&self, position: Vec4, bead: &Bead) -> Sample {
-        let position = self.origin + position.truncate().as_dvec3() + bead.remainder.as_dvec3();
-        Sample { position, velocity: bead.velocity.as_dvec3(), piece: None }
+    pub fn unpack(&self, [position, remainder, velocity]: [Vec3; 3]) -> Sample {
+        let position = self.origin + position.as_dvec3() + remainder.as_dvec3();
+        Sample { position, velocity: velocity.as_dvec3(), piece: None }
     }
 
     pub fn memory(&self) -> usize {

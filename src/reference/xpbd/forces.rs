@@ -70,7 +70,7 @@ impl Xpbd {
 
     pub(super) fn pull(&mut self, Moment { stride, cues, .. }: &Moment) {
         let h = stride.h;
-        for &Thread { line, number, soft, strength, winch } in self.threads.iter().flat_map(|batch| &batch.rows) {
+        for &Thread { line, number, soft, strength, winch, .. } in self.threads.iter().flat_map(|batch| &batch.rows) {
             if self.parted.get(number) == Some(&true) {
                 continue;
             }

@@ -107,7 +107,7 @@ impl Xpbd {
                     Sweep::Pull => self.pull(&moment),
                     Sweep::Tether => self.tether(),
                     Sweep::Touch => self.touch(&moment),
-                    Sweep::Meet => self.meet(stride.h),
+                    Sweep::Meet => self.meet(stride),
                     Sweep::Press(hard) => self.press(if *hard { OVERSHOOT } else { 1.0 }),
                     Sweep::Guide => self.guide(),
                     Sweep::Guard => self.guard(),

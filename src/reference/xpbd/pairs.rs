@@ -1,13 +1,16 @@
 //! Facets against facets.
 
+use std::cmp::Ordering;
+
 use glam::DVec3;
 
 use super::nearest::Corners;
 use super::search::{Couple, Neighbourhood};
 use super::touch::correction;
 use super::{Point, Xpbd, is_whole};
+use crate::schedule::Stride;
 use crate::weave::Crowd;
-use crate::weave::tuning::{BAND, EASING, FLOOR, FROZEN, KIN, TILT, TOUCHING};
+use crate::weave::tuning::{BAND, BLUR, EASING, FLOOR, FROZEN, KIN, LEAN, TILT, TOUCHING};
 
 #[derive(Clone, Copy)]
 pub struct Pair {
@@ -16,6 +19,8 @@ pub struct Pair {
     /// From the second facet toward the first at the start, and their distance then.
     normal: DVec3,
     gap: f64,
+    /// Whether they are too close for that to mean anything. Only a start can put them so, and the guard cannot help.
+    touching: bool,
     /// The distance to keep.
     target: f64,
     friction: f64,
@@ -73,17 +78,18 @@ impl Pair {
 }
 
 impl Xpbd {
-    pub(super) fn meet(&mut self, h: f64) {
+    pub(super) fn meet(&mut self, stride: &Stride) {
         let Some(crowd) = &self.crowd else { return };
         if !self.neighbourhood.holds(&self.points) {
             self.neighbourhood = Neighbourhood::new(crowd, &self.points);
         }
         let pairs: Vec<Pair> =
-            self.neighbourhood.couples.iter().filter_map(|couple| self.pair(crowd, couple, h)).collect();
+            self.neighbourhood.couples.iter().filter_map(|couple| self.pair(crowd, couple, stride)).collect();
         let contact = |&pair: &Pair| {
             let (end, weights) = (pair.end(&self.points), pair.end(&self.points).nearest());
             let between = end.sum(weights);
-            let apart = between.length() > TOUCHING * crowd.slack && pair.separation(&end, between) > 0.0;
+            let apart =
+                !pair.touching && between.length() > TOUCHING * crowd.slack && pair.separation(&end, between) > 0.0;
             let normal = if apart { between.normalize() } else { pair.normal };
             (between.dot(normal) < pair.target + BAND * crowd.slack).then_some(Contact { pair, weights, normal })
         };
@@ -91,26 +97,38 @@ impl Xpbd {
         self.pairs = pairs;
     }
 
-    fn pair(&self, crowd: &Crowd, &Couple { facets, beads, split, at_first }: &Couple, h: f64) -> Option<Pair> {
+    fn pair(
+        &self,
+        crowd: &Crowd,
+        &Couple { facets, beads, split, at_first }: &Couple,
+        stride: &Stride,
+    ) -> Option<Pair> {
         let [a, b] = facets.map(|facet| crowd.skins[crowd.facets[facet].skin]);
         let (start, thickness) =
             (Corners { points: beads.map(|bead| self.points[bead].position), split }, a.radius + b.radius);
         let (weights, steps) = (start.nearest(), Corners { points: beads.map(|bead| self.points[bead].step), split });
-        let (gap, touching) = (start.sum(weights).length(), TOUCHING * crowd.slack);
-        let normal = if gap > touching { start.sum(weights) / gap } else { start.square(-steps.sum(weights)) };
+        let size = start.points.iter().map(|point| point.distance(start.points[0])).fold(0.0, f64::max);
+        let (gap, blur) = (start.sum(weights).length(), TOUCHING * crowd.slack + BLUR * size);
+        let up = DVec3::from(LEAN) - stride.gravity.normalize_or_zero();
+        let normal = match a.body.cmp(&b.body) {
+            _ if gap > blur => start.sum(weights) / gap,
+            Ordering::Equal => start.square(-steps.sum(weights)),
+            Ordering::Greater => start.square(up),
+            Ordering::Less => start.square(-up),
+        };
         let out_of_reach = gap + steps.clearance(normal).min(0.0) > thickness + 2.0 * crowd.slack;
         if out_of_reach || !facets.iter().all(|&facet| is_whole(&crowd.needs, facet, &self.parted)) {
             return None;
         }
         let target = match a.body == b.body {
-            true if at_first <= touching => return None,
+            true if at_first <= TOUCHING * crowd.slack => return None,
             true => thickness.min(KIN * at_first),
-            false if at_first < thickness => thickness.min(gap + thickness * h / EASING),
+            false if at_first < thickness => thickness.min((gap + thickness * stride.h / EASING).max(4.0 * blur)),
             false => thickness,
         };
         let of_collider = [a, b].into_iter().find(|skin| skin.body.is_none());
         let friction = of_collider.map_or(a.friction.midpoint(b.friction), |skin| skin.friction);
-        Some(Pair { beads, start, normal, gap, target, friction })
+        Some(Pair { beads, start, normal, gap, touching: gap <= blur, target, friction })
     }
 
     /// All contacts push at once. Each takes a particle to be as light as its share of the depths there, so that
@@ -146,14 +164,14 @@ impl Xpbd {
             let end = pair.end(&self.points);
             end.clearance(pair.normal) < pair.floor() && pair.separation(&end, end.gap()) < pair.floor()
         };
-        if !self.pairs.iter().any(fails) {
+        if !self.pairs.iter().any(|pair| !pair.touching && fails(pair)) {
             return;
         }
         // With no step longer than a slack, pairs that are further apart than two are safe.
         let within_slack =
             |point: &Point| if point.moves() { (crowd.slack / point.step.length()).min(1.0) } else { 1.0 };
         let mut allowed: Vec<f64> = self.points.iter().map(within_slack).collect();
-        for pair in self.pairs.iter().filter(|pair| pair.gap < pair.target + 2.0 * crowd.slack) {
+        for pair in self.pairs.iter().filter(|pair| !pair.touching && pair.gap < pair.target + 2.0 * crowd.slack) {
             for (bead, share) in pair.beads.into_iter().zip(pair.allowed(pair.beads.map(|bead| &self.points[bead]))) {
                 allowed[bead] = allowed[bead].min(share);
             }

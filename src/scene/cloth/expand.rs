@@ -116,11 +116,11 @@ impl Cloth {
         }
     }
 
-    /// The area that a particle stands for, in m².
-    fn share(&self, index: usize) -> f64 {
+    /// Each particle's point, and the area that it stands for, in m².
+    fn sites(&self) -> Each<'_, (DVec3, f64)> {
         match &self.shape {
-            Shape::Grid(grid) => grid.share(index),
-            Shape::Mesh(sheet) => sheet.shares[index],
+            Shape::Grid(grid) => Box::new(grid.sites()),
+            Shape::Mesh(sheet) => Box::new(sheet.vertices.iter().copied().zip(sheet.shares.iter().copied())),
         }
     }
 
@@ -147,6 +147,21 @@ impl Cloth {
         matches!(self.shape, Shape::Grid(_))
     }
 
+    /// For a grid that has threads and patches and never parts: its counts, and the two edges of a cell.
+    pub(crate) fn plain_grid(&self) -> Option<([usize; 2], [DVec3; 2])> {
+        let Shape::Grid(grid) = self.shape else { return None };
+        let plain = self.springs.is_none() && !self.as_springs && !self.can_part();
+        plain.then(|| (grid.counts, [grid.cell(0), grid.cell(1)]))
+    }
+
+    /// A grid of the same cells with other rows. Each says which of its particles are pinned.
+    pub(crate) fn with_rows(&self, rows: &[&[bool]]) -> Self {
+        let Shape::Grid(mut grid) = self.shape else { return self.clone() };
+        (grid.edges[1], grid.counts[1]) = (grid.cell(1) * (rows.len() - 1) as f64, rows.len());
+        let pins = (0..).zip(rows.concat()).filter_map(|(index, pinned)| pinned.then_some(index)).collect();
+        Self { shape: Shape::Grid(grid), pins, regions: Vec::new(), moves: Vec::new(), ..self.clone() }
+    }
+
     /// The same grid with about `growth` times as many particles, and its pins at the nearest of them.
     pub(crate) fn refined(&self, growth: f64) -> Self {
         let Shape::Grid(grid) = self.shape else { return self.clone() };
@@ -168,22 +183,27 @@ impl Cloth {
         if let Shape::Mesh(sheet) = &self.shape { &sheet.repairs } else { &[] }
     }
 
-    pub(super) fn is_within(&self, index: usize, [from, to]: [DVec3; 2]) -> bool {
-        let point = self.point(index);
-        point.distance(point.clamp(from.min(to), from.max(to))) <= TYPED * self.spacing()
+    /// The particles that start in a box.
+    pub(super) fn within(&self, [from, to]: [DVec3; 2]) -> impl Iterator<Item = usize> {
+        let margin = TYPED * self.spacing();
+        let [low, high] = [from.min(to) - margin, from.max(to) + margin];
+        let near: Each<usize> = match self.shape {
+            Shape::Grid(grid) => Box::new(grid.rows_near([low, high]).flatten()),
+            Shape::Mesh(_) => Box::new(0..self.particle_count()),
+        };
+        near.filter(move |&index| self.point(index) == self.point(index).clamp(low, high))
     }
 
-    fn pinned_by_index(&self) -> impl Iterator<Item = usize> {
-        let moved = self.moves.iter().map(|(index, _)| index);
-        self.pins.iter().chain(moved).filter_map(|&index| self.resolve("", index).ok())
-    }
-
-    fn is_held_by_place(&self, index: usize) -> bool {
-        self.share(index) == 0.0 || self.regions.iter().any(|&region| self.is_within(index, region))
-    }
-
-    pub(crate) fn is_held(&self, index: usize) -> bool {
-        self.is_held_by_place(index) || self.pinned_by_index().any(|pin| pin == index)
+    /// For each particle, whether it is pinned or in no face.
+    pub(crate) fn held(&self) -> Vec<bool> {
+        let mut held = match &self.shape {
+            Shape::Grid(_) => vec![false; self.particle_count()],
+            Shape::Mesh(sheet) => sheet.shares.iter().map(|&share| share == 0.0).collect(),
+        };
+        let named = self.pins.iter().chain(self.moves.iter().map(|(index, _)| index));
+        let placed = self.regions.iter().flat_map(|&region| self.within(region));
+        named.filter_map(|&index| self.resolve("", index).ok()).chain(placed).for_each(|index| held[index] = true);
+        held
     }
 
     pub(crate) fn path_of(&self, particle: usize) -> Option<usize> {
@@ -191,16 +211,12 @@ impl Cloth {
     }
 
     pub(crate) fn bodies(&self) -> impl Iterator<Item = Body> {
-        let mut pinned = vec![false; self.particle_count()];
-        self.pinned_by_index().for_each(|index| pinned[index] = true);
-        pinned.into_iter().enumerate().map(|(index, pinned)| Body {
-            position: self.point(index),
-            mass: match self.weight {
-                Some(Weight::PerParticle(mass)) => mass,
-                _ => self.density() * self.share(index),
-            },
+        let density = self.density();
+        self.sites().zip(self.held()).map(move |((position, share), fixed)| Body {
+            mass: if let Some(Weight::PerParticle(mass)) = self.weight { mass } else { density * share },
             radius: self.thickness / 2.0,
-            fixed: pinned || self.is_held_by_place(index),
+            position,
+            fixed,
             ..Body::default()
         })
     }

@@ -1,5 +1,8 @@
 //! The geometry of a grid, worked out on demand so that millions of particles need no storage.
 
+use std::ops::Range;
+use std::rc::Rc;
+
 use glam::DVec3;
 
 use super::expand::{Rim, Stencil, Thread, Triangle};
@@ -13,7 +16,7 @@ pub struct Grid {
 
 impl Grid {
     /// The way from a particle to the next along one edge.
-    fn cell(&self, axis: usize) -> DVec3 {
+    pub fn cell(&self, axis: usize) -> DVec3 {
         self.edges[axis] / (self.counts[axis] - 1) as f64
     }
 
@@ -39,8 +42,27 @@ impl Grid {
         if self.place(index)[axis].is_multiple_of(self.counts[axis] - 1) { 0.5 } else { 1.0 }
     }
 
-    pub fn share(&self, index: usize) -> f64 {
-        self.cell_area() * self.width(index, 0) * self.width(index, 1)
+    /// Each particle's point and share, without a division for each.
+    pub fn sites(self) -> impl Iterator<Item = (DVec3, f64)> {
+        let along = |axis: usize| {
+            let (stride, last) = ([1, self.counts[0]][axis], (self.counts[axis] - 1) as f64);
+            Vec::from_iter(
+                (0..self.counts[axis]).map(|at| (self.edges[axis] * (at as f64 / last), self.width(at * stride, axis))),
+            )
+        };
+        let (columns, area) = (Rc::new(along(0)), self.cell_area());
+        along(1).into_iter().flat_map(move |(down, height)| {
+            let columns = columns.clone();
+            (0..columns.len()).map(move |at| (self.corner + columns[at].0 + down, area * columns[at].1 * height))
+        })
+    }
+
+    /// The rows that may have particles in a box.
+    pub fn rows_near(self, [low, high]: [DVec3; 2]) -> impl Iterator<Item = Range<usize>> {
+        (0..self.counts[1]).map(move |row| row * self.counts[0]..(row + 1) * self.counts[0]).filter(move |row| {
+            let [first, last] = [row.start, row.end - 1].map(|index| self.point(index));
+            (first.min(last).cmple(high) & first.max(last).cmpge(low)).all()
+        })
     }
 
     /// Each particle that has `reach` more after it along an edge: with the step in their numbers, their distance

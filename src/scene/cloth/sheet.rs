@@ -1,5 +1,7 @@
 //! The geometry of a cloth that is made from a mesh, with what had to be mended in it.
 
+use std::collections::{HashMap, HashSet};
+
 use glam::DVec3;
 
 use super::expand::{Rim, Stencil, Thread, Triangle};
@@ -15,6 +17,9 @@ const LEAST_SHARE: f64 = 0.3;
 const STIFFEST_HINGE: f64 = 10.0;
 /// In radians. A hinge that turns by less is flat, to the digits that files keep.
 const FLAT: f64 = 1e-4;
+
+/// For each quad's diagonal, its other two corners.
+type Quads = HashMap<[usize; 2], [usize; 2]>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sheet {
@@ -39,7 +44,10 @@ impl Sheet {
         sheet.share_area();
         check::between("mesh", sheet.spacing, 1e-9..=check::LARGEST, "m between vertices")?;
         let edges = || sides.chunk_by(|a, b| a.ends == b.ends);
-        edges().for_each(|edge| sheet.add_edge(edge));
+        let quads =
+            edges().filter(|sides| sheet.is_quad(sides)).map(|sides| (sides[0].ends, [sides[0].apex, sides[1].apex]));
+        let quads: Quads = quads.collect();
+        edges().for_each(|edge| sheet.add_edge(edge, &quads));
         sheet.soften_hinges();
 
         let thin = |triangle: &&Triangle| sheet.is_sliver(triangle.corners.map(|corner| sheet.vertices[corner]));
@@ -49,6 +57,7 @@ impl Sheet {
             (mesh.stray_lines, "stray line", "left out"),
             (sheet.shares.iter().filter(|&&share| share == 0.0).count(), "unused vertex", "left in place"),
             (sheet.threads.iter().filter(|thread| thread.length == 0.0).count(), "edge of zero length", "held shut"),
+            (sheet.unjoined(&sides), "vertex on top of another", "left unjoined, so merge them if they are no seam"),
             (sheet.triangles.iter().filter(thin).count(), "sliver", "not stiffened against bending"),
             (edges().filter(|edge| edge.len() > 2).count(), "edge of three faces or more", "hinged in pairs"),
         ];
@@ -78,23 +87,56 @@ impl Sheet {
         2.0 * area([a, b, c]) <= SLIVER * self.spacing.min(longest) * longest
     }
 
-    fn add_edge(&mut self, sides: &[Side]) {
-        let (ends, vertices) = (sides[0].ends, &self.vertices);
-        let triangle = |side: &Side| [ends[0], ends[1], side.apex].map(|corner| vertices[corner]);
-        let whole: f64 = sides.iter().map(triangle).map(area).sum();
-        let sound =
-            |pair: &&[Side]| pair[0].apex != pair[1].apex && !pair.iter().any(|it| self.is_sliver(triangle(it)));
-        let hinges: Vec<&[Side]> = sides.windows(2).filter(sound).collect();
-        let shears = sides.len() == 2 && hinges.len() == 1 && sides.iter().all(|side| side.is_diagonal);
-        if shears {
+    fn is_hinge(&self, pair: &[Side]) -> bool {
+        let triangle = |side: &Side| [side.ends[0], side.ends[1], side.apex].map(|corner| self.vertices[corner]);
+        pair[0].apex != pair[1].apex && !pair.iter().any(|side| self.is_sliver(triangle(side)))
+    }
+
+    /// Whether an edge is the diagonal of a quad that can shear.
+    fn is_quad(&self, sides: &[Side]) -> bool {
+        sides.len() == 2 && sides.iter().all(|side| side.is_diagonal) && self.is_hinge(sides)
+    }
+
+    /// A quad's two corners that are across from one of its sides, in the order of that side's ends.
+    fn far_corners(&self, Side { ends, apex, .. }: Side, quads: &Quads) -> Option<[usize; 2]> {
+        (0..2).find_map(|end| {
+            let apexes = quads.get(&[ends[end].min(apex), ends[end].max(apex)])?;
+            let fourth = apexes[usize::from(apexes[0] == ends[1 - end])];
+            let sound = apexes.contains(&ends[1 - end])
+                && !self.is_sliver([ends[0], ends[1], fourth].map(|it| self.vertices[it]));
+            sound.then_some(if end == 0 { [fourth, apex] } else { [apex, fourth] })
+        })
+    }
+
+    fn add_edge(&mut self, sides: &[Side], quads: &Quads) {
+        let (ends @ [a, b], vertices) = (sides[0].ends, &self.vertices);
+        let whole: f64 = sides.iter().map(|side| area([a, b, side.apex].map(|corner| vertices[corner]))).sum();
+        let halved = |stencil: Stencil| Stencil { measure: stencil.measure / 2.0, ..stencil };
+        if quads.contains_key(&ends) {
             self.diagonals.push(Rim { ends, apex: sides[0].apex });
-        } else {
-            self.threads.push(Thread { ends, length: vertices[ends[0]].distance(vertices[ends[1]]), area: whole });
+            return self
+                .stencils
+                .push(Stencil { cell: whole, ..halved(hinge([a, b, sides[0].apex, sides[1].apex], vertices)) });
         }
-        for pair in hinges {
-            let hinge = hinge([ends[0], ends[1], pair[0].apex, pair[1].apex], vertices);
-            self.stencils.push(Stencil { cell: if shears { whole } else { 0.0 }, ..hinge });
+        self.threads.push(Thread { ends, length: vertices[a].distance(vertices[b]), area: whole });
+        for pair in sides.windows(2) {
+            match [pair[0], pair[1]].map(|side| self.far_corners(side, quads)) {
+                _ if !self.is_hinge(pair) => {}
+                // Between two quads, one hinge at either end keeps bending apart from twist, as on a grid.
+                [Some(near), Some(far)] if near[0] != far[0] && near[1] != far[1] => {
+                    self.stencils.extend([0, 1].map(|end| halved(hinge([a, b, near[end], far[end]], vertices))));
+                }
+                _ => self.stencils.push(hinge([a, b, pair[0].apex, pair[1].apex], vertices)),
+            }
         }
+    }
+
+    /// The vertices on a border that lie exactly on an earlier one there.
+    fn unjoined(&self, sides: &[Side]) -> usize {
+        let borders = sides.chunk_by(|a, b| a.ends == b.ends).filter(|sides| sides.len() == 1);
+        let ends: HashSet<usize> = borders.flat_map(|sides| sides[0].ends).collect();
+        ends.len()
+            - ends.iter().map(|&end| self.vertices[end].to_array().map(f64::to_bits)).collect::<HashSet<_>>().len()
     }
 
     fn soften_hinges(&mut self) {

@@ -40,7 +40,7 @@ impl Cloth {
         check::moves(&self.moves, |key, index| self.resolve(key, index))?;
         check::each("pin_within", &self.regions, |&region| {
             region.into_iter().try_for_each(|corner| check::vector("", corner, "m"))?;
-            if (0..self.particle_count()).any(|index| self.is_within(index, region)) {
+            if self.within(region).next().is_some() {
                 return Ok(());
             }
             let [low, high] = crate::scene::bounds((0..self.particle_count()).map(|index| self.point(index)));

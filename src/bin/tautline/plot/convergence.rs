@@ -3,7 +3,7 @@
 use tautline::analysis::Exact;
 use tautline::{Backend, Error, Integrator, Options, Scene, Simulation, State};
 
-use super::chart::{Chart, Curve};
+use crate::chart::{Chart, Curve};
 use crate::console::{self, note};
 use crate::failure::{Failure, Outcome};
 

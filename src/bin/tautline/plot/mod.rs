@@ -1,7 +1,5 @@
 //! `tautline plot`
 
-mod axis;
-mod chart;
 mod convergence;
 mod quantity;
 
@@ -13,9 +11,9 @@ use tautline::analysis::Exact;
 use tautline::{Backend, Error, Integrator, Options, Scene, Simulation, StagedFile, State};
 
 use crate::args::{self, Common};
+use crate::chart::{Chart, Curve, Format};
 use crate::console::{self, note, say};
 use crate::failure::{Failure, Outcome};
-use chart::{Chart, Curve, Format};
 use quantity::{Quantity, Subject};
 
 /// A longer run is sampled at fewer frames. No picture has the pixels for more.

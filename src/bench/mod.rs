@@ -1,0 +1,167 @@
+//! Times backends on the same work, and says how right each one was.
+
+mod copy;
+
+use std::time::{Duration, Instant};
+
+use crate::error::Result;
+use crate::scene::Scene;
+use crate::schedule::Program;
+use crate::simulation::{Backend, Options, Simulation};
+use crate::state::State;
+use crate::verify::{DEFAULT_TOLERANCE, restart::Rival};
+pub use copy::{device_bandwidth, host_bandwidth};
+
+/// The share of a scene's run that passes before timing starts, so that its springs and contacts are at work.
+const LEAD_IN: f64 = 0.2;
+/// The most particle-substeps to spend on getting there.
+const LEAD_IN_BUDGET: u64 = 1_500_000_000;
+/// Particle-substeps in one sample, so that the clock and the wait for the device are a small part of it.
+const SAMPLE_WORK: u64 = 20_000_000;
+const MOST_FRAMES_IN_A_SAMPLE: u64 = 30;
+const FEWEST_SAMPLES: usize = 3;
+/// Sampling goes on until this much time has passed: for a frame, and for each of its stages.
+const SAMPLING_TIME: Duration = Duration::from_millis(500);
+const STAGE_SAMPLING_TIME: Duration = Duration::from_millis(100);
+/// A position and a velocity in f32, read and written.
+const BYTES_A_SUBSTEP: f64 = 48.0;
+
+/// A scene, and a state part of the way through it from which every backend steps the same frames.
+#[derive(Clone, Debug)]
+pub struct Workload {
+    scene: Scene,
+    start: State,
+    frames: u64,
+}
+
+/// How one backend did on a [`Workload`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The backend; never `Auto`.
+    pub backend: Backend,
+    /// What it ran on, in words.
+    pub hardware: String,
+    /// The particles in the scene.
+    pub particles: usize,
+    /// The substeps in a frame.
+    pub substeps: u32,
+    /// The time from the scene to a simulation that is ready to step.
+    pub setup_time: Duration,
+    /// The median time for a frame, with all of a device's work finished.
+    pub frame_time: Duration,
+    /// The lower and the upper quartile of that time.
+    pub quartiles: [Duration; 2],
+    /// The time to copy one state out.
+    pub read_time: Duration,
+    /// The worst relative error against the reference, as [`verify`](crate::verify) measures it.
+    pub error: f64,
+    /// The CRC-32 of the positions and velocities after the timed frames. Equal bits give equal hashes.
+    pub hash: u32,
+    /// The memory that the solver holds, in bytes.
+    pub memory: usize,
+}
+
+impl Timing {
+    /// Particle-substeps a second.
+    pub fn rate(&self) -> f64 {
+        self.particles as f64 * f64::from(self.substeps) / self.frame_time.as_secs_f64()
+    }
+
+    /// The bytes a second that it would take to read and write each position and velocity once in each substep. A
+    /// backend that keeps them in registers or in its cache can beat its memory's own speed by this measure.
+    pub fn bandwidth(&self) -> f64 {
+        BYTES_A_SUBSTEP * self.rate()
+    }
+}
+
+impl Workload {
+    /// Runs the first part of a scene on the CPU.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let mut simulation = Simulation::new(scene, Backend::Cpu)?;
+        let frame_work = scene.particle_count() as u64 * simulation.schedule.frame_cost();
+        for _ in 0..((scene.frames() as f64 * LEAD_IN) as u64).min(LEAD_IN_BUDGET / frame_work) {
+            simulation.step()?;
+        }
+        let frames = (SAMPLE_WORK / frame_work).clamp(1, MOST_FRAMES_IN_A_SAMPLE);
+        Ok(Self { scene: scene.clone(), start: simulation.read()?, frames })
+    }
+
+    /// Measures one backend's error, which also warms it up, and then times it.
+    pub fn time(&self, options: impl Into<Options>) -> Result<Timing> {
+        let clock = Instant::now();
+        let mut simulation = Simulation::new(&self.scene, options)?;
+        let setup_time = clock.elapsed();
+        let error = if simulation.backend() == Backend::Reference {
+            0.0
+        } else {
+            let found = Rival::new(&simulation).compare(&mut simulation, &self.start, DEFAULT_TOLERANCE)?;
+            found.position.error.max(found.velocity.error)
+        };
+        let program = simulation.schedule.program.clone();
+        let [lower, frame_time, upper] = self.sample(&mut simulation, &program, SAMPLING_TIME)?;
+        let clock = Instant::now();
+        let (end, read_time) = (simulation.read()?, clock.elapsed());
+        Ok(Timing {
+            backend: simulation.backend(),
+            hardware: simulation.hardware(),
+            particles: self.scene.particle_count(),
+            substeps: simulation.substeps(),
+            quartiles: [lower, upper],
+            hash: hash(&end),
+            memory: simulation.engine.memory(),
+            setup_time,
+            frame_time,
+            read_time,
+            error,
+        })
+    }
+
+    /// What each stage, phase or sweep adds to the time for a frame, in their order. Most are fused into a few
+    /// kernels, so this times substeps that stop ever later, and takes the differences.
+    pub fn stages(&self, options: impl Into<Options>) -> Result<Vec<(&'static str, Duration)>> {
+        let mut simulation = Simulation::new(&self.scene, options)?;
+        let (mut stages, mut so_far) = (Vec::<(&str, Duration)>::new(), Duration::ZERO);
+        let (one_frame, parts) = (Self { frames: 1, ..self.clone() }, simulation.schedule.program.growing());
+        for alike in parts.chunk_by(|a, b| a.0 == b.0) {
+            let (name, part) = &alike[alike.len() - 1];
+            let [time, ..] = one_frame.sample(&mut simulation, part, STAGE_SAMPLING_TIME)?;
+            // Half of the physics can blow up, and then stops early. Its time goes to the next stage.
+            let added =
+                if simulation.engine.runaway().is_some() { Duration::ZERO } else { time.saturating_sub(so_far) };
+            match stages.iter_mut().find(|stage| stage.0 == *name) {
+                Some(stage) => stage.1 += added,
+                None => stages.push((name, added)),
+            }
+            so_far += added;
+        }
+        Ok(stages)
+    }
+
+    /// The quartiles of the time for a frame of some program.
+    fn sample(&self, simulation: &mut Simulation, program: &Program, time: Duration) -> Result<[Duration; 3]> {
+        let (began, mut samples) = (Instant::now(), Vec::new());
+        while samples.len() < FEWEST_SAMPLES || began.elapsed() < time {
+            simulation.restore(&self.start)?;
+            let clock = Instant::now();
+            for frame in (self.start.frame..).take(self.frames as usize) {
+                let stride = simulation.schedule.stride(simulation.scene(), frame, simulation.substeps());
+                simulation.engine.advance(program, &stride)?;
+            }
+            pollster::block_on(simulation.engine.finish())?;
+            samples.push(clock.elapsed() / self.frames as u32);
+        }
+        Ok(quartiles(samples))
+    }
+}
+
+fn quartiles(mut samples: Vec<Duration>) -> [Duration; 3] {
+    samples.sort_unstable();
+    [1, 2, 3].map(|quarter| samples[samples.len() * quarter / 4])
+}
+
+fn hash(state: &State) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    [&state.positions, &state.velocities].into_iter().for_each(|vectors| hasher.update(bytemuck::cast_slice(vectors)));
+    hasher.finalize()
+}

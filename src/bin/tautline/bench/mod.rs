@@ -1,0 +1,52 @@
+//! `tautline bench`
+
+mod files;
+mod report;
+mod survey;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use tautline::verify::DEFAULT_TOLERANCE;
+
+use crate::args::{self, Common};
+use crate::console::{note, say};
+use crate::failure::{Failure, Outcome};
+use files::Files;
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// A built-in scene's name, or a file
+    #[arg(default_value = "rope-sphere")]
+    scene: PathBuf,
+    /// The folder for report.md, bench.json, bench.csv, chart.svg and chart.png [default: tautline-bench]
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+    /// Leave out the sizes that would take the whole run past about this many seconds
+    #[arg(long, value_name = "S", default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..1_000_000))]
+    budget: u64,
+}
+
+pub fn run(args: &BenchArgs, common: &Common) -> Outcome {
+    let file = args::open(&args.scene)?;
+    let scene = common.scene(&file)?;
+    let files = match (Files::create(args.out.as_deref().unwrap_or("tautline-bench".as_ref())), &args.out) {
+        (Err(Failure::Refused(error)), None) => {
+            note(format_args!("warning: no files will be written: {error}"));
+            None
+        }
+        (files, _) => Some(files?),
+    };
+    let report = survey::run(file.name(), &scene, common, Duration::from_secs(args.budget))?;
+    say(if common.json { report.as_json() } else { report.as_text() })?;
+    if let Some(files) = files {
+        note(format_args!("wrote {}", files.write(&report)?));
+    }
+    match report.rows.iter().find(|row| row.timing.error > DEFAULT_TOLERANCE) {
+        Some(row) => {
+            Err(Failure::Failed(format!("{} differs from the reference; `tautline verify` says where", row.label)))
+        }
+        None => Ok(()),
+    }
+}

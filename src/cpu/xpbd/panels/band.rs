@@ -1,0 +1,258 @@
+//! One thread's rows of a panel. A substep goes down them once, with every sweep a row or two behind the one before,
+//! so that a row stays in the cache from its first sweep to its last.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use glam::{Vec3, Vec4};
+
+use super::forces::{self, Edges};
+use super::{Job, Packet, Stitches, limits};
+use crate::cpu::lanes::{LANES, Reals, Vector, Vectors};
+use crate::model::layout::NONE;
+use crate::model::xpbd::Model;
+use crate::model::xpbd::layout::{Bead, Panel};
+use crate::schedule::Sweep;
+
+/// A substep carries news this many rows past a band's border. The band keeps copies of those, and repeats their work.
+pub const HALO: usize = 3;
+/// The rows that are under way at once.
+const RING: usize = 8;
+/// In m: the reach of a tether that is not there. Its square is still an f32.
+const ENDLESS: f32 = 1e18;
+
+pub struct Band {
+    panel: Panel,
+    radius: f32,
+    own: Range<usize>,
+    /// With the halo.
+    rows: Range<usize>,
+    packets: Vec<Packet>,
+    /// For each row, its first stitches.
+    patterns: Vec<usize>,
+    /// Empty; or for each packet, its two tethers' anchors and reaches.
+    anchors: Vec<[u32; 2]>,
+    reaches: Vec<[Reals; 2]>,
+    /// The row, the column and the cue of each pin that follows a path, in order.
+    moved: Vec<[usize; 3]>,
+    /// Rings of rows, each with a spare packet at either end.
+    edges: Vec<Edges>,
+    motions: Vec<Vectors>,
+}
+
+/// Some rows of a ring.
+#[inline(always)]
+fn of_ring<T, const N: usize>(ring: &mut [T], rows: [usize; N]) -> [&mut [T]; N] {
+    let length = ring.len() / RING;
+    ring.get_disjoint_mut(rows.map(|row| row % RING * length..(row % RING + 1) * length)).expect("the rows differ")
+}
+
+impl Band {
+    pub fn new(
+        model: &Model,
+        panel: Panel,
+        own: Range<usize>,
+        patterns: &[usize],
+        mut anchor: impl FnMut([u32; LANES]) -> u32,
+    ) -> Self {
+        let (rows, width) = (own.start.saturating_sub(HALO)..patterns.len().min(own.end + HALO), panel.width());
+        let mut band = Self {
+            radius: model.roster.radius(panel.first as usize),
+            packets: vec![Packet::default(); rows.len() * width],
+            patterns: patterns[rows.clone()].to_vec(),
+            anchors: Vec::new(),
+            reaches: Vec::new(),
+            moved: Vec::new(),
+            edges: vec![Edges::default(); RING * (width + 2)],
+            motions: vec![Vectors::default(); RING * (width + 2)],
+            panel,
+            own,
+            rows,
+        };
+        let tethered = if model.tethers.is_empty() { 0 } else { band.packets.len() };
+        let (mut pins, mut reaches) =
+            (vec![[[NONE; LANES]; 2]; tethered], vec![[Reals([ENDLESS; LANES]); 2]; tethered]);
+        for (bead, packet, lane) in band.places(band.rows.clone()) {
+            let (row, cue) = (band.rows.start + packet / width, model.roster.cue(bead));
+            band.moved.extend((cue != NONE).then_some([row, lane * width + packet % width, cue as usize]));
+            for (slot, tether) in
+                model.tethers.get(bead).into_iter().flatten().enumerate().filter(|it| it.1.pin != NONE)
+            {
+                (pins[packet][slot][lane], reaches[packet][slot].0[lane]) = (tether.pin, tether.reach);
+            }
+        }
+        (band.anchors, band.reaches) = (pins.into_iter().map(|two| two.map(&mut anchor)).collect(), reaches);
+        band
+    }
+
+    /// Each bead of some rows in order, with its packet and its lane.
+    fn places(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
+        let (first, across, width, top) =
+            (self.panel.first as usize, self.panel.counts[0] as usize, self.panel.width(), self.rows.start);
+        rows.flat_map(move |row| {
+            (0..across).map(move |column| {
+                (first + row * across + column, (row - top) * width + column % width, column / width)
+            })
+        })
+    }
+
+    pub fn load(&mut self, positions: &[Vec4], beads: &[Bead]) {
+        for (bead, packet, lane) in self.places(self.rows.clone()) {
+            self.packets[packet].position.set(lane, positions[bead].truncate());
+            self.packets[packet].remainder.set(lane, beads[bead].remainder);
+            self.packets[packet].velocity.set(lane, beads[bead].velocity);
+        }
+        self.edges.fill(Edges::default());
+        self.motions.fill(Vectors::default());
+    }
+
+    pub fn read(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.places(self.own.clone()).map(|(_, packet, lane)| {
+            let Packet { position, remainder, velocity } = &self.packets[packet];
+            [position.get(lane), remainder.get(lane), velocity.get(lane)]
+        })
+    }
+
+    /// Brings its halo and that of the next band up to date.
+    pub fn trade(&mut self, next: &mut Self) {
+        if self.panel.first == next.panel.first {
+            let (count, end) = (HALO * self.panel.width(), self.packets.len());
+            self.packets[end - count..].copy_from_slice(&next.packets[count..2 * count]);
+            next.packets[..count].copy_from_slice(&self.packets[end - 2 * count..end - count]);
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        let rings = size_of_val(&self.edges[..]) + size_of_val(&self.motions[..]);
+        size_of_val(&self.packets[..]) + size_of_val(&self.anchors[..]) + size_of_val(&self.reaches[..]) + rings
+    }
+
+    #[inline(always)]
+    fn span(&self, row: usize) -> Range<usize> {
+        (row - self.rows.start) * self.panel.width()..(row - self.rows.start + 1) * self.panel.width()
+    }
+
+    #[inline(always)]
+    fn stitches<'a>(&self, job: &Job<'a>, row: usize) -> &'a [Stitches] {
+        &job.stitches[self.patterns[row - self.rows.start]..][..self.panel.width()]
+    }
+
+    /// Returns the first particle that is too fast.
+    #[inline(always)]
+    pub fn substep<S: Simd>(&mut self, simd: S, job: &Job) -> Option<usize> {
+        let (Range { start, end }, mut sound) = (self.rows.clone(), true);
+        let first = self.span(start);
+        forces::measure_along(simd, &self.packets[first], of_ring(&mut self.edges, [start])[0]);
+        of_ring(&mut self.motions, [start])[0].fill(Vectors::default());
+        for row in start..end + 3 {
+            if row < end {
+                self.gather_forces(simd, job, row);
+            }
+            // Threads down the cloth join an even row to the next in their first colour, and an odd one in their second.
+            let Some(ready) = row.checked_sub(1).filter(|&ready| ready >= start) else { continue };
+            if ready < end {
+                self.move_row(simd, job, ready);
+            }
+            if ready % 2 == 1 {
+                self.pull_down(simd, job, ready - 1);
+                self.pull_down(simd, job, ready.wrapping_sub(2));
+                for row in self.own.start.max(ready.saturating_sub(2))..self.own.end.min(ready) {
+                    sound &= self.finish(simd, job, row);
+                }
+            }
+        }
+        if sound { None } else { self.too_fast(job) }
+    }
+
+    /// From the patches and the sails that are centred on a row, or lie just below it.
+    #[inline(always)]
+    fn gather_forces<S: Simd>(&mut self, simd: S, job: &Job, row: usize) {
+        let (stitches, [own, next]) =
+            (self.stitches(job, row), [row, (row + 1).min(self.rows.end - 1)].map(|it| self.span(it)));
+        let (own, next) = (&self.packets[own], &self.packets[next]);
+        let [above, here, below] = of_ring(&mut self.edges, [row + RING - 1, row, row + 1]);
+        forces::measure_along(simd, next, below);
+        forces::measure_down(simd, [own, next], here);
+        let mut pushes = of_ring(&mut self.motions, [row + RING - 1, row, row + 1]);
+        pushes[2].fill(Vectors::default());
+        if job.sweeps.contains(&Sweep::Blow) && row + 1 < self.rows.end {
+            forces::blow(
+                simd,
+                job,
+                (&self.panel, row),
+                [own, next],
+                [stitches, &job.stitches[self.patterns[row + 1 - self.rows.start]..]],
+                [here, below],
+                &mut pushes,
+            );
+        }
+        if job.sweeps.contains(&Sweep::Flex) {
+            forces::flex(simd, &self.panel, stitches, [above, here, below], &mut pushes);
+        }
+        if job.sweeps.contains(&Sweep::Pull) && self.panel.soft != 0 {
+            forces::stretch(simd, &self.panel, stitches, here, &mut pushes);
+        }
+    }
+
+    /// Turns a row's pushes into motions, and corrects the threads along it.
+    #[inline(always)]
+    fn move_row<S: Simd>(&mut self, simd: S, job: &Job, row: usize) {
+        let (stitches, span) = (self.stitches(job, row), self.span(row));
+        let ([motions], [edges]) = (of_ring(&mut self.motions, [row]), of_ring(&mut self.edges, [row]));
+        forces::predict(simd, job.params, &self.packets[span], stitches, motions);
+        let moved = &self.moved[self.moved.partition_point(|moved| moved[0] < row)..];
+        for &[_, column, cue] in moved.iter().take_while(|moved| moved[0] == row) {
+            motions[1 + column % stitches.len()].set(column / stitches.len(), job.cues[cue].change);
+        }
+        if job.sweeps.contains(&Sweep::Pull) && self.panel.soft == 0 {
+            forces::pull_along(simd, self.panel.rest.x, stitches, edges, motions);
+        }
+    }
+
+    #[inline(always)]
+    fn pull_down<S: Simd>(&mut self, simd: S, job: &Job, row: usize) {
+        if (self.rows.start..self.rows.end - 1).contains(&row)
+            && job.sweeps.contains(&Sweep::Pull)
+            && self.panel.soft == 0
+        {
+            let stitches = [self.stitches(job, row), self.stitches(job, row + 1)];
+            let (motions, [edges]) = (of_ring(&mut self.motions, [row, row + 1]), of_ring(&mut self.edges, [row]));
+            forces::pull_down(simd, self.panel.rest.y, stitches, edges, motions);
+        }
+    }
+
+    /// Returns whether no particle is too fast.
+    #[inline(always)]
+    fn finish<S: Simd>(&mut self, simd: S, job: &Job, row: usize) -> bool {
+        let (stitches, span) = (self.stitches(job, row), self.span(row));
+        let (packets, [motions]) = (&mut self.packets[span.clone()], of_ring(&mut self.motions, [row]));
+        let motions = &mut motions[1..=packets.len()];
+        if job.sweeps.contains(&Sweep::Tether) && !self.anchors.is_empty() {
+            limits::tether(simd, job, packets, (&self.anchors[span.clone()], &self.reaches[span]), motions);
+        }
+        for solid in job.model.solids.iter().filter(|_| job.sweeps.contains(&Sweep::Touch)) {
+            limits::touch(simd, job, (solid, self.radius), packets, stitches, motions);
+        }
+        let (mut sound, limit) = (true, job.params.speed_limit * job.params.speed_limit);
+        for (packet, motion) in packets.iter_mut().zip(motions) {
+            let (before, motion) = (packet.position.load(simd), motion.load(simd));
+            let (step, velocity): (Vector<S>, _) =
+                (packet.remainder.load(simd) + motion, motion * job.params.h.recip());
+            let after = before + step;
+            packet.position.store(after);
+            packet.remainder.store((before - after) + step);
+            packet.velocity.store(velocity);
+            sound &= velocity.dot(velocity).simd_le(limit).all_true();
+        }
+        sound
+    }
+
+    #[cold]
+    fn too_fast(&self, job: &Job) -> Option<usize> {
+        let runs_away = |&(bead, packet, lane): &(usize, usize, usize)| {
+            let speed = self.packets[packet].velocity.get(lane).length();
+            job.model.roster.moves(bead) && !(0.0..=job.params.speed_limit).contains(&speed)
+        };
+        self.places(self.own.clone()).find(runs_away).map(|(bead, ..)| bead)
+    }
+}

@@ -1,0 +1,89 @@
+//! Grids without index buffers. A scene of nothing but plain grids is stepped row by row, or tile by tile.
+
+use glam::Vec3;
+
+use super::layout::{Panel, SOFT, Stitch};
+use super::{pack_patch, pack_thread};
+use crate::scene::{Cloth, Scene};
+use crate::weave::{Crowd, Weave};
+
+/// A narrower grid would leave most lanes empty.
+const NARROWEST: usize = 8;
+/// A device has at most 65,535 workgroups each way.
+const MOST_PANELS: usize = 65_535;
+const LONGEST: usize = 900_000;
+/// The constants of a row depend on the pins and borders within this many rows.
+const REACH: usize = 4;
+
+#[derive(Default)]
+pub struct Panels {
+    /// Empty if the scene needs lists of its elements.
+    pub panels: Vec<Panel>,
+    /// For each row of each panel, its first stitch. Rows that are alike share theirs.
+    pub rows: Vec<u32>,
+    pub stitches: Vec<Stitch>,
+}
+
+impl Panels {
+    pub fn new(scene: &Scene, h: f64) -> Option<Self> {
+        let only_cloth = scene.first_cloth_particle() == 0 && scene.attractors.is_empty();
+        if !only_cloth || scene.cloths.len() > MOST_PANELS || Crowd::is_needed(scene) {
+            return None;
+        }
+        let mut all = Self::default();
+        scene.placed_cloths().try_for_each(|(first, cloth)| all.add(first, cloth, h))?;
+        Some(all)
+    }
+
+    /// The constants are those of the weave of a shorter grid, which has one of each kind of row.
+    fn add(&mut self, first: usize, cloth: &Cloth, h: f64) -> Option<()> {
+        let ([across, down], [u, v]) =
+            cloth.plain_grid().filter(|&([a, b], _)| a >= NARROWEST && a.max(b) <= LONGEST)?;
+        let held = cloth.held();
+        let (rows, mut kept) = (Vec::from_iter(held.chunks(across)), Vec::new());
+        let (first_row, first_stitch) = (self.rows.len() as u32, self.stitches.len());
+        for alike in rows.chunk_by(|a, b| a == b) {
+            for (at, &row) in alike.iter().enumerate() {
+                kept.extend((at <= REACH || at + REACH >= alike.len()).then_some(row));
+                self.rows.push((first_stitch + (kept.len() - 1) * across) as u32);
+            }
+        }
+        let mut short = Scene::new();
+        short.add(cloth.with_rows(&kept));
+        let weave = Weave::new(&short, h);
+        let bare = |bead: &crate::weave::Bead| Stitch { inverse_mass: bead.inverse_mass as f32, ..Stitch::default() };
+        let mut stitches: Vec<Stitch> = weave.beads.iter().map(bare).collect();
+        let threads = weave.threads(|thread| pack_thread(&thread, &weave.beads, h));
+        let mut softs = Vec::new();
+        for thread in threads.iter().flat_map(|batch| &batch.rows) {
+            let (soft, [a, b]) = (thread.kind & SOFT != 0, [thread.first, thread.second].map(|end| end as usize));
+            let (mobility, axis) = (stitches[a].inverse_mass + stitches[b].inverse_mass, usize::from(b > a + 1));
+            stitches[a].pull[axis] = if soft { thread.stiffness } else { 1.0 / (mobility + thread.softness) };
+            stitches[a].damping[axis] = thread.damping;
+            softs.push(soft);
+        }
+        for patch in weave.patches(|patch| pack_patch(&patch, h)).iter().flat_map(|batch| &batch.rows) {
+            let [a, b, c, d] = patch.beads.map(|bead| bead as usize);
+            let (owner, kind) = if a == b { (a, usize::from(d > a + 1)) } else { (a.min(b).min(c).min(d), 2) };
+            let stitch = &mut stitches[owner];
+            (stitch.bending[kind], stitch.lag[kind]) = (patch.bending * patch.weights.z.powi(2), patch.lag);
+            stitch.shear += patch.shear;
+        }
+        // Soft threads among stiff ones would have to take their turns in the colours.
+        softs.dedup();
+        (softs.len() <= 1).then(|| {
+            self.stitches.append(&mut stitches);
+            self.panels.push(Panel {
+                rest: Vec3::new(u.length() as f32, v.length() as f32, 4.0 * u.dot(v) as f32),
+                soft: u32::from(softs == [true]),
+                counts: [across as u32, down as u32],
+                first: first as u32,
+                first_row,
+            });
+        })
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&self.rows[..]) + size_of_val(&self.stitches[..])
+    }
+}
