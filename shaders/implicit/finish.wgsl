@@ -48,7 +48,7 @@ fn together(a: Findings, b: Findings) -> Findings {
 fn kick_of(node: u32) -> vec3f {
     let course = course_of(node);
     let carried = select(vec3f(), beads[node].kick * (1.0 / 3.0), beads[node].gait == SMOOTH);
-    let kick = rounded(attempts[node].step - rounded(course.coast)) / (course.gamma * params.h) + carried;
+    let kick = rounded(step_of(node) - rounded(course.coast)) / (course.gamma * params.h) + carried;
     return select(vec3f(), kick, fixtures[node].mass > 0.0);
 }
 
@@ -67,10 +67,10 @@ fn inspect(system: System, node: u32) -> Findings {
         struck = struck || contacts.pushes[node].stiffness_a + contacts.pushes[node].stiffness_b > 0.0;
         leave_grid(node);
     }
-    let rest_length = attempts[node].rest_length;
+    let rest_length = attempts[seat(node)].rest_length;
     let loaded = beads[node].tension > OVERSTRETCHED * fixture.stiffness * fixture.rest_length;
-    let overstretched =
-        length(attempts[node].span + parting(ends_of(node))) > rest_length * select(2.0, 1.0 + OVERSTRETCHED, loaded);
+    let span = attempts[seat(node)].span + parting(ends_of(node));
+    let overstretched = length(span) > rest_length * select(2.0, 1.0 + OVERSTRETCHED, loaded);
     if tables.materials[fixture.material].rigid != 0u && rest_length > 0.0 && overstretched {
         report(fixture.system, fixture.a, STRETCHED);
     }
@@ -79,7 +79,7 @@ fn inspect(system: System, node: u32) -> Findings {
 
 fn take_step(system: System, own: u32, jolted: bool) {
     let node = system.first_node + own;
-    let step = attempts[node].step;
+    let step = step_of(node);
     let kick = kick_of(node);
     let moved = rounded(beads[node].remainder + step);
     let position = rounded(beads[node].position + moved);

@@ -38,16 +38,16 @@ fn solve(index: u32, lane: u32, most: u32) {
 
 // How stiffly a node's line, or with none its particle, resists being moved.
 fn scale_of(node: u32) -> f32 {
-    let rest_length = attempts[node].rest_length;
+    let rest_length = attempts[seat(node)].rest_length;
     if rest_length > 0.0 {
-        return fixtures[node].ballast * attempts[node].lightest + max(beads[node].tension, 0.0) / rest_length;
+        return fixtures[node].ballast * attempts[seat(node)].lightest + max(beads[node].tension, 0.0) / rest_length;
     }
-    return fixtures[node].ballast * attempts[ends_of(node).x].inertia;
+    return fixtures[node].ballast * attempts[seat(ends_of(node).x)].inertia;
 }
 
 fn bearing_of(system: System, ends: vec2u, scale: f32, share: f32) -> Bearing {
-    let stiffness = CONTACT_STIFFNESS * (scale + attempts[ends.x].inertia);
-    return Bearing(attempts[ends.x].step + parting(ends) * share, stiffness, RECOVERY_LOAD * system.load);
+    let stiffness = CONTACT_STIFFNESS * (scale + attempts[seat(ends.x)].inertia);
+    return Bearing(step_of(ends.x) + parting(ends) * share, stiffness, RECOVERY_LOAD * system.load);
 }
 
 // A line's force on its first end, and its own equation: gradient · (b − a) + diagonal × tension = side, in changes.
@@ -61,24 +61,25 @@ struct Pull {
 // A share of the line's stiffness, its scale, goes on the particles themselves. That changes no answer, but it keeps
 // each block far from singular, in whatever order they are eliminated.
 fn pull_of(system: System, line: u32, ends: vec2u, scale: f32) -> Pull {
-    let rest_length = attempts[line].rest_length;
-    var compliance = attempts[line].compliance;
+    let rest_length = attempts[seat(line)].rest_length;
+    var compliance = attempts[seat(line)].compliance;
     let tension = beads[line].tension;
     let material = fixtures[line].material;
-    let span = attempts[line].span + parting(ends);
+    let span = attempts[seat(line)].span + parting(ends);
     let length = sqrt(max(squared(span), SHORTEST_SQUARED));
     let direction = span / length;
-    let lengthening = dot(parting(ends), attempts[line].span + span) / (attempts[line].length + length);
-    let excess = attempts[line].elongation + lengthening - compliance * tension;
-    if line - system.first_node >= system.first_limited && attempts[line].lightest > 0.0 && rest_length > 0.0 {
-        compliance = max(compliance, 1.0 / (FIRMEST * (attempts[line].lightest + max(tension, 0.0) / rest_length)));
+    let lengthening = dot(parting(ends), attempts[seat(line)].span + span) / (attempts[seat(line)].length + length);
+    let excess = attempts[seat(line)].elongation + lengthening - compliance * tension;
+    let lightest = attempts[seat(line)].lightest;
+    if line - system.first_node >= system.first_limited && lightest > 0.0 && rest_length > 0.0 {
+        compliance = max(compliance, 1.0 / (FIRMEST * (lightest + max(tension, 0.0) / rest_length)));
     }
     let softening = 1.0 / (1.0 + compliance * scale);
     let trial = tension + softening * scale * excess;
     if rest_length == 0.0 || (tables.materials[material].pull_only != 0u && trial < 0.0) {
         return Pull(Load(), vec3f(), -1.0, tension);
     }
-    let buckled = max(-attempts[line].buckling - tension, 0.0);
+    let buckled = max(-attempts[seat(line)].buckling - tension, 0.0);
     let flaw = vec3f((((line - fixtures[line].first) % 256u + 1u) * vec3u(157u, 193u, 109u)) % 256u) / 256.0 - 0.5;
     let aside = (flaw - direction * dot(direction, flaw)) * (FLAW * buckled * f32(tables.materials[material].is_rope));
     let geometric = (tension + 2.0 * buckled) / max(length, rest_length);
@@ -105,12 +106,12 @@ fn add_block(system: System, block: u32, stiffness: mat3x3f, down: vec3f, along:
 fn assemble(system: System, row_node: u32, braking: bool) {
     let node = system.first_node + row_node;
     let row = tables.rows[fixtures[node].row];
-    let inertia = attempts[node].inertia;
+    let inertia = attempts[seat(node)].inertia;
     let diagonal = select(1.0, inertia + select(0.0, scale_of(node), braking), inertia > 0.0);
     own_block = mat4x4f(
         vec4f(diagonal, 0.0, 0.0, 0.0), vec4f(0.0, diagonal, 0.0, 0.0), vec4f(0.0, 0.0, diagonal, 0.0), vec4f()
     );
-    own_side = vec4f((attempts[node].aim - attempts[node].step) * inertia, 0.0);
+    own_side = vec4f((attempts[seat(node)].aim - step_of(node)) * inertia, 0.0);
     for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
         store_block(system, block, mat4x4f());
     }
@@ -167,7 +168,7 @@ fn add_bend(system: System, row_node: u32, share: Share) {
     let flex = contacts.flexes[number];
     let own = vec3u(tables.bends[number].before, tables.bends[number].middle, tables.bends[number].after);
     let nodes = own + system.first_node;
-    let turn = flex.turn + turned(flex.weights, attempts[nodes.x].step, attempts[nodes.y].step, attempts[nodes.z].step);
+    let turn = flex.turn + turned(flex.weights, step_of(nodes.x), step_of(nodes.y), step_of(nodes.z));
     let weight = dot(flex.weights, vec3f(own == vec3u(row_node)));
     own_side -= vec4f(turn * flex.stiffness + flex.damping * (dot(flex.damping, turn) - flex.undamped), 0.0) * weight;
     let stiffness = (even(flex.stiffness) + outer(flex.damping, 1.0)) * weight;
@@ -185,7 +186,7 @@ fn correct(system: System, lane: u32) {
     var turn = 0.0;
     for (var node = system.first_node + lane; node < end; node += CREW) {
         let ends = ends_of(node);
-        let rest_length = attempts[node].rest_length;
+        let rest_length = attempts[seat(node)].rest_length;
         if rest_length > 0.0 && tables.materials[fixtures[node].material].rigid != 0u {
             turn = max(turn, squared((change_in(system, ends.y).xyz - change_in(system, ends.x).xyz) / rest_length));
         }
@@ -197,13 +198,14 @@ fn correct(system: System, lane: u32) {
         for (var node = system.first_node + lane; node < end; node += CREW) {
             correct_touches(system, node, trusted);
         }
+        workgroupBarrier();
         storageBarrier();
     }
     var most = vec2f();
     for (var node = system.first_node + lane; node < end; node += CREW) {
         let change = change_in(system, node);
-        let step = attempts[node].step + change.xyz * trusted;
-        attempts[node].step = step;
+        let step = step_of(node) + change.xyz * trusted;
+        attempts[seat(node)].step = step;
         beads[node].tension += change.w * trusted;
         most = max(most, vec2f(squared(change.xyz), squared(step)));
     }

@@ -1,7 +1,8 @@
 // The bindings, and what every phase needs to know of a node. Names in capitals come from src/gpu/implicit/shader.rs.
 //
-// `Tables` and `Contacts` are declared there too, since their arrays are as long as the scene needs. So is `room`,
-// for the matrices, which is workgroup memory if they fit there and else binding 8, with its `room_barrier`.
+// `Tables` and `Contacts` are declared there too, since their arrays are as long as the scene needs. So are `room`, for
+// the matrices, and `attempts`, in which each node has its `seat`. Each is workgroup memory if it can be, and else
+// binding 8 or 5.
 
 struct Tally {
     // The first fault; see `Status`.
@@ -18,7 +19,6 @@ struct Tally {
 @group(0) @binding(2) var<uniform> wave: vec4u;
 @group(0) @binding(3) var<storage, read_write> positions: array<vec4f>;
 @group(0) @binding(4) var<storage, read_write> beads: array<Bead>;
-@group(0) @binding(5) var<storage, read_write> attempts: array<Attempt>;
 @group(0) @binding(6) var<storage, read> fixtures: array<Fixture>;
 @group(0) @binding(7) var<storage, read> tables: Tables;
 @group(0) @binding(9) var<storage, read_write> contacts: Contacts;
@@ -76,9 +76,13 @@ fn ends_of(node: u32) -> vec2u {
     return vec2u(fixtures[node].a, fixtures[node].b) + fixtures[node].first;
 }
 
+fn step_of(node: u32) -> vec3f {
+    return attempts[seat(node)].step;
+}
+
 // How much a line's span changes over the step.
 fn parting(ends: vec2u) -> vec3f {
-    return rounded(attempts[ends.y].step - attempts[ends.x].step);
+    return rounded(step_of(ends.y) - step_of(ends.x));
 }
 
 fn cue_of(index: u32) -> Cue {

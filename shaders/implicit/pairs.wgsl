@@ -18,7 +18,7 @@ fn measure_segment(node: u32) {
 }
 
 fn middle_of(node: u32) -> vec3f {
-    return beads[ends_of(node).x].position + 0.5 * attempts[node].span;
+    return beads[ends_of(node).x].position + 0.5 * attempts[seat(node)].span;
 }
 
 // The grid's cells are as wide as the furthest that the middles of two touching segments can be apart.
@@ -54,7 +54,7 @@ fn search(node: u32) {
     }
     let cell = cell_of(node);
     let middle = middle_of(node);
-    let reach = 0.5 * length(attempts[node].span) + radius_of(node) + THICKEST + MARGIN;
+    let reach = 0.5 * length(attempts[seat(node)].span) + radius_of(node) + THICKEST + MARGIN;
     var count = 0u;
     var visits = 0u;
     var around = select(27, 0, radius_of(node) > 0.0);
@@ -70,7 +70,7 @@ fn search(node: u32) {
         let other = next - 1u;
         next = contacts.pushes[other].next;
         visits++;
-        if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(attempts[other].span))
+        if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(attempts[seat(other)].span))
             && !is_kin(node, other, &visits) {
             count = meet(node, other, count, known, &visits);
         }
@@ -141,18 +141,18 @@ fn closest(first: vec3f, second: vec3f, offset: vec3f) -> Closest {
 
 // The first segment's step at a point, less the second's.
 fn relative_step(one: vec2u, two: vec2u, s: f32, t: f32) -> vec3f {
-    return rounded(attempts[one.x].step - attempts[two.x].step) + parting(one) * s - parting(two) * t;
+    return rounded(step_of(one.x) - step_of(two.x)) + parting(one) * s - parting(two) * t;
 }
 
 fn inertia_of(node: u32) -> f32 {
-    return select(IMMOVABLE, attempts[node].lightest, attempts[node].lightest > 0.0);
+    return select(IMMOVABLE, attempts[seat(node)].lightest, attempts[seat(node)].lightest > 0.0);
 }
 
 // Its geometry, with its depth in `stiffness`; `loaded` adds the rest. Its `other` is `NONE` if they are far apart.
 fn pair_of(first: u32, second: u32) -> Pair {
     let one = ends_of(first);
     let two = ends_of(second);
-    let spans = mat2x3f(attempts[first].span, attempts[second].span);
+    let spans = mat2x3f(attempts[seat(first)].span, attempts[seat(second)].span);
     let thickness = radius_of(first) + radius_of(second);
     let offset = apart(two.x, one.x);
     let start = closest(spans[0], spans[1], offset);
@@ -174,7 +174,7 @@ fn pair_of(first: u32, second: u32) -> Pair {
 }
 
 fn stiffness_of(node: u32) -> f32 {
-    return 0.5 * inertia_of(node) + PAIR_TENSION * max(beads[node].tension, 0.0) / attempts[node].rest_length;
+    return 0.5 * inertia_of(node) + PAIR_TENSION * max(beads[node].tension, 0.0) / attempts[seat(node)].rest_length;
 }
 
 // Fills in what depends on the force.

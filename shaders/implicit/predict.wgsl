@@ -45,8 +45,10 @@ fn predict(node: u32) {
     if PAIRS > 0u {
         measure_segment(node);
     }
-    attempts[node].step = guess(node);
+    attempts[seat(node)].step = guess(node);
     if fixture.mass == 0.0 {
+        attempts[seat(node)].aim = vec3f();
+        attempts[seat(node)].inertia = 0.0;
         return;
     }
     let course = course_of(node);
@@ -66,8 +68,9 @@ fn predict(node: u32) {
     }
     let reach = course.beta * params.h * params.h;
     let drag = params.drag * course.beta * params.h / course.gamma;
-    attempts[node].aim = course.coast + (acceleration * reach - (course.coast - still(course)) * drag) / (1.0 + drag);
-    attempts[node].inertia = borne.w * (1.0 + drag) / reach;
+    let gain = acceleration * reach - (course.coast - still(course)) * drag;
+    attempts[seat(node)].aim = course.coast + gain / (1.0 + drag);
+    attempts[seat(node)].inertia = borne.w * (1.0 + drag) / reach;
 }
 
 // The air's force on a particle through half of each of its segments, and its mass after winching.
@@ -94,11 +97,15 @@ fn wind_and_mass(node: u32, course: Course) -> vec4f {
     return vec4f(force, mass);
 }
 
-// There are no more bends than nodes, so each invocation takes one of each.
+// A system's nodes share out its own bends, since another system may be in another phase.
 fn prepare(node: u32) {
     prepare_line(node);
-    if BEND_COUNT > 0u && node < BEND_COUNT {
-        contacts.flexes[node] = flex(tables.bends[node]);
+    if BEND_COUNT > 0u {
+        let system = tables.systems[fixtures[node].system];
+        var bend = system.first_bend + node - system.first_node;
+        for (; bend < BEND_COUNT && tables.bends[bend].first == system.first_node; bend += system.node_count) {
+            contacts.flexes[bend] = flex(tables.bends[bend]);
+        }
     }
     if PAIRS > 0u {
         enter_grid(node);
@@ -126,18 +133,18 @@ fn prepare_line(node: u32) {
     let stretch = rounded(vec3f(length(span) - rest)).x;
     let elongation =
         (stiffness * stretch - damping * (paid_out + course.carried * (lengthened - paid_out))) / (stiffness + damping);
-    let inertias = vec2f(attempts[ends.x].inertia, attempts[ends.y].inertia);
+    let inertias = vec2f(attempts[seat(ends.x)].inertia, attempts[seat(ends.y)].inertia);
     let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
     let bending = material.bending_stiffness / max(rest, 1e-18);
     let present = fixture.rest_length > 0.0 && beads[node].parted == 0u;
-    attempts[node].span = span;
-    attempts[node].lightest = lightest;
-    attempts[node].buckling =
+    attempts[seat(node)].span = span;
+    attempts[seat(node)].lightest = lightest;
+    attempts[seat(node)].buckling =
         max(BUCKLING * lightest * rest, min(sqrt(bending * lightest), 2.0 * bending / max(rest, 1e-18)));
-    attempts[node].length = length(span);
-    attempts[node].elongation = select(0.0, elongation, present);
-    attempts[node].rest_length = select(0.0, rest, present);
-    attempts[node].compliance = select(1.0, 1.0 / (stiffness + damping), present);
+    attempts[seat(node)].length = length(span);
+    attempts[seat(node)].elongation = select(0.0, elongation, present);
+    attempts[seat(node)].rest_length = select(0.0, rest, present);
+    attempts[seat(node)].compliance = select(1.0, 1.0 / (stiffness + damping), present);
 }
 
 // The change in a bend's turn when its particles take these steps.
@@ -158,7 +165,7 @@ fn flex(bend: Bend) -> Flex {
     let before = select(1.0 / lengths.x, 0.0, clamped);
     let weights = vec3f(before, -before - 1.0 / lengths.y, 1.0 / lengths.y);
     let turn = apart(nodes.y, nodes.z) * weights.z - apart(nodes.x, nodes.y) * weights.x - bend.clamp;
-    let guessed = turn + turned(weights, attempts[nodes.x].step, attempts[nodes.y].step, attempts[nodes.z].step);
+    let guessed = turn + turned(weights, step_of(nodes.x), step_of(nodes.y), step_of(nodes.z));
     let course = course_of(nodes.y);
     let strength = tables.materials[material].bending_damping / (spread * course.gamma * params.h);
     let damping = guessed * sqrt(strength / (squared(guessed) + STRAIGHT * STRAIGHT));

@@ -96,13 +96,14 @@ fn touch_solid(node: u32, index: u32) {
     let cue = cue_of(solid.cue);
     let offset = rounded(rounded(beads[ends.x].position - solid.center) - cue.value)
         + rounded((beads[ends.x].remainder - solid.center_remainder) - cue.remainder);
-    let steps = Stick(attempts[ends.x].step - cue.change, attempts[ends.y].step - cue.change);
-    let stick = Stick(offset * axes, attempts[node].span * axes);
+    let steps = Stick(step_of(ends.x) - cue.change, step_of(ends.y) - cue.change);
+    let stick = Stick(offset * axes, attempts[seat(node)].span * axes);
     let motion = length(steps[0]) + length(steps[1]) + 4.0 * fall();
     let near = probe(solid, stick, vec3f(), 0.0).distance <= 2.0 * (fixtures[node].radius + length(stick[1]) + motion);
     let radius = SEGMENT_RADIUS * tables.materials[fixtures[node].material].radius;
     let has_segment =
-        attempts[node].rest_length > 0.0 && radius > 0.0 && attempts[node].lightest > 0.0 && solid.is_plane == 0u;
+        attempts[seat(node)].rest_length > 0.0 && attempts[seat(node)].lightest > 0.0
+        && radius > 0.0 && solid.is_plane == 0u;
     // First the particle, and then the segment.
     for (var kind = u32(fixtures[node].mass == 0.0); near && kind <= u32(has_segment); kind++) {
         let share = f32(kind);
@@ -161,7 +162,7 @@ fn plane(key: u32, approach: Approach) -> Touch {
     let course = course_of(approach.ends.x);
     let stuck = between(still(course), still(course_of(approach.ends.y)), found.share) + approach.moved * course.gamma;
     let strikes = is_new && closing > gentle;
-    let guessed = between(attempts[approach.ends.x].step, attempts[approach.ends.y].step, found.share);
+    let guessed = between(step_of(approach.ends.x), step_of(approach.ends.y), found.share);
     let slid = between(select(stuck, approach.moved, strikes), guessed, free);
     let point = (approach.stick + travel * time) * vec2f(1.0, found.share);
     return Touch(
@@ -191,7 +192,7 @@ fn touch_track(node: u32) {
     let tangent = under.tangent;
     let from_start = rounded(beads[node].position - under.start) + (beads[node].remainder - under.start_remainder);
     let from_end = rounded(beads[node].position - under.end) + (beads[node].remainder - under.end_remainder);
-    let forward = dot(from_start + from_end + 2.0 * attempts[node].step, tangent) > 0.0;
+    let forward = dot(from_start + from_end + 2.0 * step_of(node), tangent) > 0.0;
     let offset = select(from_start, from_end, forward);
     let anchor = tangent * dot(still(course_of(node)), tangent) - RECOVERY * (offset - tangent * dot(offset, tangent));
     let slot = node * SLOTS + SOLID_SLOTS;

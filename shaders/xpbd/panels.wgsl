@@ -1,7 +1,8 @@
 // A whole substep of plain grids in one dispatch. The twin of src/cpu/xpbd/panels/.
 //
-// Each invocation gathers the forces on one particle, and a workgroup corrects the threads of its tile in shared memory.
-// Tiles overlap by two, since the outermost particles lack their second colour. The result goes to the spare buffers.
+// Each invocation gathers the forces on one particle, and a workgroup corrects the threads of its tile in shared
+// memory. Tiles overlap by two, since the outermost particles lack their second colour. The result goes to the spare
+// buffers.
 
 @group(1) @binding(0) var<storage, read_write> next_positions: array<vec4f>;
 @group(1) @binding(1) var<storage, read_write> next_beads: array<Bead>;
@@ -81,7 +82,8 @@ fn stretch_on(at: vec2i, way: vec2i, axis: u32) -> vec3f {
     let own = stitch_at(min(at, at + way));
     let thread = edge(at, at + way);
     let direction = unit(thread[0]);
-    return direction * (own.pull[axis] * (length(thread[0]) - panel.rest[axis]) + own.damping[axis] * dot(direction, thread[1]));
+    let elastic = own.pull[axis] * (length(thread[0]) - panel.rest[axis]);
+    return direction * (elastic + own.damping[axis] * dot(direction, thread[1]));
 }
 
 // Both ends of a thread work out its correction, each for itself.

@@ -109,7 +109,7 @@ impl Workload {
             substeps: simulation.substeps(),
             quartiles: [lower, upper],
             hash: hash(&end),
-            memory: simulation.engine.memory(),
+            memory: simulation.memory(),
             setup_time,
             frame_time,
             read_time,

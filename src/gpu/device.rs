@@ -73,6 +73,7 @@ impl Gpu {
         let limits = wgpu::Limits {
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+            max_compute_workgroup_storage_size: offered.max_compute_workgroup_storage_size,
             ..wgpu::Limits::default().using_resolution(offered.clone()).or_worse_values_from(&offered)
         };
         Self::with_limits(adapter, limits).await

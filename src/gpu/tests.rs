@@ -1,6 +1,6 @@
 use super::Gpu;
 use super::pages::{Mode, Plan};
-use crate::{Backend, Collider, Error, Options, Rope, Scene, Simulation, machine};
+use crate::{Backend, Collider, Error, Options, Rope, Scene, Simulation, machine, verify};
 
 fn rope(particles: usize) -> Rope {
     Rope::between([0.0; 3], [10.0, 0.0, 0.0]).particles(particles).particle_mass(1.0).spring_stiffness(900.0).pin_ends()
@@ -71,4 +71,30 @@ fn implicit_systems_that_take_turns_in_waves_change_no_bit() {
         simulation.read().unwrap()
     });
     assert!(whole.positions()[524].y < -0.1 && whole == in_waves);
+}
+
+#[test]
+fn implicit_systems_agree_with_the_reference_wherever_their_numbers_are_kept() {
+    let mut scene = Scene::new();
+    let rope = |particles| Rope::between([0.0; 3], [1.0, 0.0, 0.0]).particles(particles).linear_density(0.1).clamp(0);
+    scene.add(rope(9).bending_stiffness(0.002).repeat(3, [0.0, 0.0, 0.1]));
+    scene.set_duration(0.3).add(rope(21).bending_stiffness(0.01).repeat(5, [0.0, 0.1, 0.0]));
+    // Room for nothing; for the matrix; and for the attempts too.
+    for bytes in [1024, 8192, 16_384] {
+        let limits = wgpu::Limits { max_compute_workgroup_storage_size: bytes, ..Default::default() };
+        let Some(gpu) = device_with(limits) else { return };
+        let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap();
+        let report = verify::run(&mut simulation, verify::DEFAULT_TOLERANCE, || ()).unwrap();
+        assert!(report.passed(), "{bytes} bytes: {report:?}");
+    }
+}
+
+#[test]
+fn every_solver_refuses_a_vast_scene_before_it_builds_anything() {
+    let Some(gpu) = device_with(wgpu::Limits::default()) else { return };
+    for name in ["rope-sphere", "rope-field", "drape"] {
+        let scene = Scene::built_in(name).unwrap().resized(6_000_000).unwrap();
+        let error = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap_err().to_string();
+        assert!(error.contains(" MB, and a") && (error.ends_with("134 MB") || error.ends_with("268 MB")), "{error}");
+    }
 }

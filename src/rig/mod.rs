@@ -69,6 +69,7 @@ impl Rig {
         let mut sorted: Vec<usize> = (0..rig.lines.len()).collect();
         sorted.sort_by_key(|&line| rig.lines[line].ends[0]);
         let (mut bodies, mut sorted, mut known) = (scene.bodies(), &sorted[..], HashMap::new());
+        let mut last_lines = &sorted[..0];
         for particles in topology::runs(scene).map(|run| run.particles) {
             let bodies: Vec<Body> = bodies.by_ref().take(particles.len()).collect();
             let lines;
@@ -76,7 +77,11 @@ impl Rig {
             let [first_bend, end_bend] =
                 [particles.start, particles.end].map(|at| rig.bends.partition_point(|bend| bend.particles[1] < at));
             let first_node = rig.line_at.len();
-            let mut pattern = rig.hang(&bodies, particles.start, lines);
+            let mut pattern = match rig.systems.last().filter(|last| rig.is_alike(last, last_lines, &bodies, lines)) {
+                Some(last) => rig.hang_as(last.clone(), last_lines, lines),
+                None => rig.hang(&bodies, particles.start, lines),
+            };
+            last_lines = lines;
             let local = |bend: &Bend| bend.particles.map(|particle| particle - particles.start);
             pattern.bends = rig.bends[first_bend..end_bend].iter().map(local).collect();
             rig.radii.extend(bodies.iter().map(|body| body.radius));
@@ -103,6 +108,27 @@ impl Rig {
             rig.systems.iter_mut().for_each(|system| system.burden = heaviest);
         }
         rig
+    }
+
+    /// Whether the next system is the last one over again, with every number shifted.
+    fn is_alike(&self, last: &System, last_lines: &[usize], bodies: &[Body], lines: &[usize]) -> bool {
+        let is_shifted = |(&old, &new): (&usize, &usize)| {
+            let moved = self.lines[old].ends.map(|end| end + last.particles.len()) == self.lines[new].ends;
+            moved && new.checked_sub(old).is_some_and(|shift| last_lines[0] + shift == lines[0])
+        };
+        self.patterns[last.pattern].moving.iter().copied().eq(bodies.iter().map(|body| !body.fixed))
+            && last_lines.len() == lines.len()
+            && last_lines.iter().zip(lines).all(is_shifted)
+    }
+
+    /// What `hang` would give for such a system.
+    fn hang_as(&mut self, last: System, last_lines: &[usize], lines: &[usize]) -> Pattern {
+        for node in last.nodes {
+            let line = self.line_at[node].map(|old| old + lines[0] - last_lines[0]);
+            line.iter().for_each(|&line| self.node_of[line] = self.line_at.len());
+            self.line_at.push(line);
+        }
+        self.patterns[last.pattern].clone()
     }
 
     /// Walks outward from the fixed particles, and gives each particle the line by which it is reached. A line's

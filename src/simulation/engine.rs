@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use super::{Backend, Options};
+use super::{Backend, Options, room};
 use crate::cpu::{self, Cpu};
 use crate::error::Result;
 use crate::gpu::{self, Gpu, GpuSolver};
@@ -47,17 +47,18 @@ impl Engine {
         use Integrator::{Implicit, Xpbd};
         let (&Schedule { integrator, substeps, h, ref program, .. }, threads) = (schedule, options.threads);
         threads.map_or(Ok(()), |threads| check::count("threads", threads, 1..=MOST_THREADS))?;
-        let gpu = match (options.backend, integrator) {
-            (Backend::Reference, Implicit) => {
-                return Ok(Self::ImplicitReference(reference::Implicit::new(scene).into()));
-            }
-            (Backend::Reference, Xpbd) => return Ok(Self::XpbdReference(reference::Xpbd::new(scene, h).into())),
-            (Backend::Reference, _) => return Ok(Self::Reference(Reference::new(scene).into())),
-            (Backend::Cpu, _) => None,
-            (Backend::Gpu, _) => Some(options.gpu.map_or_else(Gpu::open, Ok)?),
-            (Backend::Auto, _) => options.gpu.or_else(Gpu::hardware).filter(|gpu| !gpu.is_software()),
+        let gpu = match options.backend {
+            Backend::Reference | Backend::Cpu => None,
+            Backend::Gpu => Some(options.gpu.map_or_else(Gpu::open, Ok)?),
+            Backend::Auto => options.gpu.or_else(Gpu::hardware).filter(|gpu| !gpu.is_software()),
         };
+        let exact = options.backend == Backend::Reference;
+        let on_host = if exact { Backend::Reference } else { Backend::Cpu };
+        room::check(scene.particle_count(), gpu.as_ref().map_or(on_host, |_| Backend::Gpu), integrator)?;
         Ok(match (gpu, integrator) {
+            (_, Implicit) if exact => Self::ImplicitReference(reference::Implicit::new(scene).into()),
+            (_, Xpbd) if exact => Self::XpbdReference(reference::Xpbd::new(scene, h).into()),
+            _ if exact => Self::Reference(Reference::new(scene).into()),
             (Some(gpu), Implicit) => Self::ImplicitGpu(gpu::Implicit::new(gpu, scene, &program.phases)?.into()),
             (Some(gpu), Xpbd) => Self::XpbdGpu(gpu::Xpbd::new(gpu, scene, h)?.into()),
             (Some(gpu), _) => Self::Gpu(GpuSolver::new(gpu, scene, program)?.into()),

@@ -4,6 +4,7 @@ mod cloth;
 mod engine;
 mod options;
 mod readings;
+mod room;
 mod tuning;
 mod warnings;
 mod working;
@@ -101,6 +102,11 @@ impl Simulation {
     /// What the backend runs on, in words: the adapter, or the instruction set and the threads.
     pub fn hardware(&self) -> String {
         self.engine.describe()
+    }
+
+    /// The bytes that the solver holds, on the host and the device together.
+    pub fn memory(&self) -> usize {
+        self.engine.memory()
     }
 
     /// The integrator in use; never `Auto`.

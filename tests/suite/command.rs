@@ -87,17 +87,6 @@ fn verify_prints_its_table_and_exits_by_the_verdict() {
 }
 
 #[test]
-fn bench_reports_each_backend_with_its_error() {
-    let Some(gpu) = machine::gpu() else { return };
-    let (report, _) = exits(0, &mut tautline(tempdir().unwrap().path(), "bench --particles 1000 --threads 1 --json"));
-    let report: Value = serde_json::from_str(&report).unwrap();
-    assert_eq!(report["adapter"]["software"], gpu.is_software());
-    let rows = report["rows"].as_array().unwrap();
-    assert_eq!(rows.iter().map(|row| &row["backend"]).collect::<Vec<_>>(), ["reference", "cpu", "gpu"]);
-    assert!(rows.iter().all(|row| row["particles"] == 1008 && row["error"].as_f64().unwrap() < 1e-4), "{report}");
-}
-
-#[test]
 fn with_no_display_the_main_job_verifies_and_draws_to_a_file() {
     let Some(_) = machine::gpu() else { return };
     let folder = tempdir().unwrap();

@@ -2,6 +2,7 @@
 
 mod air;
 mod backends;
+mod bench;
 mod carts;
 mod cloth;
 mod cloth_contact;

@@ -35,8 +35,8 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    pub fn new(gpu: &Gpu, model: &Model, seating: &Seating) -> Result<Self> {
-        let (nodes, tables, mut contacts) = (model.fixtures.len(), seating.tables(model), Arrays::default());
+    pub fn new(gpu: &Gpu, model: &mut Model, seating: &Seating) -> Result<Self> {
+        let (nodes, tables, mut contacts) = (model.node_count(), seating.tables(model), Arrays::default());
         let offsets = [
             contacts.reserve::<Touch>("touches", "Touch", nodes * model.slots),
             contacts.reserve::<Push>("pushes", "Push", nodes * model.crowd.pairs.min(1)),
@@ -45,11 +45,12 @@ impl Buffers {
         contacts.reserve::<Grip>("grips", "Grip", nodes * model.crowd.pairs);
         contacts.reserve::<Flex>("flexes", "Flex", model.bends.len());
         contacts.reserve::<Progress>("progress", "Progress", model.systems.len());
+        let attempts = if seating.seats.is_some() { 1 } else { nodes };
         let per_node = |label: &str, size: usize| gpu.storage(label, (nodes * size) as u64, Usage::empty());
         let buffers = Self {
             contacts: gpu.storage("contacts", contacts.size, Usage::empty())?,
             beads: per_node("particles' states", size_of::<Bead>())?,
-            attempts: per_node("particles' steps", size_of::<Attempt>())?,
+            attempts: gpu.storage("particles' steps", (attempts * size_of::<Attempt>()) as u64, Usage::empty())?,
             fixtures: per_node("particles' constants", size_of::<Fixture>())?,
             positions: gpu.storage(
                 "particles' positions",
@@ -73,9 +74,10 @@ impl Buffers {
         Ok(buffers)
     }
 
-    pub fn write_constants(&self, gpu: &Gpu, model: &Model, tables: &Arrays) {
+    /// The nodes' constants leave the host, which needs them no more.
+    pub fn write_constants(&self, gpu: &Gpu, model: &mut Model, tables: &Arrays) {
         gpu.queue.write_buffer(&self.tables, 0, &tables.bytes);
-        gpu.queue.write_buffer(&self.fixtures, 0, bytemuck::cast_slice(&model.fixtures));
+        gpu.queue.write_buffer(&self.fixtures, 0, bytemuck::cast_slice(&std::mem::take(&mut model.fixtures)));
     }
 
     /// The layout of `shaders/implicit/nodes.wgsl`.
@@ -138,7 +140,7 @@ impl Buffers {
     }
 
     pub async fn read(&self, gpu: &Gpu, model: &Model, state: &mut State) -> Result<()> {
-        let (nodes, room) = (model.fixtures.len(), model.crowd.pairs);
+        let (nodes, room) = (model.node_count(), model.crowd.pairs);
         let touches = gpu.download(&self.transfer, &self.contacts, self.offsets[0], nodes * model.slots).await?;
         model.unpack_state(&gpu.download(&self.transfer, &self.beads, 0, nodes).await?, &touches, state);
         let pushes: Vec<Push> =

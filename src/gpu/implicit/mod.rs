@@ -14,6 +14,7 @@ use super::kernels::pipelines;
 use super::watch::Watch;
 use crate::error::{Error, Result};
 use crate::model::implicit::Model;
+use crate::model::implicit::layout::Bead;
 use crate::model::layout::Params;
 use crate::rig::tuning::MOST_ITERATIONS;
 use crate::rig::{Order, Script};
@@ -30,7 +31,6 @@ const WORK_IN_A_SUBMISSION: usize = 1 << 22;
 const ALONE: usize = 32;
 /// A node's search for colliders must fit the loops that a device allows.
 const MOST_SOLIDS: usize = 10_000;
-const FEW_SOLIDS: usize = 100;
 
 pub struct Implicit {
     gpu: Gpu,
@@ -46,14 +46,16 @@ pub struct Implicit {
 
 impl Implicit {
     pub fn new(gpu: Gpu, scene: &Scene, phases: &[Phase]) -> Result<Self> {
-        let model = Model::new(scene, Order::Parallel);
+        // Refused before the host spends its memory on the model.
+        gpu.check_binding("particles' states", (size_of::<Bead>() * scene.particle_count()) as u64)?;
+        let mut model = Model::new(scene, Order::Parallel);
         let seating = Seating::new(&model, &gpu.device.limits())?;
         if gpu.is_software() && (seating.iterations == 0 || model.solids.len() > MOST_SOLIDS) {
             let cause =
                 "a software adapter cuts long loops short, and the scene has too many joined particles or colliders";
             return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));
         }
-        let buffers = Buffers::new(&gpu, &model, &seating)?;
+        let buffers = Buffers::new(&gpu, &mut model, &seating)?;
         let mut solver = Self {
             bind_group: buffers.bind(&gpu),
             kernels: shader::KERNELS.into(),
@@ -76,10 +78,7 @@ impl Implicit {
 
     /// The phases of each dispatch in a substep, with its pipeline.
     fn compile<'a>(&mut self, phases: &'a [Phase]) -> Vec<(&'a [Phase], wgpu::ComputePipeline)> {
-        // All must fit the loops that one invocation is allowed.
-        let brief = self.seating.iterations >= 2 * MOST_ITERATIONS as usize && self.model.solids.len() <= FEW_SOLIDS;
-        let fused =
-            brief && self.seating.resident.is_some() && self.model.crowd.pairs == 0 && self.model.pieces.is_empty();
+        let fused = self.seating.fused;
         let pipeline = |phases: &'a [Phase]| {
             let entry = shader::entry(phases, self.iterations());
             let compiled = self.pipelines.entry(phases.to_vec()).or_insert_with(|| {
@@ -95,10 +94,10 @@ impl Implicit {
     pub fn advance(&mut self, phases: &[Phase], stride: &Stride) -> Result<()> {
         let plan = self.compile(phases);
         let largest = self.model.systems.iter().map(|system| system.node_count as usize).max().unwrap_or(0);
-        let work = self.model.fixtures.len().max(ALONE * largest);
+        let work = self.model.node_count().max(ALONE * largest);
         let batch = ((WORK_IN_A_SUBMISSION / work) as u32).clamp(1, MOST_SUBSTEPS);
         let Self { gpu, model, seating, buffers, bind_group, watch, .. } = self;
-        let (tiles, iterations) = ((model.fixtures.len() as u32).div_ceil(TILE), seating.iterations.max(1));
+        let (tiles, iterations) = ((model.node_count() as u32).div_ceil(TILE), seating.iterations.max(1));
         for done in (0..stride.substeps).step_by(batch as usize) {
             let substeps = batch.min(stride.substeps - done);
             gpu.write(&buffers.params, 0, &[Params::new(stride)]);
@@ -133,7 +132,8 @@ impl Implicit {
 
     pub fn retune(&mut self, scene: &Scene) {
         self.model.retune(scene);
-        self.buffers.write_constants(&self.gpu, &self.model, &self.seating.tables(&self.model));
+        let tables = self.seating.tables(&self.model);
+        self.buffers.write_constants(&self.gpu, &mut self.model, &tables);
     }
 
     pub fn recue(&mut self, scene: &Scene) {

@@ -27,7 +27,7 @@ pub const TILE: u32 = 64;
 pub const TILES_IN_A_ROW: u32 = 1024;
 
 pub fn buckets(model: &Model) -> usize {
-    if model.crowd.pairs > 0 { (2 * model.fixtures.len()).next_power_of_two() } else { 1 }
+    if model.crowd.pairs > 0 { (2 * model.node_count()).next_power_of_two() } else { 1 }
 }
 
 pub fn constants(model: &Model, seating: &Seating) -> String {
@@ -71,7 +71,7 @@ pub fn constants(model: &Model, seating: &Seating) -> String {
                 .chain(&reals)
                 .map(|(name, value)| format!("const {name} = {:e}f;\n", *value as f32)),
         )
-        .chain([format!("const LOOKS_AT_LINES = {};\n", model.looks_at_lines()), room(seating)])
+        .chain([format!("const LOOKS_AT_LINES = {};\n", model.looks_at_lines()), room(seating), seats(seating)])
         .collect()
 }
 
@@ -81,6 +81,14 @@ fn room(seating: &Seating) -> String {
         None => ("@group(0) @binding(8) var<storage, read_write> room: array<vec4f>;".into(), "storage"),
     };
     format!("{declaration}\nfn room_barrier() {{ {memory}Barrier(); }}\n")
+}
+
+fn seats(seating: &Seating) -> String {
+    let (declaration, seat) = match seating.seats {
+        Some(seats) => (format!("var<workgroup> attempts: array<Attempt, {seats}>;"), format!("node % {seats}u")),
+        None => ("@group(0) @binding(5) var<storage, read_write> attempts: array<Attempt>;".into(), "node".into()),
+    };
+    format!("{declaration}\nfn seat(node: u32) -> u32 {{ return {seat}; }}\n")
 }
 
 /// Whether some phases give each system a workgroup, and not each node an invocation.
@@ -107,7 +115,7 @@ pub fn entry(phases: &[Phase], iterations: u32) -> String {
         return format!(
             "@compute @workgroup_size(CREW) fn main({inputs}) {{ let index = tables.waves[wave.x] + group.x; \
              let first = tables.systems[index].first_node; let end = first + tables.systems[index].node_count; {} }}",
-            Vec::from_iter(phases.iter().map(of_system)).join(" storageBarrier(); ")
+            Vec::from_iter(phases.iter().map(of_system)).join(" workgroupBarrier(); storageBarrier(); ")
         );
     }
     format!(

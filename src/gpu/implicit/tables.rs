@@ -6,9 +6,11 @@ use crate::gpu::shader::LOOP_BUDGET;
 use crate::model::implicit::layout::*;
 use crate::model::implicit::{Model, Sparsity};
 use crate::model::layout::NONE;
+use crate::rig::tuning::MOST_ITERATIONS;
 
 /// In bytes. Systems whose matrices need more take turns, in waves.
 const ROOM: u64 = 1 << 27;
+const FEW_SOLIDS: usize = 100;
 
 /// The workgroup memory that is not for the matrix, in bytes: for each invocation, and besides.
 const BESIDE_THE_MATRIX: [u64; 2] = [16, 256];
@@ -17,6 +19,10 @@ const BESIDE_THE_MATRIX: [u64; 2] = [16, 256];
 pub struct Seating {
     /// The bytes of the largest matrix, if a workgroup's own memory holds that.
     pub resident: Option<u64>,
+    /// Whether a whole substep is one dispatch.
+    pub fused: bool,
+    /// The nodes of the largest system, if it is fused and a workgroup's own memory also holds their attempts.
+    pub seats: Option<u32>,
     /// The invocations that solve one system.
     pub crew: u32,
     /// The first system of each wave, and then their count.
@@ -48,6 +54,8 @@ impl Seating {
                 .map(|(_, sparsity)| bytes_of(sparsity))
                 .max()
                 .filter(|&bytes| bytes <= spare),
+            fused: false,
+            seats: None,
             crew,
             waves: vec![0],
             room_bytes: 16,
@@ -81,6 +89,12 @@ impl Seating {
             seating.room_bytes = seating.room_bytes.max(room);
         }
         seating.waves.push(model.systems.len() as u32);
+        // All phases together must fit the loops that one invocation is allowed.
+        let brief = seating.iterations >= 2 * MOST_ITERATIONS as usize && model.solids.len() <= FEW_SOLIDS;
+        if let Some(bytes) = seating.resident.filter(|_| brief && model.crowd.pairs == 0 && model.pieces.is_empty()) {
+            seating.fused = true;
+            seating.seats = (bytes + u64::from(largest) * size_of::<Attempt>() as u64 <= spare).then_some(largest);
+        }
         Ok(seating)
     }
 

@@ -139,6 +139,10 @@ impl Model {
         }
     }
 
+    pub fn node_count(&self) -> usize {
+        self.systems.last().map_or(0, |last| (last.first_node + last.node_count) as usize)
+    }
+
     /// Whether a particle's lines give it mass or a force before the solve.
     pub fn looks_at_lines(&self) -> bool {
         self.wind.1 > 0.0 || self.script.winches.iter().any(Option::is_some)

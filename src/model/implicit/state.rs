@@ -24,7 +24,7 @@ impl Model {
     }
 
     pub fn pack_state(&self, state: &State) -> (Vec<Bead>, Vec<Touch>) {
-        let mut beads = vec![Bead { piece: NONE, ..Bead::default() }; self.fixtures.len()];
+        let mut beads = vec![Bead { piece: NONE, ..Bead::default() }; self.node_count()];
         for (particle, (node, sample)) in self.particle_nodes().zip(state.samples()).enumerate() {
             let (history, bead) = (state.memory.histories.get(particle).copied().unwrap_or_default(), &mut beads[node]);
             (bead.position, bead.remainder) = split(sample.position - self.origin);

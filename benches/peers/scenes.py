@@ -1,0 +1,87 @@
+"""Turns Tautline's scene files into the particles and links that the peers are given."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from job import Floats, Model, Sphere
+
+# Tautline's defaults, which these scenes leave alone.
+FRAME_TIME = 1 / 60
+GRAVITY = [0.0, -9.81, 0.0]
+SHEAR_STIFFNESS = 10.0
+
+
+def scene_file(name: str) -> Path:
+    return Path(__file__).resolve().parents[2] / "scenes" / f"{name}.toml"
+
+
+def load(name: str, start: Floats, duration: float | None) -> Model:
+    """`start` is Tautline's first frame, so that every solver begins from the very same positions."""
+    scene = tomllib.loads(scene_file(name).read_text())
+    model = Model(
+        frames=max(1, round((scene["run"]["duration"] if duration is None else duration) / FRAME_TIME)),
+        frame_time=FRAME_TIME,
+        gravity=GRAVITY,
+        positions=start.tolist(),
+        masses=[],
+        pinned=[],
+        pieces=1,
+        threads=[],
+        diagonals=[],
+        triangles=[],
+        shear_stiffness=SHEAR_STIFFNESS,
+        radius=0.0,
+        sphere=None,
+    )
+    if "rope" in scene:
+        (rope,) = scene["rope"]
+        add_ropes(model, rope, start)
+    else:
+        (cloth,) = scene["cloth"]
+        add_cloth(model, cloth, start)
+    if "collider" in scene:
+        (ball,) = scene["collider"]
+        model["sphere"] = Sphere(center=ball["center"], radius=ball["radius"], friction=ball["friction"])
+    return model
+
+
+def shares(count: int) -> Floats:
+    """Each particle's part of a line's mass: half of each link beside it."""
+    parts = np.full(count, 1 / (count - 1))
+    parts[[0, -1]] /= 2
+    return parts
+
+
+def add_ropes(model: Model, rope: dict[str, Any], start: Floats) -> None:
+    count = rope["particles"]
+    length = np.linalg.norm(np.diff(start[:count], axis=0), axis=1).sum()
+    masses = shares(count) * length * rope["linear_density"]
+    masses[-1] += rope.get("end_mass", 0.0)
+    model["pieces"] = len(start) // count
+    for first in range(0, len(start), count):
+        model["masses"] += masses.tolist()
+        model["pinned"] += [first + pin % count for pin in rope["pin"]]
+        model["threads"] += [[i, i + 1] for i in range(first, first + count - 1)]
+
+
+def add_cloth(model: Model, cloth: dict[str, Any], start: Floats) -> None:
+    columns, rows = cloth["particles"]
+    mass = np.linalg.norm(np.cross(cloth["u"], cloth["v"])) * cloth["area_density"]
+    model["masses"] = (np.outer(shares(rows), shares(columns)) * mass).ravel().tolist()
+    model["radius"] = cloth["thickness"] / 2
+    for box in cloth.get("pin_within", []):
+        outside = np.linalg.norm(start - np.clip(start, box["from"], box["to"]), axis=1)
+        model["pinned"] += np.flatnonzero(outside < 1e-9).tolist()
+    for row, column in np.ndindex(rows, columns):
+        here = row * columns + column
+        right, below, across = here + 1, here + columns, here + columns + 1
+        if column + 1 < columns:
+            model["threads"].append([here, right])
+        if row + 1 < rows:
+            model["threads"].append([here, below])
+        if column + 1 < columns and row + 1 < rows:
+            model["diagonals"] += [[here, across], [right, below]]
+            model["triangles"] += [[here, below, across], [here, across, right]]

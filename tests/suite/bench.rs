@@ -1,0 +1,82 @@
+//! What `bench` reports and writes. No test here depends on how long anything took.
+
+use std::fs;
+
+use serde_json::Value;
+use tautline::bench::Workload;
+use tautline::{Backend, Options, Scene};
+use tempfile::tempdir;
+
+use crate::machine;
+use crate::support::*;
+
+#[test]
+fn each_backend_has_a_row_with_its_error_and_the_files_agree() {
+    let Some(gpu) = machine::gpu() else { return };
+    let folder = tempdir().unwrap();
+    let (printed, _) = exits(0, &mut tautline(folder.path(), "bench --particles 1000 --threads 1 --json --out a/b"));
+    let read = |name: &str| fs::read(folder.path().join("a/b").join(name)).unwrap();
+    let text = |name: &str| String::from_utf8(read(name)).unwrap();
+    assert_eq!(text("bench.json"), printed);
+    let report: Value = serde_json::from_str(&printed).unwrap();
+    assert_eq!(report["adapter"]["software"], gpu.is_software());
+    let rows = report["rows"].as_array().unwrap();
+    assert_eq!(rows.iter().map(|row| &row["backend"]).collect::<Vec<_>>(), ["reference", "cpu", "gpu"]);
+    assert!(rows.iter().all(|row| row["particles"] == 1008 && row["error"].as_f64().unwrap() < 1e-4), "{report}");
+    assert!(rows[1]["error"].as_f64().unwrap() > 0.0, "f32 cannot match f64 exactly");
+    assert_eq!(text("bench.csv").lines().count(), 1 + rows.len());
+    for (row, line) in rows.iter().zip(text("bench.csv").lines().skip(1)) {
+        let (hash, label) = (row["hash"].as_str().unwrap(), row["label"].as_str().unwrap());
+        assert!(line.contains(hash) && line.contains(&format!("\"{label}\"")), "{line}");
+        assert!(text("report.md").contains(hash) && text("chart.svg").contains(label), "{label}");
+        let times = ["ms_lower_quartile", "ms_per_frame", "ms_upper_quartile"].map(|key| row[key].as_f64().unwrap());
+        assert!(times.is_sorted(), "{row}");
+    }
+    assert_eq!(text("report.md").contains("say nothing about a real GPU"), gpu.is_software());
+    assert!(read("chart.png").starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn a_scene_s_name_stays_text_and_a_bad_folder_is_refused() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("a&b_c.toml"), exits(0, &mut tautline(folder.path(), "show spring")).0).unwrap();
+    exits(0, &mut tautline(folder.path(), "bench a&b_c.toml --backend cpu --threads 1 --particles 100"));
+    let text = |name: &str| fs::read_to_string(folder.path().join("tautline-bench").join(name)).unwrap();
+    assert!(text("chart.svg").contains("a&amp;b_c") && text("report.md").starts_with(r"# a\&b\_c"));
+    assert!(exits(2, &mut tautline(folder.path(), "bench --out a&b_c.toml/more")).1.contains("a&b_c.toml/more"));
+}
+
+#[test]
+fn the_hash_is_the_same_on_any_threads_and_tells_scenes_apart() {
+    let hash = |particles, threads| {
+        let scene = Scene::built_in("rope-sphere").unwrap().resized(particles).unwrap();
+        Workload::new(&scene).unwrap().time(Options::new(Backend::Cpu).threads(threads)).unwrap().hash
+    };
+    assert_eq!(hash(40_000, 1), hash(40_000, 2));
+    assert_ne!(hash(100, 1), hash(130, 1));
+}
+
+#[test]
+fn every_solver_s_stages_are_named() {
+    for (name, last) in [("rope-sphere", "contact"), ("rope-field", "solve"), ("drape", "touch")] {
+        let scene = Scene::built_in(name).unwrap().resized(200).unwrap();
+        let stages = Workload::new(&scene).unwrap().stages(Backend::Cpu).unwrap();
+        assert!(stages.iter().any(|&(stage, _)| stage == last), "{name}: {stages:?}");
+    }
+}
+
+#[test]
+fn memory_is_within_its_budget_and_does_not_grow_in_a_run() {
+    for (name, particles, most) in [("rope-sphere", 400_000, 200), ("rope-field", 400_000, 200), ("hang", 65_536, 500)]
+    {
+        let mut scene = Scene::built_in(name).unwrap().resized(particles).unwrap();
+        scene.set_fps(10_000.0).set_substeps(1);
+        for options in fast_backends() {
+            let mut simulation = tautline::Simulation::new(&scene, options).unwrap();
+            let at_first = simulation.memory();
+            state_at(&mut simulation, 2e-4);
+            let each = simulation.memory() / scene.particle_count();
+            assert!(simulation.memory() == at_first && each <= most, "{name}: {each} bytes, {simulation:?}");
+        }
+    }
+}
