@@ -1,5 +1,5 @@
-//! Sixteen particles side by side. The width is fixed and nothing is fused, so every instruction set gives the
-//! same bits; a narrower one takes several registers for each value.
+//! Sixteen particles side by side. The width is fixed and only what says so is fused, so the width of the registers
+//! changes no bit; a narrower instruction set takes several for each value.
 //!
 //! Everything here and in the kernels is inlined into one function for each instruction set.
 
@@ -51,6 +51,11 @@ impl Vectors {
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, value: Vector<S>) {
         self.store(self.load(value.x.simd) + value);
+    }
+
+    #[inline(always)]
+    pub fn add_times<S: Simd>(&mut self, value: Vector<S>, factor: Real<S>) {
+        self.store(self.load(value.x.simd).plus(value, factor));
     }
 
     #[inline(always)]

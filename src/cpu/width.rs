@@ -24,11 +24,13 @@ pub trait Wide:
     /// A value in every lane.
     fn like(self, value: f32) -> Self;
     fn root(self) -> Self;
+    /// `self × factor + more`, rounded once if the instruction set can. If it cannot, for one f32 this is a slow call.
+    fn fused(self, factor: Self, more: Self) -> Self;
     fn exceeds(self, other: Self) -> Self::Mask;
     /// This where `mask` is set, and `other` elsewhere.
     fn or(self, mask: Self::Mask, other: Self) -> Self;
     fn any(mask: Self::Mask) -> bool;
-    fn lane(self, lane: usize) -> f32;
+    fn lane(&self, lane: usize) -> f32;
     fn set_lane(&mut self, lane: usize, value: f32);
 
     #[inline(always)]
@@ -71,10 +73,11 @@ impl Wide for f32 {
     inlined! {
         fn like(self, value: f32) -> Self { value }
         fn root(self) -> Self { self.sqrt() }
+        fn fused(self, factor: Self, more: Self) -> Self { self.mul_add(factor, more) }
         fn exceeds(self, other: Self) -> bool { self > other }
         fn or(self, mask: bool, other: Self) -> Self { if mask { self } else { other } }
         fn any(mask: bool) -> bool { mask }
-        fn lane(self, _: usize) -> f32 { self }
+        fn lane(&self, _: usize) -> f32 { *self }
         fn set_lane(&mut self, _: usize, value: f32) { *self = value }
     }
 }
@@ -87,10 +90,11 @@ impl<S: Simd> Wide for Real<S> {
     inlined! {
         fn like(self, value: f32) -> Self { Self::splat(self.simd, value) }
         fn root(self) -> Self { self.sqrt() }
+        fn fused(self, factor: Self, more: Self) -> Self { self.mul_add(factor, more) }
         fn exceeds(self, other: Self) -> Mask<S> { self.simd_gt(other) }
         fn or(self, mask: Mask<S>, other: Self) -> Self { mask.select(self, other) }
         fn any(mask: Mask<S>) -> bool { mask.any_true() }
-        fn lane(self, lane: usize) -> f32 { self[lane] }
+        fn lane(&self, lane: usize) -> f32 { self[lane] }
         fn set_lane(&mut self, lane: usize, value: f32) { self[lane] = value }
     }
 }
@@ -160,6 +164,23 @@ impl<W: Wide> Triple<W> {
     }
 
     #[inline(always)]
+    pub fn fused_dot(self, other: Self) -> W {
+        self.z.fused(other.z, self.y.fused(other.y, self.x * other.x))
+    }
+
+    /// The dot product and `more`, fused.
+    #[inline(always)]
+    pub fn dot_onto(self, other: Self, more: W) -> W {
+        self.z.fused(other.z, self.y.fused(other.y, self.x.fused(other.x, more)))
+    }
+
+    /// This and `factor × other`, fused.
+    #[inline(always)]
+    pub fn plus(self, other: Self, factor: W) -> Self {
+        Self { x: other.x.fused(factor, self.x), y: other.y.fused(factor, self.y), z: other.z.fused(factor, self.z) }
+    }
+
+    #[inline(always)]
     pub fn cross(self, b: Self) -> Self {
         Self { x: self.y * b.z - self.z * b.y, y: self.z * b.x - self.x * b.z, z: self.x * b.y - self.y * b.x }
     }
@@ -177,7 +198,7 @@ impl<W: Wide> Triple<W> {
     }
 
     #[inline(always)]
-    pub fn lane(self, lane: usize) -> Vec3 {
+    pub fn lane(&self, lane: usize) -> Vec3 {
         Vec3::new(self.x.lane(lane), self.y.lane(lane), self.z.lane(lane))
     }
 

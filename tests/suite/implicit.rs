@@ -175,3 +175,26 @@ fn many_short_ropes_beside_a_long_one_pass_verification() {
         assert!(report.as_ref().unwrap().passed(), "{report:?}");
     }
 }
+
+#[test]
+fn plain_ropes_move_as_they_do_beside_a_collider_that_they_never_touch() {
+    let mut random = fastrand::Rng::with_seed(61);
+    for case in 0..16 {
+        let (size, links) = (log_uniform(&mut random, 0.1, 30.0), random.usize(2..150));
+        let rope = cord([0.0; 3], in_cube(&mut random).normalize() * size, links);
+        let rope = match case % 4 {
+            0 => rope.pin(0).end_mass(log_uniform(&mut random, 0.01, 1e4)),
+            1 => rope.pin(-1).start_mass(log_uniform(&mut random, 0.01, 1e4)),
+            2 => rope.pin_ends().length(size * (1.0 + log_uniform(&mut random, 1e-3, 0.3))),
+            _ => rope.pin(links as i64 / 2).axial_stiffness(log_uniform(&mut random, 30.0, 1e6)).damping(0.1),
+        };
+        let mut plain = alone(rope.repeat(if case < 8 { 1 } else { 19 }, [0.0, 0.0, 0.1]));
+        plain.set_integrator(tautline::Integrator::Implicit).set_substeps(4);
+        let mut general = plain.clone();
+        general.add(tautline::Collider::plane([0.0, -1e3, 0.0], [0.0, 1.0, 0.0]));
+        let [plain, general] =
+            [plain, general].map(|scene| state_at(&mut Simulation::new(&scene, Backend::Cpu).unwrap(), 0.05));
+        assert!(top_speed(&plain) > 0.0, "case {case} moves");
+        assert_near(furthest(plain.positions(), general.positions()), 0.0, 2e-5 * size.max(1.0), case);
+    }
+}

@@ -48,6 +48,32 @@ impl<W: Wide> Stiffness<W> {
         let [x, y, z] = self.rows();
         Triple { x: x.dot(vector), y: y.dot(vector), z: z.dot(vector) }
     }
+
+    #[inline(always)]
+    pub fn fused_times(self, vector: Triple<W>) -> Triple<W> {
+        let [x, y, z] = self.rows();
+        Triple { x: x.fused_dot(vector), y: y.fused_dot(vector), z: z.fused_dot(vector) }
+    }
+
+    /// This and `outer(vector, factor)`, fused.
+    #[inline(always)]
+    pub fn plus_outer(self, vector: Triple<W>, factor: W) -> Self {
+        let (Self(on, off), Triple { x, y, z }, by) = (self, vector, vector * factor);
+        Self(
+            Triple { x: x.fused(by.x, on.x), y: y.fused(by.y, on.y), z: z.fused(by.z, on.z) },
+            Triple { x: y.fused(by.z, off.x), y: z.fused(by.x, off.y), z: x.fused(by.y, off.z) },
+        )
+    }
+
+    /// `scale` times the inverse of one and `factor` times this, which must be far from singular.
+    #[inline(always)]
+    pub fn inverse_from_one(self, factor: W, scale: W) -> Self {
+        let (Triple { x, y, z }, Triple { x: yz, y: zx, z: xy }) =
+            (Triple::all(factor.like(1.0)).plus(self.0, factor), self.1 * factor);
+        let on = Triple { x: y.fused(z, -(yz * yz)), y: z.fused(x, -(zx * zx)), z: x.fused(y, -(xy * xy)) };
+        let off = Triple { x: zx.fused(xy, -(x * yz)), y: xy.fused(yz, -(y * zx)), z: yz.fused(zx, -(z * xy)) };
+        Self(on, off) * (scale / zx.fused(off.y, xy.fused(off.z, x * on.x)))
+    }
 }
 
 impl<W: Wide> Add for Stiffness<W> {

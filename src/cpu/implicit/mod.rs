@@ -10,6 +10,7 @@ mod pairs;
 mod predict;
 mod touch;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -21,11 +22,12 @@ use super::lanes::{LANES, Real};
 use crate::error::Result;
 use crate::model::implicit::layout::*;
 use crate::model::implicit::{Model, Sparsity};
-use crate::model::layout::Params;
+use crate::model::layout::{NONE, Params};
 use crate::rig::{Order, Script};
 use crate::scene::Scene;
 use crate::schedule::{Cause, Phase, Runaway, Stride};
 use crate::state::State;
+use chain::Bundle;
 use matrix::Plan;
 use newton::Newton;
 use pairs::Pairs;
@@ -43,8 +45,8 @@ pub struct Implicit {
     plans: Vec<Plan>,
     /// Systems that are solved together.
     groups: Vec<Range<usize>>,
-    /// For each group, its places if it is of plain ropes.
-    chains: Vec<Option<Vec<chain::Place>>>,
+    /// Where the state is: one for each group if all are plain ropes, or else the arrays.
+    bundles: Vec<Box<dyn Bundle>>,
     arrays: Arrays,
     pairs: Pairs,
     h: f64,
@@ -97,7 +99,6 @@ impl Implicit {
             groups.extend((first..first + alike.len()).step_by(size).map(|start| start..start + size));
         }
         let arrays = Arrays {
-            attempts: vec![Attempt::default(); nodes],
             flexes: vec![Flex::default(); model.bends.len()],
             pushes: vec![Push::default(); if scene.ropes_collide() { nodes } else { 0 }],
             progress: vec![Progress::default(); model.systems.len()],
@@ -108,7 +109,7 @@ impl Implicit {
         Ok(Self {
             plans: model.patterns.iter().map(|(pattern, sparsity)| Plan::new(pattern, sparsity)).collect(),
             pool: super::pool(threads, groups.len().min(work / WORK_FOR_A_THREAD))?,
-            chains: chains(&model, &groups),
+            bundles: Vec::new(),
             level: Level::new(),
             pairs: Pairs::default(),
             h: 0.0,
@@ -151,21 +152,17 @@ impl Implicit {
         substeps: u32,
     ) -> Option<(usize, Cause)> {
         let (job, level) = (Job { model: &self.model, params, cues }, self.level);
+        if !self.bundles.is_empty() {
+            let step = |bundle: &mut Box<dyn Bundle>| bundle.step(job.model, params, substeps);
+            return match &self.pool {
+                Some(pool) => pool.install(|| self.bundles.par_iter_mut().filter_map(step).min()),
+                None => self.bundles.iter_mut().filter_map(step).min(),
+            };
+        }
         let mut parts = self.arrays.parts(&self.model, &self.plans);
         let mut rest = &mut parts[..];
-        let groups = self.groups.iter().filter_map(|group| rest.split_off_mut(..group.len()));
-        let groups: Vec<_> = groups.zip(&self.chains).collect();
-        let as_chains = |group: &mut [Part], places: &[chain::Place]| match (&*group, phases) {
-            ([_], &[Phase::Predict, Phase::Prepare, Phase::Solve(most), Phase::Finish]) => {
-                chain::step(0.0, places, group, job, (substeps, most))
-            }
-            (_, &[Phase::Predict, Phase::Prepare, Phase::Solve(most), Phase::Finish]) => {
-                dispatch!(level, simd => chain::step(Real::splat(simd, 0.0), places, group, job, (substeps, most)))
-            }
-            _ => false,
-        };
-        let step = |(group, places): (&mut [Part], &Option<Vec<chain::Place>>)| match group.len() {
-            _ if places.as_ref().is_some_and(|places| as_chains(group, places)) => None,
+        let groups: Vec<_> = self.groups.iter().filter_map(|group| rest.split_off_mut(..group.len())).collect();
+        let step = |group: &mut [Part]| match group.len() {
             1 => step_group(Newton::new(0.0), group, job, phases, substeps),
             _ => dispatch!(level, simd => step_abreast(simd, group, job, phases, substeps)),
         };
@@ -177,7 +174,22 @@ impl Implicit {
 
     pub fn retune(&mut self, scene: &Scene) {
         self.model.retune(scene);
-        self.chains = chains(&self.model, &self.groups);
+        self.seat(self.beads().into_owned());
+    }
+
+    fn seat(&mut self, beads: Vec<Bead>) {
+        self.bundles = chain::bundles(&self.model, &self.groups, &beads, self.level).unwrap_or_default();
+        self.arrays.beads = if self.bundles.is_empty() { beads } else { Vec::new() };
+        self.arrays.attempts = vec![Attempt::default(); self.arrays.beads.len()];
+    }
+
+    fn beads(&self) -> Cow<'_, [Bead]> {
+        if self.bundles.is_empty() {
+            return Cow::from(&self.arrays.beads);
+        }
+        let mut beads = vec![Bead { piece: NONE, ..Bead::default() }; self.model.node_count()];
+        self.bundles.iter().for_each(|bundle| bundle.read(&self.model, &mut beads));
+        beads.into()
     }
 
     pub fn recue(&mut self, scene: &Scene) {
@@ -185,30 +197,28 @@ impl Implicit {
     }
 
     pub fn load(&mut self, state: &State) {
-        (self.arrays.beads, self.arrays.touches) = self.model.pack_state(state);
+        let beads;
+        (beads, self.arrays.touches) = self.model.pack_state(state);
+        self.seat(beads);
         self.arrays.pushes.fill(Push::default());
         (self.pairs, self.h, self.runaway) = (Pairs::remembered(&state.memory.pairs), state.memory.h, None);
     }
 
     pub fn read(&self, state: &mut State) {
-        self.model.unpack_state(&self.arrays.beads, &self.arrays.touches, state);
+        self.model.unpack_state(&self.beads(), &self.arrays.touches, state);
         (state.memory.pairs, state.memory.h) = (self.pairs.grips(), self.h);
     }
 
     pub fn memory(&self) -> usize {
         let Arrays { beads, attempts, touches, flexes, pushes, .. } = &self.arrays;
-        let nodes = size_of_val(&beads[..]) + size_of_val(&attempts[..]) + size_of_val(&pushes[..]);
+        let bundles: usize = self.bundles.iter().map(|bundle| bundle.memory()).sum();
+        let nodes = bundles + size_of_val(&beads[..]) + size_of_val(&attempts[..]) + size_of_val(&pushes[..]);
         nodes + size_of_val(&touches[..]) + size_of_val(&flexes[..]) + self.pairs.memory() + self.model.memory()
     }
 
     pub fn describe(&self) -> String {
         super::describe(self.level, self.pool.as_ref())
     }
-}
-
-fn chains(model: &Model, groups: &[Range<usize>]) -> Vec<Option<Vec<chain::Place>>> {
-    let calm = !model.looks_at_lines() && model.attractors.is_empty() && model.slots == 0 && model.crowd.pairs == 0;
-    groups.iter().map(|group| calm.then(|| chain::places(model, group.clone())).flatten()).collect()
 }
 
 impl Arrays {

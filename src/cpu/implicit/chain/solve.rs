@@ -1,168 +1,193 @@
-//! Newton's method on a chain. Its matrix is block tridiagonal, so each block is factored as soon as it is assembled,
-//! and only the factors are ever stored.
+//! Newton's method on a chain, in one pass down it and one pass back.
+//!
+//! A link is a spring of stiffness *g* = tension / length in every direction, and a further pull τ along itself. The
+//! pass down leaves each particle's response to a force, given all that lies before it. That is the inverse of a
+//! matrix close to a mass, less one outer product for τ, so a link's stiffness never meets a mass in one sum.
 
-use super::Chain;
-use crate::cpu::implicit::matrix::{Pull, Stiffness, flushed};
+use super::{Chain, Place};
+use crate::cpu::implicit::matrix::{Stiffness, flushed};
 use crate::cpu::width::{Triple, Wide};
-use crate::rig::tuning::BRAKING_ITERATION;
-use crate::rig::tuning::single::{SETTLED, TRUSTED_TURN};
+use crate::model::layout::{Params, SHORTEST_SQUARED};
+use crate::rig::tuning::single::{FLAW, SETTLED, TRUSTED_TURN};
+use crate::rig::tuning::{BRAKING_ITERATION, MOST_ITERATIONS};
 
-/// A particle's step and the tension of the link before it, in that order.
-type Four<W> = [W; 4];
+/// The share of a link's stiffness that is left for τ is at least this, however far an iteration overstretches it.
+const LEAST_SHARE: f32 = 0.1;
 
+/// A particle, and the link that leads to it. Where there is no link, `inverse_rest` is zero.
 #[derive(Clone, Copy)]
-pub struct Factors<W> {
-    /// Lᵀ, row by row, and one over D.
-    upper: [W; 6],
-    inverses: Four<W>,
-    /// D⁻¹L⁻¹ times the right-hand side, which becomes the solution.
-    side: Four<W>,
-    /// Of the link after it.
-    stiffness: Stiffness<W>,
-    gradient: Triple<W>,
+pub struct Node<W> {
+    pub step: Triple<W>,
+    pub tension: W,
+    pub coast: Triple<W>,
+    pub aim: Triple<W>,
+    pub inertia: W,
+    pub span: Triple<W>,
+    pub length: W,
+    pub elongation: W,
+    pub compliance: W,
+    pub buckling: W,
+    pub inverse_rest: W,
+    /// One over the rest length if it is rigid.
+    pub fragility: W,
+    /// See `Node::scale` of other systems.
+    pub ballast: W,
 }
 
-/// What the blocks before take from a block's upper triangle, and from its right-hand side.
-struct Taken<W>([Four<W>; 4], Four<W>);
+/// Under a force **f**, τ = `pull` + `share` · `lever` · **f**, and the particle moves by `response` **f** − τ·`lever`.
+#[derive(Clone, Copy)]
+pub struct Factors<W> {
+    response: Stiffness<W>,
+    lever: Triple<W>,
+    share: W,
+    /// These two become the changes in the step and in the tension.
+    force: Triple<W>,
+    pull: W,
+    direction: Triple<W>,
+    geometric: W,
+}
 
 impl<W: Wide> Factors<W> {
     #[inline(always)]
     pub fn blank(zero: W) -> Self {
-        let (stiffness, gradient) = (Stiffness::even(zero), Triple::all(zero));
-        Self { upper: [zero; 6], inverses: [zero; 4], side: [zero; 4], stiffness, gradient }
+        let (response, none) = (Stiffness::even(zero), Triple::all(zero));
+        Self { response, lever: none, share: zero, force: none, pull: zero, direction: none, geometric: zero }
+    }
+}
+
+/// A link at the present steps.
+#[derive(Clone, Copy)]
+struct Link<W> {
+    direction: Triple<W>,
+    geometric: W,
+    /// On its first end.
+    force: Triple<W>,
+    /// How much longer it is than its tension explains.
+    excess: W,
+}
+
+impl<W: Wide> Node<W> {
+    #[inline(always)]
+    pub fn blank(zero: W) -> Self {
+        let ([step, coast, aim, span], [tension, inertia, length, elongation]) = ([Triple::all(zero); 4], [zero; 4]);
+        let [compliance, buckling, inverse_rest, fragility, ballast] = [zero; 5];
+        Self {
+            step,
+            tension,
+            coast,
+            aim,
+            inertia,
+            span,
+            length,
+            elongation,
+            compliance,
+            buckling,
+            inverse_rest,
+            fragility,
+            ballast,
+        }
     }
 
-    /// Reads only the upper triangle.
     #[inline(always)]
-    fn factor(&mut self, mut block: [Four<W>; 4]) {
-        for (k, first) in [0, 3, 5, 6].into_iter().enumerate() {
-            let row = block[k];
-            self.inverses[k] = row[k].inverse();
-            for i in k + 1..4 {
-                let factor = row[i] * self.inverses[k];
-                self.upper[first + i - k - 1] = factor;
-                for j in i..4 {
-                    block[i][j] = block[i][j] - factor * row[j];
-                }
+    fn link(&self, step_before: Triple<W>, flaw: &glam::Vec3) -> Link<W> {
+        let (zero, parting) = (self.length.like(0.0), self.step - step_before);
+        let span = self.span + parting;
+        let length = span.fused_dot(span).at_least(zero.like(SHORTEST_SQUARED)).root();
+        // One division gives both reciprocals.
+        let lengths = self.length + length;
+        let inverse = (length * lengths).inverse().only(self.inverse_rest.is_positive());
+        let (inverse_length, lengthening) = (inverse * lengths, parting.fused_dot(self.span + span));
+        let excess = lengthening.fused(inverse * length, (-self.compliance).fused(self.tension, self.elongation));
+        let (direction, buckled) = (span * inverse_length, (-self.buckling - self.tension).at_least(zero));
+        let mut force = direction * self.tension;
+        if W::any(buckled.is_positive()) {
+            let flaw = Triple { x: zero.like(flaw.x), y: zero.like(flaw.y), z: zero.like(flaw.z) };
+            force = force + (flaw - direction * direction.dot(flaw)) * (buckled * FLAW);
+        }
+        let geometric = (self.tension + (buckled + buckled)) * inverse_length.at_most(self.inverse_rest);
+        Link { direction, geometric, force, excess }
+    }
+}
+
+impl<W: Wide> Chain<W> {
+    #[inline(always)]
+    pub(super) fn solve(&self, params: &Params, nodes: &mut [Node<W>], factors: &mut [Factors<W>]) {
+        let (zero, fall) = (self.gait.like(0.0), params.gravity.length() * params.h * params.h);
+        let mut open = zero.exceeds(zero.like(-1.0));
+        for iteration in 0..MOST_ITERATIONS {
+            eliminate(zero, &self.places, nodes, factors, iteration >= BRAKING_ITERATION);
+            let trusted = zero.like(TRUSTED_TURN) / substitute(zero, nodes, factors).root();
+            let (mut largest, mut longest) = (zero, zero);
+            for (Factors { force: change, pull, .. }, node) in factors.iter().zip(&mut *nodes) {
+                node.step = node.step.plus(*change, trusted).or(open, node.step);
+                node.tension = pull.fused(trusted, node.tension).or(open, node.tension);
+                largest = largest.at_least(change.fused_dot(*change));
+                longest = longest.at_least(node.step.fused_dot(node.step));
+            }
+            open = open & largest.root().exceeds((longest.root() + zero.like(fall)) * SETTLED + self.rounding);
+            if !W::any(open) {
+                break;
             }
         }
     }
-
-    /// L⁻¹ times a vector.
-    #[inline(always)]
-    fn lowered(&self, [x, y, z, w]: Four<W>) -> Four<W> {
-        let [xy, xz, xw, yz, yw, zw] = self.upper;
-        let y = y - xy * x;
-        let z = z - xz * x - yz * y;
-        [x, y, z, w - xw * x - yw * y - zw * z]
-    }
-
-    #[inline(always)]
-    fn scaled(&self, [x, y, z, w]: Four<W>) -> Four<W> {
-        [x * self.inverses[0], y * self.inverses[1], z * self.inverses[2], w * self.inverses[3]]
-    }
-
-    /// Eliminates the block, for a particle that moves.
-    #[inline(always)]
-    fn taken(&self) -> Taken<W> {
-        let (zero, [x, y, z]) = (self.side[0].like(0.0), self.stiffness.rows());
-        let (mut columns, mut taken) = ([[zero; 4]; 4], Taken([[zero; 4]; 4], [zero; 4]));
-        for (column, Triple { x, y, z }) in columns.iter_mut().zip([x, y, z, self.gradient]) {
-            *column = self.lowered([x, y, z, zero]);
-        }
-        for i in 0..4 {
-            let scaled = self.scaled(columns[i]);
-            for (sum, column) in taken.0[i].iter_mut().zip(columns).skip(i) {
-                *sum = dot(scaled, column);
-            }
-            taken.1[i] = -dot(columns[i], self.side);
-        }
-        taken
-    }
-
-    /// Solves it, given the next block's solution.
-    #[inline(always)]
-    fn substitute(&mut self, next: Four<W>) {
-        let pull = self.stiffness.times(step_of(next)) + self.gradient * next[3];
-        let more = self.scaled(self.lowered([pull.x, pull.y, pull.z, pull.x.like(0.0)]));
-        let ([xy, xz, xw, yz, yw, zw], w) = (self.upper, self.side[3] + more[3]);
-        let z = self.side[2] + more[2] - zw * w;
-        let y = self.side[1] + more[1] - yw * w - yz * z;
-        self.side = flushed([self.side[0] + more[0] - xw * w - xz * z - xy * y, y, z, w]).into();
-    }
 }
 
 #[inline(always)]
-fn dot<W: Wide>(a: Four<W>, b: Four<W>) -> W {
-    (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3])
-}
-
-#[inline(always)]
-fn step_of<W>([x, y, z, _]: Four<W>) -> Triple<W> {
-    Triple { x, y, z }
-}
-
-#[inline(always)]
-pub(super) fn solve<W: Wide>(chain: &mut Chain<W>, fall: f32, most: u32) {
-    let zero = chain.gait.like(0.0);
-    let mut open = zero.exceeds(zero.like(-1.0));
-    for iteration in 0..most {
-        eliminate(chain, iteration >= BRAKING_ITERATION);
-        let (mut next, mut fragility) = ([zero; 4], zero);
-        let (mut sharpest, mut largest, mut longest) = (zero.like(TRUSTED_TURN * TRUSTED_TURN), zero, zero);
-        for (factors, node) in chain.factors.iter_mut().zip(&chain.nodes).rev() {
-            factors.substitute(next);
-            let turn = (step_of(next) - step_of(factors.side)) * fragility;
-            (sharpest, next, fragility) = (sharpest.at_least(turn.dot(turn)), factors.side, node.fragility);
+fn eliminate<W: Wide>(zero: W, places: &[Place], nodes: &[Node<W>], factors: &mut [Factors<W>], braking: bool) {
+    let (one, none) = (zero.like(1.0), Triple::all(zero));
+    let missing = Link { direction: none, geometric: zero, force: none, excess: zero };
+    // Of the particle before: its whole response, where it goes by itself, and its response to the link between.
+    let (mut response, mut drift, mut yielding, mut link) = (Stiffness::even(zero), none, none, missing);
+    for (index, (factors, node)) in factors.iter_mut().zip(nodes.iter()).enumerate() {
+        let (Link { direction, geometric, .. }, mut next) = (link, missing);
+        if let Some(after) = nodes.get(index + 1) {
+            next = after.link(node.step, &places[index + 1].flaw);
         }
-        let trusted = zero.like(TRUSTED_TURN) / sharpest.root();
-        for (factors, node) in chain.factors.iter().zip(&mut chain.nodes) {
-            let change = step_of(factors.side);
-            node.step = (node.step + change * trusted).or(open, node.step);
-            node.tension = (node.tension + factors.side[3] * trusted).or(open, node.tension);
-            (largest, longest) = (largest.at_least(change.dot(change)), longest.at_least(node.step.dot(node.step)));
-        }
-        open = open & largest.root().exceeds((longest.root() + zero.like(fall)) * SETTLED + chain.rounding);
-        if !W::any(open) {
-            break;
-        }
-    }
-}
-
-#[inline(always)]
-fn eliminate<W: Wide>(Chain { places, nodes, factors, gait, .. }: &mut Chain<W>, braking: bool) {
-    let (zero, one, none) = (gait.like(0.0), gait.like(1.0), Triple::all(gait.like(0.0)));
-    let slack = || Pull { force: none, stiffness: Stiffness::even(zero), gradient: none, diagonal: -one, side: zero };
-    let (mut before, mut taken) = (slack(), Taken([[zero; 4]; 4], [zero; 4]));
-    for (index, (factors, place)) in factors.iter_mut().zip(*places).enumerate() {
-        let (node, mut after) = (&nodes[index], slack());
-        let (step, pull, mut inertia) = (node.step, (node.aim - node.step) * node.inertia, node.inertia);
-        if let Some(next) = nodes.get_mut(index + 1) {
-            next.weigh();
-            after = next.pull(next.step - step, || places[index + 1].flaw, false);
-        }
+        let mut firmness = node.inertia + (geometric + next.geometric);
         if braking {
-            inertia = inertia + nodes[place.own].scale;
+            let own = &nodes[places[index].own];
+            firmness = firmness + own.ballast + own.tension.at_least(zero) * own.inverse_rest;
         }
-        let (last, tension) = (before.diagonal - taken.0[3][3], before.side - taken.1[3]);
-        if place.moves {
-            let ([x, y, z], g) =
-                ((before.stiffness + after.stiffness + Stiffness::even(inertia)).rows(), before.gradient);
-            let (force, Taken([a, b, c, _], side)) = (pull + (after.force - before.force), &taken);
-            factors.factor([
-                [x.x - a[0], x.y - a[1], x.z - a[2], g.x - a[3]],
-                [zero, y.y - b[1], y.z - b[2], g.y - b[3]],
-                [zero, zero, z.z - c[2], g.z - c[3]],
-                [zero, zero, zero, last],
-            ]);
-            let side = factors.lowered([force.x - side[0], force.y - side[1], force.z - side[2], tension]);
-            (factors.side, factors.stiffness, factors.gradient) =
-                (flushed(factors.scaled(side)).into(), after.stiffness, after.gradient);
-            taken = factors.taken();
-        } else {
-            *factors = Factors { side: [zero, zero, zero, tension / last], ..Factors::blank(zero) };
-            taken = Taken([[zero; 4]; 4], [zero; 4]);
-        }
-        before = after;
+        // A pin has no response.
+        let give = firmness.inverse().only(node.inertia.is_positive());
+        let force = (next.force - link.force).plus(node.aim - node.step, node.inertia).plus(drift, geometric);
+        let soft = response.inverse_from_one(-(geometric * give) * geometric, give);
+
+        let share = (-node.compliance).fused(geometric, one).at_least(zero.like(LEAST_SHARE));
+        let (arm, compliance) =
+            (direction.plus(yielding, -geometric), share.fused(direction.fused_dot(yielding), node.compliance));
+        let lever = soft.fused_times(arm);
+        let stiffness = share.fused(arm.fused_dot(lever), compliance).inverse();
+        let (pull, share) = ((-share).fused(direction.fused_dot(drift), link.excess) * stiffness, share * stiffness);
+        *factors = Factors { response: soft, lever, share, force, pull, direction, geometric };
+
+        response = soft.plus_outer(lever, -share);
+        let Triple { x, y, z } = response.fused_times(force).plus(lever, -pull);
+        let [x, y, z, _] = flushed([x, y, z, zero]).into();
+        // The response along the arm is known without cancelling, and in a straight rope it is all there is.
+        yielding = response.fused_times(next.direction - arm).plus(lever, compliance * stiffness);
+        (drift, link) = (Triple { x, y, z }, next);
     }
+}
+
+/// Returns the square of the sharpest turn that it asks of a rigid link, or of the trusted one if that is more.
+#[inline(always)]
+fn substitute<W: Wide>(zero: W, nodes: &[Node<W>], factors: &mut [Factors<W>]) -> W {
+    let mut sharpest = zero.like(TRUSTED_TURN * TRUSTED_TURN);
+    let (mut from_next, mut next) = (Triple::all(zero), None::<(&mut Factors<W>, W)>);
+    for (own, node) in factors.iter_mut().zip(nodes.iter()).rev() {
+        let force = own.force + from_next;
+        let pull = own.share.fused(own.lever.fused_dot(force), own.pull);
+        let Triple { x, y, z } = own.response.fused_times(force).plus(own.lever, -pull);
+        let [x, y, z, pull] = flushed([x, y, z, pull]).into();
+        let change = Triple { x, y, z };
+        (from_next, own.force, own.pull) = ((own.direction * pull).plus(change, own.geometric), change, pull);
+        if let Some((next, fragility)) = next {
+            let parting = next.force - change;
+            next.pull = next.geometric.fused(next.direction.fused_dot(parting), next.pull);
+            sharpest = sharpest.at_least(parting.fused_dot(parting) * (fragility * fragility));
+        }
+        next = Some((own, node.fragility));
+    }
+    sharpest
 }

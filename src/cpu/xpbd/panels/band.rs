@@ -6,9 +6,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use glam::{Vec3, Vec4};
 
-use super::forces::{self, Edges};
-use super::{Job, Packet, Stitches, limits};
-use crate::cpu::lanes::{LANES, Reals, Vector, Vectors};
+use super::forces::{self, Above, Rows, Spans};
+use super::{Job, Packet, Stitches, air, limits};
+use crate::cpu::lanes::{LANES, Mask, Reals, Vector, Vectors};
 use crate::model::layout::NONE;
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{Bead, Panel};
@@ -17,7 +17,7 @@ use crate::schedule::Sweep;
 /// A substep carries news this many rows past a band's border. The band keeps copies of those, and repeats their work.
 pub const HALO: usize = 3;
 /// The rows that are under way at once.
-const RING: usize = 8;
+const RING: usize = 6;
 /// In m: the reach of a tether that is not there. Its square is still an f32.
 const ENDLESS: f32 = 1e18;
 
@@ -35,9 +35,32 @@ pub struct Band {
     reaches: Vec<[Reals; 2]>,
     /// The row, the column and the cue of each pin that follows a path, in order.
     moved: Vec<[usize; 3]>,
-    /// Rings of rows, each with a spare packet at either end.
-    edges: Vec<Edges>,
+    /// Rings of rows. A row's motions are pushes until it has them all.
+    spans: Vec<Spans>,
     motions: Vec<Vectors>,
+    /// The packets after the last of an even and of an odd row.
+    ends: [Packet; 2],
+    /// The stitches of a row without patches.
+    limp: Vec<Stitches>,
+}
+
+/// Which sweeps a substep has. Threads that are soft stretch, and others pull.
+#[derive(Clone, Copy)]
+struct Does {
+    blow: bool,
+    flex: bool,
+    stretch: bool,
+    pull: bool,
+    tether: bool,
+    touch: bool,
+}
+
+impl Does {
+    fn of(sweeps: &[Sweep], panel: &Panel) -> Self {
+        let [blow, flex, threads, tether, touch] =
+            [Sweep::Blow, Sweep::Flex, Sweep::Pull, Sweep::Tether, Sweep::Touch].map(|it| sweeps.contains(&it));
+        Self { blow, flex, stretch: threads && panel.soft != 0, pull: threads && panel.soft == 0, tether, touch }
+    }
 }
 
 /// Some rows of a ring.
@@ -63,8 +86,10 @@ impl Band {
             anchors: Vec::new(),
             reaches: Vec::new(),
             moved: Vec::new(),
-            edges: vec![Edges::default(); RING * (width + 2)],
-            motions: vec![Vectors::default(); RING * (width + 2)],
+            spans: vec![Spans::default(); RING * width],
+            motions: vec![Vectors::default(); RING * (width + 1)],
+            ends: Default::default(),
+            limp: vec![Stitches::default(); width],
             panel,
             own,
             rows,
@@ -102,7 +127,7 @@ impl Band {
             self.packets[packet].remainder.set(lane, beads[bead].remainder);
             self.packets[packet].velocity.set(lane, beads[bead].velocity);
         }
-        self.edges.fill(Edges::default());
+        self.spans.fill(Spans::default());
         self.motions.fill(Vectors::default());
     }
 
@@ -123,7 +148,7 @@ impl Band {
     }
 
     pub fn memory(&self) -> usize {
-        let rings = size_of_val(&self.edges[..]) + size_of_val(&self.motions[..]);
+        let rings = size_of_val(&self.spans[..]) + size_of_val(&self.limp[..]) + size_of_val(&self.motions[..]);
         size_of_val(&self.packets[..]) + size_of_val(&self.anchors[..]) + size_of_val(&self.reaches[..]) + rings
     }
 
@@ -141,99 +166,90 @@ impl Band {
     #[inline(always)]
     pub fn substep<S: Simd>(&mut self, simd: S, job: &Job) -> Option<usize> {
         let (Range { start, end }, mut sound) = (self.rows.clone(), true);
-        let first = self.span(start);
-        forces::measure_along(simd, &self.packets[first], of_ring(&mut self.edges, [start])[0]);
+        let (first, does) = (self.span(start), Does::of(job.sweeps, &self.panel));
+        self.ends[start % 2].follow(simd, &self.packets[first]);
         of_ring(&mut self.motions, [start])[0].fill(Vectors::default());
         for row in start..end + 3 {
-            if row < end {
-                self.gather_forces(simd, job, row);
+            if row <= end {
+                self.gather_forces(simd, job, does, row);
             }
             // Threads down the cloth join an even row to the next in their first colour, and an odd one in their second.
             let Some(ready) = row.checked_sub(1).filter(|&ready| ready >= start) else { continue };
             if ready < end {
-                self.move_row(simd, job, ready);
+                self.move_row(simd, job, does, ready);
             }
             if ready % 2 == 1 {
-                self.pull_down(simd, job, ready - 1);
-                self.pull_down(simd, job, ready.wrapping_sub(2));
+                for row in [ready - 1, ready.wrapping_sub(2)] {
+                    if does.pull && (start..end - 1).contains(&row) {
+                        self.pull_down(simd, job, row);
+                    }
+                }
                 for row in self.own.start.max(ready.saturating_sub(2))..self.own.end.min(ready) {
-                    sound &= self.finish(simd, job, row);
+                    sound &= self.finish(simd, job, does, row);
                 }
             }
         }
         if sound { None } else { self.too_fast(job) }
     }
 
-    /// From the patches and the sails that are centred on a row, or lie just below it.
+    /// From what is centred on a row, or lies just below it. That completes the row above, even if this is past the end.
     #[inline(always)]
-    fn gather_forces<S: Simd>(&mut self, simd: S, job: &Job, row: usize) {
-        let (stitches, [own, next]) =
-            (self.stitches(job, row), [row, (row + 1).min(self.rows.end - 1)].map(|it| self.span(it)));
-        let (own, next) = (&self.packets[own], &self.packets[next]);
-        let [above, here, below] = of_ring(&mut self.edges, [row + RING - 1, row, row + 1]);
-        forces::measure_along(simd, next, below);
-        forces::measure_down(simd, [own, next], here);
-        let mut pushes = of_ring(&mut self.motions, [row + RING - 1, row, row + 1]);
-        pushes[2].fill(Vectors::default());
-        if job.sweeps.contains(&Sweep::Blow) && row + 1 < self.rows.end {
-            forces::blow(
-                simd,
-                job,
-                (&self.panel, row),
-                [own, next],
-                [stitches, &job.stitches[self.patterns[row + 1 - self.rows.start]..]],
-                [here, below],
-                &mut pushes,
-            );
+    fn gather_forces<S: Simd>(&mut self, simd: S, job: &Job, does: Does, row: usize) {
+        let (first, last) = (self.rows.start, self.rows.end - 1);
+        let [up, own, down] = [row.saturating_sub(1).max(first), row.min(last), (row + 1).min(last)];
+        let (above, stitches, below) = (self.stitches(job, up), self.stitches(job, own), self.stitches(job, down));
+        let packets = [&self.packets[self.span(own)], &self.packets[self.span(down)]];
+        let upper = &self.packets[self.span(up)];
+        self.ends[(row + 1) % 2].follow(simd, packets[1]);
+        let rows = Rows { packets, ends: [&self.ends[row % 2], &self.ends[(row + 1) % 2]] };
+        let [spans_above, spans] = of_ring(&mut self.spans, [row + RING - 1, row]);
+        let [motions, pushes, next] = of_ring(&mut self.motions, [row + RING - 1, row, row + 1]);
+        let above = Above { packets: upper, stitches: above, spans: spans_above, motions };
+        let patches = if does.flex && row <= last { stitches } else { &self.limp };
+        forces::flex(simd, (&self.panel, job.params), (&rows, patches), above, spans, [pushes, next]);
+        if does.blow && row < last {
+            air::blow(simd, job, (&self.panel, row), &rows, [stitches, below], [pushes, next]);
         }
-        if job.sweeps.contains(&Sweep::Flex) {
-            forces::flex(simd, &self.panel, stitches, [above, here, below], &mut pushes);
+        if does.stretch {
+            forces::stretch(simd, &self.panel, &rows, stitches, [pushes, next]);
         }
-        if job.sweeps.contains(&Sweep::Pull) && self.panel.soft != 0 {
-            forces::stretch(simd, &self.panel, stitches, here, &mut pushes);
-        }
+        forces::wrap(simd, pushes);
     }
 
-    /// Turns a row's pushes into motions, and corrects the threads along it.
+    /// Moves a row's pins, and corrects the threads along it.
     #[inline(always)]
-    fn move_row<S: Simd>(&mut self, simd: S, job: &Job, row: usize) {
-        let (stitches, span) = (self.stitches(job, row), self.span(row));
-        let ([motions], [edges]) = (of_ring(&mut self.motions, [row]), of_ring(&mut self.edges, [row]));
-        forces::predict(simd, job.params, &self.packets[span], stitches, motions);
+    fn move_row<S: Simd>(&mut self, simd: S, job: &Job, does: Does, row: usize) {
+        let stitches = self.stitches(job, row);
+        let ([motions], [spans]) = (of_ring(&mut self.motions, [row]), of_ring(&mut self.spans, [row]));
         let moved = &self.moved[self.moved.partition_point(|moved| moved[0] < row)..];
         for &[_, column, cue] in moved.iter().take_while(|moved| moved[0] == row) {
-            motions[1 + column % stitches.len()].set(column / stitches.len(), job.cues[cue].change);
+            motions[column % stitches.len()].set(column / stitches.len(), job.cues[cue].change);
         }
-        if job.sweeps.contains(&Sweep::Pull) && self.panel.soft == 0 {
-            forces::pull_along(simd, self.panel.rest.x, stitches, edges, motions);
+        if does.pull {
+            forces::pull_along(simd, self.panel.rest.x, stitches, spans, motions);
         }
     }
 
     #[inline(always)]
     fn pull_down<S: Simd>(&mut self, simd: S, job: &Job, row: usize) {
-        if (self.rows.start..self.rows.end - 1).contains(&row)
-            && job.sweeps.contains(&Sweep::Pull)
-            && self.panel.soft == 0
-        {
-            let stitches = [self.stitches(job, row), self.stitches(job, row + 1)];
-            let (motions, [edges]) = (of_ring(&mut self.motions, [row, row + 1]), of_ring(&mut self.edges, [row]));
-            forces::pull_down(simd, self.panel.rest.y, stitches, edges, motions);
-        }
+        let stitches = [self.stitches(job, row), self.stitches(job, row + 1)];
+        let (motions, [spans]) = (of_ring(&mut self.motions, [row, row + 1]), of_ring(&mut self.spans, [row]));
+        forces::pull_down(simd, self.panel.rest.y, stitches, spans, motions);
     }
 
     /// Returns whether no particle is too fast.
     #[inline(always)]
-    fn finish<S: Simd>(&mut self, simd: S, job: &Job, row: usize) -> bool {
+    fn finish<S: Simd>(&mut self, simd: S, job: &Job, does: Does, row: usize) -> bool {
         let (stitches, span) = (self.stitches(job, row), self.span(row));
         let (packets, [motions]) = (&mut self.packets[span.clone()], of_ring(&mut self.motions, [row]));
-        let motions = &mut motions[1..=packets.len()];
-        if job.sweeps.contains(&Sweep::Tether) && !self.anchors.is_empty() {
+        let motions = &mut motions[..packets.len()];
+        if does.tether && !self.anchors.is_empty() {
             limits::tether(simd, job, packets, (&self.anchors[span.clone()], &self.reaches[span]), motions);
         }
-        for solid in job.model.solids.iter().filter(|_| job.sweeps.contains(&Sweep::Touch)) {
+        for solid in job.model.solids.iter().filter(|_| does.touch) {
             limits::touch(simd, job, (solid, self.radius), packets, stitches, motions);
         }
-        let (mut sound, limit) = (true, job.params.speed_limit * job.params.speed_limit);
+        let (mut sound, limit) = (Mask::splat(simd, true), job.params.speed_limit * job.params.speed_limit);
         for (packet, motion) in packets.iter_mut().zip(motions) {
             let (before, motion) = (packet.position.load(simd), motion.load(simd));
             let (step, velocity): (Vector<S>, _) =
@@ -242,9 +258,9 @@ impl Band {
             packet.position.store(after);
             packet.remainder.store((before - after) + step);
             packet.velocity.store(velocity);
-            sound &= velocity.dot(velocity).simd_le(limit).all_true();
+            sound &= velocity.fused_dot(velocity).simd_le(limit);
         }
-        sound
+        sound.all_true()
     }
 
     #[cold]

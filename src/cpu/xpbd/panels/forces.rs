@@ -1,28 +1,18 @@
-//! Gravity, air, bending, shear and threads, a row at a time.
+//! Gravity, bending, shear and threads, a row at a time.
 //!
-//! Rows of edges, pushes and motions have a spare packet at either end, so packet *p* is at *p* + 1 in them. What is
-//! missing at a border has constants of zero.
-
-use std::f32::consts::TAU;
+//! A row of pushes or motions has a spare packet after its last, which stands for its first one a lane further on.
+//! What is missing at a border has constants of zero.
 
 use fearless_simd::prelude::*;
 
-use super::{Job, Packet, Stitches};
-use crate::cpu::lanes::{LANES, Real, Reals, Vector, Vectors};
+use super::{Packet, Stitches};
+use crate::cpu::lanes::{LANES, Real, Vector, Vectors};
 use crate::cpu::width::Wide;
 use crate::model::layout::{Params, SHORTEST_SQUARED};
 use crate::model::xpbd::layout::Panel;
-use crate::weave::tuning::MOST_DRAG;
 
-/// The way from each particle to its neighbour along the row and to the one below, and how fast those change.
-#[derive(Clone, Copy, Default)]
-pub struct Edges {
-    spans: [Vectors; 2],
-    rates: [Vectors; 2],
-}
-
-/// The row above, the row itself and the row below, as force × h².
-type Pushes<'a> = [&'a mut [Vectors]; 3];
+/// The way from each particle to its neighbour along the row, and to the one below.
+pub type Spans = [Vectors; 2];
 
 /// A row's first packet as the one after its last; and its last as the one before its first.
 #[inline(always)]
@@ -36,236 +26,214 @@ fn before_first<S: Simd>(last: Vector<S>) -> Vector<S> {
 }
 
 impl Packet {
+    /// The way to another, and how fast that changes.
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> [Vector<S>; 3] {
-        [self.position.load(simd), self.remainder.load(simd), self.velocity.load(simd)]
+    pub fn edge<S: Simd>(&self, simd: S, to: &Self) -> [Vector<S>; 2] {
+        let (whole, rest) =
+            (to.position.load(simd) - self.position.load(simd), to.remainder.load(simd) - self.remainder.load(simd));
+        [whole + rest, to.velocity.load(simd) - self.velocity.load(simd)]
+    }
+
+    /// Becomes the packet after the last of a row.
+    #[inline(always)]
+    pub fn follow<S: Simd>(&mut self, simd: S, row: &[Self]) {
+        self.position.store(after_last(row[0].position.load(simd)));
+        self.remainder.store(after_last(row[0].remainder.load(simd)));
+        self.velocity.store(after_last(row[0].velocity.load(simd)));
     }
 }
 
-impl Edges {
-    #[inline(always)]
-    fn set<S: Simd>(&mut self, axis: usize, from: [Vector<S>; 3], to: [Vector<S>; 3]) {
-        self.spans[axis].store((to[0] - from[0]) + (to[1] - from[1]));
-        self.rates[axis].store(to[2] - from[2]);
-    }
+/// A row and the one below it, each with the packet after its last.
+pub struct Rows<'a> {
+    pub packets: [&'a [Packet]; 2],
+    pub ends: [&'a Packet; 2],
+}
 
+impl Rows<'_> {
+    /// The corners of the cells that start at a packet, in turn.
     #[inline(always)]
-    fn get<S: Simd>(&self, simd: S, axis: usize) -> [Vector<S>; 2] {
-        [self.spans[axis].load(simd), self.rates[axis].load(simd)]
+    pub fn cell(&self, packet: usize) -> [&Packet; 4] {
+        let [own, below] = self.packets;
+        [
+            &own[packet],
+            own.get(packet + 1).unwrap_or(self.ends[0]),
+            below.get(packet + 1).unwrap_or(self.ends[1]),
+            &below[packet],
+        ]
     }
+}
+
+/// The row above, which lacks only the pushes from the bends of this one.
+pub struct Above<'a> {
+    pub packets: &'a [Packet],
+    pub stitches: &'a [Stitches],
+    pub spans: &'a [Spans],
+    pub motions: &'a mut [Vectors],
+}
+
+/// A patch's push, over its turn.
+#[inline(always)]
+fn firmness<S: Simd>(turn: Vector<S>, turning: Vector<S>, stitches: &Stitches, kind: usize) -> Real<S> {
+    let (simd, bending) = (turn.x.simd, stitches.bending[kind].load(turn.x.simd));
+    (turn.fused_dot(turning) / squared(turn)).fused(bending * stitches.lag[kind].load(simd), bending)
+}
+
+/// Never zero.
+#[inline(always)]
+fn squared<S: Simd>(vector: Vector<S>) -> Real<S> {
+    vector.dot_onto(vector, vector.x.like(SHORTEST_SQUARED))
 }
 
 #[inline(always)]
-pub fn measure_along<S: Simd>(simd: S, row: &[Packet], edges: &mut [Edges]) {
-    let (first, width) = (row[0].load(simd), row.len());
-    let mut from = first;
-    for (next, edges) in row[1..].iter().zip(&mut edges[1..]) {
-        let to = next.load(simd);
-        edges.set(0, from, to);
-        from = to;
-    }
-    edges[width].set(0, from, [after_last(first[0]), after_last(first[1]), after_last(first[2])]);
-    let [span, rate] = edges[width].get(simd, 0);
-    edges[0].spans[0].store(before_first(span));
-    edges[0].rates[0].store(before_first(rate));
+pub fn length<S: Simd>(vector: Vector<S>) -> Real<S> {
+    squared(vector).sqrt()
 }
 
-#[inline(always)]
-pub fn measure_down<S: Simd>(simd: S, [row, next]: [&[Packet]; 2], edges: &mut [Edges]) {
-    for ((from, to), edges) in row.iter().zip(next).zip(&mut edges[1..]) {
-        edges.set(1, from.load(simd), to.load(simd));
-    }
-    let [span, rate] = edges[1].get(simd, 1);
-    edges[row.len() + 1].spans[1].store(after_last(span));
-    edges[row.len() + 1].rates[1].store(after_last(rate));
-}
-
-/// The pull along an edge from a patch that turns from another edge to it.
-#[inline(always)]
-fn moment<S: Simd>(from: [Vector<S>; 2], to: [Vector<S>; 2], stitches: &Stitches, kind: usize) -> Vector<S> {
-    let (turn, turning, simd) = (to[0] - from[0], to[1] - from[1], to[0].x.simd);
-    let damping = stitches.lag[kind].load(simd) * turn.dot(turning) / (turn.dot(turn) + SHORTEST_SQUARED);
-    turn * (stitches.bending[kind].load(simd) * (damping + 1.0))
-}
-
+/// Measures a row's spans, adds the pushes of its patches as force × h², and turns those on the row above into motions.
+/// It is one loop so that little goes to memory and back.
 #[inline(always)]
 pub fn flex<S: Simd>(
     simd: S,
-    panel: &Panel,
-    stitches: &[Stitches],
-    [above, here, below]: [&[Edges]; 3],
-    pushes: &mut Pushes,
+    (panel, params): (&Panel, &Params),
+    (rows, stitches): (&Rows, &[Stitches]),
+    above: Above,
+    spans: &mut [Spans],
+    [pushes, below]: [&mut [Vectors]; 2],
 ) {
-    let ([up, own, down], zero) = (pushes, Vector::zero(simd));
-    // What the packets so far put on the one before this, on this one, and on the one below this.
-    let (mut on_last, mut on_this, mut on_lower) = (zero, zero, zero);
-    for (at, stitches) in (1..).zip(stitches) {
-        let (top, left) = (here[at].get(simd, 0), here[at].get(simd, 1));
-        let along = moment(here[at - 1].get(simd, 0), top, stitches, 0);
-        own[at - 1].add(on_last - along);
-        let downward = moment(above[at].get(simd, 1), left, stitches, 1);
-        up[at].store(up[at].load(simd) - downward);
-        let (bottom, right) = (below[at].get(simd, 0), here[at + 1].get(simd, 1));
-        let twist = moment(top, bottom, stitches, 2);
-        // The squares of a cell's diagonals differ by the product of the sums of its opposite sides.
-        let (across, upright) = (top[0] + bottom[0], left[0] + right[0]);
-        let skewing = (top[1] + bottom[1]).dot(upright) + (left[1] + right[1]).dot(across);
-        let shear =
-            stitches.shear.load(simd) * (across.dot(upright) - panel.rest.z + stitches.lag[2].load(simd) * skewing);
-        let (on_main, on_other) = ((upright + across) * shear, (upright - across) * shear);
-        let bends = along + downward;
-        on_last = on_this + bends + bends + (on_main - twist);
-        on_this = (twist - on_other) - along;
-        down[at].add(on_lower + (on_other + twist) - downward);
-        on_lower = zero - (on_main + twist);
-    }
-    own[stitches.len()].add(on_last);
-    own[stitches.len() + 1].add(on_this);
-    down[stitches.len() + 1].add(on_lower);
-}
+    let (width, zero, two) = (stitches.len(), Vector::zero(simd), Real::splat(simd, 2.0));
+    let (h, fall) = (two.like(params.h), Vector::splat(simd, params.gravity * params.h * params.h));
+    let drag = h * -(params.drag * params.h).min(1.0);
+    let [span, rate] = rows.packets[0][width - 1].edge(simd, rows.ends[0]);
+    let (mut before, mut left) =
+        ([before_first(span), before_first(rate)], rows.packets[0][0].edge(simd, &rows.packets[1][0])[0]);
+    // What the packets so far put on the one before this and on this one, and take from the one below this.
+    let (mut on_last, mut on_this, mut off_lower, mut on_none) = (zero, zero, zero, zero);
+    for (packet, stitches) in stitches.iter().enumerate() {
+        let [own, beside, across, under] = rows.cell(packet);
+        let [top, top_rate] = own.edge(simd, beside);
+        spans[packet][0].store(top);
+        spans[packet][1].store(left);
 
-#[inline(always)]
-fn length<S: Simd>(vector: Vector<S>) -> Real<S> {
-    (vector.dot(vector) + SHORTEST_SQUARED).sqrt()
+        let (turn, turning) = (top - before[0], top_rate - before[1]);
+        let along = turn * firmness(turn, turning, stitches, 0);
+        match packet.checked_sub(1) {
+            Some(last) => pushes[last].add(on_last - along),
+            None => on_none = zero - along,
+        }
+
+        let (velocity, upper) = (own.velocity.load(simd), above.packets[packet].velocity.load(simd));
+        let left_rate = under.velocity.load(simd) - velocity;
+        let (turn, turning) = (left - above.spans[packet][1].load(simd), left_rate - (velocity - upper));
+        let downward = turn * firmness(turn, turning, stitches, 1);
+        let inverse_mass = above.stitches[packet].inverse_mass.load(simd);
+        let free = fall.plus(upper, drag).plus(upper, h);
+        let motion = free.plus(above.motions[packet].load(simd) - downward, inverse_mass);
+        above.motions[packet].store(motion.only(inverse_mass.is_positive()));
+
+        let [right, right_rate] = beside.edge(simd, across);
+        let turn = right - left;
+        let twist = turn * firmness(turn, right_rate - left_rate, stitches, 2);
+        let (main, other) = (top + right, left - top);
+        let skew = main.fused_dot(main) - other.dot_onto(other, two.like(panel.rest.z));
+        let skewing = main.dot_onto(top_rate + right_rate, other.fused_dot(top_rate - left_rate));
+        let shear = (stitches.shear.load(simd) * two) * (stitches.lag[2].load(simd) * two).fused(skewing, skew);
+
+        on_last = (on_this - twist).plus(along, two).plus(downward, two).plus(main, shear);
+        on_this = (twist - along).plus(other, -shear);
+        below[packet].store(((twist - downward) - off_lower).plus(other, shear));
+        (off_lower, before, left) = (twist.plus(main, shear), [top, top_rate], right);
+    }
+    pushes[width - 1].add(on_last + after_last(on_none));
+    pushes[width].add(on_this);
+    below[width].store(zero - off_lower);
 }
 
 /// Soft threads, as forces.
 #[inline(always)]
-pub fn stretch<S: Simd>(simd: S, panel: &Panel, stitches: &[Stitches], edges: &[Edges], pushes: &mut Pushes) {
-    for (at, stitches) in (1..).zip(stitches) {
-        for axis in 0..2 {
-            let [span, rate] = edges[at].get(simd, axis);
+pub fn stretch<S: Simd>(simd: S, panel: &Panel, rows: &Rows, stitches: &[Stitches], pushes: [&mut [Vectors]; 2]) {
+    for (packet, stitches) in stitches.iter().enumerate() {
+        let [own, beside, _, under] = rows.cell(packet);
+        for (axis, other) in [beside, under].into_iter().enumerate() {
+            let [span, rate] = own.edge(simd, other);
             let direction = span * length(span).inverse();
             let elastic = stitches.pull[axis].load(simd) * (length(span) - panel.rest[axis]);
-            let impulse = direction * (elastic + stitches.damping[axis].load(simd) * direction.dot(rate));
-            pushes[1][at].add(impulse);
-            pushes[1 + axis][at + 1 - axis].add(impulse * -1.0);
+            let impulse = direction * (elastic + stitches.damping[axis].load(simd) * direction.fused_dot(rate));
+            pushes[0][packet].add(impulse);
+            pushes[axis][packet + 1 - axis].add(impulse * -1.0);
         }
     }
 }
 
-/// Turns pushes into motions.
+/// Moves what is on a row's spare packet to its first.
 #[inline(always)]
-pub fn predict<S: Simd>(simd: S, params: &Params, row: &[Packet], stitches: &[Stitches], motions: &mut [Vectors]) {
-    let (onto_first, onto_last) = (before_first(motions[row.len() + 1].load(simd)), after_last(motions[0].load(simd)));
-    motions[1].add(onto_first);
-    motions[row.len()].add(onto_last);
-    let (fall, drag) = (Vector::splat(simd, params.gravity * params.h), (params.drag * params.h).min(1.0));
-    for ((packet, stitches), motion) in row.iter().zip(stitches).zip(&mut motions[1..]) {
-        let (velocity, inverse_mass) = (packet.velocity.load(simd), stitches.inverse_mass.load(simd));
-        let free = (velocity + (fall - velocity * drag)) * params.h;
-        motion.store((free + motion.load(simd) * inverse_mass).only(inverse_mass.is_positive()));
+pub fn wrap<S: Simd>(simd: S, pushes: &mut [Vectors]) {
+    let spare = pushes[pushes.len() - 1].load(simd);
+    pushes[0].add(before_first(spare));
+}
+
+/// A thread is near its rest length while their squares differ by less than this share.
+const NEAR: f32 = 1.0 / 16.0;
+/// There, the series for 1 − 1/√(1 + *x*), over *x*, is as exact as f32 and far quicker. The highest power is first.
+const SERIES: [f32; 6] = [-231.0 / 1024.0, 63.0 / 256.0, -35.0 / 128.0, 5.0 / 16.0, -3.0 / 8.0, 0.5];
+
+/// The share of their spans by which some threads are too long, times their `pull`.
+#[inline(always)]
+fn excess<S: Simd>(span: Vector<S>, rest_length: f32, pull: Real<S>) -> Real<S> {
+    let at_rest = rest_length * rest_length;
+    let x = span.dot_onto(span, pull.like(-at_rest)) * at_rest.recip();
+    let ([f, e, d, c, b, a], xx) = (SERIES, x * x);
+    let highest = x.fused(x.like(f), x.like(e)).fused(xx, x.fused(x.like(d), x.like(c)));
+    let (near, is_near) = (highest.fused(xx, x.fused(x.like(b), x.like(a))), x.like(NEAR).exceeds(x.abs()));
+    let share = (near * (x * pull)).only(is_near);
+    if (!is_near & pull.is_positive()).any_true() {
+        return share.or(is_near, pull * (length(span) - rest_length) / length(span));
     }
-}
-
-/// What corrects the threads that start at a packet, given how much further their other ends move.
-#[inline(always)]
-fn correction<S: Simd>(
-    rest_length: f32,
-    stitches: &Stitches,
-    edges: &Edges,
-    axis: usize,
-    gain: Vector<S>,
-) -> Vector<S> {
-    let span = edges.spans[axis].load(gain.x.simd) + gain;
-    span * (stitches.pull[axis].load(gain.x.simd) * (length(span) - rest_length) / length(span))
+    share
 }
 
 #[inline(always)]
-pub fn pull_along<S: Simd>(simd: S, rest_length: f32, stitches: &[Stitches], edges: &[Edges], motions: &mut [Vectors]) {
+pub fn pull_along<S: Simd>(simd: S, rest_length: f32, stitches: &[Stitches], spans: &[Spans], motions: &mut [Vectors]) {
     let width = stitches.len();
+    let (spans, motions) = (&spans[..width], &mut motions[..width]);
     for colour in 0..2 {
-        for packet in (colour..width).step_by(2) {
-            let (wraps, next) = (packet + 1 == width, if packet + 1 == width { 0 } else { packet + 1 });
-            let (first, second) = (motions[packet + 1].load(simd), motions[next + 1].load(simd));
-            let gain = if wraps { after_last(second) } else { second } - first;
-            let impulse = correction(rest_length, &stitches[packet], &edges[packet + 1], 0, gain);
-            motions[packet + 1].store(first + impulse * stitches[packet].inverse_mass.load(simd));
-            let impulse = if wraps { before_first(impulse) } else { impulse };
-            motions[next + 1].store(second - impulse * stitches[next].inverse_mass.load(simd));
+        let pairs = motions[colour..].as_chunks_mut::<2>().0.iter_mut().zip(stitches[colour..].as_chunks::<2>().0);
+        for (([first, second], [own, next]), [span, _]) in pairs.zip(spans[colour..].iter().step_by(2)) {
+            pull(simd, rest_length, 0, span, [own, next], [first, second]);
         }
     }
+    let (last, own) = (motions[width - 1].load(simd), &stitches[width - 1]);
+    let span = spans[width - 1][0].load(simd) + (after_last(motions[0].load(simd)) - last);
+    let impulse = span * excess(span, rest_length, own.pull[0].load(simd));
+    motions[width - 1].add_times(impulse, own.inverse_mass.load(simd));
+    motions[0].add_times(before_first(impulse), -stitches[0].inverse_mass.load(simd));
 }
 
 #[inline(always)]
 pub fn pull_down<S: Simd>(
     simd: S,
     rest_length: f32,
-    stitches: [&[Stitches]; 2],
-    edges: &[Edges],
+    [own, next]: [&[Stitches]; 2],
+    spans: &[Spans],
     [upper, lower]: [&mut [Vectors]; 2],
 ) {
-    for (at, (own, next)) in (1..).zip(stitches[0].iter().zip(stitches[1])) {
-        let (first, second) = (upper[at].load(simd), lower[at].load(simd));
-        let impulse = correction(rest_length, own, &edges[at], 1, second - first);
-        upper[at].store(first + impulse * own.inverse_mass.load(simd));
-        lower[at].store(second - impulse * next.inverse_mass.load(simd));
+    for (((first, second), (own, next)), [_, span]) in upper.iter_mut().zip(lower).zip(own.iter().zip(next)).zip(spans)
+    {
+        pull(simd, rest_length, 1, span, [own, next], [first, second]);
     }
 }
 
-/// The air on both triangles of each cell below a row.
 #[inline(always)]
-pub fn blow<S: Simd>(
+fn pull<S: Simd>(
     simd: S,
-    job: &Job,
-    (panel, row): (&Panel, usize),
-    packets: [&[Packet]; 2],
-    stitches: [&[Stitches]; 2],
-    [here, below]: [&[Edges]; 2],
-    pushes: &mut Pushes,
+    rest_length: f32,
+    axis: usize,
+    span: &Vectors,
+    [own, next]: [&Stitches; 2],
+    [first, second]: [&mut Vectors; 2],
 ) {
-    let (width, zero) = (packets[0].len(), Vector::zero(simd));
-    let columns = Reals(std::array::from_fn(|lane| (lane * width) as f32)).load(simd);
-    for (packet, at) in (0..width).zip(1..) {
-        let ([top, left], bottom) = ([here[at].get(simd, 0), here[at].get(simd, 1)], below[at].get(simd, 0));
-        // Round the cell, from its first corner.
-        let corners = [[zero; 2], top, [left[0] + bottom[0], left[1] + bottom[1]], left];
-        let mut inverse_masses = [zero.x; 4];
-        for (side, [own, next]) in [[0, 1], [3, 2]].into_iter().enumerate() {
-            let beside = stitches[side][(packet + 1) % width].inverse_mass.load(simd);
-            inverse_masses[own] = stitches[side][packet].inverse_mass.load(simd);
-            inverse_masses[next] = if at == width { beside.slide::<1>(zero.x) } else { beside };
-        }
-        let exists = (columns + at as f32).simd_lt(panel.counts[0] as f32);
-        let ([position, _, velocity], a) = (packets[0][packet].load(simd), (packet + row) % 2);
-        for apex in [1 - a, 3 - a] {
-            let ([p, q, r], ends) = ([corners[a], corners[a + 2], corners[apex]], 0.25);
-            let middle = position + (p[0] + q[0]) * ends + r[0] * 0.5;
-            let flow = wind(job, middle) - (velocity + (p[1] + q[1]) * ends + r[1] * 0.5);
-            let mobility = inverse_masses[a].at_least(inverse_masses[a + 2]).at_least(inverse_masses[apex]);
-            let impulse = air_impulse(job, (q[0] - p[0]).cross(r[0] - p[0]), flow, mobility).only(exists);
-            for (corner, share) in [(a, ends), (a + 2, ends), (apex, 0.5)] {
-                pushes[1 + corner / 2][at + usize::from(corner == 1 || corner == 2)].add(impulse * share);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn wind<S: Simd>(job: &Job, place: Vector<S>) -> Vector<S> {
-    let simd = place.x.simd;
-    let mut wind = Vector::splat(simd, job.model.air.velocity);
-    for gust in &job.model.gusts {
-        let turns =
-            place.dot(Vector::splat(simd, gust.wave)) + (gust.phase - job.cues[gust.cue as usize].value.x - 0.25);
-        // Taylor's series for the sine, within a quarter turn of zero.
-        let x = (((turns - turns.floor()) - 0.5).abs() - 0.25) * TAU;
-        let mut series = x.like(1.0);
-        for factor in [110.0_f32, 72.0, 42.0, 20.0, 6.0] {
-            series = x.like(1.0) - x * x * factor.recip() * series;
-        }
-        wind = wind + Vector::splat(simd, gust.amplitude) * (x * series);
-    }
-    wind
-}
-
-/// On a triangle whose sides have this cross product.
-#[inline(always)]
-fn air_impulse<S: Simd>(job: &Job, cross: Vector<S>, flow: Vector<S>, mobility: Real<S>) -> Vector<S> {
-    let (air, h, speed, normal) = (&job.model.air, job.params.h, length(flow), cross * length(cross).inverse());
-    let (square, along) = (flow.dot(normal), flow - normal * flow.dot(normal));
-    let pressure = (normal * (speed * air.lift) + flow * (square / speed * (air.drag - air.lift))) * square;
-    let force = (pressure + along * (length(along) * air.skin)) * (length(cross) * 0.5);
-    let (taken, most) = (mobility * length(force) * (2.0 * h), speed * MOST_DRAG as f32);
-    force * ((most / taken).or(taken.exceeds(most), most.like(1.0)) * (h * h))
+    let motions = [first.load(simd), second.load(simd)];
+    let span = span.load(simd) + (motions[1] - motions[0]);
+    let share = excess(span, rest_length, own.pull[axis].load(simd));
+    first.store(motions[0].plus(span, share * own.inverse_mass.load(simd)));
+    second.store(motions[1].plus(span, -(share * next.inverse_mass.load(simd))));
 }

@@ -1,6 +1,7 @@
 //! Tethers and solids, a row at a time.
 
 use fearless_simd::prelude::*;
+use glam::Vec3;
 
 use super::{Job, Packet, Stitches};
 use crate::cpu::lanes::{LANES, Real, Reals, Vector, Vectors};
@@ -8,6 +9,9 @@ use crate::cpu::width::Wide;
 use crate::cpu::xpbd::touch;
 use crate::model::layout::{Cue, NONE, SHORTEST_SQUARED, Solid};
 use crate::weave::tuning::{ADVANCES, EASING};
+
+/// More than f32 can lose of a length.
+const ROUNDING: f32 = 1e-6;
 
 #[inline(always)]
 pub fn tether<S: Simd>(
@@ -17,17 +21,32 @@ pub fn tether<S: Simd>(
     (anchors, reaches): (&[[u32; 2]], &[[Reals; 2]]),
     motions: &mut [Vectors],
 ) {
-    for slot in 0..2 {
-        for (((packet, anchors), reaches), motion) in row.iter().zip(anchors).zip(reaches).zip(&mut *motions) {
-            let (anchor, reach) = (&job.anchors[anchors[slot] as usize], reaches[slot].load(simd));
-            let small = (packet.remainder.load(simd) - anchor.remainder.load(simd)) + motion.load(simd);
-            let span = (packet.position.load(simd) - anchor.position.load(simd)) + small;
-            let (squared, taut) = (span.dot(span), span.dot(span).exceeds(reach * reach));
+    for (((packet, anchors), reaches), own) in row.iter().zip(anchors).zip(reaches).zip(motions) {
+        let (position, remainder) = (packet.position.load(simd), packet.remainder.load(simd));
+        for (&anchor, reach) in anchors.iter().zip(reaches) {
+            let (anchor, reach) = (&job.anchors[anchor as usize], reach.load(simd));
+            let small = (remainder - anchor.remainder.load(simd)) + own.load(simd);
+            let span = (position - anchor.position.load(simd)) + small;
+            let squared = span.fused_dot(span);
+            let taut = squared.exceeds(reach * reach);
             if taut.any_true() {
-                motion.add(span * ((reach - squared.sqrt()) / squared.sqrt()).only(taut));
+                own.add_times(span, ((reach - squared.sqrt()) / squared.sqrt()).only(taut));
             }
         }
     }
+}
+
+/// The way to each place from the nearest point of a solid's core, the box within its rounded edges.
+#[inline(always)]
+fn from_core<S: Simd>(solid: &Solid, place: Vector<S>) -> Vector<S> {
+    let mut outside = place;
+    if solid.half_size != Vec3::ZERO {
+        for (axis, half) in [solid.x_axis, solid.y_axis, solid.z_axis].into_iter().zip(solid.half_size.to_array()) {
+            let (axis, half) = (Vector::splat(place.x.simd, axis), place.x.like(half));
+            outside = outside.plus(axis, -place.fused_dot(axis).at_least(-half).at_most(half));
+        }
+    }
+    outside
 }
 
 /// How far outside a solid each place is, and the way out.
@@ -35,18 +54,12 @@ pub fn tether<S: Simd>(
 fn surface<S: Simd>(solid: &Solid, place: Vector<S>) -> (Real<S>, Vector<S>) {
     let simd = place.x.simd;
     if solid.is_plane != 0 {
-        return (place.dot(Vector::splat(simd, solid.y_axis)), Vector::splat(simd, solid.y_axis));
+        return (place.fused_dot(Vector::splat(simd, solid.y_axis)), Vector::splat(simd, solid.y_axis));
     }
-    let mut outside = place;
-    for (axis, half) in [solid.x_axis, solid.y_axis, solid.z_axis].into_iter().zip(solid.half_size.to_array()) {
-        if half > 0.0 {
-            let along = place.dot(Vector::splat(simd, axis));
-            outside = outside - Vector::splat(simd, axis) * along.at_least(along.like(-half)).at_most(along.like(half));
-        }
-    }
-    let length = outside.dot(outside).sqrt();
+    let outside = from_core(solid, place);
+    let length = outside.fused_dot(outside).sqrt();
     let (mut distance, mut normal) = (length - solid.radius, outside * length.inverse());
-    if outside.dot(outside).simd_le(SHORTEST_SQUARED).any_true() {
+    if outside.fused_dot(outside).simd_le(SHORTEST_SQUARED).any_true() {
         let (mut places, mut distances, mut normals) = (Vectors::default(), Reals::default(), Vectors::default());
         places.store(place);
         surface_by_lane(solid, &places, &mut distances, &mut normals);
@@ -76,31 +89,38 @@ pub fn touch<S: Simd>(
 ) {
     let cue = if solid.cue == NONE { Cue::default() } else { job.cues[solid.cue as usize] };
     let kept = (1.0 - job.params.h / EASING as f32).max(0.0);
+    let (center, shift) = (solid.center + cue.value, Vector::splat(simd, cue.change));
+    let size = solid.center.length() + cue.value.length() + solid.half_size.length() + solid.radius + radius;
+    let reach = (solid.radius + radius + size * ROUNDING).powi(2);
     for ((packet, stitches), own) in row.iter().zip(stitches).zip(motions) {
-        let moves = stitches.inverse_mass.load(simd).is_positive();
+        let (moves, motion) = (stitches.inverse_mass.load(simd).is_positive(), own.load(simd) - shift);
+        // A solid is convex, so a step that ends beyond a tangent plane misses it. This needs no root.
+        let outside = from_core(solid, packet.position.load(simd) - Vector::splat(simd, center));
+        let squared = outside.fused_dot(outside);
+        let ahead = outside.dot_onto(motion, squared);
+        if solid.is_plane == 0 && !(moves & !(ahead * ahead.abs()).exceeds(squared * reach)).any_true() {
+            continue;
+        }
         let place = (packet.position.load(simd) - Vector::splat(simd, solid.center) - Vector::splat(simd, cue.value))
             + (packet.remainder.load(simd) - Vector::splat(simd, solid.center_remainder + cue.remainder));
         // Spare lanes lie at the origin, which is often a solid's middle.
-        let (place, motion) = (
-            place.or(moves, Vector::splat(simd, glam::Vec3::splat(1e9))),
-            own.load(simd) - Vector::splat(simd, cue.change),
-        );
+        let place = place.or(moves, Vector::splat(simd, Vec3::splat(1e9)));
         let (mut distance, mut normal) = surface(solid, place);
         let radius = distance.like(radius) - (distance.like(radius) - distance).at_least(distance.like(0.0)) * kept;
-        if !(moves & (radius - distance).exceeds(normal.dot(motion))).any_true() {
+        if !(moves & (radius - distance).exceeds(normal.fused_dot(motion))).any_true() {
             continue;
         }
         let (mut left, mut advancing) = (motion, moves);
         for _ in 0..ADVANCES {
-            advancing &= (radius - distance).exceeds(normal.dot(left)) & distance.exceeds(radius);
+            advancing &= (radius - distance).exceeds(normal.fused_dot(left)) & distance.exceeds(radius);
             if !advancing.any_true() {
                 break;
             }
-            left = left * (((distance - radius) / normal.dot(left)).only(advancing) + 1.0);
+            left = left * (((distance - radius) / normal.fused_dot(left)).only(advancing) + 1.0);
             (distance, normal) = surface(solid, place + (motion - left));
         }
-        let (depth, slide) = (radius - distance - normal.dot(left), motion - normal * motion.dot(normal));
-        let (grip, way) = (depth * solid.friction, slide.dot(slide).sqrt());
+        let (depth, slide) = (radius - distance - normal.fused_dot(left), motion - normal * motion.fused_dot(normal));
+        let (grip, way) = (depth * solid.friction, slide.fused_dot(slide).sqrt());
         let correction = normal * depth - slide * (grip / way).or(way.exceeds(grip), way.like(1.0));
         own.add(correction.only(moves & depth.is_positive()));
     }

@@ -3,6 +3,7 @@
 //! A row of *w* packets has the particle of column *l*·*w* + *p* in lane *l* of packet *p*. So a packet's neighbours
 //! are whole packets, and only a row's two ends need a shift of lanes.
 
+mod air;
 mod band;
 mod forces;
 mod limits;
