@@ -36,7 +36,11 @@ const SCENES: &[(&str, &str)] = scenes![
     "flag",
     "heap",
     "tear",
-    "parachute"
+    "parachute",
+    "curtain",
+    "suspension",
+    "catch",
+    "banner"
 ];
 
 impl SceneFile {

@@ -72,12 +72,12 @@ pub use error::{BlowUp, Error, Invalid, Result, RopeFault};
 pub use gpu::Gpu;
 pub use io::{SceneFile, StagedFile, Trajectory};
 pub use measure::Measures;
-pub use render::{Camera, Picture, Renderer};
+pub use render::{Camera, Legend, Picture, Renderer};
 pub use scene::{
-    Attractor, Cloth, Collider, Fabric, Handle, Integrator, Mesh, Part, Particle, Path, Point, Rod, Rope, Scene,
-    Spring, Springs, Track, Wind,
+    Appearance, Attractor, Cloth, Collider, Fabric, Gauge, Handle, Integrator, Mesh, Part, Particle, Path, Point, Rod,
+    Rope, Scene, Spring, Springs, Track, Wind,
 };
-pub use simulation::{Backend, Options, PinForce, Simulation, SpringReading, Tension};
+pub use simulation::{Backend, Hand, Options, PinForce, Simulation, SpringReading, Target, Tension};
 pub use state::State;
 #[cfg(feature = "uom")]
 pub use uom;

@@ -44,7 +44,8 @@ impl Measures {
         same_size(scene, state)?;
         let mut sums = Self::default();
         let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
-        let bodies = scene.bodies().zip(scene.masses(state.time)).map(|(body, mass)| Body { mass, ..body });
+        let bodies = scene.bodies().zip(scene.masses(state.time)).enumerate();
+        let bodies = bodies.map(|(particle, (body, mass))| Body { mass: mass - scene.hand_on(particle), ..body });
         for (body, now) in bodies.zip(state.samples()).filter(|(body, _)| !body.fixed) {
             sums.kinetic += 0.5 * body.mass * now.velocity.length_squared();
             sums.gravitational -= body.mass * scene.gravity.dot(now.position);

@@ -166,6 +166,7 @@ impl State {
 
     /// In the order of their particles.
     pub(crate) fn set_carts(&mut self, carts: impl Iterator<Item = (usize, u32)>) {
+        self.pieces.clear();
         for (particle, piece) in carts {
             self.pieces.resize(particle, None);
             self.pieces.push(Some(piece));

@@ -3,41 +3,66 @@
 
 override RINGS: u32 = 12u;
 
-const PI = 3.14159265;
-
+// See `Style` in src/render/layout.rs.
 struct Ball {
+    @builtin(instance_index) instance: u32,
     @location(0) center: vec3f,
     @location(1) radii: vec2f,
     @location(2) colour: vec4f,
     @location(3) cord_colour: vec4f,
+    @location(4) lay: vec3f,
+    @location(5) mark: u32,
 }
 
 struct Surface {
     @builtin(position) clip: vec4f,
     @location(0) point: vec3f,
-    @location(1) normal: vec3f,
-    @location(2) colour: vec3f,
+    @location(1) @interpolate(flat) mark: u32,
+    @location(2) normal: vec3f,
+    @location(3) colour: vec3f,
+    @location(4) depth: f32,
+}
+
+fn mark_of(ball: Ball) -> u32 {
+    return select(ball.mark, ball.instance, ball.mark == OWN);
 }
 
 // A ball never shrinks out of sight, unless it has no radius at all.
-fn visible_radius(ball: Ball) -> f32 {
-    return select(0.0, max(ball.radii.x, 2.0 * THINNEST * pixel_at(ball.center)), ball.radii.x > 0.0);
+fn visible_radius(center: vec3f, radius: f32) -> f32 {
+    return select(0.0, max(radius, view.finest * pixel_at(center)), radius > 0.0);
 }
 
 // One strip winds from pole to pole, each ring's last pair of vertices lying on the next ring's first meridian.
-@vertex
-fn ball_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
+fn on_ball(index: u32, center: vec3f, radius: f32, colour: vec4f, mark: u32) -> Surface {
     let meridians = 2u * RINGS + 1u;
     let down = PI * f32(index / 2u / meridians + index % 2u) / f32(RINGS);
     let around = PI * f32(index / 2u % meridians % (2u * RINGS)) / f32(RINGS);
     let normal = vec3f(sin(down) * cos(around), cos(down), sin(down) * sin(around));
-    let point = ball.center + normal * visible_radius(ball);
-    return Surface(to_clip(point), point, normal, linear(ball.colour));
+    let point = center + normal * visible_radius(center, radius);
+    return Surface(to_clip(point), point, mark, normal, dyed(colour, mark), 0.0);
 }
 
 @vertex
-fn mesh_vertex(@location(2) point: vec3f, @location(3) normal: vec3f, @location(4) colour: vec4f) -> Surface {
-    return Surface(to_clip(point), point, normal, linear(colour));
+fn ball_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
+    return on_ball(index, ball.center, ball.radii.x, ball.colour, mark_of(ball));
+}
+
+// A ball on a particle that is looked up: a pin of a cloth, or in a crowd.
+@vertex
+fn pin_vertex(@builtin(vertex_index) index: u32, pin: Link) -> Surface {
+    return on_ball(index, positions[pin.ends.x].xyz, pin.shape.x, pin.colour, pin.ends.x);
+}
+
+struct Corner {
+    @location(2) point: vec3f,
+    @location(3) normal: vec3f,
+    @location(4) colour: vec4f,
+    @location(5) mark: u32,
+}
+
+@vertex
+fn mesh_vertex(corner: Corner) -> Surface {
+    return Surface(to_clip(corner.point), corner.point, corner.mark, corner.normal, linear(corner.colour), 0.0);
 }
 
 // An open mesh is seen from both sides.
@@ -45,21 +70,23 @@ fn mesh_vertex(@location(2) point: vec3f, @location(3) normal: vec3f, @location(
 fn mesh_fragment(in: Surface) -> @location(0) vec4f {
     let facet = cross(dpdx(in.point), dpdy(in.point));
     let is_behind = dot(in.normal, facet) * dot(view.eye - in.point, facet) < 0.0;
-    return lit(in.colour, normalize(select(in.normal, -in.normal, is_behind)), in.point);
+    return lit(in.colour, normalize(select(in.normal, -in.normal, is_behind)), in.point, 0.0, 0.1);
 }
 
 @fragment
 fn surface_fragment(in: Surface) -> @location(0) vec4f {
-    return lit(in.colour, normalize(in.normal), in.point);
+    return lit(in.colour, normalize(in.normal), in.point, 0.0, 0.22);
 }
 
 // Here `normal` carries the place within the dot.
 @vertex
 fn dot_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
-    let corner = 2.0 * vec2f(f32(index & 1u), f32(index >> 1u)) - 1.0;
-    let radius = visible_radius(ball);
-    let point = ball.center + radius * (corner.x * view.right + corner.y * view.up + normalize(view.eye - ball.center));
-    return Surface(to_clip(point), point, vec3f(corner, 0.0), linear(ball.colour));
+    let corner = corner_of(index);
+    let radius = visible_radius(ball.center, ball.radii.x);
+    let toward = normalize(view.eye - ball.center) * view.lift;
+    let point = ball.center + radius * (corner.x * view.right + corner.y * view.up + toward);
+    let mark = mark_of(ball);
+    return Surface(to_clip(point), point, mark, vec3f(corner, 0.0), dyed(ball.colour, mark), 2.0 * radius);
 }
 
 @fragment
@@ -69,5 +96,15 @@ fn dot_fragment(in: Surface) -> @location(0) vec4f {
         discard;
     }
     let normal = in.normal.x * view.right + in.normal.y * view.up + sqrt(1.0 - squared) * cross(view.right, view.up);
-    return lit(in.colour, normal, in.point);
+    return lit(in.colour, normal, in.point, in.depth, 0.22);
+}
+
+// What is drawn at a pixel, plus one, and the point of it.
+fn picked(mark: u32, point: vec3f) -> vec4u {
+    return vec4u(mark + 1u, bitcast<vec3u>(point));
+}
+
+@fragment
+fn surface_pick(in: Surface) -> @location(0) vec4u {
+    return picked(in.mark, in.point);
 }

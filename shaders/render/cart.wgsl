@@ -18,5 +18,5 @@ fn cart_vertex(cart: Cart) -> Surface {
     let across = piece_axes[2u * u32(place.w) + 1u].xyz;
     let axes = mat3x3f(along, cross(across, along), across);
     let point = place.xyz + axes * cart.point * cart.size;
-    return Surface(to_clip(point), point, axes * cart.normal, linear(cart.colour));
+    return Surface(to_clip(point), point, cart.particle, axes * cart.normal, linear(cart.colour), 0.0);
 }

@@ -1,12 +1,8 @@
 // Links between any two particles: a straight rod, a coiled spring, or a band that sags when it is slack.
 
-@group(0) @binding(1) var<storage, read> positions: array<vec4f>;
-
-override PIECES: u32 = 1u;
-
 struct Link {
     @location(0) ends: vec2u,
-    // The cord's radius; the coil's radius and its turns; and for a band, its rest length.
+    // The cord's radius; the coil's radius; its turns, or with no coil those of its strands; and for a band, its rest length.
     @location(1) shape: vec4f,
     @location(2) colour: vec4f,
 }
@@ -32,5 +28,6 @@ fn link_vertex(@builtin(vertex_index) index: u32, link: Link) -> Cord {
     let along = f32(index / 2u) / f32(PIECES);
     let nearby = 0.5 / f32(PIECES);
     let tangent = unit(link_point(link, min(along + nearby, 1.0)) - link_point(link, max(along - nearby, 0.0)));
-    return cord(link_point(link, along), tangent, link.shape.x, 2.0 * f32(index & 1u) - 1.0, linear(link.colour));
+    let turns = select(-1.0, link.shape.z * along, link.shape.y == 0.0 && link.shape.z > 0.0);
+    return cord(index, Spine(link_point(link, along), tangent, link.ends, along, turns), link.shape.x, link.colour);
 }

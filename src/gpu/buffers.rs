@@ -28,7 +28,7 @@ pub struct Buffers {
     pub positions: wgpu::Buffer,
     pub status: wgpu::Buffer,
     cursors: wgpu::Buffer,
-    motions: wgpu::Buffer,
+    pub motions: wgpu::Buffer,
     rests: wgpu::Buffer,
     tables: wgpu::Buffer,
     room: wgpu::Buffer,

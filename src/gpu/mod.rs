@@ -3,6 +3,7 @@
 mod arrays;
 mod buffers;
 mod device;
+mod exposed;
 mod implicit;
 mod kernels;
 mod pages;
@@ -14,6 +15,8 @@ mod watch;
 mod xpbd;
 
 pub use device::Gpu;
+pub(crate) use exposed::{Column, Exposed};
 pub(crate) use implicit::Implicit;
+pub(crate) use kernels::pipelines;
 pub(crate) use solver::GpuSolver;
 pub(crate) use xpbd::Xpbd;

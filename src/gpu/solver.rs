@@ -1,14 +1,14 @@
 //! Steps a scene on a device.
 
-use super::Gpu;
 use super::buffers::{Buffers, MOST_SUBSTEPS};
 use super::kernels::{BoundPage, Kernels};
 use super::pages::Plan;
 use super::shader::Shader;
 use super::watch::Watch;
+use super::{Column, Exposed, Gpu};
 use crate::error::Result;
 use crate::model::Model;
-use crate::model::layout::Params;
+use crate::model::layout::{Motion, Params};
 use crate::scene::Scene;
 use crate::schedule::{Program, Runaway, Stride};
 use crate::state::{Sample, State};
@@ -92,13 +92,9 @@ impl GpuSolver {
         self.buffers.read(&self.gpu, &self.model, state).await
     }
 
-    pub fn gpu(&self) -> &Gpu {
-        &self.gpu
-    }
-
-    /// A `vec4f` for each particle, relative to the model's origin; see `Model::pack`.
-    pub fn positions(&self) -> &wgpu::Buffer {
-        &self.buffers.positions
+    pub fn exposed(&self) -> Exposed<'_> {
+        let velocities = Column::of::<Motion>(&self.buffers.motions, std::mem::offset_of!(Motion, velocity));
+        Exposed { gpu: &self.gpu, positions: &self.buffers.positions, velocities, nodes: None, parted: None }
     }
 
     pub fn memory(&self) -> usize {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::mesh_keys::MeshKeys;
 use super::tables::{Built, MoveTable, Optionally, Vector, needed, not_both, path};
+use super::view_table::Colour;
 use crate::error::Invalid;
 use crate::scene::{Cloth, Fabric, Springs};
 
@@ -57,6 +58,8 @@ pub struct ClothTable {
     pin_within: Vec<RegionTable>,
     #[serde(default, rename = "move")]
     moves: Vec<MoveTable>,
+    #[serde(alias = "color")]
+    colour: Option<Colour>,
 }
 
 impl ClothTable {
@@ -94,6 +97,7 @@ impl ClothTable {
             .with(self.springs.map(springs), Cloth::springs)
             .with(self.thickness, Cloth::thickness)
             .with(self.friction, Cloth::friction)
+            .with(self.colour.map(|it| it.0), Cloth::colour)
             .with(self.tear_strain, Cloth::tear_strain))
     }
 

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::mesh_keys::MeshKeys;
 use super::tables::{Built, Optionally, Row, Vector, needed, not_both, path, rotation};
+use super::view_table::Colour;
 use crate::error::{Invalid, choose};
 use crate::scene::Collider;
 
@@ -38,6 +39,8 @@ pub struct ColliderTable {
     #[serde(default)]
     sticky: bool,
     path: Option<Vec<Row<4>>>,
+    #[serde(alias = "color")]
+    colour: Option<Colour>,
 }
 
 impl ColliderTable {
@@ -76,6 +79,7 @@ impl ColliderTable {
         };
         Ok(collider
             .with(self.friction, Collider::friction)
+            .with(self.colour.map(|it| it.0), Collider::colour)
             .when(self.sticky, Collider::sticky)
             .with(self.path.as_deref().map(path), Collider::path))
     }

@@ -7,7 +7,8 @@ use super::collider_table::ColliderTable;
 use super::placement;
 use super::rope_table::RopeTable;
 use super::tables::*;
-use crate::error::{Invalid, suggest};
+use super::view_table::ViewTable;
+use crate::error::{Error, Invalid, suggest};
 use crate::scene::{Handle, Names, Part, Scene, Track};
 
 const VERSION: i64 = 1;
@@ -19,6 +20,7 @@ pub struct Document {
     _version: Option<i64>,
     run: RunTable,
     world: WorldTable,
+    view: ViewTable,
     wind: Option<WindTable>,
     repeat: Option<CopiesTable>,
     pub particle: Vec<ParticleTable>,
@@ -46,6 +48,7 @@ impl Document {
         let mut scene = Scene::new();
         self.run.apply(&mut scene).map_err(|invalid| invalid.within("run"))?;
         self.world.apply(&mut scene);
+        scene.appearance = self.view.build()?;
         scene.wind = self.wind.as_ref().map(WindTable::build);
         self.repeat.iter().for_each(|repeat| repeat.apply(&mut scene));
         let particles = self.particle.iter().map(|particle| particle.name.as_deref());
@@ -64,7 +67,11 @@ impl Document {
         add_all(&mut scene, "collider", &self.collider, |collider| collider.build(folder))?;
         scene.validate_parts()?;
         placement::place(self, &mut scene)?;
-        Ok(scene)
+        match self.run.particles.map(|particles| scene.resized(particles)) {
+            Some(Err(Error::Invalid(invalid))) if invalid.key == "particles" => Err(invalid.within("run")),
+            Some(Err(Error::Invalid(invalid))) => Err(*invalid),
+            resized => Ok(resized.and_then(Result::ok).unwrap_or(scene)),
+        }
     }
 
     fn find_track(&self, name: &str) -> Built<Handle<Track>> {

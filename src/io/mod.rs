@@ -13,6 +13,7 @@ mod staged_file;
 mod tables;
 mod text;
 mod trajectory;
+mod view_table;
 
 pub use scene_file::SceneFile;
 pub use staged_file::StagedFile;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::obj;
 use super::tables::{Built, MoveTable, Optionally, Row, Vector, needed, not_both, path};
+use super::view_table::Colour;
 use crate::error::Invalid;
 use crate::scene::{Names, Point, Rope, check};
 
@@ -65,6 +66,8 @@ pub struct RopeTable {
     winch: Vec<Row<2>>,
     #[serde(default, rename = "move")]
     moves: Vec<MoveTable>,
+    #[serde(alias = "color")]
+    colour: Option<Colour>,
 }
 
 impl RopeTable {
@@ -100,6 +103,7 @@ impl RopeTable {
             .with(self.bending_damping, Rope::bending_damping)
             .with(self.breaking_force, Rope::breaking_force)
             .with(self.friction, Rope::friction)
+            .with(self.colour.map(|it| it.0), Rope::colour)
             .with(self.repeat, |rope, repeat| rope.repeat(repeat.count, repeat.offset)))
     }
 

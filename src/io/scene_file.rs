@@ -51,7 +51,22 @@ impl SceneFile {
 
     /// The scene, checked as [`Simulation::new`](crate::Simulation::new) would check it.
     pub fn scene(&self) -> Result<Scene> {
-        let table = self.text.parse().map_err(|error: toml::de::Error| {
+        Ok(self.build(self.table()?).map_err(|invalid| self.locate(invalid))?)
+    }
+
+    /// TOML for the same scene with the overrides in it, which opens from any folder. Comments are left out.
+    pub fn flattened(&self) -> Result<String> {
+        let mut table = self.table()?;
+        let parts = table.as_table_mut().into_iter().flatten().filter_map(|(_, parts)| parts.as_array_mut()).flatten();
+        for mesh in parts.filter_map(|part| part.get_mut("mesh")) {
+            let path = mesh.as_str().and_then(|path| std::path::absolute(self.folder.join(path)).ok());
+            path.into_iter().for_each(|path| *mesh = path.to_string_lossy().as_ref().into());
+        }
+        Ok(toml::to_string(&table).map_err(|error| Invalid::new("", error.to_string()).at(self.name.clone()))?)
+    }
+
+    fn table(&self) -> Result<toml::Value> {
+        let table: toml::Table = self.text.parse().map_err(|error: toml::de::Error| {
             let offset = error.span().map(|span| span.start);
             let line = offset.and_then(|offset| self.text.lines().nth(keys::line_and_column(&self.text, offset).0 - 1));
             let quoted: String = line.unwrap_or_default().trim().chars().filter(|c| !c.is_control()).take(60).collect();
@@ -59,12 +74,12 @@ impl SceneFile {
                 "a scene file is TOML: write numbers as in `radius = 0.5`, text in quotes, and headings as in [[rope]]";
             Invalid::new("", format!("{}, in `{quoted}`", error.message().trim_end())).at(self.place(offset)).hint(hint)
         })?;
-        Ok(self.build(table).map_err(|invalid| self.locate(invalid))?)
+        let mut table = toml::Value::Table(table);
+        let changed = self.overrides.iter().try_for_each(|(key, value)| keys::set(&mut table, key, value));
+        Ok(changed.map(|()| table).map_err(|invalid| self.locate(invalid))?)
     }
 
-    fn build(&self, table: toml::Table) -> Result<Scene, Invalid> {
-        let mut table = toml::Value::Table(table);
-        self.overrides.iter().try_for_each(|(key, value)| keys::set(&mut table, key, value))?;
+    fn build(&self, table: toml::Value) -> Result<Scene, Invalid> {
         Document::check_version(&table)?;
         let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
         let scene = document.scene(&self.folder)?;
@@ -98,7 +113,9 @@ fn explain(error: serde_path_to_error::Error<toml::de::Error>) -> Invalid {
     };
     let key = error.path().iter().map(part).collect::<Vec<_>>().join(".");
     let message = error.inner().message();
-    if let Some(table) = ["run", "world", "wind", "repeat"].into_iter().find(|table| key == format!("{table}.0")) {
+    if let Some(table) =
+        ["run", "world", "view", "wind", "repeat"].into_iter().find(|table| key == format!("{table}.0"))
+    {
         return Invalid::new(table, "there is only one").hint(format!("write the heading with one bracket: [{table}]"));
     }
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();

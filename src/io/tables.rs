@@ -5,6 +5,7 @@ use std::fmt;
 use glam::{DQuat, DVec3, EulerRot};
 use serde::{Deserialize, Deserializer, de};
 
+use super::view_table::Colour;
 use crate::error::Invalid;
 use crate::scene::{
     Attractor, Handle, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, Track, Wind,
@@ -104,6 +105,7 @@ pub struct RunTable {
     fps: Option<f64>,
     integrator: Option<String>,
     substeps: Option<u32>,
+    pub particles: Option<usize>,
 }
 
 impl RunTable {
@@ -202,6 +204,8 @@ pub struct ParticleTable {
     track: Option<String>,
     drive: Option<DriveTable>,
     path: Option<Vec<Row<4>>>,
+    #[serde(alias = "color")]
+    colour: Option<Colour>,
 }
 
 impl ParticleTable {
@@ -210,6 +214,7 @@ impl ParticleTable {
             .velocity(or_zero(self.velocity))
             .with(self.name.as_deref(), Particle::name)
             .with(self.mass, Particle::mass)
+            .with(self.colour.map(|it| it.0), Particle::colour)
             .with(self.radius, Particle::radius)
             .when(self.fixed, Particle::fixed)
             .with(self.path.as_deref().map(path), Particle::path)

@@ -35,6 +35,8 @@ pub(super) fn points(scene: &Scene) -> Vec<Point> {
             points[numbers[pin]].fixed = true;
         }
     });
+    scene.repinned().into_iter().for_each(|(particle, pinned)| points[particle].fixed = pinned);
+    scene.hand.into_iter().for_each(|(particle, mass)| points[particle].mass += mass);
     points
 }
 

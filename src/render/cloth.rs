@@ -12,6 +12,7 @@ const SIDES: [[[u8; 3]; 2]; 3] =
 const BANDS: f64 = 6.0;
 const BAND_SHADE: f32 = 0.8;
 
+#[derive(Default)]
 pub struct Drapery {
     /// One for each of the cloths' particles.
     pub vertices: Vec<ClothVertex>,
@@ -25,6 +26,8 @@ impl Drapery {
     pub fn new(scene: &Scene, triangles: &[[usize; 3]]) -> Self {
         let (first, mut vertices) = (scene.first_cloth_particle(), Vec::new());
         for ((start, cloth), sides) in scene.placed_cloths().zip(SIDES.iter().cycle()) {
+            // The back of a cloth that has its own colour is a paler one.
+            let sides = cloth.colour.map_or(*sides, |own| [own, own.map(|channel| channel / 2 + 120)]);
             let [low, high] = bounds((0..cloth.particle_count()).map(|index| cloth.point(index)));
             let shade = |point: DVec3| {
                 let waves = ((point - low) / (high - low).max_element() * BANDS).to_array();

@@ -1,6 +1,6 @@
 //! The data that the drawing shaders read.
 
-use glam::{Mat4, Vec3};
+use glam::{Mat4, Vec3, Vec4};
 
 use crate::model::layout::shared_with_shaders;
 
@@ -8,13 +8,40 @@ shared_with_shaders! {
     /// See `shaders/render/view.wgsl`.
     struct View {
         clip_from_scene: Mat4,
+        light_from_scene: Mat4,
         eye: Vec3,
         pixel: f32,
         right: Vec3,
-        _after_right: u32,
+        texel: f32,
         up: Vec3,
-        _after_up: u32,
+        top: f32,
+        to_light: Vec3,
+        lift: f32,
+        ground: Vec3,
+        reach: f32,
+        tint: Vec4,
+        newest: u32,
+        recorded: u32,
+        grid: f32,
+        finest: f32,
     }
+}
+
+/// What picking finds is a mark: a particle's number, or a collider's or an attractor's counted from these.
+pub const COLLIDER: u32 = 1 << 30;
+pub const ATTRACTOR: u32 = 2 << 30;
+pub const NOTHING: u32 = 3 << 30;
+/// Stands for the number of the particle that is being drawn.
+pub const OWN: u32 = u32::MAX;
+pub const NO_STRANDS: f32 = -1.0;
+
+/// A colour in sRGB that a gauge may replace, and one that it may not.
+pub const fn dyeable([red, green, blue]: [u8; 3]) -> [u8; 4] {
+    [red, green, blue, 255]
+}
+
+pub const fn fast([red, green, blue]: [u8; 3]) -> [u8; 4] {
+    [red, green, blue, 0]
 }
 
 /// How one particle or collider looks: a vertex buffer beside the positions.
@@ -24,9 +51,12 @@ pub struct Style {
     pub ball_radius: f32,
     /// Of the segment to the next particle; zero if there is none.
     pub cord_radius: f32,
-    /// In sRGB.
     pub ball_colour: [u8; 4],
     pub cord_colour: [u8; 4],
+    /// The turns of its strands before that segment, or `NO_STRANDS`; those within it; and 1 if it joins the segment
+    /// before, plus 2 if it joins the next.
+    pub lay: [f32; 3],
+    pub mark: u32,
 }
 
 /// See `shaders/render/link.wgsl`.
@@ -36,10 +66,17 @@ pub struct LinkStyle {
     pub ends: [u32; 2],
     pub radius: f32,
     pub coil_radius: f32,
+    /// Of its coil, or with none of its strands.
     pub turns: f32,
     /// Zero unless it is a band.
     pub slack_below: f32,
     pub colour: [u8; 4],
+}
+
+impl LinkStyle {
+    pub fn between(ends: [usize; 2], radius: f32, colour: [u8; 4]) -> Self {
+        Self { ends: ends.map(|end| end as u32), radius, colour, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -55,6 +92,7 @@ pub struct MeshVertex {
     pub point: Vec3,
     pub normal: Vec3,
     pub colour: [u8; 4],
+    pub mark: u32,
 }
 
 /// See `shaders/render/cloth.wgsl`.

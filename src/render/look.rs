@@ -2,18 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
-use super::layout::{CartStyle, LinkStyle, Style};
+use super::layout::{ATTRACTOR, COLLIDER, CartStyle, LinkStyle, NO_STRANDS, OWN, Style, dyeable, fast};
+use super::legend::blend;
+use super::trails::MOST_TRAILS;
 use crate::scene::{Body, Form, Link, Rope, Scene};
 
-const AMBER: [u8; 4] = [255, 176, 59, 255];
-const PIN: [u8; 4] = [232, 72, 85, 255];
-const STEEL: [u8; 4] = [190, 196, 205, 255];
-const FAINT: [u8; 4] = [96, 102, 114, 255];
-const RUBBER: [u8; 4] = [236, 140, 170, 255];
-const VIOLET: [u8; 4] = [190, 110, 240, 255];
-pub const SOLID: [u8; 4] = [84, 140, 206, 255];
+const AMBER: [u8; 3] = [255, 176, 59];
+const PIN: [u8; 4] = fast([232, 72, 85]);
+const STEEL: [u8; 3] = [190, 196, 205];
+const FAINT: [u8; 3] = [96, 102, 114];
+const RUBBER: [u8; 3] = [236, 140, 170];
+const VIOLET: [u8; 3] = [190, 110, 240];
+pub const SOLID: [u8; 3] = [84, 140, 206];
 /// Copies run through these in turn.
 const SPECTRUM: [[u8; 3]; 5] = [[255, 94, 98], [255, 176, 59], [250, 232, 150], [92, 214, 170], [170, 140, 255]];
 
@@ -25,6 +27,8 @@ const BEAD: f64 = 0.2;
 const POINT: f64 = 0.018;
 /// A cord's radius over that of its beads.
 const CORD: f64 = 0.3;
+/// The length in which a rope's strands go once round it, over its radius.
+const LAY: f64 = 9.0;
 /// A cart's length, over the scene's size.
 const CART: f64 = 0.07;
 /// A coil's radius and the turns in it: over its length, or over the scene's size if that is less.
@@ -33,12 +37,17 @@ const TURNS: f32 = 13.0;
 /// Only this many copies show their links, and only so many springs their coils. More would be a blur.
 const MOST_LINKED_COPIES: usize = 12;
 const MOST_COILS: usize = 200;
+/// A radius that is drawn as the least that can be seen.
+const HAIR: f32 = f32::MIN_POSITIVE;
 
+#[derive(Default)]
 pub struct Look {
-    /// For all but those of cloths.
+    /// For all but those of cloths, unless it is a wireframe.
     pub particles: Vec<Style>,
     /// How many particles, from the first on, are drawn as balls.
     pub balls: u32,
+    /// Those that are not among them.
+    pub pins: Vec<LinkStyle>,
     pub rods: Vec<LinkStyle>,
     pub coils: Vec<LinkStyle>,
     pub carts: Vec<CartStyle>,
@@ -50,84 +59,133 @@ pub struct Look {
 impl Look {
     /// `parted` are the ends of the segments that are not to be drawn. Ropes are `smooth`, or show their particles.
     pub fn new(scene: &Scene, smooth: bool, parted: &BTreeSet<[usize; 2]>) -> Self {
-        let (point, cart_size) = (POINT * scene.size(), cart_size(scene));
-        let beaded = scene.first_cloth_particle() <= MOST_BEADS;
-        let (mut particles, mut carts) = (Vec::with_capacity(scene.first_cloth_particle()), Vec::new());
-        let mut bodies = scene.bodies();
+        let (mut look, beaded) = (Self::bare(scene), scene.first_cloth_particle() <= MOST_BEADS);
+        let (point, mut bodies) = (look.point, scene.bodies());
         for (index, body) in (0..scene.loose_count()).zip(&mut bodies) {
             let (copy, copies) = (index / scene.particles.len(), scene.copies.count);
-            let colour = if body.fixed {
-                PIN
-            } else if copies > 1 {
-                spectrum(copy, copies, false)
-            } else {
-                AMBER
-            };
+            let own = scene.particles[index % scene.particles.len()].colour;
+            let usual = if copies > 1 { spectrum(copy, copies) } else { AMBER };
+            let ball_colour = if body.fixed { own.map_or(PIN, fast) } else { dyeable(own.unwrap_or(usual)) };
             let radius = if body.radius > 0.0 { body.radius } else { point * if beaded { 1.0 } else { CORD } };
-            carts.extend(body.piece.map(|_| CartStyle { particle: index as u32, size: cart_size as f32 }));
+            look.carts.extend(body.piece.map(|_| CartStyle { particle: index as u32, size: look.cart_size as f32 }));
             // A ball of no radius is not drawn.
-            let radius = if body.piece.is_some() { 0.0 } else { radius as f32 };
-            particles.push(Style { ball_radius: radius, ball_colour: colour, ..Style::default() });
+            let ball_radius = if body.piece.is_some() { 0.0 } else { radius as f32 };
+            look.particles.push(Style { ball_radius, ball_colour, mark: OWN, ..Style::default() });
         }
         for rope in &scene.ropes {
-            let styles = (0..rope.particle_count()).zip(&mut bodies);
-            particles.extend(styles.map(|(index, body)| match smooth {
-                true => smooth_style(rope, index, &body, point),
-                false => rope_style(rope, index, &body, beaded.then_some(point)),
-            }));
+            let mut turns = 0.0;
+            for (index, body) in (0..rope.particle_count()).zip(&mut bodies) {
+                let mut style = match smooth {
+                    true => smooth_style(rope, index, &body, point),
+                    false => rope_style(rope, index, &body, beaded.then_some(point)),
+                };
+                if let Some(segment) = body.segment.filter(|_| style.lay[0] != NO_STRANDS) {
+                    let more = segment.rest_length / (LAY * f64::from(style.cord_radius).max(1e-9));
+                    (style.lay, turns) = ([turns as f32, more as f32, 0.0], (turns + more).fract());
+                }
+                look.particles.push(style);
+            }
         }
-        let balls = if beaded { particles.len() } else { scene.loose_count() } as u32;
-        let mut look = Self { particles, balls, rods: Vec::new(), coils: Vec::new(), carts, point, cart_size };
+        look.balls = if beaded { look.particles.len() } else { scene.loose_count() } as u32;
         look.add_links(scene, smooth);
+        look.add_pins(scene);
         look.rods.retain(|link| !parted.contains(&link.ends.map(|end| end as usize)));
-        parted
-            .iter()
-            .filter(|[a, b]| a + 1 == *b && *b < scene.first_cloth_particle())
-            .for_each(|&[a, _]| look.particles[a].cord_radius = 0.0);
+        let segments = parted.iter().filter(|[a, b]| a + 1 == *b && *b < scene.first_cloth_particle());
+        segments.for_each(|&[a, _]| look.particles[a].cord_radius = 0.0);
+        look.join_segments();
         look
+    }
+
+    /// Every particle as a dot, and each of these links as a line.
+    pub fn wireframe(scene: &Scene, links: impl Iterator<Item = [usize; 2]>) -> Self {
+        let dot = |body: Body| {
+            let ball_colour = if body.fixed { PIN } else { dyeable(AMBER) };
+            Style { ball_radius: HAIR, ball_colour, mark: OWN, ..Style::default() }
+        };
+        let rods = links.map(|ends| LinkStyle::between(ends, 0.0, dyeable(STEEL))).collect();
+        Self {
+            particles: scene.bodies().map(dot).collect(),
+            balls: scene.particle_count() as u32,
+            rods,
+            ..Self::bare(scene)
+        }
+    }
+
+    fn bare(scene: &Scene) -> Self {
+        Self { point: POINT * scene.size(), cart_size: cart_size(scene), ..Self::default() }
+    }
+
+    /// Loose particles and the ends of ropes, or else the corners of cloth, as far as they move.
+    pub fn trails(&self, scene: &Scene) -> Vec<LinkStyle> {
+        let (mut ends, first_cloth) =
+            (Vec::from_iter(scene.strands().map(|strand| strand.end - 1)), scene.first_cloth_particle());
+        ends.retain(|&end| end >= first_cloth || self.particles[end].ball_colour[3] != 0);
+        let colour = |end: usize| self.particles.get(end).map_or(dyeable(STEEL), |style| style.ball_colour);
+        let some = ends.iter().rev().step_by(
+            ends.len().div_ceil(MOST_TRAILS).next_multiple_of(if ends.len() > MOST_TRAILS { 2 } else { 1 }).max(1),
+        );
+        some.map(|&end| LinkStyle::between([end; 2], 0.0, colour(end))).collect()
+    }
+
+    /// Marks each cord that goes on smoothly from the one before, or into the next.
+    fn join_segments(&mut self) {
+        let is_smooth = |style: &Style| style.cord_radius > 0.0 && style.lay[0] != NO_STRANDS;
+        for next in 1..self.particles.len() {
+            if is_smooth(&self.particles[next - 1]) && is_smooth(&self.particles[next]) {
+                self.particles[next - 1].lay[2] += 2.0;
+                self.particles[next].lay[2] += 1.0;
+            }
+        }
+    }
+
+    fn add_pins(&mut self, scene: &Scene) {
+        let pin = |particle: usize, radius: f64| LinkStyle::between([particle; 2], radius as f32, PIN);
+        for (first, cloth) in scene.placed_cloths() {
+            let pins = Vec::from_iter(cloth.bodies().enumerate().filter(|(_, body)| body.fixed && body.mass > 0.0));
+            let radius = (0.5 * self.point).min(if pins.len() > 16 { 0.4 * cloth.spacing() } else { f64::INFINITY });
+            self.pins.extend(pins.iter().filter(|_| pins.len() <= MOST_BEADS).map(|&(at, _)| pin(first + at, radius)));
+        }
+        let unseen = self.balls as usize..scene.first_cloth_particle();
+        let few =
+            Vec::from_iter(unseen.clone().filter(|&at| self.particles[at].ball_colour == PIN).take(MOST_COILS + 1));
+        let by_hand =
+            scene.repinned().into_iter().filter(|&(at, pinned)| pinned && unseen.contains(&at)).map(|it| it.0);
+        let shown = if few.len() > MOST_COILS { by_hand.collect() } else { few };
+        self.pins.extend(
+            shown
+                .into_iter()
+                .map(|at| pin(at, (0.3 * self.point).max(2.0 * f64::from(self.particles[at].cord_radius)))),
+        );
     }
 
     fn add_links(&mut self, scene: &Scene, smooth: bool) {
         let spacing = scene.copies.count.div_ceil(MOST_LINKED_COPIES);
         let shown = |ends: &[usize; 2]| spacing == 1 || (ends[0] / scene.particles.len()).is_multiple_of(spacing);
         let radius = (CORD * self.point / if spacing > 1 { 4.0 } else { 1.5 }) as f32;
-        let straight = |ends: [usize; 2]| LinkStyle {
-            ends: ends.map(|end| end as u32),
-            radius,
-            colour: if spacing > 1 { FAINT } else { STEEL },
-            ..LinkStyle::default()
-        };
+        let straight =
+            |ends: [usize; 2]| LinkStyle::between(ends, radius, dyeable(if spacing > 1 { FAINT } else { STEEL }));
         self.rods.extend(scene.bars().map(|bar| bar.ends).filter(shown).map(straight));
-        for (index, Link { ends, .. }) in scene.ropes_tie_links() {
+        for (index, Link { ends, law }) in scene.ropes_tie_links() {
             if smooth {
-                let radius = thickness(&scene.ropes[index], self.point) as f32;
-                self.rods.push(LinkStyle { radius, colour: AMBER, ..straight(ends) });
+                let (rope, radius) = (&scene.ropes[index], thickness(&scene.ropes[index], self.point));
+                let plain = LinkStyle::between(ends, radius as f32, dyeable(rope.colour.unwrap_or(AMBER)));
+                self.rods.push(LinkStyle { turns: (law.rest_length / (LAY * radius).max(1e-9)) as f32, ..plain });
                 continue;
             }
             let style = |end: usize| self.particles.get(end).copied().unwrap_or_default();
             let rope = ends.map(style).into_iter().find(|style| style.cord_colour != [0; 4]);
-            let neighbour = ends
-                .into_iter()
-                .flat_map(|end| [end, end.saturating_sub(1)])
-                .map(|end| style(end).cord_radius)
-                .find(|&radius| radius > 0.0);
-            self.rods.push(LinkStyle {
-                radius: neighbour.unwrap_or(radius),
-                colour: rope.map_or(STEEL, |style| style.cord_colour),
-                ..straight(ends)
-            });
+            let mut neighbours =
+                ends.into_iter().flat_map(|end| [end, end.saturating_sub(1)]).map(|end| style(end).cord_radius);
+            let radius = neighbours.find(|&radius| radius > 0.0).unwrap_or(radius);
+            self.rods.push(LinkStyle::between(ends, radius, rope.map_or(dyeable(STEEL), |style| style.cord_colour)));
         }
         let springs: Vec<Link> = scene.spring_links().filter(|link| shown(&link.ends)).collect();
         for &Link { ends, law } in &springs {
             let coil_radius = (COIL * law.rest_length).min(4.0 * self.point) as f32;
+            let band = LinkStyle::between(ends, 1.5 * radius, dyeable(RUBBER));
             match (springs.len() > MOST_COILS, law.pull_only) {
                 (true, _) => self.rods.push(straight(ends)),
-                (false, true) => self.coils.push(LinkStyle {
-                    slack_below: law.rest_length as f32,
-                    radius: 1.5 * radius,
-                    colour: RUBBER,
-                    ..straight(ends)
-                }),
+                (false, true) => self.coils.push(LinkStyle { slack_below: law.rest_length as f32, ..band }),
                 (false, false) => self.coils.push(LinkStyle {
                     radius: 0.14 * coil_radius,
                     coil_radius,
@@ -149,29 +207,48 @@ pub fn cart_size(scene: &Scene) -> f64 {
 
 /// The spheres and the attractors.
 pub fn balls(scene: &Scene, time: f64, attractor_size: f64) -> Vec<(DVec3, Style)> {
-    let ball = |radius: f64, ball_colour| Style { ball_radius: radius as f32, ball_colour, ..Style::default() };
-    let attractors = scene.attractors.iter().map(|attractor| (attractor.position, ball(1.5 * attractor_size, VIOLET)));
-    let spheres = scene.colliders.iter().filter(|collider| collider.form == Form::Sphere);
-    spheres.map(|sphere| (sphere.center_at(time), ball(sphere.radius, SOLID))).chain(attractors).collect()
+    let ball = |radius: f64, colour, mark| Style {
+        ball_radius: radius as f32,
+        ball_colour: fast(colour),
+        mark,
+        ..Style::default()
+    };
+    let attractors =
+        (ATTRACTOR..).zip(&scene.attractors).map(|(mark, it)| (it.position, ball(1.5 * attractor_size, VIOLET, mark)));
+    let spheres = (COLLIDER..).zip(&scene.colliders).filter(|(_, collider)| collider.form == Form::Sphere);
+    spheres
+        .map(|(mark, it)| (it.center_at(time), ball(it.radius, it.colour.unwrap_or(SOLID), mark)))
+        .chain(attractors)
+        .collect()
 }
 
 /// A rope's true radius, unless that would be too thin to see well.
 fn thickness(rope: &Rope, point: f64) -> f64 {
-    rope.radius.max(if rope.repeat.count > 1 { 0.0 } else { 0.12 * point }).max(f32::MIN_POSITIVE.into())
+    let is_crowded = rope.repeat.count > 1 || rope.is_network() && rope.particles > MOST_COILS;
+    rope.radius.max(if is_crowded { HAIR.into() } else { 0.12 * point.min(0.05 * rope.rest_length()) })
+}
+
+fn colour_of(rope: &Rope, index: usize) -> [u8; 4] {
+    /// Bands of light and dark show the lie of the strands where they are too many to tell apart.
+    const BANDS: usize = 128;
+    let (copy, copies) = (index / rope.particles, rope.repeat.count);
+    let colour = rope.colour.unwrap_or(if copies == 1 { AMBER } else { spectrum(copy, copies) });
+    let shade = if copies > BANDS && copy * BANDS / copies % 2 == 1 { 0.8 } else { 1.0 };
+    dyeable(colour.map(|channel| (f32::from(channel) * shade) as u8))
 }
 
 /// A plain cord, with a ball at each pin and load.
 fn smooth_style(rope: &Rope, index: usize, body: &Body, point: f64) -> Style {
     let (cord, own) = (thickness(rope, point), rope.own().start + index % rope.own().len());
     let loaded = (own == 0 && rope.start_mass > 0.0) || (own + 1 == rope.particles && rope.end_mass > 0.0);
-    let colour = if rope.repeat.count == 1 { AMBER } else { spectrum(index / rope.particles, rope.repeat.count, true) };
+    let cord_colour = colour_of(rope, index);
     let (ball, ball_colour) = match (body.fixed, loaded) {
         (true, _) => ((0.5 * point).max(1.6 * cord), PIN),
-        (false, true) => (point.max(2.0 * cord), STEEL),
-        (false, false) => (cord, colour),
+        (false, true) => (point.max(2.0 * cord), dyeable(STEEL)),
+        (false, false) => (0.98 * cord, cord_colour),
     };
     let cord_radius = if body.segment.is_some() { cord as f32 } else { 0.0 };
-    Style { ball_radius: ball as f32, cord_radius, ball_colour, cord_colour: colour }
+    Style { ball_radius: ball as f32, cord_radius, ball_colour, cord_colour, lay: [0.0; 3], mark: OWN }
 }
 
 /// `largest_bead` is `None` where ropes are drawn smooth.
@@ -179,22 +256,17 @@ fn rope_style(rope: &Rope, index: usize, body: &Body, largest_bead: Option<f64>)
     let spacing = rope.segment_length((rope.own().start + index % rope.particles).min(rope.particles - 2));
     let bead = largest_bead.map_or(0.0, |largest| (BEAD * spacing).min(largest)).max(body.radius);
     let gaps = largest_bead.is_some() && 2.0 * bead < spacing;
-    let cord = if gaps { CORD * bead } else { bead }.max(f32::MIN_POSITIVE.into());
-    let colour = if rope.repeat.count == 1 { AMBER } else { spectrum(index / rope.particles, rope.repeat.count, true) };
+    let (cord, colour) = (if gaps { CORD * bead } else { bead }.max(HAIR.into()), colour_of(rope, index));
     Style {
         ball_radius: bead as f32,
         cord_radius: if body.segment.is_some() { cord as f32 } else { 0.0 },
         ball_colour: if body.fixed { PIN } else { colour },
-        cord_colour: if gaps { STEEL } else { colour },
+        cord_colour: if gaps { dyeable(STEEL) } else { colour },
+        lay: [if gaps { NO_STRANDS } else { 0.0 }, 0.0, 0.0],
+        mark: OWN,
     }
 }
 
-/// A copy's colour. Bands of light and dark show the lie of the strands where they are too many to tell apart.
-fn spectrum(copy: usize, copies: usize, banded: bool) -> [u8; 4] {
-    const BANDS: usize = 128;
-    let place = copy as f32 / copies as f32 * (SPECTRUM.len() - 1) as f32;
-    let [before, after] =
-        [0, 1].map(|next| Vec3::from_array(SPECTRUM[(place as usize + next).min(SPECTRUM.len() - 1)].map(f32::from)));
-    let shade = if banded && copies > BANDS && copy * BANDS / copies % 2 == 1 { 0.78 } else { 1.0 };
-    (before.lerp(after, place.fract()) * shade).extend(255.0).to_array().map(|channel| channel as u8)
+fn spectrum(copy: usize, copies: usize) -> [u8; 3] {
+    blend(&SPECTRUM, copy as f32 / copies as f32).to_array().map(|channel| channel as u8)
 }

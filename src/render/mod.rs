@@ -1,57 +1,91 @@
 //! Draws a simulation, on the screen or off it.
 
 mod camera;
+mod canvas;
 mod cloth;
+mod feed;
+mod gauge;
 mod layout;
+mod legend;
 mod look;
 mod outline;
+mod pick;
 mod picture;
 mod pipelines;
 mod props;
 mod railway;
+mod shadows;
 mod solids;
+mod trails;
 
-use glam::{DVec3, Vec4};
+use glam::Vec4;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use crate::error::{Error, Invalid, Result};
+use crate::error::{Invalid, Result};
 use crate::gpu::Gpu;
-use crate::model;
+use crate::scene::Appearance;
 use crate::simulation::Simulation;
-use crate::state::Sample;
 pub use camera::Camera;
+use feed::Feed;
 use layout::View;
+pub use legend::Legend;
 pub use picture::Picture;
-use pipelines::{DEPTH, Pipelines, SAMPLES};
-use props::{Parted, Props, relative};
+use pipelines::{Pass, Pipelines, SAMPLES, Shape};
+use shadows::Shadows;
+use trails::Trails;
 
-/// Draws one scene, lit and anti-aliased.
+/// The colour of an overlay, in linear light.
+const TINT: Vec4 = Vec4::new(0.15, 1.0, 0.75, 1.0);
+/// The least radius of a ball, and of a wireframe's dot, in pixels.
+const FINEST: [f32; 2] = [1.2, 2.2];
+
+/// Draws one scene: lit, with shadows, and anti-aliased.
 ///
 /// A `gpu` simulation on the same [`Gpu`] is drawn straight from its buffers; any other is read and uploaded.
 pub struct Renderer {
     gpu: Gpu,
-    origin: DVec3,
-    view: wgpu::Buffer,
-    props: Props,
-    uploaded_positions: Option<wgpu::Buffer>,
-    pipelines: Option<Pipelines>,
+    appearance: Appearance,
+    feed: Feed,
+    overlay: Option<Feed>,
+    trails: Trails,
+    shadows: Shadows,
+    pipelines: Pipelines,
+    /// For the camera, the light and the overlay.
+    views: [wgpu::Buffer; 3],
     /// The multisampled colour and depth for the last target.
     canvas: Option<[wgpu::Texture; 2]>,
 }
 
 impl Renderer {
-    /// Prepares to draw this simulation, or any other of the same scene.
+    /// Prepares to draw this simulation, or any other of the same scene, with that scene's appearance.
     pub fn new(gpu: &Gpu, simulation: &Simulation) -> Result<Self> {
-        let origin = model::origin(simulation.scene());
-        Ok(Self {
+        let (appearance, shadows) = (simulation.scene().appearance(), Shadows::new(gpu)?);
+        let view = || gpu.filled("camera", bytemuck::bytes_of(&View::default()), BufferUsages::UNIFORM);
+        let mut renderer = Self {
             gpu: gpu.clone(),
-            origin,
-            view: gpu.filled("camera", bytemuck::bytes_of(&View::default()), BufferUsages::UNIFORM)?,
-            props: Props::new(gpu, simulation, origin, None)?,
-            uploaded_positions: None,
-            pipelines: None,
+            feed: Feed::new(gpu, simulation, &appearance)?,
+            overlay: None,
+            trails: Trails::new(gpu)?,
+            pipelines: Pipelines::new(gpu, &shadows.layout),
+            views: [view()?, view()?, view()?],
             canvas: None,
-        })
+            appearance,
+            shadows,
+        };
+        renderer.update(simulation)?;
+        Ok(renderer)
+    }
+
+    /// Sets what is shown, from the next [`update`](Self::update) on. The camera's part of it is left to the [`Camera`].
+    pub fn set_appearance(&mut self, appearance: Appearance) -> Result<()> {
+        appearance.validate()?;
+        self.appearance = appearance;
+        Ok(())
+    }
+
+    /// What the colours mean, if they show a gauge.
+    pub fn legend(&self) -> Option<Legend> {
+        self.feed.legend
     }
 
     /// Draws the present frame and waits for its pixels. `size` is the width and the height.
@@ -59,7 +93,7 @@ impl Renderer {
         Picture::check_size(size)?;
         simulation.finish()?;
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
-        let target = self.texture(size, TextureFormat::Rgba8UnormSrgb, 1, usage)?;
+        let target = canvas::texture(&self.gpu, size, TextureFormat::Rgba8UnormSrgb, 1, usage)?;
         self.draw(simulation, camera, &target)?;
         pollster::block_on(Picture::fetch(&self.gpu, &target))
     }
@@ -67,112 +101,104 @@ impl Renderer {
     /// Submits the drawing of the present frame over the whole of `target`, such as a window's texture. An sRGB
     /// format gives the intended colours.
     pub fn draw(&mut self, simulation: &Simulation, camera: &Camera, target: &wgpu::Texture) -> Result<()> {
-        let (size, format) = ([target.width(), target.height()], target.format());
-        let positions = self.positions(simulation)?;
-        self.gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&camera.view(self.origin, size)));
-        let pipelines = self.pipelines.take().filter(|pipelines| pipelines.format == format);
-        let pipelines = pipelines.unwrap_or_else(|| Pipelines::new(&self.gpu, format));
-        let canvas = match self.canvas.take() {
-            Some(canvas) if canvas[0].size() == target.size() && canvas[0].format() == format => canvas,
-            _ => {
-                let multisampled = |format| self.texture(size, format, SAMPLES, TextureUsages::RENDER_ATTACHMENT);
-                [multisampled(format)?, multisampled(DEPTH)?]
-            }
-        };
-        let [colour, depth, target] =
-            [&canvas[0], &canvas[1], target].map(|texture| texture.create_view(&Default::default()));
-        self.leave_out_parted(simulation)?;
-        self.props.update(&self.gpu, simulation.scene(), simulation.time())?;
-        let bindings = [self.view.as_entire_buffer_binding()].into_iter().chain(self.props.bindings(&positions));
-        let bind_group = self.gpu.bind_buffers(&pipelines.group_layout, bindings);
-        self.gpu.submit(|encoder| {
-            let mut pass = begin(encoder, &colour, &depth, &target);
-            pass.set_bind_group(0, &bind_group, &[]);
-            self.props.draw(&mut pass, &pipelines, &positions);
-        });
-        (self.pipelines, self.canvas) = (Some(pipelines), Some(canvas));
-        self.gpu.check()
+        self.update(simulation)?;
+        self.redraw(camera, target, [0, 0, target.width(), target.height()])
     }
 
-    /// Only the solver knows what has broken, so a scene whose ropes or cloths can part is read for each picture.
-    fn leave_out_parted(&mut self, simulation: &Simulation) -> Result<()> {
-        if simulation.scene().can_part() || self.props.parted != Parted::default() {
-            let state = pollster::block_on(simulation.snapshot())?;
-            if Parted::of(simulation, &state)? != self.props.parted {
-                self.props = Props::new(&self.gpu, simulation, self.origin, Some(&state))?;
-            }
+    /// Takes in the present frame without drawing it. Each frame that is taken in adds a point to the trails.
+    pub fn update(&mut self, simulation: &Simulation) -> Result<()> {
+        if simulation.scene().particle_count() != self.feed.props.particles {
+            return Err(Invalid::new("", "this renderer was made for another scene").into());
+        }
+        self.feed.update(&self.gpu, simulation, &self.appearance)?;
+        match self.appearance.trails {
+            true => self.trails.record(&self.gpu, simulation.frame(), &self.feed.positions, &self.feed.props.trailed),
+            false => self.trails.recorded = 0,
         }
         Ok(())
     }
 
-    fn positions(&mut self, simulation: &Simulation) -> Result<wgpu::Buffer> {
-        if simulation.scene().particle_count() != self.props.particles() {
-            return Err(Invalid::new("", "this renderer was made for another scene").into());
+    /// Takes in the present frame of another simulation, to be drawn in front as a wireframe of one colour; or none.
+    pub fn overlay(&mut self, simulation: Option<&Simulation>) -> Result<()> {
+        let (earlier, wires) = (self.overlay.take(), Appearance { wireframe: true, ..Appearance::default() });
+        if let Some(simulation) = simulation {
+            let mut feed = earlier.map_or_else(|| Feed::new(&self.gpu, simulation, &wires), Ok)?;
+            feed.update(&self.gpu, simulation, &wires)?;
+            self.overlay = Some(feed);
         }
-        // Where the other solvers keep a cart's piece of track, `xpbd` keeps the inverse mass.
-        let drawable = simulation.integrator() != crate::Integrator::Xpbd || !simulation.scene().has_carts();
-        if let Some((_, positions)) = simulation.engine.on_device().filter(|(gpu, _)| drawable && gpu.is(&self.gpu)) {
-            return Ok(positions.clone());
+        Ok(())
+    }
+
+    /// Submits the drawing of what was last taken in, so that a view can turn while a frame is being stepped. It fills
+    /// `viewport`, which is the left, the top, the width and the height in pixels, and clears the rest of `target`.
+    pub fn redraw(&mut self, camera: &Camera, target: &wgpu::Texture, viewport: [u32; 4]) -> Result<()> {
+        let (size, format, [left, top, width, height]) = ([target.width(), target.height()], target.format(), viewport);
+        if width.min(height) == 0 || left.saturating_add(width) > size[0] || top.saturating_add(height) > size[1] {
+            return Err(Invalid::new("viewport", "is empty, or not within the target").into());
         }
-        let state = pollster::block_on(simulation.snapshot())?;
-        let packed = |sample: Sample| {
-            relative(sample.position, self.origin).with_w(sample.piece.map_or(-1.0, |piece| piece as f32))
+        let canvas = match self.canvas.take() {
+            Some(canvas) if canvas[0].size() == target.size() && canvas[0].format() == format => canvas,
+            _ => [
+                canvas::texture(&self.gpu, size, format, SAMPLES, TextureUsages::RENDER_ATTACHMENT)?,
+                canvas::depth(&self.gpu, size, SAMPLES)?,
+            ],
         };
-        let positions: Vec<Vec4> = state.samples().map(packed).collect();
-        let bytes = bytemuck::cast_slice(&positions);
-        if let Some(buffer) = &self.uploaded_positions {
-            self.gpu.queue.write_buffer(buffer, 0, bytes);
-            return Ok(buffer.clone());
-        }
-        Ok(self
-            .uploaded_positions
-            .insert(self.gpu.filled("particles' positions", bytes, BufferUsages::VERTEX | BufferUsages::STORAGE)?)
-            .clone())
-    }
-
-    fn texture(
-        &self,
-        size: [u32; 2],
-        format: TextureFormat,
-        samples: u32,
-        usage: TextureUsages,
-    ) -> Result<wgpu::Texture> {
-        let scope = self.gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let texture = self.gpu.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("picture"),
-            size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: samples,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage,
-            view_formats: &[],
+        let view = self.view(camera, [width, height]);
+        let (seen, lit) = (self.bind(0, &view, &self.feed), self.bind(1, &view.of_light(), &self.feed));
+        let overlay = self.overlay.as_ref().map(|feed| {
+            let view = View { tint: TINT, finest: FINEST[0], ..camera.view(feed.origin, [width, height]) };
+            (feed, self.bind(2, &view, feed))
         });
-        let too_large =
-            |_| Err(Error::TooLarge(format!("a picture of {}x{} does not fit its memory", size[0], size[1])));
-        pollster::block_on(scope.pop()).map_or(Ok(texture), too_large)
+        let Self { gpu, feed: Feed { props, positions, .. }, pipelines, shadows, trails, appearance, .. } = self;
+        gpu.submit(|encoder| {
+            if view.texel > 0.0 {
+                let mut pass = canvas::begin(encoder, None, &shadows.depths);
+                pass.set_bind_group(0, &lit, &[]);
+                props.draw_solids(&mut pipelines.brush(&mut pass, Pass::Shadow));
+                props.draw_bodies(&mut pipelines.brush(&mut pass, Pass::Shadow), positions);
+            }
+            let mut pass = canvas::begin(encoder, Some((&canvas[0], Some(target))), &canvas[1]);
+            pass.set_viewport(left as f32, top as f32, width as f32, height as f32, 0.0, 1.0);
+            pass.set_bind_group(0, &seen, &[]);
+            pass.set_bind_group(1, &shadows.bind_group, &[]);
+            let brush = &mut pipelines.brush(&mut pass, Pass::Colour(format));
+            brush.draw(Shape::Backdrop, 1, &[]);
+            brush.draw(if props.floor.is_some() { Shape::Floor } else { Shape::Ground }, appearance.ground.into(), &[]);
+            props.draw_solids(brush);
+            props.draw_bodies(brush, positions);
+            if trails.recorded > 1 {
+                props.draw_trails(brush);
+            }
+            if let Some((feed, group)) = &overlay {
+                pass.set_bind_group(0, group, &[]);
+                feed.props.draw_bodies(&mut pipelines.brush(&mut pass, Pass::Overlay(format)), &feed.positions);
+            }
+        });
+        self.canvas = Some(canvas);
+        self.gpu.check()
     }
-}
 
-fn begin<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    colour: &wgpu::TextureView,
-    depth: &wgpu::TextureView,
-    target: &wgpu::TextureView,
-) -> wgpu::RenderPass<'a> {
-    let store = wgpu::StoreOp::Discard;
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-            view: colour,
-            depth_slice: None,
-            resolve_target: Some(target),
-            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store },
-        })],
-        depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-            view: depth,
-            depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
-            stencil_ops: None,
-        }),
-        ..Default::default()
-    })
+    fn view(&self, camera: &Camera, size: [u32; 2]) -> View {
+        let (view, Feed { origin, props, legend, .. }) = (camera.view(self.feed.origin, size), &self.feed);
+        View {
+            texel: if self.appearance.shadows { view.texel } else { 0.0 },
+            top: legend.map_or(0.0, |legend| legend.top as f32),
+            ground: view.ground.with_y(props.floor.map_or(view.ground.y, |height| (height - origin.y) as f32)),
+            newest: self.trails.newest,
+            recorded: self.trails.recorded,
+            finest: FINEST[usize::from(self.appearance.wireframe)],
+            ..view
+        }
+    }
+
+    fn bind(&self, slot: usize, view: &View, feed: &Feed) -> wgpu::BindGroup {
+        self.gpu.queue.write_buffer(&self.views[slot], 0, bytemuck::bytes_of(view));
+        let rest = [feed.readings().unwrap_or(&self.trails.points), &self.trails.points];
+        let bindings =
+            [self.views[slot].as_entire_buffer_binding()].into_iter().chain(feed.props.bindings(&feed.positions));
+        self.gpu.bind_buffers(
+            &self.pipelines.group_layout,
+            bindings.chain(rest.map(wgpu::Buffer::as_entire_buffer_binding)),
+        )
+    }
 }

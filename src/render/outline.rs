@@ -26,6 +26,8 @@ impl Outline {
     pub fn new(axes: DMat3, first: DVec3) -> Self {
         let across = ASPECTS.into_iter().flat_map(|aspect| sides(DVec3::X, aspect));
         let directions = across.chain(sides(DVec3::Y, 1.0)).chain([DVec3::Z, DVec3::NEG_Z]);
+        let directions =
+            directions.chain(DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).map(|it| axes.transpose() * it));
         Self { axes, extremes: directions.map(|direction| (direction, axes.transpose() * first)).collect() }
     }
 
@@ -37,6 +39,15 @@ impl Outline {
                 *extreme = point;
             }
         }
+    }
+
+    /// The corners of the box around it, in the world's axes.
+    pub fn bounds(&self) -> [DVec3; 2] {
+        crate::scene::bounds(self.points())
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = DVec3> {
+        self.extremes.iter().map(|&(_, point)| self.axes * point)
     }
 
     /// The point to look at, and the distance from which the scene just fills a picture of this shape.

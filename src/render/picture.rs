@@ -45,17 +45,27 @@ impl Picture {
 
     /// Waits for an RGBA texture and copies it out.
     pub(super) async fn fetch(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Self> {
-        let size = [texture.width(), texture.height()];
-        let row = (4 * size[0]).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        let buffer = gpu.buffer("picture's pixels", u64::from(row) * u64::from(size[1]), usage)?;
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() };
-        let copy = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
-        gpu.submit(|encoder| encoder.copy_texture_to_buffer(texture.as_image_copy(), copy, texture.size()));
-        let unpad = |bytes: &[u8]| {
-            let pixels = bytes.chunks(row as usize).flat_map(|row| &row.as_chunks().0[..size[0] as usize]);
-            pixels.map(|&[red, green, blue, _]| [red, green, blue]).collect()
-        };
-        Ok(Self { size, pixels: gpu.fetch(&buffer, unpad).await? })
+        let pixels = fetch_rows(gpu, texture, |[red, green, blue, _]: [u8; 4]| [red, green, blue]).await?;
+        Ok(Self { size: [texture.width(), texture.height()], pixels })
     }
+}
+
+/// Waits for a texture, and gives what `keep` makes of each pixel.
+pub(super) async fn fetch_rows<P: bytemuck::Pod, T>(
+    gpu: &Gpu,
+    texture: &wgpu::Texture,
+    keep: fn(P) -> T,
+) -> Result<Vec<T>> {
+    let row = (size_of::<P>() as u32 * texture.width()).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+    let buffer = gpu.buffer("picture's pixels", u64::from(row) * u64::from(texture.height()), usage)?;
+    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() };
+    let copy = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+    gpu.submit(|encoder| encoder.copy_texture_to_buffer(texture.as_image_copy(), copy, texture.size()));
+    let unpad = |bytes: &[u8]| {
+        let pixels =
+            bytes.chunks(row as usize).flat_map(|row| row.chunks(size_of::<P>()).take(texture.width() as usize));
+        pixels.map(bytemuck::pod_read_unaligned).map(keep).collect()
+    };
+    gpu.fetch(&buffer, unpad).await
 }

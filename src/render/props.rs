@@ -1,7 +1,5 @@
 //! The buffers that say how one scene looks, and the order in which they are drawn.
 
-use std::collections::BTreeSet;
-
 use bytemuck::Pod;
 use glam::{DVec3, Vec4};
 use wgpu::BufferUsages;
@@ -9,11 +7,11 @@ use wgpu::BufferUsages;
 use super::cloth::Drapery;
 use super::layout::Style;
 use super::look::{Look, balls};
-use super::pipelines::Pipelines;
+use super::pipelines::{Brush, Shape};
 use super::{railway, solids};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::scene::Scene;
+use crate::scene::{Appearance, Scene};
 use crate::simulation::Simulation;
 use crate::state::State;
 
@@ -21,6 +19,8 @@ use crate::state::State;
 const MOST_MESHES: u32 = 2000;
 /// Past this many, solids get the coarser mesh of a bead.
 const MOST_FINE_MESHES: u32 = 200;
+/// Past this many, segments are straight.
+const MOST_CURVES: u32 = 20_000;
 
 /// A buffer, and the rows in it.
 struct Rows {
@@ -54,17 +54,37 @@ impl Scenery {
     }
 }
 
-/// The ends of the ropes' segments that have parted, and the numbers of the cloths' threads.
+/// The numbers of the lines that have parted, and of the cloths' threads; each in order.
 #[derive(Default, PartialEq)]
-pub struct Parted(BTreeSet<[usize; 2]>, Vec<usize>);
+pub struct Parted(Vec<usize>, Vec<usize>);
 
 impl Parted {
-    pub fn of(simulation: &Simulation, state: &State) -> Result<Self> {
-        Ok(Self(simulation.parted(state)?.into_iter().collect(), state.memory.torn.clone()))
+    pub fn of(state: &State) -> Self {
+        Self(
+            (0..state.memory.tensions.len()).filter(|&line| !state.is_intact(line)).collect(),
+            state.memory.torn.clone(),
+        )
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len() + self.1.len()
+    }
+
+    /// Whether one of all lines and threads is whole.
+    pub fn spares(&self, number: usize, first_thread: usize) -> bool {
+        number.checked_sub(first_thread).map_or(self.0.binary_search(&number), |it| self.1.binary_search(&it)).is_err()
     }
 }
 
 pub struct Props {
+    pub particles: usize,
+    /// The height of a collider that is drawn as the ground.
+    pub floor: Option<f64>,
+    /// The particles that leave trails.
+    pub trailed: Vec<u32>,
+    wireframe: bool,
+    trails: Rows,
+    pins: Rows,
     origin: DVec3,
     attractor_size: f64,
     /// The particles, from the first on, that are drawn as balls, and those that links and carts look up.
@@ -92,17 +112,30 @@ pub struct Props {
 
 impl Props {
     /// Leaves out what has parted in `state`.
-    pub fn new(gpu: &Gpu, simulation: &Simulation, origin: DVec3, state: Option<&State>) -> Result<Self> {
-        let parted = state.map_or(Ok(Parted::default()), |state| Parted::of(simulation, state))?;
-        let whole = || Ok(simulation.scene().triangles().map(|it| it.corners).collect());
-        let drapery = Drapery::new(simulation.scene(), &state.map_or_else(whole, |state| simulation.triangles(state))?);
+    pub fn new(
+        gpu: &Gpu,
+        simulation: &Simulation,
+        appearance: &Appearance,
+        origin: DVec3,
+        state: Option<&State>,
+    ) -> Result<Self> {
+        let (scene, parted) = (simulation.scene(), state.map(Parted::of).unwrap_or_default());
+        let (look, drapery) = if appearance.wireframe {
+            let first_thread = scene.first_line(scene.ropes.len());
+            let whole = scene.all_lines().enumerate().filter(|&(number, _)| parted.spares(number, first_thread));
+            (Look::wireframe(scene, whole.map(|(_, line)| line.ends)), Drapery::default())
+        } else {
+            let whole = || Ok(scene.triangles().map(|it| it.corners).collect());
+            let ends = state.map(|state| simulation.parted(state)).transpose()?.into_iter().flatten().collect();
+            let triangles: Vec<_> = state.map_or_else(whole, |state| simulation.triangles(state))?;
+            (Look::new(scene, !simulation.integrator().is_explicit(), &ends), Drapery::new(scene, &triangles))
+        };
         gpu.check_binding("cloths' triangles", size_of_val(&drapery.fans[..]) as u64)?;
         let corners = gpu.filled("cloths' triangles", bytemuck::cast_slice(&drapery.corners), BufferUsages::INDEX)?;
-        let (scene, smooth) = (simulation.scene(), !simulation.integrator().is_explicit());
-        let (look, pieces, [low, high]) =
-            (Look::new(scene, smooth, &parted.0), scene.pieces(), scene.starting_bounds());
+        let (trails, pieces, [low, high]) = (look.trails(scene), scene.pieces(), scene.starting_bounds());
         let axes = railway::piece_axes(scene, &pieces);
-        let ends = look.rods.iter().chain(&look.coils).flat_map(|link| link.ends);
+        let ends = look.rods.iter().chain(&look.coils).chain(&look.pins).flat_map(|link| link.ends);
+        let ends = ends.chain([(look.particles.len() as u32).clamp(1, MOST_CURVES) - 1]);
         let ends = ends.chain(drapery.vertices.last().map(|vertex| vertex.particle));
         let looked_up = u64::from(ends.chain(look.carts.iter().map(|cart| cart.particle)).max().unwrap_or(0)) + 1;
         if looked_up * size_of::<Vec4>() as u64 > gpu.device.limits().max_storage_buffer_binding_size {
@@ -113,6 +146,12 @@ impl Props {
         }
         let piece_axes: Vec<Vec4> = axes.as_flattened().iter().map(|&axis| relative(axis, DVec3::ZERO)).collect();
         Ok(Self {
+            particles: scene.particle_count(),
+            floor: solids::floor(scene).filter(|_| appearance.ground).map(|floor| floor.center.y),
+            trailed: trails.iter().map(|trail| trail.ends[0]).collect(),
+            wireframe: appearance.wireframe,
+            trails: Rows::new(gpu, &trails)?,
+            pins: Rows::new(gpu, &look.pins)?,
             origin,
             attractor_size: look.point,
             balls: look.balls,
@@ -134,15 +173,11 @@ impl Props {
         })
     }
 
-    pub fn particles(&self) -> usize {
-        (self.styles.count + self.cloth.count) as usize
-    }
-
     /// Follows colliders and attractors that have moved or been added.
     pub fn update(&mut self, gpu: &Gpu, scene: &Scene, time: f64) -> Result<()> {
         let centers: Vec<DVec3> = scene.colliders.iter().map(|collider| collider.center_at(time)).collect();
         if centers != self.meshed.0 {
-            self.meshed = (centers, Rows::new(gpu, &solids::mesh(scene, time, self.origin, self.around))?);
+            self.meshed = (centers, Rows::new(gpu, &solids::mesh(scene, time, self.origin, self.around, self.floor))?);
         }
         let now = balls(scene, time, self.attractor_size);
         if now != self.solids.0 {
@@ -161,24 +196,40 @@ impl Props {
         ]
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, positions: &wgpu::Buffer) {
-        pipelines.backdrop.draw(pass, 1, &[]);
+    /// Colliders, attractors and tracks.
+    pub fn draw_solids(&self, brush: &mut Brush) {
         let Scenery { points, styles } = &self.solids.1;
-        let solid = if points.count > MOST_FINE_MESHES { &pipelines.bead } else { &pipelines.sphere };
-        solid.draw(pass, points.count, &[points.all(), styles.all()]);
-        pipelines.mesh.draw_vertices(pass, self.meshed.1.count, self.meshed.1.all());
-        pipelines.cloth.draw_indexed(pass, self.cloth_corners.count, [self.cloth.all(), self.cloth_corners.all()]);
-        let ball = if self.balls > MOST_MESHES { &pipelines.dot } else { &pipelines.bead };
-        ball.draw(pass, self.balls, &[positions.slice(..), self.styles.all()]);
-        for (points, styles) in [(positions, &self.styles), (&self.track.points.buffer, &self.track.styles)] {
-            if styles.count > 1 {
-                let next = points.slice(size_of::<Vec4>() as u64..);
-                pipelines.segment.draw(pass, styles.count - 1, &[points.slice(..), styles.all(), next]);
-            }
+        let solid = if points.count > MOST_FINE_MESHES { Shape::Bead } else { Shape::Sphere };
+        brush.draw(solid, points.count, &[points.all(), styles.all()]);
+        brush.draw(Shape::Mesh, self.meshed.1.count, &[self.meshed.1.all()]);
+        draw_segments(brush, &self.track.points.buffer, &self.track.styles);
+    }
+
+    /// All that follows the particles.
+    pub fn draw_bodies(&self, brush: &mut Brush, positions: &wgpu::Buffer) {
+        brush.draw_cloth(self.cloth_corners.count, [self.cloth.all(), self.cloth_corners.all()]);
+        brush.draw(Shape::Rod, self.rods.count, &[self.rods.all()]);
+        let ball = if self.balls > MOST_MESHES || self.wireframe { Shape::Dot } else { Shape::Bead };
+        brush.draw(ball, self.balls, &[positions.slice(..), self.styles.all()]);
+        match self.styles.count {
+            _ if self.wireframe => {}
+            count @ 1..=MOST_CURVES => brush.draw(Shape::Curve, count - 1, &[positions.slice(..), self.styles.all()]),
+            _ => draw_segments(brush, positions, &self.styles),
         }
-        pipelines.rod.draw(pass, self.rods.count, &[self.rods.all()]);
-        pipelines.coil.draw(pass, self.coils.count, &[self.coils.all()]);
-        pipelines.cart.draw(pass, self.carts.count, &[self.carts.all(), self.cart_mesh.all()]);
+        brush.draw(Shape::Pin, self.pins.count, &[self.pins.all()]);
+        brush.draw(Shape::Coil, self.coils.count, &[self.coils.all()]);
+        brush.draw(Shape::Cart, self.carts.count, &[self.carts.all(), self.cart_mesh.all()]);
+    }
+
+    pub fn draw_trails(&self, brush: &mut Brush) {
+        brush.draw(Shape::Trail, self.trails.count, &[self.trails.all()]);
+    }
+}
+
+fn draw_segments(brush: &mut Brush, points: &wgpu::Buffer, styles: &Rows) {
+    if styles.count > 1 {
+        let next = points.slice(size_of::<Vec4>() as u64..);
+        brush.draw(Shape::Segment, styles.count - 1, &[points.slice(..), styles.all(), next]);
     }
 }
 

@@ -4,14 +4,14 @@ use std::f32::consts::TAU;
 
 use glam::{DVec3, Vec3};
 
-use super::layout::{MeshVertex, Style};
+use super::layout::{MeshVertex, NO_STRANDS, NOTHING, Style, fast};
 use crate::scene::{Piece, Scene};
 
-const BODY: [u8; 4] = [72, 200, 160, 255];
-const TYRE: [u8; 4] = [64, 66, 74, 255];
-const HUB: [u8; 4] = [225, 228, 232, 255];
-const RAIL: [u8; 4] = [168, 174, 184, 255];
-const SLEEPER: [u8; 4] = [116, 104, 104, 255];
+const BODY: [u8; 4] = fast([72, 200, 160]);
+const TYRE: [u8; 4] = fast([64, 66, 74]);
+const HUB: [u8; 4] = fast([225, 228, 232]);
+const RAIL: [u8; 4] = fast([168, 174, 184]);
+const SLEEPER: [u8; 4] = fast([116, 104, 104]);
 
 const WHEEL_RADIUS: f32 = 0.14;
 /// From the middle of the track to each rail.
@@ -50,7 +50,9 @@ fn prism(mesh: &mut Vec<MeshVertex>, outline: &[Vec3], half_width: f32, colour: 
             ([outline[0] - out, a - out, b - out], Vec3::NEG_Z),
         ];
         mesh.extend(
-            triangles.into_iter().flat_map(|(points, normal)| points.map(|point| MeshVertex { point, normal, colour })),
+            triangles
+                .into_iter()
+                .flat_map(|(points, normal)| points.map(|point| MeshVertex { point, normal, colour, mark: NOTHING })),
         );
     }
 }
@@ -76,7 +78,8 @@ pub fn piece_axes(scene: &Scene, pieces: &[Piece]) -> Vec<[DVec3; 2]> {
 pub fn track_cords(pieces: &[Piece], axes: &[[DVec3; 2]], cart_size: f64) -> Vec<(DVec3, Style)> {
     let mut cords = Vec::new();
     let mut add = |from: DVec3, to: DVec3, cord_colour| {
-        let cord = Style { cord_radius: RAIL_RADIUS * cart_size as f32, cord_colour, ..Style::default() };
+        let (cord_radius, lay) = (RAIL_RADIUS * cart_size as f32, [NO_STRANDS, 0.0, 0.0]);
+        let cord = Style { cord_radius, cord_colour, lay, mark: NOTHING, ..Style::default() };
         cords.extend([(from, cord), (to, Style::default())]);
     };
     let total: f64 = pieces.iter().map(Piece::length).sum();

@@ -4,14 +4,15 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use glam::DVec3;
 
-use super::layout::MeshVertex;
+use super::layout::{COLLIDER, MeshVertex, fast};
 use super::look::SOLID;
 use crate::scene::{Collider, Form, Scene, Shell};
 
 /// A plane is drawn as this many tiles each way, which together are this many times as wide as the scene.
 const TILES: i32 = 12;
 const PLANE_WIDTH: f64 = 1.5;
-const TILE_COLOURS: [[u8; 4]; 2] = [[62, 70, 86, 255], [72, 81, 98, 255]];
+const TILE_COLOUR: [u8; 3] = [72, 81, 98];
+const DARKER_TILES: f32 = 0.86;
 /// A capsule's facets around it, and from its side to each end.
 const MERIDIANS: u32 = 40;
 const RINGS: u32 = 10;
@@ -19,16 +20,31 @@ const RINGS: u32 = 10;
 /// A point and its normal, in a collider's own axes.
 type Corner = (DVec3, DVec3);
 
-/// `around` is the middle of the scene and its size, which decide what part of a plane is shown.
-pub fn mesh(scene: &Scene, time: f64, origin: DVec3, (middle, size): (DVec3, f64)) -> Vec<MeshVertex> {
+/// The collider that is drawn as the ground: the highest plane that faces straight up, and stays where it is.
+pub fn floor(scene: &Scene) -> Option<&Collider> {
+    let is_level = |it: &&Collider| it.is_plane() && it.path.is_none() && it.axes().y_axis.y > 1.0 - 1e-12;
+    scene.colliders.iter().filter(is_level).max_by(|a, b| a.center.y.total_cmp(&b.center.y))
+}
+
+/// Leaves out a `floor` at that height. `around` is the middle of the scene and its size, which decide what part of a plane is shown.
+pub fn mesh(
+    scene: &Scene,
+    time: f64,
+    origin: DVec3,
+    (middle, size): (DVec3, f64),
+    floor: Option<f64>,
+) -> Vec<MeshVertex> {
     let mut vertices = Vec::new();
-    for collider in &scene.colliders {
+    let ground = self::floor(scene).filter(|_| floor.is_some());
+    for (mark, collider) in (COLLIDER..).zip(&scene.colliders).filter(|&(_, it)| Some(it) != ground) {
+        let colour = collider.colour.unwrap_or(if collider.is_plane() { TILE_COLOUR } else { SOLID });
         let (axes, center) = (collider.axes(), collider.center_at(time) - origin);
-        let mut quad = |corners: [Corner; 4], colour: [u8; 4]| {
+        let mut quad = |corners: [Corner; 4], shade: f32| {
             vertices.extend([0, 1, 2, 2, 1, 3].map(|index| MeshVertex {
                 point: (center + axes * corners[index].0).as_vec3(),
                 normal: (axes * corners[index].1).as_vec3(),
-                colour,
+                colour: fast(colour.map(|channel| (f32::from(channel) * shade) as u8)),
+                mark,
             }));
         };
         match collider.form {
@@ -44,30 +60,33 @@ pub fn mesh(scene: &Scene, time: f64, origin: DVec3, (middle, size): (DVec3, f64
 
 const CORNERS: [[u32; 2]; 4] = [[0, 0], [1, 0], [0, 1], [1, 1]];
 
-fn plane(middle: DVec3, size: f64, mut quad: impl FnMut([Corner; 4], [u8; 4])) {
+fn plane(middle: DVec3, size: f64, mut quad: impl FnMut([Corner; 4], f32)) {
     for (i, j) in (0..TILES * TILES).map(|tile| (tile % TILES - TILES / 2, tile / TILES - TILES / 2)) {
         let corner = |[x, z]: [u32; 2]| DVec3::new(f64::from(i) + f64::from(x), 0.0, f64::from(j) + f64::from(z));
         let width = PLANE_WIDTH * size / f64::from(TILES);
-        quad(CORNERS.map(|at| (middle + corner(at) * width, DVec3::Y)), TILE_COLOURS[(i + j).rem_euclid(2) as usize]);
+        quad(
+            CORNERS.map(|at| (middle + corner(at) * width, DVec3::Y)),
+            [DARKER_TILES, 1.0][(i + j).rem_euclid(2) as usize],
+        );
     }
 }
 
-fn cuboid(half_size: DVec3, mut quad: impl FnMut([Corner; 4], [u8; 4])) {
+fn cuboid(half_size: DVec3, mut quad: impl FnMut([Corner; 4], f32)) {
     for (axis, sign) in (0..6).map(|face| (face / 2, [1.0, -1.0][face % 2])) {
         let [normal, u, v] = [0, 1, 2].map(|next| DVec3::AXES[(axis + next) % 3] * sign);
         let corner = |[i, j]: [u32; 2]| normal + u * (2.0 * f64::from(i) - 1.0) + v * (2.0 * f64::from(j) - 1.0);
-        quad(CORNERS.map(|at| (corner(at) * half_size, normal)), SOLID);
+        quad(CORNERS.map(|at| (corner(at) * half_size, normal)), 1.0);
     }
 }
 
 /// Each triangle is a quad whose last two corners are one.
-fn faceted(shell: &Shell, mut quad: impl FnMut([Corner; 4], [u8; 4])) {
+fn faceted(shell: &Shell, mut quad: impl FnMut([Corner; 4], f32)) {
     for [a, b, c] in shell.triangles.iter().map(|corners| corners.map(|corner| shell.vertices[corner])) {
-        quad([a, b, c, c].map(|point| (point, (b - a).cross(c - a).normalize_or(DVec3::Y))), SOLID);
+        quad([a, b, c, c].map(|point| (point, (b - a).cross(c - a).normalize_or(DVec3::Y))), 1.0);
     }
 }
 
-fn capsule(collider: &Collider, mut quad: impl FnMut([Corner; 4], [u8; 4])) {
+fn capsule(collider: &Collider, mut quad: impl FnMut([Corner; 4], f32)) {
     // The two middle rings lie on the equator, one at each end of the side.
     let corner = |meridian: u32, ring: u32| {
         let (end, latitude) = if ring > RINGS { (1.0, ring - RINGS - 1) } else { (-1.0, RINGS - ring) };
@@ -77,6 +96,6 @@ fn capsule(collider: &Collider, mut quad: impl FnMut([Corner; 4], [u8; 4])) {
         (end * collider.half_size + collider.radius * normal, normal)
     };
     for (meridian, ring) in (0..MERIDIANS * (2 * RINGS + 1)).map(|facet| (facet % MERIDIANS, facet / MERIDIANS)) {
-        quad(CORNERS.map(|[i, j]| corner(meridian + i, ring + j)), SOLID);
+        quad(CORNERS.map(|[i, j]| corner(meridian + i, ring + j)), 1.0);
     }
 }

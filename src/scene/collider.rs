@@ -27,6 +27,7 @@ pub struct Collider {
     pub(crate) sticky: bool,
     friction: f64,
     pub(crate) path: Option<Path>,
+    pub(crate) colour: Option<[u8; 3]>,
     /// A mesh's surface, or why it has none.
     shell: Option<Result<Arc<Shell>, Invalid>>,
 }
@@ -82,6 +83,7 @@ impl Collider {
             sticky: false,
             friction: 0.3,
             path: None,
+            colour: None,
             shell: None,
         }
     }

@@ -60,12 +60,12 @@ impl Scene {
                 velocity: turn * particle.velocity,
                 mass: particle.mass,
                 radius: particle.radius,
-                fixed: particle.fixed,
+                fixed: particle.repinned.unwrap_or(particle.fixed),
                 piece: particle.piece,
                 segment: None,
             })
         });
-        let (number, mut tied_mass) = (self.numbering(), BTreeMap::<usize, f64>::new());
+        let (number, mut tied_mass) = (self.numbering(), BTreeMap::from_iter(self.hand));
         for rope in &self.ropes {
             for (tie, index) in rope.ties.iter().zip([0, rope.particles - 1]) {
                 tie.iter().for_each(|&point| *tied_mass.entry(number(point)).or_default() += rope.mass_at(index));
@@ -201,7 +201,7 @@ impl Rope {
                 position: self.point(index) + self.repeat.shift(copy),
                 mass: self.mass_at(index),
                 radius: self.radius,
-                fixed: pinned[index],
+                fixed: self.repinned.get(&n).copied().unwrap_or(pinned[index]),
                 segment: (index + 1 < own.end && !self.is_network()).then(|| self.segment(index)),
                 ..Body::default()
             }

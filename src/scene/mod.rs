@@ -1,11 +1,13 @@
 //! What the user means: SI units, f64, y up. Builders accept anything; `settled` judges it.
 
+mod appearance;
 mod attractor;
 pub(crate) mod check;
 mod cloth;
 mod collider;
 mod expand;
 mod handle;
+mod handling;
 mod integrator;
 mod lines;
 mod link;
@@ -13,6 +15,7 @@ mod mesh;
 mod particle;
 mod path;
 mod point;
+mod refine;
 mod repeat;
 mod rope;
 mod settle;
@@ -22,6 +25,7 @@ mod wind;
 use glam::DVec3;
 
 use crate::error::{Invalid, Result};
+pub use appearance::{Appearance, Gauge};
 pub use attractor::Attractor;
 pub use cloth::{Cloth, Fabric, Springs};
 pub(crate) use cloth::{Patch, Rim, Triangle};
@@ -71,6 +75,9 @@ pub struct Scene {
     pub(crate) ropes: Vec<Rope>,
     pub(crate) cloths: Vec<Cloth>,
     pub(crate) colliders: Vec<Collider>,
+    pub(crate) appearance: Appearance,
+    /// The particle that a hand holds, and the mass that this adds to it, in kg.
+    pub(crate) hand: Option<(usize, f64)>,
 }
 
 impl Default for Scene {
@@ -100,6 +107,8 @@ impl Scene {
             ropes: Vec::new(),
             cloths: Vec::new(),
             colliders: Vec::new(),
+            appearance: Appearance::default(),
+            hand: None,
         }
     }
 
@@ -164,6 +173,11 @@ impl Scene {
     /// Frames a second.
     pub fn fps(&self) -> f64 {
         self.fps
+    }
+
+    /// The method of integration that it asks for.
+    pub fn integrator(&self) -> Integrator {
+        self.integrator
     }
 
     /// The frames in a run after frame 0: duration × fps, rounded.
@@ -261,6 +275,7 @@ impl Scene {
         check::vector("world.gravity", self.gravity, "m/s²")?;
         check::not_negative("world.drag", self.drag, "1/s")?;
         self.wind.iter().try_for_each(Wind::validate)?;
+        self.appearance.validate()?;
         check::each("track", &self.tracks, Track::validate)?;
         check::count("track", self.tracks.iter().map(|track| track.points.len()).sum(), 0..=track::MOST_PIECES)?;
         check::each("particle", &self.particles, |particle| particle.validate(self))?;

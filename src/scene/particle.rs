@@ -22,6 +22,9 @@ pub struct Particle {
     pub(crate) track: Option<Handle<Track>>,
     /// The piece of track on which it starts, found when the scene is settled.
     pub(crate) piece: Option<u32>,
+    pub(crate) colour: Option<[u8; 3]>,
+    /// Whether a simulation has pinned it or let it go.
+    pub(crate) repinned: Option<bool>,
 }
 
 /// A force of force·sin(2π·frequency·t + phase).
@@ -46,6 +49,8 @@ impl Particle {
             drive: None,
             track: None,
             piece: None,
+            colour: None,
+            repinned: None,
         }
     }
 

@@ -57,12 +57,18 @@ impl Scene {
     ///
     /// The copies fill the space that the scene's own did. What had none gets them side by side. Particles are
     /// repeated only if the scene has no ropes or cloth, or repeats them already. A cloth's grid is made finer or
-    /// coarser instead.
+    /// coarser instead; and so is a net, if the scene's parts are tied together or collide.
     pub fn resized(&self, particles: usize) -> Result<Self> {
         /// The width of a band of new copies, as a share of the size of one.
         const BAND: f64 = 0.1;
         let size = self.settled()?.size();
         check::count("particles", particles, 1..=MAX_PARTICLES)?;
+        let has_lone_net = self.ropes.iter().any(|rope| rope.is_net() && rope.repeat.count == 1);
+        if self.can_be_refined() && (self.reason_not_to_repeat().is_some() || has_lone_net && self.self_collision) {
+            let scene = self.refined(particles as f64 / self.particle_count() as f64);
+            scene.validate_parts()?;
+            return Ok(scene);
+        }
         let meshed = self.cloths.iter().any(|cloth| !cloth.is_grid()).then_some("a cloth is a mesh");
         if let Some(reason) = self.reason_not_to_repeat().or(meshed) {
             return Err(Invalid::new("particles", format!("this scene cannot be resized, because {reason}")).into());
@@ -85,7 +91,7 @@ impl Scene {
 
     /// This scene with at most `copies` of anything. Copies do not act on each other, so a few stand for all.
     pub(crate) fn thinned(&self, copies: usize) -> Self {
-        let mut scene = self.clone();
+        let mut scene = Self { hand: None, ..self.clone() };
         for repeat in scene.ropes.iter_mut().map(|rope| &mut rope.repeat).chain([&mut scene.copies]) {
             if repeat.count > copies {
                 *repeat = repeat.with_count(copies);

@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use super::{Backend, Options, room};
 use crate::cpu::{self, Cpu};
 use crate::error::Result;
-use crate::gpu::{self, Gpu, GpuSolver};
+use crate::gpu::{self, Exposed, Gpu, GpuSolver};
 use crate::reference::{self, Reference};
 use crate::scene::{Integrator, Scene, check};
 use crate::schedule::{Program, Runaway, Schedule, Stride};
@@ -152,9 +152,8 @@ impl Engine {
         Ok(())
     }
 
-    /// The device, and on it a `vec4f` for each particle, relative to the model's origin; see `Model::pack`.
-    pub fn on_device(&self) -> Option<(&Gpu, &wgpu::Buffer)> {
-        either!(self, solver => Some((solver.gpu(), solver.positions())), _ => None)
+    pub fn on_device(&self) -> Option<Exposed<'_>> {
+        either!(self, solver => Some(solver.exposed()), _ => None)
     }
 
     pub fn backend(&self) -> Backend {
@@ -170,7 +169,7 @@ impl Engine {
             Self::Cpu(cpu) => cpu.describe(),
             Self::ImplicitCpu(cpu) => cpu.describe(),
             Self::XpbdCpu(cpu) => cpu.describe(),
-            _ => self.on_device().map_or("f64, 1 thread".into(), |(gpu, _)| gpu.to_string()),
+            _ => self.on_device().map_or("f64, 1 thread".into(), |device| device.gpu.to_string()),
         }
     }
 

@@ -1,7 +1,9 @@
 //! The one facade over the backends.
 
 mod cloth;
+mod cutting;
 mod engine;
+mod hand;
 mod options;
 mod readings;
 mod room;
@@ -10,6 +12,7 @@ mod warnings;
 mod working;
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::error::{BlowUp, Error, Result, RopeFault};
 use crate::measure::Measures;
@@ -17,6 +20,7 @@ use crate::scene::{Integrator, Scene};
 use crate::schedule::{Cause, Runaway, Schedule};
 use crate::state::State;
 pub(crate) use engine::Engine;
+pub use hand::{Hand, Target};
 pub use options::{Backend, Options};
 pub use readings::{PinForce, SpringReading, Tension};
 
@@ -29,19 +33,29 @@ pub struct Simulation {
     options: Options,
     frame: u64,
     work: working::Work,
+    /// Differs between any two simulations, and after any change to what a renderer keeps of one.
+    pub(crate) revision: u64,
+}
+
+fn next_revision() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed)
 }
 
 impl Simulation {
     /// Validates a scene, chooses its method and substeps, and sets it up on a backend at frame 0.
     pub fn new(scene: &Scene, options: impl Into<Options>) -> Result<Self> {
-        let (scene, mut options) = (scene.settled()?, options.into());
+        let mut simulation = Self::unloaded(scene.settled()?, options.into())?;
+        simulation.reset()?;
+        Ok(simulation)
+    }
+
+    fn unloaded(scene: Scene, mut options: Options) -> Result<Self> {
         let schedule = Schedule::new(&scene)?;
         let engine = Engine::new(&scene, &schedule, options.clone())?;
         options.backend = engine.backend();
-        options.gpu = engine.on_device().map(|(gpu, _)| gpu.clone());
-        let mut simulation = Self { scene, schedule, engine, options, frame: 0, work: Default::default() };
-        simulation.reset()?;
-        Ok(simulation)
+        options.gpu = engine.on_device().map(|device| device.gpu.clone());
+        Ok(Self { scene, schedule, engine, options, frame: 0, work: Default::default(), revision: next_revision() })
     }
 
     /// Advances one frame.
@@ -76,11 +90,13 @@ impl Simulation {
     }
 
     /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors, gravity and wind stay. Ropes and
-    /// cloths are whole again, and pins, colliders and winches follow the scene's own keyframes.
+    /// cloths are whole and pinned as they were, and pins, colliders and winches follow the scene's own keyframes.
     pub fn reset(&mut self) -> Result<()> {
         self.frame = 0;
         self.undo_work();
-        self.mend_cuts()?;
+        if let Some(scene) = self.scene.unhandled() {
+            *self = Self::unloaded(scene, self.options.clone())?;
+        }
         self.engine.start(&self.scene, self.schedule.h)
     }
 

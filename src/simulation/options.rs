@@ -65,6 +65,11 @@ impl Options {
         Self { backend, threads: None, gpu: None }
     }
 
+    /// The same threads and device for another backend.
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
     /// The most threads that the `cpu` backend may use. The result does not depend on it.
     pub fn threads(self, threads: impl Into<Option<usize>>) -> Self {
         Self { threads: threads.into(), ..self }

@@ -176,7 +176,7 @@ impl Simulation {
         forces
     }
 
-    pub(super) fn rod_tensions(&self, state: &State) -> Vec<f64> {
+    pub(crate) fn rod_tensions(&self, state: &State) -> Vec<f64> {
         if self.scene.rods.is_empty() {
             return Vec::new();
         }

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::{Engine, Simulation};
-use crate::error::Result;
+use super::{Engine, Options, Simulation, next_revision};
+use crate::error::{Invalid, Result};
 use crate::rig::Crowd;
 use crate::scene::{Attractor, Handle, Integrator, Scene, Spring, Wind};
 use crate::schedule::Schedule;
@@ -47,6 +47,43 @@ impl Simulation {
         self.change(|scene| Ok(_ = scene.set_wind(wind)))
     }
 
+    /// A new simulation that goes on from this one's present state: on another backend, or with another integrator or
+    /// other constants. `scene` must have the same particles and links. Pins, cuts and whatever has been moved carry over.
+    pub fn continued(&mut self, scene: &Scene, options: impl Into<Options>) -> Result<Self> {
+        let mut scene = scene.settled()?;
+        if !scene.is_built_like(&self.scene) {
+            let invalid = Invalid::new("", "the scene has other particles or links than the one that is running");
+            return Err(invalid.hint("start a new simulation of it").into());
+        }
+        scene.take_handling(&self.scene);
+        let work = self.pass_work_to(&mut scene);
+        Ok(Self { work, ..self.carried_to(scene, options.into())? })
+    }
+
+    fn carried_to(&mut self, scene: Scene, options: Options) -> Result<Self> {
+        let mut next = Self::unloaded(scene, options)?;
+        next.schedule.speed_limit = next.schedule.speed_limit.following(self.schedule.speed_limit);
+        let mut state = self.read()?;
+        state.frame = (state.time * next.scene.fps).round() as u64;
+        for (particle, _) in next.scene.bodies().enumerate().filter(|(_, body)| body.fixed) {
+            state.scale_velocities(particle..particle + 1, 0.0);
+        }
+        // Contacts are kept by node, and pins decide the nodes.
+        (state.memory.touches, state.memory.pairs) = Default::default();
+        let implicit = next.integrator() == Integrator::Implicit;
+        next.restore(&if implicit { state.primed(&next.scene, next.schedule.h) } else { state })?;
+        Ok(next)
+    }
+
+    /// Edits which particles move and how heavy they are, which every backend is built for.
+    pub(super) fn rebuild(&mut self, edit: impl FnOnce(&mut Scene) -> Result<()>) -> Result<()> {
+        let mut scene = self.scene.clone();
+        edit(&mut scene)?;
+        let work = self.work.clone();
+        *self = Self { work, ..self.carried_to(scene, self.options.clone())? };
+        Ok(())
+    }
+
     /// Edits the scene, and chooses the substeps again unless the scene fixes them.
     pub(super) fn change<T>(&mut self, edit: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
         let mut scene = self.scene.clone();
@@ -72,7 +109,7 @@ impl Simulation {
             }
             self.engine.retune(&scene);
         }
-        (self.scene, self.schedule) = (scene, schedule);
+        (self.scene, self.schedule, self.revision) = (scene, schedule, next_revision());
         Ok(result)
     }
 }

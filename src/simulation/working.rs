@@ -11,7 +11,7 @@ use crate::scene::{Collider, Handle, Path, Place, Point, Rope, Scene, check};
 const HEADROOM: f64 = 1.5;
 
 /// What a simulation remembers of these calls.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Work {
     /// The scene with the keyframes that it was written with, once any have been replaced.
     written: Option<Scene>,
@@ -80,11 +80,29 @@ impl Simulation {
         if !part.cut {
             self.change(|scene| Ok(scene.part_mut(rope).map(|rope| rope.cut = true)?))?;
         }
-        let mut state = self.read()?;
-        state.memory.tensions[self.scene.first_line(rope.index) + segment] = None;
-        // The accelerations in them no longer hold.
-        state.memory.histories.clear();
-        self.engine.load(&self.scene, &state)
+        let state = self.read()?;
+        self.part(state, [self.scene.first_line(rope.index) + segment])
+    }
+
+    pub(super) fn keep_written(&mut self) {
+        self.work.written.get_or_insert_with(|| self.scene.clone());
+    }
+
+    /// Gives a scene that is built alike the keyframes and the attractors that calls have changed in this one.
+    pub(super) fn pass_work_to(&self, scene: &mut Scene) -> Work {
+        let Some(written) = &self.work.written else { return Work::default() };
+        fn pass<T, F: Clone + PartialEq>(all: [&[T]; 2], to: &mut [T], of: fn(&T) -> &F, set: fn(&mut T, F)) {
+            let changed = to.iter_mut().zip(all[0].iter().zip(all[1])).filter(|(_, (now, was))| of(now) != of(was));
+            changed.for_each(|(own, (now, _))| set(own, of(now).clone()));
+        }
+        let (work, now) = (Work { written: Some(scene.clone()), ..self.work }, &self.scene);
+        pass([&now.particles, &written.particles], &mut scene.particles, |it| &it.path, |it, new| it.path = new);
+        pass([&now.colliders, &written.colliders], &mut scene.colliders, |it| &it.path, |it, new| it.path = new);
+        pass([&now.ropes, &written.ropes], &mut scene.ropes, |it| &it.moves, |it, new| it.moves = new);
+        pass([&now.ropes, &written.ropes], &mut scene.ropes, |it| &it.winch, |it, new| it.winch = new);
+        pass([&now.cloths, &written.cloths], &mut scene.cloths, |it| &it.moves, |it, new| it.moves = new);
+        pass([&now.attractors, &written.attractors], &mut scene.attractors, |it| it, |it, new| *it = new);
+        work
     }
 
     fn next_frame(&self) -> [f64; 2] {
@@ -93,7 +111,7 @@ impl Simulation {
 
     /// `cued` is whether the backend already follows keyframes for the thing that `edit` redirects.
     fn redirect(&mut self, cued: bool, speed: f64, edit: impl FnOnce(&mut Scene)) -> Result<()> {
-        self.work.written.get_or_insert_with(|| self.scene.clone());
+        self.keep_written();
         if cued && speed <= HEADROOM * self.work.planned_speed {
             edit(&mut self.scene);
             self.engine.recue(&self.scene);
@@ -110,7 +128,8 @@ impl Simulation {
 
     /// Waits for the step, since both ends of a taut rope are moved by two calls.
     pub(super) fn check_reach(&mut self) -> Result<()> {
-        if self.work.unchecked {
+        // A pin that a hand has moved is no longer where the scene says.
+        if self.work.unchecked && self.scene.repinned().is_empty() {
             let [_, then] = self.next_frame();
             self.scene.validate_reach(then..=then)?;
             self.work.unchecked = false;

@@ -9,10 +9,15 @@ mod cloth_contact;
 mod cloth_files;
 mod command;
 mod contact;
+#[cfg(target_os = "linux")]
+mod desktop;
+mod films;
 mod friction;
+mod hands;
 mod implicit;
 mod integrators;
 mod knots;
+mod looks;
 mod machine;
 mod mechanism_files;
 mod networks;
@@ -27,5 +32,6 @@ mod tangles;
 mod tearing;
 mod ties;
 mod validation;
+#[cfg(target_os = "linux")]
 mod window;
 mod working;

@@ -1,91 +1,18 @@
-//! The real window, on a virtual X server, driven by real keys and judged by what is on the screen.
-#![cfg(target_os = "linux")]
+//! The real window, driven by real keys and a real mouse, and judged by what is on the screen.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::fs;
 
-use crate::machine;
+use tautline::SceneFile;
+
+use crate::desktop::{Desktop, until};
 use crate::support::*;
 
-const WIDTH: usize = 1280;
-/// Only a hung window waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
+fn is_alarm(pixel: [u8; 3]) -> bool {
+    pixel.iter().zip([110, 26, 36]).all(|(channel, exact)| channel.abs_diff(exact) < 3)
 }
 
-struct Desktop {
-    viewer: Running,
-    _server: Running,
-    display: String,
-    window: String,
-}
-
-impl Desktop {
-    fn open(arguments: &str) -> Option<Self> {
-        machine::gpu()?;
-        if ["Xvfb", "xdotool", "xwd"].iter().any(|tool| Command::new(tool).arg("-help").output().is_err()) {
-            machine::missing("Xvfb, xdotool and xwd");
-            return None;
-        }
-        let mut xvfb = Command::new("Xvfb");
-        xvfb.args(["-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "1280x720x24"]);
-        let mut server = Running(xvfb.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let display =
-            format!(":{}", BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap());
-        let mut viewer = tautline(&std::env::temp_dir(), arguments);
-        viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1").stderr(Stdio::null());
-        let mut desktop =
-            Self { viewer: Running(viewer.spawn().unwrap()), _server: server, display, window: String::new() };
-        desktop.window =
-            until("a window", || Some(desktop.xdotool("search --name Tautline.*t.=")).filter(|id| !id.is_empty()));
-        desktop.xdotool(&format!("windowfocus --sync {}", desktop.window));
-        Some(desktop)
-    }
-
-    fn xdotool(&self, arguments: &str) -> String {
-        let output = Command::new("xdotool").args(arguments.split(' ')).env("DISPLAY", &self.display).output();
-        String::from_utf8_lossy(&output.unwrap().stdout).trim().into()
-    }
-
-    fn title(&self) -> String {
-        self.xdotool(&format!("getwindowname {}", self.window))
-    }
-
-    fn wait_for_title(&self, words: &str) {
-        until(words, || self.title().contains(words).then_some(()));
-    }
-
-    /// The middles of the patches of a colour on the screen.
-    fn see(&self, colour: fn([u8; 3]) -> bool) -> Vec<[f64; 2]> {
-        let dump =
-            Command::new("xwd").args(["-root", "-silent"]).env("DISPLAY", &self.display).output().unwrap().stdout;
-        // The dump ends with its pixels: blue, green, red and a spare byte.
-        let pixels = dump[dump.len() - 4 * WIDTH * 720..].as_chunks().0.iter().map(|&[b, g, r, _]| [r, g, b]);
-        patches(&pixels.collect::<Vec<_>>(), WIDTH, colour)
-    }
-
-    fn wait_for_beads(&self, what: &str, hold: impl Fn(&[[f64; 2]]) -> bool) -> Vec<[f64; 2]> {
-        until(what, || Some(self.see(is_amber)).filter(|beads| hold(beads)))
-    }
-}
-
-fn until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(30));
-    }
+fn is_pin([red, green, blue]: [u8; 3]) -> bool {
+    red > 140 && green < red / 2 - 15 && blue < red / 2
 }
 
 fn sag(beads: &[[f64; 2]]) -> f64 {
@@ -117,21 +44,152 @@ fn the_main_job_shows_a_rope_falling_on_a_sphere_and_obeys_keys_and_mouse() {
     desktop.xdotool("mousedown 1 mousemove 550 600 mousemove 480 600 mouseup 1");
     desktop.wait_for_beads("a rope seen from the side", |beads| beads.len() > 5 && width(beads) < 0.8 * width(&small));
     assert!(desktop.title().contains("t = 0.250 s"), "it stayed paused");
+    desktop.xdotool("key f mousemove 600 600 mousedown 3 mousemove 600 528 mouseup 3");
+    desktop.wait_for_beads("a rope a tenth higher", |beads| {
+        beads.len() == 19 && (stepped[9][1] - beads[9][1] - 0.1).abs() < 0.01
+    });
 
     desktop.xdotool("key minus minus");
     desktop.wait_for_title("speed ×0.25");
-    desktop.xdotool("key Escape");
-    assert!(until("the end", || desktop.viewer.0.try_wait().unwrap()).success());
+    assert_eq!(desktop.quit("Escape"), Some(0));
 }
 
 #[test]
 fn a_resized_window_is_filled_and_a_blow_up_pauses_it() {
     let arguments = "view rope-sphere --paused --backend cpu --substeps 1 --set rope.0.spring_stiffness=1e7";
     let Some(mut desktop) = Desktop::open(arguments) else { return };
-    desktop.xdotool(&format!("windowsize {} 640 400", desktop.window));
+    desktop.xdotool(&format!("windowunmap --sync {0} windowmap --sync {0} windowsize {0} 9 9", desktop.window));
+    desktop.xdotool(&format!("windowsize {0} 640 400 windowfocus --sync {0} key h", desktop.window));
     desktop.wait_for_beads("the whole rope in the left half", |beads| beads.len() == 19 && beads[18][0] < 0.5);
     desktop.xdotool("key space");
     desktop.wait_for_title("blew up");
-    desktop.xdotool("key q");
-    assert_eq!(until("the end", || desktop.viewer.0.try_wait().unwrap()).code(), Some(1));
+    until("the explanation", || desktop.see(is_alarm).pop());
+    assert_eq!(desktop.quit("q"), Some(1));
+}
+
+#[test]
+fn a_pendulum_is_posed_by_hand_and_a_bead_is_dragged_and_pinned() {
+    let Some(desktop) = Desktop::open("view pendulum --paused --backend cpu") else { return };
+    let (bob, pivot) = (desktop.wait_for_beads("a bob", |beads| beads.len() == 1)[0], desktop.see(is_pin)[0]);
+    let mirrored = [2.0 * pivot[0] - bob[0], bob[1]];
+    desktop.move_to(bob);
+    desktop.xdotool("mousedown 1");
+    desktop.move_to(mirrored);
+    desktop.wait_for_beads("a bob on the other side", |beads| {
+        beads.len() == 1 && (beads[0][0] - mirrored[0]).abs() < 0.03
+    });
+    desktop.xdotool("mouseup 1");
+    assert!(desktop.title().contains("t = 0.000 s · paused"), "{}", desktop.title());
+
+    let Some(desktop) = Desktop::open("view rope-sphere --paused") else { return };
+    let level = desktop.wait_for_beads("a level rope", |beads| beads.len() == 19);
+    desktop.xdotool("key p");
+    desktop.move_to(level[3]);
+    desktop.xdotool("click 1");
+    desktop.wait_for_beads("one bead fewer, since a pin is red", |beads| beads.len() == 18);
+    desktop.xdotool("key g");
+    desktop.move_to(level[12]);
+    desktop.xdotool("mousedown 1");
+    desktop.move_to([level[12][0], level[12][1] - 0.1]);
+    desktop.xdotool("key space");
+    desktop.wait_for_title("t = 2.");
+    desktop.wait_for_beads("a bead that is held up", |beads| beads.iter().any(|bead| bead[1] < level[12][1] - 0.07));
+    assert!(desktop.see(is_pin).iter().any(|pin| (pin[0] - level[3][0]).hypot(pin[1] - level[3][1]) < 0.005));
+}
+
+#[test]
+fn a_stroke_cuts_a_rope_and_a_collider_is_dragged() {
+    let Some(desktop) = Desktop::open("view rope-sphere --paused --backend cpu --set collider.0.radius=0.5") else {
+        return;
+    };
+    let (level, ball) = (desktop.wait_for_beads("a level rope", |beads| beads.len() == 19), desktop.see(is_blue)[0]);
+    desktop.xdotool("key c");
+    for bead in [0, 17] {
+        let x = level[bead][0].midpoint(level[bead + 1][0]);
+        desktop.move_to([x, level[bead][1] - 0.05]);
+        desktop.xdotool("mousedown 1");
+        desktop.move_to([x, level[bead][1] + 0.05]);
+        desktop.xdotool("mouseup 1");
+    }
+    desktop.wait_for_title("implicit");
+    desktop.xdotool("key g space");
+    desktop.move_to(ball);
+    desktop.xdotool("mousedown 1");
+    desktop.move_to([ball[0] + 0.25, ball[1]]);
+    until("a ball further right", || desktop.see(is_blue).into_iter().find(|now| now[0] > ball[0] + 0.23));
+    desktop.wait_for_beads("only the two end beads", |beads| beads.len() == 2);
+}
+
+#[test]
+fn the_backend_and_the_integrator_change_in_mid_run_and_the_reference_is_overlaid() {
+    let Some(desktop) = Desktop::open("view rope-sphere --paused --backend gpu") else { return };
+    desktop.xdotool("key --repeat 30 s");
+    desktop.wait_for_title("gpu · verlet · t = 0.500 s");
+    let before = desktop.wait_for_beads("a fallen rope", |beads| beads.len() == 19 && sag(beads) > 0.05);
+    desktop.xdotool("key b i");
+    desktop.wait_for_title("cpu · midpoint · t = 0.500 s");
+    desktop.xdotool("key s");
+    desktop.wait_for_title("t = 0.517 s");
+    desktop.wait_for_beads("the same rope a frame on", |beads| {
+        beads.len() == 19 && (0.002..0.02).contains(&(beads[9][1] - before[9][1]))
+    });
+    let is_mint = |[red, green, _]: [u8; 3]| green > 230 && red < green - 100;
+    assert!(desktop.see(is_mint).is_empty());
+    desktop.xdotool("key v s");
+    until("an overlay on the rope", || desktop.see(is_mint).into_iter().find(|at| (at[1] - before[9][1]).abs() < 0.08));
+}
+
+#[test]
+fn a_saved_file_is_reloaded_a_broken_one_is_explained_and_a_dropped_one_opens() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), SceneFile::built_in("rope-sphere").unwrap().text().to_string());
+    let path = folder.path().join("mine.toml");
+    fs::write(&path, &text).unwrap();
+    let Some(desktop) = Desktop::open_in(folder, "view mine.toml --paused --backend cpu", 1) else { return };
+    desktop.wait_for_beads("19 beads", |beads| beads.len() == 19);
+    fs::write(&path, text.replace("particles = 21", "particles = 11")).unwrap();
+    desktop.wait_for_beads("9 beads", |beads| beads.len() == 9);
+
+    fs::write(&path, text.replace("particles = 21", "particles = ")).unwrap();
+    until("the error", || desktop.see(is_alarm).pop());
+    desktop.xdotool("key --repeat 30 s");
+    desktop.wait_for_title("t = 0.500 s · paused · speed ×1 · error");
+    desktop.wait_for_beads("the last good rope, fallen", |beads| beads.len() == 9 && sag(beads) > 0.03);
+    fs::write(&path, &text).unwrap();
+    desktop.wait_for_beads("19 beads again", |beads| beads.len() == 19);
+    assert!(desktop.see(is_alarm).is_empty());
+
+    let other = desktop.folder.path().join("other.toml");
+    fs::write(&other, SceneFile::built_in("spring").unwrap().text()).unwrap();
+    desktop.drop_file(&other);
+    desktop.wait_for_title("other.toml");
+    desktop.wait_for_beads("a weight", |beads| beads.len() == 1);
+}
+
+#[test]
+fn the_panel_s_buttons_and_sliders_work_on_a_dense_screen_and_their_settings_are_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let Some(desktop) = Desktop::open_in(folder, "view spring --paused --backend cpu --wireframe", 2) else { return };
+    desktop.xdotool(&format!("windowsize {} 1280 720", desktop.window));
+    until("the scene beside the panel", || desktop.see(is_pin).into_iter().find(|pin| pin[0] > 0.5));
+    desktop.xdotool("mousemove STEP click 1");
+    desktop.wait_for_title("t = 0.017 s");
+    desktop.xdotool("mousemove GRAVITY click 1");
+    let saved = until("a file with stronger gravity", || {
+        desktop.xdotool("key ctrl+s");
+        let files =
+            fs::read_dir(desktop.folder.path()).unwrap().filter_map(|it| SceneFile::open(it.unwrap().path()).ok());
+        files.filter(|file| file.text().contains("gravity")).find_map(|file| file.scene().ok())
+    });
+    assert!(saved.appearance().wireframe && saved.particle_count() == 2 && saved.down().y == -1.0);
+    assert!(desktop.title().contains("t = 0.017 s"), "the run went on from where it was");
+}
+
+#[test]
+fn the_view_turns_while_one_frame_takes_minutes() {
+    let heavy = "view rope-sphere --paused --backend reference --substeps 1000000 --particles 420 --set run.duration=0";
+    let Some(desktop) = Desktop::open(heavy) else { return };
+    let ball = until("a ball", || desktop.see(is_blue).pop());
+    desktop.xdotool("key --repeat 50 s mousemove 400 600 mousedown 3 mousemove 528 600 mouseup 3");
+    until("a ball further right", || desktop.see(is_blue).into_iter().find(|now| now[0] > ball[0] + 0.08));
+    assert!(!desktop.title().contains("t = 0.833"), "the steps are still under way");
 }

@@ -21,17 +21,17 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Watch a scene in a window
+    /// Play with a scene in a window
     View(crate::viewer::ViewArgs),
     /// Simulate a scene without a window, and write its motion to files
     Run(crate::run::RunArgs),
     /// Hold a backend against the f64 reference
     Verify(crate::verify::VerifyArgs),
-    /// Draw a scene to a PNG file without a window
+    /// Draw a scene to a picture, a film or a contact sheet, without a window
     Render(crate::render::RenderArgs),
     /// Draw graphs of a scene's motion to a PNG or SVG file
     Plot(crate::plot::PlotArgs),
-    /// Time each backend on a scene, from a thousand to a million particles
+    /// Time each backend on a scene, from a hundred particles up, and write a report
     Bench(crate::bench::BenchArgs),
     /// List the built-in scenes
     List,
@@ -59,13 +59,13 @@ pub struct Common {
     /// Substeps in a frame [default: chosen from the scene's physics]
     #[arg(long, global = true, value_name = "N")]
     substeps: Option<u32>,
-    /// auto, euler, symplectic-euler, verlet, midpoint, heun or rk4
+    /// auto, euler, symplectic-euler, verlet, midpoint, heun, rk4, implicit or xpbd
     #[arg(long, global = true, value_name = "NAME")]
     pub integrator: Option<Integrator>,
     /// Override a key of the scene, as in rope.0.particles=40, or remove it with KEY=; repeatable
     #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = key_and_value)]
     set: Vec<(String, String)>,
-    /// Repeat the scene's ropes or particles until it has about this many particles
+    /// Repeat or refine the scene's parts until it has about this many particles
     #[arg(long, global = true, value_name = "N")]
     pub particles: Option<usize>,
     /// Print the result as JSON
@@ -84,24 +84,51 @@ impl Common {
         flags.contains(&true) || !self.set.is_empty()
     }
 
-    /// The scene in a file, as the flags change it.
-    pub fn scene(&self, file: &SceneFile) -> Outcome<Scene> {
-        let flags = [
+    /// The keys of a scene that the flags override, with their values.
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let flags = given([
             ("run.duration", self.duration.map(|seconds| format!("{seconds:?}").to_lowercase())),
             ("run.substeps", self.substeps.map(|substeps| substeps.to_string())),
             ("run.integrator", self.integrator.map(|integrator| integrator.to_string())),
-        ];
-        let flags = flags.into_iter().filter_map(|(key, value)| Some((key.to_string(), value?)));
-        let mut file = file.clone();
-        for (key, value) in self.set.iter().cloned().chain(flags) {
-            file.set(key, value);
-        }
-        let scene = file.scene()?;
-        Ok(match self.particles {
-            Some(particles) => scene.resized(particles)?,
-            None => scene,
-        })
+            ("run.particles", self.particles.map(|particles| particles.to_string())),
+        ]);
+        [self.set.clone(), flags].concat()
     }
+
+    /// The scene in a file, as the flags change it.
+    pub fn scene(&self, file: &SceneFile) -> Outcome<Scene> {
+        scene(file, self.settings())
+    }
+}
+
+#[derive(Args)]
+pub struct LookArgs {
+    /// Colour by tension, stretch or speed, with a legend; or by none
+    #[arg(long, alias = "color-by", value_name = "NAME")]
+    colour_by: Option<String>,
+    /// Draw particles as dots, and what joins them as lines
+    #[arg(long)]
+    wireframe: bool,
+    /// Let loose particles and the ends of ropes leave trails
+    #[arg(long)]
+    trails: bool,
+}
+
+impl LookArgs {
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let [wireframe, trails] = [self.wireframe, self.trails].map(|on| on.then(|| "true".into()));
+        given([("view.colour_by", self.colour_by.clone()), ("view.wireframe", wireframe), ("view.trails", trails)])
+    }
+}
+
+fn given(flags: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec<(String, String)> {
+    flags.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
+}
+
+pub fn scene(file: &SceneFile, settings: Vec<(String, String)>) -> Outcome<Scene> {
+    let mut file = file.clone();
+    settings.into_iter().for_each(|(key, value)| _ = file.set(key, value));
+    Ok(file.scene()?)
 }
 
 /// A file if there is one by that name, else a built-in scene.

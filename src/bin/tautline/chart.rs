@@ -6,8 +6,9 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::axis::Axis;
+use super::render::Image;
 
-const FONT: &str = "sans-serif";
+pub const FONT: &str = "sans-serif";
 /// Okabe and Ito's colours, which people with any kind of colour vision can tell apart.
 const COLOURS: [RGBColor; 6] = [
     RGBColor(0, 114, 178),
@@ -45,10 +46,14 @@ pub struct Chart {
 
 type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
 
+pub fn register_font() -> io::Result<()> {
+    let font = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
+    font.map_err(|_| io::Error::other("the built-in font could not be read"))
+}
+
 impl Chart {
     pub fn write(&self, format: Format, [width, height]: [u32; 2], out: &mut dyn Write) -> io::Result<()> {
-        let font = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
-        font.map_err(|_| io::Error::other("the built-in font could not be read"))?;
+        register_font()?;
         if let Format::Svg = format {
             let (mut svg, large) = (String::new(), (width * SVG_UNITS, height * SVG_UNITS));
             self.draw(&SVGBackend::with_string(&mut svg, large).into_drawing_area(), SVG_UNITS, format)
@@ -60,11 +65,7 @@ impl Chart {
         let mut pixels = vec![0; 3 * large.0 as usize * large.1 as usize];
         self.draw(&BitMapBackend::with_buffer(&mut pixels, large).into_drawing_area(), OVERSAMPLING, format)
             .map_err(io::Error::other)?;
-        let mut encoder = png::Encoder::new(out, width, height);
-        encoder.set_color(png::ColorType::Rgb);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&averaged(&pixels, width as usize))?;
-        Ok(writer.finish()?)
+        Image { size: [width, height], bytes: averaged(&pixels, width as usize) }.write_png(out)
     }
 
     fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32, format: Format) -> Drawn<B> {

@@ -27,22 +27,13 @@ pub fn run(common: &Common) -> Outcome {
     };
     if let Some(display) = viewer::display() {
         drop(gpu);
-        return viewer::show(
-            display,
-            viewer::Request { name: SCENE, scene: &scene, options: on(Backend::Gpu), paused: false, speed: 1.0 },
-        );
+        return viewer::show(display, viewer::Request::new(Path::new(SCENE), common.settings(), on(Backend::Gpu))?);
     }
     note("There is no display for a window, so the scene is simulated, verified and drawn to a file.");
     let mut simulation = Simulation::new(&scene, on(Backend::Gpu).gpu(&gpu))?;
     check(&mut simulation, common)?;
     simulation.reset()?;
-    render::draw(
-        &gpu,
-        &mut simulation,
-        MOMENT.min(scene.duration()),
-        [1280, 720],
-        render::png_file(Path::new(PICTURE))?,
-    )?;
+    render::draw(&gpu, simulation, MOMENT.min(scene.duration()), [1280, 720], Path::new(PICTURE))?;
     let place = std::path::absolute(PICTURE).unwrap_or_else(|_| PICTURE.into());
     let written = format!("wrote {}", place.display());
     if common.json {

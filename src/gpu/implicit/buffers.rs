@@ -23,7 +23,7 @@ pub struct Buffers {
     pub fixtures: wgpu::Buffer,
     pub tally: wgpu::Buffer,
     cursors: wgpu::Buffer,
-    beads: wgpu::Buffer,
+    pub beads: wgpu::Buffer,
     attempts: wgpu::Buffer,
     room: wgpu::Buffer,
     contacts: wgpu::Buffer,

@@ -6,12 +6,13 @@ mod shader;
 mod tables;
 
 use std::collections::HashMap;
+use std::mem::offset_of;
 
-use super::Gpu;
 use super::arrays::MOST_SUBSTEPS;
 use super::buffers::CURSOR_STRIDE;
 use super::kernels::pipelines;
 use super::watch::Watch;
+use super::{Column, Exposed, Gpu};
 use crate::error::{Error, Result};
 use crate::model::implicit::Model;
 use crate::model::implicit::layout::Bead;
@@ -159,12 +160,12 @@ impl Implicit {
         self.buffers.read(&self.gpu, &self.model, state).await
     }
 
-    pub fn gpu(&self) -> &Gpu {
-        &self.gpu
-    }
-
-    pub fn positions(&self) -> &wgpu::Buffer {
-        &self.buffers.positions
+    pub fn exposed(&self) -> Exposed<'_> {
+        let [velocities, tensions, parted] =
+            [offset_of!(Bead, velocity), offset_of!(Bead, tension), offset_of!(Bead, parted)]
+                .map(|offset| Column::of::<Bead>(&self.buffers.beads, offset));
+        let (nodes, parted) = (Some((&self.model, tensions)), Some(parted));
+        Exposed { gpu: &self.gpu, positions: &self.buffers.positions, velocities, nodes, parted }
     }
 
     pub fn memory(&self) -> usize {

@@ -78,7 +78,7 @@ pub struct Buffers {
     cursors: wgpu::Buffer,
     pub beads: wgpu::Buffer,
     steps: wgpu::Buffer,
-    scratch: wgpu::Buffer,
+    pub scratch: wgpu::Buffer,
     transfer: wgpu::Buffer,
     /// Where the carts lie in `scratch`, in bytes.
     carts: u64,

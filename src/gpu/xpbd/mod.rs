@@ -8,13 +8,14 @@ use std::collections::HashMap;
 
 use bytemuck::Pod;
 
-use super::Gpu;
 use super::arrays::MOST_SUBSTEPS;
 use super::buffers::CURSOR_STRIDE;
 use super::kernels::pipelines;
 use super::watch::Watch;
+use super::{Column, Exposed, Gpu};
 use crate::error::{Error, Result};
 use crate::model::layout::Params;
+use crate::model::xpbd::layout::Bead;
 use crate::model::xpbd::{Model, Roster};
 use crate::rig::Script;
 use crate::scene::Scene;
@@ -203,12 +204,10 @@ impl Xpbd {
         self.buffers.read(&self.gpu, &self.roster, state).await
     }
 
-    pub fn gpu(&self) -> &Gpu {
-        &self.gpu
-    }
-
-    pub fn positions(&self) -> &wgpu::Buffer {
-        &self.buffers.positions
+    pub fn exposed(&self) -> Exposed<'_> {
+        let velocities = Column::of::<Bead>(&self.buffers.beads, std::mem::offset_of!(Bead, velocity));
+        let parted = Some(Column { count: self.roster.partable as u32, ..Column::of::<u32>(&self.buffers.scratch, 0) });
+        Exposed { gpu: &self.gpu, positions: &self.buffers.positions, velocities, nodes: None, parted }
     }
 
     pub fn memory(&self) -> usize {

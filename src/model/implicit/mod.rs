@@ -37,7 +37,7 @@ pub struct Model {
     /// The air's velocity, and its force on a square metre at 1 m/s.
     pub wind: (glam::Vec3, f32),
     /// The node of each line.
-    node_of: Vec<u32>,
+    pub node_of: Vec<u32>,
 }
 
 impl Model {

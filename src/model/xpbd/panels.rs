@@ -31,24 +31,26 @@ impl Panels {
             return None;
         }
         let mut all = Self::default();
-        scene.placed_cloths().try_for_each(|(first, cloth)| all.add(first, cloth, h))?;
+        scene.placed_cloths().try_for_each(|(first, cloth)| all.add(first, cloth, scene.hand, h))?;
         Some(all)
     }
 
     /// The constants are those of the weave of a shorter grid, which has one of each kind of row.
-    fn add(&mut self, first: usize, cloth: &Cloth, h: f64) -> Option<()> {
+    fn add(&mut self, first: usize, cloth: &Cloth, hand: Option<(usize, f64)>, h: f64) -> Option<()> {
         let ([across, down], [u, v]) =
             cloth.plain_grid().filter(|&([a, b], _)| a >= NARROWEST && a.max(b) <= LONGEST)?;
         let held = cloth.held();
-        let (rows, mut kept) = (Vec::from_iter(held.chunks(across)), Vec::new());
+        let (rows, mut kept) = (Vec::from_iter(held.chunks(across).enumerate()), Vec::new());
+        let hand = hand.and_then(|(particle, mass)| Some((particle.checked_sub(first)?, mass)));
+        let (mut short, in_hand) = (Scene::new(), |row: usize| hand.filter(|hand| hand.0 / across == row));
         let (first_row, first_stitch) = (self.rows.len() as u32, self.stitches.len());
-        for alike in rows.chunk_by(|a, b| a == b) {
-            for (at, &row) in alike.iter().enumerate() {
+        for alike in rows.chunk_by(|a, b| a.1 == b.1 && in_hand(a.0) == in_hand(b.0)) {
+            for (at, &(number, row)) in alike.iter().enumerate() {
+                short.hand = short.hand.or(in_hand(number).map(|(it, mass)| (kept.len() * across + it % across, mass)));
                 kept.extend((at <= REACH || at + REACH >= alike.len()).then_some(row));
                 self.rows.push((first_stitch + (kept.len() - 1) * across) as u32);
             }
         }
-        let mut short = Scene::new();
         short.add(cloth.with_rows(&kept));
         let weave = Weave::new(&short, h);
         let bare = |bead: &crate::weave::Bead| Stitch { inverse_mass: bead.inverse_mass as f32, ..Stitch::default() };

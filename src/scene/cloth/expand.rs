@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::{Cloth, Shape, Springs, Weight};
-use crate::scene::{Body, Hooke, Line, Scene, check};
+use crate::scene::{Body, Hooke, Line, Scene, check, refine};
 
 /// The stretch stiffness over the density, in m²/s², of a cloth that tears and was given none.
 const TEARING_STIFFNESS: f64 = 5000.0;
@@ -159,24 +159,24 @@ impl Cloth {
         let Shape::Grid(mut grid) = self.shape else { return self.clone() };
         (grid.edges[1], grid.counts[1]) = (grid.cell(1) * (rows.len() - 1) as f64, rows.len());
         let pins = (0..).zip(rows.concat()).filter_map(|(index, pinned)| pinned.then_some(index)).collect();
-        Self { shape: Shape::Grid(grid), pins, regions: Vec::new(), moves: Vec::new(), ..self.clone() }
+        let (regions, moves, repinned) = Default::default();
+        Self { shape: Shape::Grid(grid), pins, regions, moves, repinned, ..self.clone() }
     }
 
     /// The same grid with about `growth` times as many particles, and its pins at the nearest of them.
     pub(crate) fn refined(&self, growth: f64) -> Self {
         let Shape::Grid(grid) = self.shape else { return self.clone() };
-        let counts = grid.counts.map(|count| ((count as f64 * growth.sqrt()) as usize).max(2));
-        let nearest = |index: i64| {
-            let index = self.resolve("", index).unwrap_or_default();
-            let [i, j] = [(0, index % grid.counts[0]), (1, index / grid.counts[0])]
-                .map(|(axis, at)| (at as f64 * (counts[axis] - 1) as f64 / (grid.counts[axis] - 1) as f64).round());
-            (j * counts[0] as f64 + i) as i64
-        };
-        let mut moves: Vec<_> = self.moves.iter().map(|(index, path)| (nearest(*index), path.clone())).collect();
-        moves.sort_by_key(|&(index, _)| index);
-        moves.dedup_by_key(|&mut (index, _)| index);
-        let pins = self.pins.iter().copied().map(nearest).collect();
-        Self { pins, moves, ..self.clone() }.particles(counts[0], counts[1])
+        let [along_u, along_v] = refine::counts(grid.counts, growth);
+        let cloth = self.clone().particles(along_u, along_v);
+        let nearest = |index: i64| self.nearest_in(&cloth, index);
+        let (pins, moves) = (self.pins.iter().copied().map(nearest).collect(), refine::moves(&self.moves, nearest));
+        Self { pins, moves, repinned: Default::default(), cuts: Vec::new(), ..cloth }
+    }
+
+    /// The particle of a refined grid that starts nearest to one of this.
+    pub(crate) fn nearest_in(&self, refined: &Self, index: i64) -> i64 {
+        let (Shape::Grid(from), Shape::Grid(to)) = (&self.shape, &refined.shape) else { return index };
+        refine::nearest(self.resolve("", index).unwrap_or_default(), from.counts, to.counts)
     }
 
     pub(crate) fn repairs(&self) -> &[String] {
@@ -203,6 +203,7 @@ impl Cloth {
         let named = self.pins.iter().chain(self.moves.iter().map(|(index, _)| index));
         let placed = self.regions.iter().flat_map(|&region| self.within(region));
         named.filter_map(|&index| self.resolve("", index).ok()).chain(placed).for_each(|index| held[index] = true);
+        self.repinned.iter().for_each(|(&index, &pinned)| held[index] = pinned);
         held
     }
 

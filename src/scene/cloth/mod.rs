@@ -6,6 +6,7 @@ mod grid;
 mod sheet;
 mod validate;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -42,6 +43,9 @@ pub struct Cloth {
     pub(crate) moves: Vec<(i64, Path)>,
     /// The threads that a simulation has cut, in order.
     pub(crate) cuts: Vec<usize>,
+    /// The particles that a simulation has pinned or let go.
+    pub(crate) repinned: BTreeMap<usize, bool>,
+    pub(crate) colour: Option<[u8; 3]>,
     /// Why a builder could not make the shape that it was asked for.
     flaw: Option<Invalid>,
 }
@@ -91,6 +95,8 @@ impl Cloth {
             regions: Vec::new(),
             moves: Vec::new(),
             cuts: Vec::new(),
+            repinned: BTreeMap::new(),
+            colour: None,
             flaw,
         }
     }

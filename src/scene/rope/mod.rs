@@ -1,8 +1,11 @@
 //! A chain of particles, or a network of chains.
 
 mod hanging;
+mod net;
 mod shape;
 mod validate;
+
+use std::collections::BTreeMap;
 
 use glam::DVec3;
 
@@ -10,6 +13,7 @@ use super::check::{self, MAX_PARTICLES};
 use super::repeat::Repeat;
 use super::{Keyframes, Path, Point};
 use crate::error::Invalid;
+use net::Net;
 use shape::Shape;
 
 /// Particles joined by segments, whose rest lengths are the starting distances.
@@ -45,6 +49,10 @@ pub struct Rope {
     pub(crate) moves: Vec<(i64, Path)>,
     /// Whether a simulation has cut it.
     pub(crate) cut: bool,
+    /// The particles, counted through all copies, that a simulation has pinned or let go.
+    pub(crate) repinned: BTreeMap<usize, bool>,
+    pub(crate) colour: Option<[u8; 3]>,
+    net: Option<Net>,
     /// Why a builder could not make the shape that it was asked for.
     flaw: Option<Invalid>,
 }
@@ -106,7 +114,9 @@ impl Rope {
             return Self { flaw: Some(flaw), ..Self::between(DVec3::ZERO, DVec3::X) };
         }
         let particles = knots[0] * knots[1] + (links - 1) * (2 * knots[0] * knots[1] - knots[0] - knots[1]);
-        Self::shaped(Shape::net(corner.into(), edges.map(Into::into), knots, links), particles)
+        let (corner, edges) = (corner.into(), edges.map(Into::into));
+        let net = Some(Net { corner, edges, knots, links });
+        Self { net, ..Self::shaped(Shape::net(corner, edges, knots, links), particles) }
     }
 
     fn shaped(shape: Shape, particles: usize) -> Self {
@@ -133,6 +143,9 @@ impl Rope {
             winch: Keyframes::default(),
             moves: Vec::new(),
             cut: false,
+            repinned: BTreeMap::new(),
+            colour: None,
+            net: None,
             flaw: None,
         }
     }

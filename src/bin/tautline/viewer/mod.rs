@@ -1,28 +1,40 @@
 //! `tautline view`: the window's event loop.
 
+mod annotations;
 mod clock;
+mod graphs;
+mod gui;
 mod input;
-mod player;
+mod overlay;
+mod panel;
 mod screen;
+mod session;
+mod settings;
+mod source;
+mod status;
+mod view;
+mod worker;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use clap::Args;
-use tautline::{Options, Scene};
+use tautline::Options;
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
-use crate::args::{self, Common};
+use crate::args::{Common, LookArgs};
 use crate::failure::{Failure, Outcome};
-use input::{Action, Input};
-use player::Player;
 use screen::Screen;
+use source::Source;
+use view::View;
 
 #[derive(Args)]
 pub struct ViewArgs {
-    /// A built-in scene's name, or a file
+    /// A built-in scene's name, or a file, which is reloaded whenever it is saved
+    #[arg(default_value = "rope-sphere")]
     scene: PathBuf,
     /// Wait at frame 0 for Space
     #[arg(long)]
@@ -30,26 +42,32 @@ pub struct ViewArgs {
     /// Playback speed: 1 is real time
     #[arg(long, default_value_t = 1.0, value_parser = clock::parse_speed)]
     speed: f64,
+    #[command(flatten)]
+    look: LookArgs,
 }
 
 /// What the window is to show.
-pub struct Request<'a> {
-    pub name: &'a str,
-    pub scene: &'a Scene,
-    pub options: Options,
-    pub paused: bool,
-    pub speed: f64,
+pub struct Request {
+    source: Source,
+    options: Options,
+    paused: bool,
+    speed: f64,
+}
+
+impl Request {
+    /// `settings` override keys of the scene.
+    pub fn new(scene: &Path, settings: Vec<(String, String)>, options: Options) -> Outcome<Self> {
+        let source = Source::open(scene, settings)?;
+        source.file.scene()?;
+        Ok(Self { source, options, paused: false, speed: 1.0 })
+    }
 }
 
 pub fn view(args: &ViewArgs, common: &Common) -> Outcome {
-    let file = args::open(&args.scene)?;
-    let scene = &common.scene(&file)?;
+    let request = Request::new(&args.scene, [common.settings(), args.look.settings()].concat(), common.options())?;
     let message = "there is no display to open a window on\n  hint: `tautline render` and `tautline run` need none";
     let display = display().ok_or_else(|| Failure::Refused(message.into()))?;
-    show(
-        display,
-        Request { name: file.name(), scene, options: common.options(), paused: args.paused, speed: args.speed },
-    )
+    show(display, Request { paused: args.paused, speed: args.speed, ..request })
 }
 
 /// The connection to the desktop, if there is one.
@@ -59,49 +77,55 @@ pub fn display() -> Option<EventLoop<()>> {
 
 /// Runs until the window is closed.
 pub fn show(display: EventLoop<()>, request: Request) -> Outcome {
-    let mut viewer = Viewer { request, input: Input::default(), player: None, outcome: Ok(()) };
+    let mut viewer = Viewer { request, waker: display.create_proxy(), view: None, outcome: Ok(()) };
     display.run_app(&mut viewer).map_err(|error| Failure::Failed(format!("the window failed: {error}")))?;
     viewer.outcome
 }
 
-struct Viewer<'a> {
-    request: Request<'a>,
-    input: Input,
-    player: Option<Player>,
+struct Viewer {
+    request: Request,
+    waker: EventLoopProxy<()>,
+    view: Option<View>,
     outcome: Outcome,
 }
 
-impl Viewer<'_> {
+impl Viewer {
     fn end(&mut self, event_loop: &ActiveEventLoop, outcome: Outcome) {
         // The surface must go while the display is still connected.
-        self.player = None;
-        self.outcome = outcome;
+        self.outcome = outcome.and(self.view.take().map_or(Ok(()), View::close));
         event_loop.exit();
     }
 }
 
-impl ApplicationHandler for Viewer<'_> {
+impl ApplicationHandler for Viewer {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.player.is_none() {
-            match Screen::open(event_loop).and_then(|screen| Player::new(screen, &self.request)) {
-                Ok(player) => self.player = Some(player),
+        if self.view.is_none() {
+            let waker = self.waker.clone();
+            match Screen::open(event_loop)
+                .and_then(|screen| View::new(screen, &self.request, move || _ = waker.send_event(())))
+            {
+                Ok(view) => self.view = Some(view),
                 Err(failure) => self.end(event_loop, Err(failure)),
             }
         }
     }
 
+    fn user_event(&mut self, _: &ActiveEventLoop, (): ()) {
+        self.view.iter().for_each(|view| view.screen.window.request_redraw());
+    }
+
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let (Some(player), Some(action)) = (&mut self.player, self.input.action(event)) else { return };
-        if let Action::Quit = action {
-            let outcome = player.blow_up.take().map_or(Ok(()), |blow_up| Err(blow_up.into()));
-            self.end(event_loop, outcome);
-        } else if let Err(failure) = player.act(action) {
-            self.end(event_loop, Err(failure));
+        match self.view.as_mut().map(|view| view.handle(event)) {
+            Some(Ok(true)) | None => {}
+            Some(ended) => self.end(event_loop, ended.map(drop)),
         }
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let wake_at = self.player.as_ref().and_then(Player::wake_at);
-        event_loop.set_control_flow(wake_at.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        let Some(view) = &mut self.view else { return };
+        if view.wake_at.take_if(|due| *due <= Instant::now()).is_some() {
+            view.screen.window.request_redraw();
+        }
+        event_loop.set_control_flow(view.wake_at.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 }

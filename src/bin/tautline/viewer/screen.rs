@@ -15,6 +15,7 @@ pub struct Screen {
     surface: wgpu::Surface<'static>,
     /// The size for which the surface is set up, if it is.
     configured: Option<[u32; 2]>,
+    size: [u32; 2],
 }
 
 fn no_window(cause: impl std::fmt::Display) -> Failure {
@@ -30,14 +31,26 @@ impl Screen {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
         let surface = instance.create_surface(window.clone()).map_err(no_window)?;
         let gpu = pollster::block_on(Gpu::request(&instance, Some(&surface)))?;
-        Ok(Self { window, gpu, instance, surface, configured: None })
+        Ok(Self { window, gpu, instance, surface, configured: None, size: [0; 2] })
+    }
+
+    pub fn format(&self) -> Outcome<wgpu::TextureFormat> {
+        let formats = self.surface.get_capabilities(self.gpu.adapter()).formats;
+        let best = formats.iter().find(|format| format.is_srgb()).or(formats.first());
+        best.copied().ok_or_else(|| no_window("the adapter cannot draw on it"))
+    }
+
+    /// Notes the window's size, and returns whether the surface must be set up again for that.
+    pub fn fits_no_more(&mut self) -> bool {
+        let largest = self.gpu.device().limits().max_texture_dimension_2d;
+        self.size = <[u32; 2]>::from(self.window.inner_size()).map(|side| side.min(largest));
+        !self.size.contains(&0) && self.configured != Some(self.size)
     }
 
     /// Lets `draw` fill the window. Returns false if the surface had to be set up again first.
     pub fn present(&mut self, draw: impl FnOnce(&wgpu::Texture) -> Outcome) -> Outcome<bool> {
         use wgpu::CurrentSurfaceTexture::*;
-        let largest = self.gpu.device().limits().max_texture_dimension_2d;
-        let size = <[u32; 2]>::from(self.window.inner_size()).map(|side| side.min(largest));
+        let size = self.size;
         if size.contains(&0) {
             return Ok(true);
         }
@@ -65,8 +78,7 @@ impl Screen {
     fn configure(&mut self, [width, height]: [u32; 2]) -> Outcome {
         let config = self.surface.get_default_config(self.gpu.adapter(), width, height);
         let mut config = config.ok_or_else(|| no_window("the adapter cannot draw on it"))?;
-        let formats = self.surface.get_capabilities(self.gpu.adapter()).formats;
-        config.format = formats.into_iter().find(wgpu::TextureFormat::is_srgb).unwrap_or(config.format);
+        config.format = self.format()?;
         config.present_mode = wgpu::PresentMode::AutoVsync;
         self.surface.configure(self.gpu.device(), &config);
         self.configured = Some([width, height]);

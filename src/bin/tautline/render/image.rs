@@ -1,0 +1,85 @@
+//! Pictures with words on them: a legend, or a label on each of several.
+
+use std::io::{self, Write};
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+use tautline::{Legend, Picture};
+
+use crate::chart::{FONT, register_font};
+use crate::console::figure;
+
+const TEXT: RGBColor = RGBColor(225, 228, 232);
+/// Between the pictures of a sheet, in pixels.
+const GUTTER: u32 = 4;
+
+pub struct Image {
+    pub size: [u32; 2],
+    /// Red, green and blue, row by row.
+    pub bytes: Vec<u8>,
+}
+
+impl Image {
+    pub fn new(picture: &Picture, legend: Option<Legend>) -> io::Result<Self> {
+        let mut image = Self { size: picture.size(), bytes: picture.pixels().as_flattened().to_vec() };
+        legend.map_or(Ok(()), |legend| image.add_legend(legend))?;
+        Ok(image)
+    }
+
+    /// Pictures of one size, in rows of so many.
+    pub fn sheet(cells: &[Self], columns: usize) -> Self {
+        let ([width, height], rows) = (cells[0].size, cells.len().div_ceil(columns) as u32);
+        let size = [columns as u32 * (width + GUTTER) - GUTTER, rows * (height + GUTTER) - GUTTER];
+        let mut bytes = vec![0; 3 * size[0] as usize * size[1] as usize];
+        for (index, cell) in cells.iter().enumerate() {
+            let [left, top] =
+                [index % columns * (width + GUTTER) as usize, index / columns * (height + GUTTER) as usize];
+            for (y, row) in (top..).zip(cell.bytes.chunks(3 * width as usize)) {
+                bytes[3 * (y * size[0] as usize + left)..][..row.len()].copy_from_slice(row);
+            }
+        }
+        Self { size, bytes }
+    }
+
+    /// The height of letters, in pixels.
+    fn em(&self) -> i32 {
+        (self.size[1].min(self.size[0]) as i32 / 36).max(12)
+    }
+
+    pub fn add_label(&mut self, label: &str) -> io::Result<()> {
+        let em = self.em();
+        let size = (em * 5 / 4).min(self.size[0] as i32 * 2 / (label.chars().count() as i32 + 4)).max(6);
+        self.write(label, (em * 2 / 3, em * 2 / 3), size, Pos::new(HPos::Left, VPos::Top))
+    }
+
+    fn add_legend(&mut self, legend: Legend) -> io::Result<()> {
+        let (em, [width, height]) = (self.em(), self.size.map(|side| side as i32));
+        let (length, right, bottom) = (11 * em, width - 2 * em, height - 2 * em);
+        for (x, y) in (right - length..right).flat_map(|x| (bottom - em / 2..bottom).map(move |y| (x, y))) {
+            if x >= 0 && y >= 0 {
+                let colour = legend.colour(legend.top * f64::from(x + length - right) / f64::from(length));
+                self.bytes[3 * (y * width + x) as usize..][..3].copy_from_slice(&colour);
+            }
+        }
+        let title = format!("{} ({})", legend.gauge, legend.gauge.unit());
+        self.write(&title, (right - length / 2, bottom - em), em, Pos::new(HPos::Center, VPos::Bottom))?;
+        (0..=2).try_for_each(|half| {
+            let place = (right - length + half * length / 2, bottom + em / 3);
+            self.write(&figure(legend.top * f64::from(half) / 2.0), place, em, Pos::new(HPos::Center, VPos::Top))
+        })
+    }
+
+    fn write(&mut self, text: &str, place: (i32, i32), size: i32, anchor: Pos) -> io::Result<()> {
+        register_font()?;
+        let area = BitMapBackend::with_buffer(&mut self.bytes, self.size.into()).into_drawing_area();
+        area.draw_text(text, &(FONT, size).into_font().color(&TEXT).pos(anchor), place).map_err(io::Error::other)
+    }
+
+    pub fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut encoder = png::Encoder::new(out, self.size[0], self.size[1]);
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.bytes)?;
+        Ok(writer.finish()?)
+    }
+}

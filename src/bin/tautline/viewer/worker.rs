@@ -1,0 +1,88 @@
+//! The thread that steps the scene, so that the window answers however long a frame takes.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+
+use super::session::Session;
+use super::status::{Command, Shared, Status, lock};
+use crate::failure::{Failure, Outcome};
+
+enum Message {
+    Command(Command),
+    /// It drops the first when it has stopped, and goes on when the other end of the second is dropped.
+    Hold(Sender<()>, Receiver<()>),
+}
+
+pub struct Worker {
+    pub shared: Arc<Shared>,
+    /// How many commands have been sent.
+    pub sent: u64,
+    messages: Sender<Message>,
+    thread: JoinHandle<()>,
+}
+
+impl Worker {
+    /// `wake` is called whenever there is something new to draw.
+    pub fn start(mut session: Session, wake: impl Fn() + Send + 'static) -> Outcome<Self> {
+        let (shared, (messages, inbox)) = (session.shared.clone(), mpsc::channel());
+        let thread = std::thread::Builder::new().spawn(move || {
+            let failure = serve(&mut session, &inbox, &wake).err();
+            lock(&session.shared.status).failure = failure;
+            wake();
+        });
+        let thread = thread.map_err(|error| Failure::Failed(format!("could not start a thread: {error}")))?;
+        Ok(Self { shared, sent: 0, messages, thread })
+    }
+
+    pub fn send(&mut self, command: Command) {
+        // If it has ended, it has left its reason in the status.
+        _ = self.messages.send(Message::Command(command));
+        self.sent += 1;
+    }
+
+    /// Waits for it to stop between frames, and keeps it off the device until the result is dropped.
+    pub fn hold(&self) -> Sender<()> {
+        let ((stopping, stopped), (holding, released)) = (mpsc::channel(), mpsc::channel());
+        _ = self.messages.send(Message::Hold(stopping, released));
+        _ = stopped.recv();
+        holding
+    }
+
+    /// Waits for the frame that is under way, and says how the run ended.
+    pub fn stop(self) -> Outcome {
+        drop(self.messages);
+        self.thread.join().map_err(|_| Failure::Failed("the simulation's thread failed".into()))?;
+        let Status { failure, blow_up, .. } = std::mem::take(&mut *lock(&self.shared.status));
+        failure.or(blow_up.map(Failure::Failed)).map_or(Ok(()), Err)
+    }
+}
+
+fn serve(session: &mut Session, inbox: &Receiver<Message>, wake: &impl Fn()) -> Outcome {
+    loop {
+        let first = match inbox.recv_timeout(session.patience()) {
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            received => received.ok(),
+        };
+        let mut messages = Vec::from_iter(first.into_iter().chain(inbox.try_iter())).into_iter().peekable();
+        let mut obeyed = 0;
+        while let Some(message) = messages.next() {
+            match (message, messages.peek()) {
+                (Message::Hold(stopping, released), _) => {
+                    drop(stopping);
+                    _ = released.recv();
+                    continue;
+                }
+                // A slider asks for more changes than there is time for.
+                (Message::Command(Command::Set(key, _)), Some(Message::Command(Command::Set(next, _))))
+                    if key == *next => {}
+                (Message::Command(command), _) => session.obey(command),
+            }
+            obeyed += 1;
+        }
+        if session.advance()? || obeyed > 0 {
+            session.publish(obeyed)?;
+            wake();
+        }
+    }
+}

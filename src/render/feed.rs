@@ -1,0 +1,128 @@
+//! Brings what the renderer holds of a simulation up to its present frame.
+
+use glam::{DVec3, Vec4};
+use wgpu::BufferUsages as Usage;
+
+use super::gauge::{self, Gauges, Wiring};
+use super::legend::Legend;
+use super::props::{Parted, Props, relative};
+use crate::error::Result;
+use crate::gpu::{Exposed, Gpu};
+use crate::model;
+use crate::scene::{Appearance, Gauge, Integrator};
+use crate::simulation::Simulation;
+use crate::state::{Sample, State};
+
+pub struct Feed {
+    pub origin: DVec3,
+    pub props: Props,
+    /// The solver's own buffer, if it is on the renderer's device.
+    pub positions: wgpu::Buffer,
+    pub legend: Option<Legend>,
+    /// The simulation's revision and the appearance for which the props were made.
+    made_for: (u64, [bool; 2]),
+    uploads: [Option<wgpu::Buffer>; 2],
+    gauges: Option<Gauges>,
+    /// With its gauge and the ropes' windings.
+    wiring: Option<(Wiring, Gauge, Vec<f64>)>,
+}
+
+fn made_for(simulation: &Simulation, appearance: &Appearance) -> (u64, [bool; 2]) {
+    (simulation.revision, [appearance.wireframe, appearance.ground])
+}
+
+impl Feed {
+    /// It has no positions until it is updated.
+    pub fn new(gpu: &Gpu, simulation: &Simulation, appearance: &Appearance) -> Result<Self> {
+        let origin = model::origin(simulation.scene());
+        Ok(Self {
+            props: Props::new(gpu, simulation, appearance, origin, None)?,
+            positions: gpu.filled("particles' positions", &[], Usage::STORAGE)?,
+            made_for: made_for(simulation, appearance),
+            origin,
+            legend: None,
+            uploads: [None, None],
+            gauges: None,
+            wiring: None,
+        })
+    }
+
+    pub fn readings(&self) -> Option<&wgpu::Buffer> {
+        self.wiring.as_ref().map(|(wiring, ..)| &wiring.readings)
+    }
+
+    pub fn update(&mut self, gpu: &Gpu, simulation: &Simulation, appearance: &Appearance) -> Result<()> {
+        let (scene, device) = (simulation.scene(), on_device(gpu, simulation, appearance));
+        let mut state = device.is_none().then(|| pollster::block_on(simulation.snapshot())).transpose()?;
+        // Only the solver knows what has parted. It is asked how much, and read only if that has changed.
+        let stale = self.made_for != made_for(simulation, appearance);
+        if let Some(column) = device.as_ref().and_then(|it| it.parted).filter(|_| scene.can_part()) {
+            let count = self.gauges(gpu)?.count_parted(gpu, column)?;
+            if count != self.props.parted.count() || stale && count > 0 {
+                state = Some(pollster::block_on(simulation.snapshot())?);
+            }
+        }
+        if stale || state.as_ref().is_some_and(|state| Parted::of(state) != self.props.parted) {
+            self.origin = model::origin(scene);
+            self.props = Props::new(gpu, simulation, appearance, self.origin, state.as_ref())?;
+            (self.made_for, self.wiring) = (made_for(simulation, appearance), None);
+        }
+        self.props.update(gpu, scene, simulation.time())?;
+        self.positions = match (&device, &state) {
+            (Some(device), _) => device.positions.clone(),
+            (None, state) => {
+                let samples = state.iter().flat_map(State::samples);
+                let piece = |sample: Sample| sample.piece.map_or(-1.0, |piece| piece as f32);
+                let positions =
+                    Vec::<Vec4>::from_iter(samples.map(|it| relative(it.position, self.origin).with_w(piece(it))));
+                self.upload(gpu, 0, bytemuck::cast_slice(&positions))?
+            }
+        };
+        let Some(gauge) = appearance.colour_by else {
+            (self.legend, self.wiring) = (None, None);
+            return Ok(());
+        };
+        let words = match (&device, &state) {
+            (None, Some(state)) => self.upload(gpu, 1, bytemuck::cast_slice(&gauge::words(simulation, state)))?,
+            _ => device.as_ref().map_or(&self.positions, |it| it.velocities.buffer).clone(),
+        };
+        let (windings, first_thread) = (scene.windings(simulation.time()), scene.first_line(scene.ropes.len()));
+        let wiring = match self.wiring.take() {
+            Some((wiring, its, wound)) if its == gauge && wound == windings => wiring,
+            _ => {
+                Wiring::new(gpu, gauge, (simulation, device.as_ref()), |it| self.props.parted.spares(it, first_thread))?
+            }
+        };
+        let positions = self.positions.clone();
+        let most = self.gauges(gpu)?.read(gpu, &wiring, [&positions, &words], scene.particle_count())?;
+        self.legend =
+            Some(appearance.range.map_or(Legend::fitted(gauge, most, self.legend), |top| Legend { gauge, top }));
+        self.wiring = Some((wiring, gauge, windings));
+        Ok(())
+    }
+
+    fn gauges(&mut self, gpu: &Gpu) -> Result<&Gauges> {
+        let gauges = self.gauges.take().map_or_else(|| Gauges::new(gpu), Ok)?;
+        Ok(self.gauges.insert(gauges))
+    }
+
+    fn upload(&mut self, gpu: &Gpu, slot: usize, bytes: &[u8]) -> Result<wgpu::Buffer> {
+        if let Some(buffer) =
+            self.uploads[slot].as_ref().filter(|it| it.size() == bytes.len().next_multiple_of(16) as u64)
+        {
+            gpu.queue.write_buffer(buffer, 0, bytes);
+            return Ok(buffer.clone());
+        }
+        let buffer = gpu.filled("particles to draw", bytes, Usage::VERTEX | Usage::STORAGE | Usage::COPY_SRC)?;
+        Ok(self.uploads[slot].insert(buffer).clone())
+    }
+}
+
+/// The solver's buffers, if they hold all that is to be drawn.
+fn on_device<'a>(gpu: &Gpu, simulation: &'a Simulation, appearance: &Appearance) -> Option<Exposed<'a>> {
+    let (scene, integrator) = (simulation.scene(), simulation.integrator());
+    // Where the other solvers keep a cart's piece of track, `xpbd` keeps the inverse mass.
+    let lacks_carts = integrator == Integrator::Xpbd && scene.has_carts();
+    let lacks_rods = integrator.is_explicit() && !scene.rods.is_empty() && appearance.colour_by == Some(Gauge::Tension);
+    simulation.engine.on_device().filter(|device| device.gpu.is(gpu) && !lacks_carts && !lacks_rods)
+}

@@ -1,0 +1,182 @@
+//! Measures on the device what colours show, and whether anything has parted. Only a few counts come back.
+
+use wgpu::BufferBindingType::{Storage, Uniform};
+use wgpu::BufferUsages as Usage;
+
+use crate::error::Result;
+use crate::gpu::{Column, Exposed, Gpu, pipelines};
+use crate::model::layout::NONE;
+use crate::scene::{Gauge, Integrator, Line};
+use crate::simulation::Simulation;
+use crate::state::State;
+
+const WORKGROUP: u32 = 256;
+const WORKGROUPS_IN_A_ROW: u32 = 1024;
+const COUNTERS: usize = 1024;
+/// The colours are fitted to this share of the particles, so that a few pins do not take all of them.
+const FITTED: f64 = 0.98;
+
+/// A link as one of its particles sees it. Its value is in `word` if it has one, and else is `factor` times its change
+/// in length.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Tie {
+    other: u32,
+    word: u32,
+    rest_length: f32,
+    factor: f32,
+}
+
+/// Where a gauge finds each particle's value.
+pub struct Wiring {
+    sites: wgpu::Buffer,
+    ties: wgpu::Buffer,
+    pub readings: wgpu::Buffer,
+}
+
+/// A state in the words that `Wiring::new` expects where there is no device: velocities, and then each line's tension.
+pub fn words(simulation: &Simulation, state: &State) -> Vec<f32> {
+    let mut words: Vec<f32> = state.velocities.iter().flat_map(|velocity| velocity.as_vec3().to_array()).collect();
+    if simulation.integrator().is_explicit() {
+        words.resize(words.len() + simulation.scene().spring_links().count(), 0.0);
+        words.extend(simulation.rod_tensions(state).into_iter().map(|tension| tension as f32));
+    } else {
+        words.extend(state.memory.tensions.iter().map(|tension| tension.unwrap_or(0.0) as f32));
+    }
+    words
+}
+
+impl Wiring {
+    /// `is_whole` takes a number among all lines and threads.
+    pub fn new(
+        gpu: &Gpu,
+        gauge: Gauge,
+        (simulation, device): (&Simulation, Option<&Exposed>),
+        is_whole: impl Fn(usize) -> bool,
+    ) -> Result<Self> {
+        let (scene, particles) = (simulation.scene(), simulation.scene().particle_count());
+        let mut sites = vec![[0, NONE]; particles + 1];
+        let mut ties: Vec<(usize, Tie)> = Vec::new();
+        if gauge == Gauge::Speed {
+            let mut nodes = device.and_then(|it| it.nodes).map(|(model, _)| model.particle_nodes());
+            for (particle, site) in sites[..particles].iter_mut().enumerate() {
+                let row = nodes.as_mut().and_then(Iterator::next).unwrap_or(particle);
+                site[1] = device.map_or(3 * particle as u32, |it| it.velocities.word(row));
+            }
+        } else {
+            let (law, windings) = (law(gauge, simulation, device), scene.windings(simulation.time()));
+            for (number, mut line) in scene.all_lines().enumerate().filter(|&(number, _)| is_whole(number)) {
+                let winding = line.rope.map_or(1.0, |rope| windings[rope]);
+                (line.law.rest_length, line.law.stiffness) =
+                    (line.law.rest_length * winding, line.law.stiffness / winding);
+                let ((word, factor), [a, b]) = (law(number, &line), line.ends);
+                let rest_length = line.law.rest_length as f32 * if line.law.pull_only { -1.0 } else { 1.0 };
+                let tie = |other: usize| Tie { other: other as u32, word, rest_length, factor: factor as f32 };
+                ties.extend([(a, tie(b)), (b, tie(a))]);
+            }
+            ties.sort_by_key(|&(own, _)| own);
+            ties.iter().for_each(|&(own, _)| sites[own + 1][0] += 1);
+            (0..particles).for_each(|particle| sites[particle + 1][0] += sites[particle][0]);
+        }
+        let ties: Vec<Tie> = ties.into_iter().map(|(_, tie)| tie).collect();
+        let table = |bytes: &[u8]| {
+            gpu.check_binding("colours' tables", bytes.len() as u64)?;
+            gpu.filled("colours' tables", bytes, Usage::STORAGE)
+        };
+        Ok(Self {
+            sites: table(bytemuck::cast_slice(&sites))?,
+            ties: table(bytemuck::cast_slice(&ties))?,
+            readings: gpu.buffer("colours", 4 * particles.next_multiple_of(4) as u64, Usage::STORAGE)?,
+        })
+    }
+}
+
+/// Gives a line's word and factor.
+fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl Fn(usize, &Line) -> (u32, f64) {
+    let (scene, integrator, h) = (simulation.scene(), simulation.integrator(), simulation.schedule.h);
+    let (beads, first_tension) =
+        (if integrator == Integrator::Xpbd { usize::MAX } else { 0 }, 3 * scene.particle_count());
+    let inverse_masses: Vec<f64> = scene.bodies().take(beads).map(|body| body.inverse_mass()).collect();
+    move |number, line| match (gauge, integrator, device.and_then(|it| it.nodes)) {
+        (Gauge::Stretch, ..) => (NONE, 100.0 / line.law.rest_length.max(1e-9)),
+        (_, _, Some((model, tensions))) => (tensions.word(model.node_of[number] as usize), 0.0),
+        // It keeps no tensions. A constraint is left stretched by its tension × h² over its particles' mass.
+        (_, Integrator::Xpbd, _) => {
+            let give = h * h * line.ends.iter().map(|&end| inverse_masses[end]).sum::<f64>();
+            let compliance = if line.rigid { give } else { give.max(line.law.stiffness.recip()) };
+            (NONE, if give > 0.0 { compliance.recip() } else { 0.0 })
+        }
+        _ if line.rigid || integrator == Integrator::Implicit => ((first_tension + number) as u32, 0.0),
+        _ => (NONE, line.law.stiffness),
+    }
+}
+
+pub struct Gauges {
+    layout: wgpu::BindGroupLayout,
+    /// `gauge` and `count_parted`.
+    kernels: Vec<wgpu::ComputePipeline>,
+    counts: wgpu::Buffer,
+    copy: wgpu::Buffer,
+    extent: wgpu::Buffer,
+    /// For the bindings that a kernel does not use: one that is read, and one that is written.
+    spares: [wgpu::Buffer; 2],
+}
+
+impl Gauges {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let (read, write, size) = (Storage { read_only: true }, Storage { read_only: false }, 4 * COUNTERS as u64);
+        let kinds = [read, read, read, read, write, write, Uniform].map(|kind| (kind, false));
+        let layout = gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &kinds);
+        let source = include_str!("../../shaders/render/gauge.wgsl").into();
+        Ok(Self {
+            kernels: pipelines(gpu, &[&layout], source, &["gauge".into(), "count_parted".into()]),
+            counts: gpu.buffer("colours' counts", size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)?,
+            copy: gpu.buffer("colours' counts", size, Usage::MAP_READ | Usage::COPY_DST)?,
+            extent: gpu.filled("colours' extent", &[0; 16], Usage::UNIFORM)?,
+            spares: [gpu.filled("spare", &[], Usage::STORAGE)?, gpu.filled("spare", &[], Usage::STORAGE)?],
+            layout,
+        })
+    }
+
+    /// Takes the readings, and returns a value that nearly all of them are below.
+    pub fn read(
+        &self,
+        gpu: &Gpu,
+        wiring: &Wiring,
+        [positions, words]: [&wgpu::Buffer; 2],
+        particles: usize,
+    ) -> Result<f64> {
+        let buffers = [positions, words, &wiring.sites, &wiring.ties, &wiring.readings];
+        let counts = self.run(gpu, 0, buffers, [particles as u32, 0, 0, 0])?;
+        let mut left = FITTED * counts.iter().map(|&count| f64::from(count)).sum::<f64>();
+        let reached = counts.iter().position(|&count| {
+            left -= f64::from(count);
+            left <= 0.0
+        });
+        let edge = f32::from_bits((reached.unwrap_or(0) as u32 + 1) << 21);
+        Ok(if edge.is_finite() { edge.into() } else { 0.0 })
+    }
+
+    pub fn count_parted(&self, gpu: &Gpu, Column { buffer, first, stride, count }: Column) -> Result<usize> {
+        let [read, written] = &self.spares;
+        Ok(self.run(gpu, 1, [read, buffer, read, read, written], [count, first, stride, 0])?[0] as usize)
+    }
+
+    fn run(&self, gpu: &Gpu, kernel: usize, buffers: [&wgpu::Buffer; 5], extent: [u32; 4]) -> Result<Vec<u32>> {
+        buffers.iter().try_for_each(|buffer| gpu.check_binding("particles to colour", buffer.size()))?;
+        let bindings =
+            buffers.into_iter().chain([&self.counts, &self.extent]).map(wgpu::Buffer::as_entire_buffer_binding);
+        let (bind_group, workgroups) = (gpu.bind_buffers(&self.layout, bindings), extent[0].div_ceil(WORKGROUP));
+        gpu.queue.write_buffer(&self.extent, 0, bytemuck::cast_slice(&extent));
+        gpu.submit(|encoder| {
+            encoder.clear_buffer(&self.counts, 0, None);
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&self.kernels[kernel]);
+            pass.set_bind_group(0, &bind_group, &[]);
+            pass.dispatch_workgroups(workgroups.min(WORKGROUPS_IN_A_ROW), workgroups.div_ceil(WORKGROUPS_IN_A_ROW), 1);
+            drop(pass);
+            encoder.copy_buffer_to_buffer(&self.counts, 0, &self.copy, 0, self.copy.size());
+        });
+        pollster::block_on(gpu.fetch(&self.copy, bytemuck::pod_collect_to_vec))
+    }
+}

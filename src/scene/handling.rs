@@ -1,0 +1,105 @@
+//! What hands do to the scene of a running simulation: pins put in and taken out, and cuts.
+
+use super::{Place, Point, Scene};
+use crate::error::Invalid;
+
+impl Scene {
+    /// Where a numbered particle is in its part, and its number among those of all of that part's copies.
+    pub(crate) fn locate(&self, particle: usize) -> Result<(Point, usize), Invalid> {
+        super::check::count("particle", particle, 0..=self.particle_count() - 1)?;
+        if particle < self.loose_count() {
+            return Ok((Point(Place::Loose(particle % self.particles.len())), particle));
+        }
+        if let Some((cloth, (first, _))) = self.placed_cloths().enumerate().filter(|it| it.1.0 <= particle).last() {
+            return Ok((Point(Place::OnCloth { cloth, index: (particle - first) as i64 }), particle - first));
+        }
+        let starts = self.rope_starts();
+        let rope = starts.partition_point(|&start| start <= particle) - 1;
+        let (own, within) = (self.ropes[rope].own(), particle - starts[rope]);
+        Ok((Point(Place::OnRope { rope, index: (own.start + within % own.len()) as i64 }), within))
+    }
+
+    /// Why a particle must stay as pinned or as free as it is, if it must.
+    pub(crate) fn reason_not_to_repin(&self, Point(place): Point) -> Option<&'static str> {
+        let (path, other) = match place {
+            Place::Loose(index) => {
+                let particle = &self.particles[index];
+                let special = particle.track.is_some() || particle.drive.is_some();
+                (particle.path.is_some(), special.then_some("it is a cart, or is driven"))
+            }
+            Place::OnRope { rope, index } => {
+                let rope = &self.ropes[rope];
+                let clamped = rope.clamps.iter().any(|&clamp| rope.resolve("", clamp) == Ok(index as usize));
+                (rope.path_of(index as usize).is_some(), clamped.then_some("it is clamped"))
+            }
+            Place::OnCloth { cloth, index } => (self.cloths[cloth].path_of(index as usize).is_some(), None),
+        };
+        path.then_some("it follows a path").or(other)
+    }
+
+    /// Copies of a loose particle share their linkages, so all of them change.
+    pub(crate) fn repin(&mut self, particle: usize, pinned: bool) -> Result<(), Invalid> {
+        let (point, within) = self.locate(particle)?;
+        let massless = self.bodies().nth(particle).is_some_and(|body| body.mass == 0.0);
+        if let Some(reason) = self.reason_not_to_repin(point).or(massless.then_some("it has no mass")) {
+            let verb = if pinned { "pinned" } else { "let go" };
+            return Err(Invalid::new("", format!("particle {particle} cannot be {verb}, because {reason}")));
+        }
+        match point.0 {
+            Place::Loose(index) => self.particles[index].repinned = Some(pinned),
+            Place::OnRope { rope, .. } => _ = self.ropes[rope].repinned.insert(within, pinned),
+            Place::OnCloth { cloth, .. } => _ = self.cloths[cloth].repinned.insert(within, pinned),
+        }
+        Ok(())
+    }
+
+    /// Each particle that has been pinned or let go, in any copy, and whether it is pinned.
+    pub(crate) fn repinned(&self) -> Vec<(usize, bool)> {
+        let loose = self.particles.iter().enumerate().filter_map(|(index, it)| Some((index, it.repinned?)));
+        let loose = loose.flat_map(|(index, pinned)| self.copy_starts().map(move |first| (first + index, pinned)));
+        let ropes = self.rope_starts().into_iter().zip(self.ropes.iter().map(|rope| &rope.repinned));
+        let parts = ropes.chain(self.placed_cloths().map(|(first, cloth)| (first, &cloth.repinned)));
+        loose.chain(parts.flat_map(|(first, all)| all.iter().map(move |(at, &pinned)| (first + at, pinned)))).collect()
+    }
+
+    /// The mass that a hand adds to a particle, in kg.
+    pub(crate) fn hand_on(&self, particle: usize) -> f64 {
+        self.hand.filter(|&(held, _)| held == particle).map_or(0.0, |(_, mass)| mass)
+    }
+
+    /// Whether a state of either scene is one of the other.
+    pub(crate) fn is_built_like(&self, other: &Self) -> bool {
+        let parts = |scene: &Self| {
+            let carts = Vec::from_iter(scene.particles.iter().map(|it| it.track));
+            let ropes = Vec::from_iter(scene.ropes.iter().map(|it| (it.particle_count(), it.segment_count())));
+            let cloths = Vec::from_iter(scene.cloths.iter().map(|it| it.particle_count()));
+            let counts = [scene.copies.count, scene.springs.len(), scene.rods.len(), scene.pieces().len()];
+            (carts, ropes, cloths, counts)
+        };
+        parts(self) == parts(other)
+    }
+
+    /// Takes over the pins, the hand and the cuts of a scene that is built alike.
+    pub(crate) fn take_handling(&mut self, other: &Self) {
+        self.hand = other.hand;
+        self.particles.iter_mut().zip(&other.particles).for_each(|(own, its)| own.repinned = its.repinned);
+        for (own, its) in self.ropes.iter_mut().zip(&other.ropes) {
+            (own.repinned, own.cut) = (its.repinned.clone(), its.cut);
+        }
+        for (own, its) in self.cloths.iter_mut().zip(&other.cloths) {
+            (own.repinned, own.cuts) = (its.repinned.clone(), its.cuts.clone());
+        }
+    }
+
+    /// This scene without those, if it has any. Ropes stay ready to be cut.
+    pub(crate) fn unhandled(&self) -> Option<Self> {
+        if self.hand.is_none() && self.repinned().is_empty() && self.cloths.iter().all(|it| it.cuts.is_empty()) {
+            return None;
+        }
+        let mut scene = Self { hand: None, ..self.clone() };
+        scene.particles.iter_mut().for_each(|particle| particle.repinned = None);
+        scene.ropes.iter_mut().for_each(|rope| rope.repinned.clear());
+        scene.cloths.iter_mut().for_each(|cloth| (cloth.repinned, cloth.cuts) = Default::default());
+        Some(scene)
+    }
+}

@@ -1,0 +1,79 @@
+//! Cutting ropes and cloth with blades.
+
+use glam::DVec3;
+
+use super::Simulation;
+use crate::error::Result;
+use crate::scene::{Cloth, Handle, Integrator, Line, check};
+use crate::state::State;
+
+impl Simulation {
+    /// Parts each of a cloth's threads that now passes through a blade: a triangle, with its corners in m. Returns
+    /// how many that were. It waits for the backend, and sets it up again if there were any.
+    pub fn cut_cloth(&mut self, cloth: Handle<Cloth>, blade: [impl Into<DVec3>; 3]) -> Result<usize> {
+        cloth.get(&self.scene)?;
+        self.sever(&[blade.map(Into::into)], Some(cloth.index))
+    }
+
+    /// The same for all ropes and cloths, and for any number of blades.
+    pub fn cut_through(&mut self, blades: &[[DVec3; 3]]) -> Result<usize> {
+        self.sever(blades, None)
+    }
+
+    fn sever(&mut self, blades: &[[DVec3; 3]], only_cloth: Option<usize>) -> Result<usize> {
+        blades.as_flattened().iter().try_for_each(|&corner| check::vector("blade", corner, "m"))?;
+        let state = self.read()?;
+        let is_hit = |first: usize, line: &Line| {
+            blades.iter().any(|&blade| pierces(line.ends.map(|end| state.positions[first + end]), blade))
+        };
+        let lines =
+            self.scene.lines().enumerate().filter(|(number, _)| only_cloth.is_none() && state.is_intact(*number));
+        let segments: Vec<_> =
+            lines.filter_map(|(number, line)| Some((line.rope.filter(|_| is_hit(0, &line))?, number))).collect();
+        // Each with its cloth, its number in that, and its number among all.
+        let (mut threads, mut number) = (Vec::new(), 0);
+        for (index, (first, cloth)) in self.scene.placed_cloths().enumerate() {
+            for (own, line) in cloth.lines().enumerate() {
+                let chosen = only_cloth.is_none_or(|only| only == index) && !state.is_torn(number);
+                threads.extend((chosen && is_hit(first, &line)).then_some((index, own, number)));
+                number += 1;
+            }
+        }
+        if !threads.is_empty() || segments.iter().any(|&(rope, _)| !self.scene.ropes[rope].cut) {
+            self.change(|scene| {
+                segments.iter().for_each(|&(rope, _)| scene.ropes[rope].cut = true);
+                threads.iter().for_each(|&(cloth, own, _)| scene.cloths[cloth].cuts.push(own));
+                scene.cloths.iter_mut().for_each(|cloth| cloth.cuts.sort_unstable());
+                Ok(())
+            })?;
+        }
+        let count = segments.len() + threads.len();
+        if count > 0 {
+            let mut state = self.read()?;
+            state.memory.torn.extend(threads.iter().map(|&(.., number)| number));
+            state.memory.torn.sort_unstable();
+            self.part(state, segments.iter().map(|&(_, number)| number))?;
+        }
+        Ok(count)
+    }
+
+    /// Goes on from a state, with some more of its lines parted.
+    pub(super) fn part(&mut self, mut state: State, lines: impl IntoIterator<Item = usize>) -> Result<()> {
+        if self.integrator() == Integrator::Xpbd {
+            state.memory.tensions.resize(self.scene.first_line(self.scene.ropes.len()), Some(0.0));
+        }
+        lines.into_iter().for_each(|line| state.memory.tensions[line] = None);
+        // The accelerations in them no longer hold.
+        state.memory.histories.clear();
+        self.restore(&state)
+    }
+}
+
+/// A particle that lies in the blade's plane counts as behind it, so that a cut along a row still parts the cloth.
+fn pierces([from, to]: [DVec3; 2], [a, b, c]: [DVec3; 3]) -> bool {
+    let normal = (b - a).cross(c - a);
+    let [before, after] = [from, to].map(|end| (end - a).dot(normal));
+    let point = from.lerp(to, before / (before - after));
+    (before > 0.0) != (after > 0.0)
+        && [[a, b], [b, c], [c, a]].iter().all(|&[p, q]| (q - p).cross(point - p).dot(normal) >= 0.0)
+}
