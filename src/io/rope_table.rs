@@ -48,6 +48,8 @@ pub struct RopeTable {
     radius: Option<f64>,
     #[serde(default)]
     pin: Vec<i64>,
+    #[serde(default)]
+    pin_border: bool,
     repeat: Option<RepeatTable>,
     length: Option<f64>,
     sag_toward: Option<Vector>,
@@ -82,6 +84,7 @@ impl RopeTable {
         };
         let (tie_start, tie_end) = (tie("tie_start", &self.tie_start)?, tie("tie_end", &self.tie_end)?);
         let rope = self.pin.iter().copied().fold(self.shape([tie_start, tie_end], folder)?, Rope::pin);
+        let rope = if self.pin_border { rope.pin_border() } else { rope };
         let rope = self.clamp.iter().copied().fold(rope, Rope::clamp);
         let rope = self.winch.iter().fold(rope, |rope, &Row([time, length])| rope.winch(time, length));
         let rope = self.moves.iter().fold(rope, |rope, moved| rope.pin_along(moved.pin, path(&moved.path)));

@@ -46,7 +46,7 @@ pub struct Look {
     pub particles: Vec<Style>,
     /// How many particles, from the first on, are drawn as balls.
     pub balls: u32,
-    /// Those that are not among them.
+    /// Pins and ropes' ends that are not among them.
     pub pins: Vec<LinkStyle>,
     pub rods: Vec<LinkStyle>,
     pub coils: Vec<LinkStyle>,
@@ -89,6 +89,7 @@ impl Look {
         look.balls = if beaded { look.particles.len() } else { scene.loose_count() } as u32;
         look.add_links(scene, smooth);
         look.add_pins(scene);
+        look.add_ends(scene);
         look.rods.retain(|link| !parted.contains(&link.ends.map(|end| end as usize)));
         let segments = parted.iter().filter(|[a, b]| a + 1 == *b && *b < scene.first_cloth_particle());
         segments.for_each(|&[a, _]| look.particles[a].cord_radius = 0.0);
@@ -156,6 +157,18 @@ impl Look {
                 .into_iter()
                 .map(|at| pin(at, (0.3 * self.point).max(2.0 * f64::from(self.particles[at].cord_radius)))),
         );
+    }
+
+    /// Rounds the ends of a few ropes, and shows their loads, where particles are too many to be balls.
+    fn add_ends(&mut self, scene: &Scene) {
+        let unseen = self.balls as usize..scene.first_cloth_particle();
+        let ends = scene.strands().flat_map(|strand| [strand.start, strand.end - 1]).filter(|at| unseen.contains(at));
+        let ends = Vec::from_iter(ends.take(MOST_COILS + 1));
+        let ball = |&at: &usize| {
+            let Style { ball_radius, ball_colour, .. } = self.particles[at];
+            (ball_colour != PIN).then(|| LinkStyle::between([at; 2], ball_radius, ball_colour))
+        };
+        self.pins.extend(ends.iter().filter(|_| ends.len() <= MOST_COILS).filter_map(ball));
     }
 
     fn add_links(&mut self, scene: &Scene, smooth: bool) {

@@ -189,3 +189,18 @@ fn tied_scenes_are_resized_by_refining_their_nets_and_grids() {
         assert_near(fall(&coarse) / fall(&scene), 1.0, 0.25, name);
     }
 }
+
+#[test]
+fn a_net_s_whole_border_is_pinned_at_any_size() {
+    let net = Rope::net([0.0; 3], [[2.0, 0.0, 0.0], [0.0, 0.0, 1.0]], [7, 5], 1).linear_density(0.1);
+    let scene = alone(net.pin_border());
+    for scene in [scene.resized(140).unwrap(), scene.resized(12).unwrap(), scene] {
+        let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
+        for (knot, at) in simulation.read().unwrap().positions().iter().enumerate() {
+            let on_border = at.x.min(2.0 - at.x).min(at.z).min(1.0 - at.z) < 1e-6;
+            assert_eq!(simulation.is_pinned(knot).unwrap(), on_border, "{at}");
+        }
+    }
+    let refusal = Simulation::new(&alone(cord([0.0; 3], [1.0; 3], 5).pin_border()), Backend::Cpu).unwrap_err();
+    assert!(refusal.to_string().contains("pin_border"), "{refusal}");
+}

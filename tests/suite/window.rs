@@ -168,19 +168,19 @@ fn a_saved_file_is_reloaded_a_broken_one_is_explained_and_a_dropped_one_opens() 
 #[test]
 fn the_panel_s_buttons_and_sliders_work_on_a_dense_screen_and_their_settings_are_saved() {
     let folder = tempfile::tempdir().unwrap();
-    let Some(desktop) = Desktop::open_in(folder, "view spring --paused --backend cpu --wireframe", 2) else { return };
+    let Some(desktop) = Desktop::open_in(folder, "view spring --paused --backend cpu --trails", 2) else { return };
     desktop.xdotool(&format!("windowsize {} 1280 720", desktop.window));
     until("the scene beside the panel", || desktop.see(is_pin).into_iter().find(|pin| pin[0] > 0.5));
-    desktop.xdotool("mousemove STEP click 1");
+    desktop.xdotool("mousemove 176 85 click 1");
     desktop.wait_for_title("t = 0.017 s");
-    desktop.xdotool("mousemove GRAVITY click 1");
+    desktop.xdotool("mousemove 190 689 click 1");
     let saved = until("a file with stronger gravity", || {
         desktop.xdotool("key ctrl+s");
         let files =
             fs::read_dir(desktop.folder.path()).unwrap().filter_map(|it| SceneFile::open(it.unwrap().path()).ok());
         files.filter(|file| file.text().contains("gravity")).find_map(|file| file.scene().ok())
     });
-    assert!(saved.appearance().wireframe && saved.particle_count() == 2 && saved.down().y == -1.0);
+    assert!(saved.appearance().trails && saved.particle_count() == 2 && saved.down().y == -1.0);
     assert!(desktop.title().contains("t = 0.017 s"), "the run went on from where it was");
 }
 

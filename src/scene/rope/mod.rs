@@ -115,7 +115,7 @@ impl Rope {
         }
         let particles = knots[0] * knots[1] + (links - 1) * (2 * knots[0] * knots[1] - knots[0] - knots[1]);
         let (corner, edges) = (corner.into(), edges.map(Into::into));
-        let net = Some(Net { corner, edges, knots, links });
+        let net = Some(Net { corner, edges, knots, links, pinned_border: false });
         Self { net, ..Self::shaped(Shape::net(corner, edges, knots, links), particles) }
     }
 

@@ -22,13 +22,9 @@ pub fn show(ui: &Ui, status: &Status, input: &Input, lens: &Lens) {
         painter.galley(place.min + vec2(MARGIN, MARGIN) / 2.0, galley, colour);
         place
     };
-    let help = block(
-        inner.left_bottom(),
-        Align2::LEFT_BOTTOM,
-        format!("{MOUSE}\n{KEYS}"),
-        (11.5, FAINT),
-        Color32::TRANSPARENT,
-    );
+    // A line may break only between one hint and the next.
+    let help = format!("{MOUSE}\n{KEYS}").replace(' ', "\u{a0}").replace("·\u{a0}", "· ");
+    let help = block(inner.left_bottom(), Align2::LEFT_BOTTOM, help, (11.5, FAINT), Color32::TRANSPARENT);
     let blow_up =
         status.blow_up.as_ref().map(|cause| format!("Paused: {cause}\nPress R, or change a setting, to start again."));
     let messages = [

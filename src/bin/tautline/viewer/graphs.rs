@@ -1,7 +1,7 @@
 //! Live graphs of the energy, and of one particle's motion and phase.
 
 use egui::{Color32, Ui};
-use egui_plot::{Line, Plot};
+use egui_plot::{GridInput, Line, Plot, uniform_grid_spacer};
 use tautline::Measures;
 use tautline::glam::DVec3;
 
@@ -44,10 +44,17 @@ fn plot(ui: &mut Ui, id: &str, title: &str, curves: Vec<(&str, Vec<[f64; 2]>)>) 
     ui.horizontal(|ui| curves.iter().zip(COLOURS).for_each(|((name, _), colour)| _ = ui.colored_label(colour, *name)));
     let fixed =
         Plot::new(id).height(HEIGHT).allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
-    fixed.y_axis_min_width(30.0).y_axis_formatter(|mark, _| figure(mark.value)).show(ui, |plot| {
+    fixed.y_grid_spacer(uniform_grid_spacer(round_steps)).y_axis_min_width(30.0).y_axis_formatter(|mark, _| figure(mark.value)).show(ui, |plot| {
         curves
             .into_iter()
             .zip(COLOURS)
             .for_each(|((name, points), colour)| plot.line(Line::new(name, points).color(colour)));
     });
+}
+
+/// Powers of ten alone leave a graph this low with one number on its axis.
+fn round_steps(GridInput { bounds: (low, high), .. }: GridInput) -> [f64; 3] {
+    let least = (high - low).max(f64::MIN_POSITIVE) / 3.5;
+    let decade = 10_f64.powf(least.log10().floor());
+    [decade * [1.0, 2.0, 5.0].into_iter().find(|step| step * decade >= least).unwrap_or(10.0); 3]
 }

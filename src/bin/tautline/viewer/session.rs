@@ -260,20 +260,17 @@ impl Session {
         if frames == 0 || self.status().blow_up.is_some() {
             return Ok(());
         }
-        let (Self { simulation, drag, paused, .. }, mut began) = (&mut *self, Instant::now());
-        // What the device still has to draw is not part of a frame's time.
-        let stepped = simulation.finish().and_then(|()| {
-            began = Instant::now();
-            (0..frames).try_for_each(|_| match drag {
-                Some(Drag { hand, goal, .. }) if *paused => hand.pose(simulation, *goal),
-                Some(Drag { hand, goal, .. }) => hand.step(simulation, *goal),
-                None => simulation.step(),
-            })?;
-            simulation.finish()
+        // A trail needs every frame, and not just those that are drawn.
+        let batch = if self.status().appearance.trails { 1 } else { frames };
+        let stepped = (0..frames / batch).try_fold(Duration::ZERO, |spent, done| {
+            if done > 0 {
+                lock(&self.shared.renderer).update(&self.simulation)?;
+            }
+            Ok(spent + self.timed_steps(batch)?)
         });
         match stepped {
-            Ok(()) => {
-                let (mut status, time) = (self.status(), 1e3 * began.elapsed().as_secs_f64() / frames as f64);
+            Ok(spent) => {
+                let (mut status, time) = (self.status(), 1e3 * spent.as_secs_f64() / frames as f64);
                 status.frame_time = Some(status.frame_time.map_or(time, |mean| mean + 0.1 * (time - mean)));
             }
             Err(lost @ Error::Device(_)) => return Err(lost.into()),
@@ -284,6 +281,19 @@ impl Session {
             }
         }
         Ok(())
+    }
+
+    fn timed_steps(&mut self, frames: u64) -> tautline::Result<Duration> {
+        let Self { simulation, drag, paused, .. } = self;
+        // What the device still has to draw is not part of a frame's time.
+        simulation.finish()?;
+        let began = Instant::now();
+        (0..frames).try_for_each(|_| match drag {
+            Some(Drag { hand, goal, .. }) if *paused => hand.pose(simulation, *goal),
+            Some(Drag { hand, goal, .. }) => hand.step(simulation, *goal),
+            None => simulation.step(),
+        })?;
+        simulation.finish().map(|()| began.elapsed())
     }
 
     /// Hands the present frame and figures to the window.
