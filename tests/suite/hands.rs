@@ -1,11 +1,11 @@
 //! Dragging, pinning and cutting in a running simulation, and going on with other settings.
 
 use tautline::glam::DVec3;
-use tautline::{Backend, Collider, Integrator, Scene, SceneFile, Simulation, Target};
+use tautline::{Backend, Collider, Integrator, Rope, Scene, SceneFile, Simulation, Target};
 
 use crate::support::*;
 
-fn hanging(links: usize) -> tautline::Rope {
+fn hanging(links: usize) -> Rope {
     cord([0.0; 3], [0.0, -1.0, 0.0], links).pin(0)
 }
 
@@ -100,7 +100,7 @@ fn a_dragged_collider_stops_at_a_rope_that_has_no_more_to_give() {
 
 #[test]
 fn one_particle_is_pinned_or_let_go_until_a_reset() {
-    let level = |rope: tautline::Rope| alone(rope.pin(0).repeat(2, [0.0, 0.0, 0.1]));
+    let level = |rope: Rope| alone(rope.pin(0).repeat(2, [0.0, 0.0, 0.1]));
     let scenes = [
         level(level_rope(9, 1.0, 5000.0)),
         level(cord([0.0; 3], [1.0, 0.0, 0.0], 8)),
