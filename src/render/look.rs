@@ -242,11 +242,12 @@ fn thickness(rope: &Rope, point: f64) -> f64 {
 }
 
 fn colour_of(rope: &Rope, index: usize) -> [u8; 4] {
-    /// Bands of light and dark show the lie of the strands where they are too many to tell apart.
-    const BANDS: usize = 128;
+    /// Streaks of light and dark show the lie of ropes that are too many to tell apart. Finer ones would shimmer.
+    const STREAKS: usize = 300;
     let (copy, copies) = (index / rope.particles, rope.repeat.count);
     let colour = rope.colour.unwrap_or(if copies == 1 { AMBER } else { spectrum(copy, copies) });
-    let shade = if copies > BANDS && copy * BANDS / copies % 2 == 1 { 0.8 } else { 1.0 };
+    let chance = crc32fast::hash(&(copy * STREAKS / copies).pow(2).to_le_bytes()) as f32 / u32::MAX as f32;
+    let shade = if copies > STREAKS { 1.0 - 0.5 * chance * chance } else { 1.0 };
     dyeable(colour.map(|channel| (f32::from(channel) * shade) as u8))
 }
 

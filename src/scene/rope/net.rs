@@ -25,7 +25,8 @@ impl Rope {
         };
         net.pinned_border = true;
         let [columns, rows] = net.knots;
-        let is_on_border = |knot: &usize| [0, columns - 1].contains(&(knot % columns)) || [0, rows - 1].contains(&(knot / columns));
+        let is_on_border =
+            |knot: &usize| [0, columns - 1].contains(&(knot % columns)) || [0, rows - 1].contains(&(knot / columns));
         self.pins.extend((0..columns * rows).filter(is_on_border).map(|knot| knot as i64));
         self
     }

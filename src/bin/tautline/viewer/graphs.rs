@@ -44,12 +44,16 @@ fn plot(ui: &mut Ui, id: &str, title: &str, curves: Vec<(&str, Vec<[f64; 2]>)>) 
     ui.horizontal(|ui| curves.iter().zip(COLOURS).for_each(|((name, _), colour)| _ = ui.colored_label(colour, *name)));
     let fixed =
         Plot::new(id).height(HEIGHT).allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
-    fixed.y_grid_spacer(uniform_grid_spacer(round_steps)).y_axis_min_width(30.0).y_axis_formatter(|mark, _| figure(mark.value)).show(ui, |plot| {
-        curves
-            .into_iter()
-            .zip(COLOURS)
-            .for_each(|((name, points), colour)| plot.line(Line::new(name, points).color(colour)));
-    });
+    fixed
+        .y_grid_spacer(uniform_grid_spacer(round_steps))
+        .y_axis_min_width(30.0)
+        .y_axis_formatter(|mark, _| figure(mark.value))
+        .show(ui, |plot| {
+            curves
+                .into_iter()
+                .zip(COLOURS)
+                .for_each(|((name, points), colour)| plot.line(Line::new(name, points).color(colour)));
+        });
 }
 
 /// Powers of ten alone leave a graph this low with one number on its axis.
