@@ -38,19 +38,22 @@ fn on_ball(index: u32, center: vec3f, radius: f32, colour: vec4f, mark: u32) -> 
     let down = PI * f32(index / 2u / meridians + index % 2u) / f32(RINGS);
     let around = PI * f32(index / 2u % meridians % (2u * RINGS)) / f32(RINGS);
     let normal = vec3f(sin(down) * cos(around), cos(down), sin(down) * sin(around));
-    let point = center + normal * visible_radius(center, radius);
+    let point = center + normal * radius;
     return Surface(to_clip(point), point, mark, normal, dyed(colour, mark), 0.0);
 }
 
 @vertex
 fn ball_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
-    return on_ball(index, ball.center, ball.radii.x, ball.colour, mark_of(ball));
+    // One that only rounds a cord's joint must not stand out as a bead from afar.
+    let radius = select(visible_radius(ball.center, ball.radii.x), ball.radii.x, ball.radii.x <= ball.radii.y);
+    return on_ball(index, ball.center, radius, ball.colour, mark_of(ball));
 }
 
 // A ball on a particle that is looked up: a pin of a cloth, or in a crowd.
 @vertex
 fn pin_vertex(@builtin(vertex_index) index: u32, pin: Link) -> Surface {
-    return on_ball(index, positions[pin.ends.x].xyz, pin.shape.x, pin.colour, pin.ends.x);
+    let center = positions[pin.ends.x].xyz;
+    return on_ball(index, center, visible_radius(center, pin.shape.x), pin.colour, pin.ends.x);
 }
 
 struct Corner {

@@ -79,3 +79,18 @@ fn ground_fragment(in: Backdrop) -> @location(0) vec4f {
     let near = 1.0 - smoothstep(0.6, HORIZON, distance(in.point, view.ground) / view.reach);
     return vec4f(vec3f(0.05, 0.056, 0.07) * shade, near * near);
 }
+
+// Colours are stored in sRGB and lit in linear light.
+fn linear(colour: vec4f) -> vec3f {
+    return pow(colour.rgb, vec3f(2.2));
+}
+
+// A particle's colour: its own, or its reading's. What has no fourth number keeps its own.
+fn dyed(colour: vec4f, particle: u32) -> vec3f {
+    if view.top == 0.0 || colour.a == 0.0 {
+        return linear(colour);
+    }
+    var stops = PALETTE;
+    let place = clamp(readings[particle] / view.top, 0.0, 0.9999) * f32(STOPS - 1u);
+    return linear(vec4f(mix(stops[u32(place)], stops[u32(place) + 1u], fract(place)), 1.0));
+}

@@ -78,8 +78,10 @@ fn a_sweep_is_a_labelled_sheet_from_one_camera_that_outlives_a_blow_up() {
     let (soft, stiff, failed) = (cell(0, 0), cell(304, 0), cell(0, 204));
     assert!(lowest(&soft, 300) > lowest(&stiff, 300) + 15 && !failed.iter().any(|&pixel| is_amber(pixel)));
     assert_near(patches(&soft, 300, is_blue)[0][0], patches(&stiff, 300, is_blue)[0][0], 0.01, "one camera");
-    let letters = |cell: &[[u8; 3]]| cell[..300 * 26].iter().filter(|pixel| pixel.iter().all(|&it| it > 150)).count();
-    assert!(letters(&soft) > 100 && letters(&failed) > letters(&soft));
+    let label_width = |cell: &[[u8; 3]]| {
+        (0..300 * 26).filter(|&at| cell[at].iter().all(|&it| it > 150)).map(|at| at % 300).max().unwrap_or(0)
+    };
+    assert!(label_width(&soft) > 150 && label_width(&failed) > label_width(&soft) + 30);
 }
 
 #[test]

@@ -193,7 +193,9 @@ fn tied_scenes_are_resized_by_refining_their_nets_and_grids() {
 #[test]
 fn a_net_s_whole_border_is_pinned_at_any_size() {
     let net = Rope::net([0.0; 3], [[2.0, 0.0, 0.0], [0.0, 0.0, 1.0]], [7, 5], 1).linear_density(0.1);
-    let scene = alone(net.pin_border());
+    let mut scene = alone(net.pin_border());
+    // Without this, a larger scene would have more nets and not more knots.
+    scene.set_self_collision(true);
     for scene in [scene.resized(140).unwrap(), scene.resized(12).unwrap(), scene] {
         let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
         for (knot, at) in simulation.read().unwrap().positions().iter().enumerate() {

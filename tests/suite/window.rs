@@ -69,14 +69,15 @@ fn a_resized_window_is_filled_and_a_blow_up_pauses_it() {
 
 #[test]
 fn a_pendulum_is_posed_by_hand_and_a_bead_is_dragged_and_pinned() {
-    let Some(desktop) = Desktop::open("view pendulum --paused --backend cpu") else { return };
+    let Some(desktop) = Desktop::open("view pendulum --paused --backend cpu --set view.yaw=0") else { return };
     let (bob, pivot) = (desktop.wait_for_beads("a bob", |beads| beads.len() == 1)[0], desktop.see(is_pin)[0]);
     let mirrored = [2.0 * pivot[0] - bob[0], bob[1]];
     desktop.move_to(bob);
     desktop.xdotool("mousedown 1");
     desktop.move_to(mirrored);
     desktop.wait_for_beads("a bob on the other side", |beads| {
-        beads.len() == 1 && (beads[0][0] - mirrored[0]).abs() < 0.03
+        // The ring that marks what is held divides it in two.
+        !beads.is_empty() && beads.iter().all(|bead| (bead[0] - mirrored[0]).abs() < 0.02)
     });
     desktop.xdotool("mouseup 1");
     assert!(desktop.title().contains("t = 0.000 s · paused"), "{}", desktop.title());
@@ -173,7 +174,7 @@ fn the_panel_s_buttons_and_sliders_work_on_a_dense_screen_and_their_settings_are
     until("the scene beside the panel", || desktop.see(is_pin).into_iter().find(|pin| pin[0] > 0.5));
     desktop.xdotool("mousemove 176 85 click 1");
     desktop.wait_for_title("t = 0.017 s");
-    desktop.xdotool("mousemove 190 689 click 1");
+    desktop.xdotool("mousemove 190 689 mousedown 1");
     let saved = until("a file with stronger gravity", || {
         desktop.xdotool("key ctrl+s");
         let files =
@@ -188,8 +189,9 @@ fn the_panel_s_buttons_and_sliders_work_on_a_dense_screen_and_their_settings_are
 fn the_view_turns_while_one_frame_takes_minutes() {
     let heavy = "view rope-sphere --paused --backend reference --substeps 1000000 --particles 420 --set run.duration=0";
     let Some(desktop) = Desktop::open(heavy) else { return };
-    let ball = until("a ball", || desktop.see(is_blue).pop());
+    let lowest = || desktop.see(is_blue).into_iter().max_by(|a, b| a[1].total_cmp(&b[1]));
+    let ball = until("a ball", || lowest().filter(|at| at[1] > 0.5));
     desktop.xdotool("key --repeat 50 s mousemove 400 600 mousedown 3 mousemove 528 600 mouseup 3");
-    until("a ball further right", || desktop.see(is_blue).into_iter().find(|now| now[0] > ball[0] + 0.08));
+    until("a ball further right", || lowest().filter(|now| now[0] > ball[0] + 0.08));
     assert!(!desktop.title().contains("t = 0.833"), "the steps are still under way");
 }
