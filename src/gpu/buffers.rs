@@ -3,7 +3,6 @@
 use std::num::NonZeroU64;
 use std::ops::Range;
 
-use bytemuck::Pod;
 use glam::Vec4;
 use wgpu::BufferUsages as Usage;
 
@@ -67,7 +66,8 @@ impl Buffers {
         };
         let mut rests = model.rest(scene);
         for chunk in buffers.chunks() {
-            write(gpu, &buffers.rests, chunk.start, &rests.by_ref().take(chunk.len()).collect::<Vec<_>>());
+            let rows = Vec::from_iter(rests.by_ref().take(chunk.len()));
+            gpu.write(&buffers.rests, bytes::<Rest>(chunk.start), &rows);
             gpu.finish()?;
         }
         Ok(buffers)
@@ -111,24 +111,22 @@ impl Buffers {
     }
 
     pub fn write_tables(&self, gpu: &Gpu, model: &Model) {
-        write(gpu, &self.tables, 0, &table_bytes(model));
+        gpu.write(&self.tables, 0, &table_bytes(model));
     }
 
     /// The drives are the first of the tables.
     pub fn write_drives(&self, gpu: &Gpu, drives: &[Drive]) {
-        if !drives.is_empty() {
-            write(gpu, &self.tables, 0, drives);
-        }
+        gpu.write(&self.tables, 0, drives);
     }
 
     pub fn load(&self, gpu: &Gpu, model: &Model, mut samples: impl Iterator<Item = Sample>) -> Result<()> {
-        write(gpu, &self.status, 0, &[Status { frame: u32::MAX, particle: u32::MAX }]);
+        gpu.write(&self.status, 0, &[Status { frame: u32::MAX, particle: u32::MAX }]);
         gpu.submit(|encoder| self.works.iter().for_each(|work| encoder.clear_buffer(work, 0, None)));
         for chunk in self.chunks() {
             let packed = samples.by_ref().take(chunk.len()).map(|sample| model.pack(sample));
             let (positions, motions): (Vec<_>, Vec<_>) = packed.unzip();
-            write(gpu, &self.positions, chunk.start, &positions);
-            write(gpu, &self.motions, chunk.start, &motions);
+            gpu.write(&self.positions, bytes::<Vec4>(chunk.start), &positions);
+            gpu.write(&self.motions, bytes::<Motion>(chunk.start), &motions);
             gpu.finish()?;
         }
         Ok(())
@@ -185,10 +183,6 @@ pub fn cursors(gpu: &Gpu, count: usize) -> Result<wgpu::Buffer> {
 
 fn table_bytes(model: &Model) -> Vec<u8> {
     model.tables().map(|table| table.bytes).concat()
-}
-
-fn write<T: Pod>(gpu: &Gpu, buffer: &wgpu::Buffer, first: usize, rows: &[T]) {
-    gpu.queue.write_buffer(buffer, bytes::<T>(first), bytemuck::cast_slice(rows));
 }
 
 fn window<'a, T>(buffer: &'a wgpu::Buffer, rows: &Range<usize>) -> wgpu::BufferBinding<'a> {

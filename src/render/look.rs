@@ -73,14 +73,19 @@ impl Look {
             look.particles.push(Style { ball_radius, ball_colour, mark: OWN, ..Style::default() });
         }
         for rope in &scene.ropes {
-            let mut turns = 0.0;
+            let (mut turns, length) = (0.0, rope.rest_length());
             for (index, body) in (0..rope.particle_count()).zip(&mut bodies) {
                 let mut style = match smooth {
                     true => smooth_style(rope, index, &body, point),
                     false => rope_style(rope, index, &body, beaded.then_some(point)),
                 };
+                let lay = LAY * f64::from(style.cord_radius).max(1e-9);
+                // A stub that is shorter than one turn is a bar or a log.
+                if length < lay {
+                    style.lay[0] = NO_STRANDS;
+                }
                 if let Some(segment) = body.segment.filter(|_| style.lay[0] != NO_STRANDS) {
-                    let more = segment.rest_length / (LAY * f64::from(style.cord_radius).max(1e-9));
+                    let more = segment.rest_length / lay;
                     (style.lay, turns) = ([turns as f32, more as f32, 0.0], (turns + more).fract());
                 }
                 look.particles.push(style);

@@ -69,9 +69,9 @@ fn a_ball_shades_the_floor_on_the_side_away_from_the_light() {
 
 #[test]
 fn a_rope_shows_its_strands_only_from_close_by() {
-    let mut scene = weightless();
-    scene.add(cord([-1.0, 0.0, 0.0], [1.0, 0.0, 0.0], 20).radius(0.005));
-    let grooves = |zoom| {
+    let grooves = |radius, zoom| {
+        let mut scene = weightless();
+        scene.add(cord([-1.0, 0.0, 0.0], [1.0, 0.0, 0.0], 20).radius(radius));
         let mut studio =
             Studio::new(&scene, Backend::Cpu, |it| (it.zoom, it.yaw, it.pitch) = (zoom, Some(0.0), Some(0.0)))?;
         let row = studio.pixel([0.0; 3])[1] as usize * SIZE[0] as usize;
@@ -80,8 +80,9 @@ fn a_rope_shows_its_strands_only_from_close_by() {
         let dark = 0.8 * reds.iter().copied().fold(0.0, f64::max);
         Some(reds.windows(2).filter(|pair| pair[0] >= dark && pair[1] < dark).count())
     };
-    let Some(far) = grooves(1.0) else { return };
-    assert!(far == 0 && (4..12).contains(&grooves(10.0).unwrap()), "{far} and {:?}", grooves(10.0));
+    let Some(far) = grooves(0.005, 1.0) else { return };
+    let (near, log) = (grooves(0.005, 10.0).unwrap(), grooves(0.25, 2.0).unwrap());
+    assert!(far == 0 && (4..12).contains(&near) && log == 0, "{far}, {near} and {log}");
 }
 
 #[test]
