@@ -35,7 +35,27 @@ impl Reals {
 #[derive(Clone, Copy, Default)]
 pub struct Vectors([Reals; 3]);
 
+fearless_simd::kernel!(
+    #[inline]
+    fn prefetch(_sse2: Sse2, line: &Reals) {
+        #[cfg(target_arch = "x86")]
+        use std::arch::x86 as arch;
+        #[cfg(target_arch = "x86_64")]
+        use std::arch::x86_64 as arch;
+        arch::_mm_prefetch::<{ arch::_MM_HINT_T1 }>(line.0.as_ptr().cast());
+    }
+);
+
 impl Vectors {
+    /// Starts them on their way from memory, where the instruction set can.
+    #[inline(always)]
+    pub fn prefetch<S: Simd>(&self, _simd: S) {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(sse2) = _simd.level().as_sse2() {
+            self.0.iter().for_each(|line| prefetch(sse2, line));
+        }
+    }
+
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> Vector<S> {
         Vector { x: self.0[0].load(simd), y: self.0[1].load(simd), z: self.0[2].load(simd) }

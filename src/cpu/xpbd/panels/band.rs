@@ -18,6 +18,8 @@ use crate::schedule::Sweep;
 pub const HALO: usize = 3;
 /// The rows that are under way at once.
 const RING: usize = 6;
+/// About the most packets that stay in the caches from one substep to the next: 2 MB.
+const CACHED: usize = 4000;
 /// In m: the reach of a tether that is not there. Its square is still an f32.
 const ENDLESS: f32 = 1e18;
 
@@ -199,14 +201,20 @@ impl Band {
         let [up, own, down] = [row.saturating_sub(1).max(first), row.min(last), (row + 1).min(last)];
         let (above, stitches, below) = (self.stitches(job, up), self.stitches(job, own), self.stitches(job, down));
         let packets = [&self.packets[self.span(own)], &self.packets[self.span(down)]];
-        let upper = &self.packets[self.span(up)];
+        let (upper, coming) = (&self.packets[self.span(up)], &self.packets[self.span((row + 2).min(last))]);
         self.ends[(row + 1) % 2].follow(simd, packets[1]);
         let rows = Rows { packets, ends: [&self.ends[row % 2], &self.ends[(row + 1) % 2]] };
         let [spans_above, spans] = of_ring(&mut self.spans, [row + RING - 1, row]);
         let [motions, pushes, next] = of_ring(&mut self.motions, [row + RING - 1, row, row + 1]);
         let above = Above { packets: upper, stitches: above, spans: spans_above, motions };
         let patches = if does.flex && row <= last { stitches } else { &self.limp };
-        forces::flex(simd, (&self.panel, job.params), (&rows, patches), above, spans, [pushes, next]);
+        let (constants, cloth) = ((&self.panel, job.params), (&rows, patches));
+        // The loop is too long for a processor to look ahead in. Asking for rows that are near anyway slows it by 13%.
+        if self.packets.len() > CACHED {
+            forces::flex(simd, constants, cloth, above, spans, [pushes, next], |packet| coming[packet].prefetch(simd));
+        } else {
+            forces::flex(simd, constants, cloth, above, spans, [pushes, next], |_| ());
+        }
         if does.blow && row < last {
             air::blow(simd, job, (&self.panel, row), &rows, [stitches, below], [pushes, next]);
         }

@@ -34,6 +34,13 @@ impl Packet {
         [whole + rest, to.velocity.load(simd) - self.velocity.load(simd)]
     }
 
+    #[inline(always)]
+    pub fn prefetch<S: Simd>(&self, simd: S) {
+        self.position.prefetch(simd);
+        self.remainder.prefetch(simd);
+        self.velocity.prefetch(simd);
+    }
+
     /// Becomes the packet after the last of a row.
     #[inline(always)]
     pub fn follow<S: Simd>(&mut self, simd: S, row: &[Self]) {
@@ -99,6 +106,7 @@ pub fn flex<S: Simd>(
     above: Above,
     spans: &mut [Spans],
     [pushes, below]: [&mut [Vectors]; 2],
+    meanwhile: impl Fn(usize),
 ) {
     let (width, zero, two) = (stitches.len(), Vector::zero(simd), Real::splat(simd, 2.0));
     let (h, fall) = (two.like(params.h), Vector::splat(simd, params.gravity * params.h * params.h));
@@ -109,6 +117,7 @@ pub fn flex<S: Simd>(
     // What the packets so far put on the one before this and on this one, and take from the one below this.
     let (mut on_last, mut on_this, mut off_lower, mut on_none) = (zero, zero, zero, zero);
     for (packet, stitches) in stitches.iter().enumerate() {
+        meanwhile(packet);
         let [own, beside, across, under] = rows.cell(packet);
         let [top, top_rate] = own.edge(simd, beside);
         spans[packet][0].store(top);
