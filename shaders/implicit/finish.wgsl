@@ -20,7 +20,7 @@ fn finish(index: u32, lane: u32) {
         found = together(found, inspect(system, node));
     }
     findings[lane] = found;
-    for (var half = CREW / 2u + params.zero; half > 0u; half /= 2u) {
+    for (var half = CREW / 2u + tables.zero[0]; half > 0u; half /= 2u) {
         workgroupBarrier();
         if lane < half {
             findings[lane] = together(findings[lane], findings[lane + half]);

@@ -138,7 +138,7 @@ fn add_line(system: System, node: u32, share: Share) {
     var force = pull.load.force * sign;
     var with_a = pull.load.stiffness * sign;
     var with_b = pull.load.stiffness * -sign;
-    for (var slot = line * SLOTS; slot < (line + 1u) * SLOTS + params.zero; slot++) {
+    for (var slot = line * SLOTS; slot < (line + 1u) * SLOTS + tables.zero[0]; slot++) {
         if contacts.touches[slot].key != NONE {
             let touch = contacts.touches[slot];
             let weight = dot(role.xy, vec2f(1.0 - touch.share, touch.share));
@@ -217,7 +217,7 @@ fn correct(system: System, lane: u32) {
 
 fn correct_touches(system: System, node: u32, trusted: f32) {
     let ends = ends_of(node);
-    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + params.zero; slot++) {
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + tables.zero[0]; slot++) {
         if contacts.touches[slot].key != NONE {
             let touch = contacts.touches[slot];
             let change = between(change_in(system, ends.x).xyz, change_in(system, ends.y).xyz, touch.share);

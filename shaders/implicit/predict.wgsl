@@ -5,7 +5,7 @@ fn steer(node: u32) {
     if cart.piece == NONE {
         return;
     }
-    for (var corners = params.zero; corners < MOST_CORNERS; corners++) {
+    for (var corners = tables.zero[0]; corners < MOST_CORNERS; corners++) {
         let under = tables.pieces[cart.piece];
         let speed = dot(cart.velocity, under.tangent);
         let corner = select(under.start, under.end, speed > 0.0);

@@ -38,7 +38,7 @@ fn nearest(solid: Solid, stick: Stick) -> Probe {
     if high.slope <= 0.0 {
         return high;
     }
-    for (var i = params.zero; i < HALVINGS; i++) {
+    for (var i = tables.zero[0]; i < HALVINGS; i++) {
         let middle = probe(solid, stick, direction, 0.5 * (low.share + high.share));
         if middle.slope < 0.0 {
             low = middle;
@@ -81,7 +81,7 @@ fn touch(node: u32) {
         kept[slot] = Grip(contacts.touches[node * SLOTS + slot].force, contacts.touches[node * SLOTS + slot].key);
         contacts.touches[node * SLOTS + slot].key = NONE;
     }
-    for (var index = params.zero; index < SOLID_COUNT; index++) {
+    for (var index = tables.zero[0]; index < SOLID_COUNT; index++) {
         touch_solid(node, index);
     }
     if PIECE_COUNT > 0u && beads[node].piece != NONE {
@@ -142,7 +142,7 @@ fn plane(key: u32, approach: Approach) -> Touch {
     var depth = 0.0;
     var closing = 0.0;
     var found: Probe;
-    for (var advances = params.zero; ; advances++) {
+    for (var advances = tables.zero[0]; ; advances++) {
         found = nearest(approach.solid, approach.stick + travel * time);
         closing = -dot(found.normal, travel[0] + travel[1] * found.share);
         depth = select(depth, max(approach.radius - found.distance, 0.0), advances == 0u);

@@ -104,7 +104,7 @@ fn gather(s: Solve) -> f32 {
 fn iterate(s: Solve, fastest: f32) -> bool {
     var held = true;
     // With a bound that it can see, a compiler unrolls this loop and takes seconds over it.
-    let most = MOST_ITERATIONS + params.zero;
+    let most = MOST_ITERATIONS + (s.linkage.rod_count & params.zero);
     for (var iterations = 0u; iterations <= most; iterations++) {
         var converged = true;
         held = true;

@@ -9,7 +9,7 @@ fn predicted(bead: u32) -> vec3f {
     let own = beads[bead];
     let cue = cue_of(own.cue);
     var acceleration = params.gravity + cue.value * inverse_mass(bead);
-    for (var index = params.zero; index < ATTRACTOR_COUNT; index++) {
+    for (var index = tables.zero[0]; index < ATTRACTOR_COUNT; index++) {
         let attractor = tables.attractors[index];
         let toward = rounded(attractor.position - position(bead)) + (attractor.position_remainder - own.remainder);
         let squared = dot(toward, toward) + attractor.softening * attractor.softening;
@@ -42,7 +42,7 @@ fn air_impulse(sail: Sail) -> vec3f {
     let second = apart(a, c);
     let middle = position(a) + shares.y * first + shares.z * second;
     var wind = air.velocity;
-    for (var index = params.zero; index < GUST_COUNT; index++) {
+    for (var index = tables.zero[0]; index < GUST_COUNT; index++) {
         let gust = tables.gusts[index];
         wind += gust.amplitude * sine_of_turns(dot(middle, gust.wave) + gust.phase - cue_of(gust.cue).value.x);
     }

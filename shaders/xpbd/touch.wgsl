@@ -25,7 +25,7 @@ fn touch(bead: u32) {
 fn touched(bead: u32, free: vec3f) -> vec3f {
     let own = beads[bead];
     var step = free;
-    for (var index = params.zero; index < SOLID_COUNT && inverse_mass(bead) > 0.0; index++) {
+    for (var index = tables.zero[0]; index < SOLID_COUNT && inverse_mass(bead) > 0.0; index++) {
         let solid = tables.solids[index];
         let cue = cue_of(solid.cue);
         let place = rounded(rounded(position(bead) - solid.center) - cue.value)
@@ -34,7 +34,7 @@ fn touched(bead: u32, free: vec3f) -> vec3f {
         var near = surface(solid, place);
         let radius = own.radius - max(own.radius - near.w, 0.0) * max(1.0 - params.h / EASING, 0.0);
         var left = motion;
-        for (var advance = params.zero; advance < ADVANCES; advance++) {
+        for (var advance = tables.zero[0]; advance < ADVANCES; advance++) {
             if near.w <= radius || radius - near.w <= dot(near.xyz, left) {
                 break;
             }

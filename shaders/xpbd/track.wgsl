@@ -17,7 +17,7 @@ fn roll(cart: u32) {
     let speed = length(beads[bead].velocity);
     let ahead = dot(beads[bead].velocity, tables.pieces[scratch.carts[cart].piece].tangent) > 0.0;
     let sign = select(-1.0, 1.0, ahead);
-    for (var corners = params.zero; corners < MOST_CORNERS; corners++) {
+    for (var corners = tables.zero[0]; corners < MOST_CORNERS; corners++) {
         let under = tables.pieces[scratch.carts[cart].piece];
         let corner = select(under.start, under.end, ahead);
         let rest = select(under.start_remainder, under.end_remainder, ahead);

@@ -34,6 +34,12 @@ impl Arrays {
         self.bytes.extend(bytemuck::cast_slice(rows));
         self.bytes.resize(self.size as usize, 0);
     }
+
+    /// For the bounds of loops that must not be unrolled. Given `params.zero` there, Mesa 22's software driver may
+    /// compile the shader again at every dispatch, and frees none of them.
+    pub fn add_zero(&mut self) {
+        self.add("zero", "u32", &[0u32]);
+    }
 }
 
 impl Gpu {

@@ -1,8 +1,12 @@
 //! What `bench` reports and writes. No test here depends on how long anything took.
 
 use std::fs;
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::Value;
+use sysinfo::{Pid, ProcessesToUpdate, System};
 use tautline::bench::Workload;
 use tautline::{Backend, Options, Scene};
 use tempfile::tempdir;
@@ -79,4 +83,38 @@ fn memory_is_within_its_budget_and_does_not_grow_in_a_run() {
             assert!(simulation.memory() == at_first && each <= most, "{name}: {each} bytes, {simulation:?}");
         }
     }
+}
+
+/// The driver's memory counts too, which `Simulation::memory` does not see.
+#[test]
+fn the_whole_process_does_not_grow_in_a_run_on_a_device() {
+    if machine::gpu().is_none() {
+        return;
+    }
+    let folder = tempdir().unwrap();
+    let rope = |from: &str, to: &str| {
+        format!(
+            "[[rope]]\nfrom = {from}\nto = {to}\nparticles = 12\nlinear_density = 0.2\nradius = 0.01\npin = [0, -1]\n"
+        )
+    };
+    let crossed = [rope("[-1, 0, 0]", "[1, 0, 0]"), rope("[0, 0.1, -1]", "[0, 0.1, 1]")].concat();
+    fs::write(folder.path().join("crossed.toml"), format!("[world]\nself_collision = true\n{crossed}")).unwrap();
+    for scene in ["crossed.toml", "heap --particles 64", "drape --particles 64", "double-pendulum"] {
+        let [short, long] = [0.05, 0.3].map(|duration| {
+            peak_memory(tautline(folder.path(), &format!("run {scene} --backend gpu --duration {duration}")))
+        });
+        assert!(long < short + 200_000_000, "{scene}: {short} bytes grew to {long}");
+    }
+}
+
+fn peak_memory(mut command: Command) -> u64 {
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+    let (id, mut system, mut peak) = (Pid::from_u32(child.id()), System::new(), 0);
+    while child.try_wait().unwrap().is_none() {
+        system.refresh_processes(ProcessesToUpdate::Some(&[id]), true);
+        peak = peak.max(system.process(id).map_or(0, |process| process.memory()));
+        sleep(Duration::from_millis(2));
+    }
+    assert!(child.wait().unwrap().success() && peak > 0, "{command:?}");
+    peak
 }

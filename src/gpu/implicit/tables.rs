@@ -157,6 +157,7 @@ impl Seating {
         tables.add("shares", "Share", &self.shares);
         tables.add("blocks", "Block", &self.blocks);
         tables.add("terms", "Term", &self.terms);
+        tables.add_zero();
         tables
     }
 }

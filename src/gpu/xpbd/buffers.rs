@@ -106,6 +106,7 @@ fn tables(model: &Model) -> Arrays {
     tables.add("starts", "vec3f", &crowd.starts);
     tables.add("branches", "Branch", &crowd.branches);
     tables.add("roots", "u32", crowd.roots.as_flattened());
+    tables.add_zero();
     tables
 }
 
