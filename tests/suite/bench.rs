@@ -109,7 +109,7 @@ fn the_whole_process_does_not_grow_in_a_run_on_a_device() {
 
 fn peak_memory(mut command: Command) -> u64 {
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();
-    let (id, mut system, mut peak) = (Pid::from_u32(child.id()), System::new(), 0);
+    let (id, mut system, mut peak) = (Pid::from_u32(child.id()), System::new().unwrap(), 0);
     while child.try_wait().unwrap().is_none() {
         system.refresh_processes(ProcessesToUpdate::Some(&[id]), true);
         peak = peak.max(system.process(id).map_or(0, |process| process.memory()));
