@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use crate::scene::{Body, Cloth, Form, Line, Scene, bounds};
 use crate::topology;
 use crate::weave::Crowd;
-use crate::weave::tuning::FASTEST_SWING;
+use crate::weave::tuning::{FASTEST_SWING, MOST_DAMPING};
 
 /// A substep stretches a constraint by its tension × h² over its particles' mass. This much is allowed: in a hanging
 /// cloth on average, in a rope or a rod, and in the threads next to a load that is tied on.
@@ -159,15 +159,23 @@ impl<'a> Needs<'a> {
         let rigid = ((SWING * spread / CLOTH_STRAIN).sqrt() / spacing).max(at_a_tie).max(struck);
 
         let following = |stiffness: f64| HEADROOM * (grain * stiffness / (mass * FASTEST_SWING)).sqrt();
+        let damping =
+            |stiffness: f64| HEADROOM * cloth.damping.unwrap_or(0.0) * grain * stiffness / (2.0 * MOST_DAMPING * mass);
         // A border's particles have half of the mass, and a corner's a quarter.
         let threads = match cloth.springs {
             Some(springs) => following(springs.meeting()).max(springs.decay() / (mass * MOST_DRAG)),
             None => cloth.stretching().map_or(f64::INFINITY, |stiffness| following(8.0 * stiffness)),
         };
-        let threads =
-            if cloth.tear_strain.is_some() || cloth.springs.is_some() { threads } else { threads.min(1.5 * rigid) };
-        let threads = if cloth.stretching().is_some() { threads } else { rigid };
-        let patches = following(64.0 * cloth.bending_stiffness / (spacing * spacing) + 8.0 * cloth.shear_stiffness);
+        let threads = match cloth.stretching() {
+            _ if cloth.springs.is_some() => threads,
+            Some(stiffness) if cloth.tear_strain.is_some() || threads <= 1.5 * rigid => {
+                threads.max(damping(8.0 * stiffness))
+            }
+            Some(_) => 1.5 * rigid,
+            None => rigid,
+        };
+        let of_patches = 64.0 * cloth.bending_stiffness / (spacing * spacing) + 8.0 * cloth.shear_stiffness;
+        let patches = following(of_patches).max(damping(of_patches));
         let air = self.scene.wind.map_or(0.0, |wind| wind.pressure() * (self.airspeed + self.impact) / density);
         let travel = 4.0 * self.impact.hypot((2.0 * self.pull * size).sqrt()) / spacing;
         threads.max(if cloth.springs.is_some() { 0.0 } else { patches }).max(air / MOST_DRAG).max(travel)

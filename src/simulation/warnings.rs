@@ -21,7 +21,7 @@ impl Simulation {
         let (scene, mut warnings) = (self.scene.thinned(9), Vec::new());
         let (given, needed) = (self.schedule.substeps, self.schedule.substeps_needed);
         if given < needed && scene.substeps.is_none() {
-            let harm = "so threads and ropes will stretch, and what is very stiff will be softer";
+            let harm = "so threads and ropes will stretch, and what is very stiff or damped will be less so";
             warnings
                 .push(format!("this scene needs {needed} substeps and gets {given}, {harm}; set `substeps` for more"));
         } else if given < needed {

@@ -122,6 +122,25 @@ fn damping_stills_a_bounce_at_its_own_rate() {
 }
 
 #[test]
+fn heavy_damping_is_not_cut_short_by_the_substeps() {
+    // Where damping outweighs inertia, a cloth creeps toward its rest by a factor of e in that time.
+    let panel = |cloth: Cloth| cloth.area_density(0.2).shear_stiffness(100.0).pin_within([0.0; 3], [0.0, 1.0, 0.0]);
+    let of_quads = meshed(3, false).rotated(glam::DQuat::from_rotation_x(-std::f64::consts::FRAC_PI_2));
+    let cloths = [
+        ("stretch", strip(2, 5).stretch_stiffness(100.0).shear_stiffness(0.0)),
+        ("shear", panel(Cloth::grid([0.0; 3], DVec3::X, DVec3::Y).particles(3, 3))),
+        ("shear of a mesh", panel(Cloth::mesh(&of_quads))),
+    ];
+    for (name, cloth) in cloths {
+        for mut simulation in on_each_backend(&only(cloth.damping(0.3))) {
+            let [early, middle, late] =
+                [0.1, 0.3, 0.5].map(|time| state_at(&mut simulation, time).positions().last().unwrap().y);
+            assert_near(0.2 / ((early - middle) / (middle - late)).ln(), 0.3, 0.015, (name, &simulation));
+        }
+    }
+}
+
+#[test]
 fn a_sliver_does_not_set_the_substeps_and_heavier_fabric_stands_stiffer() {
     let substeps = |mesh: &Mesh| {
         Simulation::new(&only(Cloth::mesh(mesh).area_density(0.2).pin(0)), Backend::Cpu).unwrap().substeps()

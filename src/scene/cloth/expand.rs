@@ -235,7 +235,7 @@ impl Cloth {
     pub(crate) fn lines(&self) -> impl Iterator<Item = Line> {
         let (stretching, course) = (self.stretching(), self.springs);
         let line = move |ends: [usize; 2], rest_length: f64, stiffness: Option<f64>| {
-            let damping = course.map_or(self.damping * stiffness.unwrap_or(0.0), |springs| springs.damping);
+            let damping = course.map_or(self.lag() * stiffness.unwrap_or(0.0), |springs| springs.damping);
             let law = Hooke { rest_length, stiffness: stiffness.unwrap_or(0.0), damping, pull_only: false };
             Line { ends, law, rigid: stiffness.is_none(), rope: None }
         };
@@ -270,7 +270,7 @@ impl Cloth {
                 shear: if cell > check::SMALLEST.powi(2) { self.shear_stiffness / (16.0 * cell) } else { 0.0 },
                 skew: a.distance_squared(b) - c.distance_squared(d),
                 diagonal_squared: a.distance_squared(b).midpoint(c.distance_squared(d)),
-                lag: self.damping,
+                lag: self.lag(),
             }
         };
         let patches = self.stencils_if(self.springs.is_none() && !self.as_springs).map(patch);

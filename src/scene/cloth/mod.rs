@@ -31,7 +31,8 @@ pub struct Cloth {
     stretch_stiffness: Option<f64>,
     pub(crate) shear_stiffness: f64,
     pub(crate) bending_stiffness: f64,
-    damping: f64,
+    /// The substeps follow one that is given. Without it they limit the default.
+    pub(crate) damping: Option<f64>,
     pub(crate) thickness: f64,
     pub(crate) friction: f64,
     pub(crate) tear_strain: Option<f64>,
@@ -85,7 +86,7 @@ impl Cloth {
             stretch_stiffness: None,
             shear_stiffness: 10.0,
             bending_stiffness: 1e-5,
-            damping: 0.005,
+            damping: None,
             thickness: 0.001,
             friction: 0.3,
             tear_strain: None,
@@ -145,9 +146,14 @@ impl Cloth {
     }
 
     /// Internal damping, in s: each elastic force gains this times its own rate of change. It leaves rest shapes and
-    /// rigid motion alone. The default is 0.005.
+    /// rigid motion alone, and costs substeps in proportion. The default costs none: it is as much as they hold, up to
+    /// 0.005.
     pub fn damping(self, damping: f64) -> Self {
-        Self { damping, ..self }
+        Self { damping: Some(damping), ..self }
+    }
+
+    fn lag(&self) -> f64 {
+        self.damping.unwrap_or(0.005)
     }
 
     /// In m. Layers stay this far apart, and half of it keeps the cloth off a collider. The default is 0.001.

@@ -26,7 +26,7 @@ impl Cloth {
         self.stretch_stiffness.map_or(Ok(()), |stiffness| check::positive("stretch_stiffness", stiffness, "N/m"))?;
         check::not_negative("shear_stiffness", self.shear_stiffness, "N/m")?;
         check::not_negative("bending_stiffness", self.bending_stiffness, "N·m")?;
-        check::not_negative("damping", self.damping, "s")?;
+        check::not_negative("damping", self.lag(), "s")?;
         check::not_negative("thickness", self.thickness, "m")?;
         check::not_negative("friction", self.friction, "parts of the normal force")?;
         self.tear_strain.map_or(Ok(()), |strain| check::positive("tear_strain", strain, "parts of a length"))?;
