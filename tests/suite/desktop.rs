@@ -132,6 +132,15 @@ impl Desktop {
         until(words, || self.title().contains(words).then_some(()));
     }
 
+    /// A title runs ahead of its picture, so this waits for two more titles. The run must be paused at speed ×1.
+    pub fn wait_for_picture(&self, words: &str) {
+        self.wait_for_title(words);
+        for (key, speed) in [("minus", "×0.5"), ("equal", "×1")] {
+            self.xdotool(&format!("key {key}"));
+            self.wait_for_title(&format!("speed {speed}"));
+        }
+    }
+
     /// The middles of the patches of a colour on the screen.
     pub fn see(&self, colour: fn([u8; 3]) -> bool) -> Vec<[f64; 2]> {
         let dump =

@@ -28,12 +28,12 @@ fn the_main_job_shows_a_rope_falling_on_a_sphere_and_obeys_keys_and_mouse() {
     assert_eq!(desktop.see(is_blue).len(), 1);
 
     desktop.xdotool("key space r");
-    desktop.wait_for_title("t = 0.000 s · paused");
+    desktop.wait_for_picture("t = 0.000 s · paused");
     let level = desktop.wait_for_beads("a level rope", |beads| beads.len() == 19 && sag(beads) < 0.03);
     assert!(level[9][1] < desktop.see(is_blue)[0][1] - 0.2, "the sphere waits below");
 
     desktop.xdotool("key --repeat 15 s");
-    desktop.wait_for_title("t = 0.250 s · paused");
+    desktop.wait_for_picture("t = 0.250 s · paused");
     let stepped = desktop
         .wait_for_beads("a rope that has dropped", |beads| beads.len() == 19 && beads[9][1] > level[9][1] + 0.03);
 
@@ -93,7 +93,7 @@ fn a_pendulum_is_posed_by_hand_and_a_bead_is_dragged_and_pinned() {
     desktop.xdotool("mousedown 1");
     desktop.move_to([level[12][0], level[12][1] - 0.1]);
     desktop.xdotool("key space");
-    desktop.wait_for_title("t = 2.");
+    until("two seconds", || ["t = 0.", "t = 1."].iter().all(|early| !desktop.title().contains(early)).then_some(()));
     desktop.wait_for_beads("a bead that is held up", |beads| beads.iter().any(|bead| bead[1] < level[12][1] - 0.07));
     assert!(desktop.see(is_pin).iter().any(|pin| (pin[0] - level[3][0]).hypot(pin[1] - level[3][1]) < 0.005));
 }
@@ -125,7 +125,7 @@ fn a_stroke_cuts_a_rope_and_a_collider_is_dragged() {
 fn the_backend_and_the_integrator_change_in_mid_run_and_the_reference_is_overlaid() {
     let Some(desktop) = Desktop::open("view rope-sphere --paused --backend gpu") else { return };
     desktop.xdotool("key --repeat 30 s");
-    desktop.wait_for_title("gpu · verlet · t = 0.500 s");
+    desktop.wait_for_picture("gpu · verlet · t = 0.500 s");
     let before = desktop.wait_for_beads("a fallen rope", |beads| beads.len() == 19 && sag(beads) > 0.05);
     desktop.xdotool("key b i");
     desktop.wait_for_title("cpu · midpoint · t = 0.500 s");
