@@ -40,7 +40,15 @@ const SCENES: &[(&str, &str)] = scenes![
     "curtain",
     "suspension",
     "catch",
-    "banner"
+    "banner",
+    "assignment",
+    "cs116b-cloth",
+    "games101-rope",
+    "mit-pendulum",
+    "mit-chain",
+    "mit-cloth",
+    "cs184-cloth",
+    "cse169-cloth",
 ];
 
 impl SceneFile {

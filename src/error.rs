@@ -26,10 +26,10 @@ pub enum Error {
          If WGPU_BACKEND or WGPU_ADAPTER_NAME is set, only the adapters that match it count"
     )]
     NoAdapter,
-    /// The device cannot hold the scene or the picture.
+    /// The device, or for `cpu` and `reference` the host, cannot hold the scene, its contacts or the picture.
     #[error("too large for this device: {0}")]
     TooLarge(String),
-    /// The device was lost, or it refused some work.
+    /// The device was lost or refused some work, or the host would start no threads.
     #[error("the device failed: {0}")]
     Device(String),
     /// A file could not be read or written.
@@ -142,7 +142,7 @@ impl std::error::Error for BlowUp {}
 pub struct RopeFault {
     /// The end of the frame in which it happened, in s.
     pub time: f64,
-    /// Its table and any name, such as ``rope.1 (`hoist`)``.
+    /// Its table and any name, such as ``rope.1 (`hoist`)``; or a rod's, such as `rod.0`.
     pub rope: String,
     /// A particle at the place where it happened.
     pub particle: usize,

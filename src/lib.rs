@@ -19,6 +19,9 @@
 //! assert!((middle.y + 1.5).abs() < 0.01, "it lies on top of the sphere");
 //! # Ok::<(), tautline::Error>(())
 //! ```
+//!
+//! What these pages show keeps working in later releases. Name the types of [`wgpu`] and [`glam`] through this crate's
+//! re-exports: their versions are part of the API, and change only with a major version.
 
 // A module uses only those in the groups above its own.
 mod error;
@@ -52,6 +55,7 @@ pub mod verify;
 
 pub mod bench;
 mod catalog;
+pub mod grade;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
@@ -62,6 +66,9 @@ struct Ropes;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/cloth.md")]
 struct Cloths;
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Embedding;
 #[cfg(test)]
 extern crate self as tautline;
 #[cfg(test)]
@@ -69,15 +76,15 @@ extern crate self as tautline;
 mod machine;
 
 pub use error::{BlowUp, Error, Invalid, Result, RopeFault};
-pub use gpu::Gpu;
-pub use io::{SceneFile, StagedFile, Trajectory};
+pub use gpu::{Gpu, Kernel};
+pub use io::{Checkpoint, SceneFile, StagedFile, Trajectory};
 pub use measure::Measures;
 pub use render::{Camera, Legend, Picture, Renderer};
 pub use scene::{
     Appearance, Attractor, Cloth, Collider, Fabric, Gauge, Handle, Integrator, Mesh, Part, Particle, Path, Point, Rod,
-    Rope, Scene, Spring, Springs, Track, Wind,
+    Rope, Scene, Spring, Springs, StepRules, Track, Wind,
 };
-pub use simulation::{Backend, Hand, Options, PinForce, Simulation, SpringReading, Target, Tension};
+pub use simulation::{Backend, Hand, Options, PinForce, PositionBuffer, Simulation, SpringReading, Target, Tension};
 pub use state::State;
 #[cfg(feature = "uom")]
 pub use uom;

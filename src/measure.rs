@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::error::{Invalid, Result};
-use crate::scene::{Body, Hooke, Scene, check};
+use crate::scene::{Body, Hooke, Line, Scene, check};
 use crate::state::State;
 
 /// Energy, momentum and contact in one state. Fixed particles carry no energy.
@@ -40,7 +40,8 @@ impl Measures {
         self.kinetic + self.gravitational + self.elastic
     }
 
-    pub(crate) fn of(scene: &Scene, state: &State) -> Result<Self> {
+    /// `xpbd_substep` is in s, if that solver made the state.
+    pub(crate) fn of(scene: &Scene, state: &State, xpbd_substep: Option<f64>) -> Result<Self> {
         same_size(scene, state)?;
         let mut sums = Self::default();
         let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
@@ -58,19 +59,26 @@ impl Measures {
                 sums.penetration = sums.penetration.max(body.radius - surface(now.position - center).0);
             }
         }
-        sums.add_lines(scene, state);
-        sums.add_cloths(scene, state);
+        // What a substep cannot follow gives way more than it is told to, and stores no more for that.
+        let inverse_masses =
+            Vec::from_iter(xpbd_substep.iter().flat_map(|_| scene.bodies()).map(|it| it.inverse_mass()));
+        let stored = |line: &Line, elongation: f64| {
+            let stiffest = xpbd_substep.map_or(f64::INFINITY, |h| line.stiffest(&inverse_masses, h));
+            Hooke { stiffness: line.law.stiffness.min(stiffest), ..line.law }.energy(elongation)
+        };
+        sums.add_lines(scene, state, stored);
+        sums.add_cloths(scene, state, stored);
         Ok(sums)
     }
 
-    fn add_cloths(&mut self, scene: &Scene, state: &State) {
+    fn add_cloths(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Line, f64) -> f64) {
         let mut count = 0.0;
         for (_, (cloth, line)) in scene.threads().enumerate().filter(|&(number, _)| !state.is_torn(number)) {
             let elongation =
                 state.positions[line.ends[0]].distance(state.positions[line.ends[1]]) - line.law.rest_length;
             // A mesh may have edges of no length at all.
             let strain = elongation.abs() / line.law.rest_length.max(0.1 * cloth.spacing());
-            self.elastic += line.law.energy(elongation);
+            self.elastic += stored(&line, elongation);
             count += 1.0;
             self.thread_stretch += (strain - self.thread_stretch) / count;
             self.worst_thread_stretch = self.worst_thread_stretch.max(strain);
@@ -81,7 +89,7 @@ impl Measures {
         self.elastic += patches.map(|patch| patch.energy(patch.particles.map(|it| state.positions[it]))).sum::<f64>();
     }
 
-    fn add_lines(&mut self, scene: &Scene, state: &State) {
+    fn add_lines(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Line, f64) -> f64) {
         let (windings, bends) = (scene.windings(state.time), scene.bends());
         // Each rope's gain in length and its rest length, and for the bends each line's rest length.
         let (mut lengths, mut rest_lengths) = (vec![[0.0; 2]; scene.ropes.len()], Vec::new());
@@ -90,7 +98,7 @@ impl Measures {
             let (rest_length, [a, b]) = (winding * line.law.rest_length, line.ends.map(|end| state.positions[end]));
             rest_lengths.extend((!bends.is_empty()).then_some(rest_length));
             let elongation = if state.is_intact(number) { a.distance(b) - rest_length } else { 0.0 };
-            self.elastic += line.law.energy(elongation) / winding;
+            self.elastic += stored(&line, elongation) / winding;
             let worst = if line.rigid && line.rope.is_none() { &mut self.rod_error } else { &mut self.stretch };
             *worst = worst.max(elongation.abs() / rest_length);
             if let Some(rope) = line.rope.filter(|_| line.rigid) {
@@ -114,9 +122,11 @@ impl Hooke {
 
 pub(crate) fn same_size(scene: &Scene, state: &State) -> Result<()> {
     let (given, needed) = (state.positions.len(), scene.particle_count());
-    if given == needed {
-        return Ok(());
-    }
-    let cause = format!("the state has {given} particles, and the scene has {needed}");
+    let (own, lines) = (state.memory.tensions.len(), scene.first_line(scene.ropes.len()));
+    let cause = match (given == needed, own == 0 || own == lines) {
+        (true, true) => return Ok(()),
+        (true, false) => format!("the state has {own} links, and the scene has {lines}"),
+        (false, _) => format!("the state has {given} particles, and the scene has {needed}"),
+    };
     Err(Invalid::new("", cause).hint("use a state that was read from this simulation").into())
 }

@@ -1,6 +1,6 @@
 //! What a simulation gives back.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use crate::scene::{Body, Hooke, Line, Scene};
 
@@ -14,7 +14,12 @@ pub struct State {
     /// The piece of track under each particle, as far as the last cart.
     pieces: Vec<Option<u32>>,
     pub(crate) memory: Memory,
+    /// If it is to be saved: each particle as an f32 backend holds it, which f64 cannot always tell.
+    pub(crate) parts: Option<Vec<Parts>>,
 }
+
+/// A position from some origin and then a velocity, each as a large part and a small one.
+pub(crate) type Parts = [Vec3; 4];
 
 /// All that the implicit solver carries from one substep to the next, besides positions and velocities. Of this,
 /// `xpbd` keeps only what has parted, and the explicit methods nothing.
@@ -77,11 +82,19 @@ pub(crate) struct Sample {
     pub velocity: DVec3,
     /// The piece of track that a cart is on. A position cannot tell where the track crosses itself.
     pub piece: Option<u32>,
+    /// What the position and the velocity were summed from.
+    pub parts: Option<Parts>,
+}
+
+impl Sample {
+    pub fn new(position: DVec3, velocity: DVec3, piece: Option<u32>) -> Self {
+        Self { position, velocity, piece, parts: None }
+    }
 }
 
 impl From<Body> for Sample {
     fn from(Body { position, velocity, piece, .. }: Body) -> Self {
-        Self { position, velocity, piece }
+        Self::new(position, velocity, piece)
     }
 }
 
@@ -127,6 +140,7 @@ impl State {
             velocities: Vec::with_capacity(capacity),
             pieces: Vec::new(),
             memory: Memory::default(),
+            parts: None,
         }
     }
 
@@ -178,6 +192,7 @@ impl State {
             self.pieces.resize(self.positions.len(), None);
             self.pieces.push(sample.piece);
         }
+        self.parts.iter_mut().for_each(|parts| parts.extend(sample.parts));
         self.positions.push(sample.position);
         self.velocities.push(sample.velocity);
     }
@@ -185,7 +200,12 @@ impl State {
     pub(crate) fn samples(&self) -> impl Iterator<Item = Sample> {
         let pieces = self.pieces.iter().copied().chain(std::iter::repeat(None));
         let all = self.positions.iter().zip(&self.velocities).zip(pieces);
-        all.map(|((&position, &velocity), piece)| Sample { position, velocity, piece })
+        let mut parts = self.parts.as_deref().unwrap_or_default().iter().copied();
+        all.map(move |((&position, &velocity), piece)| Sample { position, velocity, piece, parts: parts.next() })
+    }
+
+    pub(crate) fn has_parted(&self) -> bool {
+        !self.memory.torn.is_empty() || self.memory.tensions.contains(&None)
     }
 }
 

@@ -31,7 +31,8 @@ pub fn tiles(scene: &Scene, first: usize, capacity: usize) -> Vec<Run> {
 pub fn runs(scene: &Scene) -> impl Iterator<Item = Run> {
     let links = scene.spring_links().chain(scene.ropes_tie_links().map(|(_, link)| link));
     let cloths = scene.placed_cloths().map(|(first, cloth)| [first, first + cloth.particle_count().saturating_sub(1)]);
-    let ends = links.map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends)).chain(cloths);
+    let all = scene.rules.gathers().then(|| [0, scene.particle_count() - 1]);
+    let ends = links.map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends)).chain(cloths).chain(all);
     let mut spans: Vec<_> = ends.map(|[a, b]| (a.min(b), a.max(b))).collect();
     spans.sort_unstable();
     let (mut spans, mut strands) = (spans.into_iter().peekable(), scene.strands());

@@ -9,14 +9,19 @@ pub trait In<U, Si = f64> {
 }
 
 /// m
+#[derive(Debug)]
 pub enum Metres {}
 /// m/s
+#[derive(Debug)]
 pub enum MetresPerSecond {}
 /// kg
+#[derive(Debug)]
 pub enum Kilograms {}
 /// N/m
+#[derive(Debug)]
 pub enum NewtonsPerMetre {}
 /// N·s/m
+#[derive(Debug)]
 pub enum NewtonSecondsPerMetre {}
 
 impl<U> In<U> for f64 {

@@ -22,7 +22,7 @@ PEERS: dict[str, list[str | Path]] = {
     # Without Liftoff, Node goes straight to its optimising compiler.
     "jolt": ["node", "--no-liftoff", HERE / "jolt/jolt.js"],
     "pbd": [sys.executable, HERE / "peer_pbd.py"],
-    "rapier": [CACHE / "target/release/rapier-peer"],
+    "rapier": [CACHE / "target/release/examples/rapier-peer"],
     "mujoco": [sys.executable, HERE / "peer_mujoco.py"],
 }
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}

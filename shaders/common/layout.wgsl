@@ -120,6 +120,26 @@ struct Node {
     after: u32,
 }
 
+struct Bumper {
+    center: vec3f,
+    radius: f32,
+    center_remainder: vec3f,
+    kept: f32,
+    normal: vec3f,
+}
+
+struct Limit {
+    a: u32,
+    b: u32,
+    longest: f32,
+}
+
+struct Spot {
+    cell: vec3u,
+    next: u32,
+    moved: vec3f,
+}
+
 struct Work {
     acceleration: vec3f,
     stopped: u32,

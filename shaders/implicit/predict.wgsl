@@ -131,8 +131,9 @@ fn prepare_line(node: u32) {
     // A difference of squares keeps the digits that a difference of lengths would lose.
     let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
     let stretch = rounded(vec3f(length(span) - rest)).x;
+    let carried = select(course.carried, 0.0, material.rigid != 0u && beads[node].gait == FRESH);
     let elongation =
-        (stiffness * stretch - damping * (paid_out + course.carried * (lengthened - paid_out))) / (stiffness + damping);
+        (stiffness * stretch - damping * (paid_out + carried * (lengthened - paid_out))) / (stiffness + damping);
     let inertias = vec2f(attempts[seat(ends.x)].inertia, attempts[seat(ends.y)].inertia);
     let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
     let bending = material.bending_stiffness / max(rest, 1e-18);

@@ -48,9 +48,7 @@ fn settle() {
     // As bits, an infinity or a NaN is above any limit. Comparing floats would let a compiler assume them away.
     let speed_squared = bitcast<u32>(dot(me.velocity, me.velocity));
     if present && speed_squared > bitcast<u32>(params.speed_limit * params.speed_limit) {
-        if atomicMin(&status.frame, params.frame) >= params.frame {
-            atomicMin(&status.particle, (page.first_particle + slot) << 2u);
-        }
+        report(TOO_FAST);
     }
 }
 

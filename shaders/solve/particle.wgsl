@@ -5,11 +5,13 @@ struct Tables {
     attractors: array<Attractor, max(ATTRACTOR_COUNT, 1u)>,
     colliders: array<Node, max(NODE_COUNT, 1u)>,
     pieces: array<Piece, max(PIECE_COUNT, 1u)>,
+    bumpers: array<Bumper, max(BUMPER_COUNT, 1u)>,
     springs: array<SpringEnd, max(SPRING_COUNT, 1u)>,
     attachments: array<Attachment, max(ATTACHMENT_COUNT, 1u)>,
     linkages: array<Linkage, max(LINKAGE_COUNT, 1u)>,
     joints: array<u32, max(JOINT_COUNT, 1u)>,
     rods: array<Rod, max(ROD_COUNT, 1u)>,
+    limits: array<Limit, max(LIMIT_COUNT, 1u)>,
     tiles: array<Tile>,
 }
 
@@ -63,6 +65,13 @@ fn store() {
     if present {
         positions[slot] = vec4f(position, piece);
         motions[slot] = me;
+    }
+}
+
+// Tells the host that the run has gone wrong at this particle.
+fn report(cause: u32) {
+    if atomicMin(&status.frame, params.frame) >= params.frame {
+        atomicMin(&status.particle, ((page.first_particle + slot) << 2u) | cause);
     }
 }
 

@@ -1,4 +1,4 @@
-// Hooke springs with damping along their axes. The twin of src/cpu/springs.rs.
+// Sums the springs' forces. With hooke.wgsl, the twin of src/cpu/springs.rs.
 
 fn springs() {
     share();
@@ -23,18 +23,4 @@ struct Edge {
 fn segment_force(edge: Edge, segment: Rest) -> vec3f {
     let spring = SpringEnd(0u, segment.rest_length, segment.stiffness, segment.damping, 0u);
     return select(vec3f(), spring_force(edge, spring), segment.rest_length > 0.0);
-}
-
-// The pull on the near end. Coincident ends give a direction of zero, and so no force.
-fn spring_force(edge: Edge, spring: SpringEnd) -> vec3f {
-    let squared = max(dot(edge.span, edge.span), SHORTEST_SQUARED);
-    let inverse_length = inverseSqrt(squared);
-    let direction = edge.span * inverse_length;
-    let elongation = squared * inverse_length - spring.rest_length;
-    var tension = spring.stiffness * elongation;
-    if DAMPED {
-        tension += spring.damping * dot(edge.parting, direction);
-    }
-    let slack = spring.pull_only != 0u && (elongation <= 0.0 || tension < 0.0);
-    return direction * select(tension, 0.0, slack);
 }

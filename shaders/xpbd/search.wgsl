@@ -115,7 +115,7 @@ fn list_pair(facets: vec2u, edges: bool) {
     if first.body == second.body {
         thickness = min(thickness, KIN * at_first);
     } else if at_first < thickness {
-        recovery *= params.h / EASING;
+        recovery = params.h * min(thickness / EASING, EASING_SPEED);
     }
     let mean = 0.5 * (first.friction + second.friction);
     let friction = select(select(mean, second.friction, second.body == NONE), first.friction, first.body == NONE);

@@ -32,7 +32,8 @@ fn touched(bead: u32, free: vec3f) -> vec3f {
             + rounded(own.remainder - solid.center_remainder - cue.remainder);
         let motion = step - own.remainder - cue.change;
         var near = surface(solid, place);
-        let radius = own.radius - max(own.radius - near.w, 0.0) * max(1.0 - params.h / EASING, 0.0);
+        let inside = max(own.radius - near.w, 0.0);
+        let radius = own.radius - max(inside - params.h * min(inside / EASING, EASING_SPEED), 0.0);
         var left = motion;
         for (var advance = tables.zero[0]; advance < ADVANCES; advance++) {
             if near.w <= radius || radius - near.w <= dot(near.xyz, left) {

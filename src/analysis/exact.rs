@@ -18,6 +18,12 @@ pub struct Exact {
     path: Path,
 }
 
+impl std::fmt::Debug for Exact {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Exact").field("particle", &self.particle).finish_non_exhaustive()
+    }
+}
+
 impl Exact {
     /// The solution from the start of a simulation's scene, if it has one.
     pub fn of(simulation: &Simulation) -> Option<Self> {

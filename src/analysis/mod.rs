@@ -1,13 +1,17 @@
 //! What theory says about a scene, and when its motion has died out.
 
 mod exact;
+mod explanation;
 mod oscillator;
 mod pendulum;
 mod rest;
+mod stability;
 
 pub use exact::Exact;
+pub use explanation::{Explanation, Term};
 pub use oscillator::Oscillator;
 pub use rest::RestWatch;
+pub use stability::Stability;
 
 use crate::scene::{Body, Scene};
 
@@ -16,6 +20,7 @@ fn lone_body(scene: &Scene) -> Option<(usize, Body)> {
     if !scene.ropes.is_empty()
         || !scene.colliders.is_empty()
         || !scene.attractors.is_empty()
+        || scene.first_step_rule().is_some()
         || scene.paths().next().is_some()
     {
         return None;

@@ -72,7 +72,7 @@ impl RestWatch {
 fn released(simulation: &Simulation, still: &State) -> f64 {
     let (reference, stride) = simulation.an_instant_after(still);
     let moment = stride.h * f64::from(stride.substeps);
-    reference.points().iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max)
+    reference.points.iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max)
 }
 
 fn released_implicitly(simulation: &Simulation, mut still: State) -> f64 {

@@ -30,7 +30,7 @@ pub fn host_bandwidth() -> f64 {
 /// The bytes a second that a device reads and writes in a plain copy from one of its buffers to another.
 pub fn device_bandwidth(gpu: &Gpu) -> Result<f64> {
     let (size, usage) = (
-        gpu.device.limits().max_buffer_size.min(BYTES as u64),
+        gpu.device().limits().max_buffer_size.min(BYTES as u64),
         wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
     );
     let buffers = [gpu.buffer("copies", size, usage)?, gpu.buffer("copies", size, usage)?];

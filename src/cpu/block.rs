@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::links::Links;
 use super::packet::{Packet, Trial, Work};
 use super::slots::Arrangement;
+use super::step_rules::{self, Crowding};
 use super::track::Rail;
 use super::{contact, fields, integrate, rods, springs, track};
 use crate::model::Model;
@@ -26,6 +27,7 @@ pub struct Block {
     pub work: Vec<Work>,
     pub trials: Vec<Trial>,
     pub rails: Vec<Rail>,
+    crowding: Crowding,
 }
 
 /// Everything that the blocks share while they step.
@@ -35,6 +37,7 @@ pub struct Job<'a> {
     pub program: &'a Program,
     pub params: Params,
     pub drives: Vec<Drive>,
+    pub particles: usize,
     /// Whether a large block may share its passes out among threads.
     pub threaded: bool,
 }
@@ -59,6 +62,7 @@ impl Block {
             work: vec![Work::default(); if packets > CACHED_PACKETS { packets } else { 0 }],
             trials: Vec::new(),
             rails: Vec::new(),
+            crowding: Crowding::default(),
         }
     }
 
@@ -68,13 +72,13 @@ impl Block {
         self.trials.resize(if job.program.makes_trials() { count } else { 0 }, Trial::default());
         let mut stack = [Work::default(); CACHED_PACKETS];
         let work = if self.work.is_empty() { &mut stack[..count] } else { &mut self.work[..] };
-        let Self { links, packets, trials, rails, arrangement, .. } = self;
+        let Self { links, packets, trials, rails, arrangement, crowding, .. } = self;
         let mut span = Span { first: 0, links, packets, work, trials, rails };
         let threaded = job.threaded && count >= 2 * SHARED_PACKETS;
         let mut runaway = None;
         for first in (0..job.params.substeps).step_by(BATCH as usize) {
             let substeps = first..(first + BATCH).min(job.params.substeps);
-            if dispatch!(job.level, simd => batch(simd, &mut span, job, substeps, threaded)) {
+            if dispatch!(job.level, simd => batch(simd, &mut span, crowding, job, substeps, threaded)) {
                 let sound = |(packet, lane): (usize, usize)| {
                     span.packets[packet].velocity.get(lane).length() < job.params.speed_limit
                 };
@@ -86,20 +90,31 @@ impl Block {
     }
 
     pub fn memory(&self) -> usize {
-        let state = size_of_val(&self.packets[..]) + size_of_val(&self.rails[..]);
+        let state = size_of_val(&self.packets[..]) + size_of_val(&self.rails[..]) + self.crowding.memory();
         size_of::<Self>() + state + size_of_val(&self.work[..]) + size_of_val(&self.trials[..]) + self.links.memory()
     }
 }
 
 /// Returns whether any particle is past the speed limit.
 #[inline(always)]
-fn batch<S: Simd>(simd: S, span: &mut Span, job: &Job, substeps: std::ops::Range<u32>, threaded: bool) -> bool {
+fn batch<S: Simd>(
+    simd: S,
+    span: &mut Span,
+    crowding: &mut Crowding,
+    job: &Job,
+    substeps: std::ops::Range<u32>,
+    threaded: bool,
+) -> bool {
     let mut solver = rods::Solver::new(simd, job.params.h);
     let opening = std::iter::once((substeps.start, &job.program.opening));
     for (done, stages) in opening.chain(substeps.map(|done| (done, &job.program.substep))) {
         for pass in passes(stages) {
             match *pass {
                 [Stage::Rods(goal)] => solve_linkages(simd, &mut solver, span, goal),
+                [Stage::Repel { distance, share }] => {
+                    crowding.repel(span.packets, span.work, job.particles, [distance as f32, share as f32]);
+                }
+                [Stage::Limit] => crowding.limit(span.packets, span.work, job.particles, &job.model.limits),
                 _ if threaded => pass_on_threads(span, pass, job, done),
                 [Stage::Springs] => springs::springs(simd, span.packets, span.links, 0, span.work, job.model.damped),
                 _ => own_stages(simd, span, pass, job, done),
@@ -191,11 +206,15 @@ fn own_stages<S: Simd>(simd: S, span: &mut Span, stages: &[Stage], job: &Job, do
                 Stage::Roll => {
                     each!(me, work, rail in rails.iter_mut() => track::roll(simd, me, work, rail, &model.pieces, params))
                 }
+                Stage::Bump => each!(me, work => step_rules::bump(simd, me, work, &model.bumpers)),
+                Stage::Pace => each!(me, work => step_rules::pace(simd, me, work, params)),
                 Stage::Strike => each!(me, work => contact::strike(simd, me, work, &model.colliders)),
                 Stage::Contact => each!(me, work => contact::contact(simd, me, work, &model.colliders)),
                 Stage::Hold => each!(me, work => contact::hold(simd, me, work)),
                 Stage::Reveal => each!(me, work => integrate::reveal(simd, me, work, params)),
-                Stage::Springs | Stage::Rods(_) => unreachable!("a stage that gathers is a pass by itself"),
+                Stage::Springs | Stage::Rods(_) | Stage::Repel { .. } | Stage::Limit => {
+                    unreachable!("a stage that gathers is a pass by itself")
+                }
             }
         }
     }

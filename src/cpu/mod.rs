@@ -11,6 +11,7 @@ mod packet;
 mod rods;
 mod slots;
 mod springs;
+mod step_rules;
 #[cfg(test)]
 mod tests;
 mod track;
@@ -74,6 +75,7 @@ impl Cpu {
             program,
             params: Params::new(stride),
             drives: self.model.drives(stride.time),
+            particles: self.blocks.last().map_or(0, |block| block.arrangement.particles.end),
             threaded,
         };
         let advance = |block: &mut Block| block.advance(&job);
@@ -148,7 +150,7 @@ fn counted_threads(pool: Option<&rayon::ThreadPool>) -> String {
 /// Cuts the scene into blocks. Copies of linked particles lie across the lanes, if there are enough to fill them.
 fn arrangements(scene: &Scene) -> impl Iterator<Item = Arrangement> {
     let period = scene.particles.len().max(1);
-    let across = if scene.copies.count >= LANES { scene.loose_count() } else { 0 };
+    let across = if scene.copies.count >= LANES && !scene.rules.gathers() { scene.loose_count() } else { 0 };
     let size = (CACHED_PACKETS / period).max(1) * period * LANES;
     let copies = (0..across)
         .step_by(size)

@@ -20,7 +20,7 @@ fn after(frames: usize, scene: &Scene, level: Level) -> State {
 fn instruction_sets_give_the_same_bits_unless_one_cannot_fuse() {
     for file in SceneFile::catalog() {
         let mut scene = file.scene().unwrap().thinned(9);
-        if !scene.cloths.is_empty() {
+        if !scene.cloths.is_empty() && !scene.integrator.is_explicit() {
             // Only plain grids use the wide kernels.
             let Ok(small) = scene.resized(400) else { continue };
             scene = small.clone().set_self_collision(false).set_wind(crate::Wind::new([1.0; 3]).gusts(1.0)).clone();
@@ -32,7 +32,8 @@ fn instruction_sets_give_the_same_bits_unless_one_cannot_fuse() {
         let [widest, baseline] = [Level::new(), Level::baseline()].map(|level| after(5, &scene, level));
         let apart = widest.positions().iter().zip(baseline.positions()).map(|(a, b)| a.distance(*b));
         assert!(apart.fold(0.0, f64::max) < 1e-5, "{}", file.name());
-        let fuses = ["heavy-rope", "long-rope", "rope-field"].contains(&file.name()) || !scene.cloths.is_empty();
+        let fuses = ["heavy-rope", "long-rope", "rope-field"].contains(&file.name())
+            || scene.wind.is_some_and(|it| it.gusts > 0.0);
         assert!(fuses || after(50, &scene, Level::new()) == after(50, &scene, Level::baseline()), "{}", file.name());
     }
 }

@@ -13,8 +13,8 @@ pub const TRANSFER: u64 = 1 << 23;
 
 #[derive(Default)]
 pub struct Arrays {
-    pub fields: String,
-    pub size: u64,
+    fields: String,
+    size: u64,
     /// Empty if it is only scratch.
     pub bytes: Vec<u8>,
 }
@@ -27,6 +27,17 @@ impl Arrays {
         self.fields += &format!("    {name}: array<{kind}, {count}>,\n");
         self.size += (count * size_of::<T>()) as u64;
         offset
+    }
+
+    /// In bytes, with room for the array that `declared` adds.
+    pub fn size(&self) -> u64 {
+        self.size + 16
+    }
+
+    /// It ends in an array of no fixed length, so that in GLSL its fields are a block's own. Mesa would else take the
+    /// square of their lengths to link it.
+    pub fn declared(&self, name: &str) -> String {
+        format!("struct {name} {{\n{}    end: array<u32>,\n}}\n", self.fields)
     }
 
     pub fn add<T: Pod>(&mut self, name: &str, kind: &str, rows: &[T]) {
@@ -45,7 +56,7 @@ impl Arrays {
 impl Gpu {
     /// In bytes. WGSL counts a struct's bytes in 32 bits, and some compilers in 31.
     pub(super) fn largest_binding(&self) -> u64 {
-        self.device.limits().max_storage_buffer_binding_size.min(i32::MAX as u64)
+        self.device().limits().max_storage_buffer_binding_size.min(i32::MAX as u64)
     }
 
     pub(crate) fn check_binding(&self, label: &str, size: u64) -> Result<()> {
@@ -62,9 +73,9 @@ impl Gpu {
         self.buffer(label, size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST | more)
     }
 
-    pub(super) fn write<T: Pod>(&self, buffer: &wgpu::Buffer, offset: u64, rows: &[T]) {
+    pub(crate) fn write<T: Pod>(&self, buffer: &wgpu::Buffer, offset: u64, rows: &[T]) {
         if !rows.is_empty() {
-            self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(rows));
+            self.guarded(|_| self.queue().write_buffer(buffer, offset, bytemuck::cast_slice(rows)));
         }
     }
 

@@ -45,7 +45,7 @@ impl Buffers {
         let particles = scene.particle_count();
         let state = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
         let tables = [table_bytes(model), Table::new("", &plan.tiles_with_linkages(model)).bytes].concat();
-        let most = gpu.device.limits().max_storage_buffer_binding_size / 1_000_000;
+        let most = gpu.device().limits().max_storage_buffer_binding_size / 1_000_000;
         let needed = room_bytes.max(tables.len() as u64).div_ceil(1_000_000);
         if needed > most.max(1) {
             return Err(Error::TooLarge(format!("the scene's links need {needed} MB, and a binding holds {most} MB")));

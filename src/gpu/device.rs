@@ -11,10 +11,11 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Gpu {
     adapter: wgpu::Adapter,
-    pub(crate) device: wgpu::Device,
-    pub(crate) queue: wgpu::Queue,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
     /// The first error that the device reported. wgpu would otherwise panic on it.
     fault: Arc<OnceLock<String>>,
+    is_lent: bool,
 }
 
 pub(crate) type Mapping = oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>;
@@ -30,6 +31,39 @@ impl Gpu {
         let draws = |adapter: &wgpu::Adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface));
         let adapter = usable(instance).await.into_iter().find(draws).ok_or(Error::NoAdapter)?;
         Self::on(adapter).await
+    }
+
+    /// Borrows an application's own device, which needs WebGPU's default limits for compute shaders and no feature.
+    ///
+    /// Its handlers for errors and for loss stay the application's. Once it is lost, calls fail with
+    /// [`Error::Device`].
+    pub fn from_device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        let (own, usual) = (device.limits(), wgpu::Limits::default());
+        let limits = [
+            (
+                "max_storage_buffers_per_shader_stage",
+                own.max_storage_buffers_per_shader_stage,
+                usual.max_storage_buffers_per_shader_stage,
+            ),
+            (
+                "max_compute_invocations_per_workgroup",
+                own.max_compute_invocations_per_workgroup,
+                usual.max_compute_invocations_per_workgroup,
+            ),
+            ("max_compute_workgroup_size_x", own.max_compute_workgroup_size_x, usual.max_compute_workgroup_size_x),
+            (
+                "max_compute_workgroup_storage_size",
+                own.max_compute_workgroup_storage_size,
+                usual.max_compute_workgroup_storage_size,
+            ),
+        ];
+        if let Some((name, own, usual)) = limits.into_iter().find(|(_, own, usual)| own < usual) {
+            return Err(failed(format_args!(
+                "its {name} is {own}, and {usual} is needed; request it with `wgpu::Limits::default()`"
+            )));
+        }
+        let (adapter, device, queue) = (adapter.clone(), device.clone(), queue.clone());
+        Ok(Self { adapter, device, queue, fault: Arc::default(), is_lent: true })
     }
 
     /// The adapters that could run a simulation, the best first.
@@ -86,7 +120,7 @@ impl Gpu {
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, reason| _ = on_loss.set(format!("it was lost: {reason}")));
-        Ok(Self { adapter, device, queue, fault })
+        Ok(Self { adapter, device, queue, fault, is_lent: false })
     }
 
     /// Whether both are clones of one. wgpu's own equality can confuse the devices of two instances.
@@ -98,6 +132,27 @@ impl Gpu {
         self.fault.get().map_or(Ok(()), |fault| Err(failed(fault)))
     }
 
+    /// Makes calls whose errors `check` is to report. A lent device's handler is the application's, and may panic.
+    pub(crate) fn guarded<T>(&self, calls: impl FnOnce(&wgpu::Device) -> T) -> T {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes =
+            self.is_lent.then(|| [Internal, OutOfMemory, Validation].map(|it| self.device.push_error_scope(it)));
+        let result = calls(&self.device);
+        for error in scopes.into_iter().flatten().rev().filter_map(|scope| pollster::block_on(scope.pop())) {
+            _ = self.fault.set(error.to_string());
+        }
+        result
+    }
+
+    /// What `create` makes, unless the device's memory is full.
+    pub(crate) fn allocate<T>(&self, create: impl FnOnce(&wgpu::Device) -> T) -> Option<T> {
+        self.guarded(|device| {
+            let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+            let made = create(device);
+            pollster::block_on(scope.pop()).is_none().then_some(made)
+        })
+    }
+
     /// Creates a buffer, or says what would not fit.
     pub(crate) fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
         let (megabytes, largest) = (size.div_ceil(1_000_000), self.device.limits().max_buffer_size);
@@ -105,13 +160,9 @@ impl Gpu {
             let limit = largest / 1_000_000;
             return Err(Error::TooLarge(format!("the {label} need {megabytes} MB, and a buffer holds {limit} MB")));
         }
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
-        let buffer = self.device.create_buffer(&descriptor);
-        match pollster::block_on(scope.pop()) {
-            Some(_) => Err(Error::TooLarge(format!("the {label} need {megabytes} MB, and its memory is full"))),
-            None => Ok(buffer),
-        }
+        let full = || Error::TooLarge(format!("the {label} need {megabytes} MB, and its memory is full"));
+        self.allocate(|device| device.create_buffer(&descriptor)).ok_or_else(full)
     }
 
     /// Creates a buffer that holds `bytes`.
@@ -119,7 +170,7 @@ impl Gpu {
         // Bindings cannot be empty, and GL wants uniforms in whole vectors.
         let size = bytes.len().max(1).next_multiple_of(16) as u64;
         let buffer = self.buffer(label, size, usage | wgpu::BufferUsages::COPY_DST)?;
-        self.queue.write_buffer(&buffer, 0, bytes);
+        self.write(&buffer, 0, bytes);
         Ok(buffer)
     }
 
@@ -134,13 +185,22 @@ impl Gpu {
             wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
         };
         let entries: Vec<_> = (0..).zip(kinds).map(entry).collect();
-        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+        self.guarded(|it| {
+            it.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+        })
+    }
+
+    pub(crate) fn shader(&self, source: &str) -> wgpu::ShaderModule {
+        #[cfg(test)]
+        super::tests::SOURCES.with_borrow_mut(|sources| sources.push(source.into()));
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        self.guarded(|it| it.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("tautline"), source }))
     }
 
     pub(crate) fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
         let groups: Vec<_> = groups.iter().copied().map(Some).collect();
         let descriptor = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
-        self.device.create_pipeline_layout(&descriptor)
+        self.guarded(|device| device.create_pipeline_layout(&descriptor))
     }
 
     pub(crate) fn bind_buffers<'a>(
@@ -151,13 +211,15 @@ impl Gpu {
         let entry =
             |(binding, buffer)| wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(buffer) };
         let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+        self.guarded(|it| it.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries }))
     }
 
     pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> wgpu::SubmissionIndex {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        record(&mut encoder);
-        self.queue.submit([encoder.finish()])
+        self.guarded(|device| {
+            let mut encoder = device.create_command_encoder(&Default::default());
+            record(&mut encoder);
+            self.queue.submit([encoder.finish()])
+        })
     }
 
     pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
@@ -167,13 +229,13 @@ impl Gpu {
 
     /// Waits for everything that was submitted or written.
     pub(crate) fn finish(&self) -> Result<()> {
-        self.queue.submit([]);
+        self.guarded(|_| self.queue.submit([]));
         self.poll(wgpu::PollType::wait_indefinitely())
     }
 
     pub(crate) fn start_mapping(&self, buffer: &wgpu::Buffer) -> Mapping {
         let (sender, receiver) = oneshot::channel();
-        buffer.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result));
+        self.guarded(|_| buffer.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result)));
         receiver
     }
 
@@ -182,15 +244,15 @@ impl Gpu {
         let mapping = self.start_mapping(buffer);
         self.poll(wgpu::PollType::wait_indefinitely())?;
         mapping.await.map_err(failed)?.map_err(failed)?;
-        read_mapped(buffer, read)
+        self.read_mapped(buffer, read)
     }
-}
 
-/// Lends a mapped buffer's bytes to `read`, then unmaps it.
-pub(crate) fn read_mapped<T>(buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-    let result = read(&buffer.get_mapped_range(..).map_err(failed)?);
-    buffer.unmap();
-    Ok(result)
+    /// Lends a mapped buffer's bytes to `read`, then unmaps it.
+    pub(crate) fn read_mapped<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let result = read(&buffer.get_mapped_range(..).map_err(failed)?);
+        self.guarded(|_| buffer.unmap());
+        Ok(result)
+    }
 }
 
 pub(crate) fn failed(cause: impl fmt::Display) -> Error {

@@ -4,7 +4,7 @@ use super::Gpu;
 use super::buffers::{Buffers, CURSOR_STRIDE};
 use super::pages::Mode;
 use super::shader::Shader;
-use crate::schedule::{BATCH, Program, passes};
+use crate::schedule::{BATCH, Program};
 
 pub struct BoundPage {
     pub mode: Mode,
@@ -17,6 +17,8 @@ pub struct Kernels {
     /// Each is empty if the scene has no page of its mode.
     resident: Vec<wgpu::ComputePipeline>,
     staged: Vec<wgpu::ComputePipeline>,
+    /// How many of the staged ones open a batch.
+    opening: usize,
     batch: u32,
     tile_size: usize,
 }
@@ -31,12 +33,13 @@ impl Kernels {
                 Vec::new()
             }
         };
-        let staged_passes = passes(&program.opening).count() + passes(&program.substep).count();
+        let [opening, substep] = shader.calls.dispatches(program).map(|bodies| bodies.len());
         Self {
             program: program.clone(),
             resident: compile(Mode::Resident, vec!["run_batch".into()]),
-            staged: compile(Mode::Staged, (0..=staged_passes).map(|index| format!("pass_{index}")).collect()),
+            staged: compile(Mode::Staged, (0..=opening + substep).map(|index| format!("pass_{index}")).collect()),
             batch: if shader.resident_substeps > 0 { shader.resident_substeps } else { BATCH },
+            opening,
             tile_size,
         }
     }
@@ -58,7 +61,7 @@ impl Kernels {
         for first in (0..substeps).step_by(self.batch as usize) {
             dispatch(Mode::Resident, &self.resident, first);
             if let Some((settle, stages)) = self.staged.split_last() {
-                let (opening, substep) = stages.split_at(passes(&self.program.opening).count());
+                let (opening, substep) = stages.split_at(self.opening);
                 dispatch(Mode::Staged, opening, first);
                 (first..substeps.min(first + self.batch)).for_each(|done| dispatch(Mode::Staged, substep, done));
                 dispatch(Mode::Staged, std::slice::from_ref(settle), first);
@@ -73,11 +76,10 @@ pub fn pipelines(
     source: String,
     entries: &[String],
 ) -> Vec<wgpu::ComputePipeline> {
-    let source = wgpu::ShaderSource::Wgsl(source.into());
-    let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("solve"), source });
+    let module = gpu.shader(&source);
     let layout = gpu.pipeline_layout(bindings);
     let pipeline = |entry: &String| {
-        gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),
             layout: Some(&layout),
             module: &module,
@@ -90,5 +92,5 @@ pub fn pipelines(
             cache: None,
         })
     };
-    entries.iter().map(pipeline).collect()
+    gpu.guarded(|_| entries.iter().map(pipeline).collect())
 }

@@ -2,10 +2,13 @@
 
 mod arrays;
 mod buffers;
+mod calls;
 mod device;
 mod exposed;
 mod implicit;
 mod kernels;
+mod own_kernel;
+mod pacing;
 mod pages;
 mod shader;
 mod solver;
@@ -18,5 +21,6 @@ pub use device::Gpu;
 pub(crate) use exposed::{Column, Exposed};
 pub(crate) use implicit::Implicit;
 pub(crate) use kernels::pipelines;
+pub use own_kernel::Kernel;
 pub(crate) use solver::GpuSolver;
 pub(crate) use xpbd::Xpbd;

@@ -1,10 +1,12 @@
 //! Writes the WGSL for one scene: the kernels in `shaders/`, its constants, and calls to its stages in order.
 
+use super::Kernel;
+use super::calls::Calls;
 use super::pages::{LARGEST_TILE, Mode};
 use crate::model::Model;
 use crate::model::layout::*;
-use crate::scene::{MOST_CORNERS, Scene};
-use crate::schedule::{BATCH, FAILED_LENGTH, MOST_ITERATIONS, Program, Stage, passes};
+use crate::scene::{MOST_CORNERS, PLANE_GAP, Scene};
+use crate::schedule::{BATCH, Cause, FAILED_LENGTH, MOST_ITERATIONS, Program, Stage};
 use crate::topology;
 
 const KERNELS: &str = concat!(
@@ -17,7 +19,12 @@ const KERNELS: &str = concat!(
     include_str!("../../shaders/solve/rods.wgsl"),
     include_str!("../../shaders/solve/track.wgsl"),
     include_str!("../../shaders/solve/contact.wgsl"),
+    include_str!("../../shaders/solve/bump.wgsl"),
 );
+const HOOKE: &str = include_str!("../../shaders/solve/hooke.wgsl");
+const OWN_FORCE: &str = include_str!("../../shaders/kernel/force.wgsl");
+const OWN_STEP: &str = include_str!("../../shaders/kernel/step.wgsl");
+const CROWDING: &str = include_str!("../../shaders/solve/crowding.wgsl");
 const RESIDENT: &str = include_str!("../../shaders/solve/resident.wgsl");
 const STAGED: &str = include_str!("../../shaders/solve/staged.wgsl");
 
@@ -25,6 +32,8 @@ const STAGED: &str = include_str!("../../shaders/solve/staged.wgsl");
 pub const LOOP_BUDGET: usize = 60_000;
 /// The most nodes of the collider tree that one step is expected to come near.
 const MOST_NODES_VISITED: usize = 8192;
+/// The particles that one looks at in a search for close ones, in a heap of cloth.
+const USUAL_VISITS: usize = 200;
 /// The ends of this many rods also fit in the 32 bits of `SHAPE`.
 const MOST_RODS_IN_REGISTERS: usize = 4;
 
@@ -32,15 +41,18 @@ const MOST_RODS_IN_REGISTERS: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Shader {
     pub kernels: String,
+    pub calls: Calls,
     /// The substeps in one resident dispatch; zero if even one would loop too long, and everything must be staged.
     pub resident_substeps: u32,
-    /// The storage that linkages are solved in; zero if they all fit in registers.
+    /// The most turns of one invocation's loops in a substep.
+    pub turns: usize,
+    /// The storage that linkages are solved in, unless they all fit in registers; or that close particles are found in.
     pub room_bytes: u64,
     constants: String,
 }
 
 impl Shader {
-    pub fn new(scene: &Scene, model: &Model, program: &Program) -> Self {
+    pub fn new(scene: &Scene, model: &Model, program: &Program, kernel: Option<&Kernel>) -> Self {
         let costliest_linkage = topology::linkages(scene).iter().map(topology::Linkage::cost).max().unwrap_or(0);
         let loops = |stage: Stage| match stage {
             Stage::Springs => {
@@ -48,12 +60,17 @@ impl Shader {
             }
             Stage::Fields(_) => model.attractors.len(),
             Stage::Rods(_) => costliest_linkage * (MOST_ITERATIONS + 1),
+            Stage::Bump => model.bumpers.len(),
+            Stage::Repel { .. } => USUAL_VISITS,
+            Stage::Limit => model.colours.len(),
             Stage::Roll => MOST_CORNERS,
             Stage::Strike | Stage::Contact => model.colliders.len().min(MOST_NODES_VISITED),
-            _ => 0,
+            Stage::Kick(_) | Stage::Drift | Stage::Begin | Stage::Slope { .. } | Stage::Combine => 0,
+            Stage::Guide | Stage::Pace | Stage::Hold | Stage::Reveal => 0,
         };
         let loops_in_a_substep: usize = program.stages().map(|stage| loops(stage) + 2).sum();
-        let resident_substeps = ((LOOP_BUDGET / loops_in_a_substep) as u32).min(BATCH);
+        let resident_substeps =
+            if scene.rules.gathers() { 0 } else { ((LOOP_BUDGET / loops_in_a_substep) as u32).min(BATCH) };
 
         let shape = common_shape(model);
         let most = |of: fn(&Linkage) -> u32| model.linkages.iter().map(of).max().unwrap_or(1) as usize;
@@ -63,7 +80,12 @@ impl Shader {
         let shares = if stored { model.linkages.len() } else { 1 };
         let room_bytes = shares * (joints * size_of::<Joint>() + rods * size_of::<Bar>() + entries * size_of::<f32>());
         let room = if stored { "@group(0) @binding(8) var<storage, read_write>" } else { "var<private>" };
+        let buckets = (4 * scene.particle_count()).next_power_of_two();
         let counts = [
+            ("BUCKETS", if scene.rules.separation > 0.0 { buckets } else { 4 }),
+            ("MOST_VISITS", LOOP_BUDGET),
+            ("TOO_FAST", Cause::Speed as usize),
+            ("CROWDED", Cause::Crowded as usize),
             ("BATCH", resident_substeps as usize),
             ("NONE", NONE as usize),
             ("MOST_CORNERS", MOST_CORNERS),
@@ -78,7 +100,9 @@ impl Shader {
             ("MOST_ENTRIES", entries),
         ];
         let reals = [
+            ("CELL_SIZE", CELL_SIZE),
             ("CONVERGED", CONVERGED),
+            ("PLANE_GAP", PLANE_GAP as f32),
             ("FAILED_LENGTH", FAILED_LENGTH as f32),
             ("MISSED", MISSED),
             ("ROD_SLACK", ROD_SLACK),
@@ -92,16 +116,36 @@ impl Shader {
             .chain(reals.map(|(name, value)| format!("const {name} = {value:e}f;\n")))
             .chain(switches.map(|(name, on)| format!("const {name} = {on};\n")))
             .chain([format!("{room} room: Room;\n")]);
-        let room_bytes = if stored { room_bytes.next_multiple_of(16) as u64 } else { 0 };
-        Self { kernels: KERNELS.into(), resident_substeps, room_bytes, constants: constants.collect() }
+        let room_bytes = match (stored, scene.rules.separation > 0.0) {
+            (true, _) => room_bytes.next_multiple_of(16),
+            (_, true) => buckets * size_of::<u32>() + scene.particle_count() * size_of::<Spot>(),
+            _ => 0,
+        } as u64;
+        let (own_force, own_step) = kernel.map_or((false, false), |kernel| (kernel.has_force, kernel.has_step));
+        let kernels = [
+            KERNELS,
+            if own_force { OWN_FORCE } else { HOOKE },
+            if own_step { OWN_STEP } else { "" },
+            if scene.rules.gathers() { CROWDING } else { "" },
+            kernel.map_or("", |kernel| &kernel.source),
+        ];
+        let calls = Calls { colours: model.colours.clone(), own_step: own_step.then(|| program.clone()) };
+        Self {
+            kernels: kernels.concat(),
+            calls,
+            resident_substeps,
+            turns: loops_in_a_substep,
+            room_bytes,
+            constants: constants.collect(),
+        }
     }
 
     pub fn source(&self, mode: Mode, tile_size: usize, program: &Program) -> String {
         let (tile, frame, calls) = match mode {
-            Mode::Resident => (tile_size, RESIDENT, resident_calls(program)),
-            Mode::Staged => (LARGEST_TILE, STAGED, staged_entries(program)),
+            Mode::Resident => (tile_size, RESIDENT, self.calls.resident(program)),
+            Mode::Staged => (LARGEST_TILE, STAGED, self.calls.staged(program)),
         };
-        let (kernels, constants, trials) = (&self.kernels, &self.constants, program.makes_trials());
+        let (kernels, constants, trials) = (&self.kernels, &self.constants, self.calls.makes_trials(program));
         format!("{kernels}{frame}{constants}const TILE = {tile}u;\nconst MAKES_TRIALS = {trials};\n{calls}")
     }
 }
@@ -115,45 +159,6 @@ fn common_shape(model: &Model) -> Option<u32> {
     };
     let first = shape(model.linkages.first()?)?;
     model.linkages.iter().all(|linkage| shape(linkage) == Some(first)).then_some(first.0)
-}
-
-fn calls(stages: &[Stage]) -> String {
-    use Stage::*;
-    let call = |stage: &Stage| match *stage {
-        Kick(share) | Fields(share) => format!("{}({share:?}); ", stage.name()),
-        Slope { weight, reach } => format!("slope({weight:?}, {reach:?}); "),
-        Rods(_) => format!("rods({}); ", stage.name().to_uppercase()),
-        Springs | Drift | Begin | Combine | Guide | Roll | Strike | Contact | Hold | Reveal => {
-            format!("{}(); ", stage.name())
-        }
-    };
-    stages.iter().map(call).collect()
-}
-
-fn resident_calls(program: &Program) -> String {
-    format!("fn opening() {{ {} }}\nfn substep() {{ {} }}\n", calls(&program.opening), calls(&program.substep))
-}
-
-/// An entry point `pass_N` for each pass of the opening and of a substep, and one more that settles.
-fn staged_entries(program: &Program) -> String {
-    let body = |pass: &[Stage]| {
-        // A pass may not store what other invocations are reading or writing.
-        let stores = match pass {
-            [Stage::Rods(_)] => "",
-            [Stage::Springs] => "store_work();",
-            _ => "store_work(); store();",
-        };
-        calls(pass) + stores
-    };
-    let bodies = passes(&program.opening).chain(passes(&program.substep)).map(body);
-    let entry = |(index, body)| {
-        let parameters = "@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) invocation: u32";
-        format!(
-            "@compute @workgroup_size(TILE) fn pass_{index}({parameters}) {{ \
-             begin_pass(workgroup.x, invocation); {body} }}\n"
-        )
-    };
-    bodies.chain(["settle(); store();".into()]).enumerate().map(entry).collect()
 }
 
 #[cfg(test)]
@@ -177,8 +182,9 @@ mod tests {
             let mut scene = file.scene().unwrap().thinned(2).settled().unwrap();
             for &integrator in Integrator::ALL {
                 let Ok(Schedule { program, .. }) = Schedule::new(scene.set_integrator(integrator)) else { continue };
-                for mode in [Mode::Resident, Mode::Staged].into_iter().filter(|_| !program.substep.is_empty()) {
-                    let source = Shader::new(&scene, &Model::new(&scene), &program).source(mode, 64, &program);
+                let modes = [Mode::Resident, Mode::Staged].into_iter().skip(scene.rules.gathers().into());
+                for mode in modes.filter(|_| !program.substep.is_empty()) {
+                    let source = Shader::new(&scene, &Model::new(&scene), &program, None).source(mode, 64, &program);
                     let module = naga::front::wgsl::parse_str(&source);
                     let module = module.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
                     let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);

@@ -5,16 +5,15 @@ use super::kernels::{BoundPage, Kernels};
 use super::pages::Plan;
 use super::shader::Shader;
 use super::watch::Watch;
-use super::{Column, Exposed, Gpu};
-use crate::error::Result;
+use super::{Column, Exposed, Gpu, Kernel, pacing};
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::model::layout::{Motion, Params};
 use crate::scene::Scene;
 use crate::schedule::{Program, Runaway, Stride};
 use crate::state::{Sample, State};
 
-/// Particle-substeps in one submission. Drivers reset a GPU that is busy for about 2 s, and this takes a slow
-/// one half a second.
+/// Particle-substeps in one submission.
 const WORK_IN_A_SUBMISSION: usize = 1 << 29;
 
 pub struct GpuSolver {
@@ -25,25 +24,29 @@ pub struct GpuSolver {
     shader: Shader,
     kernels: Kernels,
     watch: Watch,
-    substeps_in_a_submission: u32,
+    pub(super) substeps_in_a_submission: u32,
 }
 
 impl GpuSolver {
-    pub fn new(gpu: Gpu, scene: &Scene, program: &Program) -> Result<Self> {
+    pub fn new(gpu: Gpu, scene: &Scene, program: &Program, kernel: Option<&Kernel>) -> Result<Self> {
         let model = Model::new(scene);
-        let shader = Shader::new(scene, &model, program);
-        let plan = Plan::new(scene, &gpu.device.limits(), shader.resident_substeps > 0)?;
+        let shader = Shader::new(scene, &model, program, kernel);
+        let plan = Plan::new(scene, &gpu.device().limits(), shader.resident_substeps > 0)?;
+        if scene.rules.gathers() && plan.pages.len() > 1 {
+            return Err(Error::TooLarge("a course's rules need all particles in one dispatch".into()));
+        }
         let mut buffers = Buffers::new(&gpu, scene, &model, &plan, shader.room_bytes)?;
         let mut pages = Vec::new();
         for page in &plan.pages {
-            let bind_group = buffers.bind(&gpu, page, program.makes_trials())?;
+            let bind_group = buffers.bind(&gpu, page, shader.calls.makes_trials(program))?;
             pages.push(BoundPage { mode: page.mode, bind_group, workgroups: page.tiles.len() as u32 });
         }
         let kernels = Kernels::new(&gpu, &shader, plan.tile_size, program, &pages);
         gpu.check()?;
         Ok(Self {
             watch: Watch::new(&gpu)?,
-            substeps_in_a_submission: ((WORK_IN_A_SUBMISSION / scene.particle_count()) as u32).clamp(1, MOST_SUBSTEPS),
+            substeps_in_a_submission: pacing::substeps(WORK_IN_A_SUBMISSION, scene.particle_count(), shader.turns)
+                .min(MOST_SUBSTEPS),
             gpu,
             model,
             buffers,
@@ -60,7 +63,7 @@ impl GpuSolver {
         for done in (0..stride.substeps).step_by(self.substeps_in_a_submission as usize) {
             let substeps = self.substeps_in_a_submission.min(stride.substeps - done);
             let params = Params::new(&Stride { substeps, ..*stride });
-            self.gpu.queue.write_buffer(&self.buffers.params, 0, bytemuck::bytes_of(&params));
+            self.gpu.write(&self.buffers.params, 0, bytemuck::bytes_of(&params));
             self.buffers.write_drives(&self.gpu, &self.model.drives(stride.time + f64::from(done) * stride.h));
             self.watch.submit(&self.gpu, &self.buffers.status, |encoder| {
                 self.kernels.record(&mut encoder.begin_compute_pass(&Default::default()), &self.pages, substeps);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Gpu;
-use super::device::{Mapping, failed, read_mapped};
+use super::device::{Mapping, failed};
 use crate::error::Result;
 use crate::model::layout::Status;
 use crate::schedule::Runaway;
@@ -34,7 +34,7 @@ impl Watch {
     ) -> Result<()> {
         gpu.poll(wgpu::PollType::Poll)?;
         if let Some(Ok(Some(mapped))) = self.pending.as_mut().map(Mapping::try_recv) {
-            self.receive(mapped)?;
+            self.receive(gpu, mapped)?;
         }
         let submission = gpu.submit(|encoder| {
             record(encoder);
@@ -61,13 +61,13 @@ impl Watch {
     async fn wait(&mut self, gpu: &Gpu) -> Result<()> {
         let Some(mapping) = self.pending.take() else { return Ok(()) };
         gpu.poll(wgpu::PollType::wait_indefinitely())?;
-        self.receive(mapping.await.map_err(failed)?)
+        self.receive(gpu, mapping.await.map_err(failed)?)
     }
 
-    fn receive(&mut self, mapped: Result<(), wgpu::BufferAsyncError>) -> Result<()> {
+    fn receive(&mut self, gpu: &Gpu, mapped: Result<(), wgpu::BufferAsyncError>) -> Result<()> {
         self.pending = None;
         mapped.map_err(failed)?;
-        let status: Status = read_mapped(&self.copy, bytemuck::pod_read_unaligned)?;
+        let status: Status = gpu.read_mapped(&self.copy, bytemuck::pod_read_unaligned)?;
         let runaway = Runaway::unpack(status.frame.into(), status.particle);
         self.runaway = (status.frame != u32::MAX).then_some(runaway);
         Ok(())

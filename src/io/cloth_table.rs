@@ -2,6 +2,7 @@
 
 use std::path::Path as FilePath;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::mesh_keys::MeshKeys;
@@ -12,52 +13,87 @@ use crate::scene::{Cloth, Fabric, Springs};
 
 const SHAPES: &str = "a cloth has `corner`, `u`, `v` and `particles`; or else `mesh`";
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ from = [-1, 1.9, -1], to = [1, 2.1, 1] }")]
 struct RegionTable {
+    /// One corner, in m.
     from: Vector,
+    /// The opposite corner, in m.
     to: Vector,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ structural = 500, shear = 500, flexion = 100 }")]
 struct SpringsTable {
+    /// N/m between neighbours.
     structural: Option<f64>,
+    /// N/m across each cell.
     shear: Option<f64>,
+    /// N/m between second neighbours.
     flexion: Option<f64>,
+    /// N·s/m along each spring.
     damping: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ClothTable {
+    /// Lets springs, rods and ties name its particles.
     pub name: Option<String>,
+    /// m.
     corner: Option<Vector>,
+    /// One edge, in m.
     u: Option<Vector>,
+    /// The other edge, in m.
     v: Option<Vector>,
+    /// How many there are along `u` and `v`.
     particles: Option<Vec<usize>>,
+    /// m: how far out of its plane a grid's particle may start.
+    jitter: Option<f64>,
+    /// An OBJ file of faces.
     mesh: Option<String>,
+    /// m for each of the mesh file's units. Default 1.
     scale: Option<f64>,
+    /// `z` stands up a mesh that was made with z pointing up.
+    #[schemars(default, schema_with = "super::schema::axes")]
     up: Option<String>,
+    /// Degrees about x, then y, then z.
     rotation: Option<Vector>,
+    /// m: where the mesh file's origin goes.
     position: Option<Vector>,
+    /// Sets density, shear, bending and friction.
+    #[schemars(default, schema_with = "super::schema::fabrics")]
     fabric: Option<String>,
+    /// kg/m².
     area_density: Option<f64>,
+    /// kg for each particle.
     particle_mass: Option<f64>,
+    /// N/m. By default threads do not stretch.
     stretch_stiffness: Option<f64>,
+    /// N/m. Default 10.
     shear_stiffness: Option<f64>,
+    /// N·m. Default 1e-5.
     bending_stiffness: Option<f64>,
+    /// s: each elastic force gains this times its own rate of change.
     damping: Option<f64>,
+    /// A course's springs, in place of the stiffnesses and the damping.
     springs: Option<SpringsTable>,
+    /// m. Default 0.001.
     thickness: Option<f64>,
+    /// Coulomb's μ against cloths and ropes. Default 0.3.
     friction: Option<f64>,
+    /// A thread parts when it is longer by this share.
     tear_strain: Option<f64>,
+    /// Particles that never move. A negative index counts from the end.
     #[serde(default)]
     pin: Vec<i64>,
+    /// Boxes whose particles are pinned.
     #[serde(default)]
     pin_within: Vec<RegionTable>,
+    /// Particles that are pinned, each following a path.
     #[serde(default, rename = "move")]
     moves: Vec<MoveTable>,
+    /// Red, green and blue, as in "#ffb03b".
     #[serde(alias = "color")]
     colour: Option<Colour>,
 }
@@ -95,6 +131,7 @@ impl ClothTable {
             .with(self.bending_stiffness, Cloth::bending_stiffness)
             .with(self.damping, Cloth::damping)
             .with(self.springs.map(springs), Cloth::springs)
+            .with(self.jitter, Cloth::jitter)
             .with(self.thickness, Cloth::thickness)
             .with(self.friction, Cloth::friction)
             .with(self.colour.map(|it| it.0), Cloth::colour)

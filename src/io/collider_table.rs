@@ -2,6 +2,7 @@
 
 use std::path::Path as FilePath;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::mesh_keys::MeshKeys;
@@ -11,7 +12,7 @@ use crate::error::{Invalid, choose};
 use crate::scene::Collider;
 
 /// Each shape, and the keys that describe it.
-const SHAPES: [(&str, &[&str]); 5] = [
+pub const SHAPES: [(&str, &[&str]); 5] = [
     ("sphere", &["center", "radius"]),
     ("plane", &["point", "normal"]),
     ("capsule", &["from", "to", "radius"]),
@@ -19,26 +20,47 @@ const SHAPES: [(&str, &[&str]); 5] = [
     ("mesh", &["mesh", "scale", "up", "rotation", "position"]),
 ];
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ColliderTable {
+    /// Decides which other keys it has.
+    #[schemars(schema_with = "super::schema::shapes")]
     shape: String,
+    /// m, of a sphere or a box.
     center: Option<Vector>,
+    /// m, of a sphere or a capsule.
     radius: Option<f64>,
+    /// m, on a plane.
     point: Option<Vector>,
+    /// Points from a plane into the open.
     normal: Option<Vector>,
+    /// m: one end of a capsule.
     from: Option<Vector>,
+    /// m: its other end.
     to: Option<Vector>,
+    /// m: a box's whole edges.
     size: Option<Vector>,
+    /// Degrees about x, then y, then z.
     rotation: Option<Vector>,
+    /// An OBJ file of faces.
     mesh: Option<String>,
+    /// m for each of the mesh file's units. Default 1.
     scale: Option<f64>,
+    /// `z` stands up a mesh that was made with z pointing up.
+    #[schemars(default, schema_with = "super::schema::axes")]
     up: Option<String>,
+    /// m: where the mesh file's origin goes.
     position: Option<Vector>,
+    /// Coulomb's μ. Default 0.3.
     friction: Option<f64>,
+    /// A course's friction: the share of a step that is lost where it meets the surface.
+    step_friction: Option<f64>,
+    /// Whether a particle stops dead where it strikes.
     #[serde(default)]
     sticky: bool,
+    /// Keyframes of time, x, y and z, in s and m: offsets from where it starts.
     path: Option<Vec<Row<4>>>,
+    /// Red, green and blue, as in "#ffb03b".
     #[serde(alias = "color")]
     colour: Option<Colour>,
 }
@@ -67,6 +89,8 @@ impl ColliderTable {
             return Err(Invalid::new(stray, format!("is not a key of a {shape}")).hint(hint));
         }
         not_both(("sticky", &self.sticky.then_some(())), ("friction", &self.friction))?;
+        not_both(("sticky", &self.sticky.then_some(())), ("step_friction", &self.step_friction))?;
+        not_both(("friction", &self.friction), ("step_friction", &self.step_friction))?;
         let vector = |key: &str| needed(key, vectors.iter().find(|(name, _)| *name == key).and_then(|it| it.1), &hint);
         let radius = || needed("radius", self.radius, &hint);
         let collider = match shape {
@@ -79,6 +103,7 @@ impl ColliderTable {
         };
         Ok(collider
             .with(self.friction, Collider::friction)
+            .with(self.step_friction, Collider::step_friction)
             .with(self.colour.map(|it| it.0), Collider::colour)
             .when(self.sticky, Collider::sticky)
             .with(self.path.as_deref().map(path), Collider::path))

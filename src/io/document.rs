@@ -1,5 +1,6 @@
 //! A whole scene file: its tables, turned into a scene.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cloth_table::ClothTable;
@@ -13,23 +14,41 @@ use crate::scene::{Handle, Names, Part, Scene, Track};
 
 const VERSION: i64 = 1;
 
-#[derive(Default, Deserialize)]
+/// SI units, with y up.
+#[derive(Default, Deserialize, JsonSchema)]
+#[schemars(title = "Tautline scene")]
 #[serde(default, deny_unknown_fields)]
 pub struct Document {
+    /// The format's version: 1.
     #[serde(rename = "version")]
     _version: Option<i64>,
+    /// How long, and by which method.
     run: RunTable,
+    /// What acts on everything.
     world: WorldTable,
+    /// How it is drawn.
     view: ViewTable,
+    /// Rules that a course applies once in each substep.
+    step: StepTable,
+    /// The air. Without it there is a vacuum.
     wind: Option<WindTable>,
+    /// Copies every particle, with its springs and rods.
     repeat: Option<CopiesTable>,
+    /// Point masses.
     pub particle: Vec<ParticleTable>,
+    /// Weightless springs.
     pub spring: Vec<SpringTable>,
+    /// Massless rigid rods.
     pub rod: Vec<RodTable>,
+    /// Points that pull every particle.
     attractor: Vec<AttractorTable>,
+    /// Polylines that carts ride.
     track: Vec<TrackTable>,
+    /// Ropes and nets.
     rope: Vec<RopeTable>,
+    /// Grids and meshes of cloth.
     cloth: Vec<ClothTable>,
+    /// Solids that nothing pushes back.
     collider: Vec<ColliderTable>,
 }
 
@@ -48,6 +67,7 @@ impl Document {
         let mut scene = Scene::new();
         self.run.apply(&mut scene).map_err(|invalid| invalid.within("run"))?;
         self.world.apply(&mut scene);
+        scene.rules = self.step.build();
         scene.appearance = self.view.build()?;
         scene.wind = self.wind.as_ref().map(WindTable::build);
         self.repeat.iter().for_each(|repeat| repeat.apply(&mut scene));

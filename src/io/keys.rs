@@ -1,5 +1,6 @@
 //! Dotted keys such as `rope.0.pin`: finding one in a file's text, and setting one in its parsed form.
 
+use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
 use toml::{Spanned, Table, Value};
 
@@ -33,6 +34,11 @@ pub fn locate(text: &str, key: &str) -> (Option<usize>, bool) {
 
 /// Sets a key to a value written as in TOML. Text needs no quotes, and an empty value removes the key.
 pub fn set(root: &mut Value, key: &str, value: &str) -> Result<(), Invalid> {
+    /// As deep as the TOML parser lets a file nest.
+    const DEEPEST: usize = 80;
+    if key.split('.').count() > DEEPEST {
+        return Err(Invalid::new("", format!("a key has more than {DEEPEST} parts, which is the limit")));
+    }
     let mut slot = root;
     let mut parts = key.split('.').peekable();
     while let Some(part) = parts.next() {
@@ -59,4 +65,13 @@ pub fn set(root: &mut Value, key: &str, value: &str) -> Result<(), Invalid> {
     }
     *slot = value.parse().unwrap_or_else(|_| value.into());
     Ok(())
+}
+
+/// The key at which serde stopped.
+pub fn dotted(path: &serde_path_to_error::Path) -> String {
+    let part = |segment: &Segment| match segment {
+        Segment::Seq { index } => index.to_string(),
+        other => other.to_string(),
+    };
+    path.iter().map(part).collect::<Vec<_>>().join(".")
 }

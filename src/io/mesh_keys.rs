@@ -7,6 +7,8 @@ use super::tables::{Built, Optionally, Vector, rotation};
 use crate::error::choose;
 use crate::scene::{Mesh, check};
 
+pub const UP_AXES: [&str; 2] = ["y", "z"];
+
 pub struct MeshKeys<'a> {
     pub scale: Option<f64>,
     pub up: Option<&'a str>,
@@ -25,7 +27,7 @@ impl MeshKeys<'_> {
         self.scale.map_or(Ok(()), |scale| check::positive("scale", scale, "m for each of the file's units"))?;
         self.rotation.map_or(Ok(()), |angles| check::vector("rotation", angles.into(), "degrees"))?;
         self.position.map_or(Ok(()), |position| check::vector("position", position.into(), "m"))?;
-        let up = choose(self.up.unwrap_or("y"), &["y", "z"], |axis| axis).map_err(|unknown| unknown.within("up"))?;
+        let up = choose(self.up.unwrap_or("y"), &UP_AXES, |axis| axis).map_err(|unknown| unknown.within("up"))?;
         Ok(obj::read_mesh(path)
             .map_err(|invalid| invalid.within("mesh"))?
             .with(self.scale, Mesh::scaled)

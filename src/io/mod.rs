@@ -1,20 +1,24 @@
 //! Files in and out.
 
+mod checkpoint;
 mod cloth_table;
 mod collider_table;
+mod cs184;
 mod document;
+mod export;
 mod keys;
 mod mesh_keys;
 mod obj;
 mod placement;
 mod rope_table;
 mod scene_file;
+mod schema;
 mod staged_file;
 mod tables;
-mod text;
-mod trajectory;
+pub(crate) mod text;
 mod view_table;
 
+pub use checkpoint::Checkpoint;
+pub use export::Trajectory;
 pub use scene_file::SceneFile;
 pub use staged_file::StagedFile;
-pub use trajectory::Trajectory;

@@ -2,7 +2,7 @@
 //!
 //! The OBJ crates renumber vertices, and do not say on which line a file is wrong.
 
-use std::io::{self, Write};
+use std::io::Read;
 use std::path::Path;
 
 use glam::DVec3;
@@ -10,7 +10,7 @@ use glam::DVec3;
 use super::tables::Built;
 use super::text;
 use crate::error::{Invalid, Result};
-use crate::scene::Mesh;
+use crate::scene::{Mesh, check};
 
 #[derive(Default)]
 pub struct Drawing {
@@ -27,7 +27,38 @@ impl Mesh {
     }
 }
 
+/// Counts a large file's triangles as it streams by, so that one with too many is refused before it takes any memory.
+fn check_triangles(path: &Path) -> Built<()> {
+    // A triangle takes two bytes at the least.
+    let is_large =
+        |about: std::fs::Metadata| (2 * check::MAX_TRIANGLES as u64..=text::LARGEST_FILE).contains(&about.len());
+    let Some(file) = path.metadata().is_ok_and(is_large).then(|| std::fs::File::open(path).ok()).flatten() else {
+        return Ok(());
+    };
+    // The zeros are UTF-16's.
+    let bytes = std::io::BufReader::new(file).bytes().map_while(std::io::Result::ok).filter(|&byte| byte != 0);
+    let (mut triangles, mut words, mut is_face, mut previous) = (0, 0, false, b'\n');
+    for byte in bytes {
+        match byte {
+            b'\n' | b'\r' => words = 0,
+            _ if previous.is_ascii_whitespace() && !byte.is_ascii_whitespace() => {
+                (is_face, words) =
+                    (if words == 0 { byte.eq_ignore_ascii_case(&b'f') } else { is_face && byte != b'#' }, words + 1);
+                triangles += usize::from(is_face && words > 3);
+                if triangles > check::MAX_TRIANGLES {
+                    break;
+                }
+            }
+            _ => {}
+        }
+        previous = byte;
+    }
+    check::triangles("", triangles)
+        .map_err(|invalid| Invalid { cause: format!("{} {}", path.display(), invalid.cause), ..invalid })
+}
+
 pub fn read_mesh(path: &Path) -> Built<Mesh> {
+    check_triangles(path)?;
     let (drawing, rows) = read(path, Wanted::Faces)?;
     if rows.is_empty() {
         let hint = if drawing.lines.is_empty() {
@@ -143,11 +174,4 @@ impl Drawing {
 
 fn shortened(word: &str) -> String {
     word.chars().filter(|letter| !letter.is_control()).take(30).collect()
-}
-
-/// With digits enough to read back exactly.
-pub fn write(out: &mut dyn Write, vertices: &[DVec3], faces: &[[usize; 3]], lines: &[[usize; 2]]) -> io::Result<()> {
-    vertices.iter().try_for_each(|DVec3 { x, y, z }| writeln!(out, "v {x:?} {y:?} {z:?}"))?;
-    faces.iter().try_for_each(|[a, b, c]| writeln!(out, "f {} {} {}", a + 1, b + 1, c + 1))?;
-    lines.iter().try_for_each(|[a, b]| writeln!(out, "l {} {}", a + 1, b + 1))
 }

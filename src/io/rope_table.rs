@@ -3,6 +3,7 @@
 use std::path::Path as FilePath;
 
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::obj;
@@ -11,63 +12,103 @@ use super::view_table::Colour;
 use crate::error::Invalid;
 use crate::scene::{Names, Point, Rope, check};
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ corner = [0, 0, 0], u = [2, 0, 0], v = [0, 0, 2], knots = [9, 9] }")]
 struct NetTable {
+    /// m.
     corner: Vector,
+    /// One edge, in m.
     u: Vector,
+    /// The other edge, in m.
     v: Vector,
+    /// How many there are along `u` and `v`.
     knots: [usize; 2],
+    /// Segments from knot to knot. Default 1.
     links: Option<usize>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ count = 10, offset = [0, 0, 0.1] }")]
 struct RepeatTable {
+    /// Ropes in all.
     count: usize,
+    /// m from each to the next.
     offset: Vector,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct RopeTable {
+    /// Lets springs, rods and ties name its particles.
     pub name: Option<String>,
+    /// The name of a particle, in place of `from`.
     tie_start: Option<String>,
+    /// The name of a particle, in place of `to`.
     tie_end: Option<String>,
+    /// m: where it starts.
     from: Option<Vector>,
+    /// m: where it ends.
     to: Option<Vector>,
+    /// How many, evenly spaced.
     particles: Option<usize>,
+    /// m: one particle at each.
     points: Option<Vec<Vector>>,
+    /// kg for each particle.
     particle_mass: Option<f64>,
+    /// kg/m.
     linear_density: Option<f64>,
+    /// kg added to the first particle.
     start_mass: Option<f64>,
+    /// kg added to the last particle.
     end_mass: Option<f64>,
+    /// N/m for each segment. With no stiffness it does not stretch.
     spring_stiffness: Option<f64>,
+    /// EA, in N.
     axial_stiffness: Option<f64>,
+    /// N·s/m along each segment.
     damping: Option<f64>,
+    /// m. Default 0.005.
     radius: Option<f64>,
+    /// Particles that never move. A negative index counts from the end.
     #[serde(default)]
     pin: Vec<i64>,
+    /// Whether every knot on the border of a `net` is pinned.
     #[serde(default)]
     pin_border: bool,
+    /// Copies side by side.
     repeat: Option<RepeatTable>,
+    /// m: it starts as a hanging curve this long.
     length: Option<f64>,
+    /// The direction in which it hangs, in place of gravity's.
     sag_toward: Option<Vector>,
+    /// Whether the last of `points` is joined to the first.
     closed: Option<bool>,
+    /// Each joins some of `points` in turn.
     lines: Option<Vec<Vec<usize>>>,
+    /// A flat net.
     net: Option<NetTable>,
+    /// An OBJ file of lines.
     mesh: Option<String>,
+    /// m for each of the mesh file's units. Default 1.
     scale: Option<f64>,
+    /// EI, in N·m².
     bending_stiffness: Option<f64>,
+    /// N·m²·s.
     bending_damping: Option<f64>,
+    /// N: a segment parts at this tension.
     breaking_force: Option<f64>,
+    /// Coulomb's μ against ropes. Default 0.3.
     friction: Option<f64>,
+    /// Ends whose direction is held too.
     #[serde(default)]
     clamp: Vec<i64>,
+    /// Keyframes of time and whole rest length, in s and m.
     #[serde(default)]
     winch: Vec<Row<2>>,
+    /// Particles that are pinned, each following a path.
     #[serde(default, rename = "move")]
     moves: Vec<MoveTable>,
+    /// Red, green and blue, as in "#ffb03b".
     #[serde(alias = "color")]
     colour: Option<Colour>,
 }

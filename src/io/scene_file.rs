@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_path_to_error::Segment;
-
 use super::document::Document;
-use super::{keys, text};
+use super::{cs184, keys, text};
 use crate::error::{Invalid, Result, suggest};
 use crate::scene::Scene;
 use crate::schedule::Schedule;
 
-/// The TOML text of a scene, and any settings that override it.
+/// The text of a scene, and any settings that override it. It is TOML, or else JSON as Berkeley's CS184 writes it.
 #[derive(Clone, Debug)]
 pub struct SceneFile {
     name: String,
@@ -66,17 +64,21 @@ impl SceneFile {
     }
 
     fn table(&self) -> Result<toml::Value> {
-        let table: toml::Table = self.text.parse().map_err(|error: toml::de::Error| {
+        let table = if cs184::is_json(&self.text) { cs184::table(&self.name, &self.text)? } else { self.toml()? };
+        let mut table = toml::Value::Table(table);
+        let changed = self.overrides.iter().try_for_each(|(key, value)| keys::set(&mut table, key, value));
+        Ok(changed.map(|()| table).map_err(|invalid| self.locate(invalid))?)
+    }
+
+    fn toml(&self) -> Result<toml::Table, Invalid> {
+        self.text.parse().map_err(|error: toml::de::Error| {
             let offset = error.span().map(|span| span.start);
             let line = offset.and_then(|offset| self.text.lines().nth(keys::line_and_column(&self.text, offset).0 - 1));
             let quoted: String = line.unwrap_or_default().trim().chars().filter(|c| !c.is_control()).take(60).collect();
             let hint =
                 "a scene file is TOML: write numbers as in `radius = 0.5`, text in quotes, and headings as in [[rope]]";
             Invalid::new("", format!("{}, in `{quoted}`", error.message().trim_end())).at(self.place(offset)).hint(hint)
-        })?;
-        let mut table = toml::Value::Table(table);
-        let changed = self.overrides.iter().try_for_each(|(key, value)| keys::set(&mut table, key, value));
-        Ok(changed.map(|()| table).map_err(|invalid| self.locate(invalid))?)
+        })
     }
 
     fn build(&self, table: toml::Value) -> Result<Scene, Invalid> {
@@ -107,14 +109,10 @@ impl SceneFile {
 
 /// Turns serde's words into a cause and a hint for someone who is editing a scene.
 fn explain(error: serde_path_to_error::Error<toml::de::Error>) -> Invalid {
-    let part = |segment: &Segment| match segment {
-        Segment::Seq { index } => index.to_string(),
-        other => other.to_string(),
-    };
-    let key = error.path().iter().map(part).collect::<Vec<_>>().join(".");
+    let key = keys::dotted(error.path());
     let message = error.inner().message();
     if let Some(table) =
-        ["run", "world", "view", "wind", "repeat"].into_iter().find(|table| key == format!("{table}.0"))
+        ["run", "world", "view", "wind", "step", "repeat"].into_iter().find(|table| key == format!("{table}.0"))
     {
         return Invalid::new(table, "there is only one").hint(format!("write the heading with one bracket: [{table}]"));
     }

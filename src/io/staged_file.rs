@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::error::{Error, Invalid, Result};
 
@@ -15,6 +15,19 @@ pub struct StagedFile {
     /// The path with any symbolic link followed, so that the link survives.
     target: PathBuf,
     writer: BufWriter<NamedTempFile>,
+}
+
+/// One that is whole and waits for its place, without keeping one of the process's few open files.
+pub(crate) struct Closed {
+    path: PathBuf,
+    target: PathBuf,
+    staged: TempPath,
+}
+
+impl Closed {
+    pub fn commit(self) -> Result<()> {
+        self.staged.persist(&self.target).map_err(|error| Error::file(&self.path, error.error))
+    }
 }
 
 impl StagedFile {
@@ -40,12 +53,24 @@ impl StagedFile {
         Ok(Self { path: path.into(), target, writer: BufWriter::with_capacity(1 << 16, file) })
     }
 
+    /// The path, as it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.target.parent().unwrap_or(&self.target)
+    }
+
     /// Puts the file in its place.
-    pub fn commit(mut self) -> Result<()> {
+    pub fn commit(self) -> Result<()> {
+        self.close()?.commit()
+    }
+
+    pub(crate) fn close(mut self) -> Result<Closed> {
         self.sync()?;
-        let fail = |error| Error::file(&self.path, error);
-        let file = self.writer.into_inner().map_err(|error| fail(error.into_error()))?;
-        file.persist(&self.target).map(drop).map_err(|error| fail(error.error))
+        let file = self.writer.into_inner().map_err(|error| Error::file(&self.path, error.into_error()))?;
+        Ok(Closed { path: self.path, target: self.target, staged: file.into_temp_path() })
     }
 
     /// Writes with `content`, and names the file in any error.
@@ -75,6 +100,7 @@ impl StagedFile {
     }
 
     /// Finds a file's format by the ending of its name, in any letter case, among pairs of an ending and a format.
+    #[doc(hidden)]
     pub fn format<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T> {
         let ending = path.extension().unwrap_or_default();
         let found = formats.iter().find(|(name, _)| ending.eq_ignore_ascii_case(name));

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use glam::{DQuat, DVec3, EulerRot};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
 use super::view_table::Colour;
 use crate::error::Invalid;
 use crate::scene::{
-    Attractor, Handle, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, Track, Wind,
+    Attractor, Handle, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, StepRules, Track, Wind,
 };
 
 pub type Built<T> = Result<T, Invalid>;
@@ -31,6 +32,7 @@ impl<P: Part> Optionally for P {}
 impl Optionally for Wind {}
 impl Optionally for Mesh {}
 impl Optionally for Springs {}
+impl Optionally for StepRules {}
 
 /// Refuses two keys that say the same thing.
 pub fn not_both<A, B>((first, a): (&str, &Option<A>), (second, b): (&str, &Option<B>)) -> Built<()> {
@@ -46,7 +48,7 @@ pub fn needed<T>(key: &str, value: Option<T>, hint: &str) -> Built<T> {
 }
 
 /// A list of exactly so many numbers: a winch's keyframe, a vector, or a path's keyframe.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Row<const COUNT: usize>(pub [f64; COUNT]);
 
 pub type Vector = Row<3>;
@@ -91,20 +93,28 @@ pub fn rotation(degrees: Vector) -> DQuat {
     DQuat::from_euler(EulerRot::ZYX, z, y, x)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ pin = 0, path = [[2, 1, 0, 0]] }")]
 pub struct MoveTable {
+    /// The particle's index.
     pub pin: i64,
+    /// Keyframes of time, x, y and z, in s and m: offsets from where it starts.
     pub path: Vec<Row<4>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct RunTable {
+    /// s. Default 10.
     duration: Option<f64>,
+    /// Frames a second. Default 60.
     fps: Option<f64>,
+    /// Default `auto`.
+    #[schemars(default, schema_with = "super::schema::integrators")]
     integrator: Option<String>,
+    /// Substeps in a frame. By default they follow from the scene's physics.
     substeps: Option<u32>,
+    /// Repeats or refines the parts to about this many particles.
     pub particles: Option<usize>,
 }
 
@@ -120,11 +130,14 @@ impl RunTable {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct WorldTable {
+    /// m/s², with y up. Default 9.81 downward.
     gravity: Option<Vector>,
+    /// 1/s: each particle feels −drag·mass·velocity. Default 0.
     drag: Option<f64>,
+    /// Whether ropes and cloths collide with themselves and each other.
     #[serde(default)]
     self_collision: bool,
 }
@@ -137,16 +150,47 @@ impl WorldTable {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct StepTable {
+    /// The percentage of its velocity that a particle loses in a substep, before the forces act.
+    loss_percent: Option<f64>,
+    /// What the velocity is multiplied by in a substep, after the forces have acted.
+    multiplier: Option<f64>,
+    /// Each substep shortens springs to at most this strain, such as 0.1.
+    stretch_limit: Option<f64>,
+    /// m: particles that are closer are eased apart.
+    separation: Option<f64>,
+}
+
+impl StepTable {
+    pub fn build(&self) -> StepRules {
+        StepRules::new()
+            .with(self.loss_percent, StepRules::loss_percent)
+            .with(self.multiplier, StepRules::multiplier)
+            .with(self.stretch_limit, StepRules::stretch_limit)
+            .with(self.separation, StepRules::separation)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct WindTable {
+    /// m/s.
     velocity: Option<Vector>,
+    /// kg/m³. Default 1.2.
     air_density: Option<f64>,
+    /// Default 1.
     drag_coefficient: Option<f64>,
+    /// For cloth. By default the drag coefficient.
     lift_coefficient: Option<f64>,
+    /// For air that runs along cloth. Default 0.02.
     skin_coefficient: Option<f64>,
+    /// m/s: the root mean square of their speed.
     gusts: Option<f64>,
+    /// m: the length of the largest gust. Default 4.
     gust_size: Option<f64>,
+    /// Chooses the gusts.
     seed: Option<u64>,
 }
 
@@ -163,11 +207,14 @@ impl WindTable {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct CopiesTable {
+    /// Copies in all.
     count: usize,
+    /// m from each to the next.
     offset: Option<Vector>,
+    /// Degrees from each to the next, about z.
     #[serde(default)]
     turn: f64,
 }
@@ -182,28 +229,41 @@ fn or_zero(vector: Option<Vector>) -> DVec3 {
     vector.map_or(DVec3::ZERO, Into::into)
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ force = [0, 1, 0], frequency = 0.5 }")]
 struct DriveTable {
+    /// N.
     force: Vector,
+    /// Hz.
     frequency: f64,
+    /// Degrees.
     #[serde(default)]
     phase: f64,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ParticleTable {
+    /// m. Needed unless a link places it or it is a cart.
     pub position: Option<Vector>,
+    /// What springs, rods and ties call it.
     pub name: Option<String>,
+    /// m/s.
     velocity: Option<Vector>,
+    /// kg. Default 1.
     mass: Option<f64>,
+    /// m: how far its centre stays from a collider.
     radius: Option<f64>,
+    /// Whether it never moves.
     #[serde(default)]
     fixed: bool,
+    /// The name of the track that it rides.
     track: Option<String>,
+    /// A force of force·sin(2π·frequency·t + phase).
     drive: Option<DriveTable>,
+    /// Keyframes of time, x, y and z, in s and m: offsets from where it starts.
     path: Option<Vec<Row<4>>>,
+    /// Red, green and blue, as in "#ffb03b".
     #[serde(alias = "color")]
     colour: Option<Colour>,
 }
@@ -232,17 +292,25 @@ fn ends(between: &[String], names: &Names) -> Built<[Point; 2]> {
     Ok([find(a)?, find(b)?])
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct SpringTable {
+    /// Two names. A particle of a rope or a cloth is `cord[0]`.
     between: Vec<String>,
+    /// N/m.
     stiffness: f64,
+    /// m. By default the starting distance.
     rest_length: Option<f64>,
+    /// N·s/m along its axis.
     damping: Option<f64>,
+    /// Instead of `damping`: 1 is critical.
     damping_ratio: Option<f64>,
+    /// Whether it goes slack instead of pushing.
     #[serde(default)]
     pull_only: bool,
+    /// m past its rest position at which its second particle starts.
     pub stretch: Option<f64>,
+    /// m/s along gravity with which its second particle starts.
     pub push: Option<f64>,
 }
 
@@ -258,12 +326,16 @@ impl SpringTable {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct RodTable {
+    /// Two names.
     between: Vec<String>,
+    /// m. By default the starting distance.
     length: Option<f64>,
+    /// Degrees from hanging at which its second particle starts.
     pub angle: Option<f64>,
+    /// m/s along its arc with which its second particle starts.
     pub push: Option<f64>,
 }
 
@@ -274,11 +346,14 @@ impl RodTable {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct AttractorTable {
+    /// m.
     position: Vector,
+    /// m³/s²: the acceleration is strength/r².
     strength: f64,
+    /// m: keeps the pull finite close by.
     softening: Option<f64>,
 }
 
@@ -288,12 +363,16 @@ impl AttractorTable {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct TrackTable {
+    /// What carts call it.
     pub name: Option<String>,
+    /// A polyline, in m.
     points: Vec<Vector>,
+    /// Coulomb's μ. Default 0.
     friction: Option<f64>,
+    /// Whether the last point is joined to the first.
     #[serde(default)]
     closed: bool,
 }

@@ -1,24 +1,36 @@
 //! A scene file's `[view]`, and its colours.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
 use super::tables::{Built, Vector};
 use crate::error::Invalid;
 use crate::scene::Appearance;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ViewTable {
+    /// Degrees round to the right.
     yaw: Option<f64>,
+    /// Degrees above.
     pitch: Option<f64>,
+    /// At 1 the whole of the motion just fits.
     zoom: Option<f64>,
+    /// m from the middle of the motion.
     pan: Option<Vector>,
+    /// What the colours show.
     #[serde(alias = "color_by")]
+    #[schemars(default, schema_with = "super::schema::gauges")]
     colour_by: Option<String>,
+    /// The value that gets the last colour.
     range: Option<f64>,
+    /// Whether particles are dots, and all that joins them lines.
     wireframe: Option<bool>,
+    /// Whether loose particles and the ends of ropes leave trails.
     trails: Option<bool>,
+    /// Whether a ground is drawn. Nothing touches it.
     ground: Option<bool>,
+    /// Whether shadows are drawn.
     shadows: Option<bool>,
 }
 

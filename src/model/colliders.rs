@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::layout::Node;
+use super::layout::{Bumper, Node};
 use super::split;
-use crate::scene::Collider;
+use crate::scene::{Collider, Scene};
 
 /// Bounding spheres grow by this share, far more than f32 rounding or the contact skin.
 const SLACK: f64 = 1e-4;
@@ -16,6 +16,16 @@ pub fn tree(colliders: &[Collider], origin: DVec3) -> Vec<Node> {
         add_subtree(&mut spheres, &mut nodes);
     }
     nodes
+}
+
+/// Those that have a `step_friction` are tried in turn, since their order matters.
+pub fn bumpers(scene: &Scene, origin: DVec3) -> Vec<Bumper> {
+    let bumper = |(collider, kept): (&Collider, f64)| {
+        let (center, center_remainder) = split(collider.center - origin);
+        let normal = if collider.is_plane() { collider.axes().y_axis.as_vec3() } else { Default::default() };
+        Bumper { center, center_remainder, radius: collider.radius as f32, kept: kept as f32, normal, _after_normal: 0 }
+    };
+    scene.bumpers().map(bumper).collect()
 }
 
 fn add_subtree(spheres: &mut [(DVec3, f64)], nodes: &mut Vec<Node>) {

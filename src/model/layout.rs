@@ -21,6 +21,9 @@ pub const CONVERGED: f32 = 4.0 * f32::EPSILON;
 /// Added to the diagonal, as a share, so that redundant rods share their load instead of dividing by zero.
 pub const SOFTNESS: f32 = 1e-6;
 
+/// The edge of a cell in the search for close particles, over their distance. Eight cells then hold all of them.
+pub const CELL_SIZE: f32 = 2.02;
+
 /// Declares structs that a shader has too, and lists their layouts for the test that compares them.
 macro_rules! shared_with_shaders {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty,)* })*) => {
@@ -188,6 +191,33 @@ shared_with_shaders! {
         center_remainder: Vec3,
         /// The first node that is not inside this one. For a collider, that is the next.
         after: u32,
+    }
+
+    /// A collider that has a `step_friction`.
+    struct Bumper {
+        center: Vec3,
+        radius: f32,
+        center_remainder: Vec3,
+        /// The share of a step that it keeps.
+        kept: f32,
+        /// Zero for a sphere.
+        normal: Vec3,
+        _after_normal: u32,
+    }
+
+    /// A spring under a stretch limit.
+    struct Limit {
+        a: u32,
+        b: u32,
+        longest: f32,
+    }
+
+    /// Where a particle would end its step, and the one before it in its bucket of cells.
+    struct Spot {
+        cell: [u32; 3],
+        next: u32,
+        moved: Vec3,
+        _after_moved: u32,
     }
 
     /// What one stage of a substep leaves for the next.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Model;
-use super::layout::{Attachment, Linkage, NONE, Rod, SpringEnd};
+use super::layout::{Attachment, Limit, Linkage, NONE, Rod, SpringEnd};
 use crate::scene::{Bar, Drive, Link, Scene};
-use crate::topology;
+use crate::{schedule, topology};
 
 /// Every spring that is not a plain rope segment, once from each end, sorted by that end's particle.
 pub fn spring_ends(scene: &Scene) -> (Vec<usize>, Vec<SpringEnd>) {
@@ -25,6 +25,19 @@ pub fn spring_ends(scene: &Scene) -> (Vec<usize>, Vec<SpringEnd>) {
     let mut ends: Vec<_> = links.into_iter().flat_map(both_ends).filter(|&(owner, _)| !fixed[owner]).collect();
     ends.sort_by_key(|&(owner, _)| owner);
     ends.into_iter().unzip()
+}
+
+/// The springs that a stretch limit can shorten, and how many there are of each colour.
+pub fn limits(scene: &Scene) -> (Vec<Limit>, Vec<usize>) {
+    let Some(strain) = scene.rules.stretch_limit else { return Default::default() };
+    let (mut colours, fixed) = (schedule::limit_colours(scene), Vec::from_iter(scene.bodies().map(|body| body.fixed)));
+    colours.iter_mut().for_each(|colour| colour.retain(|link| link.ends.iter().any(|&end| !fixed[end])));
+    let limit = |&Link { ends: [a, b], law }| Limit {
+        a: a as u32,
+        b: b as u32,
+        longest: ((1.0 + strain) * law.rest_length) as f32,
+    };
+    (colours.iter().flatten().map(limit).collect(), colours.iter().map(Vec::len).collect())
 }
 
 impl Model {

@@ -12,8 +12,8 @@ use std::f64::consts::TAU;
 use glam::{DVec3, Vec3, Vec4};
 
 use crate::scene::{self, Scene};
-use crate::state::Sample;
-use layout::{Attachment, Attractor, Drive, Linkage, Motion, NONE, Node, Piece, Rest, Rod, SpringEnd};
+use crate::state::{Parts, Sample};
+use layout::{Attachment, Attractor, Bumper, Drive, Limit, Linkage, Motion, NONE, Node, Piece, Rest, Rod, SpringEnd};
 
 #[derive(Default)]
 pub struct Model {
@@ -22,6 +22,10 @@ pub struct Model {
     /// Whether any spring has damping. Without it the kernels leave velocities out of the forces.
     pub damped: bool,
     pub colliders: Vec<Node>,
+    pub bumpers: Vec<Bumper>,
+    /// The springs under a stretch limit, colour by colour, and how many there are of each colour.
+    pub limits: Vec<Limit>,
+    pub colours: Vec<usize>,
     pub attractors: Vec<Attractor>,
     pub pieces: Vec<Piece>,
     pub springs: Vec<SpringEnd>,
@@ -41,7 +45,8 @@ impl Model {
         let mut model = Self {
             origin,
             damped: scene.is_damped(),
-            colliders: colliders::tree(&scene.colliders, origin),
+            colliders: colliders::tree(&scene.sticky_spheres(), origin),
+            bumpers: colliders::bumpers(scene, origin),
             pieces: pieces(scene, origin),
             ..Self::default()
         };
@@ -53,6 +58,7 @@ impl Model {
     /// Packs what can change in mid-run: the attractors and the springs. Returns each spring end's particle.
     pub fn retune(&mut self, scene: &Scene) -> Vec<usize> {
         self.attractors = attractors(scene, self.origin);
+        (self.limits, self.colours) = mechanics::limits(scene);
         let owners;
         (owners, self.springs) = mechanics::spring_ends(scene);
         owners
@@ -91,34 +97,32 @@ impl Model {
     }
 
     /// The arrays of the shaders' `Tables`, in order. Each submission rewrites the drives' phases.
-    pub fn tables(&self) -> [Table; 9] {
+    pub fn tables(&self) -> [Table; 11] {
         [
             Table::new("DRIVE_COUNT", &self.drives(0.0)),
             Table::new("ATTRACTOR_COUNT", &self.attractors),
             Table::new("NODE_COUNT", &self.colliders),
             Table::new("PIECE_COUNT", &self.pieces),
+            Table::new("BUMPER_COUNT", &self.bumpers),
             Table::new("SPRING_COUNT", &self.springs),
             Table::new("ATTACHMENT_COUNT", &self.attachments),
             Table::new("LINKAGE_COUNT", &self.linkages),
             Table::new("JOINT_COUNT", &self.joints),
             Table::new("ROD_COUNT", &self.rods),
+            Table::new("LIMIT_COUNT", &self.limits),
         ]
     }
 
     /// The position's fourth number is a cart's piece of track, or −1.
     pub fn pack(&self, sample: Sample) -> (Vec4, Motion) {
-        let (position, displacement) = split(sample.position - self.origin);
-        let (velocity, kick) = split(sample.velocity);
+        let [position, displacement, velocity, kick] = parts_of(sample, self.origin);
         let position = position.extend(sample.piece.map_or(-1.0, |piece| piece as f32));
         (position, Motion { displacement, velocity, kick, ..Motion::default() })
     }
 
     pub fn unpack(&self, position: Vec4, motion: Motion) -> Sample {
-        Sample {
-            position: self.origin + position.truncate().as_dvec3() + motion.displacement.as_dvec3(),
-            velocity: motion.velocity.as_dvec3() + motion.kick.as_dvec3(),
-            piece: (position.w >= 0.0).then_some(position.w as u32),
-        }
+        let parts = [position.truncate(), motion.displacement, motion.velocity, motion.kick];
+        summed(parts, self.origin, (position.w >= 0.0).then_some(position.w as u32))
     }
 }
 
@@ -161,6 +165,23 @@ impl Table {
 pub fn origin(scene: &Scene) -> DVec3 {
     let [low, high] = scene.starting_bounds();
     low.midpoint(high).round()
+}
+
+/// A sample's own parts if they still add up to it, so that a saved run goes on with the same bits.
+fn parts_of(sample: Sample, origin: DVec3) -> Parts {
+    let add_up = |&parts: &Parts| {
+        let sum = summed(parts, origin, None);
+        (sum.position, sum.velocity) == (sample.position, sample.velocity)
+    };
+    sample.parts.filter(add_up).unwrap_or_else(|| {
+        let ((position, displacement), (velocity, kick)) = (split(sample.position - origin), split(sample.velocity));
+        [position, displacement, velocity, kick]
+    })
+}
+
+fn summed(parts: Parts, origin: DVec3, piece: Option<u32>) -> Sample {
+    let [position, displacement, velocity, kick] = parts.map(|part| part.as_dvec3());
+    Sample { position: origin + position + displacement, velocity: velocity + kick, piece, parts: Some(parts) }
 }
 
 /// The nearest f32 vector, and what that leaves out.

@@ -3,17 +3,18 @@
 //! It takes the order of its stages from the schedule, and shares no arithmetic with `cpu` or `gpu`.
 
 mod contact;
-mod forces;
+pub mod forces;
 mod implicit;
 mod rods;
 mod setup;
+pub mod step_rules;
 mod track;
 mod xpbd;
 
 use glam::DVec3;
 
-use crate::scene::{Attractor, Collider, Drive, Hooke, Piece, Scene};
-use crate::schedule::{Goal, Program, Runaway, Stage, Stride};
+use crate::scene::{Attractor, Collider, Drive, Hooke, Link, Piece, Scene};
+use crate::schedule::{Goal, Program, Runaway, Stage, Stride, limit_colours};
 use crate::state::{Sample, State};
 use crate::topology::{self, Linkage};
 pub use implicit::Implicit;
@@ -36,6 +37,17 @@ pub struct Point {
     pub stopped: bool,
 }
 
+impl Point {
+    /// Where its proposed step ends.
+    pub fn end(&self) -> DVec3 {
+        self.position + self.step
+    }
+
+    pub fn inverse_mass(&self) -> f64 {
+        if self.fixed { 0.0 } else { self.mass.recip() }
+    }
+}
+
 /// What a Runge–Kutta method remembers of a point while it makes its trials.
 #[derive(Clone, Default)]
 struct Trial {
@@ -44,14 +56,19 @@ struct Trial {
     velocity_change: DVec3,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reference {
-    points: Vec<Point>,
+    pub points: Vec<Point>,
     trials: Vec<Trial>,
-    springs: Vec<([usize; 2], Hooke)>,
+    pub springs: Vec<([usize; 2], Hooke)>,
+    /// The springs in the order in which a stretch limit takes them, and their longest length over their rest length.
+    pub limited: Vec<Link>,
+    pub longest: f64,
+    /// The colliders that have a `step_friction`, each with the share of a step that it keeps.
+    pub bumpers: Vec<(Collider, f64)>,
     drives: Vec<(usize, Drive)>,
     attractors: Vec<Attractor>,
-    colliders: Vec<Collider>,
+    pub colliders: Vec<Collider>,
     pieces: Vec<Piece>,
     /// The linkages of one copy of the particles, and the first particle of each copy.
     linkages: Vec<Linkage>,
@@ -66,7 +83,9 @@ impl Reference {
         let mut reference = Self {
             points: setup::points(scene),
             drives: scene.drives().collect(),
-            colliders: scene.colliders.clone(),
+            colliders: scene.sticky_spheres(),
+            bumpers: scene.bumpers().map(|(collider, kept)| (collider.clone(), kept)).collect(),
+            longest: 1.0 + scene.rules.stretch_limit.unwrap_or_default(),
             pieces: scene.pieces(),
             linkages: topology::linkages(scene),
             copies: scene.copy_starts().collect(),
@@ -80,6 +99,7 @@ impl Reference {
     /// Takes up changed springs and attractors.
     pub fn retune(&mut self, scene: &Scene) {
         (self.springs, self.attractors) = (setup::springs(scene), scene.attractors.clone());
+        self.limited = limit_colours(scene).concat();
     }
 
     /// Steps, showing the points to `observe` before each stage.
@@ -95,7 +115,8 @@ impl Reference {
         self.runaway = self.runaway.or(runaway);
     }
 
-    fn run(&mut self, stage: Stage, stride: &Stride, time: f64) {
+    /// Runs one stage of a substep that begins at `time`.
+    pub fn run(&mut self, stage: Stage, stride: &Stride, time: f64) {
         let h = stride.h;
         let moving = self.points.iter_mut().filter(|point| !point.fixed);
         match stage {
@@ -124,6 +145,12 @@ impl Reference {
                 moving.for_each(|point| point.velocity = track::guided(point, point.velocity, &self.pieces))
             }
             Stage::Roll => moving.for_each(|point| track::roll(point, &self.pieces, stride)),
+            Stage::Repel { distance, share } => step_rules::repel(&mut self.points, distance, share, |_, _| true),
+            Stage::Bump => moving.for_each(|point| {
+                self.bumpers.iter().for_each(|(collider, kept)| step_rules::bump(point, collider, *kept));
+            }),
+            Stage::Limit => step_rules::limit(&mut self.points, &self.limited, self.longest),
+            Stage::Pace => moving.for_each(|point| point.velocity = point.step / h),
             Stage::Strike => moving.for_each(|point| contact::strike(point, &self.colliders)),
             Stage::Contact => moving.for_each(|point| {
                 contact::strike(point, &self.colliders);
@@ -169,7 +196,7 @@ impl Reference {
     }
 
     pub fn load(&mut self, samples: impl Iterator<Item = Sample>) {
-        for (point, Sample { position, velocity, piece }) in self.points.iter_mut().zip(samples) {
+        for (point, Sample { position, velocity, piece, .. }) in self.points.iter_mut().zip(samples) {
             *point =
                 Point { position, velocity, piece, force: DVec3::ZERO, step: DVec3::ZERO, stopped: false, ..*point };
         }
@@ -178,12 +205,8 @@ impl Reference {
 
     pub fn read(&self, state: &mut State) {
         for &Point { position, velocity, piece, .. } in &self.points {
-            state.push(Sample { position, velocity, piece });
+            state.push(Sample::new(position, velocity, piece));
         }
-    }
-
-    pub fn points(&self) -> &[Point] {
-        &self.points
     }
 
     pub fn memory(&self) -> usize {

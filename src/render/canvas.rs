@@ -13,8 +13,7 @@ pub fn texture(
     samples: u32,
     usage: TextureUsages,
 ) -> Result<wgpu::Texture> {
-    let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+    let descriptor = wgpu::TextureDescriptor {
         label: Some("picture"),
         size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
         mip_level_count: 1,
@@ -23,9 +22,9 @@ pub fn texture(
         format,
         usage,
         view_formats: &[],
-    });
-    let too_large = |_| Err(Error::TooLarge(format!("a picture of {}x{} does not fit its memory", size[0], size[1])));
-    pollster::block_on(scope.pop()).map_or(Ok(texture), too_large)
+    };
+    let too_large = || Error::TooLarge(format!("a picture of {}x{} does not fit its memory", size[0], size[1]));
+    gpu.allocate(|device| device.create_texture(&descriptor)).ok_or_else(too_large)
 }
 
 pub fn depth(gpu: &Gpu, size: [u32; 2], samples: u32) -> Result<wgpu::Texture> {

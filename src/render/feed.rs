@@ -110,7 +110,7 @@ impl Feed {
         if let Some(buffer) =
             self.uploads[slot].as_ref().filter(|it| it.size() == bytes.len().next_multiple_of(16) as u64)
         {
-            gpu.queue.write_buffer(buffer, 0, bytes);
+            gpu.write(buffer, 0, bytes);
             return Ok(buffer.clone());
         }
         let buffer = gpu.filled("particles to draw", bytes, Usage::VERTEX | Usage::STORAGE | Usage::COPY_SRC)?;

@@ -100,12 +100,8 @@ fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl 
     move |number, line| match (gauge, integrator, device.and_then(|it| it.nodes)) {
         (Gauge::Stretch, ..) => (NONE, 100.0 / line.law.rest_length.max(1e-9)),
         (_, _, Some((model, tensions))) => (tensions.word(model.node_of[number] as usize), 0.0),
-        // It keeps no tensions. A constraint is left stretched by its tension × h² over its particles' mass.
-        (_, Integrator::Xpbd, _) => {
-            let give = h * h * line.ends.iter().map(|&end| inverse_masses[end]).sum::<f64>();
-            let compliance = if line.rigid { give } else { give.max(line.law.stiffness.recip()) };
-            (NONE, if give > 0.0 { compliance.recip() } else { 0.0 })
-        }
+        // It keeps no tensions.
+        (_, Integrator::Xpbd, _) => (NONE, line.apparent_stiffness(&inverse_masses, h)),
         _ if line.rigid || integrator == Integrator::Implicit => ((first_tension + number) as u32, 0.0),
         _ => (NONE, line.law.stiffness),
     }
@@ -167,7 +163,7 @@ impl Gauges {
         let bindings =
             buffers.into_iter().chain([&self.counts, &self.extent]).map(wgpu::Buffer::as_entire_buffer_binding);
         let (bind_group, workgroups) = (gpu.bind_buffers(&self.layout, bindings), extent[0].div_ceil(WORKGROUP));
-        gpu.queue.write_buffer(&self.extent, 0, bytemuck::cast_slice(&extent));
+        gpu.write(&self.extent, 0, &extent);
         gpu.submit(|encoder| {
             encoder.clear_buffer(&self.counts, 0, None);
             let mut pass = encoder.begin_compute_pass(&Default::default());

@@ -59,7 +59,7 @@ pub struct Renderer {
 impl Renderer {
     /// Prepares to draw this simulation, or any other of the same scene, with that scene's appearance.
     pub fn new(gpu: &Gpu, simulation: &Simulation) -> Result<Self> {
-        let (appearance, shadows) = (simulation.scene().appearance(), Shadows::new(gpu)?);
+        let (appearance, shadows) = (simulation.scene().appearance(), gpu.guarded(|_| Shadows::new(gpu))?);
         let view = || gpu.filled("camera", bytemuck::bytes_of(&View::default()), BufferUsages::UNIFORM);
         let mut renderer = Self {
             gpu: gpu.clone(),
@@ -192,7 +192,7 @@ impl Renderer {
     }
 
     fn bind(&self, slot: usize, view: &View, feed: &Feed) -> wgpu::BindGroup {
-        self.gpu.queue.write_buffer(&self.views[slot], 0, bytemuck::bytes_of(view));
+        self.gpu.write(&self.views[slot], 0, bytemuck::bytes_of(view));
         let rest = [feed.readings().unwrap_or(&self.trails.points), &self.trails.points];
         let bindings =
             [self.views[slot].as_entire_buffer_binding()].into_iter().chain(feed.props.bindings(&feed.positions));
@@ -200,5 +200,11 @@ impl Renderer {
             &self.pipelines.group_layout,
             bindings.chain(rest.map(wgpu::Buffer::as_entire_buffer_binding)),
         )
+    }
+}
+
+impl std::fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Renderer").field("appearance", &self.appearance).finish_non_exhaustive()
     }
 }

@@ -134,13 +134,12 @@ impl Pipelines {
             ("TRAIL_POINTS", TRAIL_POINTS),
         ];
         let counts = counts.map(|(name, count)| format!("const {name} = {count}u;\n")).concat();
-        let source = wgpu::ShaderSource::Wgsl(format!("{SOURCE}{counts}const PALETTE = array({stops});").into());
         let (uniform, table) = (wgpu::BufferBindingType::Uniform, wgpu::BufferBindingType::Storage { read_only: true });
         let kinds = [uniform, table, table, table, table, table].map(|kind| (kind, false));
         let group_layout = gpu.buffer_layout(wgpu::ShaderStages::VERTEX_FRAGMENT, &kinds);
         Self {
-            device: gpu.device.clone(),
-            module: gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("render"), source }),
+            device: gpu.device().clone(),
+            module: gpu.shader(&format!("{SOURCE}{counts}const PALETTE = array({stops});")),
             layouts: [gpu.pipeline_layout(&[&group_layout]), gpu.pipeline_layout(&[&group_layout, shadows])],
             made: HashMap::new(),
             group_layout,

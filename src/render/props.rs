@@ -138,7 +138,7 @@ impl Props {
         let ends = ends.chain([(look.particles.len() as u32).clamp(1, MOST_CURVES) - 1]);
         let ends = ends.chain(drapery.vertices.last().map(|vertex| vertex.particle));
         let looked_up = u64::from(ends.chain(look.carts.iter().map(|cart| cart.particle)).max().unwrap_or(0)) + 1;
-        if looked_up * size_of::<Vec4>() as u64 > gpu.device.limits().max_storage_buffer_binding_size {
+        if looked_up * size_of::<Vec4>() as u64 > gpu.device().limits().max_storage_buffer_binding_size {
             return Err(Error::TooLarge(format!(
                 "drawing a link to particle {} needs a larger binding",
                 looked_up - 1

@@ -18,7 +18,7 @@ impl Shadows {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
         let depths = canvas::texture(gpu, [SHADOW_TEXELS; 2], DEPTH, 1, usage)?;
-        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        let sampler = gpu.device().create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
             compare: Some(wgpu::CompareFunction::GreaterEqual),
@@ -38,12 +38,12 @@ impl Shadows {
             },
         );
         let layout =
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+            gpu.device().create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let view = depths.create_view(&Default::default());
         let entries = &[(0, wgpu::BindingResource::TextureView(&view)), (1, wgpu::BindingResource::Sampler(&sampler))]
             .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
         let bind_group =
-            gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries });
+            gpu.device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries });
         Ok(Self { depths, layout, bind_group })
     }
 }

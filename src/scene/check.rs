@@ -8,6 +8,8 @@ use super::Path;
 use crate::error::Invalid;
 
 pub const MAX_PARTICLES: usize = 100_000_000;
+/// In one mesh.
+pub const MAX_TRIANGLES: usize = 5_000_000;
 pub const MAX_SUBSTEPS: u32 = 1_000_000;
 /// The device counts frames in 32 bits.
 pub const MAX_FRAMES: u64 = 1_000_000_000;
@@ -60,6 +62,13 @@ pub fn total_particles(key: &str, total: usize) -> Checked {
     }
     let cause = format!("makes {total} particles in all, and the limit is {MAX_PARTICLES}");
     Err(Invalid::new(key, cause).hint("use fewer particles or fewer copies"))
+}
+
+pub fn triangles(key: &str, total: usize) -> Checked {
+    if total <= MAX_TRIANGLES {
+        return Ok(());
+    }
+    Err(Invalid::new(key, format!("has more than {MAX_TRIANGLES} triangles, which is the limit")).hint("decimate it"))
 }
 
 /// Checks every part of one kind, and puts the part's table and index before the key at fault.

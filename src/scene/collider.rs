@@ -26,6 +26,7 @@ pub struct Collider {
     rotation: DQuat,
     pub(crate) sticky: bool,
     friction: f64,
+    pub(crate) step_friction: Option<f64>,
     pub(crate) path: Option<Path>,
     pub(crate) colour: Option<[u8; 3]>,
     /// A mesh's surface, or why it has none.
@@ -82,6 +83,7 @@ impl Collider {
             rotation: DQuat::IDENTITY,
             sticky: false,
             friction: 0.3,
+            step_friction: None,
             path: None,
             colour: None,
             shell: None,
@@ -95,12 +97,18 @@ impl Collider {
 
     /// Coulomb's μ, the same at rest and in motion. The default is 0.3.
     pub fn friction(self, friction: f64) -> Self {
-        Self { friction, sticky: false, ..self }
+        Self { friction, sticky: false, step_friction: None, ..self }
     }
 
     /// In place of friction: a particle stops dead where it strikes, until it is pulled away from the surface.
     pub fn sticky(self) -> Self {
-        Self { sticky: true, ..self }
+        Self { sticky: true, step_friction: None, ..self }
+    }
+
+    /// In place of friction, one of the [`StepRules`](crate::StepRules), for a sphere or a plane: a step that would end
+    /// inside ends on the surface instead, less this share of it.
+    pub fn step_friction(self, share: f64) -> Self {
+        Self { step_friction: Some(share), sticky: false, ..self }
     }
 
     /// Moves it along a path, without turning.
@@ -190,6 +198,7 @@ impl Collider {
             return Err(Invalid::new("rotation", "is not a rotation").hint("give finite angles"));
         }
         check::not_negative("friction", self.friction, "parts of the normal force")?;
+        check::between("step_friction", self.step_friction.unwrap_or_default(), 0.0..=1.0, "parts of a step")?;
         self.path.iter().try_for_each(|path| path.validate("path"))
     }
 }

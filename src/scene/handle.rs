@@ -6,16 +6,21 @@ use std::marker::PhantomData;
 
 use super::{Attractor, Cloth, Collider, Particle, Rod, Rope, Scene, Spring, Track};
 use crate::error::Invalid;
+use sealed::Key;
 
 /// Something that can be added to a [`Scene`].
 pub trait Part: sealed::Stored {}
 
 mod sealed {
+    /// A bound on `Part` would else let other crates call these.
+    #[derive(Debug)]
+    pub struct Key;
+
     pub trait Stored: Sized {
         /// The name of its table in a scene file.
         const TABLE: &'static str;
-        fn all(scene: &super::Scene) -> &Vec<Self>;
-        fn all_mut(scene: &mut super::Scene) -> &mut Vec<Self>;
+        fn all(scene: &super::Scene, _: Key) -> &Vec<Self>;
+        fn all_mut(scene: &mut super::Scene, _: Key) -> &mut Vec<Self>;
     }
 }
 
@@ -24,10 +29,10 @@ macro_rules! parts {
         impl Part for $part {}
         impl sealed::Stored for $part {
             const TABLE: &'static str = $table;
-            fn all(scene: &Scene) -> &Vec<Self> {
+            fn all(scene: &Scene, _: Key) -> &Vec<Self> {
                 &scene.$field
             }
-            fn all_mut(scene: &mut Scene) -> &mut Vec<Self> {
+            fn all_mut(scene: &mut Scene, _: Key) -> &mut Vec<Self> {
                 &mut scene.$field
             }
         }
@@ -57,12 +62,12 @@ impl<T: Part> Handle<T> {
     }
 
     pub(super) fn push(scene: &mut Scene, part: T) -> Self {
-        T::all_mut(scene).push(part);
-        Self::new(T::all(scene).len() - 1)
+        T::all_mut(scene, Key).push(part);
+        Self::new(T::all(scene, Key).len() - 1)
     }
 
     pub(crate) fn get(self, scene: &Scene) -> Result<&T, Invalid> {
-        T::all(scene).get(self.index).ok_or_else(|| {
+        T::all(scene, Key).get(self.index).ok_or_else(|| {
             Invalid::new("", format!("this scene has no {self:?}")).hint("use a handle from the same scene")
         })
     }
@@ -71,12 +76,12 @@ impl<T: Part> Handle<T> {
 impl Scene {
     pub(crate) fn part_mut<T: Part>(&mut self, handle: Handle<T>) -> Result<&mut T, Invalid> {
         handle.get(self)?;
-        Ok(&mut T::all_mut(self)[handle.index])
+        Ok(&mut T::all_mut(self, Key)[handle.index])
     }
 
     /// The handles of every part of one kind, in the order added. For a scene file, that is the file's order.
     pub fn handles<T: Part>(&self) -> impl ExactSizeIterator<Item = Handle<T>> + use<T> {
-        (0..T::all(self).len()).map(Handle::new)
+        (0..T::all(self, Key).len()).map(Handle::new)
     }
 }
 

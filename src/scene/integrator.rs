@@ -14,14 +14,15 @@ pub enum Integrator {
     Auto,
     /// Explicit Euler: position and velocity both from the old state. First order; an oscillation gains energy.
     Euler,
-    /// Velocity first, then position with the new velocity. First order; the energy stays bounded.
+    /// Velocity first, then position with the new velocity. First order; the energy stays bounded. It is the same
+    /// method as position Verlet, and `position-verlet` is another name for it.
     SymplecticEuler,
     /// Velocity Verlet: half a kick, a drift, half a kick. Second order; the energy stays bounded. With
     /// rods or carts it is RATTLE, and the only explicit method that can step them.
     Verlet,
     /// The explicit midpoint method. Second order; an oscillation slowly gains energy.
     Midpoint,
-    /// Heun's method, the explicit trapezoid. Second order; an oscillation slowly gains energy.
+    /// Heun's method, also called `trapezoid`. Second order; an oscillation slowly gains energy.
     Heun,
     /// The classic Runge–Kutta method. Fourth order; an oscillation very slowly loses energy.
     Rk4,
@@ -46,6 +47,10 @@ impl Integrator {
         Self::Implicit,
         Self::Xpbd,
     ];
+
+    /// As courses call them.
+    pub(crate) const OTHER_NAMES: [(&str, Self); 2] =
+        [("position-verlet", Self::SymplecticEuler), ("trapezoid", Self::Heun)];
 
     /// Its name in scene files and on the command line.
     pub fn name(self) -> &'static str {
@@ -81,6 +86,7 @@ impl FromStr for Integrator {
     type Err = Invalid;
 
     fn from_str(name: &str) -> Result<Self, Invalid> {
-        choose(name, Self::ALL, Self::name)
+        let by_another_name = choose(name, &Self::OTHER_NAMES, |(name, _)| name).map(|(_, method)| method);
+        by_another_name.or_else(|_| choose(name, Self::ALL, Self::name))
     }
 }

@@ -15,6 +15,23 @@ pub struct Line {
     pub rope: Option<usize>,
 }
 
+impl Line {
+    /// The most that `xpbd` can make of its stiffness, in N/m. A substep of `h` s leaves a constraint stretched by its
+    /// tension × h² over its particles' mass.
+    pub fn stiffest(&self, inverse_masses: &[f64], h: f64) -> f64 {
+        (h * h * self.ends.iter().map(|&end| inverse_masses[end]).sum::<f64>()).recip()
+    }
+
+    /// Its tension over its elongation under `xpbd`, in N/m.
+    pub fn apparent_stiffness(&self, inverse_masses: &[f64], h: f64) -> f64 {
+        match self.stiffest(inverse_masses, h) {
+            f64::INFINITY => 0.0,
+            stiffest if self.rigid => stiffest,
+            stiffest => stiffest.min(self.law.stiffness),
+        }
+    }
+}
+
 /// Two segments of a rope that meet at the middle particle. At a clamp the first two particles are the same, and
 /// so are the lines.
 #[derive(Clone, Copy, Debug)]

@@ -76,7 +76,23 @@ impl Rod {
 
     pub(super) fn validate(&self, scene: &Scene) -> Checked {
         validate_ends(self.ends, scene)?;
-        self.length.map_or(Ok(()), |length| check::positive("length", length, "m"))
+        self.length.map_or(Ok(()), |length| check::positive("length", length, "m"))?;
+        self.validate_pins(scene)
+    }
+
+    fn validate_pins(&self, scene: &Scene) -> Checked {
+        /// Of its length. Keyframes that turn a rod are joined by chords, so they cannot keep it exactly.
+        const MOST_CHANGE: f64 = 1e-3;
+        let [Some(a), Some(b)] = self.ends.map(|end| scene.hold(end)) else { return Ok(()) };
+        let start = scene.start_of(self.ends[1]) - scene.start_of(self.ends[0]);
+        let distance = |time| (start + b.offset(time) - a.offset(time)).length();
+        let strays = |&time: &f64| (distance(time) - start.length()).abs() > MOST_CHANGE * start.length();
+        let Some(time) = a.0.times().chain(b.0.times()).find(strays) else { return Ok(()) };
+        let (from, to) = (start.length(), distance(time));
+        let cause = format!(
+            "both ends are pins, and their paths take them from {from:.4} m apart to {to:.4} m at t = {time} s"
+        );
+        Err(Invalid::new("between", cause).hint("free one end, or use a spring"))
     }
 }
 

@@ -15,10 +15,11 @@ mod mesh;
 mod particle;
 mod path;
 mod point;
-mod refine;
 mod repeat;
+mod resize;
 mod rope;
 mod settle;
+mod step_rules;
 mod track;
 mod wind;
 
@@ -47,6 +48,8 @@ pub(crate) use point::{Names, Place};
 use repeat::Repeat;
 pub use rope::Rope;
 pub(crate) use rope::{Mass, Stiffness};
+pub(crate) use step_rules::PLANE_GAP;
+pub use step_rules::StepRules;
 pub use track::Track;
 pub(crate) use track::{MOST_CORNERS, Piece};
 pub(crate) use wind::Gust;
@@ -66,6 +69,7 @@ pub struct Scene {
     pub(crate) drag: f64,
     pub(crate) wind: Option<Wind>,
     pub(crate) self_collision: bool,
+    pub(crate) rules: StepRules,
     pub(crate) particles: Vec<Particle>,
     pub(crate) copies: Repeat,
     pub(crate) springs: Vec<Spring>,
@@ -98,6 +102,7 @@ impl Scene {
             drag: 0.0,
             wind: None,
             self_collision: false,
+            rules: StepRules::new(),
             particles: Vec::new(),
             copies: Repeat::ONCE,
             springs: Vec::new(),
@@ -275,6 +280,7 @@ impl Scene {
         check::vector("world.gravity", self.gravity, "m/s²")?;
         check::not_negative("world.drag", self.drag, "1/s")?;
         self.wind.iter().try_for_each(Wind::validate)?;
+        self.rules.validate()?;
         self.appearance.validate()?;
         check::each("track", &self.tracks, Track::validate)?;
         check::count("track", self.tracks.iter().map(|track| track.points.len()).sum(), 0..=track::MOST_PIECES)?;

@@ -58,6 +58,18 @@ impl Scene {
         Ok(self.numbering()(point))
     }
 
+    /// The reverse. In a repeated part, it is the point of which that particle is a copy.
+    pub fn point_of(&self, particle: usize) -> Result<Point> {
+        self.validate_parts()?;
+        Ok(self.locate(particle)?.0)
+    }
+
+    /// The numbers of a cloth's particles.
+    pub fn particles_of_cloth(&self, cloth: Handle<Cloth>) -> Result<Range<usize>> {
+        let first = self.number_of(cloth.particle(0))?;
+        Ok(first..first + cloth.get(self)?.particle_count())
+    }
+
     /// The numbers of a rope's own particles, those of all its copies in turn. A tied end is not among them.
     pub fn particles_of(&self, rope: Handle<Rope>) -> Result<Range<usize>> {
         let count = rope.get(self)?.particle_count();

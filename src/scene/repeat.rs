@@ -1,11 +1,11 @@
-//! Copies of a part, and scenes resized by changing how many there are.
+//! Copies of a part.
 
 use glam::{DMat3, DVec3};
 
 use super::check::{self, Checked, MAX_PARTICLES};
 use super::point::Place;
 use super::{Rope, Scene};
-use crate::error::{Invalid, Result};
+use crate::error::Invalid;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Repeat {
@@ -29,7 +29,7 @@ impl Repeat {
     }
 
     /// More or fewer copies. If there was only one, the new ones lie side by side across `band`.
-    fn grown(self, growth: f64, band: DVec3) -> Self {
+    pub(super) fn grown(self, growth: f64, band: DVec3) -> Self {
         let spread = if self.count > 1 { self } else { Self { count: 2, offset: band, turn: 0.0 } };
         spread.with_count(((self.count as f64 * growth).round() as usize).max(1))
     }
@@ -51,42 +51,6 @@ impl Scene {
     pub fn set_repeat(&mut self, count: usize, offset: impl Into<DVec3>, turn: f64) -> &mut Self {
         self.copies = Repeat { count, offset: offset.into(), turn };
         self
-    }
-
-    /// This scene with as near to `particles` particles as whole copies allow.
-    ///
-    /// The copies fill the space that the scene's own did. What had none gets them side by side. Particles are
-    /// repeated only if the scene has no ropes or cloth, or repeats them already. A cloth's grid is made finer or
-    /// coarser instead; and so is a net, if the scene's parts are tied together or collide.
-    pub fn resized(&self, particles: usize) -> Result<Self> {
-        /// The width of a band of new copies, as a share of the size of one.
-        const BAND: f64 = 0.1;
-        let size = self.settled()?.size();
-        check::count("particles", particles, 1..=MAX_PARTICLES)?;
-        let has_lone_net = self.ropes.iter().any(|rope| rope.is_net() && rope.repeat.count == 1);
-        if self.can_be_refined() && (self.reason_not_to_repeat().is_some() || has_lone_net && self.self_collision) {
-            let scene = self.refined(particles as f64 / self.particle_count() as f64);
-            scene.validate_parts()?;
-            return Ok(scene);
-        }
-        let meshed = self.cloths.iter().any(|cloth| !cloth.is_grid()).then_some("a cloth is a mesh");
-        if let Some(reason) = self.reason_not_to_repeat().or(meshed) {
-            return Err(Invalid::new("particles", format!("this scene cannot be resized, because {reason}")).into());
-        }
-        let kept =
-            if self.copies.count == 1 && self.particle_count() > self.loose_count() { self.loose_count() } else { 0 };
-        let growth = particles.saturating_sub(kept) as f64 / (self.particle_count() - kept) as f64;
-        let mut scene = self.clone();
-        if kept == 0 && !self.particles.is_empty() {
-            scene.copies = self.copies.grown(growth, DVec3::Z * BAND * size);
-        }
-        for rope in &mut scene.ropes {
-            let span = rope.point(rope.particles - 1) - rope.point(0);
-            rope.repeat = rope.repeat.grown(growth, span.cross(DVec3::Y).normalize_or(DVec3::Z) * BAND * span.length());
-        }
-        scene.cloths.iter_mut().for_each(|cloth| *cloth = cloth.refined(growth));
-        scene.validate_parts()?;
-        Ok(scene)
     }
 
     /// This scene with at most `copies` of anything. Copies do not act on each other, so a few stand for all.
@@ -124,7 +88,7 @@ impl Scene {
         }
     }
 
-    fn reason_not_to_repeat(&self) -> Option<&'static str> {
+    pub(super) fn reason_not_to_repeat(&self) -> Option<&'static str> {
         let ends = self.springs.iter().map(|spring| spring.ends).chain(self.rods.iter().map(|rod| rod.ends));
         if ends.clone().flatten().any(|end| matches!(end.0, Place::OnCloth { .. })) {
             return Some("a cloth is joined to something");

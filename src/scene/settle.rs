@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::check::{self, Checked};
 use super::point::Place;
-use super::{Piece, Point, Rope, Scene};
+use super::{Integrator, Piece, Point, Rope, Scene};
 use crate::error::Invalid;
 
 /// A cart may start this far from its track, in m, or this share of a track shorter than a metre. It allows for
@@ -22,6 +22,9 @@ impl Scene {
         self.validate_parts()?;
         let (mut scene, pieces) = (self.clone(), self.pieces());
         scene.put_carts_on_tracks(&pieces)?;
+        if scene.integrator == Integrator::Auto && scene.first_step_rule().is_some() {
+            scene.integrator = Integrator::SymplecticEuler;
+        }
         let explicit = scene.integrator.is_explicit();
         scene.cloths.iter_mut().for_each(|cloth| cloth.as_springs = explicit);
         scene.move_tied_ends();

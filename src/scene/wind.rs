@@ -21,11 +21,11 @@ pub struct Wind {
     pub(crate) velocity: DVec3,
     pub(crate) air_density: f64,
     pub(crate) drag_coefficient: f64,
-    lift_coefficient: Option<f64>,
-    skin_coefficient: f64,
+    pub(crate) lift_coefficient: Option<f64>,
+    pub(crate) skin_coefficient: f64,
     pub(crate) gusts: f64,
-    gust_size: f64,
-    seed: u64,
+    pub(crate) gust_size: f64,
+    pub(crate) seed: u64,
 }
 
 /// One wave of the gusts: `amplitude`·sin(2π·(`wave`·position + `phase` − `frequency`·time)).

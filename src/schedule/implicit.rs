@@ -53,7 +53,8 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
         needs.into_iter().filter(|need| need.0).map(move |(_, key, what)| (format!("rope.{index}{key}"), what))
     });
     let of_colliders = scene.colliders.iter().enumerate().filter_map(|(index, collider)| {
-        let plain = collider.form == Form::Sphere && collider.sticky && collider.path.is_none();
+        let bumps = collider.step_friction.is_some() && (collider.form == Form::Sphere || collider.is_plane());
+        let plain = (bumps || collider.form == Form::Sphere && collider.sticky) && collider.path.is_none();
         (!plain).then(|| (format!("collider.{index}"), "a collider that is not a fixed, sticky sphere"))
     });
     let moved = scene.particles.iter().position(|particle| particle.path.is_some());

@@ -5,6 +5,7 @@ mod phase;
 mod rates;
 mod runaway;
 mod stage;
+mod step_rules;
 mod substeps;
 mod sweep;
 mod xpbd;
@@ -19,6 +20,7 @@ pub use phase::Phase;
 pub use rates::Rates;
 pub use runaway::SpeedLimit;
 pub use stage::{Goal, Program, Stage, passes};
+pub use step_rules::limit_colours;
 pub use sweep::Sweep;
 
 /// The f32 backends add a particle's displacement to its position at least once in this many substeps.
@@ -59,9 +61,15 @@ impl Schedule {
             substeps,
             substeps_needed,
             h: 1.0 / (scene.fps * f64::from(substeps)),
-            program: Program::new(&one_of_each, integrator),
+            program: Program::new(&one_of_each, integrator, substeps),
             speed_limit: SpeedLimit::new(&one_of_each, integrator),
         })
+    }
+
+    pub fn with_substeps(self, scene: &Scene, substeps: u32) -> Self {
+        let (h, program) =
+            (1.0 / (scene.fps * f64::from(substeps)), Program::new(&scene.thinned(1), self.integrator, substeps));
+        Self { substeps, h, program, ..self }
     }
 
     /// About how many explicit substeps take as long as one of its frames.
@@ -77,7 +85,9 @@ impl Schedule {
     /// One substep so short that nothing moves in it, but in which rods, tracks and colliders act.
     pub fn instant(&self, scene: &Scene, frame: u64) -> Stride {
         const SHARE_OF_A_SUBSTEP: f64 = 1.0 / 256.0;
-        Stride { h: self.h * SHARE_OF_A_SUBSTEP, ..self.stride(scene, frame, 1) }
+        // A course's corrections are made for the substep's own length.
+        let share = if scene.corrects_steps() { 1.0 } else { SHARE_OF_A_SUBSTEP };
+        Stride { h: self.h * share, ..self.stride(scene, frame, 1) }
     }
 
     /// The order to step some substeps, starting at the end of a frame.
@@ -88,7 +98,7 @@ impl Schedule {
             substeps,
             h: self.h,
             gravity: scene.gravity,
-            drag: scene.drag,
+            drag: scene.drag + scene.rules.drag(self.h),
             speed_limit: self.speed_limit.at((frame + 1) as f64 / scene.fps),
         }
     }
@@ -101,6 +111,7 @@ fn choose(scene: &Scene) -> Result<Integrator, Invalid> {
             !scene.cloths.is_empty() && (for_implicit.is_some() || scene.integrator == Integrator::Implicit);
         springs_beside.then(|| for_implicit.clone().unwrap_or(("cloth.0".into(), "cloth")))
     });
+    step_rules::check(scene, for_xpbd.as_ref().or(for_implicit.as_ref()))?;
     let refuse = |(key, what): (String, &str), able: Integrator| {
         Err(Invalid::new(key, format!("`{}` cannot step {what}", scene.integrator))
             .hint(format!("leave `integrator` at `auto`, or set it to `{able}`")))

@@ -48,6 +48,7 @@ impl SpeedLimit {
             margin: match integrator {
                 // They are stable, and paths, winches, wind and bending give energy that is not counted here.
                 Integrator::Implicit | Integrator::Xpbd => CHANGED_MARGIN,
+                _ if scene.corrects_steps() => CHANGED_MARGIN,
                 _ if integrator.gains_energy() => GAINING_MARGIN,
                 _ => MARGIN,
             },

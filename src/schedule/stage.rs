@@ -26,6 +26,14 @@ pub enum Stage {
     Guide,
     /// Bends a cart's step round the corners of its track.
     Roll,
+    /// Moves each particle away from those closer than `distance`, by a `share` of their mean overlap.
+    Repel { distance: f64, share: f64 },
+    /// Ends a step on the surface of each collider that has a `step_friction`.
+    Bump,
+    /// Shortens each spring that is past the stretch limit, colour by colour.
+    Limit,
+    /// Makes the velocity that of the step, after those three have changed it.
+    Pace,
     /// Shortens a step that meets a collider, and stops the particle.
     Strike,
     /// The same, and then takes the step.
@@ -61,6 +69,10 @@ impl Stage {
             Self::Rods(Goal::Square) => "square",
             Self::Guide => "guide",
             Self::Roll => "roll",
+            Self::Repel { .. } => "repel",
+            Self::Bump => "bump",
+            Self::Limit => "limit",
+            Self::Pace => "pace",
             Self::Strike => "strike",
             Self::Contact => "contact",
             Self::Hold => "hold",
@@ -70,7 +82,12 @@ impl Stage {
 
     /// Whether it reads particles other than its own, which must then all have finished the stage before.
     pub fn gathers(self) -> bool {
-        matches!(self, Self::Springs | Self::Rods(_))
+        use Stage::*;
+        match self {
+            Springs | Rods(_) | Repel { .. } | Limit => true,
+            Fields(_) | Kick(_) | Drift | Begin | Slope { .. } | Combine | Guide | Roll => false,
+            Bump | Pace | Strike | Contact | Hold | Reveal => false,
+        }
     }
 
     /// Whether it can change anything in a scene.
@@ -83,6 +100,10 @@ impl Stage {
             Self::Strike => rods && colliders,
             Self::Guide | Self::Roll => carts,
             Self::Hold => carts || colliders,
+            Self::Repel { distance, .. } => distance > 0.0,
+            Self::Bump => scene.bumpers().next().is_some(),
+            Self::Limit => scene.rules.stretch_limit.is_some(),
+            Self::Pace => scene.corrects_steps(),
             _ => true,
         }
     }
@@ -99,14 +120,18 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(scene: &Scene, integrator: Integrator) -> Self {
+    pub(super) fn new(scene: &Scene, integrator: Integrator, substeps: u32) -> Self {
         use Goal::*;
         use Stage::*;
         let forces = |time: f64| vec![Springs, Fields(time)];
         let (mut opening, mut substep) = match integrator {
             Integrator::Implicit => return Self { phases: Phase::all(scene), ..Self::default() },
             Integrator::Xpbd => return Self { sweeps: Sweep::all(scene), ..Self::default() },
-            Integrator::SymplecticEuler => (vec![], [forces(0.0), vec![Kick(1.0), Drift, Contact]].concat()),
+            Integrator::SymplecticEuler => {
+                let repel = Repel { distance: scene.rules.separation, share: f64::from(substeps).recip() };
+                let rest = vec![Kick(scene.rules.multiplier), Drift, repel, Bump, Limit, Pace, Contact];
+                (vec![], [forces(0.0), rest].concat())
+            }
             Integrator::Euler => (vec![], runge_kutta(&[(1.0, 0.0)])),
             Integrator::Midpoint => (vec![], runge_kutta(&[(0.0, 0.5), (1.0, 0.0)])),
             Integrator::Heun => (vec![], runge_kutta(&[(0.5, 1.0), (0.5, 0.0)])),

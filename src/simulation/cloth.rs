@@ -1,9 +1,10 @@
 //! Cloth in a running simulation: what is left of it, and the forces in its scene.
 
-use super::Simulation;
+use super::{Simulation, Tension};
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::reference::Xpbd;
+use crate::scene::Integrator;
 use crate::state::State;
 
 impl Simulation {
@@ -19,6 +20,24 @@ impl Simulation {
         same_size(&self.scene, state)?;
         let threads = self.scene.threads().take(state.memory.torn.last().map_or(0, |last| last + 1)).enumerate();
         Ok(threads.filter(|(number, _)| state.is_torn(*number)).map(|(_, (_, line))| line.ends).collect())
+    }
+
+    /// [`tensions`](Self::tensions), and those in the cloths' threads, which under an explicit method are among them.
+    pub(crate) fn all_tensions(&self, state: &State) -> Result<Vec<Tension>> {
+        let mut all = self.tensions(state)?;
+        if self.integrator() == Integrator::Xpbd {
+            let inverse_masses = Vec::from_iter(self.scene.bodies().map(|body| body.inverse_mass()));
+            let threads = self.scene.threads().enumerate().filter(|(number, _)| !state.is_torn(*number));
+            all.extend(threads.map(|(_, (_, line))| {
+                let elongation =
+                    state.positions[line.ends[0]].distance(state.positions[line.ends[1]]) - line.law.rest_length;
+                Tension {
+                    particles: line.ends,
+                    newtons: elongation * line.apparent_stiffness(&inverse_masses, self.schedule.h),
+                }
+            }));
+        }
+        Ok(all)
     }
 
     /// The reference, one `xpbd` substep after a state. That finds the forces, whichever backend the state came from.

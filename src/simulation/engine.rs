@@ -4,8 +4,8 @@ use std::borrow::Borrow;
 
 use super::{Backend, Options, room};
 use crate::cpu::{self, Cpu};
-use crate::error::Result;
-use crate::gpu::{self, Exposed, Gpu, GpuSolver};
+use crate::error::{Invalid, Result};
+use crate::gpu::{self, Exposed, Gpu, GpuSolver, Kernel};
 use crate::reference::{self, Reference};
 use crate::scene::{Integrator, Scene, check};
 use crate::schedule::{Program, Runaway, Schedule, Stride};
@@ -47,10 +47,12 @@ impl Engine {
         use Integrator::{Implicit, Xpbd};
         let (&Schedule { integrator, substeps, h, ref program, .. }, threads) = (schedule, options.threads);
         threads.map_or(Ok(()), |threads| check::count("threads", threads, 1..=MOST_THREADS))?;
+        let kernel = options.kernel.as_ref();
+        kernel.map_or(Ok(()), |kernel| check_kernel(kernel, scene, integrator, options.backend))?;
         let gpu = match options.backend {
             Backend::Reference | Backend::Cpu => None,
-            Backend::Gpu => Some(options.gpu.map_or_else(Gpu::open, Ok)?),
-            Backend::Auto => options.gpu.or_else(Gpu::hardware).filter(|gpu| !gpu.is_software()),
+            Backend::Auto if kernel.is_none() => options.gpu.or_else(Gpu::hardware).filter(|gpu| !gpu.is_software()),
+            Backend::Gpu | Backend::Auto => Some(options.gpu.map_or_else(Gpu::open, Ok)?),
         };
         let exact = options.backend == Backend::Reference;
         let on_host = if exact { Backend::Reference } else { Backend::Cpu };
@@ -61,7 +63,7 @@ impl Engine {
             _ if exact => Self::Reference(Reference::new(scene).into()),
             (Some(gpu), Implicit) => Self::ImplicitGpu(gpu::Implicit::new(gpu, scene, &program.phases)?.into()),
             (Some(gpu), Xpbd) => Self::XpbdGpu(gpu::Xpbd::new(gpu, scene, h)?.into()),
-            (Some(gpu), _) => Self::Gpu(GpuSolver::new(gpu, scene, program)?.into()),
+            (Some(gpu), _) => Self::Gpu(GpuSolver::new(gpu, scene, program, kernel)?.into()),
             (None, Implicit) => Self::ImplicitCpu(cpu::Implicit::new(scene, substeps, threads)?.into()),
             (None, Xpbd) => Self::XpbdCpu(cpu::Xpbd::new(scene, h, threads)?.into()),
             (None, _) => Self::Cpu(Cpu::new(scene, substeps, threads)?.into()),
@@ -177,4 +179,18 @@ impl Engine {
     pub fn memory(&self) -> usize {
         either!(self, solver => solver.memory(), solver => solver.memory())
     }
+}
+
+fn check_kernel(kernel: &Kernel, scene: &Scene, integrator: Integrator, backend: Backend) -> Result<(), Invalid> {
+    let (cause, hint) = if matches!(backend, Backend::Cpu | Backend::Reference) {
+        (format!("is a shader, which `{backend}` cannot run"), "use the `gpu` backend")
+    } else if !integrator.is_explicit() {
+        let cause = format!("replaces part of the explicit methods, and this scene is stepped by `{integrator}`");
+        (cause, "use a scene of springs, such as `rope-sphere`, and name its integrator")
+    } else if kernel.has_step && (!scene.rods.is_empty() || scene.has_carts()) {
+        ("has an `integrate`, which cannot hold rods or carts".into(), "leave it out, or use a scene of springs")
+    } else {
+        return Ok(());
+    };
+    Err(Invalid::new("", cause).at(&kernel.name).hint(hint))
 }

@@ -10,7 +10,7 @@ use glam::DVec3;
 use super::Simulation;
 use crate::error::{Error, Result};
 use crate::scene::{Attractor, Collider, Handle, Integrator, Place, Point, check};
-use crate::state::{Gait, State};
+use crate::state::State;
 use crate::topology;
 
 /// In m/s². A hand takes gravity to be at least this.
@@ -100,21 +100,6 @@ impl Simulation {
         Ok((Grip::Weight { particle, joined, was_pinned }, position))
     }
 
-    /// Whether a particle is held in place, or on a path.
-    pub fn is_pinned(&self, particle: usize) -> Result<bool> {
-        self.scene.locate(particle)?;
-        Ok(self.scene.bodies().nth(particle).is_some_and(|body| body.fixed))
-    }
-
-    /// Pins a particle where it is, or lets it go, until the next reset. All copies of a loose particle change
-    /// together. It sets the backend up again.
-    pub fn set_pinned(&mut self, particle: usize, pinned: bool) -> Result<()> {
-        if self.is_pinned(particle)? == pinned {
-            return Ok(());
-        }
-        self.rebuild(|scene| Ok(scene.repin(particle, pinned)?))
-    }
-
     fn pull_of_gravity(&self) -> f64 {
         self.scene.gravity.length().max(LEAST_GRAVITY)
     }
@@ -165,6 +150,7 @@ impl Hand {
     /// Lets go. What was pinned is pinned again, where it now is.
     pub fn release(self, simulation: &mut Simulation) -> Result<()> {
         let Grip::Weight { particle, joined, was_pinned } = self.grip else { return Ok(()) };
+        simulation.scene.locate(joined.end - 1)?;
         if self.posing {
             let mut state = simulation.read()?;
             state.scale_velocities(joined, 0.0);
@@ -204,7 +190,7 @@ impl Hand {
         (particle, joined): (usize, Range<usize>),
         goal: DVec3,
     ) -> Result<()> {
-        simulation.scene.locate(particle)?;
+        simulation.scene.locate(joined.end - 1)?;
         let (mut before, frame) = (simulation.read()?, simulation.scene.fps.recip());
         let (way, velocity) = (goal - before.positions[particle], before.velocities[particle]);
         let (most, fall) = (STRENGTH * simulation.pull_of_gravity(), simulation.scene.gravity * frame);
@@ -246,41 +232,11 @@ impl Hand {
         match self.grip {
             Grip::Collider(it) => simulation.move_collider(it, it.get(scene)?.center_at(time) + way),
             Grip::Pin(pin) => {
+                scene.check_point("pin", pin, scene.ropes.len())?;
                 let now = scene.start_of(pin) + scene.hold(pin).unwrap_or_default().offset(time);
                 simulation.move_pin(pin, now + way)
             }
             Grip::Weight { .. } | Grip::Attractor(_) => Ok(()),
-        }
-    }
-}
-
-impl State {
-    pub(super) fn scale_velocities(&mut self, particles: Range<usize>, factor: f64) {
-        self.velocities[particles.clone()].iter_mut().for_each(|velocity| *velocity *= factor);
-        for history in self.memory.histories.get_mut(particles).unwrap_or_default() {
-            (history.last_step, history.kick) = (history.last_step * factor, history.kick * factor);
-        }
-    }
-
-    /// Tells the implicit solver that one of some joined particles has had its velocity changed.
-    fn jolt(&mut self, joined: Range<usize>, particle: usize) {
-        if let Some(history) = self.memory.histories.get_mut(particle) {
-            history.last_step = self.velocities[particle] * self.memory.h;
-            self.memory.histories[joined].iter_mut().for_each(|history| history.gait = Gait::Jolted);
-        }
-    }
-
-    /// Takes some particles from a later state. What has parted in that stays whole.
-    fn take_from(&mut self, other: &Self, particles: Range<usize>) {
-        self.positions[particles.clone()].copy_from_slice(&other.positions[particles.clone()]);
-        self.velocities[particles.clone()].copy_from_slice(&other.velocities[particles.clone()]);
-        let piece_of = |((particle, own), (_, its))| (particle, if particles.contains(&particle) { its } else { own });
-        let carts: Vec<_> = self.carts().zip(other.carts()).map(piece_of).collect();
-        self.set_carts(carts.into_iter());
-        if let Some(histories) = other.memory.histories.get(particles.clone()) {
-            self.memory.histories.resize(self.positions.len(), Default::default());
-            self.memory.histories[particles].copy_from_slice(histories);
-            self.memory.h = other.memory.h;
         }
     }
 }

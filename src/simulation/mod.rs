@@ -2,16 +2,20 @@
 
 mod cloth;
 mod cutting;
+mod edits;
+mod embedding;
 mod engine;
 mod hand;
 mod options;
 mod readings;
+mod resume;
 mod room;
 mod tuning;
 mod warnings;
 mod working;
 
 use std::fmt;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::error::{BlowUp, Error, Result, RopeFault};
@@ -19,10 +23,12 @@ use crate::measure::Measures;
 use crate::scene::{Integrator, Scene};
 use crate::schedule::{Cause, Runaway, Schedule};
 use crate::state::State;
+pub use embedding::PositionBuffer;
 pub(crate) use engine::Engine;
 pub use hand::{Hand, Target};
 pub use options::{Backend, Options};
 pub use readings::{PinForce, SpringReading, Tension};
+pub(crate) use resume::{Pace, misfit};
 
 /// A scene in motion.
 pub struct Simulation {
@@ -33,6 +39,8 @@ pub struct Simulation {
     options: Options,
     frame: u64,
     work: working::Work,
+    /// Where the f32 backends count positions from, once an application has asked.
+    origin: OnceLock<glam::DVec3>,
     /// Differs between any two simulations, and after any change to what a renderer keeps of one.
     pub(crate) revision: u64,
 }
@@ -50,12 +58,25 @@ impl Simulation {
         Ok(simulation)
     }
 
-    fn unloaded(scene: Scene, mut options: Options) -> Result<Self> {
+    fn unloaded(scene: Scene, options: Options) -> Result<Self> {
         let schedule = Schedule::new(&scene)?;
+        Self::scheduled(scene, schedule, options)
+    }
+
+    fn scheduled(scene: Scene, schedule: Schedule, mut options: Options) -> Result<Self> {
         let engine = Engine::new(&scene, &schedule, options.clone())?;
         options.backend = engine.backend();
         options.gpu = engine.on_device().map(|device| device.gpu.clone());
-        Ok(Self { scene, schedule, engine, options, frame: 0, work: Default::default(), revision: next_revision() })
+        Ok(Self {
+            scene,
+            schedule,
+            engine,
+            options,
+            frame: 0,
+            work: Default::default(),
+            origin: OnceLock::new(),
+            revision: next_revision(),
+        })
     }
 
     /// Advances one frame.
@@ -95,14 +116,14 @@ impl Simulation {
         self.frame = 0;
         self.undo_work();
         if let Some(scene) = self.scene.unhandled() {
-            *self = Self::unloaded(scene, self.options.clone())?;
+            *self = Self { work: self.work.clone(), ..Self::unloaded(scene, self.options.clone())? };
         }
         self.engine.start(&self.scene, self.schedule.h)
     }
 
     /// Energy, momentum, stretch and penetration in a state of this simulation.
     pub fn measure(&self, state: &State) -> Result<Measures> {
-        Measures::of(&self.scene, state)
+        Measures::of(&self.scene, state, (self.integrator() == Integrator::Xpbd).then_some(self.schedule.h))
     }
 
     /// The scene that is being stepped, with its defaults worked out and any changes made since.
@@ -151,6 +172,11 @@ impl Simulation {
         self.engine.load(&self.scene, state)
     }
 
+    /// Whether a user's kernel does the integrating.
+    pub(crate) fn has_own_step(&self) -> bool {
+        self.options.kernel.as_ref().is_some_and(|kernel| kernel.has_step)
+    }
+
     /// The state as it is, sound or not.
     pub(crate) async fn snapshot(&self) -> Result<State> {
         let mut state = State::empty(self.frame, self.time(), self.scene.particle_count());
@@ -165,7 +191,7 @@ impl Simulation {
     pub(crate) fn blow_up(&self, runaway: Runaway) -> Error {
         let Schedule { substeps, substeps_needed, .. } = self.schedule;
         let (time, particle) = ((runaway.frame + 1) as f64 / self.scene.fps, runaway.particle);
-        if let (Cause::Crowded, Integrator::Xpbd) = (runaway.cause, self.integrator()) {
+        if runaway.cause == Cause::Crowded && self.integrator() != Integrator::Implicit {
             return Error::TooLarge(format!(
                 "at t = {time:.4} s, there are more contacts around particle {particle} than there is room for\n  \
                  hint: start the parts further apart, or make their meshes more alike in fineness; `cpu` has the most room"
@@ -187,11 +213,18 @@ impl Simulation {
             .scene
             .lines()
             .filter(|line| line.ends.contains(&particle) && (line.rigid || runaway.cause != Cause::Stretched));
-        let Some(index) = lines.find_map(|line| line.rope).filter(|_| runaway.cause != Cause::Speed) else {
-            return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed });
+        let rod = self.scene.bars().position(|bar| bar.ends.contains(&particle));
+        let (rope, hint) = match (runaway.cause, lines.find_map(|line| line.rope), rod) {
+            (Cause::Stretched | Cause::Crowded, Some(index), _) => {
+                let name = self.scene.ropes[index].name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)"));
+                (format!("rope.{index}{name}"), hint)
+            }
+            (Cause::Stretched, None, Some(rod)) => (
+                format!("rod.{}", rod % self.scene.rods.len()),
+                "check that the pins, tracks and colliders leave it room",
+            ),
+            _ => return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed }),
         };
-        let name = self.scene.ropes[index].name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)"));
-        let rope = format!("rope.{index}{name}");
         Error::Rope(Box::new(RopeFault { time, rope, particle, cause: cause.into(), hint: hint.into() }))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Invalid, choose};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Kernel};
 
 /// Which solver steps a scene. A backend that is named is used or refused, never swapped for another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -57,12 +57,13 @@ pub struct Options {
     pub(crate) backend: Backend,
     pub(crate) threads: Option<usize>,
     pub(crate) gpu: Option<Gpu>,
+    pub(crate) kernel: Option<Kernel>,
 }
 
 impl Options {
     /// A backend with all of the machine's threads, or with its best adapter.
     pub fn new(backend: Backend) -> Self {
-        Self { backend, threads: None, gpu: None }
+        Self { backend, threads: None, gpu: None, kernel: None }
     }
 
     /// The same threads and device for another backend.
@@ -78,6 +79,11 @@ impl Options {
     /// The device for the `gpu` backend. A [`Renderer`](crate::Renderer) on the same one draws with no copy.
     pub fn gpu(self, gpu: &Gpu) -> Self {
         Self { gpu: Some(gpu.clone()), ..self }
+    }
+
+    /// A user's own shader code. It needs an explicit method and the `gpu` backend, which `Auto` then takes on any adapter.
+    pub fn kernel(self, kernel: impl Into<Option<Kernel>>) -> Self {
+        Self { kernel: kernel.into(), ..self }
     }
 }
 

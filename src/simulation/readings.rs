@@ -76,6 +76,7 @@ impl Simulation {
     }
 
     /// The tension in each spring, then each rod, then each rope segment that is whole, in a state of this simulation.
+    /// Under an explicit method a cloth is springs, and those are among them.
     pub fn tensions(&self, state: &State) -> Result<Vec<Tension>> {
         same_size(&self.scene, state)?;
         if self.integrator() == Integrator::Xpbd {
@@ -192,7 +193,7 @@ impl Simulation {
         reference.load(state.samples());
         let stride = self.schedule.instant(&self.scene, state.frame);
         let pieces =
-            |reference: &Reference| reference.points().iter().filter_map(|point| point.piece).collect::<Vec<_>>();
+            |reference: &Reference| reference.points.iter().filter_map(|point| point.piece).collect::<Vec<_>>();
         // The first substep takes the rounding of f32 out of the rods' lengths, and the last must have no jerk in it.
         let (mut substeps, mut jerked) = (0, true);
         while substeps < 2 || (jerked && substeps < MOST_SUBSTEPS) {

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::working::Work;
 use super::{Engine, Options, Simulation, next_revision};
 use crate::error::{Invalid, Result};
 use crate::rig::Crowd;
@@ -42,7 +43,8 @@ impl Simulation {
         self.change(|scene| Ok(_ = scene.set_gravity(gravity)))
     }
 
-    /// Sets the air that ropes and cloth move through; `None` is a vacuum.
+    /// Sets the air that ropes and cloth move through; `None` is a vacuum. The explicit methods have no air,
+    /// so it changes the method as [`move_pin`](Self::move_pin) does.
     pub fn set_wind(&mut self, wind: impl Into<Option<Wind>>) -> Result<()> {
         self.change(|scene| Ok(_ = scene.set_wind(wind)))
     }
@@ -79,7 +81,7 @@ impl Simulation {
     pub(super) fn rebuild(&mut self, edit: impl FnOnce(&mut Scene) -> Result<()>) -> Result<()> {
         let mut scene = self.scene.clone();
         edit(&mut scene)?;
-        let work = self.work.clone();
+        let work = Work { changed: true, ..self.work.clone() };
         *self = Self { work, ..self.carried_to(scene, self.options.clone())? };
         Ok(())
     }
@@ -110,6 +112,7 @@ impl Simulation {
             self.engine.retune(&scene);
         }
         (self.scene, self.schedule, self.revision) = (scene, schedule, next_revision());
+        self.work.changed = true;
         Ok(result)
     }
 }

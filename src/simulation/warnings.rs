@@ -24,7 +24,7 @@ impl Simulation {
             let harm = "so threads and ropes will stretch, and what is very stiff or damped will be less so";
             warnings
                 .push(format!("this scene needs {needed} substeps and gets {given}, {harm}; set `substeps` for more"));
-        } else if given < needed {
+        } else if given < needed && !self.has_an_assigned_step() {
             warnings.push(format!("substeps = {given} may be inaccurate or unstable; this scene would get {needed}"));
         } else if scene.substeps.is_none() && given > SLOWEST {
             let method = self.schedule.integrator;
@@ -71,7 +71,7 @@ impl Simulation {
             warnings.push(format!("collider.{index} is so large that particles can stop up to {skin:.3} m above it"));
         }
         let holds = |sphere: &Collider, body: &Body| {
-            !body.fixed && body.position.distance(sphere.center) < sphere.radius * (1.0 - SKIN)
+            !body.fixed && sphere.sticky && body.position.distance(sphere.center) < sphere.radius * (1.0 - SKIN)
         };
         if let Some(index) =
             scene.bodies().find_map(|body| scene.colliders.iter().position(|sphere| holds(sphere, &body)))
@@ -80,6 +80,23 @@ impl Simulation {
                 .push(format!("a particle starts inside collider.{index}, and stays put while it is pressed inward"));
         }
         warnings
+    }
+
+    /// Whether the scene names a method and a stable step for it, as an assignment does.
+    fn has_an_assigned_step(&self) -> bool {
+        /// Radians of the fastest spring's swing in a substep, up to which the methods that keep energy are stable.
+        const STABLE_ANGLE: f64 = 2.0;
+        let stable = || {
+            let Rates { ringing, decay, .. } = Rates::new(&self.scene.thinned(1));
+            ringing
+                .iter()
+                .zip(decay)
+                .all(|(ringing, decay)| (ringing + decay + self.scene.drag) * self.schedule.h < STABLE_ANGLE)
+        };
+        self.scene.integrator.is_explicit()
+            && !self.scene.integrator.gains_energy()
+            && self.scene.rods.is_empty()
+            && stable()
     }
 
     fn has_rods_pulled_straight(&self) -> bool {

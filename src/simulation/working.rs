@@ -1,5 +1,4 @@
-//! Working ropes between steps: moving what holds them, winching and cutting. Each call makes `auto` choose the
-//! implicit solver, unless it has `xpbd`. The first for a part sets the backend up again and waits for it; later ones are cheap.
+//! Working ropes between steps: pinning, moving what holds them, winching and cutting.
 
 use glam::DVec3;
 
@@ -14,21 +13,46 @@ const HEADROOM: f64 = 1.5;
 #[derive(Clone, Default)]
 pub struct Work {
     /// The scene with the keyframes that it was written with, once any have been replaced.
-    written: Option<Scene>,
+    pub written: Option<Scene>,
+    /// Whether any call has changed the scene.
+    pub changed: bool,
     /// In m/s.
-    planned_speed: f64,
+    pub planned_speed: f64,
     /// Whether the ropes' reach in the next frame has yet to be checked.
-    unchecked: bool,
+    pub unchecked: bool,
 }
 
 impl Simulation {
+    /// Whether a particle is held in place, or on a path.
+    pub fn is_pinned(&self, particle: usize) -> Result<bool> {
+        self.scene.locate(particle)?;
+        Ok(self.scene.bodies().nth(particle).is_some_and(|body| body.fixed))
+    }
+
+    /// Pins a particle where it is, or lets it go, until the next reset. All copies of a loose particle change
+    /// together. It sets the backend up again.
+    pub fn set_pinned(&mut self, particle: usize, pinned: bool) -> Result<()> {
+        if self.is_pinned(particle)? == pinned {
+            return Ok(());
+        }
+        self.rebuild(|scene| Ok(scene.repin(particle, pinned)?))
+    }
+
     /// Moves a fixed particle or a pin at a steady speed, to be at `position`, in m, at the end of the next frame.
     /// This replaces any path that it had. In a repeated part, every copy moves alike.
+    ///
+    /// The explicit methods move nothing, so `auto` turns from one of them to `implicit`, and a scene that names one
+    /// gives an error. The first call for a part sets the backend up again and waits; later ones are cheap.
     pub fn move_pin(&mut self, pin: impl Into<Point>, position: impl Into<DVec3>) -> Result<()> {
         let (pin, position, span) = (pin.into(), position.into(), self.next_frame());
         self.scene.check_point("pin", pin, self.scene.ropes.len())?;
         check::vector("position", position, "m")?;
-        let unheld = || Invalid::new("pin", "that particle is not held").hint("pin it, or make it a fixed particle");
+        let number = self.scene.numbering()(pin);
+        if self.scene.repinned().iter().any(|&(particle, _)| particle == number) {
+            let cause = "that particle has been pinned, let go or dragged since the start, so it has no path";
+            return Err(Invalid::new("pin", cause).hint("move it with `grab`, or pin it in the scene").into());
+        }
+        let unheld = || Invalid::new("pin", "that particle is not held").hint("pin it in the scene");
         let (mut path, place) = (self.scene.hold(pin).ok_or_else(unheld)?, self.scene.untie(pin));
         path.0.redirect(DVec3::ZERO, span, position - self.scene.start_of(pin));
         let cued = match place {
@@ -49,7 +73,7 @@ impl Simulation {
         })
     }
 
-    /// Moves a collider in the same way. `center` is in m; a plane's is its point, and a capsule's is its middle.
+    /// Moves a collider as [`move_pin`](Self::move_pin) moves a pin. `center` is in m; a plane's is its point, and a capsule's is its middle.
     pub fn move_collider(&mut self, collider: Handle<Collider>, center: impl Into<DVec3>) -> Result<()> {
         let (solid, center) = (collider.get(&self.scene)?, center.into());
         check::vector("center", center, "m")?;
@@ -61,7 +85,7 @@ impl Simulation {
     }
 
     /// Winches a rope at a steady rate, to have this rest length, in m, at the end of the next frame. This replaces
-    /// any keyframes that its winch had.
+    /// any keyframes that its winch had. It changes the method as [`move_pin`](Self::move_pin) does.
     pub fn winch(&mut self, rope: Handle<Rope>, length: f64) -> Result<()> {
         let part = rope.get(&self.scene)?;
         check::positive("length", length, "m")?;
@@ -73,7 +97,7 @@ impl Simulation {
     }
 
     /// Parts one of a rope's segments, and waits for the backend. They count from 0 at its start, and on through its
-    /// copies; a network's are in the order of its lines.
+    /// copies; a network's are in the order of its lines. It changes the method as [`move_pin`](Self::move_pin) does.
     pub fn cut(&mut self, rope: Handle<Rope>, segment: usize) -> Result<()> {
         let part = rope.get(&self.scene)?;
         check::count("segment", segment, 0..=part.segment_count() * part.repeat.count - 1)?;
@@ -90,7 +114,7 @@ impl Simulation {
 
     /// Gives a scene that is built alike the keyframes and the attractors that calls have changed in this one.
     pub(super) fn pass_work_to(&self, scene: &mut Scene) -> Work {
-        let Some(written) = &self.work.written else { return Work::default() };
+        let Some(written) = &self.work.written else { return Work { changed: self.work.changed, ..Work::default() } };
         fn pass<T, F: Clone + PartialEq>(all: [&[T]; 2], to: &mut [T], of: fn(&T) -> &F, set: fn(&mut T, F)) {
             let changed = to.iter_mut().zip(all[0].iter().zip(all[1])).filter(|(_, (now, was))| of(now) != of(was));
             changed.for_each(|(own, (now, _))| set(own, of(now).clone()));
@@ -122,7 +146,7 @@ impl Simulation {
             })?;
             self.work.planned_speed = self.work.planned_speed.max(speed);
         }
-        self.work.unchecked = true;
+        (self.work.unchecked, self.work.changed) = (true, true);
         Ok(())
     }
 

@@ -46,7 +46,8 @@ impl LongRun {
         let xpbd = simulation.integrator() == Integrator::Xpbd;
         // With fewer substeps than it needs, `xpbd` stretches on every backend alike.
         let holds = !xpbd || simulation.substeps() >= simulation.schedule.substeps_needed;
-        let largest = scene.solids().map(|sphere| sphere.radius).reduce(f64::max);
+        // A course's rules can leave particles inside colliders.
+        let largest = scene.solids().map(|sphere| sphere.radius).reduce(f64::max).filter(|_| !scene.corrects_steps());
         let deepest = |radius: f64| {
             if implicit { DEEPEST_IMPLICIT_PENETRATION * scene.size() } else { DEEPEST_PENETRATION * radius }
         };
@@ -68,6 +69,7 @@ impl LongRun {
             keeps_energy: simulation.substeps() >= simulation.schedule.substeps_needed
                 && !simulation.integrator().gains_energy()
                 && !scene.is_driven()
+                && !scene.corrects_steps()
                 && (!implicit || start.penetration == 0.0),
             threads: (holds && woven).then(|| Check::new("mean thread length, relative", longest)),
             rods: (holds && !scene.rods.is_empty()).then(|| Check::new("rod length, relative", longest)),

@@ -37,6 +37,8 @@ pub struct Rival {
 
 enum Judge {
     Explicit(Box<Reference>, Rates),
+    /// An explicit method whose steps a course's rules correct.
+    Corrected(Box<Reference>),
     Implicit(Box<Implicit>),
     Xpbd(Box<Xpbd>),
 }
@@ -51,6 +53,7 @@ impl Rival {
         let (judge, most) = match (simulation.scene(), simulation.integrator()) {
             (scene, Integrator::Implicit) => (Judge::Implicit(Implicit::new(scene).into()), IMPLICIT_WINDOW),
             (scene, Integrator::Xpbd) => (Judge::Xpbd(Xpbd::new(scene, simulation.schedule.h).into()), XPBD_WINDOW),
+            (scene, _) if scene.corrects_steps() => (Judge::Corrected(Reference::new(scene).into()), XPBD_WINDOW),
             (scene, _) => (Judge::Explicit(Reference::new(scene).into(), Rates::new(scene)), 2 * BATCH),
         };
         Self { judge, convicted: false, window: simulation.substeps().min(most) }
@@ -76,7 +79,11 @@ impl Rival {
         for _ in 0..self.window {
             let (found, after) = self.race(simulation, &from, &program, 1, tolerance)?;
             if found.divergence.is_some() {
-                return Ok(self.first_part(simulation, &from, 1, tolerance).or(found.divergence));
+                // Parts of a substep run without a user's step, so that is all that can be left.
+                let whole = found
+                    .divergence
+                    .map(|it| Divergence { stage: simulation.has_own_step().then_some("integrate"), ..it });
+                return Ok(self.first_part(simulation, &from, 1, tolerance).or(whole));
             }
             from = after;
         }
@@ -132,6 +139,7 @@ impl Rival {
         simulation.engine.advance(program, &stride)?;
         let got = pollster::block_on(simulation.snapshot())?;
 
+        let is_bounded = matches!(self.judge, Judge::Explicit(..));
         let mut judge = |trials: u64| -> Result<_> {
             // With the reference itself unstable, the fault is the scene's and not the backend's.
             let foreseen = self.judge.foresee(simulation.scene(), program, &stride, from, trials);
@@ -140,7 +148,7 @@ impl Rival {
         };
         let first = judge(sensitivity::TRIALS[0])?;
         // Once a fault is known, there is no need to pay for doubt.
-        if first.0.divergence.is_none() || simulation.integrator().is_explicit() || self.convicted {
+        if first.0.divergence.is_none() || is_bounded || self.convicted {
             return Ok(first);
         }
         judge(sensitivity::TRIALS[1])
@@ -209,6 +217,15 @@ impl Judge {
                 reference.read(&mut after);
                 resolution.spread();
                 (reference.runaway, (0..count).map(|particle| resolution.rounding(particle)).collect())
+            }
+            Self::Corrected(reference) => {
+                reference.load(from.samples());
+                reference.advance(program, stride, |_, _| ());
+                reference.read(&mut after);
+                (
+                    reference.runaway,
+                    sensitivity::corrected_roundings(reference, scene, program, stride, [from, &after], trials),
+                )
             }
             Self::Implicit(reference) => {
                 reference.load(from);

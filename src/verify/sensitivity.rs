@@ -1,15 +1,15 @@
-//! How finely f32 can know a restart of `implicit` or `xpbd`.
+//! How finely f32 can know a restart of `implicit`, of `xpbd` or of a course's corrections.
 //!
 //! A solve carries any error through a whole system at once, and near a buckle or a slip it multiplies it without
 //! bound. So this is measured: the reference runs again from states shaken by f32's rounding, and stops iterating
 //! where the f32 backends do.
 
 use super::resolution::Rounding;
-use crate::reference::{Implicit, Xpbd};
+use crate::reference::{Implicit, Reference, Xpbd};
 use crate::rig::tuning::SETTLED;
 use crate::scatter::scatter;
 use crate::scene::{Form, Piece, Scene};
-use crate::schedule::{Phase, Stride, Sweep};
+use crate::schedule::{Phase, Program, Stride, Sweep};
 use crate::state::State;
 use crate::topology;
 use crate::weave::Crowd;
@@ -76,11 +76,40 @@ pub fn local_roundings(
     let quantum = if Crowd::is_needed(scene) { QUANTUM * SLACK * Crowd::finest(scene) } else { 0.0 };
     let blur = |(particle, blur): (usize, f64)| blur.max(ROUNDING * reference.taut_reach(particle, from)) + quantum;
     let blurs: Vec<f64> = blurs(scene, stride, from, &[]).into_iter().enumerate().map(blur).collect();
-    let mut misses = misses(scene, &blurs, [from, expected], trials, |_, shaken, result| {
+    let misses = misses(scene, &blurs, [from, expected], trials, |_, shaken, result| {
         reference.load(shaken);
         reference.advance(sweeps, stride);
         reference.read(result);
     });
+    among_neighbours(scene, stride, [from, expected], &blurs, misses)
+}
+
+/// The same for an explicit method with a course's corrections, which act on positions as `xpbd` does.
+pub fn corrected_roundings(
+    reference: &mut Reference,
+    scene: &Scene,
+    program: &Program,
+    stride: &Stride,
+    [from, expected]: [&State; 2],
+    trials: u64,
+) -> Vec<Option<Rounding>> {
+    let blurs = blurs(scene, stride, from, &[]);
+    let blurs = Vec::from_iter(blurs.into_iter().map(|blur| blur.max(ROUNDING * scene.rules.separation)));
+    let misses = misses(scene, &blurs, [from, expected], trials, |_, shaken, result| {
+        reference.load(shaken.samples());
+        reference.advance(program, stride, |_, _| ());
+        reference.read(result);
+    });
+    among_neighbours(scene, stride, [from, expected], &blurs, misses)
+}
+
+fn among_neighbours(
+    scene: &Scene,
+    stride: &Stride,
+    [from, expected]: [&State; 2],
+    blurs: &[f64],
+    mut misses: Vec<[f64; 2]>,
+) -> Vec<Option<Rounding>> {
     let before = misses.clone();
     for [a, b] in scene.all_lines().map(|line| line.ends) {
         for (own, other) in [(a, b), (b, a)] {
@@ -147,5 +176,10 @@ fn blurs(scene: &Scene, stride: &Stride, from: &State, pieces: &[Piece]) -> Vec<
         }
         *size = size.max(sample.piece.and_then(|piece| pieces.get(piece as usize)).map_or(0.0, Piece::length));
     }
-    sizes.iter().map(|size| ROUNDING * size).collect()
+    // The reference rounds too, which shows in a particle at rest.
+    sizes
+        .iter()
+        .zip(&from.positions)
+        .map(|(size, position)| ROUNDING * size + f64::EPSILON * position.length())
+        .collect()
 }

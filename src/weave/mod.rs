@@ -13,9 +13,8 @@ use glam::DVec3;
 
 use crate::rig::Script;
 use crate::scene::{Cloth, Line, Patch, Scene, Triangle};
-use crate::state::{Sample, State};
-pub use colour::Batch;
-use colour::Element;
+use crate::state::Sample;
+pub use colour::{Batch, Element, batches};
 pub use crowd::{Crowd, Facet, Skin};
 use needs::Neighbours;
 pub use needs::{Needs, whole};
@@ -93,14 +92,17 @@ pub struct Weave<'a> {
 pub struct Ghosts(pub Vec<(DVec3, Option<usize>)>);
 
 impl Ghosts {
-    /// Every bead of a state: its particles, and then the ghosts where their paths have taken them.
-    pub fn after<'a>(&'a self, state: &'a State, script: &Script) -> impl Iterator<Item = Sample> + use<'a> {
-        let offsets: Vec<DVec3> = script.cues(state.time, 0.0).map(|cue| cue.value).collect();
-        state.samples().chain(self.0.iter().map(move |&(start, cue)| Sample {
-            position: start + cue.map_or(DVec3::ZERO, |cue| offsets[cue]),
-            velocity: DVec3::ZERO,
-            piece: None,
-        }))
+    /// Where their paths have taken them by a time in s.
+    pub fn at<'a>(&'a self, time: f64, script: &Script) -> impl Iterator<Item = Sample> + use<'a> {
+        let offsets: Vec<DVec3> = script.cues(time, 0.0).map(|cue| cue.value).collect();
+        self.0.iter().map(move |&(start, cue)| {
+            Sample::new(start + cue.map_or(DVec3::ZERO, |cue| offsets[cue]), DVec3::ZERO, None)
+        })
+    }
+
+    /// The same if any has a path, and else none. A state does not hold them, so each frame starts by placing them.
+    pub fn moving<'a>(&'a self, time: f64, script: &Script) -> impl Iterator<Item = Sample> + use<'a> {
+        self.0.iter().any(|(_, cue)| cue.is_some()).then(|| self.at(time, script)).into_iter().flatten()
     }
 }
 

@@ -11,6 +11,8 @@ pub const MOST_DRAG: f64 = 0.5;
 pub const ADVANCES: u32 = 3;
 /// In s. What starts too close to something is eased out over about this long, so that it is not thrown.
 pub const EASING: f64 = 0.05;
+/// In m/s. However deep it is, it comes out no faster.
+pub const EASING_SPEED: f64 = 0.3;
 
 /// The rounds in which contacts between facets are corrected. Solids get their turn after every second one.
 pub const ROUNDS: usize = 8;
@@ -47,11 +49,12 @@ pub const QUANTUM: f64 = 1.0 / (1 << 21) as f64;
 pub const SHARP: f64 = 2.0;
 
 /// Those that shaders need, by name.
-pub const SHARED_REALS: [(&str, f64); 16] = [
+pub const SHARED_REALS: [(&str, f64); 17] = [
     ("BAND", BAND),
     ("BLUR", BLUR),
     ("CENTRING", CENTRING),
     ("EASING", EASING),
+    ("EASING_SPEED", EASING_SPEED),
     ("FLOOR", FLOOR),
     ("FROZEN", FROZEN),
     ("HORIZON", HORIZON),

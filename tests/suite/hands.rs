@@ -1,7 +1,7 @@
 //! Dragging, pinning and cutting in a running simulation, and going on with other settings.
 
 use tautline::glam::DVec3;
-use tautline::{Backend, Collider, Integrator, Rope, Scene, SceneFile, Simulation, Target};
+use tautline::{Backend, Collider, Integrator, Particle, Rope, Scene, SceneFile, Simulation, Spring, Target};
 
 use crate::support::*;
 
@@ -67,8 +67,11 @@ fn no_wild_mouse_blows_up_any_built_in_scene() {
         let scene = file.scene().unwrap();
         let scene = if scene.particle_count() > 300 { scene.resized(150).unwrap_or(scene) } else { scene };
         let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
-        let solids =
-            scene.handles().map(Target::Collider).take(1).chain(scene.handles().map(Target::Attractor).take(1));
+        let mut collider = scene.handles().map(Target::Collider).next();
+        if let Some(still) = collider.take_if(|_| file.name() == "cs184-cloth") {
+            assert!(simulation.grab(still).unwrap_err().to_string().contains("a course's rule"));
+        }
+        let solids = collider.into_iter().chain(scene.handles().map(Target::Attractor).take(1));
         let particles = [0, random.usize(..scene.particle_count()), scene.particle_count() - 1].map(Target::Particle);
         for target in particles.into_iter().chain(solids) {
             let (mut hand, context) = (simulation.grab(target).unwrap(), format!("{target:?} of {}", file.name()));
@@ -205,4 +208,37 @@ fn a_net_s_whole_border_is_pinned_at_any_size() {
     }
     let refusal = Simulation::new(&alone(cord([0.0; 3], [1.0; 3], 5).pin_border()), Backend::Cpu).unwrap_err();
     assert!(refusal.to_string().contains("pin_border"), "{refusal}");
+}
+
+#[test]
+fn what_belongs_to_another_simulation_is_refused() {
+    let mut large =
+        on_each_backend(&alone(cord([0.0; 3], [1.0, 0.0, 0.0], 9).bending_stiffness(0.1).clamp(0))).next().unwrap();
+    let mut scene = Scene::new();
+    let ends = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]].map(|at| scene.add(Particle::at(at).mass(1.0)));
+    (0..3).for_each(|at| _ = scene.add(Spring::between(ends[at], ends[(at + 1) % 3], 10.0)));
+    let mut small = Simulation::new(scene.set_integrator(Integrator::Implicit), Backend::Cpu).unwrap();
+    for particle in [0, 1] {
+        let mut hand = large.grab(Target::Particle(particle)).unwrap();
+        assert!(hand.pose(&mut small, [0.0; 3]).is_err());
+        assert_eq!(hand.release(&mut small).is_err(), particle == 1);
+    }
+    let three = Simulation::new(&alone(cord([0.0; 3], [1.0, 0.0, 0.0], 2)), Backend::Cpu).unwrap().read().unwrap();
+    assert!(small.tensions(&three).unwrap_err().to_string().contains("2 links"));
+}
+
+#[test]
+fn a_pin_that_is_found_by_its_number_moves_unless_it_was_put_in_later() {
+    let mut scene = alone(cord([0.0; 3], [1.0, 0.0, 0.0], 4).pin(0));
+    let cloth = scene.add(sheet(3, 1.0, -2.0).pin(0));
+    assert_eq!(scene.particles_of_cloth(cloth).unwrap(), 5..14);
+    let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
+    for pin in [0, 5] {
+        let goal = simulation.read().unwrap().positions()[pin] + 0.01 * DVec3::Y;
+        simulation.move_pin(scene.point_of(pin).unwrap(), goal).and_then(|()| simulation.step()).unwrap();
+        assert!(simulation.read().unwrap().positions()[pin].distance(goal) < 1e-6);
+        simulation.set_pinned(pin + 2, true).unwrap();
+        let refusal = simulation.move_pin(scene.point_of(pin + 2).unwrap(), goal).unwrap_err();
+        assert!(refusal.to_string().contains("since the start"), "{refusal}");
+    }
 }

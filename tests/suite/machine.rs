@@ -6,11 +6,18 @@ use std::sync::OnceLock;
 use tautline::{Gpu, wgpu};
 
 const STRICT: &str = "TAUTLINE_TEST_STRICT";
+/// With this set, the tests share a device that has WebGPU's default limits and no more.
+const DEFAULT_LIMITS: &str = "TAUTLINE_TEST_DEFAULT_LIMITS";
 
 /// One device for all tests, or a visible note that there is none.
 pub fn gpu() -> Option<&'static Gpu> {
     static GPU: OnceLock<Option<Gpu>> = OnceLock::new();
-    let gpu = GPU.get_or_init(|| Gpu::open().ok()).as_ref();
+    let gpu = GPU
+        .get_or_init(|| match std::env::var_os(DEFAULT_LIMITS) {
+            Some(_) => Gpu::adapters().first().map(lent),
+            None => Gpu::open().ok(),
+        })
+        .as_ref();
     match gpu {
         None => missing("a graphics adapter"),
         // Without a Vulkan driver wgpu falls back to GL, which would leave the usual path untested.
@@ -20,6 +27,17 @@ pub fn gpu() -> Option<&'static Gpu> {
         Some(_) => {}
     }
     gpu
+}
+
+/// For a test's own device. On GL, closing one on the shared adapter would blank all that the other tests draw.
+pub fn unshared_adapter() -> Option<wgpu::Adapter> {
+    gpu().map(|_| Gpu::adapters().remove(0))
+}
+
+/// A device as an application would open it.
+pub fn lent(adapter: &wgpu::Adapter) -> Gpu {
+    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+    Gpu::from_device(adapter, &device, &queue).unwrap()
 }
 
 pub fn missing(what: &str) {

@@ -167,6 +167,24 @@ fn a_saved_file_is_reloaded_a_broken_one_is_explained_and_a_dropped_one_opens() 
 }
 
 #[test]
+fn a_kernel_is_reloaded_when_it_is_saved_and_a_broken_one_is_explained() {
+    let (folder, template) = (tempfile::tempdir().unwrap(), tautline::Kernel::TEMPLATE);
+    let path = folder.path().join("mine.wgsl");
+    fs::write(&path, template).unwrap();
+    let Some(desktop) = Desktop::open_in(folder, "view rope-sphere --paused --kernel mine.wgsl", 1) else { return };
+    desktop.xdotool("key --repeat 6 s");
+    desktop.wait_for_title("t = 0.100 s");
+    fs::write(&path, template.replace("normalize", "normalise")).unwrap();
+    desktop.wait_for_title("t = 0.100 s · paused · speed ×1 · error");
+
+    // A pull that grows with every stretch, and the wrong way.
+    fs::write(&path, template.replace("return (", "return -1000.0 * (")).unwrap();
+    desktop.wait_for_title("t = 0.000 s");
+    desktop.xdotool("key space");
+    until("the blow-up", || desktop.see(is_alarm).pop());
+}
+
+#[test]
 fn the_panel_s_buttons_and_sliders_work_on_a_dense_screen_and_their_settings_are_saved() {
     let folder = tempfile::tempdir().unwrap();
     let Some(desktop) = Desktop::open_in(folder, "view spring --paused --backend cpu --trails", 2) else { return };

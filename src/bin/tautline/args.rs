@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
-use tautline::{Backend, Error, Integrator, Options, Scene, SceneFile, Simulation};
+use tautline::{Backend, Error, Integrator, Kernel, Options, Scene, SceneFile, Simulation};
 
 use crate::failure::{Failure, Outcome};
 
@@ -11,7 +11,10 @@ use crate::failure::{Failure, Outcome};
 ///
 /// With no command, a rope falls on a sphere in a window. SCENE is a file, or a name from `tautline list`.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done; 1 a check failed or the run blew up; 2 bad input or usage.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 done; 1 a check failed or the run blew up; 2 bad input or usage; 130 Ctrl-C."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -33,15 +36,32 @@ pub enum Command {
     Plot(crate::plot::PlotArgs),
     /// Time each backend on a scene, from a hundred particles up, and write a report
     Bench(crate::bench::BenchArgs),
+    /// Grade trajectories that other programs wrote, and name their mistakes
+    Compare(crate::compare::CompareArgs),
+    /// Spell out one step of one particle, and give the largest stable time step
+    Explain(crate::explain::ExplainArgs),
     /// List the built-in scenes
     List,
     /// Print a scene's text, to start your own from
     Show {
         /// A built-in scene's name, or a file
         scene: PathBuf,
+        /// Print it as TOML without comments, whatever it is written in
+        #[arg(long)]
+        toml: bool,
     },
     /// List the graphics adapters and their limits
     Devices,
+    /// Print a commented WGSL kernel, to start your own from
+    Template,
+    /// Print the JSON Schema of scene files, for an editor
+    Schema,
+    /// Print a script that completes commands and flags in a shell
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -68,14 +88,26 @@ pub struct Common {
     /// Repeat or refine the scene's parts until it has about this many particles
     #[arg(long, global = true, value_name = "N")]
     pub particles: Option<usize>,
+    /// A WGSL file with your own spring force or integration step; see `tautline template`
+    #[arg(long, global = true, value_name = "FILE")]
+    pub kernel: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
 }
 
 impl Common {
-    pub fn options(&self) -> Options {
-        Options::new(self.backend.unwrap_or_default()).threads(self.threads)
+    pub fn options(&self) -> Outcome<Options> {
+        self.options_on(Backend::Auto)
+    }
+
+    /// With the backend to use if none was named.
+    pub fn options_on(&self, usual: Backend) -> Outcome<Options> {
+        Ok(Options::new(self.backend.unwrap_or(usual)).threads(self.threads).kernel(self.own_kernel()?))
+    }
+
+    pub fn own_kernel(&self) -> Outcome<Option<Kernel>> {
+        Ok(self.kernel.as_ref().map(Kernel::open).transpose()?)
     }
 
     pub fn changes_the_scene(&self) -> bool {
@@ -150,11 +182,32 @@ pub fn open(scene: &Path) -> Outcome<SceneFile> {
     })
 }
 
+/// The number of a particle that is given by its name or its number.
+pub fn particle(scene: &Scene, name: &str) -> Outcome<usize> {
+    match (scene.find(name), name.parse::<usize>()) {
+        (Ok(point), _) => Ok(scene.number_of(point)?),
+        (_, Ok(number)) if number < scene.particle_count() => Ok(number),
+        (_, Ok(_)) => Err(Failure::Refused(format!(
+            "--particle {name}: they are numbered from 0 to {}",
+            scene.particle_count() - 1
+        ))),
+        (Err(unknown), _) => Err(unknown.into()),
+    }
+}
+
 /// Starts a simulation, and passes on its warnings.
 pub fn start(scene: &Scene, options: Options) -> Outcome<Simulation> {
-    let simulation = Simulation::new(scene, options)?;
+    Ok(with_warnings(Simulation::new(scene, options)?))
+}
+
+pub fn with_warnings(simulation: Simulation) -> Simulation {
     simulation.warnings().iter().for_each(|warning| crate::console::note(format_args!("warning: {warning}")));
-    Ok(simulation)
+    simulation
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let [a, b] = [a, b].map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok());
+    a.is_some() && a == b
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

@@ -105,7 +105,7 @@ impl Chart {
             } else {
                 chart.draw_series([PathElement::new(curve.points.clone(), pen)])?;
             }
-            if self.logarithmic {
+            if self.logarithmic && !curve.exact {
                 chart.draw_series(curve.points.iter().map(|&point| Circle::new(point, 4 * scale, colour.filled())))?;
             }
             let (unit, height) = (scale as i32, (52 + 22 * row) * scale as i32);

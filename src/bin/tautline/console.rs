@@ -2,19 +2,29 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tautline::glam::DVec3;
 
 use crate::failure::{Failure, Outcome};
 
-/// Prints a result. A reader that has stopped listening, as `head` does, is no failure.
+static PIPE_IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Prints a result. If the reader has stopped listening, as `head` does, the command still finishes its files.
 pub fn say(text: impl Display) -> Outcome {
     match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::Failed(format!("standard output: {error}")))
-        }
-        _ => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => PIPE_IS_CLOSED.store(true, Relaxed),
+        written => written.map_err(|error| Failure::Failed(format!("standard output: {error}")))?,
+    }
+    Ok(())
+}
+
+pub fn all_was_heard() -> Outcome {
+    match PIPE_IS_CLOSED.load(Relaxed) {
+        true => Err(Failure::Failed("standard output: the pipe was closed before all was printed".into())),
+        false => Ok(()),
     }
 }
 
@@ -57,6 +67,19 @@ pub fn counted(number: usize, noun: &str) -> String {
 
 /// To three digits.
 pub fn figure(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    rounded(value, 3)
+}
+
+/// To nine digits, for checking by hand.
+pub fn digits(value: f64) -> String {
+    rounded(value, 9)
+}
+
+pub fn vector(value: DVec3) -> String {
+    format!("({})", value.to_array().map(digits).join(", "))
+}
+
+fn rounded(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0;
     if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
 }

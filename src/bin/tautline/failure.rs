@@ -6,6 +6,9 @@ use tautline::Error;
 
 use crate::console;
 
+/// As shells report a command that Ctrl-C has ended.
+pub const INTERRUPTED: u8 = 130;
+
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
@@ -14,15 +17,23 @@ pub enum Failure {
     Failed(String),
     /// The input, the usage or the machine is not what the command needs: status 2.
     Refused(String),
+    /// Ctrl-C stopped it, and this is what it left.
+    Interrupted(String),
 }
 
 impl Failure {
+    pub fn message(&self) -> &str {
+        let (Self::Failed(message) | Self::Refused(message) | Self::Interrupted(message)) = self;
+        message
+    }
+
     pub fn report(self) -> ExitCode {
-        let (status, message) = match self {
-            Self::Failed(message) => (1, message),
-            Self::Refused(message) => (2, message),
+        let (status, kind) = match self {
+            Self::Failed(_) => (1, "error"),
+            Self::Refused(_) => (2, "error"),
+            Self::Interrupted(_) => (INTERRUPTED, "interrupted"),
         };
-        console::note(format_args!("error: {message}"));
+        console::note(format_args!("{kind}: {}", self.message()));
         ExitCode::from(status)
     }
 }

@@ -1,11 +1,13 @@
-//! `tautline list`, `show` and `devices`
+//! `tautline list`, `show`, `completions` and `devices`
 
 use std::path::Path;
 
+use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
-use tautline::{Error, Gpu, SceneFile, wgpu};
+use tautline::{Backend, Error, Gpu, Integrator, SceneFile, wgpu};
 
-use crate::args::{self, Common};
+use crate::args::{self, Arguments, Common};
 use crate::console::{note, say, table};
 use crate::failure::{Failure, Outcome};
 
@@ -20,12 +22,31 @@ pub fn list(common: &Common) -> Outcome {
     say(table(["scene", "what happens"], rows))
 }
 
-pub fn show(scene: &Path, common: &Common) -> Outcome {
+pub fn show(scene: &Path, as_toml: bool, common: &Common) -> Outcome {
     if common.changes_the_scene() {
         return Err(Failure::Refused("`show` prints a scene's text as it is; save it and edit that".into()));
     }
     let file = args::open(scene)?;
-    if common.json { say(json!({ "name": file.name(), "text": file.text() })) } else { say(file.text().trim_end()) }
+    let text = if as_toml { file.flattened()? } else { file.text().into() };
+    if common.json { say(json!({ "name": file.name(), "text": text })) } else { say(text.trim_end()) }
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut with_choices(Arguments::command()), "tautline", &mut script);
+    say(String::from_utf8_lossy(&script).trim_end())
+}
+
+/// The real parsers take more spellings than a list can hold, so only the shell is given these.
+fn with_choices(command: clap::Command) -> clap::Command {
+    let offer = |argument: clap::Arg| match argument.get_id().as_str() {
+        "backend" => argument.value_parser(PossibleValuesParser::new(Backend::ALL.iter().map(|it| it.name()))),
+        "integrator" | "integrators" => {
+            argument.value_parser(PossibleValuesParser::new(Integrator::ALL.iter().map(|it| it.name())))
+        }
+        _ => argument,
+    };
+    command.mut_args(offer).mut_subcommands(with_choices)
 }
 
 pub fn devices(common: &Common) -> Outcome {

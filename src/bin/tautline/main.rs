@@ -4,9 +4,12 @@ mod args;
 mod axis;
 mod bench;
 mod chart;
+mod compare;
 mod console;
+mod explain;
 mod failure;
 mod info;
+mod interrupt;
 mod main_job;
 mod oscillator;
 mod plot;
@@ -32,11 +35,16 @@ fn main() -> ExitCode {
         Some(Command::Render(args)) => render::run(&args, &common),
         Some(Command::Plot(args)) => plot::run(&args, &common),
         Some(Command::Bench(args)) => bench::run(&args, &common),
+        Some(Command::Compare(args)) => compare::run(&args, &common),
+        Some(Command::Explain(args)) => explain::run(&args, &common),
         Some(Command::List) => info::list(&common),
-        Some(Command::Show { scene }) => info::show(&scene, &common),
+        Some(Command::Show { scene, toml }) => info::show(&scene, toml, &common),
         Some(Command::Devices) => info::devices(&common),
+        Some(Command::Template) => console::say(tautline::Kernel::TEMPLATE.trim_end()),
+        Some(Command::Schema) => console::say(tautline::SceneFile::schema()),
+        Some(Command::Completions { shell }) => info::completions(shell),
     };
-    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+    outcome.and_then(|()| console::all_was_heard()).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }
 
 /// Outside a desktop session, Mesa's layer for ordering adapters prints a false "error: XDG_RUNTIME_DIR is

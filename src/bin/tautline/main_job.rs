@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use tautline::verify::DEFAULT_TOLERANCE;
-use tautline::{Backend, Error, Gpu, Options, SceneFile, Simulation};
+use tautline::{Backend, Error, Gpu, SceneFile, Simulation};
 
 use crate::args::Common;
 use crate::console::note;
@@ -17,20 +17,19 @@ const MOMENT: f64 = 1.5;
 
 pub fn run(common: &Common) -> Outcome {
     let scene = common.scene(&SceneFile::built_in(SCENE)?)?;
-    let on = |default: Backend| Options::new(common.backend.unwrap_or(default)).threads(common.threads);
     let gpu = match Gpu::open() {
         Err(missing @ Error::NoAdapter) if common.backend != Some(Backend::Gpu) => {
             note(format_args!("{missing}\nRunning on the CPU instead, with no picture."));
-            return check(&mut Simulation::new(&scene, on(Backend::Cpu))?, common);
+            return check(&mut Simulation::new(&scene, common.options_on(Backend::Cpu)?)?, common);
         }
         opened => opened?,
     };
     if let Some(display) = viewer::display() {
         drop(gpu);
-        return viewer::show(display, viewer::Request::new(Path::new(SCENE), common.settings(), on(Backend::Gpu))?);
+        return viewer::show(display, viewer::Request::new(Path::new(SCENE), common.settings(), common, Backend::Gpu)?);
     }
     note("There is no display for a window, so the scene is simulated, verified and drawn to a file.");
-    let mut simulation = Simulation::new(&scene, on(Backend::Gpu).gpu(&gpu))?;
+    let mut simulation = Simulation::new(&scene, common.options_on(Backend::Gpu)?.gpu(&gpu))?;
     check(&mut simulation, common)?;
     simulation.reset()?;
     render::draw(&gpu, simulation, MOMENT.min(scene.duration()), [1280, 720], Path::new(PICTURE))?;

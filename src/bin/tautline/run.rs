@@ -1,17 +1,17 @@
 //! `tautline run`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
 use serde_json::{Value, json};
 use tautline::analysis::{Oscillator, RestWatch};
-use tautline::{Cloth, Integrator, Measures, Simulation, Trajectory};
+use tautline::{Checkpoint, Cloth, Integrator, Measures, Scene, Simulation, StagedFile, Trajectory};
 
 use crate::args::{self, Common};
 use crate::console::{self, counted, say};
 use crate::failure::{Failure, Outcome};
-use crate::oscillator;
+use crate::{interrupt, oscillator};
 
 /// Shares of a rope's length. `xpbd` lets ropes give a little.
 const NOTABLE_STRETCH: f64 = 1e-3;
@@ -23,7 +23,7 @@ const NOTABLE_THREAD_STRETCH: f64 = 0.1;
 pub struct RunArgs {
     /// A built-in scene's name, or a file
     scene: PathBuf,
-    /// Write the motion to a .csv or .npy file, or the last frame to an .obj file; repeatable
+    /// Write the motion to a .csv, .npy, .pc2, .pvd or .usda file, or the last frame to an .obj or .vtp; repeatable
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
     /// Write the tension in every spring, rod and rope segment to a .csv file
@@ -41,6 +41,12 @@ pub struct RunArgs {
     /// End when the motion has died out, or at the duration if it never does
     #[arg(long)]
     until_rest: bool,
+    /// Save the last state, to resume from; also when Ctrl-C ends the run
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Go on from a saved state to the scene's duration, which counts from the first start
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
 }
 
 /// What a run leaves to report.
@@ -62,7 +68,11 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let trajectory = args.out.iter().try_fold(Trajectory::new(), Trajectory::particles)?;
     let trajectory = args.links.iter().try_fold(trajectory, Trajectory::links)?;
     let trajectory = args.pins.iter().try_fold(trajectory, Trajectory::pins)?;
-    let mut simulation = args::start(&scene, common.options())?;
+    args.check_files()?;
+    let mut simulation = match &args.resume {
+        Some(path) => resume(&scene, path, common)?,
+        None => args::start(&scene, common.options()?)?,
+    };
     let oscillator = Oscillator::of(&simulation);
     if args.table && oscillator.is_none() {
         let message = "--table needs a scene that is one weight on one spring from a fixed particle\n  \
@@ -85,7 +95,22 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
         ));
     }
     let report = if common.json { as_json } else { as_text };
-    say(report(file.name(), &simulation, oscillator.as_ref(), &ending, args))
+    say(report(file.name(), &simulation, oscillator.as_ref(), &ending, args))?;
+    interrupt::outcome(|| {
+        format!("the run ends at frame {} of {}, and its files hold what was done", simulation.frame(), scene.frames())
+    })
+}
+
+fn resume(scene: &Scene, path: &Path, common: &Common) -> Outcome<Simulation> {
+    let simulation = Simulation::resume(scene, &Checkpoint::open(path)?, common.options()?)?;
+    if simulation.frame() > scene.frames() {
+        return Err(Failure::Refused(format!(
+            "{} was saved at t = {} s, after the scene's end\n  hint: give a longer `--duration`",
+            path.display(),
+            console::digits(simulation.time())
+        )));
+    }
+    Ok(args::with_warnings(simulation))
 }
 
 fn simulate(
@@ -96,9 +121,9 @@ fn simulate(
     common: &Common,
 ) -> Outcome<Ending> {
     let (began, frames) = (Instant::now(), simulation.scene().frames());
-    let bar = console::progress("stepping", frames);
-    let holds_frames = |path: &PathBuf| !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("obj"));
-    let wants_frames = args.outputs().any(holds_frames) || args.table || args.until_rest;
+    let bar = console::progress("stepping", frames).with_position(simulation.frame());
+    interrupt::watch();
+    let wants_frames = trajectory.holds_frames() || args.table || args.until_rest;
     let (mut watch, mut table, mut at_rest) = (RestWatch::new(), Vec::new(), false);
     if tabled.is_some() && !common.json {
         bar.finish_and_clear();
@@ -115,7 +140,8 @@ fn simulate(
             }
             at_rest = args.until_rest && watch.is_at_rest(simulation, &state)?;
         }
-        if at_rest || simulation.frame() == frames {
+        let is_for_nobody = args.outputs().next().is_none() && console::all_was_heard().is_err();
+        if at_rest || simulation.frame() == frames || interrupt::is_asked() || is_for_nobody {
             break;
         }
         simulation.step()?;
@@ -123,7 +149,14 @@ fn simulate(
     }
     let last = simulation.read()?;
     trajectory.set_last(simulation, &last)?;
+    trajectory.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
+    let mut saved = args.save.as_ref().map(StagedFile::create).transpose()?;
+    if let Some(file) = &mut saved {
+        let bytes = simulation.checkpoint()?.to_bytes();
+        file.fill(|out| out.write_all(&bytes).and_then(|()| out.flush()))?;
+    }
     trajectory.finish()?;
+    saved.map(StagedFile::commit).transpose()?;
     let (elapsed, parted) = (began.elapsed().as_secs_f64(), simulation.parted(&last)?);
     Ok(Ending {
         at_rest,
@@ -137,7 +170,22 @@ fn simulate(
 
 impl RunArgs {
     fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.out.iter().chain(&self.links).chain(&self.pins)
+        self.out.iter().chain(&self.links).chain(&self.pins).chain(&self.save)
+    }
+
+    /// Before any time is spent: the state can be written, and over nothing else that the run names.
+    fn check_files(&self) -> Outcome {
+        let Some(path) = &self.save else { return Ok(()) };
+        StagedFile::create(path)?;
+        let mut others =
+            self.out.iter().chain(&self.links).chain(&self.pins).chain(self.scene.is_file().then_some(&self.scene));
+        match others.any(|other| args::is_same_file(path, other)) {
+            true => Err(Failure::Refused(format!(
+                "{} is named for the saved state, and for something else too",
+                path.display()
+            ))),
+            false => Ok(()),
+        }
     }
 }
 
@@ -152,7 +200,8 @@ fn as_text(
     let mut lines = vec![headline(name, simulation)];
     lines.extend(oscillator.map(oscillator::as_text));
     let frames = counted(simulation.frame() as usize, "frame");
-    lines.push(format!("simulated {:.3} s ({frames}) in {:.3} s", simulation.time(), ending.elapsed));
+    let verb = if args.resume.is_some() { "went on to" } else { "simulated" };
+    lines.push(format!("{verb} {:.3} s ({frames}) in {:.3} s", simulation.time(), ending.elapsed));
     if args.until_rest {
         lines.push(
             if ending.at_rest { "it came to rest" } else { "it had not come to rest by the end of the duration" }

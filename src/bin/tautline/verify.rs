@@ -30,6 +30,7 @@ pub fn run(args: &VerifyArgs, common: &Common) -> Outcome {
     }
     let files = match &args.scene {
         Some(scene) => vec![args::open(scene)?],
+        None if common.kernel.is_some() => vec![SceneFile::built_in("rope-sphere")?],
         None => SceneFile::catalog().collect(),
     };
     let mut failed = Vec::new();
@@ -38,7 +39,7 @@ pub fn run(args: &VerifyArgs, common: &Common) -> Outcome {
         if args.scene.is_none() && common.particles.is_none() && scene.particle_count() > MOST_IN_THE_TOUR {
             scene = scene.resized(MOST_IN_THE_TOUR)?;
         }
-        let mut simulation = args::start(&scene, common.options())?;
+        let mut simulation = args::start(&scene, common.options()?)?;
         if !check(file.name(), &mut simulation, args.tolerance, common.json)? {
             failed.push(file.name());
         }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Course, Job, Part, apart};
-use crate::model::implicit::layout::{BEND, Flex, Material, Progress};
+use crate::model::implicit::layout::{BEND, FRESH, Flex, Material, Progress};
 use crate::model::layout::{NONE, SHORTEST_SQUARED};
 use crate::rig::tuning::single::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 use crate::scene::MOST_CORNERS;
@@ -123,9 +123,10 @@ impl Part<'_> {
             if material.pull_only != 0 && length < rest { 0.0 } else { material.damping * rate + stiffness * settling };
         // A difference of squares keeps the digits that a difference of lengths would lose.
         let lengthened = moved.dot(2.0 * span - moved) / (length + (span - moved).length()).max(f32::MIN_POSITIVE);
+        let carried = if material.rigid != 0 && self.beads[a].gait == FRESH { 0.0 } else { from.carried };
         let compliance = 1.0 / (stiffness + damping);
         let elongation =
-            (stiffness * (length - rest) - damping * (paid_out + from.carried * (lengthened - paid_out))) * compliance;
+            (stiffness * (length - rest) - damping * (paid_out + carried * (lengthened - paid_out))) * compliance;
         let inertias = [self.attempts[a].inertia, self.attempts[b].inertia];
         let lightest = if inertias.contains(&0.0) { inertias[0] + inertias[1] } else { inertias[0].min(inertias[1]) };
         let mut buckling = BUCKLING * lightest * rest;

@@ -88,6 +88,14 @@ impl Lists {
         }
     }
 
+    /// Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
+    pub fn begin_frame(&mut self, model: &Model, time: f64) {
+        for (bead, ghost) in (model.roster.particles()..).zip(model.roster.moving_ghosts(time)) {
+            (self.positions[bead], self.beads[bead]) = ghost;
+        }
+        self.pairs.search.is_stale = true;
+    }
+
     /// Returns the first particle that is at fault.
     pub fn substep(
         &mut self,

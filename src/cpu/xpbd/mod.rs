@@ -50,6 +50,7 @@ impl Xpbd {
 
     pub fn advance(&mut self, sweeps: &[Sweep], stride: &Stride) {
         let (Self { model, lists, panels, level, pool, runaway }, params) = (self, &Params::new(stride));
+        lists.iter_mut().for_each(|lists| lists.begin_frame(model, stride.time));
         let mut run = |threads: usize| {
             (0..stride.substeps).find_map(|done| {
                 let cues = &model.roster.script.packed(stride.time + f64::from(done) * stride.h, stride.h, 1)[..];

@@ -13,7 +13,7 @@ use crate::model::xpbd::layout::{Contact, Pair};
 use crate::weave::tuning::{BAND, BLUR, FLOOR, FROZEN, LEAN, TILT, TOUCHING};
 
 pub struct Pairs {
-    search: Search,
+    pub search: Search,
     pairs: Vec<Pair>,
     contacts: Vec<Contact>,
     crowding: Vec<f32>,

@@ -7,7 +7,7 @@ use super::nearest::{Corners, unit};
 use crate::model::layout::NONE;
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::Pair;
-use crate::weave::tuning::{EASING, HORIZON, KIN, TOUCHING};
+use crate::weave::tuning::{EASING, EASING_SPEED, HORIZON, KIN, TOUCHING};
 
 /// For one facet, besides those with colliders. More means that much of the scene lies in one place.
 const MOST_PAIRS: usize = 2000;
@@ -19,7 +19,7 @@ pub struct Search {
     courses: Vec<[Vec3A; 2]>,
     /// The substeps since the last search; `None` before the first.
     age: Option<u32>,
-    /// Whether the guard has taken beads off their courses.
+    /// Whether a frame has begun, or the guard has taken beads off their courses.
     pub is_stale: bool,
 }
 
@@ -130,7 +130,7 @@ impl Search {
         if first.body == second.body {
             thickness = thickness.min(KIN as f32 * at_first);
         } else if at_first < thickness {
-            recovery *= job.params.h / EASING as f32;
+            recovery = job.params.h * (thickness / EASING as f32).min(EASING_SPEED as f32);
         }
         let friction = match (first.body, second.body) {
             (NONE, _) => first.friction,

@@ -4,7 +4,7 @@ use glam::{Mat3A, Vec3A};
 
 use super::Job;
 use crate::model::layout::{SHORTEST_SQUARED, Solid};
-use crate::weave::tuning::{ADVANCES, EASING};
+use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
 
 /// How far outside a solid a place is, and the way out.
 #[inline(always)]
@@ -30,7 +30,8 @@ pub fn touch(job: Job, bead: u32, step: &mut Vec3A) {
             + (job.remainder(bead) - Vec3A::from(solid.center_remainder) - Vec3A::from(cue.remainder));
         let motion = *step - job.remainder(bead) - Vec3A::from(cue.change);
         let (mut distance, mut normal) = surface(solid, place);
-        let radius = radius - (radius - distance).max(0.0) * (1.0 - job.params.h / EASING as f32).max(0.0);
+        let inside = (radius - distance).max(0.0);
+        let radius = radius - (inside - job.params.h * (inside / EASING as f32).min(EASING_SPEED as f32)).max(0.0);
         let mut left = motion;
         for _ in 0..ADVANCES {
             if radius - distance - normal.dot(left) <= 0.0 || distance <= radius {

@@ -48,7 +48,7 @@ impl Buffers {
         let attempts = if seating.seats.is_some() { 1 } else { nodes };
         let per_node = |label: &str, size: usize| gpu.storage(label, (nodes * size) as u64, Usage::empty());
         let buffers = Self {
-            contacts: gpu.storage("contacts", contacts.size, Usage::empty())?,
+            contacts: gpu.storage("contacts", contacts.size(), Usage::empty())?,
             beads: per_node("particles' states", size_of::<Bead>())?,
             attempts: gpu.storage("particles' steps", (attempts * size_of::<Attempt>()) as u64, Usage::empty())?,
             fixtures: per_node("particles' constants", size_of::<Fixture>())?,
@@ -57,18 +57,18 @@ impl Buffers {
                 16 * model.particle_nodes().count() as u64,
                 Usage::VERTEX,
             )?,
-            tables: gpu.storage("scene's tables", tables.size, Usage::empty())?,
+            tables: gpu.storage("scene's tables", tables.size(), Usage::empty())?,
             room: gpu.storage("matrices", seating.room_bytes, Usage::empty())?,
             tally: gpu.storage("grid's buckets", 4 * (3 + buckets(model) as u64), Usage::empty())?,
             params: gpu.filled("parameters", bytemuck::bytes_of(&Params::default()), Usage::UNIFORM)?,
             cursors: cursors(gpu, seating.waves.len().max(MOST_SUBSTEPS as usize))?,
             transfer: gpu.buffer(
                 "copies for the host",
-                TRANSFER.min(contacts.size + (nodes * size_of::<Bead>()) as u64),
+                TRANSFER.min(contacts.size() + (nodes * size_of::<Bead>()) as u64),
                 Usage::MAP_READ | Usage::COPY_DST,
             )?,
             offsets,
-            structs: format!("struct Tables {{\n{}}}\nstruct Contacts {{\n{}}}\n", tables.fields, contacts.fields),
+            structs: tables.declared("Tables") + &contacts.declared("Contacts"),
         };
         buffers.write_constants(gpu, model, &tables);
         Ok(buffers)
@@ -76,8 +76,8 @@ impl Buffers {
 
     /// The nodes' constants leave the host, which needs them no more.
     pub fn write_constants(&self, gpu: &Gpu, model: &mut Model, tables: &Arrays) {
-        gpu.queue.write_buffer(&self.tables, 0, &tables.bytes);
-        gpu.queue.write_buffer(&self.fixtures, 0, bytemuck::cast_slice(&std::mem::take(&mut model.fixtures)));
+        gpu.write(&self.tables, 0, &tables.bytes);
+        gpu.write(&self.fixtures, 0, &std::mem::take(&mut model.fixtures));
     }
 
     /// The layout of `shaders/implicit/nodes.wgsl`.

@@ -12,7 +12,7 @@ use super::arrays::MOST_SUBSTEPS;
 use super::buffers::CURSOR_STRIDE;
 use super::kernels::pipelines;
 use super::watch::Watch;
-use super::{Column, Exposed, Gpu};
+use super::{Column, Exposed, Gpu, pacing};
 use crate::error::{Error, Result};
 use crate::model::implicit::Model;
 use crate::model::implicit::layout::Bead;
@@ -26,7 +26,7 @@ use buffers::Buffers;
 use shader::{TILE, TILES_IN_A_ROW};
 use tables::Seating;
 
-/// Node-substeps in one submission. Drivers reset a GPU that is busy for about 2 s.
+/// Node-substeps in one submission.
 const WORK_IN_A_SUBMISSION: usize = 1 << 22;
 /// One system has only one workgroup, so each of its nodes counts as this many.
 const ALONE: usize = 32;
@@ -50,7 +50,7 @@ impl Implicit {
         // Refused before the host spends its memory on the model.
         gpu.check_binding("particles' states", (size_of::<Bead>() * scene.particle_count()) as u64)?;
         let mut model = Model::new(scene, Order::Parallel);
-        let seating = Seating::new(&model, &gpu.device.limits())?;
+        let seating = Seating::new(&model, &gpu.device().limits())?;
         if gpu.is_software() && (seating.iterations == 0 || model.solids.len() > MOST_SOLIDS) {
             let cause =
                 "a software adapter cuts long loops short, and the scene has too many joined particles or colliders";
@@ -96,7 +96,8 @@ impl Implicit {
         let plan = self.compile(phases);
         let largest = self.model.systems.iter().map(|system| system.node_count as usize).max().unwrap_or(0);
         let work = self.model.node_count().max(ALONE * largest);
-        let batch = ((WORK_IN_A_SUBMISSION / work) as u32).clamp(1, MOST_SUBSTEPS);
+        let looked_at = self.model.solids.len() + self.model.attractors.len();
+        let batch = pacing::substeps(WORK_IN_A_SUBMISSION, work, looked_at).min(MOST_SUBSTEPS);
         let Self { gpu, model, seating, buffers, bind_group, watch, .. } = self;
         let (tiles, iterations) = ((model.node_count() as u32).div_ceil(TILE), seating.iterations.max(1));
         for done in (0..stride.substeps).step_by(batch as usize) {

@@ -20,6 +20,8 @@ use crate::weave::Needs;
 /// The words of `Tally` before its loads, and those of a load.
 const TALLY_WORDS: usize = 7;
 const LOAD_WORDS: usize = 5;
+/// Where `Tally` says that pairs must be sought again, in bytes.
+const STALE: u64 = 8;
 /// Room for pairs: for each of the particles' facets with and without self-collision, for each of the colliders',
 /// and besides.
 const PAIRS: [usize; 4] = [24, 2, 4, 50_000];
@@ -51,7 +53,7 @@ impl Rows {
         let buffer = |bytes: &[u8]| {
             let buffer = gpu.storage("cloths' elements", bytes.len() as u64, Usage::empty())?;
             gpu.write(&buffer, 0, bytes);
-            Ok::<_, crate::Error>(buffer)
+            Ok::<_, crate::error::Error>(buffer)
         };
         let buffers = [buffer(bytemuck::cast_slice(rows))?, buffer(bytemuck::cast_slice(needs))?];
         let bind_group =
@@ -120,7 +122,7 @@ impl Buffers {
         scratch.reserve::<Course>("courses", "Course", crowd.starts.len());
         let own = crowd.seekers() * PAIRS[usize::from(!crowd.self_collision)];
         let wanted = own + (crowd.facets.len() - crowd.seekers()) * PAIRS[2] + crowd.facets.len().min(1) * PAIRS[3];
-        let left = gpu.largest_binding().saturating_sub(scratch.size + 1024) as usize;
+        let left = gpu.largest_binding().saturating_sub(scratch.size() + 1024) as usize;
         let pairs = wanted.min(left / (size_of::<Pair>() + size_of::<Contact>() / 2));
         let room = Room { pairs, contacts: pairs / 2 };
         scratch.reserve::<Pair>("pairs", "Pair", room.pairs);
@@ -133,8 +135,8 @@ impl Buffers {
                 if model.panels.panels.is_empty() { beads } else { 1 } * size_of::<Vec4>(),
             )?,
             positions: gpu.storage("particles' positions", (beads * size_of::<Vec4>()) as u64, Usage::VERTEX)?,
-            tables: storage("scene's tables", tables.bytes.len())?,
-            scratch: storage("pairs and their trees", scratch.size as usize)?,
+            tables: storage("scene's tables", tables.size() as usize)?,
+            scratch: storage("pairs and their trees", scratch.size() as usize)?,
             tally: storage("contacts' sums", 4 * (TALLY_WORDS + LOAD_WORDS * crowd.starts.len().max(1)))?,
             params: gpu.filled("parameters", bytemuck::bytes_of(&Params::default()), Usage::UNIFORM)?,
             cursors: cursors(gpu, MOST_SUBSTEPS as usize)?,
@@ -145,7 +147,7 @@ impl Buffers {
             )?,
             carts,
             room,
-            structs: format!("struct Tables {{\n{}}}\nstruct Scratch {{\n{}}}\n", tables.fields, scratch.fields),
+            structs: tables.declared("Tables") + &scratch.declared("Scratch"),
         };
         gpu.write(&buffers.tables, 0, &tables.bytes);
         Ok(buffers)
@@ -179,6 +181,14 @@ impl Buffers {
         gpu.write(&self.beads, 0, &beads);
         gpu.write(&self.scratch, self.carts, &Cart::all(state));
         gpu.write(&self.scratch, 0, &parted.iter().copied().map(u32::from).collect::<Vec<_>>());
+    }
+
+    /// Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
+    pub fn begin_frame(&self, gpu: &Gpu, roster: &Roster, time: f64) {
+        let (positions, beads): (Vec<Vec4>, Vec<Bead>) = roster.moving_ghosts(time).unzip();
+        gpu.write(&self.positions, (roster.particles() * size_of::<Vec4>()) as u64, &positions);
+        gpu.write(&self.beads, (roster.particles() * size_of::<Bead>()) as u64, &beads);
+        gpu.write(&self.tally, STALE, &[1_u32]);
     }
 
     pub async fn read(&self, gpu: &Gpu, roster: &Roster, state: &mut State) -> Result<()> {

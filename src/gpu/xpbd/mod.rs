@@ -12,7 +12,7 @@ use super::arrays::MOST_SUBSTEPS;
 use super::buffers::CURSOR_STRIDE;
 use super::kernels::pipelines;
 use super::watch::Watch;
-use super::{Column, Exposed, Gpu};
+use super::{Column, Exposed, Gpu, pacing};
 use crate::error::{Error, Result};
 use crate::model::layout::Params;
 use crate::model::xpbd::layout::Bead;
@@ -26,7 +26,7 @@ use buffers::{Buffers, Rows};
 use panels::Panels;
 use shader::{Kernel, Over, TILE, TILES_IN_A_ROW};
 
-/// Bead-substeps in one submission, or facet-substeps. Drivers reset a GPU that is busy for about 2 s.
+/// Bead-substeps in one submission, or facet-substeps.
 const WORK_IN_A_SUBMISSION: usize = 1 << 22;
 const PANEL_WORK_IN_A_SUBMISSION: usize = 1 << 25;
 /// A bead's search for solids must fit the loops that a device allows.
@@ -58,6 +58,8 @@ struct Lists {
     tethered: usize,
     seekers: usize,
     carts: usize,
+    /// The solids and the attractors, each of which every bead looks at.
+    looked_at: usize,
 }
 
 impl Lists {
@@ -106,6 +108,7 @@ impl Xpbd {
             seekers: model.crowd.seekers(),
             beads: model.roster.beads(),
             carts: model.roster.carts,
+            looked_at: model.solids.len() + model.attractors.len(),
             tethered: model.tethers.len(),
             sails: upload(&gpu, model.sails)?,
             patches: upload(&gpu, model.patches)?,
@@ -151,7 +154,8 @@ impl Xpbd {
         let Self { gpu, roster, buffers, bind_group, lists, panels, watch, .. } = self;
         let plan: Vec<_> = pipelines.iter().zip(kernels.iter().map(|kernel| lists.dispatches(kernel.1))).collect();
         let most = if panels.is_some() { PANEL_WORK_IN_A_SUBMISSION } else { WORK_IN_A_SUBMISSION };
-        let batch = ((most / lists.beads.max(lists.seekers)) as u32).clamp(1, MOST_SUBSTEPS);
+        let batch = pacing::substeps(most, lists.beads.max(lists.seekers), lists.looked_at).min(MOST_SUBSTEPS);
+        buffers.begin_frame(gpu, roster, stride.time);
         gpu.write(&buffers.params, 0, &[Params::new(stride)]);
         for done in (0..stride.substeps).step_by(batch as usize) {
             let substeps = batch.min(stride.substeps - done);

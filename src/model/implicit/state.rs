@@ -1,12 +1,12 @@
 //! A state, into and out of the implicit solver's arrays.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::Model;
 use super::layout::{Bead, CALMING, FRESH, JOLTED, SMOOTH, Touch};
 use crate::model::layout::NONE;
-use crate::model::split;
-use crate::state::{Gait, Grip, History, Sample, State};
+use crate::model::{parts_of, summed};
+use crate::state::{Gait, Grip, History, State};
 
 const GAITS: [(Gait, u32); 4] =
     [(Gait::Fresh, FRESH), (Gait::Smooth, SMOOTH), (Gait::Jolted, JOLTED), (Gait::Calming, CALMING)];
@@ -27,7 +27,7 @@ impl Model {
         let mut beads = vec![Bead { piece: NONE, ..Bead::default() }; self.node_count()];
         for (particle, (node, sample)) in self.particle_nodes().zip(state.samples()).enumerate() {
             let (history, bead) = (state.memory.histories.get(particle).copied().unwrap_or_default(), &mut beads[node]);
-            (bead.position, bead.remainder) = split(sample.position - self.origin);
+            [bead.position, bead.remainder, _, _] = parts_of(sample, self.origin);
             (bead.velocity, bead.piece) = (sample.velocity.as_vec3(), sample.piece.unwrap_or(NONE));
             (bead.last_step, bead.kick) = (history.last_step.as_vec3(), history.kick.as_vec3());
             bead.gait = GAITS.iter().find(|(gait, _)| *gait == history.gait).map_or(FRESH, |&(_, word)| word);
@@ -48,9 +48,8 @@ impl Model {
 
     pub fn unpack_state(&self, beads: &[Bead], touches: &[Touch], state: &mut State) {
         for bead in self.particle_nodes().map(|node| &beads[node]) {
-            let position = self.origin + bead.position.as_dvec3() + bead.remainder.as_dvec3();
             let piece = Some(bead.piece).filter(|&piece| piece != NONE);
-            state.push(Sample { position, velocity: bead.velocity.as_dvec3(), piece });
+            state.push(summed([bead.position, bead.remainder, bead.velocity, Vec3::ZERO], self.origin, piece));
             let gait = GAITS.iter().find(|&&(_, word)| word == bead.gait).map_or(Gait::Fresh, |&(gait, _)| gait);
             state.memory.histories.push(History { last_step: bead.last_step.into(), kick: bead.kick.into(), gait });
         }

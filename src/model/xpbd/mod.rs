@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3, Vec4};
 
 use super::cued::solids;
 use super::layout::{Attractor, NONE, Piece, Solid};
-use super::{attractors, or_none, origin, pieces, split};
+use super::{attractors, or_none, origin, parts_of, pieces, summed};
 use crate::rig::Script;
 use crate::scene::{self, Scene};
 use crate::state::{Sample, State};
@@ -176,15 +176,23 @@ impl Roster {
 
     /// Each bead of a state, after its position. That has the inverse mass as its fourth number.
     pub fn pack<'a>(&'a self, state: &'a State) -> impl Iterator<Item = (Vec4, Bead)> {
-        self.ghosts.after(state, &self.script).zip(&self.fixtures).map(|(sample, &(inverse_mass, radius, cue))| {
-            let (position, remainder) = split(sample.position - self.origin);
+        self.pack_from(0, state.samples().chain(self.ghosts.at(state.time, &self.script)))
+    }
+
+    /// The ghosts at a time in s, if any of them moves.
+    pub fn moving_ghosts(&self, time: f64) -> impl Iterator<Item = (Vec4, Bead)> {
+        self.pack_from(self.particles(), self.ghosts.moving(time, &self.script))
+    }
+
+    fn pack_from(&self, first: usize, samples: impl Iterator<Item = Sample>) -> impl Iterator<Item = (Vec4, Bead)> {
+        samples.zip(&self.fixtures[first..]).map(|(sample, &(inverse_mass, radius, cue))| {
+            let [position, remainder, ..] = parts_of(sample, self.origin);
             (position.extend(inverse_mass), Bead { remainder, radius, velocity: sample.velocity.as_vec3(), cue })
         })
     }
 
     pub fn unpack(&self, [position, remainder, velocity]: [Vec3; 3]) -> Sample {
-        let position = self.origin + position.as_dvec3() + remainder.as_dvec3();
-        Sample { position, velocity: velocity.as_dvec3(), piece: None }
+        summed([position, remainder, velocity, Vec3::ZERO], self.origin, None)
     }
 
     pub fn memory(&self) -> usize {

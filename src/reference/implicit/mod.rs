@@ -161,7 +161,7 @@ impl Implicit {
 
     pub fn read(&self, state: &mut State) {
         for &Particle { position, velocity, piece, history, .. } in &self.particles {
-            state.push(Sample { position, velocity, piece });
+            state.push(Sample::new(position, velocity, piece));
             state.memory.histories.push(history);
         }
         let touches = self.touches.iter().enumerate().flat_map(|(node, touches)| {

@@ -7,6 +7,7 @@ use crate::rig::System;
 use crate::rig::tuning::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 use crate::scene::{Line, MOST_CORNERS};
 use crate::schedule::Stride;
+use crate::state::Gait;
 
 impl Implicit {
     /// Moves a cart that is about to round a corner onto the line of the next piece, as far before the corner as it
@@ -118,7 +119,9 @@ impl Implicit {
         let (from, to) = (Course::of(a, stride), Course::of(b, stride));
         // Damping acts like a second spring, whose rest length is the one at which the line would stop lengthening.
         let lengthened = span.length() - (span - to.last_step + from.last_step).length() - (rest - rest_before);
-        let undamped = span.length() - rest_before + from.carried * lengthened;
+        // A rigid line starts still, or a speed along it would be left as an error in its length.
+        let carried = if line.rigid && a.history.gait == Gait::Fresh { 0.0 } else { from.carried };
+        let undamped = span.length() - rest_before + carried * lengthened;
         let slack = line.law.pull_only && span.length() < rest;
         let (stiffness, moment) = (self.rig.stiffness(line, system) / winding[1], from.gamma * stride.h);
         let settling = if line.rigid { (system.settling / moment).max(LEAST_SETTLING) } else { 0.0 };

@@ -96,6 +96,13 @@ impl Xpbd {
     }
 
     pub fn advance(&mut self, sweeps: &[Sweep], stride: &Stride) {
+        // Nothing but the state may carry over from an earlier frame.
+        self.neighbourhood = Default::default();
+        for (point, ghost) in
+            self.points[self.scene.particle_count()..].iter_mut().zip(self.ghosts.moving(stride.time, &self.script))
+        {
+            (point.position, point.velocity) = (ghost.position, ghost.velocity);
+        }
         for done in 0..stride.substeps {
             let time = stride.time + f64::from(done) * stride.h;
             let moment = Moment { stride, time, cues: self.script.cues(time, stride.h).collect() };
@@ -146,16 +153,18 @@ impl Xpbd {
     }
 
     pub fn load(&mut self, state: &State) {
-        for (point, sample) in self.points.iter_mut().zip(self.ghosts.after(state, &self.script)) {
+        for (point, sample) in
+            self.points.iter_mut().zip(state.samples().chain(self.ghosts.at(state.time, &self.script)))
+        {
             (point.position, point.velocity) = (sample.position, sample.velocity);
         }
-        (self.carts, self.neighbourhood) = (state.carts().collect(), Default::default());
+        self.carts = state.carts().collect();
         (self.parted, self.runaway) = (state.parted(&self.scene), None);
     }
 
     pub fn read(&self, state: &mut State) {
         for &Point { position, velocity, .. } in &self.points[..self.scene.particle_count()] {
-            state.push(Sample { position, velocity, piece: None });
+            state.push(Sample::new(position, velocity, None));
         }
         state.set_carts(self.carts.iter().copied());
         state.set_parted(self.tensions.len(), self.parted.iter().copied());

@@ -10,7 +10,7 @@ use super::touch::correction;
 use super::{Point, Xpbd, is_whole};
 use crate::schedule::Stride;
 use crate::weave::Crowd;
-use crate::weave::tuning::{BAND, BLUR, EASING, FLOOR, FROZEN, KIN, LEAN, TILT, TOUCHING};
+use crate::weave::tuning::{BAND, BLUR, EASING, EASING_SPEED, FLOOR, FROZEN, KIN, LEAN, TILT, TOUCHING};
 
 #[derive(Clone, Copy)]
 pub struct Pair {
@@ -123,7 +123,9 @@ impl Xpbd {
         let target = match a.body == b.body {
             true if at_first <= TOUCHING * crowd.slack => return None,
             true => thickness.min(KIN * at_first),
-            false if at_first < thickness => thickness.min((gap + thickness * stride.h / EASING).max(4.0 * blur)),
+            false if at_first < thickness => {
+                thickness.min((gap + stride.h * (thickness / EASING).min(EASING_SPEED)).max(4.0 * blur))
+            }
             false => thickness,
         };
         let of_collider = [a, b].into_iter().find(|skin| skin.body.is_none());

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Moment, Xpbd};
 use crate::scene::Form;
-use crate::weave::tuning::{ADVANCES, EASING};
+use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
 
 impl Xpbd {
     pub(super) fn touch(&mut self, Moment { stride, cues, .. }: &Moment) {
@@ -16,7 +16,8 @@ impl Xpbd {
                 let (mut place, motion) = (point.position - solid.center - offset, point.step - moved);
                 let (mut distance, mut normal) = surface(place);
                 let inside = (point.bead.radius - distance).max(0.0);
-                let (radius, end) = (point.bead.radius - inside * (1.0 - stride.h / EASING).max(0.0), place + motion);
+                let left = (inside - stride.h * (inside / EASING).min(EASING_SPEED)).max(0.0);
+                let (radius, end) = (point.bead.radius - left, place + motion);
                 let depth = |place: DVec3, distance: f64, normal: DVec3| radius - distance - normal.dot(end - place);
                 for _ in 0..ADVANCES {
                     if depth(place, distance, normal) > 0.0 && distance > radius {

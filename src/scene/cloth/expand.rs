@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::{Cloth, Shape, Springs, Weight};
-use crate::scene::{Body, Hooke, Line, Scene, check, refine};
+use crate::scene::{Body, Hooke, Line, Scene, check, resize};
 
 /// The stretch stiffness over the density, in m²/s², of a cloth that tears and was given none.
 const TEARING_STIFFNESS: f64 = 5000.0;
@@ -147,10 +147,15 @@ impl Cloth {
         matches!(self.shape, Shape::Grid(_))
     }
 
-    /// For a grid that has threads and patches and never parts: its counts, and the two edges of a cell.
+    /// For a grid: its counts, and how far jitter may move a particle.
+    pub(crate) fn layout(&self) -> Option<([usize; 2], DVec3)> {
+        if let Shape::Grid(grid) = self.shape { Some((grid.counts, grid.widest_jitter())) } else { None }
+    }
+
+    /// For a flat grid that has threads and patches and never parts: its counts, and the two edges of a cell.
     pub(crate) fn plain_grid(&self) -> Option<([usize; 2], [DVec3; 2])> {
         let Shape::Grid(grid) = self.shape else { return None };
-        let plain = self.springs.is_none() && !self.as_springs && !self.can_part();
+        let plain = self.springs.is_none() && !self.as_springs && !self.can_part() && grid.jitter == 0.0;
         plain.then(|| (grid.counts, [grid.cell(0), grid.cell(1)]))
     }
 
@@ -166,17 +171,17 @@ impl Cloth {
     /// The same grid with about `growth` times as many particles, and its pins at the nearest of them.
     pub(crate) fn refined(&self, growth: f64) -> Self {
         let Shape::Grid(grid) = self.shape else { return self.clone() };
-        let [along_u, along_v] = refine::counts(grid.counts, growth);
+        let [along_u, along_v] = resize::counts(grid.counts, growth);
         let cloth = self.clone().particles(along_u, along_v);
         let nearest = |index: i64| self.nearest_in(&cloth, index);
-        let (pins, moves) = (self.pins.iter().copied().map(nearest).collect(), refine::moves(&self.moves, nearest));
+        let (pins, moves) = (self.pins.iter().copied().map(nearest).collect(), resize::moves(&self.moves, nearest));
         Self { pins, moves, repinned: Default::default(), cuts: Vec::new(), ..cloth }
     }
 
     /// The particle of a refined grid that starts nearest to one of this.
     pub(crate) fn nearest_in(&self, refined: &Self, index: i64) -> i64 {
         let (Shape::Grid(from), Shape::Grid(to)) = (&self.shape, &refined.shape) else { return index };
-        refine::nearest(self.resolve("", index).unwrap_or_default(), from.counts, to.counts)
+        resize::nearest(self.resolve("", index).unwrap_or_default(), from.counts, to.counts)
     }
 
     pub(crate) fn repairs(&self) -> &[String] {

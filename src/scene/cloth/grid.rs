@@ -6,12 +6,15 @@ use std::rc::Rc;
 use glam::DVec3;
 
 use super::expand::{Rim, Stencil, Thread, Triangle};
+use crate::scatter::scatter;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     pub corner: DVec3,
     pub edges: [DVec3; 2],
     pub counts: [usize; 2],
+    /// The furthest that a particle starts out of its plane, in m.
+    pub jitter: f64,
 }
 
 impl Grid {
@@ -34,7 +37,16 @@ impl Grid {
 
     pub fn point(&self, index: usize) -> DVec3 {
         let along = |axis: usize| self.edges[axis] * (self.place(index)[axis] as f64 / (self.counts[axis] - 1) as f64);
-        self.corner + along(0) + along(1)
+        self.corner + along(0) + along(1) + self.jittered(index)
+    }
+
+    /// The furthest that a particle starts from its place in the plane, to either side.
+    pub fn widest_jitter(&self) -> DVec3 {
+        self.edges[0].cross(self.edges[1]).normalize() * self.jitter
+    }
+
+    fn jittered(&self, index: usize) -> DVec3 {
+        if self.jitter == 0.0 { DVec3::ZERO } else { self.widest_jitter() * 2.0 * scatter(index as u64)().x }
     }
 
     /// A border has half of a cell's width.
@@ -51,9 +63,12 @@ impl Grid {
             )
         };
         let (columns, area) = (Rc::new(along(0)), self.cell_area());
-        along(1).into_iter().flat_map(move |(down, height)| {
+        along(1).into_iter().enumerate().flat_map(move |(row, (down, height))| {
             let columns = columns.clone();
-            (0..columns.len()).map(move |at| (self.corner + columns[at].0 + down, area * columns[at].1 * height))
+            (0..columns.len()).map(move |at| {
+                let point = self.corner + columns[at].0 + down + self.jittered(row * columns.len() + at);
+                (point, area * columns[at].1 * height)
+            })
         })
     }
 
@@ -61,7 +76,7 @@ impl Grid {
     pub fn rows_near(self, [low, high]: [DVec3; 2]) -> impl Iterator<Item = Range<usize>> {
         (0..self.counts[1]).map(move |row| row * self.counts[0]..(row + 1) * self.counts[0]).filter(move |row| {
             let [first, last] = [row.start, row.end - 1].map(|index| self.point(index));
-            (first.min(last).cmple(high) & first.max(last).cmpge(low)).all()
+            (first.min(last).cmple(high + 2.0 * self.jitter) & first.max(last).cmpge(low - 2.0 * self.jitter)).all()
         })
     }
 
@@ -77,7 +92,10 @@ impl Grid {
     }
 
     pub fn threads(self) -> impl Iterator<Item = Thread> {
-        self.runs(1).map(|(index, stride, length, area)| Thread { ends: [index, index + stride], length, area })
+        self.runs(1).map(move |(index, stride, flat, area)| {
+            let length = if self.jitter == 0.0 { flat } else { self.point(index).distance(self.point(index + stride)) };
+            Thread { ends: [index, index + stride], length, area }
+        })
     }
 
     /// Each cell's diagonal, then its other two corners. The diagonals alternate, so that none is favoured.

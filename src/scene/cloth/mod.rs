@@ -66,7 +66,8 @@ enum Weight {
 impl Cloth {
     /// A flat sheet from a corner along two edges, all in m, of 32 by 32 particles. Its threads run along the edges.
     pub fn grid(corner: impl Into<DVec3>, u: impl Into<DVec3>, v: impl Into<DVec3>) -> Self {
-        Self::shaped(Shape::Grid(Grid { corner: corner.into(), edges: [u.into(), v.into()], counts: [32; 2] }), None)
+        let grid = Grid { corner: corner.into(), edges: [u.into(), v.into()], counts: [32; 2], jitter: 0.0 };
+        Self::shaped(Shape::Grid(grid), None)
     }
 
     /// A cloth with one particle at each vertex of a mesh, in the same order. Each edge is a thread, so quads can
@@ -103,11 +104,21 @@ impl Cloth {
     }
 
     /// A grid's particles along its first edge and its second. They are numbered along the first, row by row.
-    pub fn particles(mut self, along_u: usize, along_v: usize) -> Self {
+    pub fn particles(self, along_u: usize, along_v: usize) -> Self {
+        self.with_grid("particles", |grid| grid.counts = [along_u, along_v])
+    }
+
+    /// Starts each of a grid's particles up to this far out of its plane, in m, so that one which stands upright
+    /// buckles. The offsets are the same in every run.
+    pub fn jitter(self, jitter: f64) -> Self {
+        self.with_grid("jitter", |grid| grid.jitter = jitter)
+    }
+
+    fn with_grid(mut self, key: &str, edit: impl FnOnce(&mut Grid)) -> Self {
         match &mut self.shape {
-            Shape::Grid(grid) => grid.counts = [along_u, along_v],
+            Shape::Grid(grid) => edit(grid),
             Shape::Mesh(_) => {
-                let invalid = Invalid::new("particles", "is for a grid");
+                let invalid = Invalid::new(key, "is for a grid");
                 self.flaw.get_or_insert(invalid.hint("a mesh has one particle at each vertex"));
             }
         }

@@ -55,6 +55,7 @@ impl Cloth {
         }
         let Shape::Grid(grid) = &self.shape else { return Ok(()) };
         check::vector("corner", grid.corner, "m")?;
+        check::not_negative("jitter", grid.jitter, "m")?;
         grid.counts.iter().try_for_each(|&count| check::count("particles", count, 2..=MAX_PARTICLES))?;
         check::total_particles("particles", self.particle_count())?;
         for (key, edge) in ["u", "v"].into_iter().zip(grid.edges) {

@@ -70,6 +70,7 @@ impl Mesh {
     fn validate(&self) -> Checked {
         let count = self.vertices.len();
         check::total_particles("mesh", count)?;
+        check::triangles("mesh", self.faces.iter().map(|face| face.len().saturating_sub(2)).sum())?;
         for (index, &vertex) in self.vertices.iter().enumerate() {
             let of_vertex =
                 |invalid: Invalid| Invalid { cause: format!("in vertex {index}, {}", invalid.cause), ..invalid };

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Mass, Rope, Stiffness};
 use crate::error::Invalid;
-use crate::scene::refine;
+use crate::scene::resize;
 
 /// What `Rope::net` was given.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ impl Rope {
     /// A net with about `growth` times as many knots. Its cords share the same weight, stiffness and strength.
     pub(crate) fn refined(&self, growth: f64) -> Self {
         let Some(Net { corner, edges, knots, links, pinned_border }) = self.net else { return self.clone() };
-        let Self { shape, particles, net, flaw, .. } = Self::net(corner, edges, refine::counts(knots, growth), links);
+        let Self { shape, particles, net, flaw, .. } = Self::net(corner, edges, resize::counts(knots, growth), links);
         let mut rope = Self { shape, particles, net, flaw, ..self.clone() };
         let (share, each) = (self.rest_length() / rope.rest_length(), self.particles as f64 / particles as f64);
         rope.mass = self.mass.map(|mass| match mass {
@@ -52,7 +52,7 @@ impl Rope {
         (rope.bending_stiffness, rope.bending_damping) = (self.bending_stiffness * share, self.bending_damping * share);
         rope.radius *= share.min(1.0);
         rope.pins = self.pins.iter().map(|&pin| self.nearest_in(&rope, pin)).collect();
-        rope.moves = refine::moves(&self.moves, |pin| self.nearest_in(&rope, pin));
+        rope.moves = resize::moves(&self.moves, |pin| self.nearest_in(&rope, pin));
         if pinned_border { rope.pin_border() } else { rope }
     }
 
@@ -60,7 +60,7 @@ impl Rope {
     pub(crate) fn nearest_in(&self, refined: &Self, index: i64) -> i64 {
         let (Some(from), Some(to), Ok(own)) = (self.net, refined.net, self.resolve("", index)) else { return index };
         if own < from.knots[0] * from.knots[1] {
-            return refine::nearest(own, from.knots, to.knots);
+            return resize::nearest(own, from.knots, to.knots);
         }
         let distance = |other: &usize| refined.point(*other).distance(self.point(own));
         (0..refined.particles).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0) as i64

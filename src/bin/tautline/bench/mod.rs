@@ -38,7 +38,9 @@ pub fn run(args: &BenchArgs, common: &Common) -> Outcome {
         }
         (files, _) => Some(files?),
     };
-    let report = survey::run(file.name(), &scene, common, Duration::from_secs(args.budget))?;
+    let name =
+        common.kernel.iter().fold(file.name().to_string(), |name, it| format!("{name}, with {} on gpu", it.display()));
+    let report = survey::run(&name, &scene, common, Duration::from_secs(args.budget))?;
     say(if common.json { report.as_json() } else { report.as_text() })?;
     if let Some(files) = files {
         note(format_args!("wrote {}", files.write(&report)?));

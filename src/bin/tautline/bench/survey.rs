@@ -9,7 +9,7 @@ use tautline::{Backend, Error, Gpu, Options, Scene};
 use super::report::{Report, Row};
 use crate::args::Common;
 use crate::console::{self, count, note};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// The last three close in on what a large device holds.
 const SIZES: [usize; 9] = [100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 20_000_000, 40_000_000, 80_000_000];
@@ -144,16 +144,22 @@ fn contenders(common: &Common) -> Outcome<(Vec<Contender>, Option<Gpu>)> {
         all.push(("cpu, 1 thread", Options::new(Backend::Cpu).threads(1)));
         all.extend((common.threads != Some(1)).then(|| (THREADED, Options::new(Backend::Cpu).threads(common.threads))));
     }
+    let kernel = common.own_kernel()?;
+    if kernel.is_some() && !wanted(Backend::Gpu) {
+        return Err(Failure::Refused("a kernel is a shader, which only the `gpu` backend runs".into()));
+    }
     let gpu = match wanted(Backend::Gpu).then(Gpu::open).transpose() {
-        Err(missing @ Error::NoAdapter) if named.is_none() => {
+        Err(missing @ Error::NoAdapter) if named.is_none() && kernel.is_none() => {
             note(format_args!("leaving out gpu: {missing}"));
             None
         }
         opened => opened?,
     };
-    all.extend(
-        gpu.iter()
-            .map(|gpu| (if gpu.is_software() { "gpu (software)" } else { "gpu" }, Options::new(Backend::Gpu).gpu(gpu))),
-    );
+    all.extend(gpu.iter().map(|gpu| {
+        (
+            if gpu.is_software() { "gpu (software)" } else { "gpu" },
+            Options::new(Backend::Gpu).gpu(gpu).kernel(kernel.clone()),
+        )
+    }));
     Ok((all.into_iter().map(|(label, options)| Contender { label, options, last: Duration::ZERO }).collect(), gpu))
 }

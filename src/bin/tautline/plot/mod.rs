@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use tautline::analysis::Exact;
-use tautline::{Backend, Error, Integrator, Options, Scene, Simulation, StagedFile, State};
+use tautline::{Backend, Error, Integrator, Scene, Simulation, StagedFile, State};
 
 use crate::args::{self, Common};
 use crate::chart::{Chart, Curve, Format};
@@ -68,7 +68,7 @@ pub fn run(args: &PlotArgs, common: &Common) -> Outcome {
         let explicit = able.iter().filter(|it| !matches!(it, Integrator::Implicit | Integrator::Xpbd)).count();
         able.truncate(explicit.max(1));
         let named: Vec<_> = args.integrators.iter().copied().chain(common.integrator).collect();
-        let options = Options::new(common.backend.unwrap_or(Backend::Reference)).threads(common.threads);
+        let options = common.options_on(if common.kernel.is_some() { Backend::Gpu } else { Backend::Reference })?;
         convergence::chart(name, &scene, &if named.is_empty() { able } else { named }, &options)?
     } else {
         motion_chart(name, &scene, args, common)?
@@ -93,8 +93,8 @@ fn motion_chart(name: &str, scene: &Scene, args: &PlotArgs, common: &Common) -> 
     let with = |&integrator: &Integrator| scene.clone().set_integrator(integrator).clone();
     let scenes =
         if args.integrators.is_empty() { vec![scene.clone()] } else { args.integrators.iter().map(with).collect() };
-    let mut runs =
-        scenes.iter().map(|scene| Simulation::new(scene, common.options())).collect::<Result<Vec<_>, _>>()?;
+    let options = common.options()?;
+    let mut runs = scenes.iter().map(|scene| Simulation::new(scene, options.clone())).collect::<Result<Vec<_>, _>>()?;
     let start = runs[0].read()?;
     let subject = Subject::new(&runs[0], &start, args.particle.as_deref())?;
     let (x, ys) = axes(args, &subject)?;

@@ -89,16 +89,8 @@ impl Subject {
         let scene = simulation.scene();
         let (links, oscillator) = (simulation.tensions(start)?, Oscillator::of(simulation));
         let (springs, rods) = (scene.handles::<Spring>().len(), scene.handles::<Rod>().len());
-        let particle = match chosen.map(|name| (name, scene.find(name), name.parse::<usize>())) {
-            Some((_, Ok(point), _)) => scene.number_of(point)?,
-            Some((_, _, Ok(number))) if number < scene.particle_count() => number,
-            Some((name, _, Ok(_))) => {
-                return Err(Failure::Refused(format!(
-                    "--particle {name}: they are numbered from 0 to {}",
-                    scene.particle_count() - 1
-                )));
-            }
-            Some((_, Err(unknown), _)) => return Err(unknown.into()),
+        let particle = match chosen {
+            Some(name) => crate::args::particle(scene, name)?,
             None => match &oscillator {
                 Some(oscillator) => oscillator.particle,
                 None if springs + rods > 0 => links[springs + rods - 1].particles[1],

@@ -137,6 +137,9 @@ impl Ffmpeg {
             "film.mp4",
         ]);
         command.current_dir(folder.path()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(messages.try_clone()?);
+        // Ctrl-C is for us alone, so that the film can be finished.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         Ok(Self { child: command.spawn()?, folder, messages })
     }
 

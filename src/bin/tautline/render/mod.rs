@@ -96,7 +96,7 @@ pub fn run(args: &RenderArgs, common: &Common) -> Outcome {
     let take = |(scene, swept): (_, &Option<(String, String)>)| {
         Take::new(
             &gpu,
-            args::start(scene, common.options().gpu(&gpu))?,
+            args::start(scene, common.options()?.gpu(&gpu))?,
             swept.as_ref().map(|(key, value)| format!("{key} = {value}")),
         )
     };

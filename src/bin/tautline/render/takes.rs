@@ -6,6 +6,7 @@ use super::film::Film;
 use super::image::Image;
 use crate::console::{self, note};
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 
 /// One simulation that is being filmed.
 pub struct Take {
@@ -30,6 +31,7 @@ pub fn shoot(
     }
     let (bar, is_still) = (console::progress("drawing", last * takes.len() as u64), matches!(film, Film::Still(_)));
     let mut top = 0.0;
+    interrupt::watch();
     let picture = |frame: u64| {
         for take in takes.iter_mut() {
             take.step_to(frame as f64 / fps, || bar.inc(1))?;
@@ -37,11 +39,17 @@ pub fn shoot(
                 camera.include(&state);
             }
         }
+        if is_still {
+            interrupt::outcome(|| "the moment was not reached, so nothing was written".into())?;
+        }
         share_a_legend(takes, &mut top)?;
         let cells: Vec<Image> = takes.iter_mut().map(|take| take.image(&camera, size)).collect::<Outcome<_>>()?;
         Ok(Image::sheet(&cells, columns))
     };
-    film.record(rate, frames.map(picture))
+    // A film that is stopped keeps the pictures that it has, of which there must be one.
+    let frames = frames.enumerate().take_while(|&(done, _)| done == 0 || !interrupt::is_asked());
+    film.record(rate, frames.map(|(_, frame)| frame).map(picture))?;
+    interrupt::outcome(|| format!("what was drawn ends at t = {:.3} s", takes[0].simulation.time()))
 }
 
 /// Gives all the largest range that any has had, so that colours compare across a sheet and through a film.
@@ -67,10 +75,12 @@ impl Take {
     fn step_to(&mut self, time: f64, mut on_frame: impl FnMut()) -> Outcome {
         let Self { simulation, renderer, label, blew_up } = self;
         let (fps, appearance) = (simulation.scene().fps(), simulation.scene().appearance());
-        let stepped = (simulation.frame()..(time * fps).round() as u64).try_for_each(|_| {
-            on_frame();
-            simulation.step().and_then(|()| if appearance.trails { renderer.update(simulation) } else { Ok(()) })
-        });
+        let stepped = (simulation.frame()..(time * fps).round() as u64)
+            .take_while(|_| !interrupt::is_asked())
+            .try_for_each(|_| {
+                on_frame();
+                simulation.step().and_then(|()| if appearance.trails { renderer.update(simulation) } else { Ok(()) })
+            });
         match (stepped.and_then(|()| simulation.finish()), label) {
             (Err(error @ (Error::BlowUp(_) | Error::Rope(_))), Some(label)) => {
                 if !std::mem::replace(blew_up, true) {

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use tautline::Options;
+use tautline::{Backend, Options};
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
@@ -55,16 +55,16 @@ pub struct Request {
 }
 
 impl Request {
-    /// `settings` override keys of the scene.
-    pub fn new(scene: &Path, settings: Vec<(String, String)>, options: Options) -> Outcome<Self> {
-        let source = Source::open(scene, settings)?;
+    /// `settings` override keys of the scene, and `usual` is the backend if none was named.
+    pub fn new(scene: &Path, settings: Vec<(String, String)>, common: &Common, usual: Backend) -> Outcome<Self> {
+        let (source, options) = (Source::open(scene, settings, common.kernel.clone())?, common.options_on(usual)?);
         source.file.scene()?;
         Ok(Self { source, options, paused: false, speed: 1.0 })
     }
 }
 
 pub fn view(args: &ViewArgs, common: &Common) -> Outcome {
-    let request = Request::new(&args.scene, [common.settings(), args.look.settings()].concat(), common.options())?;
+    let request = Request::new(&args.scene, [common.settings(), args.look.settings()].concat(), common, Backend::Auto)?;
     let message = "there is no display to open a window on\n  hint: `tautline render` and `tautline run` need none";
     let display = display().ok_or_else(|| Failure::Refused(message.into()))?;
     show(display, Request { paused: args.paused, speed: args.speed, ..request })

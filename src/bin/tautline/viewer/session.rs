@@ -13,7 +13,7 @@ use super::settings;
 use super::source::{Source, WATCHING};
 use super::status::{Command, Ray, Sample, Shared, Status, lock};
 use crate::console::{counted, note};
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 
 /// The graphs keep this many moments, and take at most this share of the time.
 const MOST_SAMPLES: usize = 600;
@@ -101,7 +101,7 @@ impl Session {
     }
 
     fn report(&self, outcome: Outcome) {
-        let error = outcome.err().map(|(Failure::Failed(message) | Failure::Refused(message))| message);
+        let error = outcome.err().map(|failure| failure.message().to_string());
         error.iter().for_each(|error| note(format_args!("error: {error}")));
         self.status().error = error;
     }
@@ -114,7 +114,9 @@ impl Session {
             self.overlay.start_again();
         }
         match command {
-            Command::Open(path) => self.open(Source::open(&path, Vec::new())?, true)?,
+            Command::Open(path) => {
+                self.open(Source::open(&path, Vec::new(), self.source.kernel_path.clone())?, true)?
+            }
             Command::Pause => self.paused = !self.paused || self.status().blow_up.is_some(),
             Command::Step => {
                 self.paused = true;
@@ -167,11 +169,13 @@ impl Session {
 
     /// Starts a scene from its first frame. One that is not `fresh` is the last one again, and keeps the view.
     fn open(&mut self, source: Source, fresh: bool) -> Outcome {
-        let simulation = Simulation::new(&source.file.scene()?, self.options.clone())?;
+        let options = self.options.clone().kernel(source.kernel.clone());
+        let simulation = Simulation::new(&source.file.scene()?, options.clone())?;
         let renderer = Renderer::new(&self.gpu, &simulation)?;
         let fresh = fresh || simulation.scene().appearance() != self.simulation.scene().appearance();
         self.clock = Clock::new(simulation.scene().fps(), self.clock.speed());
         (self.source, self.simulation, *lock(&self.shared.renderer)) = (source, simulation, renderer);
+        self.options = options;
         self.introduce(fresh)
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use tautline::Integrator;
 use tautline::glam::DVec3;
 use toml::{Table, Value};
 
@@ -69,7 +70,7 @@ const PARTS: [(&str, &[Known]); 7] = [
             FRICTION,
         ],
     ),
-    ("collider", &[FRICTION]),
+    ("collider", &[FRICTION, ("step_friction", "", None)]),
 ];
 
 /// For the text of a valid scene.
@@ -91,14 +92,23 @@ pub fn list(text: &str) -> Vec<Setting> {
         world("gravity", "world.gravity", "m/s²", gravity, 30.0, down),
         world("drag", "world.drag", "1/s", drag, 5.0, None),
     ];
-    if root.get("rope").or(root.get("cloth")).is_some() {
+    // A scene that asks for a textbook method gets no slider that would need another.
+    let named = find(&root, "run.integrator").and_then(Value::as_str).and_then(|name| name.parse().ok());
+    let textbook = root.get("step").is_some()
+        || !matches!(named, None | Some(Integrator::Auto | Integrator::Implicit | Integrator::Xpbd));
+    if let Some(loss) = find(&root, "step.loss_percent").and_then(number) {
+        all.push(world("loss in a step", "step.loss_percent", "%", loss, 1.0, None));
+    }
+    if root.get("rope").or(root.get("cloth")).is_some() && !textbook {
         all.push(world("wind", "wind.velocity", "m/s", wind, 25.0, downwind));
     }
     let collides = find(&root, "world.self_collision").and_then(Value::as_bool) == Some(true);
     for (table, known) in PARTS {
         let parts = root.get(table).and_then(Value::as_array).into_iter().flatten().enumerate();
         let of_part = |(index, part): (usize, &Value)| {
-            let useful = known.iter().filter(|&&(key, ..)| applies(table, key, part, collides));
+            let useful = known.iter().filter(|&&(key, ..)| {
+                applies(table, key, part, collides) && !(textbook && (table, key) == ("rope", "bending_stiffness"))
+            });
             Vec::from_iter(useful.filter_map(|known| setting(table, index, part, known)))
         };
         all.extend(parts.map(of_part).filter(|settings| !settings.is_empty()).take(MOST_PARTS).flatten());
@@ -109,12 +119,14 @@ pub fn list(text: &str) -> Vec<Setting> {
 fn setting(table: &str, index: usize, part: &Value, &(key, unit, usual): &Known) -> Option<Setting> {
     let value = find(part, key).and_then(number).or(usual.map(|[value, _]| value))?;
     let top = usual.map_or(if key.contains("damping") { 2.0 } else { 0.0 }, |[_, top]| top);
-    let logarithmic = value > 0.0 && (top == 0.0 || key.contains("stiffness"));
+    let logarithmic = value > 0.0 && key != "step_friction" && (top == 0.0 || key.contains("stiffness"));
     Some(Setting {
         part: part.get("name").and_then(Value::as_str).map_or(format!("{table} {index}"), String::from),
         label: key.trim_start_matches("springs.").replace('_', " "),
         key: format!("{table}.{index}.{key}"),
-        range: if logarithmic {
+        range: if key == "step_friction" {
+            0.0..=1.0
+        } else if logarithmic {
             value / SPAN..=value * SPAN
         } else {
             4.0 * value.min(0.0)..=top.max(4.0 * value.abs()).max(0.1)
@@ -135,7 +147,7 @@ fn applies(table: &str, key: &str, part: &Value, collides: bool) -> bool {
         ("rope", "damping") => has("spring_stiffness") || has("axial_stiffness"),
         ("rope" | "cloth", "friction") => collides,
         ("cloth", _) => find(part, key).is_some() || !has("springs") && !has("fabric"),
-        ("collider", _) => !has("sticky"),
+        ("collider", "friction") => !has("sticky") && !has("step_friction"),
         _ => true,
     }
 }

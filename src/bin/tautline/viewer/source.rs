@@ -1,9 +1,9 @@
-//! The scene file behind the window: watching it, changing its keys, and saving it.
+//! The files behind the window: watching the scene and any kernel, changing the scene's keys, and saving it.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use tautline::{Appearance, SceneFile, StagedFile};
+use tautline::{Appearance, Kernel, SceneFile, StagedFile};
 
 use crate::args;
 use crate::failure::Outcome;
@@ -14,11 +14,20 @@ pub const WATCHING: Duration = Duration::from_millis(200);
 pub struct Source {
     /// With the flags' and the panel's changes.
     pub file: SceneFile,
+    pub kernel: Option<Kernel>,
     path: PathBuf,
+    pub kernel_path: Option<PathBuf>,
     flags: Vec<(String, String)>,
-    /// The file's time and length when it was last read, and when it was last looked at.
-    stamps: [Option<(SystemTime, u64)>; 2],
+    /// When they were last read, and when they were last looked at.
+    stamps: [Stamps; 2],
     looked: Instant,
+}
+
+/// The time and the length of the scene's file, and of the kernel's.
+type Stamps = [Option<(SystemTime, u64)>; 2];
+
+fn stamps(path: &Path, kernel: Option<&Path>) -> Stamps {
+    [stamp(path), kernel.and_then(stamp)]
 }
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
@@ -28,21 +37,23 @@ fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
 
 impl Source {
     /// `path` is a built-in scene's name, or a file.
-    pub fn open(path: &Path, flags: Vec<(String, String)>) -> Outcome<Self> {
-        let (stamps, mut file) = ([stamp(path); 2], args::open(path)?);
+    pub fn open(path: &Path, flags: Vec<(String, String)>, kernel_path: Option<PathBuf>) -> Outcome<Self> {
+        let (stamps, mut file) = ([stamps(path, kernel_path.as_deref()); 2], args::open(path)?);
+        let kernel = kernel_path.as_ref().map(Kernel::open).transpose()?;
         flags.iter().for_each(|(key, value)| _ = file.set(key, value));
-        Ok(Self { file, path: path.into(), flags, stamps, looked: Instant::now() })
+        Ok(Self { file, kernel, kernel_path, path: path.into(), flags, stamps, looked: Instant::now() })
     }
 
-    /// The file afresh, if it has been saved. An editor may take a moment over that, so it must have stopped changing.
+    /// The files afresh, if one has been saved. An editor may take a moment over that, so it must have stopped changing.
     pub fn saved_again(&mut self) -> Option<Outcome<Self>> {
         if self.looked.elapsed() < WATCHING {
             return None;
         }
-        let ([read, last], now) = (self.stamps, stamp(&self.path));
-        let settled = now.is_some() && now == last && now != read;
+        let ([read, last], now) = (self.stamps, stamps(&self.path, self.kernel_path.as_deref()));
+        let none_is_gone = now.iter().zip(read).all(|(now, read)| now.is_some() || read.is_none());
+        let settled = none_is_gone && now == last && now != read;
         (self.stamps, self.looked) = ([if settled { now } else { read }, now], Instant::now());
-        settled.then(|| Self::open(&self.path, self.flags.clone()))
+        settled.then(|| Self::open(&self.path, self.flags.clone(), self.kernel_path.clone()))
     }
 
     pub fn with(&self, key: &str, value: &str) -> Self {

@@ -53,7 +53,8 @@ impl<W: Wide> Chain<W> {
                 (length + (span - moved).fused_dot(span - moved).root()).at_least(zero.like(f32::MIN_POSITIVE));
             let lengthened = moved.fused_dot(span * 2.0 - moved) / lengths;
             node.compliance = (particle.stiffness + damping).inverse().or(present, one);
-            let load = particle.stiffness * (length - particle.rest_length) - damping * carried * lengthened;
+            let load = particle.stiffness * (length - particle.rest_length)
+                - damping * carried * lengthened.or(!(fresh & particle.rigid.is_positive()), zero);
             let lightest = node.inertia.at_most(before.3).or(moves & before.3.is_positive(), node.inertia + before.3);
             (node.span, node.length, node.elongation) = (span, length, (load * node.compliance).only(present));
             (node.buckling, node.ballast) = (lightest * particle.rest_length * BUCKLING, particle.ballast * lightest);

@@ -8,7 +8,7 @@ use crate::cpu::lanes::{LANES, Real, Reals, Vector, Vectors};
 use crate::cpu::width::Wide;
 use crate::cpu::xpbd::touch;
 use crate::model::layout::{Cue, NONE, SHORTEST_SQUARED, Solid};
-use crate::weave::tuning::{ADVANCES, EASING};
+use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
 
 /// More than f32 can lose of a length.
 const ROUNDING: f32 = 1e-6;
@@ -88,7 +88,7 @@ pub fn touch<S: Simd>(
     motions: &mut [Vectors],
 ) {
     let cue = if solid.cue == NONE { Cue::default() } else { job.cues[solid.cue as usize] };
-    let kept = (1.0 - job.params.h / EASING as f32).max(0.0);
+    let (kept, most_eased) = ((1.0 - job.params.h / EASING as f32).max(0.0), job.params.h * EASING_SPEED as f32);
     let (center, shift) = (solid.center + cue.value, Vector::splat(simd, cue.change));
     let size = solid.center.length() + cue.value.length() + solid.half_size.length() + solid.radius + radius;
     let reach = (solid.radius + radius + size * ROUNDING).powi(2);
@@ -106,7 +106,8 @@ pub fn touch<S: Simd>(
         // Spare lanes lie at the origin, which is often a solid's middle.
         let place = place.or(moves, Vector::splat(simd, Vec3::splat(1e9)));
         let (mut distance, mut normal) = surface(solid, place);
-        let radius = distance.like(radius) - (distance.like(radius) - distance).at_least(distance.like(0.0)) * kept;
+        let inside = (distance.like(radius) - distance).at_least(distance.like(0.0));
+        let radius = distance.like(radius) - (inside * kept).at_least(inside - distance.like(most_eased));
         if !(moves & (radius - distance).exceeds(normal.fused_dot(motion))).any_true() {
             continue;
         }

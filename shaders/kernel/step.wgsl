@@ -1,0 +1,32 @@
+// Calls a user's integration step in place of `kick` and `slope`. Their names have had `own_` put before them.
+
+// Changes the velocity, and returns the change in position from the start of the substep.
+fn evaluate(index: u32, share: f32) -> vec3f {
+    if index == 0u {
+        begin();
+    }
+    var sums = own_Change(work.step, trial.summed_kick);
+    let now = own_Evaluation(index, params.h, me.velocity + trial.kick, full_velocity(), acceleration() * share);
+    let change = own_integrate(now, &sums);
+    work.step = sums.position;
+    trial.summed_kick = sums.velocity;
+    me.kick = trial.kick + select(vec3f(), change.velocity, moving());
+    return select(vec3f(), change.position, moving());
+}
+
+fn evaluate_and_try(index: u32) {
+    let moved = evaluate(index, 1.0);
+    me.displacement = trial.displacement + moved;
+}
+
+fn evaluate_and_propose(index: u32, share: f32) {
+    let moved = evaluate(index, share);
+    work.step = moved;
+    me.displacement = trial.displacement;
+}
+
+// Verlet's second half, after the step has been taken.
+fn evaluate_and_stay(index: u32) {
+    _ = evaluate(index, 1.0);
+    work.step = vec3f();
+}

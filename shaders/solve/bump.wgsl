@@ -1,0 +1,21 @@
+// A course's colliders, and the velocity that follows from a corrected step. The twin of src/cpu/step_rules.rs.
+
+fn bump() {
+    for (var i = 0u; i < BUMPER_COUNT; i++) {
+        let bumper = tables.bumpers[i];
+        let offset = rounded(position - bumper.center) + (me.displacement - bumper.center_remainder);
+        let end = offset + work.step;
+        let length = sqrt(max(dot(end, end), SHORTEST_SQUARED));
+        var way_out = end / length;
+        var depth = rest.radius + bumper.radius - length;
+        if any(bumper.normal != vec3f()) {
+            way_out = bumper.normal * select(-1.0, 1.0, dot(offset, bumper.normal) >= 0.0);
+            depth = rest.radius + PLANE_GAP - dot(end, way_out);
+        }
+        work.step = select(work.step, (work.step + way_out * depth) * bumper.kept, depth > 0.0 && moving());
+    }
+}
+
+fn pace() {
+    me.kick += (work.step - rounded(full_velocity() * params.h)) / params.h;
+}

@@ -1,0 +1,194 @@
+//! One substep of one particle, spelled out to be checked by hand.
+
+use glam::DVec3;
+
+use super::Stability;
+use crate::error::Result;
+use crate::reference::{Point, Reference, forces};
+use crate::scene::check;
+use crate::schedule::{Goal, Stage, Stride};
+use crate::simulation::{Backend, Simulation, Tension};
+use crate::state::State;
+
+/// The first substep after a state, as the f64 reference takes it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// In kg.
+    pub mass: f64,
+    /// Whether the particle is held.
+    pub fixed: bool,
+    /// The substep's length, in s.
+    pub substep: f64,
+    /// The position in m and the velocity in m/s, before the substep.
+    pub before: [DVec3; 2],
+    /// The same after it.
+    pub after: [DVec3; 2],
+    /// The forces at its start. Those of colliders, air and bending show only in the stages.
+    pub forces: Vec<Term>,
+    /// What each stage makes of the particle, in order.
+    pub stages: Vec<Term>,
+    /// `None` under a method that is stable at any step.
+    pub stability: Option<Stability>,
+}
+
+/// One line of the working.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Term {
+    /// The force, or the stage as the docs name it.
+    pub name: String,
+    /// How it is found, with the numbers that go into it.
+    pub working: String,
+    /// The result.
+    pub value: DVec3,
+    /// The result's unit.
+    pub unit: &'static str,
+}
+
+fn term(name: impl Into<String>, working: impl Into<String>, value: DVec3, unit: &'static str) -> Term {
+    Term { name: name.into(), working: working.into(), value, unit }
+}
+
+impl Explanation {
+    /// Explains what is about to happen to a particle. The simulation stays where it is.
+    pub fn of(simulation: &mut Simulation, particle: usize) -> Result<Self> {
+        let scene = simulation.scene().clone();
+        check::count("particle", particle, 0..=scene.particle_count() - 1)?;
+        let mut probe = simulation.continued(&scene, Backend::Reference)?;
+        let (state, method) = (probe.read()?, probe.integrator());
+        let (stride, body) =
+            (probe.schedule.stride(&scene, state.frame, 1), scene.bodies().nth(particle).unwrap_or_default());
+        let mass = scene.masses(state.time)[particle];
+        let forces = [of_links(&probe, &state, particle)?, of_fields(&probe, &state, particle, mass)].concat();
+        let mut after = |program| {
+            probe.restore(&state)?;
+            probe.engine.advance(&program, &stride)?;
+            pollster::block_on(probe.snapshot()).map(|after| [after.positions[particle], after.velocities[particle]])
+        };
+        let program = &simulation.schedule.program;
+        let mut stages = Vec::new();
+        if method.is_explicit() {
+            let mut reference = Reference::new(&scene);
+            reference.load(state.samples());
+            stages.extend(program.stages().flat_map(|stage| of_stage(&mut reference, stage, &stride, particle)));
+        } else {
+            for (name, part) in program.parts() {
+                stages.push(term(name, "x, if the substep ended here", after(part)?[0], "m"));
+            }
+        }
+        Ok(Self {
+            before: [state.positions[particle], state.velocities[particle]],
+            after: after(program.clone())?,
+            stability: method.is_explicit().then(|| Stability::of(&scene, &state, method)),
+            fixed: body.fixed,
+            substep: stride.h,
+            mass,
+            forces,
+            stages,
+        })
+    }
+}
+
+/// To seven digits, with no zeros at the end.
+fn short(value: f64) -> String {
+    let rounded: f64 = format!("{value:.6e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
+        (rounded + 0.0).to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+fn of_links(simulation: &Simulation, state: &State, particle: usize) -> Result<Vec<Term>> {
+    let is_own = |ends: &[usize; 2]| ends.contains(&particle);
+    let pull = |kind: &str, ends: [usize; 2], tension: f64, working: String| {
+        let other = ends[0] + ends[1] - particle;
+        let toward = (state.positions[other] - state.positions[particle]).normalize_or_zero();
+        term(format!("{kind} to {other}"), format!("{working}{} N toward it", short(tension)), tension * toward, "N")
+    };
+    let scene = simulation.scene();
+    if !simulation.integrator().is_explicit() {
+        let own = simulation.all_tensions(state)?.into_iter().filter(|it| is_own(&it.particles));
+        return Ok(own.map(|Tension { particles, newtons }| pull("link", particles, newtons, String::new())).collect());
+    }
+    let springs = scene.links().filter(|link| is_own(&link.ends)).map(|link| {
+        let ([a, b], law) = (link.ends, link.law);
+        let span = state.positions[b] - state.positions[a];
+        let lengthening = (state.velocities[b] - state.velocities[a]).dot(span.normalize_or_zero());
+        let [k, length, rest, c, rate] =
+            [law.stiffness, span.length(), law.rest_length, law.damping, lengthening].map(short);
+        let damped = if law.damping > 0.0 { format!(" + {c}·({rate})") } else { String::new() };
+        let slack = if law.pull_only { ", or 0 if slack" } else { "" };
+        // What is left of a spring at rest is rounding, which no hand would find.
+        let tension =
+            Some(law.tension(state, link.ends)).filter(|it| it.abs() > 1e-12 * law.stiffness * law.rest_length);
+        pull("spring", link.ends, tension.unwrap_or(0.0), format!("{k}·({length} − {rest}){damped}{slack} = "))
+    });
+    let rods = scene.bars().zip(simulation.rod_tensions(state)).filter(|(bar, _)| is_own(&bar.ends));
+    Ok(springs
+        .chain(rods.map(|(bar, tension)| pull("rod", bar.ends, tension, "keeps its length with ".into())))
+        .collect())
+}
+
+fn of_fields(simulation: &Simulation, state: &State, particle: usize, mass: f64) -> Vec<Term> {
+    let (scene, position) = (simulation.scene(), state.positions[particle]);
+    let alone = |attractors, drives: &[_]| {
+        let mut point = [Point { position, mass, ..Point::default() }];
+        forces::fields(&mut point, attractors, drives, state.time);
+        point[0].force
+    };
+    let mut terms = vec![term("gravity", format!("m·g = {}·g", short(mass)), mass * scene.gravity, "N")];
+    let drag =
+        term("drag", format!("−{}·m·v", short(scene.drag)), -scene.drag * mass * state.velocities[particle], "N");
+    terms.extend((scene.drag > 0.0).then_some(drag));
+    terms.extend(scene.attractors.chunks(1).enumerate().map(|(index, one)| {
+        let [strength, distance] = [one[0].strength, one[0].distance(position)].map(short);
+        term(format!("attractor {index}"), format!("m·{strength}·(toward it)/{distance}³"), alone(one, &[]), "N")
+    }));
+    let drives = scene.drives().filter(|&(driven, _)| driven == particle);
+    terms.extend(
+        drives.map(|(_, drive)| term("drive", "force·sin(2π·frequency·t + phase)", alone(&[], &[(0, drive)]), "N")),
+    );
+    terms
+}
+
+/// Runs a stage, and says what it did.
+fn of_stage(reference: &mut Reference, stage: Stage, stride: &Stride, particle: usize) -> Vec<Term> {
+    let before = reference.points[particle].clone();
+    reference.run(stage, stride, stride.time);
+    let Point { position, velocity, force, step, .. } = reference.points[particle];
+    let line = |working: &str, value, unit| term(stage.name(), working, value, unit);
+    let drag = if stride.drag > 0.0 { format!(" − {}·v", short(stride.drag)) } else { String::new() };
+    let acceleration = line(&format!("a = F/m + g{drag}"), forces::acceleration(&before, stride), "m/s²");
+    let times = |share: f64| if share == 1.0 { "h".into() } else { format!("{}·h", short(share)) };
+    match stage {
+        Stage::Springs => vec![line("F = the springs' forces", force, "N")],
+        Stage::Fields(_) => vec![line("F += attractors and drives", force, "N")],
+        _ if before.fixed => Vec::new(),
+        Stage::Begin | Stage::Reveal => Vec::new(),
+        Stage::Kick(share) => vec![acceleration, line(&format!("v += {}·a", times(share)), velocity, "m/s")],
+        Stage::Drift => vec![line("d = h·v", step, "m")],
+        Stage::Slope { weight, reach } => {
+            let summed = line(&format!("d += {0}·v, and Δv += {0}·a", times(weight)), step, "m");
+            let next = [("x = x₀ + {}·v", position, "m"), ("v = v₀ + {}·a", velocity, "m/s")];
+            let next = next.map(|(working, value, unit)| line(&working.replace("{}", &times(reach)), value, unit));
+            [acceleration, summed].into_iter().chain(next.into_iter().filter(|_| reach > 0.0)).collect()
+        }
+        Stage::Combine => vec![line("v = v₀ + Δv", velocity, "m/s")],
+        Stage::Rods(Goal::Aim) => vec![line("v, so that the step keeps the rods' lengths", velocity, "m/s")],
+        Stage::Rods(Goal::Square) => vec![line("v, square to the rods", velocity, "m/s")],
+        Stage::Rods(Goal::Mend) => vec![line("d, so that the lengths hold again", step, "m")],
+        Stage::Guide => vec![line("v, along the track and less friction", velocity, "m/s")],
+        Stage::Roll => vec![line("d, round the track's corners", step, "m")],
+        Stage::Repel { .. } => vec![line("d, eased away from close particles", step, "m")],
+        Stage::Bump | Stage::Strike => vec![line("d, ended at the colliders", step, "m")],
+        Stage::Limit => vec![line("d, with stretched springs shortened", step, "m")],
+        Stage::Pace => vec![line("v = d/h", velocity, "m/s")],
+        Stage::Contact if velocity != before.velocity => {
+            vec![line("x += d as far as a sphere, and v = 0", position, "m")]
+        }
+        Stage::Contact => vec![line("x += d", position, "m")],
+        Stage::Hold => vec![line("v, which is 0 if it has stopped", velocity, "m/s")],
+    }
+}

@@ -1,0 +1,144 @@
+//! `tautline compare`
+
+mod report;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use rayon::prelude::*;
+use tautline::StagedFile;
+use tautline::grade::{Grader, Trace, Verdict};
+
+use crate::args::{self, Common};
+use crate::chart::{self, Chart, Curve};
+use crate::console::{self, note, say};
+use crate::failure::{Failure, Outcome};
+use report::Row;
+
+const CHART_SIZE: [u32; 2] = [960, 540];
+/// Misses are drawn between these multiples of what is allowed.
+const DRAWN: [f64; 2] = [1e-3, 1e9];
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// A built-in scene's name, or a file
+    scene: PathBuf,
+    /// Trajectories: tables of text, or .npy arrays
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print the result as CSV
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+    /// Also write the result to a .csv or .json file, or plot where one file departs to a .png or .svg; repeatable
+    #[arg(long, value_name = "FILE")]
+    out: Vec<PathBuf>,
+    /// Files with no frames or times keep every Nth frame [default: from how many they have]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1_000_000_000))]
+    every: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+enum Output {
+    Csv,
+    Json,
+    Plot(chart::Format),
+}
+
+const OUTPUTS: [(&str, Output); 4] = [
+    ("csv", Output::Csv),
+    ("json", Output::Json),
+    ("png", Output::Plot(chart::Format::Png)),
+    ("svg", Output::Plot(chart::Format::Svg)),
+];
+
+pub fn run(args: &CompareArgs, common: &Common) -> Outcome {
+    let grader = Grader::new(&common.scene(&args::open(&args.scene)?)?)?.every(args.every);
+    let outputs = args.outputs()?;
+    let plots = outputs.iter().any(|(output, _)| matches!(output, Output::Plot(_)));
+    if plots && args.files.len() > 1 {
+        return Err(Failure::Refused("a plot shows one file; name that one alone".into()));
+    }
+    let bar = console::progress("grading", args.files.len() as u64);
+    let grade = |path: &PathBuf| {
+        let graded =
+            if plots { grader.trace(path) } else { grader.grade(path).map(|verdict| (verdict, Trace::default())) };
+        bar.inc(1);
+        let (verdict, trace) =
+            graded.map_or_else(|error| (Err(error), Trace::default()), |(verdict, trace)| (Ok(verdict), trace));
+        Row { file: path.to_string_lossy().into(), verdict, trace }
+    };
+    let threads =
+        rayon::ThreadPoolBuilder::new().num_threads(common.threads.unwrap_or(0).min(args.files.len())).build();
+    let threads = threads.map_err(|error| Failure::Failed(format!("could not start threads: {error}")))?;
+    let mut rows: Vec<Row> = threads.install(|| args.files.par_iter().with_max_len(1).map(grade).collect());
+    drop(bar);
+    rows.sort_by_key(Row::group);
+    let print = if args.csv {
+        report::as_csv
+    } else if common.json {
+        report::as_json
+    } else {
+        report::as_text
+    };
+    say(print(&rows).trim_end())?;
+    outputs.into_iter().try_for_each(|(output, file)| write(output, file, &rows))?;
+    match rows.iter().filter(|row| !matches!(row.verdict, Ok(Verdict::Match { .. }))).count() {
+        0 => Ok(()),
+        failed => Err(Failure::Failed(format!("{failed} of {} did not match", console::counted(rows.len(), "file")))),
+    }
+}
+
+impl CompareArgs {
+    fn outputs(&self) -> Outcome<Vec<(Output, StagedFile)>> {
+        let start = |path: &PathBuf| {
+            if self.files.iter().chain([&self.scene]).any(|file| args::is_same_file(path, file)) {
+                return Err(Failure::Refused(format!(
+                    "{} is one of the files to read, so it cannot be an output",
+                    path.display()
+                )));
+            }
+            Ok((StagedFile::format(path, &OUTPUTS)?, StagedFile::create(path)?))
+        };
+        self.out.iter().map(start).collect()
+    }
+}
+
+fn write(output: Output, mut file: StagedFile, rows: &[Row]) -> Outcome {
+    match output {
+        // The mark tells a spreadsheet that the names are UTF-8.
+        Output::Csv => file.fill(|out| write!(out, "\u{feff}{}", report::as_csv(rows)))?,
+        Output::Json => file.fill(|out| write!(out, "{}", report::as_json(rows)))?,
+        Output::Plot(_) if rows[0].trace.scene.is_empty() => {
+            note(format_args!("there is nothing to plot in {}", file.path().display()));
+            return Ok(());
+        }
+        Output::Plot(format) => file.fill(|out| departure(&rows[0]).write(format, CHART_SIZE, out))?,
+    }
+    let wrote = format!("wrote {}", file.path().display());
+    file.commit()?;
+    note(wrote);
+    Ok(())
+}
+
+fn departure(row: &Row) -> Chart {
+    let curve = |label: &str, points: &[(f64, f64)], exact| Curve {
+        label: label.into(),
+        points: points.iter().map(|&(time, ratio)| (time.log10(), ratio.clamp(DRAWN[0], DRAWN[1]).log10())).collect(),
+        exact,
+    };
+    let (Trace { scene, explained, .. }, ends) = (&row.trace, [0, row.trace.scene.len() - 1]);
+    let (title, other) = match &row.verdict {
+        Ok(Verdict::Differs(it)) => {
+            (format!("departs at frame {}, particle {}", it.frame, it.particle), "with that mistake".to_string())
+        }
+        _ => ("matches".into(), "with its choices".into()),
+    };
+    let mut curves = vec![
+        curve("as assigned", scene, false),
+        curve(&other, explained, false),
+        curve("allowed", &ends.map(|end| (scene[end].0, 1.0)), true),
+    ];
+    curves.retain(|curve| !curve.points.is_empty());
+    let labels = ["time (s)", "miss after a restart, over what is allowed"].map(String::from);
+    Chart { title: format!("{} {title}", row.file), labels, logarithmic: true, curves }
+}

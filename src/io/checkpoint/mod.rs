@@ -1,0 +1,131 @@
+//! A run's state in a file. `docs/saving.md` gives the format.
+
+mod changes;
+mod version_1;
+
+use std::fmt;
+use std::path::Path;
+
+use super::{StagedFile, text};
+use crate::error::{Invalid, Result};
+use crate::scene::Scene;
+use crate::simulation::{Options, Simulation};
+use version_1::Saved;
+
+const MAGIC: &[u8; 8] = b"TAUTLINE";
+const VERSION: u32 = 1;
+/// In bytes: more than the most particles take.
+const LARGEST_FILE: u64 = 32_000_000_000;
+
+/// All that a simulation carries from one frame to the next, with any changes that calls have made to its scene.
+///
+/// ```
+/// use tautline::{Backend, Checkpoint, Scene, Simulation};
+///
+/// let scene = Scene::built_in("crane")?;
+/// let mut simulation = Simulation::new(&scene, Backend::Cpu)?;
+/// simulation.step()?;
+/// let bytes = simulation.checkpoint()?.to_bytes();
+///
+/// let mut resumed = Simulation::resume(&scene, &Checkpoint::from_bytes("crane", &bytes)?, Backend::Cpu)?;
+/// simulation.step()?;
+/// resumed.step()?;
+/// assert_eq!(resumed.read()?, simulation.read()?);
+/// # Ok::<(), tautline::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Checkpoint {
+    /// Stands for it in error messages.
+    name: String,
+    saved: Saved,
+}
+
+impl Checkpoint {
+    /// Reads a file that this release or an earlier one wrote.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        // A large file of another kind is refused before it is read.
+        if path.is_file() {
+            check_start(&text::start(path, MAGIC.len() as u64 + 4)?).map_err(|invalid| invalid.at(&name))?;
+        }
+        Self::from_bytes(name, &text::bytes(path, LARGEST_FILE, "a saved state")?)
+    }
+
+    /// The same from a file's bytes; `name` stands for it in error messages.
+    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Result<Self> {
+        let name = name.into();
+        Ok(Self { saved: decode(bytes).map_err(|invalid| invalid.at(&name))?, name })
+    }
+
+    /// Writes a file. An earlier one stays whole unless this succeeds.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let mut file = StagedFile::create(path)?;
+        file.fill(|out| out.write_all(&self.to_bytes()))?;
+        file.commit()
+    }
+
+    /// The bytes of that file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        // Only a sequence of unknown length could fail, and it has none.
+        let mut bytes =
+            postcard::to_extend(&self.saved, [&MAGIC[..], &VERSION.to_le_bytes()].concat()).unwrap_or_default();
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// The time since the run's start, in s.
+    pub fn time(&self) -> f64 {
+        self.saved.time
+    }
+}
+
+impl fmt::Debug for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checkpoint").field("name", &self.name).field("time", &self.time()).finish_non_exhaustive()
+    }
+}
+
+fn check_start(bytes: &[u8]) -> Result<(), Invalid> {
+    match bytes.strip_prefix(MAGIC).and_then(<[u8]>::first_chunk).map(|&version| u32::from_le_bytes(version)) {
+        Some(VERSION) => Ok(()),
+        Some(other) => Err(Invalid::new("", format!("this release does not know version {other} of saved states"))
+            .hint(format!("it reads version {VERSION}; a later one needs a newer Tautline"))),
+        None => Err(Invalid::new("", "is not a saved state").hint("`tautline run SCENE --save FILE` writes one")),
+    }
+}
+
+fn decode(bytes: &[u8]) -> Result<Saved, Invalid> {
+    check_start(bytes)?;
+    let damaged =
+        |cause: &str| Invalid::new("", format!("is damaged or cut off: {cause}")).hint("copy it again, as binary");
+    let summed =
+        bytes.split_last_chunk().filter(|(content, sum)| crc32fast::hash(content) == u32::from_le_bytes(**sum));
+    let content = summed
+        .and_then(|(content, _)| content.get(MAGIC.len() + 4..))
+        .ok_or_else(|| damaged("its checksum is wrong"))?;
+    match postcard::take_from_bytes::<Saved>(content) {
+        Ok((saved, [])) if saved.is_sound() => Ok(saved),
+        _ => Err(damaged("its checksum is right, but what it holds is no state")),
+    }
+}
+
+impl Simulation {
+    /// Waits until every step is done, and takes all that is needed to go on later. The run is not disturbed.
+    pub fn checkpoint(&mut self) -> Result<Checkpoint> {
+        let state = self.read_exactly()?;
+        Ok(Checkpoint { name: "the checkpoint".into(), saved: Saved::new(self.scene(), &state, self.pace()) })
+    }
+
+    /// Goes on from a checkpoint, on any backend. `scene` is the one that its run was started with, or one that has
+    /// the same particles and links. With that scene and backend, the run has the same bits as if it had never stopped.
+    pub fn resume(scene: &Scene, checkpoint: &Checkpoint, options: impl Into<Options>) -> Result<Self> {
+        let (scene, Checkpoint { name, saved }) = (scene.settled()?, checkpoint);
+        let changed = saved.changed(&scene).map_err(|invalid| invalid.at(name))?;
+        Self::resumed(scene, changed, saved.state(), options.into()).map_err(|error| match error {
+            crate::error::Error::Invalid(invalid) if invalid.place.is_none() && invalid.key.is_empty() => {
+                invalid.at(name).into()
+            }
+            other => other,
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! Stopping a run and going on with it later.
+
+use super::{Options, Simulation};
+use crate::error::{Invalid, Result};
+use crate::rig::Rig;
+use crate::scene::{Integrator, Scene};
+use crate::schedule::Schedule;
+use crate::state::State;
+
+/// What calls between steps have left of the choice of substeps.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    pub substeps: u32,
+    /// The speed that they were chosen for, in m/s.
+    pub planned_speed: f64,
+}
+
+impl Simulation {
+    /// Waits, and gives the state with every bit that the backend holds.
+    pub(crate) fn read_exactly(&mut self) -> Result<State> {
+        self.finish()?;
+        let mut state = State::empty(self.frame, self.time(), self.scene.particle_count());
+        state.parts = Some(Vec::new());
+        pollster::block_on(self.engine.read(&mut state))?;
+        Ok(state)
+    }
+
+    /// `None` if no call has changed the scene.
+    pub(crate) fn pace(&self) -> Option<Pace> {
+        self.work.changed.then_some(Pace { substeps: self.schedule.substeps, planned_speed: self.work.planned_speed })
+    }
+
+    /// Goes on from a state of a settled scene, or of what calls had `changed` that into.
+    pub(crate) fn resumed(
+        written: Scene,
+        changed: Option<(Scene, Pace)>,
+        state: State,
+        options: Options,
+    ) -> Result<Self> {
+        let mut schedule = Schedule::new(changed.as_ref().map_or(&written, |(scene, _)| scene))?;
+        let mut next = match changed {
+            None => Self::scheduled(written, schedule, options)?,
+            Some((scene, Pace { substeps, planned_speed })) => {
+                if scene.substeps.is_none() {
+                    schedule = schedule.with_substeps(&scene, substeps);
+                }
+                schedule.speed_limit = schedule.speed_limit.following(schedule.speed_limit);
+                let mut next = Self::scheduled(scene, schedule, options)?;
+                (next.work.changed, next.work.planned_speed, next.work.written) = (true, planned_speed, Some(written));
+                next
+            }
+        };
+        next.take_up(state)?;
+        Ok(next)
+    }
+
+    /// Loads a state that was read from a file, and so may be of another scene.
+    fn take_up(&mut self, mut state: State) -> Result<()> {
+        let (scene, has_parted, memory) = (&self.scene, state.has_parted(), &mut state.memory);
+        if has_parted && (self.integrator().is_explicit() || !scene.can_part()) {
+            return Err(misfit("something in it has parted, and nothing in this scene can").into());
+        }
+        if self.integrator() == Integrator::Implicit {
+            let nodes = Rig::new(scene).line_at.len();
+            memory.touches.retain(|grip| grip.node < nodes);
+            memory
+                .pairs
+                .retain(|grip| scene.ropes_collide() && grip.node < grip.key as usize && (grip.key as usize) < nodes);
+            state = state.primed(scene, self.schedule.h);
+        }
+        let pieces = scene.pieces();
+        let is_on_its_track = |(body, now): (crate::scene::Body, crate::state::Sample)| {
+            let [was, is] =
+                [body.piece, now.piece].map(|piece| piece.map(|it| pieces.get(it as usize).map(|it| it.track)));
+            was == is
+        };
+        if !scene.bodies().zip(state.samples()).all(is_on_its_track) {
+            return Err(misfit("its carts are not this scene's").into());
+        }
+        // The frames a second may have been changed.
+        state.frame = (state.time * scene.fps).round() as u64;
+        self.restore(&state)
+    }
+}
+
+pub fn misfit(cause: impl Into<String>) -> Invalid {
+    Invalid::new("", cause).hint("resume it with the scene that it was saved from")
+}
