@@ -13,6 +13,8 @@ struct Tally {
     // The first fault; see `Status`.
     frame: atomic<u32>,
     particle: atomic<u32>,
+    // The substeps of this frame that have begun to meet.
+    substep: atomic<u32>,
     // Whether pairs must be sought again, and the substeps since they last were.
     stale: atomic<u32>,
     age: atomic<u32>,
@@ -97,6 +99,9 @@ fn finish(bead: u32) {
     let after = finished(bead, steps[bead] - lost, motion_of(bead) - lost);
     positions[bead] = after.position;
     beads[bead] = after.bead;
+    if FACET_COUNT > 0u {
+        scratch.footings[bead] = Footing();
+    }
 }
 
 struct Finished {

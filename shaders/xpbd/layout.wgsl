@@ -119,4 +119,22 @@ struct Contact {
     depth: f32,
     still: vec3f,
     friction: f32,
+    inherited: f32,
+}
+
+struct Grip {
+    friction: vec3f,
+    push: f32,
+}
+
+struct Bond {
+    grip: Grip,
+    facets: vec2u,
+    mobility: f32,
+    next: u32,
+}
+
+struct Footing {
+    grip: Grip,
+    solid: u32,
 }

@@ -1,6 +1,4 @@
 // Facets against facets. The twin of src/cpu/xpbd/pairs.rs; the reference's says why each step is taken.
-//
-// Pairs and contacts are listed in no fixed order, so all that they do to a bead is summed as integers.
 
 // A pair in one substep.
 struct Passage {
@@ -92,83 +90,9 @@ fn meet(index: u32) {
         let slot = atomicAdd(&tally.contacts, 1u);
         if slot < MOST_CONTACTS {
             let still = passage.remainders * weights.yzw;
-            scratch.contacts[slot] = Contact(pair.beads, weights, normal, depth, still, pair.friction);
+            add_contact(slot, Contact(pair.beads, weights, normal, depth, still, pair.friction, 0.0), pair.facets);
         } else {
             report(min(pair.beads.x, pair.beads.y), CROWDED);
         }
-    }
-}
-
-// A contact's relative motion, and in w its depth.
-fn pressing(contact: Contact) -> vec4f {
-    let motion = steps_of(contact.beads) * contact.weights.yzw - contact.still;
-    return vec4f(motion, contact.depth - dot(motion, contact.normal));
-}
-
-// One contact adds at most a sixteenth of what a sum can hold.
-const MOST_QUANTA = 134217728.0;
-
-fn weigh(index: u32) {
-    let contact = scratch.contacts[index];
-    let depth = pressing(contact).w;
-    if depth > 0.0 {
-        let shares = vec4u(min(ceil(abs(contact.weights) * (depth / (QUANTUM * SLACK))), vec4f(MOST_QUANTA)));
-        atomicAdd(&tally.loads[contact.beads.x].crowding, shares.x);
-        atomicAdd(&tally.loads[contact.beads.y].crowding, shares.y);
-        atomicAdd(&tally.loads[contact.beads.z].crowding, shares.z);
-        atomicAdd(&tally.loads[contact.beads.w].crowding, shares.w);
-    }
-}
-
-fn crowding(bead: u32) -> f32 {
-    return f32(atomicLoad(&tally.loads[bead].crowding)) * (QUANTUM * SLACK);
-}
-
-fn press_gently(index: u32) {
-    press(index, 1.0);
-}
-
-fn press_hard(index: u32) {
-    press(index, OVERSHOOT);
-}
-
-fn press(index: u32, overshoot: f32) {
-    let contact = scratch.contacts[index];
-    let own = contact.beads;
-    let now = pressing(contact);
-    if now.w <= 0.0 {
-        return;
-    }
-    let yields = contact.weights * inverse_masses(own);
-    let crowdings = vec4f(crowding(own.x), crowding(own.y), crowding(own.z), crowding(own.w));
-    let mobility = dot(abs(yields), max(crowdings, abs(contact.weights) * now.w));
-    if mobility > 0.0 {
-        let mass = min(overshoot * now.w / mobility, 1.0 / dot(yields, contact.weights));
-        let impulse = correction(contact.normal, now.w, now.xyz, contact.friction) * mass;
-        push(own.x, impulse * yields.x);
-        push(own.y, impulse * yields.y);
-        push(own.z, impulse * yields.z);
-        push(own.w, impulse * yields.w);
-    }
-}
-
-fn push(bead: u32, change: vec3f) {
-    let quanta = vec3i(clamp(round(change / (QUANTUM * SLACK)), vec3f(-MOST_QUANTA), vec3f(MOST_QUANTA)));
-    if any(quanta != vec3i()) {
-        atomicAdd(&tally.loads[bead].push[0], quanta.x);
-        atomicAdd(&tally.loads[bead].push[1], quanta.y);
-        atomicAdd(&tally.loads[bead].push[2], quanta.z);
-    }
-}
-
-fn give_way(bead: u32) {
-    if atomicLoad(&tally.loads[bead].crowding) != 0u {
-        let quanta = vec3i(
-            atomicExchange(&tally.loads[bead].push[0], 0),
-            atomicExchange(&tally.loads[bead].push[1], 0),
-            atomicExchange(&tally.loads[bead].push[2], 0),
-        );
-        steps[bead] += vec3f(quanta) * (QUANTUM * SLACK);
-        atomicStore(&tally.loads[bead].crowding, 0u);
     }
 }

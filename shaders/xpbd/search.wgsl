@@ -22,6 +22,7 @@ fn anchor(bead: u32) {
     if bead == 0u {
         atomicStore(&tally.age, select(min(atomicLoad(&tally.age) + 1u, u32(HORIZON)), 1u, is_stale()));
         atomicStore(&tally.pairs, select(atomicLoad(&tally.pairs), 0u, is_stale()));
+        atomicAdd(&tally.substep, 1u);
         atomicStore(&tally.contacts, 0u);
         atomicStore(&tally.alarm, 0u);
     }

@@ -25,6 +25,11 @@ fn touch(bead: u32) {
 fn touched(bead: u32, free: vec3f) -> vec3f {
     let own = beads[bead];
     var step = free;
+    // Solids get several turns in a substep only where there are facets.
+    var footing = Footing();
+    if FACET_COUNT > 0u {
+        footing = scratch.footings[bead];
+    }
     for (var index = tables.zero[0]; index < SOLID_COUNT && inverse_mass(bead) > 0.0; index++) {
         let solid = tables.solids[index];
         let cue = cue_of(solid.cue);
@@ -42,16 +47,19 @@ fn touched(bead: u32, free: vec3f) -> vec3f {
             left *= 1.0 + (near.w - radius) / dot(near.xyz, left);
             near = surface(solid, place + (motion - left));
         }
-        let depth = radius - near.w - dot(near.xyz, left);
-        if depth > 0.0 {
-            step += correction(near.xyz, depth, motion, solid.friction);
+        let depth = max(radius - near.w - dot(near.xyz, left), 0.0);
+        var grip = Grip();
+        if footing.solid == index {
+            grip = footing.grip;
+        }
+        if grip.push + depth > 0.0 {
+            let after = tightened(grip, near.xyz, depth, motion, grip_limit(grip, solid.friction, depth));
+            step += after.change;
+            if FACET_COUNT > 0u && (footing.grip.push == 0.0 || footing.solid == index) {
+                footing = Footing(after.grip, index);
+                scratch.footings[bead] = footing;
+            }
         }
     }
     return step;
-}
-
-// What takes a relative motion out to a plane that it ends `depth` behind, with Coulomb's friction.
-fn correction(normal: vec3f, depth: f32, motion: vec3f, friction: f32) -> vec3f {
-    let slide = motion - normal * dot(motion, normal);
-    return normal * depth - slide * select(1.0, friction * depth / length(slide), length(slide) > friction * depth);
 }

@@ -14,6 +14,7 @@ pub const TRANSFER: u64 = 1 << 23;
 #[derive(Default)]
 pub struct Arrays {
     fields: String,
+    last: Option<String>,
     size: u64,
     /// Empty if it is only scratch.
     pub bytes: Vec<u8>,
@@ -29,6 +30,13 @@ impl Arrays {
         offset
     }
 
+    /// Makes room for the last array, whose length the WGSL does not state. Mesa's GL linker lists every element of
+    /// any other array of structs, so this is the place for the largest.
+    pub fn reserve_last<T>(&mut self, name: &str, kind: &str, count: usize) {
+        self.last = Some(format!("{name}: array<{kind}>"));
+        self.size += (count.max(1) * size_of::<T>()) as u64;
+    }
+
     /// In bytes, with room for the array that `declared` adds.
     pub fn size(&self) -> u64 {
         self.size + 16
@@ -37,7 +45,7 @@ impl Arrays {
     /// It ends in an array of no fixed length, so that in GLSL its fields are a block's own. Mesa would else take the
     /// square of their lengths to link it.
     pub fn declared(&self, name: &str) -> String {
-        format!("struct {name} {{\n{}    end: array<u32>,\n}}\n", self.fields)
+        format!("struct {name} {{\n{}    {},\n}}\n", self.fields, self.last.as_deref().unwrap_or("end: array<u32>"))
     }
 
     pub fn add<T: Pod>(&mut self, name: &str, kind: &str, rows: &[T]) {

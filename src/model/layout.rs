@@ -324,6 +324,7 @@ impl Layout {
             TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::U32 } => "[u32; 3]",
             TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::U32 } => "[u32; 4]",
             TypeInner::Matrix { columns: VectorSize::Quad, rows: VectorSize::Quad, .. } => "Mat4",
+            TypeInner::Struct { .. } => module.types[member.ty].name.as_deref().unwrap_or(""),
             _ => "a type with no Rust twin",
         };
         let theirs: Vec<_> =

@@ -21,7 +21,7 @@ pub use rates::Rates;
 pub use runaway::SpeedLimit;
 pub use stage::{Goal, Program, Stage, passes};
 pub use step_rules::limit_colours;
-pub use sweep::Sweep;
+pub use sweep::{Round, Sweep};
 
 /// The f32 backends add a particle's displacement to its position at least once in this many substeps.
 pub const BATCH: u32 = 32;

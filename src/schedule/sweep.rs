@@ -2,7 +2,22 @@
 
 use crate::scene::Scene;
 use crate::weave::Crowd;
-use crate::weave::tuning::{GENTLE_ROUNDS, ROUNDS};
+use crate::weave::tuning::{GENTLE_ROUNDS, OVERSHOOT, ROUNDS};
+
+/// How a round of pushing contacts apart is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Round {
+    Gentle,
+    Hard,
+    /// Hard, and it takes back any friction from the last substep that this one's pushes do not bear out.
+    Last,
+}
+
+impl Round {
+    pub fn overshoot(self) -> f64 {
+        if self == Self::Gentle { 1.0 } else { OVERSHOOT }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sweep {
@@ -18,10 +33,10 @@ pub enum Sweep {
     Tether,
     /// Keeps each particle out of solids.
     Touch,
-    /// Finds the pairs of facets that may touch, and the contacts among those.
+    /// Finds the pairs of facets that may touch, and the contacts among those, which start with the friction they had.
     Meet,
-    /// One round of pushing contacts apart, and whether it overshoots.
-    Press(bool),
+    /// One round of pushing contacts apart.
+    Press(Round),
     /// Keeps each cart's step along its track.
     Guide,
     /// Shortens steps that would still take one facet through another.
@@ -60,8 +75,13 @@ impl Sweep {
         sweeps.extend(touch);
         if Crowd::is_needed(scene) {
             sweeps.push(Self::Meet);
+            sweeps.extend(touch);
             for round in 0..ROUNDS {
-                sweeps.push(Self::Press(round >= GENTLE_ROUNDS));
+                sweeps.push(Self::Press(match round {
+                    ..GENTLE_ROUNDS => Round::Gentle,
+                    _ if round + 1 < ROUNDS => Round::Hard,
+                    _ => Round::Last,
+                }));
                 sweeps.extend(touch.filter(|_| round % 2 == 1));
             }
         }

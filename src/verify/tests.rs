@@ -158,9 +158,12 @@ fn faults_in_each_sweep_of_xpbd_are_traced() {
     );
     assert_traced(
         &small("drape", &[("collider.0.friction", "0.05")]),
-        &[("touch", "motion, solid.friction)", "motion, 0.9 * solid.friction)")],
+        &[("touch", "(grip, solid.friction,", "(grip, 0.9 * solid.friction,")],
     );
-    assert_traced(&small("heap", &[]), &[("press", "now.xyz, contact.friction)", "now.xyz, 0.0)")]);
+    assert_traced(
+        &small("heap", &[]),
+        &[("press", "(grip, contact.friction,", "(grip, 0.0,"), ("press", "old.grip.push > 0.0", "false")],
+    );
     assert_traced(
         &built_in("cart", &[("run.integrator", "xpbd")]),
         &[("guide", "under.friction *", "0.9 * under.friction *")],

@@ -14,7 +14,7 @@ pub const EASING: f64 = 0.05;
 /// In m/s. However deep it is, it comes out no faster.
 pub const EASING_SPEED: f64 = 0.3;
 
-/// The rounds in which contacts between facets are corrected. Solids get their turn after every second one.
+/// The rounds in which contacts between facets are corrected. Solids get their turn before them, and after every second one.
 pub const ROUNDS: usize = 8;
 /// After these, contacts that share a particle push `OVERSHOOT` times as hard as is safe, which brings a load through
 /// a pile sooner. Done from the first, that would make cloth bounce.

@@ -78,6 +78,38 @@ fn a_thin_sheet_that_strikes_the_floor_fast_with_few_substeps_never_crosses_itse
     });
 }
 
+/// Sheets that lie on each other and on a rough floor, each a little smaller than the one below, under a slanted gravity.
+fn pile(layers: u32, degrees: f64) -> Scene {
+    let (mut scene, (sin, cos)) = (Scene::new(), degrees.to_radians().sin_cos());
+    for layer in (0..layers).map(f64::from) {
+        scene.add(sheet(5, 0.5 - 0.03 * layer, 0.002 + 0.004 * layer).thickness(0.004).friction(0.3));
+    }
+    scene.add(Collider::plane([0.0; 3], DVec3::Y).friction(0.5));
+    scene.set_self_collision(true).set_gravity([G * sin, -G * cos, 0.0]).clone()
+}
+
+#[test]
+fn friction_holds_each_layer_of_a_pile_on_a_slope() {
+    for (layers, fastest) in [(3, 1e-4), (5, 1e-3)] {
+        for mut simulation in on_each_backend(&pile(layers, 8.0)) {
+            let [before, after] = [0.2, 0.4].map(|time| state_at(&mut simulation, time));
+            for (before, after) in before.positions().chunks(25).zip(after.positions().chunks(25)) {
+                assert_near((mean(after) - mean(before)).x / 0.2, 0.0, fastest, (layers, &simulation));
+            }
+        }
+    }
+}
+
+#[test]
+fn on_a_steeper_slope_a_sheet_slides_off_another_by_coulombs_law() {
+    let (sin, cos) = 20_f64.to_radians().sin_cos();
+    for mut simulation in on_each_backend(&pile(2, 20.0)) {
+        let [early, late] = [0.1, 0.2].map(|time| mean(&state_at(&mut simulation, time).velocities()[25..]).x);
+        let exact = G * (sin - 0.3 * cos);
+        assert_near((late - early) / 0.1, exact, 0.005 * exact, &simulation);
+    }
+}
+
 #[test]
 fn a_cloth_lands_on_another_and_stays_a_thickness_above_it() {
     let mut scene = only(sheet(6, 0.6, 0.003).thickness(0.006));

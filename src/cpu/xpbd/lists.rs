@@ -9,10 +9,9 @@ use super::share::Threads;
 use super::{forces, touch, track};
 use crate::model::layout::{Cue, NONE, Params};
 use crate::model::xpbd::Model;
-use crate::model::xpbd::layout::{Bead, Cart};
+use crate::model::xpbd::layout::{Bead, Cart, Footing};
 use crate::schedule::{Cause, Sweep};
 use crate::state::State;
-use crate::weave::tuning::OVERSHOOT;
 use crate::weave::{Needs, whole};
 
 pub struct Lists {
@@ -20,6 +19,8 @@ pub struct Lists {
     positions: Vec<Vec4>,
     beads: Vec<Bead>,
     steps: Vec<Vec3A>,
+    /// Empty unless solids get several turns in a substep.
+    footings: Vec<Footing>,
     parted: Vec<AtomicBool>,
     carts: Vec<Cart>,
     pairs: Pairs,
@@ -82,6 +83,7 @@ impl Lists {
             positions,
             beads,
             steps: vec![Vec3A::ZERO; model.roster.beads()],
+            footings: vec![Footing::default(); model.crowd.starts.len()],
             parted: parted.into_iter().map(AtomicBool::new).collect(),
             carts: Cart::all(state),
             pairs: Pairs::new(model),
@@ -94,6 +96,7 @@ impl Lists {
             (self.positions[bead], self.beads[bead]) = ghost;
         }
         self.pairs.search.is_stale = true;
+        self.pairs.contacts.forget();
     }
 
     /// Returns the first particle that is at fault.
@@ -104,8 +107,9 @@ impl Lists {
         (params, cues): (&Params, &[Cue]),
         threads: Threads,
     ) -> Option<(usize, Cause)> {
+        self.footings.fill(Footing::default());
         for sweep in sweeps {
-            let Self { positions, beads, steps, parted, carts, pairs, .. } = self;
+            let Self { positions, beads, steps, footings, parted, carts, pairs, .. } = self;
             let job = Job { model, params, cues, positions, beads, parted, threads };
             match sweep {
                 Sweep::Predict => threads.each(steps, |bead, step| *step = forces::predict(job, bead)),
@@ -124,13 +128,22 @@ impl Lists {
                 }
                 Sweep::Tether if model.tethers.is_empty() => {}
                 Sweep::Tether => threads.each(steps, |bead, step| forces::tether(job, bead, step)),
-                Sweep::Touch => threads.each(steps, |bead, step| touch::touch(job, bead, step)),
+                Sweep::Touch if footings.is_empty() => {
+                    threads.each(steps, |bead, step| touch::touch(job, bead, step, &mut Footing::default()))
+                }
+                Sweep::Touch => {
+                    threads.both(steps, footings, |first, steps, footings| {
+                        for ((bead, step), footing) in (first as u32..).zip(steps).zip(footings) {
+                            touch::touch(job, bead, step, footing);
+                        }
+                    });
+                }
                 Sweep::Meet => {
                     if let Err(particle) = pairs.meet(job, steps) {
                         return Some((particle, Cause::Crowded));
                     }
                 }
-                Sweep::Press(hard) => pairs.press(job, steps, if *hard { OVERSHOOT as f32 } else { 1.0 }),
+                Sweep::Press(round) => pairs.contacts.press(job, steps, *round),
                 Sweep::Guide => carts.iter().for_each(|cart| track::guide(job, cart, &mut steps[cart.bead as usize])),
                 Sweep::Guard => pairs.guard(job, steps),
                 Sweep::Finish => return self.finish(model, params, threads).map(|it| (it, Cause::Speed)),
@@ -176,6 +189,6 @@ impl Lists {
 
     pub fn memory(&self) -> usize {
         let state = size_of_val(&self.positions[..]) + size_of_val(&self.beads[..]) + size_of_val(&self.steps[..]);
-        state + self.parted.len() + self.pairs.memory()
+        state + size_of_val(&self.footings[..]) + self.parted.len() + self.pairs.memory()
     }
 }

@@ -1,10 +1,12 @@
 //! The `xpbd` solver on the CPU.
 
 mod forces;
+mod grip;
 mod lists;
 mod nearest;
 mod pairs;
 mod panels;
+mod press;
 mod search;
 mod share;
 mod touch;

@@ -6,8 +6,8 @@ use glam::{BVec4A, DVec3, Vec3A, Vec4};
 
 use super::Job;
 use super::nearest::{Corners, unit};
+use super::press::Contacts;
 use super::search::Search;
-use super::touch::correction;
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{Contact, Pair};
 use crate::weave::tuning::{BAND, BLUR, FLOOR, FROZEN, LEAN, TILT, TOUCHING};
@@ -15,10 +15,7 @@ use crate::weave::tuning::{BAND, BLUR, FLOOR, FROZEN, LEAN, TILT, TOUCHING};
 pub struct Pairs {
     pub search: Search,
     pairs: Vec<Pair>,
-    contacts: Vec<Contact>,
-    crowding: Vec<f32>,
-    /// The contacts that are pressed in a round, with their depths and motions.
-    pressed: Vec<(usize, f32, Vec3A)>,
+    pub contacts: Contacts,
     /// The share of its step that each bead does not take; empty unless the guard has acted.
     pub held: Vec<f32>,
 }
@@ -112,53 +109,28 @@ fn meet(job: Job, steps: &[Vec3A], pair: &mut Pair) -> Option<Contact> {
         depth: terms.target - start.sum(weights).dot(normal),
         still: remainders.sum(weights).into(),
         friction: pair.friction,
+        ..Default::default()
     })
 }
 
 impl Pairs {
     pub fn new(model: &Model) -> Self {
-        let (search, crowding) = (Search::new(model), vec![0.0; model.crowd.starts.len()]);
-        Self { search, pairs: Vec::new(), contacts: Vec::new(), crowding, pressed: Vec::new(), held: Vec::new() }
+        Self { search: Search::new(model), pairs: Vec::new(), contacts: Contacts::default(), held: Vec::new() }
     }
 
     pub fn memory(&self) -> usize {
-        self.search.memory() + size_of_val(&self.pairs[..]) + size_of_val(&self.contacts[..]) + 4 * self.crowding.len()
+        self.search.memory() + size_of_val(&self.pairs[..]) + self.contacts.memory()
     }
 
     /// Fails with a particle that has too many pairs.
-    pub fn meet(&mut self, job: Job, steps: &[Vec3A]) -> Result<(), usize> {
+    pub fn meet(&mut self, job: Job, steps: &mut [Vec3A]) -> Result<(), usize> {
         self.search.refresh(job, steps, &mut self.pairs)?;
-        let lists = job.threads.parts(&mut self.pairs, |_, pairs| {
-            pairs.iter_mut().filter_map(|pair| meet(job, steps, pair)).collect::<Vec<_>>()
-        });
-        self.contacts.clear();
-        lists.iter().for_each(|list| self.contacts.extend_from_slice(list));
+        self.contacts.retire();
+        let bonded = |pair: &mut Pair| meet(job, steps, pair).map(|it| self.contacts.bond(job, it, pair.facets));
+        let lists =
+            job.threads.parts(&mut self.pairs, |_, pairs| pairs.iter_mut().filter_map(bonded).collect::<Vec<_>>());
+        lists.into_iter().flatten().for_each(|contact| self.contacts.add(job, contact, steps));
         Ok(())
-    }
-
-    pub fn press(&mut self, job: Job, steps: &mut [Vec3A], overshoot: f32) {
-        self.crowding.fill(0.0);
-        self.pressed.clear();
-        for (index, contact) in self.contacts.iter().enumerate() {
-            let moved = Corners::of(contact.beads, false, |bead| steps[bead as usize]).sum(contact.weights);
-            let motion = moved - Vec3A::from(contact.still);
-            let depth = contact.depth - motion.dot(contact.normal.into());
-            if depth > 0.0 {
-                let shares = contact.weights.abs() * depth;
-                (0..4).for_each(|at| self.crowding[contact.beads[at] as usize] += shares[at]);
-                self.pressed.push((index, depth, motion));
-            }
-        }
-        for &(index, depth, motion) in &self.pressed {
-            let Contact { beads, weights, normal, friction, .. } = self.contacts[index];
-            let yields = weights * Vec4::from_array(beads.map(|bead| job.inverse_mass(bead)));
-            let mobility = yields.abs().dot(Vec4::from_array(beads.map(|bead| self.crowding[bead as usize])));
-            if mobility > 0.0 {
-                let mass = (overshoot * depth / mobility).min(1.0 / yields.dot(weights));
-                let impulse = correction(normal.into(), depth, motion, friction) * mass;
-                (0..4).for_each(|at| steps[beads[at] as usize] += impulse * yields[at]);
-            }
-        }
     }
 
     pub fn guard(&mut self, job: Job, steps: &[Vec3A]) {

@@ -4,6 +4,7 @@ use glam::{Mat3A, Vec3A};
 
 use super::Job;
 use crate::model::layout::{SHORTEST_SQUARED, Solid};
+use crate::model::xpbd::layout::{Footing, Grip};
 use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
 
 /// How far outside a solid a place is, and the way out.
@@ -23,8 +24,8 @@ pub fn surface(solid: &Solid, place: Vec3A) -> (f32, Vec3A) {
 }
 
 #[inline(always)]
-pub fn touch(job: Job, bead: u32, step: &mut Vec3A) {
-    for solid in job.model.solids.iter().filter(|_| job.inverse_mass(bead) > 0.0) {
+pub fn touch(job: Job, bead: u32, step: &mut Vec3A, footing: &mut Footing) {
+    for (index, solid) in (0..).zip(&job.model.solids).filter(|_| job.inverse_mass(bead) > 0.0) {
         let (cue, radius) = (job.cue(solid.cue), job.beads[bead as usize].radius);
         let place = (job.position(bead) - Vec3A::from(solid.center) - Vec3A::from(cue.value))
             + (job.remainder(bead) - Vec3A::from(solid.center_remainder) - Vec3A::from(cue.remainder));
@@ -40,16 +41,14 @@ pub fn touch(job: Job, bead: u32, step: &mut Vec3A) {
             left *= 1.0 + (distance - radius) / normal.dot(left);
             (distance, normal) = surface(solid, place + (motion - left));
         }
-        let depth = radius - distance - normal.dot(left);
-        if depth > 0.0 {
-            *step += correction(normal, depth, motion, solid.friction);
+        let depth = (radius - distance - normal.dot(left)).max(0.0);
+        let (is_free, is_own) = (footing.grip.push == 0.0, footing.solid == index);
+        let mut grip = if is_own { footing.grip } else { Grip::default() };
+        if grip.push + depth > 0.0 {
+            *step += grip.tighten(normal, depth, motion, grip.limit(solid.friction, depth));
+            if is_free || is_own {
+                (footing.grip, footing.solid) = (grip, index);
+            }
         }
     }
-}
-
-/// What takes a relative motion out to a plane that it ends `depth` behind, with Coulomb's friction.
-#[inline(always)]
-pub fn correction(normal: Vec3A, depth: f32, motion: Vec3A, friction: f32) -> Vec3A {
-    let slide = motion - normal * motion.dot(normal);
-    normal * depth - slide * if slide.length() > friction * depth { friction * depth / slide.length() } else { 1.0 }
 }

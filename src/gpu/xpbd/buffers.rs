@@ -18,10 +18,10 @@ use crate::state::State;
 use crate::weave::Needs;
 
 /// The words of `Tally` before its loads, and those of a load.
-const TALLY_WORDS: usize = 7;
+const TALLY_WORDS: usize = 8;
 const LOAD_WORDS: usize = 5;
-/// Where `Tally` says that pairs must be sought again, in bytes.
-const STALE: u64 = 8;
+/// Where `Tally` counts a frame's substeps, in bytes. Next it says whether pairs must be sought again.
+const SUBSTEP: u64 = 8;
 /// Room for pairs: for each of the particles' facets with and without self-collision, for each of the colliders',
 /// and besides.
 const PAIRS: [usize; 4] = [24, 2, 4, 50_000];
@@ -31,6 +31,18 @@ const PAIRS: [usize; 4] = [24, 2, 4, 50_000];
 pub struct Room {
     pub pairs: usize,
     pub contacts: usize,
+}
+
+/// As large as its twin in `shaders/xpbd/press.wgsl`.
+type Slot = (Contact, [Bond; 2]);
+
+impl Room {
+    /// For each contact: its slot, and its share of the buckets.
+    const CONTACT_BYTES: usize = size_of::<Slot>() + 2;
+
+    pub fn buckets(self) -> usize {
+        self.contacts / 4 + 1
+    }
 }
 
 /// One batch, bound.
@@ -120,13 +132,15 @@ impl Buffers {
         let carts = scratch.reserve::<Cart>("carts", "Cart", model.roster.carts);
         scratch.reserve::<Bounds>("bounds", "Bounds", crowd.branches.len());
         scratch.reserve::<Course>("courses", "Course", crowd.starts.len());
+        scratch.reserve::<Footing>("footings", "Footing", crowd.starts.len());
         let own = crowd.seekers() * PAIRS[usize::from(!crowd.self_collision)];
         let wanted = own + (crowd.facets.len() - crowd.seekers()) * PAIRS[2] + crowd.facets.len().min(1) * PAIRS[3];
         let left = gpu.largest_binding().saturating_sub(scratch.size() + 1024) as usize;
-        let pairs = wanted.min(left / (size_of::<Pair>() + size_of::<Contact>() / 2));
+        let pairs = wanted.min(left / (size_of::<Pair>() + Room::CONTACT_BYTES / 2));
         let room = Room { pairs, contacts: pairs / 2 };
         scratch.reserve::<Pair>("pairs", "Pair", room.pairs);
-        scratch.reserve::<Contact>("contacts", "Contact", room.contacts);
+        scratch.reserve::<u32>("buckets", "atomic<u32>", 2 * room.buckets());
+        scratch.reserve_last::<Slot>("slots", "Slot", room.contacts);
         let storage = |label: &str, size: usize| gpu.storage(label, size as u64, Usage::empty());
         let buffers = Self {
             beads: storage("particles' states", beads * size_of::<Bead>())?,
@@ -176,7 +190,7 @@ impl Buffers {
         gpu.submit(|encoder| [&self.tally, &self.steps].into_iter().for_each(|it| encoder.clear_buffer(it, 0, None)));
         let (positions, beads): (Vec<Vec4>, Vec<Bead>) = roster.pack(state).unzip();
         // No fault yet, and the pairs are stale.
-        gpu.write(&self.tally, 0, &[u32::MAX, u32::MAX, 1]);
+        gpu.write(&self.tally, 0, &[u32::MAX, u32::MAX, 0, 1]);
         gpu.write(&self.positions, 0, &positions);
         gpu.write(&self.beads, 0, &beads);
         gpu.write(&self.scratch, self.carts, &Cart::all(state));
@@ -188,7 +202,7 @@ impl Buffers {
         let (positions, beads): (Vec<Vec4>, Vec<Bead>) = roster.moving_ghosts(time).unzip();
         gpu.write(&self.positions, (roster.particles() * size_of::<Vec4>()) as u64, &positions);
         gpu.write(&self.beads, (roster.particles() * size_of::<Bead>()) as u64, &beads);
-        gpu.write(&self.tally, STALE, &[1_u32]);
+        gpu.write(&self.tally, SUBSTEP, &[0_u32, 1]);
     }
 
     pub async fn read(&self, gpu: &Gpu, roster: &Roster, state: &mut State) -> Result<()> {

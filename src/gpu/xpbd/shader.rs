@@ -5,7 +5,7 @@ use crate::gpu::shader::LOOP_BUDGET;
 use crate::model::layout::{NONE, SHORTEST_SQUARED};
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{PULL_ONLY, SOFT, WINCH_SHIFT};
-use crate::schedule::Sweep;
+use crate::schedule::{Round, Sweep};
 use crate::weave::tuning;
 
 pub const KERNELS: &str = concat!(
@@ -14,10 +14,12 @@ pub const KERNELS: &str = concat!(
     include_str!("../../../shaders/xpbd/layout.wgsl"),
     include_str!("../../../shaders/xpbd/beads.wgsl"),
     include_str!("../../../shaders/xpbd/forces.wgsl"),
+    include_str!("../../../shaders/xpbd/grip.wgsl"),
     include_str!("../../../shaders/xpbd/touch.wgsl"),
     include_str!("../../../shaders/xpbd/nearest.wgsl"),
     include_str!("../../../shaders/xpbd/search.wgsl"),
     include_str!("../../../shaders/xpbd/pairs.wgsl"),
+    include_str!("../../../shaders/xpbd/press.wgsl"),
     include_str!("../../../shaders/xpbd/guard.wgsl"),
     include_str!("../../../shaders/xpbd/track.wgsl"),
 );
@@ -53,7 +55,8 @@ pub enum Over {
 
 pub const ANCHOR: Kernel = Kernel("anchor", Over::Beads);
 pub const FIT: Kernel = Kernel("fit", Over::MovingNodes);
-const WEIGH: Kernel = Kernel("weigh", Over::Listed("contact_count"));
+const CONTACTS: Over = Over::Listed("contact_count");
+const WEIGH: Kernel = Kernel("weigh_early", CONTACTS);
 const GIVE_WAY: Kernel = Kernel("give_way", Over::Beads);
 
 pub fn kernels(sweep: Sweep) -> &'static [Kernel] {
@@ -65,11 +68,18 @@ pub fn kernels(sweep: Sweep) -> &'static [Kernel] {
         Sweep::Pull => &[Kernel("pull", Threads)],
         Sweep::Tether => &[Kernel("tether", Tethered)],
         Sweep::Touch => &[Kernel("touch", Beads)],
-        Sweep::Meet => {
-            &[Kernel("strays", Beads), ANCHOR, FIT, Kernel("seek", Seekers), Kernel("meet", Listed("pair_count"))]
-        }
-        Sweep::Press(false) => &[WEIGH, Kernel("press_gently", Listed("contact_count")), GIVE_WAY],
-        Sweep::Press(true) => &[WEIGH, Kernel("press_hard", Listed("contact_count")), GIVE_WAY],
+        Sweep::Meet => &[
+            Kernel("strays", Beads),
+            ANCHOR,
+            FIT,
+            Kernel("seek", Seekers),
+            Kernel("empty_bucket", Listed("bucket_count")),
+            Kernel("meet", Listed("pair_count")),
+            GIVE_WAY,
+        ],
+        Sweep::Press(Round::Gentle) => &[WEIGH, Kernel("press_gently", CONTACTS), GIVE_WAY],
+        Sweep::Press(Round::Hard) => &[WEIGH, Kernel("press_hard", CONTACTS), GIVE_WAY],
+        Sweep::Press(Round::Last) => &[Kernel("weigh_last", CONTACTS), Kernel("press_last", CONTACTS), GIVE_WAY],
         Sweep::Guide => &[Kernel("guide", Carts)],
         Sweep::Guard => &[Kernel("guard", Listed("pair_count")), Kernel("hold", Listed("alarmed_count"))],
         Sweep::Finish => &[Kernel("finish", Beads), Kernel("roll", Carts)],
@@ -89,6 +99,7 @@ pub fn constants(model: &Model, room: Room, is_software: bool) -> String {
     ];
     let counts = [
         ("ATTRACTOR_COUNT", model.attractors.len()),
+        ("BUCKET_COUNT", room.buckets()),
         ("CART_COUNT", model.roster.carts),
         ("CUE_COUNT", model.roster.script.cues(0.0, 0.0).len()),
         ("FACET_COUNT", crowd.facets.len()),

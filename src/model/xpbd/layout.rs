@@ -157,5 +157,31 @@ shared_with_shaders! {
         /// The weighted sum of the beads' steps if nothing moves.
         still: Vec3,
         friction: f32,
+        /// The most friction that it could have had in the last substep.
+        inherited: f32,
+        _after_inherited: [u32; 3],
+    }
+
+    /// What a contact has done so far in a substep, as changes in its two sides' relative motion.
+    struct Grip {
+        friction: Vec3,
+        push: f32,
+    }
+
+    /// A contact's grip, with what the next substep needs to take it over.
+    struct Bond {
+        grip: Grip,
+        facets: [u32; 2],
+        /// How far a unit of impulse moves its two sides apart.
+        mobility: f32,
+        /// On a device, the next bond in its bucket.
+        next: u32,
+    }
+
+    /// The grip of the first solid to push a bead in a substep.
+    struct Footing {
+        grip: Grip,
+        solid: u32,
+        _after_solid: [u32; 3],
     }
 }

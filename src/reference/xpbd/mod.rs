@@ -1,8 +1,10 @@
 //! The `xpbd` solver in f64, as `docs/xpbd.md` states it.
 
 mod forces;
+mod grip;
 mod nearest;
 mod pairs;
+mod press;
 mod search;
 mod touch;
 mod track;
@@ -13,7 +15,6 @@ use crate::rig::{Cue, Script};
 use crate::scene::{Patch, Piece, Scene};
 use crate::schedule::{Runaway, Stride, Sweep};
 use crate::state::{Sample, State};
-use crate::weave::tuning::OVERSHOOT;
 use crate::weave::{Batch, Bead, Crowd, Ghosts, Needs, Sail, Tether, Thread, Weave, whole};
 
 #[derive(Clone, Copy)]
@@ -24,6 +25,8 @@ pub struct Point {
     step: DVec3,
     /// All that has pushed it in this substep, as force × h².
     received: DVec3,
+    /// The first solid to push it in this substep. Any other starts afresh at each turn.
+    footing: Option<(usize, grip::Grip)>,
 }
 
 impl Point {
@@ -63,7 +66,7 @@ pub struct Xpbd {
     crowd: Option<Crowd>,
     neighbourhood: search::Neighbourhood,
     pairs: Vec<pairs::Pair>,
-    contacts: Vec<pairs::Contact>,
+    contacts: Vec<press::Contact>,
     parted: Vec<bool>,
     /// For each of the scene's lines in the last substep, in N.
     pub tensions: Vec<f64>,
@@ -73,7 +76,7 @@ pub struct Xpbd {
 impl Xpbd {
     pub fn new(scene: &Scene, h: f64) -> Self {
         let (weave, zero) = (Weave::new(scene, h), DVec3::ZERO);
-        let point = |&bead| Point { bead, position: zero, velocity: zero, step: zero, received: zero };
+        let point = |&bead| Point { bead, position: zero, velocity: zero, step: zero, received: zero, footing: None };
         Self {
             scene: scene.clone(),
             points: weave.beads.iter().map(point).collect(),
@@ -98,6 +101,7 @@ impl Xpbd {
     pub fn advance(&mut self, sweeps: &[Sweep], stride: &Stride) {
         // Nothing but the state may carry over from an earlier frame.
         self.neighbourhood = Default::default();
+        self.contacts.clear();
         for (point, ghost) in
             self.points[self.scene.particle_count()..].iter_mut().zip(self.ghosts.moving(stride.time, &self.script))
         {
@@ -115,7 +119,7 @@ impl Xpbd {
                     Sweep::Tether => self.tether(),
                     Sweep::Touch => self.touch(&moment),
                     Sweep::Meet => self.meet(stride),
-                    Sweep::Press(hard) => self.press(if *hard { OVERSHOOT } else { 1.0 }),
+                    Sweep::Press(round) => self.press(*round),
                     Sweep::Guide => self.guide(),
                     Sweep::Guard => self.guard(),
                     Sweep::Finish => self.finish(stride),
@@ -128,6 +132,7 @@ impl Xpbd {
         for (particle, point) in self.points.iter_mut().enumerate() {
             point.position += point.step;
             point.velocity = point.step / stride.h;
+            point.footing = None;
             if point.moves() && !(0.0..=stride.speed_limit).contains(&point.velocity.length()) {
                 self.runaway.get_or_insert(Runaway::too_fast(stride.frame, particle));
             }

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use glam::DVec3;
 
 use super::nearest::Corners;
+use super::press::Contact;
 use super::search::{Couple, Neighbourhood};
-use super::touch::correction;
 use super::{Point, Xpbd, is_whole};
 use crate::schedule::Stride;
 use crate::weave::Crowd;
@@ -14,7 +14,8 @@ use crate::weave::tuning::{BAND, BLUR, EASING, EASING_SPEED, FLOOR, FROZEN, KIN,
 
 #[derive(Clone, Copy)]
 pub struct Pair {
-    beads: [usize; 4],
+    pub facets: [usize; 2],
+    pub beads: [usize; 4],
     start: Corners,
     /// From the second facet toward the first at the start, and their distance then.
     normal: DVec3,
@@ -22,19 +23,12 @@ pub struct Pair {
     /// Whether they are too close for that to mean anything. Only a start can put them so, and the guard cannot help.
     touching: bool,
     /// The distance to keep.
-    target: f64,
-    friction: f64,
-}
-
-/// A pair's nearest points, and the plane that holds them apart for the rounds.
-pub struct Contact {
-    pair: Pair,
-    weights: [f64; 4],
-    normal: DVec3,
+    pub target: f64,
+    pub friction: f64,
 }
 
 impl Pair {
-    fn end(&self, points: &[Point]) -> Corners {
+    pub fn end(&self, points: &[Point]) -> Corners {
         Corners { points: self.beads.map(|bead| points[bead].end()), ..self.start }
     }
 
@@ -91,9 +85,10 @@ impl Xpbd {
             let apart =
                 !pair.touching && between.length() > TOUCHING * crowd.slack && pair.separation(&end, between) > 0.0;
             let normal = if apart { between.normalize() } else { pair.normal };
-            (between.dot(normal) < pair.target + BAND * crowd.slack).then_some(Contact { pair, weights, normal })
+            (between.dot(normal) < pair.target + BAND * crowd.slack)
+                .then(|| Contact::new(pair, weights, normal, &self.points))
         };
-        self.contacts = pairs.iter().filter_map(contact).collect();
+        self.succeed(pairs.iter().filter_map(contact).collect());
         self.pairs = pairs;
     }
 
@@ -130,32 +125,7 @@ impl Xpbd {
         };
         let of_collider = [a, b].into_iter().find(|skin| skin.body.is_none());
         let friction = of_collider.map_or(a.friction.midpoint(b.friction), |skin| skin.friction);
-        Some(Pair { beads, start, normal, gap, touching: gap <= blur, target, friction })
-    }
-
-    /// All contacts push at once. Each takes a particle to be as light as its share of the depths there, so that
-    /// together they overshoot no more than is asked, and momentum is kept.
-    pub(super) fn press(&mut self, overshoot: f64) {
-        let depth = |Contact { pair, weights, normal }: &Contact| {
-            (pair.target - pair.end(&self.points).sum(*weights).dot(*normal)).max(0.0)
-        };
-        let (depths, mut crowding): (Vec<f64>, _) =
-            (self.contacts.iter().map(depth).collect(), vec![0.0; self.points.len()]);
-        for (contact, depth) in self.contacts.iter().zip(&depths) {
-            (0..4).for_each(|at| crowding[contact.pair.beads[at]] += contact.weights[at].abs() * depth);
-        }
-        let before = self.points.clone();
-        for (Contact { pair, weights, normal }, &depth) in self.contacts.iter().zip(&depths) {
-            let yields = |at: usize| before[pair.beads[at]].bead.inverse_mass * weights[at].abs();
-            let mobility: f64 = (0..4).map(|at| yields(at) * crowding[pair.beads[at]]).sum();
-            if depth > 0.0 && mobility > 0.0 {
-                let motion = (0..4).map(|at| weights[at] * before[pair.beads[at]].step).sum();
-                let alone: f64 = (0..4).map(|at| yields(at) * weights[at].abs()).sum();
-                let mass = (overshoot * depth / mobility).min(1.0 / alone);
-                let impulse = correction(*normal, depth, motion, pair.friction) * mass;
-                (0..4).for_each(|at| self.points[pair.beads[at]].push(weights[at] * impulse));
-            }
-        }
+        Some(Pair { facets, beads, start, normal, gap, touching: gap <= blur, target, friction })
     }
 
     /// If any pair would end under its floor, each close pair gets a plane between its facets that none of its corners

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::grip::Grip;
 use super::{Moment, Xpbd};
 use crate::scene::Form;
 use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
@@ -9,7 +10,7 @@ use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
 impl Xpbd {
     pub(super) fn touch(&mut self, Moment { stride, cues, .. }: &Moment) {
         let solids = self.scene.colliders.iter().zip(&self.script.colliders).filter(|(it, _)| it.form != Form::Mesh);
-        for (solid, cue) in solids {
+        for (index, (solid, cue)) in solids.enumerate() {
             let (offset, moved) = cue.map_or((DVec3::ZERO, DVec3::ZERO), |cue| (cues[cue].value, cues[cue].change));
             let surface = solid.surface();
             for point in self.points.iter_mut().filter(|point| point.moves()) {
@@ -25,14 +26,14 @@ impl Xpbd {
                         (distance, normal) = surface(place);
                     }
                 }
-                point.step += correction(normal, depth(place, distance, normal), motion, solid.grip());
+                let depth = depth(place, distance, normal).max(0.0);
+                let own = point.footing.filter(|&(solid, _)| solid == index);
+                let mut grip = own.map_or(Grip::default(), |(_, grip)| grip);
+                point.step += grip.tighten(normal, depth, motion, grip.limit(solid.grip(), depth));
+                if grip.push > 0.0 && (own.is_some() || point.footing.is_none()) {
+                    point.footing = Some((index, grip));
+                }
             }
         }
     }
-}
-
-/// What takes a relative motion out to a plane that it ends `depth` behind, with Coulomb's friction.
-pub fn correction(normal: DVec3, depth: f64, motion: DVec3, friction: f64) -> DVec3 {
-    let depth = depth.max(0.0);
-    normal * depth - motion.reject_from_normalized(normal).clamp_length_max(friction * depth)
 }
