@@ -16,7 +16,7 @@ pub enum Error {
     /// The motion grew past anything that the scene's energy allows, or a rod could not hold its length.
     #[error(transparent)]
     BlowUp(BlowUp),
-    /// A rope was asked to do what it cannot.
+    /// A rope, a rod or a cloth was asked to do what it cannot.
     #[error(transparent)]
     Rope(Box<RopeFault>),
     /// No graphics adapter can run compute shaders.
@@ -135,14 +135,14 @@ impl fmt::Display for BlowUp {
 
 impl std::error::Error for BlowUp {}
 
-/// Why a run could not go on with one of its ropes.
+/// Why a run could not go on with one of its ropes, rods or cloths.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{rope} failed at t = {time:.4} s, by particle {particle}: {cause}\n  hint: {hint}")]
 #[non_exhaustive]
 pub struct RopeFault {
     /// The end of the frame in which it happened, in s.
     pub time: f64,
-    /// Its table and any name, such as ``rope.1 (`hoist`)``; or a rod's, such as `rod.0`.
+    /// Its table and any name, such as ``rope.1 (`hoist`)``; or a rod's or a cloth's, such as `cloth.0`.
     pub rope: String,
     /// A particle at the place where it happened.
     pub particle: usize,

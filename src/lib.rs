@@ -25,6 +25,7 @@
 
 // A module uses only those in the groups above its own.
 mod error;
+mod memory;
 mod scatter;
 pub mod units;
 
@@ -77,6 +78,8 @@ mod machine;
 
 pub use error::{BlowUp, Error, Invalid, Result, RopeFault};
 pub use gpu::{Gpu, Kernel};
+#[doc(hidden)]
+pub use io::NumberedFiles;
 pub use io::{Checkpoint, SceneFile, StagedFile, Trajectory};
 pub use measure::Measures;
 pub use render::{Camera, Legend, Picture, Renderer};

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::error::{Invalid, Result};
 use crate::scene::{Body, Hooke, Line, Scene, check};
-use crate::state::State;
+use crate::state::{Peaks, State};
 
 /// Energy, momentum and contact in one state. Fixed particles carry no energy.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,6 +30,12 @@ pub struct Measures {
     pub worst_thread_stretch: f64,
     /// The same, among threads that are not meant to stretch.
     pub thread_error: f64,
+    /// The largest error in the length of a rod, or of one segment of a rope that does not stretch, in any frame so far.
+    pub peak_link_error: f64,
+    /// The most that `thread_error` has been in any frame so far.
+    pub peak_thread_error: f64,
+    /// The same for `worst_thread_stretch`. Under an explicit method only this state counts.
+    pub peak_thread_stretch: f64,
     /// How far the deepest moving particle is inside a collider that is not a mesh, in m.
     pub penetration: f64,
 }
@@ -68,6 +74,10 @@ impl Measures {
         };
         sums.add_lines(scene, state, stored);
         sums.add_cloths(scene, state, stored);
+        let Peaks { links, rigid_threads, elastic_threads } = state.peaks;
+        sums.peak_link_error = sums.rod_error.max(sums.rope_error).max(links.into());
+        sums.peak_thread_error = sums.thread_error.max(rigid_threads.into());
+        sums.peak_thread_stretch = sums.worst_thread_stretch.max(rigid_threads.max(elastic_threads).into());
         Ok(sums)
     }
 
@@ -76,8 +86,7 @@ impl Measures {
         for (_, (cloth, line)) in scene.threads().enumerate().filter(|&(number, _)| !state.is_torn(number)) {
             let elongation =
                 state.positions[line.ends[0]].distance(state.positions[line.ends[1]]) - line.law.rest_length;
-            // A mesh may have edges of no length at all.
-            let strain = elongation.abs() / line.law.rest_length.max(0.1 * cloth.spacing());
+            let strain = elongation.abs() / cloth.gauge_length(line.law.rest_length);
             self.elastic += stored(&line, elongation);
             count += 1.0;
             self.thread_stretch += (strain - self.thread_stretch) / count;

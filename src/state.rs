@@ -14,8 +14,34 @@ pub struct State {
     /// The piece of track under each particle, as far as the last cart.
     pieces: Vec<Option<u32>>,
     pub(crate) memory: Memory,
+    pub(crate) peaks: Peaks,
     /// If it is to be saved: each particle as an f32 backend holds it, which f64 cannot always tell.
     pub(crate) parts: Option<Vec<Parts>>,
+}
+
+/// The largest strains since the start of the run, as the solver found them. `implicit` looks after every substep and
+/// `xpbd` after every frame. Under an explicit method only rods keep their length, and one that fails is a blow-up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Peaks {
+    /// Of a rod, or a segment of a rope that does not stretch.
+    pub links: f32,
+    /// Of a thread that does not stretch.
+    pub rigid_threads: f32,
+    /// Of any other thread.
+    pub elastic_threads: f32,
+}
+
+impl Peaks {
+    /// The peak that a line's strain counts toward. A spring's counts toward none.
+    pub fn of(&mut self, is_rigid: bool, is_thread: bool) -> Option<&mut f32> {
+        match (is_rigid, is_thread) {
+            (true, false) => Some(&mut self.links),
+            (true, true) => Some(&mut self.rigid_threads),
+            (false, true) => Some(&mut self.elastic_threads),
+            (false, false) => None,
+        }
+    }
 }
 
 /// A position from some origin and then a velocity, each as a large part and a small one.
@@ -73,6 +99,17 @@ impl Grip {
     pub fn holds(&self) -> bool {
         self.force != DVec3::ZERO
     }
+}
+
+/// What a contact between two facets hands from one substep of `xpbd` to the next, within a frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WarmStart {
+    pub facets: [usize; 2],
+    /// As changes in its two sides' relative motion, in m.
+    pub friction: DVec3,
+    pub push: f64,
+    /// How far a unit of impulse moved its two sides apart.
+    pub mobility: f64,
 }
 
 /// One particle's share of a [`State`], as backends take and give it.
@@ -140,6 +177,7 @@ impl State {
             velocities: Vec::with_capacity(capacity),
             pieces: Vec::new(),
             memory: Memory::default(),
+            peaks: Peaks::default(),
             parts: None,
         }
     }

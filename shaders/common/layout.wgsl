@@ -71,12 +71,14 @@ struct Drive {
 }
 
 struct Solid {
-    center: vec3f,
+    anchor: vec3f,
     radius: f32,
-    center_remainder: vec3f,
+    anchor_remainder: vec3f,
     friction: f32,
-    half_size: vec3f,
+    pole: vec3f,
     cue: u32,
+    low: vec3f,
+    high: vec3f,
     x_axis: vec3f,
     is_plane: u32,
     y_axis: vec3f,
@@ -114,18 +116,23 @@ struct Trial {
 }
 
 struct Node {
-    center: vec3f,
-    radius: f32,
-    center_remainder: vec3f,
+    sphere: Sphere,
+    extent: f32,
     after: u32,
 }
 
-struct Bumper {
-    center: vec3f,
+struct Sphere {
+    anchor: vec3f,
     radius: f32,
-    center_remainder: vec3f,
-    kept: f32,
+    anchor_remainder: vec3f,
+    inset: f32,
+    pole: vec3f,
+}
+
+struct Bumper {
+    sphere: Sphere,
     normal: vec3f,
+    kept: f32,
 }
 
 struct Limit {

@@ -70,9 +70,15 @@ fn inspect(system: System, node: u32) -> Findings {
     let rest_length = attempts[seat(node)].rest_length;
     let loaded = beads[node].tension > OVERSTRETCHED * fixture.stiffness * fixture.rest_length;
     let span = attempts[seat(node)].span + parting(ends_of(node));
-    let overstretched = length(span) > rest_length * select(2.0, 1.0 + OVERSTRETCHED, loaded);
-    if tables.materials[fixture.material].rigid != 0u && rest_length > 0.0 && overstretched {
-        report(fixture.system, fixture.a, STRETCHED);
+    if tables.materials[fixture.material].rigid != 0u && rest_length > 0.0 {
+        let strain = max(length(span) - rest_length, 0.0) / rest_length;
+        // Positive numbers have the order of their bits.
+        if bitcast<u32>(strain) > atomicLoad(&tally.peak) {
+            atomicMax(&tally.peak, bitcast<u32>(strain));
+        }
+        if strain > select(1.0, OVERSTRETCHED, loaded) {
+            report(fixture.system, fixture.a, STRETCHED);
+        }
     }
     return Findings(roughness, beads[node].tension * tables.materials[fixture.material].frailty, node, u32(struck));
 }

@@ -19,13 +19,14 @@ fn solve(index: u32, lane: u32, most: u32) {
             atomicStore(&largest, 0u);
             atomicStore(&longest, 0u);
         }
+        let braking = progress.iterations >= BRAKING_ITERATION;
         for (var node = lane; node < system.node_count; node += CREW) {
-            assemble(system, node, progress.iterations >= BRAKING_ITERATION);
+            assemble(system, node, braking);
         }
         workgroupBarrier();
         storageBarrier();
         eliminate(system, lane);
-        correct(system, lane);
+        correct(system, lane, braking);
         if lane == 0u {
             let reach = sqrt(bitcast<f32>(atomicLoad(&longest))) + fall();
             let settled = sqrt(bitcast<f32>(atomicLoad(&largest))) <= SETTLED * reach + system.rounding;
@@ -181,7 +182,7 @@ fn change_in(system: System, node: u32) -> vec4f {
     return room[system.room + node - system.first_node];
 }
 
-fn correct(system: System, lane: u32) {
+fn correct(system: System, lane: u32, braking: bool) {
     let end = system.first_node + system.node_count;
     var turn = 0.0;
     for (var node = system.first_node + lane; node < end; node += CREW) {
@@ -196,7 +197,7 @@ fn correct(system: System, lane: u32) {
     let trusted = min(TRUSTED_TURN * inverseSqrt(bitcast<f32>(atomicLoad(&sharpest))), 1.0);
     if SLOTS > 0u {
         for (var node = system.first_node + lane; node < end; node += CREW) {
-            correct_touches(system, node, trusted);
+            correct_touches(system, node, trusted * select(1.0, BRAKED_CONTACT, braking));
         }
         workgroupBarrier();
         storageBarrier();

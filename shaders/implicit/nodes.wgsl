@@ -8,6 +8,9 @@ struct Tally {
     // The first fault; see `Status`.
     frame: atomic<u32>,
     particle: atomic<u32>,
+    // The bits of `Peaks`, of which this solver changes only the first.
+    peak: atomic<u32>,
+    other_peaks: array<u32, 2>,
     // The longest segment, as bits, and the last segment to enter each bucket of the grid, plus one.
     longest: atomic<u32>,
     heads: array<atomic<u32>>,

@@ -13,19 +13,8 @@ struct Probe {
 alias Stick = mat2x3f;
 
 fn probe(solid: Solid, stick: Stick, direction: vec3f, share: f32) -> Probe {
-    let own = stick[0] + stick[1] * share;
-    let outside = own - clamp(own, -solid.half_size, solid.half_size);
-    let beyond = abs(own) - solid.half_size;
-    var distance = max(beyond.x, max(beyond.y, beyond.z));
-    let not_x = select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == distance);
-    let face = select(not_x, vec3f(1.0, 0.0, 0.0), beyond.x == distance);
-    var normal = unit_or(outside, select(face, -face, dot(own, face) < 0.0));
-    distance = select(distance, length(outside), squared(outside) > SHORTEST_SQUARED);
-    if solid.is_plane != 0u {
-        distance = own.y;
-        normal = vec3f(0.0, 1.0, 0.0);
-    }
-    return Probe(normal, share, distance - solid.radius, dot(normal, direction) + CENTRING * (share - 0.5));
+    let found = own_surface(solid, stick[0] + stick[1] * share);
+    return Probe(found.xyz, share, found.w, dot(found.xyz, direction) + CENTRING * (share - 0.5));
 }
 
 fn nearest(solid: Solid, stick: Stick) -> Probe {
@@ -94,8 +83,8 @@ fn touch_solid(node: u32, index: u32) {
     let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
     let ends = ends_of(node);
     let cue = cue_of(solid.cue);
-    let offset = rounded(rounded(beads[ends.x].position - solid.center) - cue.value)
-        + rounded((beads[ends.x].remainder - solid.center_remainder) - cue.remainder);
+    let offset = rounded(rounded(beads[ends.x].position - solid.anchor) - cue.value)
+        + rounded((beads[ends.x].remainder - solid.anchor_remainder) - cue.remainder);
     let steps = Stick(step_of(ends.x) - cue.change, step_of(ends.y) - cue.change);
     let stick = Stick(offset * axes, attempts[seat(node)].span * axes);
     let motion = length(steps[0]) + length(steps[1]) + 4.0 * fall();
@@ -182,8 +171,8 @@ fn plane(key: u32, approach: Approach) -> Touch {
 
 // The surface's radius along a span, over the span's length squared.
 fn roundness(solid: Solid, own: vec3f, span: vec3f) -> f32 {
-    let outside = length(own - clamp(own, -solid.half_size, solid.half_size));
-    let round = squared(select(vec3f(), span, abs(own) >= solid.half_size));
+    let outside = length(beyond_core(solid, own) + solid.pole);
+    let round = squared(select(vec3f(), span, (own + solid.pole <= solid.low) | (own + solid.pole >= solid.high)));
     return outside / max(round + CENTRING * length(span) * outside, SHORTEST_SQUARED);
 }
 

@@ -3,11 +3,12 @@
 fn bump() {
     for (var i = 0u; i < BUMPER_COUNT; i++) {
         let bumper = tables.bumpers[i];
-        let offset = rounded(position - bumper.center) + (me.displacement - bumper.center_remainder);
-        let end = offset + work.step;
-        let length = sqrt(max(dot(end, end), SHORTEST_SQUARED));
-        var way_out = end / length;
-        var depth = rest.radius + bumper.radius - length;
+        let offset = from_anchor(bumper.sphere);
+        let end = rounded(offset + work.step);
+        let outward = end + bumper.sphere.pole;
+        let length = sqrt(max(dot(outward, outward), SHORTEST_SQUARED));
+        var way_out = outward / length;
+        var depth = -power(bumper.sphere, end) / (length + rest.radius + bumper.sphere.radius);
         if any(bumper.normal != vec3f()) {
             way_out = bumper.normal * select(-1.0, 1.0, dot(offset, bumper.normal) >= 0.0);
             depth = rest.radius + PLANE_GAP - dot(end, way_out);

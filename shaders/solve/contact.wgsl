@@ -13,13 +13,13 @@ fn strike() {
     var index = 0u;
     while index < NODE_COUNT {
         let node = tables.colliders[index];
-        let offset = rounded(position - node.center) + (me.displacement - node.center_remainder);
-        let radius = rest.radius + node.radius;
-        let within = radius * WITH_SKIN + reach;
+        let place = from_anchor(node.sphere);
+        let offset = place + node.sphere.pole;
+        let within = (rest.radius + node.sphere.radius) * (1.0 + SKIN) + reach;
         let near = dot(offset, offset) <= within * within && moving();
         index = select(node.after, index + 1u, near);
         if near && node.after == index {
-            share = min(share, sweep(offset, radius, step, full_velocity()));
+            share = min(share, sweep(node, place, step, full_velocity()));
         }
     }
     work.stopped |= u32(share <= 1.0);
@@ -27,20 +27,33 @@ fn strike() {
     hold();
 }
 
+fn from_anchor(sphere: Sphere) -> vec3f {
+    return rounded(rounded(position - sphere.anchor) + (me.displacement - sphere.anchor_remainder));
+}
+
+// The square of a place's distance from the centre, less that of the joint radius. However vast the sphere is, no
+// digits cancel.
+fn power(sphere: Sphere, place: vec3f) -> f32 {
+    let radii = rounded(vec3f(rest.radius + sphere.inset, rest.radius + (2.0 * sphere.radius - sphere.inset), 0.0));
+    return dot(place, rounded(place + 2.0 * sphere.pole)) - radii.x * radii.y;
+}
+
 // The share of the step after which a particle strikes a sphere; more than 1 if it does not.
-fn sweep(offset: vec3f, radius: f32, step: vec3f, velocity: vec3f) -> f32 {
+fn sweep(node: Node, place: vec3f, step: vec3f, velocity: vec3f) -> f32 {
+    let offset = place + node.sphere.pole;
+    let radius = rest.radius + node.sphere.radius;
     let approach = dot(offset, step);
-    let skin = radius * WITH_SKIN;
-    let touching = dot(offset, offset) <= skin * skin;
+    let outside = power(node.sphere, place);
+    let touching = outside <= 2.0 * SKIN * radius * min(radius, dot(abs(place), vec3f(1.0)) + node.extent);
     let pressed_in = approach < 0.0 || dot(offset, velocity) < 0.0;
 
     // Working back from the closest approach keeps its digits when the step is far longer than the radius.
-    let inverse_squared = 1.0 / max(dot(step, step), SHORTEST_SQUARED);
-    let closest_share = -approach * inverse_squared;
-    let closest = offset + step * closest_share;
-    let half_chord_squared = radius * radius - dot(closest, closest);
-    let crosses = approach < 0.0 && half_chord_squared >= 0.0;
-    let share = max(closest_share - sqrt(max(half_chord_squared, 0.0) * inverse_squared), 0.0);
+    let squared = max(dot(step, step), SHORTEST_SQUARED);
+    let closest = offset - step * (approach / squared);
+    let of_small = squared * (radius * radius - dot(closest, closest));
+    let discriminant = select(approach * approach - squared * outside, of_small, squared > radius * radius);
+    let crosses = approach < 0.0 && discriminant >= 0.0;
+    let share = outside / (sqrt(max(discriminant, 0.0)) - approach);
     return select(select(MISSED, share, crosses), select(MISSED, 0.0, pressed_in), touching);
 }
 

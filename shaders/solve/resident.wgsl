@@ -18,7 +18,9 @@ fn run_batch(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_
 
     opening();
     let end = min(cursor.x + BATCH, params.substeps);
-    for (; done < end; done++) {
+    // `done` is private, so a loop on it could hold no barrier.
+    for (var uniform_done = cursor.x; uniform_done < end; uniform_done++) {
+        done = uniform_done;
         substep();
     }
     settle();

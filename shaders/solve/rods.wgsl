@@ -1,18 +1,12 @@
 // RATTLE's impulses along rods, by Newton's method with a banded matrix. One invocation solves a whole linkage.
 // The twin of src/cpu/rods.rs.
 //
-// src/gpu/shader.rs declares `room`: in registers where linkages are small, and otherwise in storage, because
-// compilers take minutes over large private arrays.
+// Its joints, bars and matrix lie in registers where linkages are small, and otherwise in storage, because compilers
+// take minutes over large private arrays. src/gpu/shader.rs adds rods_in_registers.wgsl or rods_in_storage.wgsl.
 
 const AIM = 0u;
 const MEND = 1u;
 const SQUARE = 2u;
-
-struct Room {
-    joints: array<Joint, ROOM_JOINTS>,
-    bars: array<Bar, ROOM_BARS>,
-    matrix: array<f32, ROOM_ENTRIES>,
-}
 
 // A linkage being solved, and where its share of each of the room's arrays begins.
 struct Solve {
@@ -45,7 +39,7 @@ fn solve_own_linkage(goal: u32) {
     }
     let held = iterate(s, gather(s));
     for (var i = 0u; i < s.linkage.joint_count; i++) {
-        let joint = room.joints[s.joints + i];
+        let joint = joint_at(s.joints + i);
         var change = joint.change;
         var step = joint.step;
         if goal == MEND {
@@ -84,18 +78,18 @@ fn gather(s: Solve) -> f32 {
         // When a substep takes aim, nothing has stopped in it yet.
         joint.inverse_mass = select(joint.inverse_mass, 0.0, joint.stopped != 0u && s.goal != AIM);
         fastest = max(fastest, dot(joint.velocity, joint.velocity));
-        room.joints[s.joints + i] = joint;
+        set_joint(s.joints + i, joint);
     }
     for (var i = 0u; i < s.linkage.rod_count; i++) {
         let rod = rod_of(s, i);
-        let apart = rounded(room.joints[rod.b].position - room.joints[rod.a].position);
-        let span = apart + (room.joints[rod.b].displacement - room.joints[rod.a].displacement);
+        let apart = rounded(joint_at(rod.b).position - joint_at(rod.a).position);
+        let span = apart + (joint_at(rod.b).displacement - joint_at(rod.a).displacement);
         let length = sqrt(max(dot(span, span), SHORTEST_SQUARED));
         let excess = length - rod.length;
         let slack = ROD_SLACK * rod.length;
         let direction = span * (1.0 / length);
         let to_cure = excess - clamp(excess, -slack, slack);
-        room.bars[s.bars + i] = Bar(direction, length, direction, to_cure / params.h, 0.0);
+        set_bar(s.bars + i, Bar(direction, length, direction, to_cure / params.h, 0.0));
     }
     return sqrt(fastest);
 }
@@ -110,8 +104,8 @@ fn iterate(s: Solve, fastest: f32) -> bool {
         held = true;
         for (var i = 0u; i < s.linkage.rod_count; i++) {
             let rod = rod_of(s, i);
-            let bar = measure(room.bars[s.bars + i], room.joints[rod.a], room.joints[rod.b], s.goal);
-            room.bars[s.bars + i] = bar;
+            let bar = measure(bar_at(s.bars + i), joint_at(rod.a), joint_at(rod.b), s.goal);
+            set_bar(s.bars + i, bar);
             converged = converged && abs(bar.error) <= CONVERGED * (fastest + abs(bar.excess));
             held = held && abs(bar.error) * params.h <= FAILED_LENGTH * bar.length;
         }
@@ -122,9 +116,9 @@ fn iterate(s: Solve, fastest: f32) -> bool {
         eliminate(s);
         for (var i = 0u; i < s.linkage.rod_count; i++) {
             let rod = rod_of(s, i);
-            let pull = room.bars[s.bars + i].direction * room.bars[s.bars + i].error;
-            room.joints[rod.a].change += pull * room.joints[rod.a].inverse_mass;
-            room.joints[rod.b].change -= pull * room.joints[rod.b].inverse_mass;
+            let pull = bar_at(s.bars + i).direction * bar_at(s.bars + i).error;
+            push_joint(rod.a, pull);
+            push_joint(rod.b, -pull);
         }
     }
     return held;
@@ -185,17 +179,18 @@ fn assemble(s: Solve) {
     let band = s.linkage.band;
     for (var i = 0u; i < s.linkage.rod_count; i++) {
         let rod = rod_of(s, i);
-        let a = room.joints[rod.a];
-        let b = room.joints[rod.b];
+        let a = joint_at(rod.a);
+        let b = joint_at(rod.b);
         for (var j = max(i, band) - band; j < min(i + band + 1u, s.linkage.rod_count); j++) {
             let other = rod_of(s, j);
-            let direction = room.bars[s.bars + j].direction;
+            let direction = bar_at(s.bars + j).direction;
             let at_a = (f32(rod.a == other.a) - f32(rod.a == other.b)) * a.inverse_mass;
             let at_b = (f32(rod.b == other.b) - f32(rod.b == other.a)) * b.inverse_mass;
             let answer = response(a, s.goal, direction * at_a) + response(b, s.goal, direction * at_b);
-            room.matrix[entry(s, i, j)] = dot(room.bars[s.bars + i].gradient, answer);
+            set_entry(entry(s, i, j), dot(bar_at(s.bars + i).gradient, answer));
         }
-        room.matrix[entry(s, i, i)] += max(SOFTNESS * (a.inverse_mass + b.inverse_mass), SHORTEST_SQUARED);
+        let softness = max(SOFTNESS * (a.inverse_mass + b.inverse_mass), SHORTEST_SQUARED);
+        set_entry(entry(s, i, i), entry_at(entry(s, i, i)) + softness);
     }
 }
 
@@ -205,19 +200,20 @@ fn eliminate(s: Solve) {
     for (var pivot = 0u; pivot < count; pivot++) {
         let end = min(pivot + s.linkage.band + 1u, count);
         for (var row = pivot + 1u; row < end; row++) {
-            let factor = room.matrix[entry(s, row, pivot)] / room.matrix[entry(s, pivot, pivot)];
+            let factor = entry_at(entry(s, row, pivot)) / entry_at(entry(s, pivot, pivot));
             for (var column = pivot + 1u; column < end; column++) {
-                room.matrix[entry(s, row, column)] -= factor * room.matrix[entry(s, pivot, column)];
+                let own = entry(s, row, column);
+                set_entry(own, entry_at(own) - factor * entry_at(entry(s, pivot, column)));
             }
-            room.bars[s.bars + row].error -= factor * room.bars[s.bars + pivot].error;
+            set_error(s.bars + row, bar_at(s.bars + row).error - factor * bar_at(s.bars + pivot).error);
         }
     }
     for (var below = 0u; below < count; below++) {
         let row = count - 1u - below;
-        var error = room.bars[s.bars + row].error;
+        var error = bar_at(s.bars + row).error;
         for (var column = row + 1u; column < min(row + s.linkage.band + 1u, count); column++) {
-            error -= room.matrix[entry(s, row, column)] * room.bars[s.bars + column].error;
+            error -= entry_at(entry(s, row, column)) * bar_at(s.bars + column).error;
         }
-        room.bars[s.bars + row].error = error / room.matrix[entry(s, row, row)];
+        set_error(s.bars + row, error / entry_at(entry(s, row, row)));
     }
 }

@@ -22,6 +22,10 @@ struct Tally {
     contacts: atomic<u32>,
     // Whether any pair fails the guard.
     alarm: atomic<u32>,
+    // Zero while there is room; then the slots that would have been enough.
+    wanted: atomic<u32>,
+    // The bits of `Peaks`.
+    peaks: array<atomic<u32>, 3>,
     loads: array<Load>,
 }
 
@@ -40,12 +44,20 @@ struct Tally {
 alias Needs = array<u32, 5>;
 
 const SPEED = 0u;
+const STRETCHED = 1u;
 const CROWDED = 2u;
+const STRETCHED_CLOTH = 3u;
 
 fn report(particle: u32, cause: u32) {
     if atomicMin(&tally.frame, params.frame) >= params.frame {
         atomicMin(&tally.particle, (particle << 2u) | cause);
     }
+}
+
+// The host makes more room, and has the frame stepped again.
+fn ask_for_slots(slots: u32, particle: u32) {
+    atomicMax(&tally.wanted, slots);
+    report(particle, CROWDED);
 }
 
 fn position(bead: u32) -> vec3f {
@@ -93,7 +105,7 @@ fn unit(vector: vec3f) -> vec3f {
 fn finish(bead: u32) {
     var lost = vec3f();
     if FACET_COUNT > 0u && inverse_mass(bead) > 0.0 && atomicLoad(&tally.alarm) != 0u {
-        let beyond_slack = 1.0 - SLACK / max(length(motion_of(bead)), SLACK);
+        let beyond_slack = max(length(motion_of(bead)) - SLACK, 0.0) / max(length(motion_of(bead)), SLACK);
         lost = max(bitcast<f32>(atomicExchange(&tally.loads[bead].held, 0u)), beyond_slack) * motion_of(bead);
     }
     let after = finished(bead, steps[bead] - lost, motion_of(bead) - lost);

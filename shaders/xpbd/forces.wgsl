@@ -84,6 +84,12 @@ fn flex(own: Patch) {
     steps[d] -= (moment * own.weights.z - second * shear) * inverse_mass(d);
 }
 
+// What a thread's rest length is multiplied by at the end of the substep.
+fn winding(thread: Thread) -> f32 {
+    let winch = cue_of((thread.kind >> WINCH_SHIFT) - 1u);
+    return select(winch.value.x + winch.change.x, 1.0, (thread.kind >> WINCH_SHIFT) == 0u);
+}
+
 fn pull(thread: Thread) {
     if has_parted(thread.number) {
         return;
@@ -96,10 +102,8 @@ fn pull(thread: Thread) {
         span = apart(a, b);
     }
     let size = sqrt(max(dot(span, span), SHORTEST_SQUARED));
-    let winch = cue_of((thread.kind >> WINCH_SHIFT) - 1u);
-    let winding = select(winch.value.x + winch.change.x, 1.0, (thread.kind >> WINCH_SHIFT) == 0u);
     let direction = span / size;
-    let excess = size - thread.rest_length * winding;
+    let excess = size - thread.rest_length * winding(thread);
     var elastic = excess / (inverse_mass(a) + inverse_mass(b) + thread.softness);
     var viscous = 0.0;
     if soft {
@@ -130,4 +134,13 @@ fn within_reach(bead: u32, step: vec3f, own: Tether) -> vec3f {
     let step_of_pin = remainder(own.pin) + cue_of(beads[own.pin].cue).change;
     let span = rounded(position(bead) - position(own.pin)) + rounded(step - step_of_pin);
     return select(step, step - span * ((length(span) - own.reach) / length(span)), length(span) > own.reach);
+}
+
+fn limit(rod: Rod) {
+    let span = rounded(position(rod.b) - position(rod.a)) + rounded(steps[rod.b] - steps[rod.a]);
+    let excess = length(span) - rod.length;
+    let beyond = excess - clamp(excess, -STRAIN_LIMIT * rod.length, STRAIN_LIMIT * rod.length);
+    let impulse = unit(span) * (beyond / (inverse_mass(rod.a) + inverse_mass(rod.b)));
+    steps[rod.a] += impulse * inverse_mass(rod.a);
+    steps[rod.b] -= impulse * inverse_mass(rod.b);
 }

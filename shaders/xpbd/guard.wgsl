@@ -1,7 +1,7 @@
 // Shortens steps that would take one facet through another. The twin of `guard` in src/cpu/xpbd/pairs.rs.
 
 fn guard(index: u32) {
-    let pair = scratch.pairs[index];
+    let pair = pair_at(index);
     let passage = passage_of(pair);
     if least_clearance(passage, pair.axis) < FLOOR * pair.thickness && is_whole(pair) {
         let terms = terms_of(passage, pair);
@@ -21,7 +21,7 @@ fn most_among(values: vec4f, among: vec4<bool>) -> f32 {
 }
 
 fn hold(index: u32) {
-    let pair = scratch.pairs[index];
+    let pair = pair_at(index);
     let passage = passage_of(pair);
     let terms = terms_of(passage, pair);
     if is_whole(pair) && !terms.touching && terms.gap < terms.kept + 2.0 * SLACK {
@@ -56,5 +56,6 @@ fn shares_held(own: vec4u, start: Corners, edges: bool, terms: Terms) -> vec4f {
     let fair = max(room * most_among(wanted, first) / both, most_among(wanted, first & fixed));
     let part = min(fair, room - most_among(wanted, !first & fixed));
     let ways = max(behind + select(vec4f(room - part), vec4f(part), first), vec4f());
-    return select(vec4f(), 1.0 - ways / advances, !fixed & (advances > ways));
+    // Not 1 − ways / advances, which an inexact division can make negative.
+    return select(vec4f(), min((advances - ways) / advances, vec4f(1.0)), !fixed & (advances > ways));
 }

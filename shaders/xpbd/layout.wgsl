@@ -17,6 +17,7 @@ struct Thread {
     softness: f32,
     strength: f32,
     number: u32,
+    gauge_length: f32,
 }
 
 struct Patch {
@@ -40,6 +41,8 @@ struct Panel {
     counts: vec2u,
     first: u32,
     first_row: u32,
+    gauge_lengths: vec2f,
+    is_rigid: u32,
 }
 
 struct Stitch {
@@ -137,4 +140,11 @@ struct Bond {
 struct Footing {
     grip: Grip,
     solid: u32,
+}
+
+struct Slot {
+    pairs: array<Pair, 4>,
+    contact: Contact,
+    bonds: array<Bond, 2>,
+    heads: array<atomic<u32>, 2>,
 }

@@ -70,5 +70,7 @@ fn along(start: vec3f, span: vec3f) -> f32 {
 }
 
 fn share(part: f32, whole: f32) -> f32 {
-    return clamp(part / max(whole, SHORTEST_SQUARED), 0.0, 1.0);
+    // Callers tell a corner by a share of exactly 1, which an inexact division can miss.
+    let divisor = max(whole, SHORTEST_SQUARED);
+    return select(clamp(part / divisor, 0.0, 1.0), 1.0, part >= divisor);
 }

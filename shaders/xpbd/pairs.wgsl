@@ -63,16 +63,24 @@ fn is_left(facet: u32) -> bool {
     return facet >= SEEKER_COUNT || is_met(tables.needs[facet]);
 }
 
+fn slot_count() -> u32 {
+    return arrayLength(&scratch.slots);
+}
+
 fn pair_count() -> u32 {
-    return min(atomicLoad(&tally.pairs), MOST_PAIRS);
+    return min(atomicLoad(&tally.pairs), 4u * slot_count());
 }
 
 fn contact_count() -> u32 {
-    return min(atomicLoad(&tally.contacts), MOST_CONTACTS);
+    return min(atomicLoad(&tally.contacts), slot_count());
+}
+
+fn pair_at(index: u32) -> Pair {
+    return scratch.slots[index / 4u].pairs[index % 4u];
 }
 
 fn meet(index: u32) {
-    let pair = scratch.pairs[index];
+    let pair = pair_at(index);
     let passage = passage_of(pair);
     let edges = passage.edges;
     let clear = clearance(passage.end, edges, pair.axis) >= pair.thickness + BAND * SLACK;
@@ -80,7 +88,7 @@ fn meet(index: u32) {
         return;
     }
     let terms = terms_of(passage, pair);
-    scratch.pairs[index].axis = terms.normal;
+    scratch.slots[index / 4u].pairs[index % 4u].axis = terms.normal;
     let weights = nearest(passage.end, edges);
     let between = way_between(passage.end, edges, weights.yzw);
     let own_side = !terms.touching && separation(passage, terms, between) > 0.0 && length(between) > TOUCHING * SLACK;
@@ -88,11 +96,11 @@ fn meet(index: u32) {
     if dot(between, normal) < terms.kept + BAND * SLACK {
         let depth = terms.kept - dot(passage.start * weights.yzw, normal);
         let slot = atomicAdd(&tally.contacts, 1u);
-        if slot < MOST_CONTACTS {
+        if slot < slot_count() {
             let still = passage.remainders * weights.yzw;
             add_contact(slot, Contact(pair.beads, weights, normal, depth, still, pair.friction, 0.0), pair.facets);
         } else {
-            report(min(pair.beads.x, pair.beads.y), CROWDED);
+            ask_for_slots(slot + 1u, min(pair.beads.x, pair.beads.y));
         }
     }
 }

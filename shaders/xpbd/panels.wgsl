@@ -129,10 +129,21 @@ fn main(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id) own: v
             step = tethered(bead, step);
         }
         if TOUCH {
-            step = touched(bead, step);
+            step = touched(bead, step, true);
         }
         let after = finished(bead, step, step - remainder(bead));
         next_positions[bead] = after.position;
         next_beads[bead] = after.bead;
     }
+}
+
+// At the end of a frame.
+@compute @workgroup_size(SIDE, SIDE)
+fn inspect_panel(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id) own: vec3u) {
+    panel = tables.panels[tile.z];
+    let at = vec2i(tile.xy * SIDE + own.xy);
+    let spans = vec2f(length(edge(at, at + vec2i(1, 0))[0]), length(edge(at, at + vec2i(0, 1))[0]));
+    // A thread that is missing, or joins two pins, pulls nothing.
+    let strains = select(vec2f(), abs(spans - panel.rest.xy) / panel.gauge_lengths, stitch_at(at).pull > vec2f());
+    record_strain(bead_at(at), max(strains.x, strains.y), panel.is_rigid != 0u, true);
 }

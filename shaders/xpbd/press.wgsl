@@ -4,12 +4,6 @@
 // Contacts are listed in no fixed order, so all that they do to a bead is summed as integers. Their bonds are chained
 // in buckets by their facets. Substeps take turns at two halves of both, so that each can look into the last one's.
 
-// A contact, and the bonds that had its place in this substep and the last.
-struct Slot {
-    contact: Contact,
-    bonds: array<Bond, 2>,
-}
-
 // One contact adds at most a sixteenth of what a sum can hold.
 const MOST_QUANTA = 134217728.0;
 
@@ -17,21 +11,18 @@ fn own_half() -> u32 {
     return atomicLoad(&tally.substep) % 2u;
 }
 
-fn bucket_count() -> u32 {
-    return BUCKET_COUNT;
-}
-
 fn empty_bucket(bucket: u32) {
-    atomicStore(&scratch.buckets[2u * bucket + own_half()], NONE);
+    atomicStore(&scratch.slots[bucket].heads[own_half()], NONE);
 }
 
 // Starts a contact with the friction that it had in the last substep.
 fn add_contact(slot: u32, contact: Contact, facets: vec2u) {
-    let bucket = 2u * ((facets.x * 2654435761u + facets.y) % BUCKET_COUNT);
+    let bucket = (facets.x * 2654435761u + facets.y) % slot_count();
     let mobility = dot(yields_of(contact), contact.weights);
     var friction = vec3f();
     var inherited = 0.0;
-    var earlier = select(NONE, atomicLoad(&scratch.buckets[bucket + 1u - own_half()]), atomicLoad(&tally.substep) > 1u);
+    let head = atomicLoad(&scratch.slots[bucket].heads[1u - own_half()]);
+    var earlier = select(NONE, head, atomicLoad(&tally.substep) > 1u);
     while earlier != NONE {
         let old = scratch.slots[earlier].bonds[1u - own_half()];
         if all(old.facets == facets) && old.grip.push > 0.0 {
@@ -41,7 +32,7 @@ fn add_contact(slot: u32, contact: Contact, facets: vec2u) {
         }
         earlier = old.next;
     }
-    let next = atomicExchange(&scratch.buckets[bucket + own_half()], slot);
+    let next = atomicExchange(&scratch.slots[bucket].heads[own_half()], slot);
     scratch.slots[slot].contact = contact;
     scratch.slots[slot].contact.inherited = inherited;
     scratch.slots[slot].bonds[own_half()] = Bond(Grip(friction, 0.0), facets, mobility, next);

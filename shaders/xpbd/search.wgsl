@@ -121,11 +121,11 @@ fn list_pair(facets: vec2u, edges: bool) {
     let mean = 0.5 * (first.friction + second.friction);
     let friction = select(select(mean, second.friction, second.body == NONE), first.friction, first.body == NONE);
     if least < thickness && (first.body != second.body || at_first > TOUCHING * SLACK) {
-        let slot = atomicAdd(&tally.pairs, 1u);
-        if slot < MOST_PAIRS {
-            scratch.pairs[slot] = Pair(own, axis, thickness, facets, recovery, friction);
+        let index = atomicAdd(&tally.pairs, 1u);
+        if index / 4u < slot_count() {
+            scratch.slots[index / 4u].pairs[index % 4u] = Pair(own, axis, thickness, facets, recovery, friction);
         } else {
-            report(select(own.x, own.y, first.body == NONE), CROWDED);
+            ask_for_slots(index / 4u + 1u, select(own.x, own.y, first.body == NONE));
         }
     }
 }

@@ -2,27 +2,20 @@
 
 // The way out of a solid from a place, and in w how far outside that is.
 fn surface(solid: Solid, place: vec3f) -> vec4f {
-    if solid.is_plane != 0u {
-        return vec4f(solid.y_axis, dot(place, solid.y_axis));
-    }
     let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
-    let own = place * axes;
-    let outside = own - clamp(own, -solid.half_size, solid.half_size);
-    if dot(outside, outside) > SHORTEST_SQUARED {
-        return vec4f(axes * outside / length(outside), length(outside) - solid.radius);
-    }
-    let beyond = abs(own) - solid.half_size;
-    let most = max(beyond.x, max(beyond.y, beyond.z));
-    let y_or_z = select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 0.0), beyond.y == most);
-    let face = select(y_or_z, vec3f(1.0, 0.0, 0.0), beyond.x == most);
-    return vec4f(axes * select(face, -face, dot(own, face) < 0.0), most - solid.radius);
+    let found = own_surface(solid, place * axes);
+    return vec4f(axes * found.xyz, found.w);
 }
 
 fn touch(bead: u32) {
-    steps[bead] = touched(bead, steps[bead]);
+    steps[bead] = touched(bead, steps[bead], true);
 }
 
-fn touched(bead: u32, free: vec3f) -> vec3f {
+fn clear(bead: u32) {
+    steps[bead] = touched(bead, steps[bead], false);
+}
+
+fn touched(bead: u32, free: vec3f, has_friction: bool) -> vec3f {
     let own = beads[bead];
     var step = free;
     // Solids get several turns in a substep only where there are facets.
@@ -33,8 +26,8 @@ fn touched(bead: u32, free: vec3f) -> vec3f {
     for (var index = tables.zero[0]; index < SOLID_COUNT && inverse_mass(bead) > 0.0; index++) {
         let solid = tables.solids[index];
         let cue = cue_of(solid.cue);
-        let place = rounded(rounded(position(bead) - solid.center) - cue.value)
-            + rounded(own.remainder - solid.center_remainder - cue.remainder);
+        let place = rounded(rounded(position(bead) - solid.anchor) - cue.value)
+            + rounded(own.remainder - solid.anchor_remainder - cue.remainder);
         let motion = step - own.remainder - cue.change;
         var near = surface(solid, place);
         let inside = max(own.radius - near.w, 0.0);
@@ -52,7 +45,9 @@ fn touched(bead: u32, free: vec3f) -> vec3f {
         if footing.solid == index {
             grip = footing.grip;
         }
-        if grip.push + depth > 0.0 {
+        if !has_friction {
+            step += near.xyz * depth;
+        } else if grip.push + depth > 0.0 {
             let after = tightened(grip, near.xyz, depth, motion, grip_limit(grip, solid.friction, depth));
             step += after.change;
             if FACET_COUNT > 0u && (footing.grip.push == 0.0 || footing.solid == index) {

@@ -13,17 +13,25 @@ use crate::state::State;
 
 /// Motion has died out at this share of the most that there was.
 const DIED_OUT: f64 = 5e-4;
+/// A sway that nothing damps never dies out. It counts as rest once no particle has strayed by this share of the
+/// furthest that any has gone, for this share of the run. What does die out meets the other test first.
+const SWAY: f64 = 5e-3;
+const SWAYING_TIME: f64 = 1.0 / 3.0;
 /// Of the scene's size: how finely f32 finds a resting place.
 const RESOLUTION: f64 = 2e-7;
 
 /// Watches a run, state by state, for the moment when everything is at rest.
 ///
 /// Being slow is not enough, since so is a weight at the end of its swing or one creeping through thick damping. The
-/// forces must balance too, as they would with nothing moving.
+/// forces must balance too, as they would with nothing moving. Or else it must long have stayed in one place.
 #[derive(Clone, Debug, Default)]
 pub struct RestWatch {
     fastest: f64,
     most_unbalanced: f64,
+    /// In m.
+    furthest: f64,
+    /// The time and the positions near which every particle has stayed since.
+    stay: (f64, Vec<DVec3>),
 }
 
 impl RestWatch {
@@ -43,6 +51,9 @@ impl RestWatch {
         let winches = scene.ropes.iter().flat_map(|rope| rope.winch.times());
         if scene.paths().flat_map(|path| path.0.times()).chain(winches).any(|time| time > state.time) {
             return Ok(false);
+        }
+        if self.has_long_stayed(simulation, state) {
+            return Ok(true);
         }
         let speed = state.velocities.iter().map(|velocity| velocity.length()).fold(0.0, f64::max);
         self.fastest = self.fastest.max(speed);
@@ -65,6 +76,19 @@ impl RestWatch {
         // A jerk in a stiff spring says nothing of how far a slow swing still has to go.
         let gravity = Some(scene.gravity.length()).filter(|&gravity| gravity > 0.0).unwrap_or(f64::INFINITY);
         Ok(slow && unbalanced <= DIED_OUT * self.most_unbalanced.min(gravity) + blur * ringing * ringing)
+    }
+
+    fn has_long_stayed(&mut self, simulation: &Simulation, state: &State) -> bool {
+        let from_start =
+            simulation.scene().bodies().zip(&state.positions).map(|(body, now)| body.position.distance(*now));
+        self.furthest = from_start.fold(self.furthest, f64::max);
+        let (since, places) = &self.stay;
+        let is_near = |(then, now): (&DVec3, &DVec3)| then.distance(*now) < SWAY * self.furthest;
+        if places.len() == state.positions.len() && places.iter().zip(&state.positions).all(is_near) {
+            return state.time - since >= SWAYING_TIME * state.time;
+        }
+        self.stay = (state.time, state.positions.clone());
+        false
     }
 }
 

@@ -5,8 +5,10 @@ mod copy;
 use std::time::{Duration, Instant};
 
 use crate::error::Result;
+#[doc(hidden)]
+pub use crate::memory::available as available_memory;
 use crate::scene::Scene;
-use crate::schedule::Program;
+use crate::schedule::{Program, Stride};
 use crate::simulation::{Backend, Options, Simulation};
 use crate::state::State;
 use crate::verify::{DEFAULT_TOLERANCE, restart::Rival};
@@ -32,6 +34,7 @@ pub struct Workload {
     scene: Scene,
     start: State,
     frames: u64,
+    warnings: Vec<String>,
 }
 
 /// How one backend did on a [`Workload`].
@@ -84,7 +87,12 @@ impl Workload {
             simulation.step()?;
         }
         let frames = (SAMPLE_WORK / frame_work).clamp(1, MOST_FRAMES_IN_A_SAMPLE);
-        Ok(Self { scene: scene.clone(), start: simulation.read()?, frames })
+        Ok(Self { scene: scene.clone(), start: simulation.read()?, frames, warnings: simulation.warnings() })
+    }
+
+    /// Those of [`Simulation::warnings`] for its scene.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Measures one backend's error, which also warms it up, and then times it.
@@ -95,8 +103,11 @@ impl Workload {
         let error = if simulation.backend() == Backend::Reference {
             0.0
         } else {
-            let found = Rival::new(&simulation).compare(&mut simulation, &self.start, DEFAULT_TOLERANCE)?;
-            found.position.error.max(found.velocity.error)
+            let mut rival = Rival::new(&simulation);
+            let mut openings = vec![0, simulation.substeps() - rival.window];
+            openings.dedup();
+            let found = rival.windows(&mut simulation, &self.start, &openings, DEFAULT_TOLERANCE)?;
+            found.iter().map(|it| it.error()).fold(0.0, f64::max)
         };
         let program = simulation.schedule.program.clone();
         let [lower, frame_time, upper] = self.sample(&mut simulation, &program, SAMPLING_TIME)?;
@@ -145,7 +156,9 @@ impl Workload {
             simulation.restore(&self.start)?;
             let clock = Instant::now();
             for frame in (self.start.frame..).take(self.frames as usize) {
-                let stride = simulation.schedule.stride(simulation.scene(), frame, simulation.substeps());
+                // Part of a substep would not pass the look at its strains.
+                let ends_frame = *program == simulation.schedule.program;
+                let stride = Stride { ends_frame, ..simulation.schedule.frame(simulation.scene(), frame) };
                 simulation.engine.advance(program, &stride)?;
             }
             pollster::block_on(simulation.engine.finish())?;

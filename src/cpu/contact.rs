@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{Mask, Real, Vector};
 use super::packet::{Packet, Work};
-use crate::model::layout::{MISSED, Node, SHORTEST_SQUARED, WITH_SKIN};
+use crate::model::layout::{MISSED, Node, SHORTEST_SQUARED, SKIN, Sphere};
 
 #[inline(always)]
 pub fn contact<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[Node]) {
@@ -20,10 +20,9 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[N
     let mut share = Real::splat(simd, MISSED);
     let mut index = 0;
     while let Some(node) = colliders.get(index) {
-        let offset = (me.position.load(simd) - Vector::splat(simd, node.center))
-            + (me.displacement.load(simd) - Vector::splat(simd, node.center_remainder));
-        let radius = me.radius.load(simd) + node.radius;
-        let within = radius * WITH_SKIN + reach;
+        let (place, radius) = (from_anchor(simd, me, &node.sphere), me.radius.load(simd));
+        let offset = place + Vector::splat(simd, node.sphere.pole);
+        let within = (radius + node.sphere.radius) * (1.0 + SKIN) + reach;
         let near = offset.dot(offset).simd_le(within * within) & me.moving(simd);
         if !near.any_true() {
             index = node.after as usize;
@@ -31,7 +30,7 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[N
         }
         index += 1;
         if node.after as usize == index {
-            share = near.select(share.min(sweep(offset, radius, step, me.full_velocity(simd))), share);
+            share = near.select(share.min(sweep(node, place, radius, step, me.full_velocity(simd))), share);
         }
     }
     let struck = share.simd_le(1.0).to_bitmask();
@@ -42,22 +41,39 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[N
     }
 }
 
+#[inline(always)]
+pub fn from_anchor<S: Simd>(simd: S, me: &Packet, sphere: &Sphere) -> Vector<S> {
+    (me.position.load(simd) - Vector::splat(simd, sphere.anchor))
+        + (me.displacement.load(simd) - Vector::splat(simd, sphere.anchor_remainder))
+}
+
+/// The square of a place's distance from the centre, less that of the joint radius. However vast the sphere is, no
+/// digits cancel.
+#[inline(always)]
+pub fn power<S: Simd>(sphere: &Sphere, place: Vector<S>, own_radius: Real<S>) -> Real<S> {
+    place.dot(place + Vector::splat(own_radius.simd, 2.0 * sphere.pole))
+        - (own_radius + sphere.inset) * (own_radius + (2.0 * sphere.radius - sphere.inset))
+}
+
 /// The share of the step after which a particle strikes a sphere; more than 1 if it does not.
 #[inline(always)]
-fn sweep<S: Simd>(offset: Vector<S>, radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
-    let (none, missed) = (Real::splat(radius.simd, 0.0), Real::splat(radius.simd, MISSED));
-    let approach = offset.dot(step);
-    let skin = radius * WITH_SKIN;
-    let touching = offset.dot(offset).simd_le(skin * skin);
+fn sweep<S: Simd>(node: &Node, place: Vector<S>, own_radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
+    let (none, missed) = (Real::splat(own_radius.simd, 0.0), Real::splat(own_radius.simd, MISSED));
+    let (offset, radius) = (place + Vector::splat(own_radius.simd, node.sphere.pole), own_radius + node.sphere.radius);
+    let (approach, outside) = (offset.dot(step), power(&node.sphere, place, own_radius));
+    let scale = radius.min(place.x.abs() + place.y.abs() + place.z.abs() + node.extent);
+    let touching = outside.simd_le(radius * scale * (2.0 * SKIN));
     let pressed_in = approach.simd_lt(0.0) | offset.dot(velocity).simd_lt(0.0);
 
-    // Working back from the closest approach keeps its digits when the step is far longer than the radius.
-    let inverse_squared = 1.0 / step.dot(step).max(SHORTEST_SQUARED);
-    let closest_share = -approach * inverse_squared;
-    let closest = offset + step * closest_share;
-    let half_chord_squared = radius * radius - closest.dot(closest);
-    let crosses = approach.simd_lt(0.0) & half_chord_squared.simd_ge(0.0);
-    let share = (closest_share - (half_chord_squared.max(0.0) * inverse_squared).sqrt()).max(0.0);
+    let squared = step.dot(step).max(SHORTEST_SQUARED);
+    let (mut discriminant, is_small) = (approach * approach - squared * outside, squared.simd_gt(radius * radius));
+    if is_small.any_true() {
+        // Working back from the closest approach keeps its digits when the step is far longer than the radius.
+        let closest = offset - step * (approach / squared);
+        discriminant = is_small.select(squared * (radius * radius - closest.dot(closest)), discriminant);
+    }
+    let crosses = approach.simd_lt(0.0) & discriminant.simd_ge(0.0);
+    let share = outside / (discriminant.max(0.0).sqrt() - approach);
     touching.select(pressed_in.select(none, missed), crosses.select(share, missed))
 }
 

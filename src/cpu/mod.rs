@@ -10,6 +10,7 @@ mod links;
 mod packet;
 mod rods;
 mod slots;
+mod solid;
 mod springs;
 mod step_rules;
 #[cfg(test)]
@@ -118,6 +119,10 @@ impl Cpu {
                 state.push(Sample { piece, ..self.model.unpack(position.extend(-1.0), motion) });
             }
         }
+    }
+
+    pub fn has_copies_abreast(&self) -> bool {
+        self.blocks.iter().any(|block| block.arrangement.period > 1)
     }
 
     pub fn memory(&self) -> usize {

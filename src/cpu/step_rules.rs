@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use glam::{IVec3, Vec3};
 
+use super::contact::{from_anchor, power};
 use super::lanes::{LANES, Real, Vector};
 use super::packet::{Packet, Work};
 use crate::model::layout::{Bumper, CELL_SIZE, Limit, NONE, Params, SHORTEST_SQUARED};
@@ -12,12 +13,12 @@ use crate::scene::PLANE_GAP;
 pub fn bump<S: Simd>(simd: S, me: &Packet, work: &mut Work, bumpers: &[Bumper]) {
     for bumper in bumpers {
         let (step, radius) = (work.step.load(simd), me.radius.load(simd));
-        let offset = (me.position.load(simd) - Vector::splat(simd, bumper.center))
-            + (me.displacement.load(simd) - Vector::splat(simd, bumper.center_remainder));
+        let offset = from_anchor(simd, me, &bumper.sphere);
         let end = offset + step;
         let (way_out, depth) = if bumper.normal == Vec3::ZERO {
-            let length = end.dot(end).max(SHORTEST_SQUARED).sqrt();
-            (end * (1.0 / length), radius + bumper.radius - length)
+            let outward = end + Vector::splat(simd, bumper.sphere.pole);
+            let length = outward.dot(outward).max(SHORTEST_SQUARED).sqrt();
+            (outward * (1.0 / length), -power(&bumper.sphere, end, radius) / (length + radius + bumper.sphere.radius))
         } else {
             let normal = Vector::splat(simd, bumper.normal);
             let way_out =

@@ -30,11 +30,10 @@ impl Arrays {
         offset
     }
 
-    /// Makes room for the last array, whose length the WGSL does not state. Mesa's GL linker lists every element of
-    /// any other array of structs, so this is the place for the largest.
-    pub fn reserve_last<T>(&mut self, name: &str, kind: &str, count: usize) {
+    /// Ends it with an array whose length the WGSL does not state, and returns its offset.
+    pub fn reserve_last(&mut self, name: &str, kind: &str) -> u64 {
         self.last = Some(format!("{name}: array<{kind}>"));
-        self.size += (count.max(1) * size_of::<T>()) as u64;
+        self.size
     }
 
     /// In bytes, with room for the array that `declared` adds.

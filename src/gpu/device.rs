@@ -1,9 +1,7 @@
-//! Opening a device, and waiting on it without a panic.
+//! Opening a device, and making calls on it without a panic.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
-
-use futures_channel::oneshot;
 
 use crate::error::{Error, Result};
 
@@ -17,8 +15,6 @@ pub struct Gpu {
     fault: Arc<OnceLock<String>>,
     is_lent: bool,
 }
-
-pub(crate) type Mapping = oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>;
 
 impl Gpu {
     /// Opens the best adapter: hardware before software. `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` narrow the choice.
@@ -192,7 +188,7 @@ impl Gpu {
 
     pub(crate) fn shader(&self, source: &str) -> wgpu::ShaderModule {
         #[cfg(test)]
-        super::tests::SOURCES.with_borrow_mut(|sources| sources.push(source.into()));
+        super::compiler_tests::SOURCES.with_borrow_mut(|sources| sources.insert(source.into()));
         let source = wgpu::ShaderSource::Wgsl(source.into());
         self.guarded(|it| it.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("tautline"), source }))
     }
@@ -214,44 +210,12 @@ impl Gpu {
         self.guarded(|it| it.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries }))
     }
 
-    pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> wgpu::SubmissionIndex {
+    pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
         self.guarded(|device| {
             let mut encoder = device.create_command_encoder(&Default::default());
             record(&mut encoder);
-            self.queue.submit([encoder.finish()])
-        })
-    }
-
-    pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
-        self.device.poll(how).map_err(failed)?;
-        self.check()
-    }
-
-    /// Waits for everything that was submitted or written.
-    pub(crate) fn finish(&self) -> Result<()> {
-        self.guarded(|_| self.queue.submit([]));
-        self.poll(wgpu::PollType::wait_indefinitely())
-    }
-
-    pub(crate) fn start_mapping(&self, buffer: &wgpu::Buffer) -> Mapping {
-        let (sender, receiver) = oneshot::channel();
-        self.guarded(|_| buffer.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result)));
-        receiver
-    }
-
-    /// Waits for a buffer, and lends its bytes to `read`.
-    pub(crate) async fn fetch<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        let mapping = self.start_mapping(buffer);
-        self.poll(wgpu::PollType::wait_indefinitely())?;
-        mapping.await.map_err(failed)?.map_err(failed)?;
-        self.read_mapped(buffer, read)
-    }
-
-    /// Lends a mapped buffer's bytes to `read`, then unmaps it.
-    pub(crate) fn read_mapped<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        let result = read(&buffer.get_mapped_range(..).map_err(failed)?);
-        self.guarded(|_| buffer.unmap());
-        Ok(result)
+            self.queue.submit([encoder.finish()]);
+        });
     }
 }
 

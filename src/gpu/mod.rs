@@ -3,6 +3,8 @@
 mod arrays;
 mod buffers;
 mod calls;
+#[cfg(test)]
+mod compiler_tests;
 mod device;
 mod exposed;
 mod implicit;
@@ -14,6 +16,7 @@ mod shader;
 mod solver;
 #[cfg(test)]
 mod tests;
+mod waiting;
 mod watch;
 mod xpbd;
 

@@ -21,6 +21,8 @@ const KERNELS: &str = concat!(
     include_str!("../../shaders/solve/contact.wgsl"),
     include_str!("../../shaders/solve/bump.wgsl"),
 );
+const RODS_IN_REGISTERS: &str = include_str!("../../shaders/solve/rods_in_registers.wgsl");
+const RODS_IN_STORAGE: &str = include_str!("../../shaders/solve/rods_in_storage.wgsl");
 const HOOKE: &str = include_str!("../../shaders/solve/hooke.wgsl");
 const OWN_FORCE: &str = include_str!("../../shaders/kernel/force.wgsl");
 const OWN_STEP: &str = include_str!("../../shaders/kernel/step.wgsl");
@@ -79,7 +81,6 @@ impl Shader {
             (most(|linkage| linkage.rod_count * (2 * linkage.band + 1)), rods > MOST_RODS_IN_REGISTERS);
         let shares = if stored { model.linkages.len() } else { 1 };
         let room_bytes = shares * (joints * size_of::<Joint>() + rods * size_of::<Bar>() + entries * size_of::<f32>());
-        let room = if stored { "@group(0) @binding(8) var<storage, read_write>" } else { "var<private>" };
         let buckets = (4 * scene.particle_count()).next_power_of_two();
         let counts = [
             ("BUCKETS", if scene.rules.separation > 0.0 { buckets } else { 4 }),
@@ -108,14 +109,13 @@ impl Shader {
             ("ROD_SLACK", ROD_SLACK),
             ("SHORTEST_SQUARED", SHORTEST_SQUARED),
             ("SOFTNESS", SOFTNESS),
-            ("WITH_SKIN", WITH_SKIN),
+            ("SKIN", SKIN),
         ];
         let switches = [("DAMPED", model.damped), ("ONE_SHAPE", shape.is_some()), ("ROOM_IS_STORED", stored)];
         let counts = counts.into_iter().chain(model.tables().map(|table| (table.name, table.count)));
         let constants = (counts.map(|(name, count)| format!("const {name} = {count}u;\n")))
             .chain(reals.map(|(name, value)| format!("const {name} = {value:e}f;\n")))
-            .chain(switches.map(|(name, on)| format!("const {name} = {on};\n")))
-            .chain([format!("{room} room: Room;\n")]);
+            .chain(switches.map(|(name, on)| format!("const {name} = {on};\n")));
         let room_bytes = match (stored, scene.rules.separation > 0.0) {
             (true, _) => room_bytes.next_multiple_of(16),
             (_, true) => buckets * size_of::<u32>() + scene.particle_count() * size_of::<Spot>(),
@@ -124,6 +124,7 @@ impl Shader {
         let (own_force, own_step) = kernel.map_or((false, false), |kernel| (kernel.has_force, kernel.has_step));
         let kernels = [
             KERNELS,
+            if stored { RODS_IN_STORAGE } else { RODS_IN_REGISTERS },
             if own_force { OWN_FORCE } else { HOOKE },
             if own_step { OWN_STEP } else { "" },
             if scene.rules.gathers() { CROWDING } else { "" },

@@ -2,7 +2,7 @@
 
 use super::buffers::{Buffers, MOST_SUBSTEPS};
 use super::kernels::{BoundPage, Kernels};
-use super::pages::Plan;
+use super::pages::{Mode, Plan};
 use super::shader::Shader;
 use super::watch::Watch;
 use super::{Column, Exposed, Gpu, Kernel, pacing};
@@ -12,9 +12,6 @@ use crate::model::layout::{Motion, Params};
 use crate::scene::Scene;
 use crate::schedule::{Program, Runaway, Stride};
 use crate::state::{Sample, State};
-
-/// Particle-substeps in one submission.
-const WORK_IN_A_SUBMISSION: usize = 1 << 29;
 
 pub struct GpuSolver {
     gpu: Gpu,
@@ -45,7 +42,7 @@ impl GpuSolver {
         gpu.check()?;
         Ok(Self {
             watch: Watch::new(&gpu)?,
-            substeps_in_a_submission: pacing::substeps(WORK_IN_A_SUBMISSION, scene.particle_count(), shader.turns)
+            substeps_in_a_submission: pacing::substeps(pacing::PLAIN_WORK, scene.particle_count(), shader.turns)
                 .min(MOST_SUBSTEPS),
             gpu,
             model,
@@ -93,6 +90,10 @@ impl GpuSolver {
 
     pub async fn read(&self, state: &mut State) -> Result<()> {
         self.buffers.read(&self.gpu, &self.model, state).await
+    }
+
+    pub fn is_resident(&self) -> bool {
+        self.pages.iter().all(|page| page.mode == Mode::Resident)
     }
 
     pub fn exposed(&self) -> Exposed<'_> {

@@ -1,17 +1,9 @@
-use std::collections::BTreeSet;
-
+use super::Gpu;
 use super::pages::{Mode, Plan};
-use super::{Gpu, Kernel};
 use crate::simulation::Engine;
 use crate::{
-    Appearance, Attractor, Backend, Collider, Error, Gauge, Options, Particle, Renderer, Rod, Rope, Scene, Simulation,
-    machine, verify,
+    Attractor, Backend, Collider, Error, Options, Particle, Rod, Rope, Scene, SceneFile, Simulation, machine, verify,
 };
-
-thread_local! {
-    /// Every shader that this thread has compiled.
-    pub static SOURCES: std::cell::RefCell<Vec<String>> = const { std::cell::RefCell::new(Vec::new()) };
-}
 
 fn rope(particles: usize) -> Rope {
     Rope::between([0.0; 3], [10.0, 0.0, 0.0]).particles(particles).particle_mass(1.0).spring_stiffness(900.0).pin_ends()
@@ -128,62 +120,27 @@ fn the_more_a_substep_loops_the_fewer_go_into_a_submission() {
 }
 
 #[test]
-fn every_shader_translates_to_metal_and_hlsl() {
-    let Some(gpu) = machine::gpu() else { return };
-    let template = Kernel::from_text("", &Kernel::TEMPLATE.replace("\n/*\n", "\n").replace("\n*/\n", "\n")).unwrap();
-    let mut long = Scene::new();
-    long.add(rope(300));
-    let built_in = |name| Scene::built_in(name).unwrap();
-    let names = ["machine", "knot", "pulley", "cs184-cloth"].map(built_in);
-    let cloths = ["hang", "heap", "flag", "tear"].map(|name| built_in(name).resized(100).unwrap());
-    let cases = names.into_iter().chain(cloths).map(|scene| (scene, None)).chain([(long, Some(template))]);
-    for (mut scene, kernel) in cases {
-        let mut simulation =
-            Simulation::new(scene.set_substeps(30).set_fps(1e4), Options::new(Backend::Gpu).gpu(gpu).kernel(kernel))
-                .unwrap();
-        simulation.step().unwrap();
-        let mut renderer = Renderer::new(gpu, &simulation).unwrap();
-        renderer.set_appearance(Appearance { colour_by: Some(Gauge::Speed), ..Default::default() }).unwrap();
-        renderer.update(&simulation).unwrap();
-    }
-    let sources = BTreeSet::from_iter(SOURCES.take());
-    sources.iter().for_each(|source| translate(source));
-    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).unwrap();
-    for file in
-        folders.flat_map(|folder| std::fs::read_dir(folder.unwrap().path()).unwrap()).map(|file| file.unwrap().path())
-    {
-        // These two reach the device only as naga has written them again.
-        let (text, is_rewritten) =
-            (std::fs::read_to_string(&file).unwrap(), file.ends_with("types.wgsl") || file.ends_with("template.wgsl"));
-        assert!(
-            is_rewritten || sources.iter().any(|source| source.contains(&text)),
-            "{} was not translated",
-            file.display()
-        );
-    }
+fn a_large_net_takes_many_submissions_for_a_frame_and_a_rope_takes_one() {
+    let gpu = super::compiler_tests::idle_hardware();
+    let shares = |name: &str, key: &str, value: &str| {
+        let scene = SceneFile::built_in(name).unwrap().set(key, value).scene().unwrap();
+        let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap();
+        let (phases, substeps) = (simulation.schedule.program.phases.clone(), simulation.substeps() as usize);
+        let Engine::ImplicitGpu(solver) = &mut simulation.engine else { unreachable!() };
+        let frame = Vec::from_iter(solver.dispatches(&phases).iter().map(|it| it.share)).repeat(substeps);
+        Vec::from_iter(super::pacing::submissions(&frame, |&it| it).map(|it| it.iter().sum::<f64>()))
+    };
+    let net = shares("net", "rope.0.net.knots", "[100, 100]");
+    assert!(net.len() > 3 && net.iter().all(|&share| share <= 1.0), "{net:?}");
+    assert_eq!(shares("heavy-rope", "run.duration", "1").len(), 1);
 }
 
-/// Each entry point by itself, as wgpu does it.
-fn translate(source: &str) {
-    use naga::back::{hlsl, msl, pipeline_constants};
-    use naga::valid::{Capabilities, ValidationFlags, Validator};
-    let module = naga::front::wgsl::parse_str(source).unwrap();
-    let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
-    let constants = FromIterator::from_iter(module.overrides.iter().map(|(_, it)| (it.name.clone().unwrap(), 4.0)));
-    for entry in &module.entry_points {
-        let own = Some((entry.stage, entry.name.clone()));
-        let (module, checked) =
-            pipeline_constants::process_overrides(&module, &checked, Some((entry.stage, &entry.name)), &constants)
-                .unwrap();
-        let options = (
-            msl::Options { lang_version: (2, 1), ..Default::default() },
-            msl::PipelineOptions { entry_point: own.clone(), ..Default::default() },
-        );
-        let (metal, written) = msl::write_string(&module, &checked, &options.0, &options.1).unwrap();
-        assert!(metal.contains(written.entry_point_names[0].as_ref().unwrap()), "{}", entry.name);
-        let (mut text, options) =
-            (String::new(), (hlsl::Options::default(), hlsl::PipelineOptions { entry_point: own }));
-        let written = hlsl::Writer::new(&mut text, &options.0, &options.1).write(&module, &checked, None).unwrap();
-        assert!(text.contains(written.entry_point_names[0].as_ref().unwrap()), "{}", entry.name);
-    }
+#[test]
+fn self_collision_reserves_little_on_hardware() {
+    let (gpu, scene) =
+        (super::compiler_tests::idle_hardware(), Scene::built_in("heap").unwrap().resized(40_000).unwrap());
+    let simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap();
+    let each = simulation.memory() / scene.particle_count();
+    println!("{each} bytes a particle");
+    assert!(each < 2000, "{each} bytes a particle");
 }

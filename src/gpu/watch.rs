@@ -2,17 +2,22 @@
 
 use std::collections::VecDeque;
 
+use futures_channel::oneshot::Receiver;
+
 use super::Gpu;
-use super::device::{Mapping, failed};
+use super::device::failed;
+use super::waiting::Mapping;
 use crate::error::Result;
 use crate::model::layout::Status;
 use crate::schedule::Runaway;
 
 /// How far the host may run ahead of the device, in submissions. Without a bound the queue would eat memory.
 const MOST_IN_FLIGHT: usize = 8;
+/// The host hears of a fault within this many submissions: a request that came too early ends, and then the next.
+pub const LONGEST_DELAY: usize = 2 * (MOST_IN_FLIGHT + 2);
 
 pub struct Watch {
-    in_flight: VecDeque<wgpu::SubmissionIndex>,
+    in_flight: VecDeque<Receiver<()>>,
     copy: wgpu::Buffer,
     pending: Option<Mapping>,
     pub runaway: Option<Runaway>,
@@ -32,22 +37,20 @@ impl Watch {
         status: &wgpu::Buffer,
         record: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<()> {
-        gpu.poll(wgpu::PollType::Poll)?;
+        gpu.check()?;
         if let Some(Ok(Some(mapped))) = self.pending.as_mut().map(Mapping::try_recv) {
             self.receive(gpu, mapped)?;
         }
-        let submission = gpu.submit(|encoder| {
+        gpu.submit(|encoder| {
             record(encoder);
             if self.pending.is_none() {
                 encoder.copy_buffer_to_buffer(status, 0, &self.copy, 0, self.copy.size());
             }
         });
         self.pending.get_or_insert_with(|| gpu.start_mapping(&self.copy));
-        self.in_flight.push_back(submission);
-        if self.in_flight.len() > MOST_IN_FLIGHT {
-            gpu.poll(wgpu::PollType::Wait { submission_index: self.in_flight.pop_front(), timeout: None })?;
-        }
-        Ok(())
+        self.in_flight.push_back(gpu.when_done());
+        let oldest = (self.in_flight.len() > MOST_IN_FLIGHT).then(|| self.in_flight.pop_front()).flatten();
+        oldest.map_or(Ok(()), |done| gpu.wait(done))
     }
 
     /// Waits for all work, and for the status that it left.
@@ -60,8 +63,7 @@ impl Watch {
 
     async fn wait(&mut self, gpu: &Gpu) -> Result<()> {
         let Some(mapping) = self.pending.take() else { return Ok(()) };
-        gpu.poll(wgpu::PollType::wait_indefinitely())?;
-        self.receive(gpu, mapping.await.map_err(failed)?)
+        self.receive(gpu, gpu.wait(mapping)?)
     }
 
     fn receive(&mut self, gpu: &Gpu, mapped: Result<(), wgpu::BufferAsyncError>) -> Result<()> {

@@ -61,18 +61,19 @@ struct Sphere {
     friction: f64,
 }
 
-/// No TOML document starts with a brace.
+/// No TOML document starts with a brace or a slash, after any comments of its own.
 pub fn is_json(text: &str) -> bool {
-    text.trim_start().starts_with('{')
+    let first = text.lines().map(str::trim_start).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("");
+    first.starts_with('{') || (first.starts_with("//") || first.starts_with("/*")) && text.contains("\"cloth\"")
 }
 
 pub fn table(name: &str, text: &str) -> Result<Table, Invalid> {
     let mut reader = serde_json::Deserializer::from_str(text);
     let course: Course = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         let key = if error.inner().is_data() { keys::dotted(error.path()) } else { String::new() };
-        misread(name, key, error.inner())
+        misread(name, text, key, error.inner())
     })?;
-    reader.end().map_err(|error| misread(name, String::new(), &error))?;
+    reader.end().map_err(|error| misread(name, text, String::new(), &error))?;
     course.validate().map_err(|invalid| {
         let offset =
             invalid.key.split('.').fold(0, |from, part| from + text[from..].find(&format!("\"{part}\"")).unwrap_or(0));
@@ -82,11 +83,18 @@ pub fn table(name: &str, text: &str) -> Result<Table, Invalid> {
     Ok(course.table())
 }
 
-fn misread(name: &str, key: String, error: &serde_json::Error) -> Invalid {
+fn misread(name: &str, text: &str, key: String, error: &serde_json::Error) -> Invalid {
     let message = error.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let found = text
+        .lines()
+        .nth(error.line().saturating_sub(1))
+        .and_then(|line| line.as_bytes().get(error.column().checked_sub(1)?));
     let invalid = match &quoted[..] {
+        _ if error.is_syntax() && matches!(found, Some(b'/' | b'#')) => {
+            Invalid::new("", "this is a comment, and JSON has none").hint("delete it")
+        }
         [unknown, known @ ..] if message.starts_with("unknown field") => {
             Invalid::new(key, "unknown key").hint(suggest(unknown, known))
         }

@@ -8,7 +8,7 @@ use std::path::Path;
 use glam::DVec3;
 
 use super::tables::Built;
-use super::text;
+use super::{slips, text};
 use crate::error::{Invalid, Result};
 use crate::scene::{Mesh, check};
 
@@ -102,7 +102,15 @@ fn fault(path: &Path, row: usize, cause: String) -> Invalid {
 
 /// Also returns the row of each wanted record.
 fn read(path: &Path, wanted: Wanted) -> Built<(Drawing, Vec<usize>)> {
-    let text = text::read(path).map_err(|error| Invalid::new("", error.to_string()))?.replace("\r\n", "\n");
+    let unread = |error: crate::error::Error| match path.to_string_lossy() {
+        // Such as the `\t` of "meshes\top.obj".
+        name if name.contains(char::is_control) => {
+            Invalid::new("", format!("there is no file {name:?}: a backslash within double quotes starts an escape"))
+                .hint(slips::BACKSLASHES)
+        }
+        _ => Invalid::new("", error.to_string()),
+    };
+    let text = text::read(path).map_err(unread)?.replace("\r\n", "\n");
     let (mut drawing, mut rows, mut record) = (Drawing::default(), Vec::new(), String::new());
     for (row, line) in (1..).zip(text.split(['\n', '\r']).chain([""])) {
         let line = line.split('#').next().unwrap_or_default().trim();
@@ -139,7 +147,13 @@ impl Drawing {
                 let mut coordinate = || {
                     let word = words.next().ok_or("a vertex needs three numbers")?;
                     let number = word.parse().ok().filter(|number: &f64| number.is_finite());
-                    number.ok_or_else(|| format!("`{}` is not a finite number", shortened(word)))
+                    number.ok_or_else(|| match slips::has_decimal_comma(word) {
+                        true => format!(
+                            "`{}` has a decimal comma; export the mesh again with decimal points",
+                            shortened(word)
+                        ),
+                        false => format!("`{}` is not a finite number", shortened(word)),
+                    })
                 };
                 self.vertices.push(DVec3::new(coordinate()?, coordinate()?, coordinate()?));
             }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::document::Document;
-use super::{cs184, keys, text};
+use super::{cs184, keys, slips, text};
 use crate::error::{Invalid, Result, suggest};
 use crate::scene::Scene;
 use crate::schedule::Schedule;
@@ -55,12 +55,31 @@ impl SceneFile {
     /// TOML for the same scene with the overrides in it, which opens from any folder. Comments are left out.
     pub fn flattened(&self) -> Result<String> {
         let mut table = self.table()?;
-        let parts = table.as_table_mut().into_iter().flatten().filter_map(|(_, parts)| parts.as_array_mut()).flatten();
-        for mesh in parts.filter_map(|part| part.get_mut("mesh")) {
+        for mesh in meshes(&mut table) {
             let path = mesh.as_str().and_then(|path| std::path::absolute(self.folder.join(path)).ok());
             path.into_iter().for_each(|path| *mesh = path.to_string_lossy().as_ref().into());
         }
         Ok(toml::to_string(&table).map_err(|error| Invalid::new("", error.to_string()).at(self.name.clone()))?)
+    }
+
+    /// The paths of the meshes that the scene reads.
+    pub fn meshes(&self) -> Result<Vec<PathBuf>> {
+        Ok(meshes(&mut self.table()?).filter_map(|mesh| Some(self.folder.join(mesh.as_str()?))).collect())
+    }
+
+    /// A sentence for each thing in the text that is allowed, but is more often a slip.
+    pub fn warnings(&self) -> Vec<String> {
+        // Gravity is questioned by its value, however it was given; and these lists hold whole numbers.
+        let doubtful =
+            slips::squeezed_commas(&self.text).filter(|(_, key, _)| !["gravity", "pin", "clamp"].contains(key));
+        let say = |(row, key, word)| {
+            format!(
+                "{}:{row}: in `{key}`, `{word}` is read as two numbers; if it is one, {}",
+                self.name,
+                slips::DECIMAL_POINT
+            )
+        };
+        doubtful.map(say).collect()
     }
 
     fn table(&self) -> Result<toml::Value> {
@@ -77,7 +96,10 @@ impl SceneFile {
             let quoted: String = line.unwrap_or_default().trim().chars().filter(|c| !c.is_control()).take(60).collect();
             let hint =
                 "a scene file is TOML: write numbers as in `radius = 0.5`, text in quotes, and headings as in [[rope]]";
-            Invalid::new("", format!("{}, in `{quoted}`", error.message().trim_end())).at(self.place(offset)).hint(hint)
+            let invalid = line
+                .and_then(slips::in_line)
+                .unwrap_or_else(|| Invalid::new("", error.message().trim_end()).hint(hint));
+            Invalid { cause: format!("{}, in `{quoted}`", invalid.cause), ..invalid }.at(self.place(offset))
         })
     }
 
@@ -105,6 +127,11 @@ impl SceneFile {
         let position = offset.map(|offset| keys::line_and_column(&self.text, offset));
         position.map_or_else(|| self.name.clone(), |(line, column)| format!("{}:{line}:{column}", self.name))
     }
+}
+
+fn meshes(table: &mut toml::Value) -> impl Iterator<Item = &mut toml::Value> {
+    let parts = table.as_table_mut().into_iter().flatten().filter_map(|(_, parts)| parts.as_array_mut()).flatten();
+    parts.filter_map(|part| part.get_mut("mesh"))
 }
 
 /// Turns serde's words into a cause and a hint for someone who is editing a scene.

@@ -3,8 +3,9 @@
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::{NamedTempFile, PathPersistError, TempPath};
 
+use super::replacing;
 use crate::error::{Error, Invalid, Result};
 
 /// A file that is written beside its target and renamed by [`commit`](Self::commit). If it is dropped instead, an
@@ -25,21 +26,39 @@ pub(crate) struct Closed {
 }
 
 impl Closed {
+    /// If its place cannot be had after all, it takes the next free name, and the error says so.
     pub fn commit(self) -> Result<()> {
-        self.staged.persist(&self.target).map_err(|error| Error::file(&self.path, error.error))
+        let Err(PathPersistError { error, path: mut staged }) = self.staged.persist(&self.target) else {
+            return Ok(());
+        };
+        let spare = StagedFile::names_like(&self.target).skip(1).find(|name| name.symlink_metadata().is_err());
+        let kept = match spare.filter(|spare| std::fs::rename(&staged, spare).is_ok()) {
+            Some(spare) => spare,
+            None if staged.exists() => staged.to_path_buf(),
+            None => return Err(Error::file(&self.path, error)),
+        };
+        staged.disable_cleanup(true);
+        Err(Error::file(
+            &self.path,
+            io::Error::new(error.kind(), format!("{error}; the result is kept as {}", kept.display())),
+        ))
     }
 }
 
 impl StagedFile {
-    /// Starts a file. A path that cannot be written fails here, before any work is spent on its content.
+    /// Starts a file. A path that cannot be written fails here, before any work is spent on its content. So does that
+    /// of a file which is read-only, open in another program on Windows, or of another kind than its name says.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::in_format(path.as_ref(), &path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase())
+    }
+
+    /// The same for the format with some ending, whatever the name's is.
+    #[doc(hidden)]
+    pub fn in_format(path: &Path, ending: &str) -> Result<Self> {
         let fail = |error| Error::file(path, error);
         let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(fail)?;
+        replacing::check(path, &target, ending)?;
         let earlier = target.metadata().ok();
-        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-            return Err(fail(io::Error::other("this is a folder or a device, not a file")));
-        }
         let folder = target.parent().filter(|folder| folder.is_dir());
         let folder =
             folder.ok_or_else(|| fail(io::Error::new(io::ErrorKind::NotFound, "its folder does not exist")))?;
@@ -62,7 +81,7 @@ impl StagedFile {
         self.target.parent().unwrap_or(&self.target)
     }
 
-    /// Puts the file in its place.
+    /// Puts the file in its place. If that fails, it is kept under the next free name, which the error gives.
     pub fn commit(self) -> Result<()> {
         self.close()?.commit()
     }
@@ -99,6 +118,18 @@ impl StagedFile {
         synced.map_err(|error| Error::file(&self.path, error))
     }
 
+    /// A path, and then the same with `-1`, `-2` and so on before its ending.
+    #[doc(hidden)]
+    pub fn names_like(path: &Path) -> impl Iterator<Item = PathBuf> {
+        let numbered = move |number: u32| {
+            let mut name = path.file_stem().unwrap_or_default().to_os_string();
+            name.push(format!("-{number}"));
+            path.extension().into_iter().for_each(|ending| name.extend([".".as_ref(), ending]));
+            path.with_file_name(name)
+        };
+        std::iter::once(path.into()).chain((1..u32::MAX).map(numbered))
+    }
+
     /// Finds a file's format by the ending of its name, in any letter case, among pairs of an ending and a format.
     #[doc(hidden)]
     pub fn format<T: Copy>(path: &Path, formats: &[(&str, T)]) -> Result<T> {
@@ -110,4 +141,9 @@ impl StagedFile {
             invalid.at(path.display().to_string()).hint(format!("end it in {}", endings.join(" or "))).into()
         })
     }
+}
+
+/// Goes through all of some results, so that one file's failure costs no other; and gives the first failure.
+pub(crate) fn first_failure(results: impl Iterator<Item = Result<()>>) -> Result<()> {
+    Vec::from_iter(results.filter_map(Result::err)).into_iter().next().map_or(Ok(()), Err)
 }

@@ -2,18 +2,17 @@
 
 use glam::DVec3;
 
-use super::layout::{Bumper, Node};
+use super::layout::{Bumper, Node, Sphere};
 use super::split;
-use crate::scene::{Collider, Scene};
+use crate::scene::{Collider, Scene, bounds};
 
 /// Bounding spheres grow by this share, far more than f32 rounding or the contact skin.
 const SLACK: f64 = 1e-4;
 
 pub fn tree(colliders: &[Collider], origin: DVec3) -> Vec<Node> {
-    let mut spheres: Vec<(DVec3, f64)> = colliders.iter().map(|c| (c.center - origin, c.radius)).collect();
-    let mut nodes = Vec::with_capacity(2 * spheres.len());
+    let (mut spheres, mut nodes) = (Vec::from_iter(colliders), Vec::with_capacity(2 * colliders.len()));
     if !spheres.is_empty() {
-        add_subtree(&mut spheres, &mut nodes);
+        add_subtree(&mut spheres, origin, &mut nodes);
     }
     nodes
 }
@@ -21,31 +20,34 @@ pub fn tree(colliders: &[Collider], origin: DVec3) -> Vec<Node> {
 /// Those that have a `step_friction` are tried in turn, since their order matters.
 pub fn bumpers(scene: &Scene, origin: DVec3) -> Vec<Bumper> {
     let bumper = |(collider, kept): (&Collider, f64)| {
-        let (center, center_remainder) = split(collider.center - origin);
         let normal = if collider.is_plane() { collider.axes().y_axis.as_vec3() } else { Default::default() };
-        Bumper { center, center_remainder, radius: collider.radius as f32, kept: kept as f32, normal, _after_normal: 0 }
+        Bumper { sphere: sphere(collider, origin), normal, kept: kept as f32 }
     };
     scene.bumpers().map(bumper).collect()
 }
 
-fn add_subtree(spheres: &mut [(DVec3, f64)], nodes: &mut Vec<Node>) {
+fn sphere(collider: &Collider, origin: DVec3) -> Sphere {
+    let (anchor, anchor_remainder) = split(collider.center - origin + collider.anchor_offset());
+    let (radius, pole) = (collider.radius as f32, (collider.axes() * collider.anchor.pole).as_vec3());
+    let inset = if collider.anchor.pole == DVec3::ZERO { radius } else { 0.0 };
+    Sphere { anchor, anchor_remainder, radius, inset, pole, ..Sphere::default() }
+}
+
+fn add_subtree(spheres: &mut [&Collider], origin: DVec3, nodes: &mut Vec<Node>) {
     let after = (nodes.len() + 2 * spheres.len() - 1) as u32;
-    let mut push = |center: DVec3, radius: f64| {
-        let (center, center_remainder) = split(center);
-        nodes.push(Node { center, radius: radius as f32, center_remainder, after });
-    };
-    if let [(center, radius)] = *spheres {
-        return push(center, radius);
+    let node =
+        |it: &Collider| Node { sphere: sphere(it, origin), extent: it.anchor.extent as f32, after, ..Node::default() };
+    if let [only] = *spheres {
+        return nodes.push(node(only));
     }
-    let low = spheres.iter().fold(DVec3::INFINITY, |low, &(center, radius)| low.min(center - radius));
-    let high = spheres.iter().fold(DVec3::NEG_INFINITY, |high, &(center, radius)| high.max(center + radius));
+    let [low, high] = bounds(spheres.iter().flat_map(|it| [it.center - it.radius, it.center + it.radius]));
     let middle = low.midpoint(high);
-    let reach = spheres.iter().map(|&(center, radius)| center.distance(middle) + radius).fold(0.0, f64::max);
-    push(middle, reach * (1.0 + SLACK));
+    let reach = spheres.iter().map(|it| it.center.distance(middle) + it.radius).fold(0.0, f64::max);
+    nodes.push(node(&Collider::sphere(middle, reach * (1.0 + SLACK))));
 
     let (axis, half) = ((high - low).max_position(), spheres.len() / 2);
-    spheres.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    spheres.select_nth_unstable_by(half, |a, b| a.center[axis].total_cmp(&b.center[axis]));
     let (near, far) = spheres.split_at_mut(half);
-    add_subtree(near, nodes);
-    add_subtree(far, nodes);
+    add_subtree(near, origin, nodes);
+    add_subtree(far, origin, nodes);
 }

@@ -10,13 +10,16 @@ use crate::scene::{Collider, Form, Scene};
 /// Every collider but the meshes.
 pub fn solids(scene: &Scene, script: &Script, origin: DVec3) -> Vec<Solid> {
     let solid = |(collider, &cue): (&Collider, &Option<usize>)| {
-        let ((center, center_remainder), axes) = (split(collider.center - origin), collider.axes().as_mat3());
+        let (anchor, anchor_remainder) = split(collider.center - origin + collider.anchor_offset());
+        let axes = collider.axes().as_mat3();
         Solid {
-            center,
-            center_remainder,
+            anchor,
+            anchor_remainder,
             radius: collider.radius as f32,
             friction: collider.grip() as f32,
-            half_size: collider.half_size.as_vec3(),
+            pole: collider.anchor.pole.as_vec3(),
+            low: (-collider.half_size - collider.anchor.core).as_vec3(),
+            high: (collider.half_size - collider.anchor.core).as_vec3(),
             cue: or_none(cue),
             is_plane: collider.is_plane().into(),
             x_axis: axes.x_axis,

@@ -2,15 +2,14 @@
 
 use glam::Vec3;
 
-use crate::scene::SKIN;
 use crate::schedule::Stride;
 
 /// In m². Stands in for a squared length of zero, so that nothing is divided by it.
 pub const SHORTEST_SQUARED: f32 = 1e-36;
 /// A share of a step that means "no strike": anything past the whole.
 pub const MISSED: f32 = 2.0;
-/// Times a radius, the distance within which a particle is touching.
-pub const WITH_SKIN: f32 = 1.0 + SKIN as f32;
+
+pub const SKIN: f32 = crate::scene::SKIN as f32;
 /// An index that points at nothing.
 pub const NONE: u32 = u32::MAX;
 /// A rod's length may wander by this share before it is corrected. Correcting mere rounding would shake the
@@ -185,24 +184,33 @@ shared_with_shaders! {
 
     /// A collider, or a sphere around several. Nodes lie in depth-first order.
     struct Node {
-        center: Vec3,
-        radius: f32,
-        /// What `center` leaves out.
-        center_remainder: Vec3,
+        sphere: Sphere,
+        /// See `scene::Anchor`.
+        extent: f32,
         /// The first node that is not inside this one. For a collider, that is the next.
         after: u32,
+        _after_after: [u32; 2],
     }
 
-    /// A collider that has a `step_friction`.
-    struct Bumper {
-        center: Vec3,
+    /// A sphere as seen from its anchor; see `scene::Anchor`.
+    struct Sphere {
+        anchor: Vec3,
         radius: f32,
-        center_remainder: Vec3,
-        /// The share of a step that it keeps.
-        kept: f32,
+        /// What `anchor` leaves out.
+        anchor_remainder: Vec3,
+        /// How far the anchor lies under the surface: the radius, or nothing.
+        inset: f32,
+        pole: Vec3,
+        _after_pole: u32,
+    }
+
+    /// A collider that has a `step_friction`. A plane is a sphere of no radius, with a normal.
+    struct Bumper {
+        sphere: Sphere,
         /// Zero for a sphere.
         normal: Vec3,
-        _after_normal: u32,
+        /// The share of a step that it keeps.
+        kept: f32,
     }
 
     /// A spring under a stretch limit.
@@ -244,13 +252,19 @@ shared_with_shaders! {
         first_particle: u32,
     }
 
+    /// A box grown by `radius`, as seen from its anchor; see `scene::Anchor`.
     struct Solid {
-        center: Vec3,
+        anchor: Vec3,
         radius: f32,
-        center_remainder: Vec3,
+        anchor_remainder: Vec3,
         friction: f32,
-        half_size: Vec3,
+        /// In its own axes: the anchor's pole, and that box's corners from the foot of the pole.
+        pole: Vec3,
         cue: u32,
+        low: Vec3,
+        _after_low: u32,
+        high: Vec3,
+        _after_high: u32,
         x_axis: Vec3,
         is_plane: u32,
         y_axis: Vec3,
@@ -314,22 +328,29 @@ impl Layout {
         let Some(TypeInner::Struct { members, span }) = found.map(|(_, kind)| &kind.inner) else {
             panic!("the shader has no struct {}", self.name);
         };
-        let rust_name = |member: &naga::StructMember| match module.types[member.ty].inner {
-            TypeInner::Scalar(Scalar::F32) => "f32",
-            TypeInner::Scalar(Scalar::U32) | TypeInner::Atomic(Scalar::U32) => "u32",
-            TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::F32 } => "Vec2",
-            TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::F32 } => "Vec3",
-            TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 } => "Vec4",
-            TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::U32 } => "[u32; 2]",
-            TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::U32 } => "[u32; 3]",
-            TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::U32 } => "[u32; 4]",
-            TypeInner::Matrix { columns: VectorSize::Quad, rows: VectorSize::Quad, .. } => "Mat4",
-            TypeInner::Struct { .. } => module.types[member.ty].name.as_deref().unwrap_or(""),
-            _ => "a type with no Rust twin",
-        };
-        let theirs: Vec<_> =
-            members.iter().map(|m| (m.name.as_deref().unwrap_or(""), rust_name(m), m.offset as usize)).collect();
-        let ours: Vec<_> = self.fields.iter().copied().filter(|(name, ..)| !name.starts_with('_')).collect();
+        fn rust_name(module: &naga::Module, kind: naga::Handle<naga::Type>) -> String {
+            let name = match module.types[kind].inner {
+                TypeInner::Scalar(Scalar::F32) => "f32",
+                TypeInner::Scalar(Scalar::U32) | TypeInner::Atomic(Scalar::U32) => "u32",
+                TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::F32 } => "Vec2",
+                TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::F32 } => "Vec3",
+                TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 } => "Vec4",
+                TypeInner::Vector { size, scalar: Scalar::U32 } => return format!("[u32; {}]", size as u8),
+                TypeInner::Matrix { columns: VectorSize::Quad, rows: VectorSize::Quad, .. } => "Mat4",
+                TypeInner::Array { base, size: naga::ArraySize::Constant(count), .. } => {
+                    return format!("[{}; {count}]", rust_name(module, base));
+                }
+                TypeInner::Struct { .. } => module.types[kind].name.as_deref().unwrap_or(""),
+                _ => "a type with no Rust twin",
+            };
+            name.into()
+        }
+        let theirs: Vec<_> = members
+            .iter()
+            .map(|m| (m.name.as_deref().unwrap_or(""), rust_name(&module, m.ty), m.offset as usize))
+            .collect();
+        let ours = self.fields.iter().filter(|(name, ..)| !name.starts_with('_'));
+        let ours: Vec<_> = ours.map(|&(name, kind, offset)| (name, kind.to_string(), offset)).collect();
         assert_eq!((theirs, *span as usize), (ours, self.size), "struct {}", self.name);
     }
 }

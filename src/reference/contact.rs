@@ -16,7 +16,7 @@ pub(super) fn strike(point: &mut Point, spheres: &[Collider]) {
 fn sweep(point: &Point, sphere: &Collider) -> Option<f64> {
     let offset = point.position - sphere.center;
     let radius = sphere.radius + point.radius;
-    if offset.length() <= radius * (1.0 + SKIN) {
+    if offset.length() <= radius + SKIN * sphere.contact_scale(offset, radius) {
         let pressed_in = offset.dot(point.step) < 0.0 || offset.dot(point.velocity) < 0.0;
         return pressed_in.then_some(0.0);
     }

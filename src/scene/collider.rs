@@ -8,11 +8,15 @@ use super::check::{self, Checked};
 use super::{Mesh, Path, Shell};
 use crate::error::Invalid;
 
-/// A particle counts as touching a sphere within this share of their joint radius. It is some 16 roundings of an
+/// A particle counts as touching a sphere within this share of its `contact_scale`. It is some 16 roundings of an
 /// f32 distance, so a particle that has struck stays touching on every backend.
 pub const SKIN: f64 = 2e-6;
-/// The μ that stands for a sticky surface in the implicit solver.
-const STICKY_FRICTION: f64 = 1e4;
+/// A collider gets an anchor if its surface is this many times the particles' extent from its centre.
+const VAST: f64 = 16.0;
+
+/// The μ that stands for a sticky surface under `implicit` and `xpbd`. Particles stick a hair off their rope's length,
+/// and with much more the surface would hold that error in.
+const STICKY_FRICTION: f64 = 200.0;
 
 /// A solid that nothing pushes back: it is fixed, or follows a [`Path`].
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +35,22 @@ pub struct Collider {
     pub(crate) colour: Option<[u8; 3]>,
     /// A mesh's surface, or why it has none.
     shell: Option<Result<Arc<Shell>, Invalid>>,
+    pub(crate) anchor: Anchor,
+}
+
+/// The point of a collider from which f32 measures distances. That is its centre, unless it dwarfs the particles: then
+/// it is the point of its surface that is nearest to them, so that a planet is as exact a floor as a plane.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Anchor {
+    /// In the collider's own axes: from its centre to a point of the box within its rounded edges, and from there on.
+    pub core: DVec3,
+    pub pole: DVec3,
+    /// The particles' extent, in m; or more than any length.
+    pub extent: f64,
+}
+
+impl Anchor {
+    const AT_THE_CENTRE: Self = Self { core: DVec3::ZERO, pole: DVec3::ZERO, extent: 1e30 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,6 +107,7 @@ impl Collider {
             path: None,
             colour: None,
             shell: None,
+            anchor: Anchor::AT_THE_CENTRE,
         }
     }
 
@@ -143,6 +164,36 @@ impl Collider {
 
     pub(crate) fn center_at(&self, time: f64) -> DVec3 {
         self.center + self.path.as_ref().map_or(DVec3::ZERO, |path| path.offset(time))
+    }
+
+    /// Anchors it for particles that start within a box.
+    pub(super) fn anchor_beside(&mut self, [low, high]: [DVec3; 2]) {
+        let own = self.axes().transpose() * (low.midpoint(high) - self.center);
+        let extent = if low == high { 1.0 } else { low.distance(high) };
+        let mut core = if self.is_plane() { own.with_y(0.0) } else { own.clamp(-self.half_size, self.half_size) };
+        let mut way_out = (own - core).normalize_or_zero();
+        if way_out == DVec3::ZERO && !self.is_plane() {
+            let face = (own.abs() - self.half_size).max_position();
+            way_out[face] = own[face].signum();
+            core[face] = way_out[face] * self.half_size[face];
+        }
+        let pole = way_out * self.radius;
+        let is_vast = self.form != Form::Mesh && (core + pole).length() > VAST * extent;
+        self.anchor = if is_vast { Anchor { core, pole, extent } } else { Anchor::AT_THE_CENTRE };
+    }
+
+    /// From its centre to its anchor, in the world's axes.
+    pub(crate) fn anchor_offset(&self) -> DVec3 {
+        self.axes() * (self.anchor.core + self.anchor.pole)
+    }
+
+    /// The length of which f32 loses a share when it finds the gap between a sphere and a particle with this offset
+    /// from its centre, in m. `radius` is their joint one.
+    pub(crate) fn contact_scale(&self, offset: DVec3, radius: f64) -> f64 {
+        if self.anchor.extent >= radius {
+            return radius;
+        }
+        radius.min((offset - self.anchor_offset()).abs().element_sum() + self.anchor.extent)
     }
 
     /// The radius of a sphere around it, in m.

@@ -19,6 +19,7 @@ mod repeat;
 mod resize;
 mod rope;
 mod settle;
+mod slips;
 mod step_rules;
 mod track;
 mod wind;
@@ -264,6 +265,25 @@ impl Scene {
     /// The colliders that have an inside.
     pub(crate) fn solids(&self) -> impl Iterator<Item = &Collider> {
         self.colliders.iter().filter(|collider| collider.form != Form::Mesh)
+    }
+
+    /// Refuses what needs so many bytes for a `purpose`, before the system ends the process for it. The key is that
+    /// of the part with the most particles.
+    pub(crate) fn check_memory(&self, needed: u64, purpose: &str) -> Result<(), Invalid> {
+        let Some(most) = crate::memory::short_of(needed) else { return Ok(()) };
+        let ropes = self.ropes.iter().enumerate().map(|(index, rope)| {
+            let key = if rope.repeat.count > rope.particles { "repeat.count" } else { "particles" };
+            (rope.particle_count(), format!("rope.{index}.{key}"))
+        });
+        let cloths =
+            self.cloths.iter().enumerate().map(|(index, it)| (it.particle_count(), format!("cloth.{index}.particles")));
+        let (_, key) = ropes.chain(cloths).fold((self.loose_count(), "repeat.count".into()), Ord::max);
+        let [needed, most] = [needed, most].map(|bytes| bytes / 1_000_000);
+        let cause = format!(
+            "{} particles need about {needed} MB {purpose}, and this process may have {most} MB",
+            self.particle_count()
+        );
+        Err(Invalid::new(key, cause).hint("use fewer particles, or raise the limit on memory"))
     }
 
     /// Checks each part as it was given.

@@ -16,10 +16,14 @@ const FITTED: f64 = 1e-9;
 /// Corrections to one rod or another, before rods that will not fit are refused.
 const FITTING_BUDGET: usize = 2_000_000;
 
+/// About the least that a particle of a single copy takes to be planned and set up, under any method.
+const PLANNING_BYTES: u64 = 130;
+
 impl Scene {
     /// A valid, settled copy. Everything below `scene` takes only settled scenes.
     pub(crate) fn settled(&self) -> Result<Self, Invalid> {
         self.validate_parts()?;
+        self.check_memory(self.thinned(1).particle_count() as u64 * PLANNING_BYTES, "to be set up")?;
         let (mut scene, pieces) = (self.clone(), self.pieces());
         scene.put_carts_on_tracks(&pieces)?;
         if scene.integrator == Integrator::Auto && scene.first_step_rule().is_some() {
@@ -35,8 +39,13 @@ impl Scene {
         }
         scene.fit_rods(&pieces)?;
         check::each("rope", &scene.ropes, Rope::validate_lengths)?;
+        scene.refuse_slips()?;
         scene.validate_reach(0.0..=scene.duration)?;
         scene.settle_springs()?;
+        if !scene.colliders.is_empty() {
+            let bounds = scene.starting_bounds();
+            scene.colliders.iter_mut().for_each(|collider| collider.anchor_beside(bounds));
+        }
         Ok(scene)
     }
 

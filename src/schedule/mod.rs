@@ -33,6 +33,9 @@ pub const FAILED_LENGTH: f64 = 1e-3;
 /// One invocation solves a linkage, and all its iterations must fit in the loops that a device allows.
 const COSTLIEST_LINKAGE: usize = 5400;
 
+/// What ordering the solve takes for each particle of a single copy.
+const IMPLICIT_PLANNING_BYTES: u64 = 580;
+
 #[derive(Clone, Debug)]
 pub struct Schedule {
     /// Never `Auto`.
@@ -51,6 +54,9 @@ impl Schedule {
     pub fn new(scene: &Scene) -> Result<Self, Invalid> {
         let one_of_each = scene.thinned(1);
         let integrator = choose(&one_of_each)?;
+        if integrator == Integrator::Implicit {
+            scene.check_memory(one_of_each.particle_count() as u64 * IMPLICIT_PLANNING_BYTES, "to be set up")?;
+        }
         check_constraints(&one_of_each, integrator)?;
         let substeps_needed = substeps::needed(&one_of_each, integrator)?;
         let most =
@@ -100,7 +106,13 @@ impl Schedule {
             gravity: scene.gravity,
             drag: scene.drag + scene.rules.drag(self.h),
             speed_limit: self.speed_limit.at((frame + 1) as f64 / scene.fps),
+            ends_frame: false,
         }
+    }
+
+    /// The order to step the whole frame that follows so many.
+    pub fn frame(&self, scene: &Scene, frame: u64) -> Stride {
+        Stride { ends_frame: true, ..self.stride(scene, frame, self.substeps) }
     }
 }
 
@@ -160,6 +172,8 @@ pub struct Stride {
     pub drag: f64,
     /// A particle faster than this, in m/s, has blown up.
     pub speed_limit: f64,
+    /// Whether `xpbd` looks at its strains afterwards.
+    pub ends_frame: bool,
 }
 
 /// The first particle at which a run went wrong.
@@ -179,6 +193,14 @@ pub enum Cause {
     Stretched,
     /// Its segment or its cloth has more contacts than there is room for.
     Crowded,
+    /// The same as `Stretched`, for a thread of its cloth.
+    StretchedCloth,
+}
+
+impl Cause {
+    pub fn stretched(is_thread: bool) -> Self {
+        if is_thread { Self::StretchedCloth } else { Self::Stretched }
+    }
 }
 
 impl Runaway {
@@ -188,7 +210,7 @@ impl Runaway {
 
     /// From four times the particle, plus the cause.
     pub fn unpack(frame: u64, word: u32) -> Self {
-        let cause = [Cause::Speed, Cause::Stretched, Cause::Crowded][(word & 3).min(2) as usize];
+        let cause = [Cause::Speed, Cause::Stretched, Cause::Crowded, Cause::StretchedCloth][(word & 3) as usize];
         Self { frame, particle: word as usize >> 2, cause }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Invalid;
 use crate::scene::{Integrator, Link, Scene};
-use crate::weave::{self, Element};
+use crate::weave;
 
 /// Each colour of springs is a dispatch of its own.
 const MOST_SPRINGS_AT_A_PARTICLE: u8 = 32;
@@ -28,12 +28,6 @@ pub fn check(scene: &Scene, other_need: Option<&(String, &str)>) -> Result<(), I
         }
     }
     Ok(())
-}
-
-impl Element for Link {
-    fn particles(&self) -> &[usize] {
-        &self.ends
-    }
 }
 
 /// The springs that a stretch limit acts on, in groups within which no two share a particle.

@@ -37,6 +37,10 @@ pub enum Sweep {
     Meet,
     /// One round of pushing contacts apart.
     Press(Round),
+    /// Brings each rod back within the strain limit, if what came after `Pull` has taken it past that.
+    Limit,
+    /// Takes each particle out of solids again, with no friction, so that what a rod has wedged slides free.
+    Clear,
     /// Keeps each cart's step along its track.
     Guide,
     /// Shortens steps that would still take one facet through another.
@@ -56,6 +60,8 @@ impl Sweep {
             Self::Touch => "touch",
             Self::Meet => "meet",
             Self::Press(_) => "press",
+            Self::Limit => "limit",
+            Self::Clear => "clear",
             Self::Guide => "guide",
             Self::Guard => "guard",
             Self::Finish => "finish",
@@ -84,6 +90,10 @@ impl Sweep {
                 }));
                 sweeps.extend(touch.filter(|_| round % 2 == 1));
             }
+        }
+        if !scene.rods.is_empty() {
+            sweeps.push(Self::Limit);
+            sweeps.extend(touch.map(|_| Self::Clear));
         }
         sweeps.extend(scene.has_carts().then_some(Self::Guide));
         sweeps.extend(Crowd::is_needed(scene).then_some(Self::Guard));

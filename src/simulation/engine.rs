@@ -9,7 +9,7 @@ use crate::gpu::{self, Exposed, Gpu, GpuSolver, Kernel};
 use crate::reference::{self, Reference};
 use crate::scene::{Integrator, Scene, check};
 use crate::schedule::{Program, Runaway, Schedule, Stride};
-use crate::state::{Sample, State};
+use crate::state::{Sample, State, WarmStart};
 
 const MOST_THREADS: usize = 1024;
 
@@ -56,7 +56,8 @@ impl Engine {
         };
         let exact = options.backend == Backend::Reference;
         let on_host = if exact { Backend::Reference } else { Backend::Cpu };
-        room::check(scene.particle_count(), gpu.as_ref().map_or(on_host, |_| Backend::Gpu), integrator)?;
+        let is_software = gpu.as_ref().is_some_and(Gpu::is_software);
+        room::check(scene, gpu.as_ref().map_or(on_host, |_| Backend::Gpu), is_software, integrator)?;
         Ok(match (gpu, integrator) {
             (_, Implicit) if exact => Self::ImplicitReference(reference::Implicit::new(scene).into()),
             (_, Xpbd) if exact => Self::XpbdReference(reference::Xpbd::new(scene, h).into()),
@@ -152,6 +153,27 @@ impl Engine {
     pub async fn read(&self, state: &mut State) -> Result<()> {
         either!(self, solver => solver.read(state).await?, solver => solver.read(state));
         Ok(())
+    }
+
+    /// What `xpbd`'s contacts would hand to a further substep of this frame.
+    pub async fn warm_starts(&self) -> Result<Vec<WarmStart>> {
+        match self {
+            Self::XpbdGpu(gpu) => gpu.warm_starts().await,
+            Self::XpbdCpu(cpu) => Ok(cpu.warm_starts()),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    pub fn fast_path(&self) -> Option<&'static str> {
+        match self {
+            Self::Gpu(gpu) => gpu.is_resident().then_some("resident tiles"),
+            Self::Cpu(cpu) => cpu.has_copies_abreast().then_some("copies abreast"),
+            Self::ImplicitGpu(gpu) => gpu.is_fused().then_some("fused substeps"),
+            Self::ImplicitCpu(cpu) => cpu.has_plain_ropes().then_some("plain ropes"),
+            Self::XpbdGpu(gpu) => gpu.is_fused().then_some("plain grids"),
+            Self::XpbdCpu(cpu) => cpu.is_fused().then_some("plain grids"),
+            Self::Reference(_) | Self::ImplicitReference(_) | Self::XpbdReference(_) => None,
+        }
     }
 
     pub fn on_device(&self) -> Option<Exposed<'_>> {

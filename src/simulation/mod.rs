@@ -5,6 +5,7 @@ mod cutting;
 mod edits;
 mod embedding;
 mod engine;
+mod faults;
 mod hand;
 mod options;
 mod readings;
@@ -18,10 +19,10 @@ use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::error::{BlowUp, Error, Result, RopeFault};
+use crate::error::Result;
 use crate::measure::Measures;
 use crate::scene::{Integrator, Scene};
-use crate::schedule::{Cause, Runaway, Schedule};
+use crate::schedule::Schedule;
 use crate::state::State;
 pub use embedding::PositionBuffer;
 pub(crate) use engine::Engine;
@@ -86,7 +87,7 @@ impl Simulation {
     pub fn step(&mut self) -> Result<()> {
         self.check()?;
         self.check_reach()?;
-        let stride = self.schedule.stride(&self.scene, self.frame, self.schedule.substeps);
+        let stride = self.schedule.frame(&self.scene, self.frame);
         self.engine.advance(&self.schedule.program, &stride)?;
         self.frame += 1;
         self.check()
@@ -141,6 +142,12 @@ impl Simulation {
         self.engine.describe()
     }
 
+    /// The name of the fast path that steps it, if one does. The tests ask, so as to reach each.
+    #[doc(hidden)]
+    pub fn fast_path(&self) -> Option<&'static str> {
+        self.engine.fast_path()
+    }
+
     /// The bytes that the solver holds, on the host and the device together.
     pub fn memory(&self) -> usize {
         self.engine.memory()
@@ -186,46 +193,6 @@ impl Simulation {
 
     fn check(&self) -> Result<()> {
         self.engine.runaway().map_or(Ok(()), |runaway| Err(self.blow_up(runaway)))
-    }
-
-    pub(crate) fn blow_up(&self, runaway: Runaway) -> Error {
-        let Schedule { substeps, substeps_needed, .. } = self.schedule;
-        let (time, particle) = ((runaway.frame + 1) as f64 / self.scene.fps, runaway.particle);
-        if runaway.cause == Cause::Crowded && self.integrator() != Integrator::Implicit {
-            return Error::TooLarge(format!(
-                "at t = {time:.4} s, there are more contacts around particle {particle} than there is room for\n  \
-                 hint: start the parts further apart, or make their meshes more alike in fineness; `cpu` has the most room"
-            ));
-        }
-        let (cause, hint) = match runaway.cause {
-            Cause::Stretched => (
-                "it does not stretch, and was pulled far past its length",
-                "check that its pins, winch and colliders leave it room; or give it `axial_stiffness` or \
-                 `breaking_force`; or, after a violent jerk, set more `substeps`",
-            ),
-            Cause::Crowded => (
-                "one segment has more contacts than there is room for",
-                "start the ropes further apart, or make their segments more alike in length",
-            ),
-            Cause::Speed => ("", ""),
-        };
-        let mut lines = self
-            .scene
-            .lines()
-            .filter(|line| line.ends.contains(&particle) && (line.rigid || runaway.cause != Cause::Stretched));
-        let rod = self.scene.bars().position(|bar| bar.ends.contains(&particle));
-        let (rope, hint) = match (runaway.cause, lines.find_map(|line| line.rope), rod) {
-            (Cause::Stretched | Cause::Crowded, Some(index), _) => {
-                let name = self.scene.ropes[index].name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)"));
-                (format!("rope.{index}{name}"), hint)
-            }
-            (Cause::Stretched, None, Some(rod)) => (
-                format!("rod.{}", rod % self.scene.rods.len()),
-                "check that the pins, tracks and colliders leave it room",
-            ),
-            _ => return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed }),
-        };
-        Error::Rope(Box::new(RopeFault { time, rope, particle, cause: cause.into(), hint: hint.into() }))
     }
 }
 

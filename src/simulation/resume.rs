@@ -2,10 +2,13 @@
 
 use super::{Options, Simulation};
 use crate::error::{Invalid, Result};
-use crate::rig::Rig;
+use crate::rig::{Rig, Script};
 use crate::scene::{Integrator, Scene};
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, Stride};
 use crate::state::State;
+
+/// A time within this share of a frame from a frame's end is at that end.
+const ON_A_FRAME: f64 = 1e-9;
 
 /// What calls between steps have left of the choice of substeps.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +26,11 @@ impl Simulation {
         state.parts = Some(Vec::new());
         pollster::block_on(self.engine.read(&mut state))?;
         Ok(state)
+    }
+
+    /// The scene with the keyframes that it started with.
+    pub(crate) fn written_scene(&self) -> &Scene {
+        self.work.written.as_ref().unwrap_or(&self.scene)
     }
 
     /// `None` if no call has changed the scene.
@@ -66,7 +74,6 @@ impl Simulation {
             memory
                 .pairs
                 .retain(|grip| scene.ropes_collide() && grip.node < grip.key as usize && (grip.key as usize) < nodes);
-            state = state.primed(scene, self.schedule.h);
         }
         let pieces = scene.pieces();
         let is_on_its_track = |(body, now): (crate::scene::Body, crate::state::Sample)| {
@@ -77,9 +84,39 @@ impl Simulation {
         if !scene.bodies().zip(state.samples()).all(is_on_its_track) {
             return Err(misfit("its carts are not this scene's").into());
         }
-        // The frames a second may have been changed.
-        state.frame = (state.time * scene.fps).round() as u64;
-        self.restore(&state)
+        // A particle may have been pinned since. One that is on a path keeps its speed, and so the run its bits.
+        let cues = Script::new(scene);
+        for (particle, _) in
+            scene.bodies().zip(cues.particles(scene)).enumerate().filter(|(_, (body, cue))| body.fixed && cue.is_none())
+        {
+            state.scale_velocities(particle..particle + 1, 0.0);
+        }
+        self.go_on_from(state)
+    }
+
+    /// Loads a state from any solver, substep and `fps`. One that lies within a frame is first stepped to that frame's end.
+    pub(super) fn go_on_from(&mut self, mut state: State) -> Result<()> {
+        let (frames, &Schedule { h, substeps, .. }) = (state.time * self.scene.fps, &self.schedule);
+        state.frame = frames.round() as u64;
+        if (frames - frames.round()).abs() > ON_A_FRAME + 4.0 * f64::EPSILON * frames {
+            // A substep much shorter than the others would take out their stretch with a jerk.
+            let end = (frames + 0.5 / f64::from(substeps)).ceil();
+            let (span, time) = (end / self.scene.fps - state.time, state.time);
+            let schedule =
+                Schedule { h: span / (span / h).ceil(), substeps: (span / h).ceil() as u32, ..self.schedule.clone() };
+            let mut bridge = Self::scheduled(self.scene.clone(), schedule, self.options.clone())?;
+            bridge.load_primed(state)?;
+            let stride = Stride { time, ..bridge.schedule.frame(&bridge.scene, end as u64 - 1) };
+            bridge.engine.advance(&bridge.schedule.program, &stride)?;
+            bridge.frame = end as u64;
+            state = bridge.read()?;
+        }
+        self.load_primed(state)
+    }
+
+    fn load_primed(&mut self, state: State) -> Result<()> {
+        let implicit = self.integrator() == Integrator::Implicit;
+        self.restore(&if implicit { state.primed(&self.scene, self.schedule.h) } else { state })
     }
 }
 

@@ -66,14 +66,13 @@ impl Simulation {
         let mut next = Self::unloaded(scene, options)?;
         next.schedule.speed_limit = next.schedule.speed_limit.following(self.schedule.speed_limit);
         let mut state = self.read()?;
-        state.frame = (state.time * next.scene.fps).round() as u64;
+
         for (particle, _) in next.scene.bodies().enumerate().filter(|(_, body)| body.fixed) {
             state.scale_velocities(particle..particle + 1, 0.0);
         }
         // Contacts are kept by node, and pins decide the nodes.
         (state.memory.touches, state.memory.pairs) = Default::default();
-        let implicit = next.integrator() == Integrator::Implicit;
-        next.restore(&if implicit { state.primed(&next.scene, next.schedule.h) } else { state })?;
+        next.go_on_from(state)?;
         Ok(next)
     }
 

@@ -6,8 +6,8 @@ use crate::scene::{Body, Collider, Form, Rope, SKIN};
 use crate::schedule::Rates;
 use crate::state::State;
 
-/// A skin thicker than this share of the scene can be seen.
-const VISIBLE_SKIN: f64 = 1e-3;
+/// A depth of this share of the scene can be seen.
+const VISIBLE_DEPTH: f64 = 1e-3;
 /// Radians of a drive or of an orbit in one substep, past which the motion is plainly wrong.
 const LARGEST_FORCING_ANGLE: f64 = 0.25;
 /// With more substeps than this, a run can seem to hang.
@@ -18,7 +18,7 @@ const MOST_LEVERAGE: f64 = 1e4;
 impl Simulation {
     /// A sentence for each thing in the scene that is allowed, but is more often a slip.
     pub fn warnings(&self) -> Vec<String> {
-        let (scene, mut warnings) = (self.scene.thinned(9), Vec::new());
+        let (scene, mut warnings) = (self.scene.thinned(9), self.scene.likely_slips());
         let (given, needed) = (self.schedule.substeps, self.schedule.substeps_needed);
         if given < needed && scene.substeps.is_none() {
             let harm = "so threads and ropes will stretch, and what is very stiff or damped will be less so";
@@ -53,7 +53,7 @@ impl Simulation {
                 solid.form != Form::Mesh
                     && scene
                         .bodies()
-                        .any(|body| !body.fixed && surface(body.position - solid.center).0 < -VISIBLE_SKIN * size)
+                        .any(|body| !body.fixed && surface(body.position - solid.center).0 < -VISIBLE_DEPTH * size)
             };
             let say =
                 |index| format!("a particle starts inside collider.{index}, and is eased out if it has a way out");
@@ -66,12 +66,11 @@ impl Simulation {
                     .into(),
             );
         }
-        if let Some(index) = scene.colliders.iter().position(|sphere| SKIN * sphere.radius > VISIBLE_SKIN * size) {
-            let skin = SKIN * scene.colliders[index].radius;
-            warnings.push(format!("collider.{index} is so large that particles can stop up to {skin:.3} m above it"));
-        }
         let holds = |sphere: &Collider, body: &Body| {
-            !body.fixed && sphere.sticky && body.position.distance(sphere.center) < sphere.radius * (1.0 - SKIN)
+            let offset = body.position - sphere.center;
+            !body.fixed
+                && sphere.sticky
+                && offset.length() < sphere.radius - SKIN * sphere.contact_scale(offset, sphere.radius)
         };
         if let Some(index) =
             scene.bodies().find_map(|body| scene.colliders.iter().position(|sphere| holds(sphere, &body)))

@@ -1,15 +1,21 @@
 //! Holds a backend against the reference.
 //!
 //! Ropes are chaotic, so two right solvers drift apart. Instead of comparing long runs, both sides restart from the
-//! backend's own state at many moments and step briefly, and each particle's *change* is compared. The long run is
-//! judged on what must hold whatever the path: energy, penetration and the lengths of rods, ropes and threads.
+//! backend's own state at many moments. Each particle's *change* is compared over windows of a few substeps, which
+//! between them cover a frame; and momentum and energy are compared over whole frames. The long run is judged on what
+//! must hold whatever the path: energy, penetration and the lengths of rods, ropes and threads.
 
+mod comparison;
+mod judge;
 mod long_run;
+mod plan;
 mod resolution;
 pub(crate) mod restart;
 mod sensitivity;
+mod tally;
 #[cfg(test)]
 mod tests;
+mod whole_frame;
 
 use glam::DVec3;
 
@@ -17,16 +23,12 @@ use crate::error::{Error, Result};
 use crate::scene::check;
 use crate::simulation::Simulation;
 use long_run::LongRun;
-use restart::{Comparison, Rival};
+use plan::Plan;
+use restart::Rival;
+use tally::Tally;
 
 /// The error that a right f32 backend stays within, relative to a particle's change in one restart.
 pub const DEFAULT_TOLERANCE: f64 = 1e-4;
-
-/// The reference's particle-substeps for all restarts, about a second's worth. A small scene restarts every frame.
-const RESTART_BUDGET: u64 = 30_000_000;
-const FEWEST_RESTARTS: u64 = 12;
-/// A verdict that leaves out more than this share of its comparisons is no verdict.
-const MOST_EXCUSED: f64 = 0.5;
 
 /// What [`run`] found.
 #[derive(Clone, Debug)]
@@ -36,8 +38,12 @@ pub struct Report {
     pub checks: Vec<Check>,
     /// The moments at which both sides were restarted.
     pub restarts: u64,
-    /// The substeps that followed each restart.
+    /// The substeps in each window over which particles were compared.
     pub window: u32,
+    /// How many of a frame's substeps lay in some window. That is all of them, unless there are hundreds.
+    pub substeps_covered: u32,
+    /// The restarts after which a whole frame was compared.
+    pub whole_frames: u64,
     /// Where the backend first left the reference, if it did.
     pub divergence: Option<Divergence>,
 }
@@ -63,6 +69,21 @@ pub struct Check {
     pub time: f64,
     /// The particle that had it, for checks that have one.
     pub particle: Option<usize>,
+    /// For a comparison with the reference, whose error is measured against an allowance for rounding: about the
+    /// smallest fault that it would have caught in this run.
+    pub smallest_fault: Option<Fault>,
+}
+
+/// A fault in a backend, with its size as a share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// An error in the changes of one particle. For half of the particles, a smaller one would have shown.
+    InAParticle(f64),
+    /// An error in gravity.
+    InGravity(f64),
+    /// None, because nothing moves that a fault of its kind would change.
+    Unseen,
 }
 
 impl Check {
@@ -72,7 +93,7 @@ impl Check {
     }
 
     fn new(name: &'static str, tolerance: f64) -> Self {
-        Self { name, error: 0.0, tolerance, time: 0.0, particle: None }
+        Self { name, error: 0.0, tolerance, time: 0.0, particle: None, smallest_fault: None }
     }
 
     fn record(&mut self, error: f64, time: f64, particle: Option<usize>) {
@@ -108,42 +129,39 @@ pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut
     check::between("tolerance", tolerance, 0.0..=1.0, "parts of a particle's change")?;
     simulation.reset()?;
     let mut rival = Rival::new(simulation);
-    let (frames, window) = (simulation.scene().frames(), rival.window);
-    let affordable = RESTART_BUDGET / (simulation.scene().particle_count() as u64 * rival.cost());
-    let spacing = (frames / affordable.max(FEWEST_RESTARTS)).max(1);
-
-    let mut long_run = LongRun::new(simulation)?;
-    let mut position = Check::new("change in position, relative", tolerance);
-    let mut velocity = Check::new("change in velocity, relative", tolerance);
-    let (mut restarts, mut excused, mut divergence) = (0, 0.0, None);
+    let (plan, mut long_run) = (Plan::new(simulation, &rival), LongRun::new(simulation)?);
+    let mut tally = Tally::new(simulation.scene().particle_count(), tolerance);
+    let mut step_to = |simulation: &mut Simulation, frame: u64| {
+        while simulation.frame() < frame {
+            simulation.step()?;
+            on_frame();
+        }
+        let state = simulation.read()?;
+        long_run.record(simulation, &state).map(|()| state)
+    };
     let mut walk = || -> Result<()> {
-        // Restarts come thick at first, to catch a fault before it blows the run up.
-        for frame in (0..=frames).filter(|frame| frame % spacing == 0 || frame.is_power_of_two() || *frame == frames) {
-            while simulation.frame() < frame {
-                simulation.step()?;
-                on_frame();
-            }
-            let state = simulation.read()?;
-            long_run.record(simulation, &state)?;
-            let found: Comparison = rival.compare(simulation, &state, tolerance)?;
-            position.record(found.position.error, state.time, Some(found.position.particle));
-            velocity.record(found.velocity.error, state.time, Some(found.velocity.particle));
-            (restarts, excused) = (restarts + 1, excused + found.excused);
-            if let (None, Some(first)) = (&divergence, found.divergence) {
-                divergence = Some(rival.narrow(simulation, &state, tolerance)?.unwrap_or(first));
-                rival.convicted = true;
+        for restart in &plan.restarts {
+            let state = step_to(simulation, restart.frame)?;
+            tally.add_windows(rival.windows(simulation, &state, &restart.openings, tolerance)?, state.time);
+            if restart.is_whole {
+                tally.add_frame(rival.whole_frame(simulation, &state, tolerance)?, state.time);
             }
             simulation.restore(&state)?;
         }
-        Ok(())
+        step_to(simulation, simulation.scene().frames()).map(drop)
     };
     match walk() {
-        Err(Error::BlowUp(_) | Error::Rope(_)) if divergence.is_some() => {}
+        Err(Error::BlowUp(_) | Error::Rope(_)) if tally.has_failed() => {}
         other => other?,
     }
-
-    let mut borderline = Check::new("left out as too close to call, share", MOST_EXCUSED);
-    borderline.record(excused / restarts as f64, simulation.time(), None);
-    let checks = [position, velocity, borderline].into_iter().chain(long_run.checks()).collect();
-    Ok(Report { checks, restarts, window, divergence })
+    let (restarts, whole_frames, divergence) = (tally.restarts, tally.whole_frames, tally.divergence.take());
+    let checks = tally.checks(simulation.time()).chain(long_run.checks()).collect();
+    Ok(Report {
+        checks,
+        restarts,
+        window: rival.window,
+        substeps_covered: plan.substeps_covered,
+        whole_frames,
+        divergence,
+    })
 }

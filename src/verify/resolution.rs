@@ -25,6 +25,8 @@ const FADING_LINKS: f64 = 4.0;
 pub struct Rounding {
     pub position: f64,
     pub velocity: f64,
+    /// Whether rounding could also decide an event, and so explain far more.
+    pub is_borderline: bool,
 }
 
 pub struct Resolution<'a> {
@@ -122,18 +124,19 @@ impl<'a> Resolution<'a> {
     fn contact_blur(&self, particle: usize, point: &Point, sphere: &Collider) -> f64 {
         let (offset, radius) = (point.position - sphere.center, sphere.radius + point.radius);
         let (gap, reach) = (offset.length() - radius, point.step.length());
-        if gap > reach + 2.0 * SKIN * radius {
+        let scale = sphere.contact_scale(offset, radius);
+        if gap > reach + 2.0 * SKIN * scale {
             return 0.0;
         }
-        let band = ROUNDING * (radius + self.travel(particle));
+        let band = ROUNDING * (scale + self.travel(particle)) + 4.0 * f64::EPSILON * radius;
         let outward = point.velocity.dot(offset.normalize_or_zero());
         // A touching particle stays or leaves by the sign of its outward speed.
         let beside = &self.contact[particle.saturating_sub(1)..self.contact.len().min(particle + 2)];
         let blur = self.lengths[particle] + beside.iter().copied().filter(|blur| blur.is_finite()).fold(0.0, f64::max);
         let unsure_speed = blur * self.rates.ringing[particle].powi(2) * self.stride.h
             + ROUNDING * (point.velocity.length() + self.pull[particle] * self.stride.h);
-        let at_edge_of_skin = (gap - SKIN * radius).abs() < band / 2.0 && outward < unsure_speed;
-        if gap <= SKIN * radius {
+        let at_edge_of_skin = (gap - SKIN * scale).abs() < band / 2.0 && outward < unsure_speed;
+        if gap <= SKIN * scale {
             let unsure = at_edge_of_skin || (outward.abs() < unsure_speed && reach > 0.0);
             return if unsure { f64::INFINITY } else { 0.0 };
         }
@@ -175,9 +178,9 @@ impl<'a> Resolution<'a> {
         }
     }
 
-    /// `None` for a particle that a borderline contact can have reached.
-    pub fn rounding(&self, particle: usize) -> Option<Rounding> {
-        let (contact, span) = (self.contact[particle], self.span());
+    pub fn rounding(&self, particle: usize) -> Rounding {
+        let is_borderline = self.contact[particle].is_infinite();
+        let (contact, span) = (if is_borderline { 0.0 } else { self.contact[particle] }, self.span());
         let (ringing, decay) = (self.rates.ringing[particle], self.rates.decay[particle] + self.stride.drag);
         let (blur, speed) = (self.lengths[particle] + contact, self.from.velocities[particle].length());
         let shaking = blur * (ringing * span).min(MOST_SHAKING);
@@ -195,14 +198,15 @@ impl<'a> Resolution<'a> {
         let turning = if rods > 0 || !self.pieces.is_empty() { ROUNDING * speed } else { 0.0 };
         let summing = ROUNDING * span * (self.pull[particle] + decay * speed) + PAIR_ROUNDING * speed + turning;
         let placing = if rods > 0 { blur * rods as f64 + jolt * span } else { contact };
-        contact.is_finite().then(|| Rounding {
+        Rounding {
+            is_borderline,
             position: shaking * (ringing * span).min(1.0)
                 + placing
                 + ROUNDING * self.travel(particle)
                 + PAIR_ROUNDING * self.extent
                 + UNDERFLOW,
             velocity: shaking * ringing + jolt + summing + UNDERFLOW,
-        })
+        }
     }
 
     /// The length of the restart, in s.
@@ -229,8 +233,9 @@ pub fn clear_of_edges(scene: &Scene, state: &State) -> State {
     for (body, (position, _)) in particles.filter(|(body, (_, velocity))| !body.fixed && **velocity == DVec3::ZERO) {
         for sphere in &scene.colliders {
             let (offset, radius) = (*position - sphere.center, sphere.radius + body.radius);
-            if (offset.length() / radius - 1.0 - SKIN).abs() < 0.55 * ROUNDING {
-                *position = sphere.center + offset.normalize() * radius * (1.0 + SKIN / 2.0);
+            let scale = sphere.contact_scale(offset, radius);
+            if ((offset.length() - radius) / scale - SKIN).abs() < 0.55 * ROUNDING {
+                *position = sphere.center + offset.normalize() * (radius + scale * SKIN / 2.0);
             }
         }
     }

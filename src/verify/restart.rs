@@ -1,89 +1,173 @@
-//! One restart: both sides step briefly from the same state, and their changes are compared.
+//! One restart: both sides step from the same state, and are compared over windows of a few substeps.
+//!
+//! For a window within the frame, the backend steps from the frame's start up to it, and again to its end. So it
+//! takes each substep just as in a whole frame, and the reference takes up from its state where the window opens.
 
-use glam::DVec3;
-
-use super::resolution::{Resolution, Rounding, clear_of_edges};
-use super::{DEFAULT_TOLERANCE, Divergence, sensitivity};
+use super::Divergence;
+use super::comparison::Comparison;
+use super::judge::{Judge, Task};
+use super::whole_frame::Totals;
 use crate::error::Result;
-use crate::reference::{Implicit, Reference, Xpbd};
-use crate::scene::{Integrator, Scene};
-use crate::schedule::{BATCH, Program, Rates, Runaway, Stride};
+use crate::schedule::{Program, Stride};
 use crate::simulation::Simulation;
-use crate::state::State;
+use crate::state::{State, WarmStart};
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Worst {
-    pub error: f64,
-    pub particle: usize,
-}
-
-#[derive(Debug, Default)]
-pub struct Comparison {
-    pub position: Worst,
-    pub velocity: Worst,
-    /// The share of particles that a borderline contact left without a verdict.
-    pub excused: f64,
-    /// The first particle past the tolerance.
-    pub divergence: Option<Divergence>,
-}
+/// An error of more than this share of the tolerance gets a closer look.
+const DOUBTFUL: f64 = 0.25;
+/// The reference's trials for a first look, and for closer ones.
+const TRIALS: [usize; 3] = [2, 10, 40];
+/// Rounding can tip an event that no trial has met. A fault does not hang on the last bits of the start, so a
+/// difference counts only if it also shows from this many starts that are shaken by that much.
+const RETRIES: usize = 3;
 
 /// The reference, set up beside a simulation.
 pub struct Rival {
     judge: Judge,
-    pub convicted: bool,
-    /// The substeps after a restart: a frame, or enough to cross the end of a batch, or to use a history twice.
+    /// Once a fault is known, there is no need to pay for doubt.
+    convicted: bool,
+    /// In substeps.
     pub window: u32,
 }
 
-enum Judge {
-    Explicit(Box<Reference>, Rates),
-    /// An explicit method whose steps a course's rules correct.
-    Corrected(Box<Reference>),
-    Implicit(Box<Implicit>),
-    Xpbd(Box<Xpbd>),
+/// A backend's state after some of a frame's substeps.
+struct Midway {
+    state: State,
+    warm_starts: Vec<WarmStart>,
+    has_run_away: bool,
 }
 
-/// The most implicit substeps after a restart.
-const IMPLICIT_WINDOW: u32 = 3;
-/// The same for `xpbd`: enough to use a list of pairs twice.
-const XPBD_WINDOW: u32 = 2;
+impl Midway {
+    fn at_start(state: &State) -> Self {
+        Self { state: state.clone(), warm_starts: Vec::new(), has_run_away: false }
+    }
+
+    fn after(simulation: &mut Simulation, from: &State, program: &Program, substeps: u32) -> Result<Self> {
+        if substeps == 0 {
+            return Ok(Self::at_start(from));
+        }
+        let stride = stride(simulation, from, substeps);
+        simulation.restore(from)?;
+        simulation.engine.advance(program, &stride)?;
+        pollster::block_on(async {
+            simulation.engine.finish().await?;
+            let (mut state, warm_starts) = (simulation.snapshot().await?, simulation.engine.warm_starts().await?);
+            state.time = from.time + stride.h * f64::from(substeps);
+            Ok(Self { state, warm_starts, has_run_away: simulation.engine.runaway().is_some() })
+        })
+    }
+}
+
+fn stride(simulation: &Simulation, from: &State, substeps: u32) -> Stride {
+    Stride { time: from.time, ..simulation.schedule.stride(simulation.scene(), from.frame, substeps) }
+}
+
+fn task<'a>(simulation: &'a Simulation, from: &'a State, substeps: u32) -> Task<'a> {
+    let (scene, program) = (simulation.scene(), &simulation.schedule.program);
+    Task { scene, program, stride: stride(simulation, from, substeps), from, warm_starts: &[] }
+}
 
 impl Rival {
     pub fn new(simulation: &Simulation) -> Self {
-        let (judge, most) = match (simulation.scene(), simulation.integrator()) {
-            (scene, Integrator::Implicit) => (Judge::Implicit(Implicit::new(scene).into()), IMPLICIT_WINDOW),
-            (scene, Integrator::Xpbd) => (Judge::Xpbd(Xpbd::new(scene, simulation.schedule.h).into()), XPBD_WINDOW),
-            (scene, _) if scene.corrects_steps() => (Judge::Corrected(Reference::new(scene).into()), XPBD_WINDOW),
-            (scene, _) => (Judge::Explicit(Reference::new(scene).into(), Rates::new(scene)), 2 * BATCH),
-        };
-        Self { judge, convicted: false, window: simulation.substeps().min(most) }
+        let judge = Judge::new(simulation.scene(), &simulation.schedule);
+        Self { window: simulation.substeps().min(judge.longest_window()), judge, convicted: false }
     }
 
-    /// About how many explicit substeps a restart costs the reference.
+    /// About how many explicit substeps it costs the reference to judge one substep.
     pub fn cost(&self) -> u64 {
-        u64::from(self.window) * if matches!(self.judge, Judge::Explicit(..)) { 1 } else { 200 }
+        if self.judge.is_bounded() { 1 } else { 200 }
     }
 
-    /// Leaves the simulation part of the way through a frame.
-    pub fn compare(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Comparison> {
-        let program = simulation.schedule.program.clone();
-        let from = self.fair_start(simulation, from);
-        Ok(self.race(simulation, &from, &program, self.window, tolerance)?.0)
+    /// Compares the windows that open after so many substeps of the frame that follows a state. The first divergence is
+    /// traced to its stage. It leaves the simulation part of the way through that frame.
+    pub fn windows(
+        &mut self,
+        simulation: &mut Simulation,
+        from: &State,
+        openings: &[u32],
+        tolerance: f64,
+    ) -> Result<Vec<Comparison>> {
+        let (program, start) = (simulation.schedule.program.clone(), self.fair_start(simulation, from));
+        let (mut found, mut last) = (Vec::new(), None);
+        for &opening in openings {
+            let before = match last.take().filter(|&(substeps, _)| substeps == opening) {
+                Some((_, midway)) => midway,
+                None => Midway::after(simulation, &start, &program, opening)?,
+            };
+            // The whole frame's totals, or the next step, will say so.
+            if before.has_run_away {
+                break;
+            }
+            let after = Midway::after(simulation, &start, &program, opening + self.window)?;
+            let mut best = self.compare(simulation, [&before, &after], &program, self.window, tolerance)?.0;
+            for retry in 0..RETRIES {
+                if !self.doubts(best.error(), tolerance) {
+                    break;
+                }
+                let shaken = self.shaken(simulation, &start, retry);
+                let before = Midway::after(simulation, &shaken, &program, opening)?;
+                let after = Midway::after(simulation, &shaken, &program, opening + self.window)?;
+                let again = self.compare(simulation, [&before, &after], &program, self.window, tolerance).ok();
+                best = again.map(|it| it.0).filter(|again| again.error() < best.error()).unwrap_or(best);
+            }
+            if best.divergence.is_some() && !self.convicted {
+                best.divergence = self.narrow(simulation, &before.state, tolerance)?.or(best.divergence);
+                self.convicted = true;
+            }
+            found.push(best);
+            last = Some((opening + self.window, after));
+        }
+        Ok(found)
     }
 
-    /// Finds the first substep of a restart that differs by itself, and the first stage of that substep. An implicit
+    /// Compares the momentum and the energy after the whole frame that follows a state.
+    pub fn whole_frame(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Totals> {
+        let start = self.fair_start(simulation, from);
+        let mut best = self.totals(simulation, &start, tolerance)?;
+        for retry in 0..RETRIES {
+            if !self.doubts(best.error(), tolerance) {
+                break;
+            }
+            let shaken = self.shaken(simulation, &start, retry);
+            best = self
+                .totals(simulation, &shaken, tolerance)
+                .ok()
+                .filter(|again| again.error() < best.error())
+                .unwrap_or(best);
+        }
+        Ok(best)
+    }
+
+    fn totals(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Totals> {
+        let (program, substeps) = (simulation.schedule.program.clone(), simulation.substeps());
+        let got = Midway::after(simulation, from, &program, substeps)?.state;
+        Totals::new(&mut self.judge, simulation, task(simulation, from, substeps), &got, tolerance)
+    }
+
+    fn doubts(&self, error: f64, tolerance: f64) -> bool {
+        error > DOUBTFUL * tolerance && !self.convicted
+    }
+
+    fn fair_start(&mut self, simulation: &Simulation, from: &State) -> State {
+        self.judge.fair_start(simulation.scene(), &simulation.schedule, from)
+    }
+
+    fn shaken(&mut self, simulation: &Simulation, start: &State, retry: usize) -> State {
+        // Past the numbers of the reference's own trials.
+        let shaken = self.judge.shaker(task(simulation, start, self.window)).shaken(start, TRIALS[2] + retry);
+        self.fair_start(simulation, &shaken)
+    }
+
+    /// Finds the first substep of a window that differs by itself, and the first stage of that substep. An implicit
     /// fault that takes several substeps to show is traced over all of them.
-    pub fn narrow(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
+    fn narrow(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
         let (program, start) = (simulation.schedule.program.clone(), self.fair_start(simulation, from));
         let mut from = start.clone();
         for _ in 0..self.window {
             let (found, after) = self.race(simulation, &from, &program, 1, tolerance)?;
-            if found.divergence.is_some() {
+            if let Some(whole) = found.divergence {
                 // Parts of a substep run without a user's step, so that is all that can be left.
-                let whole = found
-                    .divergence
-                    .map(|it| Divergence { stage: simulation.has_own_step().then_some("integrate"), ..it });
-                return Ok(self.first_part(simulation, &from, 1, tolerance).or(whole));
+                let whole = Divergence { stage: simulation.has_own_step().then_some("integrate"), ..whole };
+                return Ok(self.first_part(simulation, &from, 1, tolerance).or(Some(whole)));
             }
             from = after;
         }
@@ -108,24 +192,7 @@ impl Rival {
         })
     }
 
-    /// The state that both sides restart from. The f32 backends leave rounding in a rod's length alone, where the
-    /// reference would cure it and so move nearly straight rods far more. A very short substep cures it for both.
-    fn fair_start(&mut self, simulation: &Simulation, from: &State) -> State {
-        let (scene, schedule) = (simulation.scene(), &simulation.schedule);
-        let Judge::Explicit(reference, _) = &mut self.judge else { return from.clone() };
-        let start = clear_of_edges(scene, from);
-        if scene.rods.is_empty() {
-            return start;
-        }
-        let stride = schedule.instant(scene, from.frame);
-        reference.load(start.samples());
-        reference.advance(&schedule.program, &stride, |_, _| ());
-        let mut cured = State::empty(from.frame, from.time, from.positions.len());
-        reference.read(&mut cured);
-        if reference.runaway.is_some() { start } else { cured }
-    }
-
-    /// Also returns the reference's state at the end.
+    /// Both sides step from one state.
     fn race(
         &mut self,
         simulation: &mut Simulation,
@@ -134,124 +201,30 @@ impl Rival {
         substeps: u32,
         tolerance: f64,
     ) -> Result<(Comparison, State)> {
-        let stride = Stride { time: from.time, ..simulation.schedule.stride(simulation.scene(), from.frame, substeps) };
-        simulation.restore(from)?;
-        simulation.engine.advance(program, &stride)?;
-        let got = pollster::block_on(simulation.snapshot())?;
-
-        let is_bounded = matches!(self.judge, Judge::Explicit(..));
-        let mut judge = |trials: u64| -> Result<_> {
-            // With the reference itself unstable, the fault is the scene's and not the backend's.
-            let foreseen = self.judge.foresee(simulation.scene(), program, &stride, from, trials);
-            let (after, roundings) = foreseen.map_err(|runaway| simulation.blow_up(runaway))?;
-            Ok((Comparison::new([from, &got, &after], &roundings, tolerance), after))
-        };
-        let first = judge(sensitivity::TRIALS[0])?;
-        // Once a fault is known, there is no need to pay for doubt.
-        if first.0.divergence.is_none() || is_bounded || self.convicted {
-            return Ok(first);
-        }
-        judge(sensitivity::TRIALS[1])
+        let after = Midway::after(simulation, from, program, substeps)?;
+        self.compare(simulation, [&Midway::at_start(from), &after], program, substeps, tolerance)
     }
-}
 
-impl Comparison {
-    fn new([from, got, after]: [&State; 3], roundings: &[Option<Rounding>], tolerance: f64) -> Self {
-        let mut comparison = Comparison::default();
-        let sides = from.samples().zip(got.samples()).zip(after.samples());
-        for (particle, ((before, got), expected)) in sides.enumerate() {
-            let Some(rounding) = roundings[particle] else {
-                comparison.excused += 1.0 / from.positions.len() as f64;
-                continue;
-            };
-            for (quantity, worst, before, expected, got, rounding) in [
-                (
-                    "position",
-                    &mut comparison.position,
-                    before.position,
-                    expected.position,
-                    got.position,
-                    rounding.position,
-                ),
-                (
-                    "velocity",
-                    &mut comparison.velocity,
-                    before.velocity,
-                    expected.velocity,
-                    got.velocity,
-                    rounding.velocity,
-                ),
-            ] {
-                let (expected, got) = (expected - before, got - before);
-                let error = relative_error(expected, got, rounding);
-                if error > worst.error {
-                    *worst = Worst { error, particle };
-                }
-                if error > tolerance && comparison.divergence.is_none() {
-                    comparison.divergence =
-                        Some(Divergence { time: from.time, stage: None, particle, quantity, expected, got });
-                }
-            }
-        }
-        comparison
-    }
-}
-
-impl Judge {
-    /// The state after a stride, and how far from it rounding may leave each particle.
-    fn foresee(
+    /// Judges a backend's way from one state to another. Also returns the reference's state at the end.
+    fn compare(
         &mut self,
-        scene: &Scene,
+        simulation: &Simulation,
+        [before, got]: [&Midway; 2],
         program: &Program,
-        stride: &Stride,
-        from: &State,
-        trials: u64,
-    ) -> Result<(State, Vec<Option<Rounding>>), Runaway> {
-        let count = from.positions.len();
-        let mut after = State::empty(from.frame, from.time + stride.h * f64::from(stride.substeps), count);
-        let (runaway, roundings) = match self {
-            Self::Explicit(reference, rates) => {
-                let mut resolution = Resolution::new(scene, rates, from, stride);
-                reference.load(from.samples());
-                reference.advance(program, stride, |stage, points| resolution.observe(stage, points));
-                reference.read(&mut after);
-                resolution.spread();
-                (reference.runaway, (0..count).map(|particle| resolution.rounding(particle)).collect())
+        substeps: u32,
+        tolerance: f64,
+    ) -> Result<(Comparison, State)> {
+        let from = self.judge.with_true_rods(simulation.scene(), &simulation.schedule, before.state.clone());
+        let task = Task { program, warm_starts: &before.warm_starts, ..task(simulation, &from, substeps) };
+        let mut trials = TRIALS.into_iter().peekable();
+        loop {
+            // With the reference itself unstable, the fault is the scene's and not the backend's.
+            let foreseen = self.judge.foresee(task, trials.next().unwrap_or_default());
+            let (after, roundings) = foreseen.map_err(|runaway| simulation.blow_up(runaway))?;
+            let found = Comparison::new([&before.state, &got.state], [&from, &after], &roundings, tolerance);
+            if trials.peek().is_none() || self.judge.is_bounded() || !self.doubts(found.error(), tolerance) {
+                return Ok((found, after));
             }
-            Self::Corrected(reference) => {
-                reference.load(from.samples());
-                reference.advance(program, stride, |_, _| ());
-                reference.read(&mut after);
-                (
-                    reference.runaway,
-                    sensitivity::corrected_roundings(reference, scene, program, stride, [from, &after], trials),
-                )
-            }
-            Self::Implicit(reference) => {
-                reference.load(from);
-                reference.advance(&program.phases, stride);
-                reference.read(&mut after);
-                (
-                    reference.runaway,
-                    sensitivity::roundings(reference, scene, &program.phases, stride, [from, &after], trials),
-                )
-            }
-            Self::Xpbd(reference) => {
-                reference.load(from);
-                reference.advance(&program.sweeps, stride);
-                reference.read(&mut after);
-                (
-                    reference.runaway,
-                    sensitivity::local_roundings(reference, scene, &program.sweeps, stride, [from, &after], trials),
-                )
-            }
-        };
-        runaway.map_or(Ok((after, roundings)), Err)
+        }
     }
-}
-
-/// A change too small for f32 counts as one whose rounding would just meet the default tolerance.
-fn relative_error(expected: DVec3, got: DVec3, rounding: f64) -> f64 {
-    let error = expected.distance(got) / (expected.length() + rounding / DEFAULT_TOLERANCE).max(f64::MIN_POSITIVE);
-    if error.is_nan() { f64::INFINITY } else { error }
 }

@@ -4,113 +4,112 @@
 //! bound. So this is measured: the reference runs again from states shaken by f32's rounding, and stops iterating
 //! where the f32 backends do.
 
+use std::ops::Range;
+
+use super::judge::Task;
 use super::resolution::Rounding;
-use crate::reference::{Implicit, Reference, Xpbd};
+use crate::reference::Xpbd;
 use crate::rig::tuning::SETTLED;
 use crate::scatter::scatter;
-use crate::scene::{Form, Piece, Scene};
-use crate::schedule::{Phase, Program, Stride, Sweep};
+use crate::scene::{Collider, Form, Piece};
 use crate::state::State;
 use crate::topology;
 use crate::weave::Crowd;
 use crate::weave::tuning::{QUANTUM, SLACK};
 
 /// The relative error of a short f32 calculation.
-const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
-/// The shaken runs for a first look. Rounding can also tip a rare event, so a difference gets more before it counts.
-pub const TRIALS: [u64; 2] = [2, 40];
-/// How many times their widest miss a backend is allowed.
-const ALLOWANCE: f64 = 4.0;
-/// A system has no verdict if rounding alone explains this share of its change in velocity.
+pub const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
+/// How many times the trials' widest miss a backend is allowed.
+pub const ALLOWANCE: f64 = 4.0;
+/// No verdict allows more for rounding than this share of a change in velocity.
 const VAGUEST: f64 = 0.1;
 /// A miss of up to this many times a particle's own rounding is ordinary, and still leaves it a verdict.
 const CLEAR_OF_BLUR: f64 = 20.0;
 
-/// For each particle; `None` where there is no verdict.
-pub fn roundings(
-    reference: &mut Implicit,
-    scene: &Scene,
-    phases: &[Phase],
-    stride: &Stride,
-    [from, expected]: [&State; 2],
-    trials: u64,
-) -> Vec<Option<Rounding>> {
-    let (blurs, exact) = (blurs(scene, stride, from, &scene.pieces()), reference.looseness);
-    let systems: Vec<_> = topology::runs(scene).map(|run| run.particles).collect();
-    let misses = misses(scene, &blurs, [from, expected], trials, |trial, shaken, result| {
-        reference.looseness = [1.0, 2.0, 0.5, 4.0][trial % 4];
-        reference.blur = Some(trial);
-        reference.load(shaken);
-        reference.advance(phases, stride);
-        reference.read(result);
-    });
-    (reference.looseness, reference.blur) = (exact, None);
+/// Moves the particles of a state by as much as f32 is unsure of them.
+pub struct Shaker {
+    /// For each particle, in m.
+    pub blurs: Vec<f64>,
+    systems: Vec<Range<usize>>,
+}
 
-    let (span, mut roundings) = (stride.h * f64::from(stride.substeps), Vec::with_capacity(misses.len()));
-    for particles in systems {
+impl Shaker {
+    pub fn new(task: Task) -> Self {
+        Self::with_blurs(task, blurs(task, &task.scene.pieces()))
+    }
+
+    /// Besides, a tether is as long as its cloth, and a device rounds the pushes of contacts.
+    pub fn of_xpbd(reference: &Xpbd, task: Task) -> Self {
+        let quantum = if Crowd::is_needed(task.scene) { QUANTUM * SLACK * Crowd::finest(task.scene) } else { 0.0 };
+        let blur =
+            |(particle, blur): (usize, f64)| blur.max(ROUNDING * reference.taut_reach(particle, task.from)) + quantum;
+        Self::with_blurs(task, blurs(task, &[]).into_iter().enumerate().map(blur).collect())
+    }
+
+    fn with_blurs(task: Task, blurs: Vec<f64>) -> Self {
+        Self { blurs, systems: topology::runs(task.scene).map(|run| run.particles).collect() }
+    }
+
+    pub fn shaken(&self, from: &State, trial: usize) -> State {
+        // Equal rest lengths all round the same way, which is as if the whole system were a little too large or small.
+        let (mut scatter, swelling) = (scatter(trial as u64), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial % 3]);
+        let mut shaken = from.clone();
+        for (first, particle) in self.systems.iter().flat_map(|it| it.clone().map(|own| (it.start, own))) {
+            shaken.positions[particle] +=
+                self.blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
+            shaken.velocities[particle] += ROUNDING * from.velocities[particle].length() * scatter();
+        }
+        shaken
+    }
+
+    /// For each particle, the most that its change in position and its velocity miss by, when `rerun` starts from
+    /// states that are shaken.
+    pub fn misses(
+        &self,
+        [from, expected]: [&State; 2],
+        trials: usize,
+        mut rerun: impl FnMut(usize, &State) -> State,
+    ) -> Vec<[f64; 2]> {
+        let mut misses = vec![[0.0_f64; 2]; self.blurs.len()];
+        for trial in 0..trials {
+            let shaken = self.shaken(from, trial);
+            let result = rerun(trial, &shaken);
+            for (particle, miss) in misses.iter_mut().enumerate() {
+                let moved = |before: &State, after: &State| after.positions[particle] - before.positions[particle];
+                miss[0] = miss[0].max(moved(&shaken, &result).distance(moved(from, expected)));
+                miss[1] = miss[1].max(result.velocities[particle].distance(expected.velocities[particle]));
+            }
+        }
+        misses
+    }
+}
+
+/// Each particle's allowance under `implicit`, which is that of the worst in its system.
+pub fn by_system(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f64; 2]>) -> Vec<Rounding> {
+    let (Task { scene, stride, from, .. }, mut roundings) = (task, Vec::with_capacity(misses.len()));
+    for particles in topology::runs(scene).map(|run| run.particles) {
         let most = |of: &dyn Fn(usize) -> f64| particles.clone().map(of).fold(0.0, f64::max);
         let reach =
             most(&|it| expected.velocities[it].length()) * stride.h + stride.gravity.length() * stride.h.powi(2);
         // Newton's method may stop this far short in each substep.
         let shortfall = SETTLED * reach + most(&|it| blurs[it]) * (particles.len() as f64).sqrt();
-        let position = ALLOWANCE * most(&|it| misses[it][0]) + shortfall * f64::from(stride.substeps);
+        let change =
+            most(&|it| expected.velocities[it].distance(from.velocities[it])) + stride.gravity.length() * task.span();
         // BDF2's velocity is one and a half of this step, less half of the last.
-        let velocity = ALLOWANCE * most(&|it| misses[it][1]) + 2.0 * shortfall / stride.h;
-        let change = most(&|it| expected.velocities[it].distance(from.velocities[it])) + stride.gravity.length() * span;
-        let clear = ALLOWANCE * most(&|it| misses[it][1]) <= VAGUEST * change + shortfall / stride.h;
-        roundings.extend(particles.map(|_| clear.then_some(Rounding { position, velocity })));
+        let least = [shortfall * f64::from(stride.substeps), 2.0 * shortfall / stride.h];
+        let missed = [0, 1].map(|quantity| most(&|it| misses[it][quantity]));
+        roundings.extend(std::iter::repeat_n(
+            allowed(missed, least, VAGUEST * change + shortfall / stride.h),
+            particles.len(),
+        ));
     }
     roundings
 }
 
-/// The same for `xpbd`. An error goes only a few threads in a substep, so each particle is judged by its neighbours.
-pub fn local_roundings(
-    reference: &mut Xpbd,
-    scene: &Scene,
-    sweeps: &[Sweep],
-    stride: &Stride,
-    [from, expected]: [&State; 2],
-    trials: u64,
-) -> Vec<Option<Rounding>> {
-    // Besides, a tether is as long as its cloth, and a device rounds the pushes of contacts.
-    let quantum = if Crowd::is_needed(scene) { QUANTUM * SLACK * Crowd::finest(scene) } else { 0.0 };
-    let blur = |(particle, blur): (usize, f64)| blur.max(ROUNDING * reference.taut_reach(particle, from)) + quantum;
-    let blurs: Vec<f64> = blurs(scene, stride, from, &[]).into_iter().enumerate().map(blur).collect();
-    let misses = misses(scene, &blurs, [from, expected], trials, |_, shaken, result| {
-        reference.load(shaken);
-        reference.advance(sweeps, stride);
-        reference.read(result);
-    });
-    among_neighbours(scene, stride, [from, expected], &blurs, misses)
-}
-
-/// The same for an explicit method with a course's corrections, which act on positions as `xpbd` does.
-pub fn corrected_roundings(
-    reference: &mut Reference,
-    scene: &Scene,
-    program: &Program,
-    stride: &Stride,
-    [from, expected]: [&State; 2],
-    trials: u64,
-) -> Vec<Option<Rounding>> {
-    let blurs = blurs(scene, stride, from, &[]);
-    let blurs = Vec::from_iter(blurs.into_iter().map(|blur| blur.max(ROUNDING * scene.rules.separation)));
-    let misses = misses(scene, &blurs, [from, expected], trials, |_, shaken, result| {
-        reference.load(shaken.samples());
-        reference.advance(program, stride, |_, _| ());
-        reference.read(result);
-    });
-    among_neighbours(scene, stride, [from, expected], &blurs, misses)
-}
-
-fn among_neighbours(
-    scene: &Scene,
-    stride: &Stride,
-    [from, expected]: [&State; 2],
-    blurs: &[f64],
-    mut misses: Vec<[f64; 2]>,
-) -> Vec<Option<Rounding>> {
-    let before = misses.clone();
+/// The same where positions are corrected thread by thread. An error goes only a few threads in a substep, so each
+/// particle is judged by its neighbours.
+pub fn by_neighbours(task: Task, expected: &State, blurs: &[f64], mut misses: Vec<[f64; 2]>) -> Vec<Rounding> {
+    let (Task { scene, stride, from, .. }, before) = (task, misses.clone());
     for [a, b] in scene.all_lines().map(|line| line.ends) {
         for (own, other) in [(a, b), (b, a)] {
             misses[own] = [0, 1].map(|quantity| misses[own][quantity].max(before[other][quantity]));
@@ -118,61 +117,45 @@ fn among_neighbours(
     }
     let (substeps, fall) = (f64::from(stride.substeps), stride.gravity.length() * stride.h);
     let rounding = |particle: usize| {
-        let ([position, velocity], blur) = (misses[particle].map(|miss| ALLOWANCE * miss), substeps * blurs[particle]);
+        let blur = substeps * blurs[particle];
         let change = expected.velocities[particle].distance(from.velocities[particle]) + substeps * fall;
-        let clear = velocity <= VAGUEST * change + CLEAR_OF_BLUR * blur / stride.h;
-        clear.then_some(Rounding { position: position + substeps * blur, velocity: velocity + blur / stride.h })
+        allowed(
+            misses[particle],
+            [substeps * blur, blur / stride.h],
+            VAGUEST * change + CLEAR_OF_BLUR * blur / stride.h,
+        )
     };
     (0..misses.len()).map(rounding).collect()
 }
 
-/// For each particle, the most that its change in position and its velocity miss by, when `rerun` starts from states
-/// that are shaken.
-fn misses(
-    scene: &Scene,
-    blurs: &[f64],
-    [from, expected]: [&State; 2],
-    trials: u64,
-    mut rerun: impl FnMut(usize, &State, &mut State),
-) -> Vec<[f64; 2]> {
-    let (mut misses, systems) = (vec![[0.0_f64; 2]; blurs.len()], topology::runs(scene).collect::<Vec<_>>());
-    for trial in 0..trials {
-        let (mut shaken, mut result) = (from.clone(), State::empty(0, 0.0, misses.len()));
-        // Equal rest lengths all round the same way, which is as if the whole system were a little too large or small.
-        let (mut scatter, swelling) = (scatter(trial), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial as usize % 3]);
-        for (first, particle) in systems.iter().flat_map(|it| it.particles.clone().map(|own| (it.particles.start, own)))
-        {
-            shaken.positions[particle] +=
-                blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
-            shaken.velocities[particle] += ROUNDING * from.velocities[particle].length() * scatter();
-        }
-        rerun(trial as usize, &shaken, &mut result);
-        for (particle, miss) in misses.iter_mut().enumerate() {
-            let moved = |before: &State, after: &State| after.positions[particle] - before.positions[particle];
-            miss[0] = miss[0].max(moved(&shaken, &result).distance(moved(from, expected)));
-            miss[1] = miss[1].max(result.velocities[particle].distance(expected.velocities[particle]));
-        }
-    }
-    misses
+/// From the misses in position and in velocity, what is allowed besides, and the most velocity that misses may add.
+fn allowed(missed: [f64; 2], least: [f64; 2], vaguest: f64) -> Rounding {
+    let is_borderline = ALLOWANCE * missed[1] > vaguest;
+    let factor = if is_borderline { vaguest / missed[1] } else { ALLOWANCE };
+    Rounding { position: factor * missed[0] + least[0], velocity: factor * missed[1] + least[1], is_borderline }
 }
 
 /// For each particle, in m: the rounding in the lengths of its lines, and in its distance from what it is near.
 /// `pieces` are those of the tracks, if a cart's distance from them counts.
-fn blurs(scene: &Scene, stride: &Stride, from: &State, pieces: &[Piece]) -> Vec<f64> {
-    let mut sizes = vec![0.0_f64; from.positions.len()];
+fn blurs(Task { scene, stride, from, .. }: Task, pieces: &[Piece]) -> Vec<f64> {
+    let mut sizes = vec![scene.rules.separation; from.positions.len()];
     for line in scene.all_lines() {
         let length = from.positions[line.ends[0]].distance(from.positions[line.ends[1]]).max(line.law.rest_length);
         line.ends.iter().for_each(|&end| sizes[end] = sizes[end].max(length));
     }
-    // A mesh's triangles may be as large as it is.
-    let extent = |solid: &crate::scene::Collider| if solid.form == Form::Mesh { solid.reach() } else { 0.0 };
-    let solids: Vec<_> = scene.colliders.iter().map(|it| (it.center_at(from.time), it.surface(), extent(it))).collect();
+    // A mesh's triangles may be as large as it is, and the reference rounds in a vast collider's own size.
+    let least = |solid: &Collider| {
+        if solid.form == Form::Mesh { solid.reach() } else { solid.anchor_offset().length() * f64::EPSILON / ROUNDING }
+    };
+    let solids = Vec::from_iter(
+        scene.colliders.iter().map(|it| (it.center_at(from.time), it.surface(), it.anchor_offset(), least(it))),
+    );
     for ((size, sample), body) in sizes.iter_mut().zip(from.samples()).zip(scene.bodies()) {
         *size += sample.velocity.length() * stride.h;
         let near = 2.0 * (*size + body.radius) + sample.velocity.length() * stride.h * f64::from(stride.substeps);
-        for (center, surface, extent) in &solids {
+        for (center, surface, anchor, least) in &solids {
             let offset = sample.position - *center;
-            *size = size.max(if surface(offset).0 <= near { offset.length().max(*extent) } else { 0.0 });
+            *size = size.max(if surface(offset).0 <= near { offset.distance(*anchor).max(*least) } else { 0.0 });
         }
         *size = size.max(sample.piece.and_then(|piece| pieces.get(piece as usize)).map_or(0.0, Piece::length));
     }

@@ -1,6 +1,6 @@
 //! The checker itself is checked: faults planted in the shaders must be caught, and traced to their stage.
 
-use super::{DEFAULT_TOLERANCE, Report, run};
+use super::{DEFAULT_TOLERANCE, Fault, Report, run};
 use crate::simulation::Engine;
 use crate::{Backend, Options, Scene, SceneFile, Simulation, machine};
 
@@ -57,7 +57,7 @@ fn a_fault_in_each_stage_is_traced_to_it() {
             ("kick", "params.gravity -", "0.999 * params.gravity -"),
             ("kick", "* params.drag", "* 0.0"),
             ("drift", "work.step = full_velocity() * params.h;", ""),
-            ("contact", "rest.radius + node.radius", "node.radius"),
+            ("contact", "vec3f(rest.radius + sphere.inset,", "vec3f(sphere.inset,"),
             ("contact", "step * min(share, 1.0)", "step"),
             ("contact", "work.stopped |= u32(share <= 1.0);", ""),
         ],
@@ -105,7 +105,7 @@ fn faults_in_rods_and_tracks_are_traced() {
     assert_traced(
         &built_in("double-pendulum", &[]),
         &[
-            ("aim", "room.joints[rod.a].change += pull * room.joints[rod.a].inverse_mass;", ""),
+            ("aim", "push_joint(rod.a, pull);", ""),
             ("square", "if goal != SQUARE {", "if goal == SQUARE { error = 0.0; } else {"),
         ],
     );
@@ -182,4 +182,69 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
             ("pull", "1u, 0u), 1u, 1u);", "1u, 1u), 1u, 0u);"),
         ],
     );
+}
+
+/// A scene for each way of stepping on a device, with the text in which its kernels take gravity, how they count a
+/// frame's substeps, and a particle's velocity there.
+fn each_solver() -> Vec<(Scene, [&'static str; 3])> {
+    let explicit = ["params.gravity - full_velocity()", "done", "full_velocity()"];
+    let implicit = ["params.gravity + (borne", "cursor.x", "beads[node].velocity"];
+    let xpbd = ["params.gravity + cue", "cursor.x", "beads[bead].velocity"];
+    let brief = |name, key, value| built_in(name, &[("run.duration", "0.2"), (key, value)]);
+    vec![
+        (brief("rope-sphere", "run.substeps", "40"), explicit),
+        (brief("rope-sphere", "rope.0.particles", "300"), explicit),
+        (brief("double-pendulum", "run.substeps", "40"), explicit),
+        (brief("cs184-cloth", "cloth.0.particles", "[9, 9]"), explicit),
+        (brief("heavy-rope", "run.substeps", "12"), implicit),
+        (brief("knot", "run.substeps", "12"), implicit),
+        (brief("hang", "cloth.0.particles", "[17, 16]"), xpbd),
+        (brief("heap", "cloth.0.particles", "[7, 7]"), xpbd),
+    ]
+}
+
+fn with_gravity(scene: &Scene, site: &str, gravity: &str) -> Option<Report> {
+    with_fault(scene, site, &site.replace("params.gravity", &format!("({gravity})")))
+}
+
+#[test]
+fn gravity_that_fails_late_in_a_frame_is_caught_in_every_solver() {
+    for (index, (scene, [site, done, _])) in each_solver().into_iter().enumerate() {
+        for when in [format!("{done} < 2u"), format!("{done} + 1u != params.substeps || {done} < 5u")] {
+            let Some(report) = with_gravity(&scene, site, &format!("params.gravity * f32({when})")) else { return };
+            assert!(!report.passed(), "solver {index} has gravity only while {when}: {report:?}");
+        }
+    }
+}
+
+#[test]
+fn an_error_of_one_per_cent_in_gravity_is_caught_in_every_solver() {
+    let fine = (built_in("hang", &[("run.duration", "0.03")]), ["params.gravity + cue"; 3]);
+    for (index, (scene, [site, ..])) in each_solver().into_iter().chain([fine]).enumerate() {
+        let Some(report) = with_gravity(&scene, site, "0.99 * params.gravity") else { return };
+        assert!(!report.passed(), "solver {index}: {report:?}");
+    }
+}
+
+#[test]
+fn energy_that_leaks_away_is_caught_in_every_solver() {
+    for (index, (scene, [site, _, velocity])) in each_solver().into_iter().enumerate() {
+        let Some(report) = with_gravity(&scene, site, &format!("params.gravity - 0.5 * {velocity}")) else { return };
+        let energy = report.checks.iter().find(|check| check.name.starts_with("energy lost")).unwrap();
+        assert!(!energy.passed(), "solver {index}: {report:?}");
+    }
+}
+
+#[test]
+fn the_smallest_fault_that_a_report_claims_is_caught() {
+    for (index, (scene, [site, ..])) in each_solver().into_iter().enumerate().step_by(2) {
+        let Some(right) = with_gravity(&scene, site, "params.gravity") else { return };
+        let shares = right.checks.iter().filter_map(|check| match check.smallest_fault {
+            Some(Fault::InGravity(share)) => Some(share),
+            _ => None,
+        });
+        let claimed = shares.fold(1.0, f64::min);
+        let wrong = with_gravity(&scene, site, &format!("{:?} * params.gravity", 1.0 - 1.2 * claimed)).unwrap();
+        assert!(right.passed() && claimed < 0.01 && !wrong.passed(), "solver {index} claims {claimed}: {wrong:?}");
+    }
 }

@@ -12,7 +12,7 @@ pub mod tuning;
 use glam::DVec3;
 
 use crate::rig::Script;
-use crate::scene::{Cloth, Line, Patch, Scene, Triangle};
+use crate::scene::{Bar, Cloth, Hooke, Line, Link, Patch, Scene, Triangle};
 use crate::state::Sample;
 pub use colour::{Batch, Element, batches};
 pub use crowd::{Crowd, Facet, Skin};
@@ -42,6 +42,8 @@ pub struct Thread {
     /// The tension at which it parts, in N.
     pub strength: f64,
     pub winch: Option<usize>,
+    /// The length against which its strain is taken, in m, before any winching.
+    pub gauge_length: f64,
     /// A grid's threads take the same four colours with or without lists: even and odd along it, then down it.
     least_colour: u32,
 }
@@ -60,6 +62,12 @@ impl Element for Thread {
 
     fn least_colour(&self) -> u32 {
         self.least_colour
+    }
+}
+
+impl Element for Link {
+    fn particles(&self) -> &[usize] {
+        &self.ends
     }
 }
 
@@ -162,21 +170,22 @@ impl<'a> Weave<'a> {
         if self.scene.can_part() { self.lines().count() } else { 0 }
     }
 
-    /// Each line with its strength.
-    fn lines(&self) -> impl Iterator<Item = (Line, f64)> {
-        let breaking = |line: Line| (line, line.rope.and_then(|rope| self.scene.ropes[rope].breaking_force));
+    /// Each line with its strength and its gauge length.
+    fn lines(&self) -> impl Iterator<Item = (Line, f64, f64)> {
+        let breaking =
+            |line: Line| (line, line.rope.and_then(|rope| self.scene.ropes[rope].breaking_force), line.law.rest_length);
         let tearing = |(cloth, line): (&Cloth, Line)| {
             let strength = cloth.tear_strain.map(|strain| strain * line.law.rest_length * line.law.stiffness);
-            (line, strength.filter(|&strength| strength > 0.0))
+            (line, strength.filter(|&strength| strength > 0.0), cloth.gauge_length(line.law.rest_length))
         };
         let all = self.scene.lines().map(breaking).chain(self.scene.threads().map(tearing));
-        all.map(|(line, strength)| (line, strength.unwrap_or(f64::INFINITY)))
+        all.map(|(line, strength, gauge_length)| (line, strength.unwrap_or(f64::INFINITY), gauge_length))
     }
 
     pub fn threads<T>(&self, pack: impl Fn(Thread) -> T) -> Vec<Batch<T>> {
         // Gershgorin's bound.
         let mut stiffnesses = vec![0.0; self.beads.len()];
-        for (line, _) in self.lines() {
+        for (line, ..) in self.lines() {
             line.ends.iter().for_each(|&end| stiffnesses[end] += 2.0 * line.law.stiffness);
         }
         let cloths: Vec<_> = self.scene.placed_cloths().map(|(first, cloth)| (first, cloth.plain_grid())).collect();
@@ -185,15 +194,22 @@ impl<'a> Weave<'a> {
             Some(&(first, Some(([across, _], _)))) => ((a - first) % across % 2) as u32,
             _ => 0,
         };
-        let thread = |(number, (mut line, strength)): (usize, (Line, f64))| {
+        let thread = |(number, (mut line, strength, gauge_length)): (usize, (Line, f64, f64))| {
             let winch = line.rope.and_then(|rope| self.script.winches[rope]);
             let soft = !line.rigid && winch.is_none() && self.swing(&stiffnesses, &line.ends) <= FASTEST_SWING;
             let mobility: f64 = line.ends.iter().map(|&end| self.beads[end].inverse_mass).sum();
             line.law.damping = line.law.damping.min(MOST_DAMPING / (mobility * self.h));
-            Thread { line, number, soft, strength, winch, least_colour: least_colour(line.ends) }
+            Thread { line, number, soft, strength, winch, gauge_length, least_colour: least_colour(line.ends) }
         };
         let moves = |thread: &Thread| thread.line.ends.iter().any(|&end| self.beads[end].inverse_mass > 0.0);
         colour::batches(self.beads.len(), || self.lines().enumerate().map(thread).filter(moves), None, pack)
+    }
+
+    /// The rods again, in colours of their own.
+    pub fn rods<T>(&self, pack: impl Fn(Link) -> T) -> Vec<Batch<T>> {
+        let moves = |bar: &Bar| bar.ends.iter().any(|&end| self.beads[end].inverse_mass > 0.0);
+        let link = |Bar { ends, length }| Link { ends, law: Hooke { rest_length: length, ..Hooke::default() } };
+        colour::batches(self.beads.len(), || self.scene.bars().filter(moves).map(link), None, pack)
     }
 
     /// One that is too stiff for the substep is softened until it is not.

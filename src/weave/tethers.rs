@@ -1,11 +1,12 @@
-//! How far each particle of a cloth that does not stretch can get from its nearest pins.
+//! How far each particle of a cloth or a rope that does not stretch can get from its nearest pins.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Bead;
 use super::needs::Neighbours;
-use crate::scene::{Cloth, Scene};
+use super::tuning::STRAIN_LIMIT;
+use crate::scene::{Rope, Scene};
 
 /// Its reach is the shortest way along threads. A straight line would be too short, and keep the cloth from shearing.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +18,7 @@ pub struct Tether {
 /// The nearer first.
 type Slots = [Option<Tether>; 2];
 
-/// For each bead; empty if no cloth has both pins and such threads.
+/// For each bead; empty if nothing has both pins and such threads.
 pub fn tethers(scene: &Scene, beads: &[Bead]) -> Vec<Slots> {
     let mut tethers = Vec::new();
     for (first, cloth) in scene.placed_cloths().filter(|(_, cloth)| cloth.stretching().is_none()) {
@@ -27,11 +28,36 @@ pub fn tethers(scene: &Scene, beads: &[Bead]) -> Vec<Slots> {
             let own = &mut tethers[first..][..held.len()];
             match cloth.plain_grid() {
                 Some(([across, _], cell)) => sweep(own, (first, &held), across, cell.map(|edge| edge.length())),
-                None => search(own, (first, &held), cloth),
+                None => {
+                    let whole =
+                        cloth.lines().enumerate().filter(|(number, _)| cloth.cuts.binary_search(number).is_err());
+                    search(
+                        own,
+                        (first, &held),
+                        &Vec::from_iter(whole.map(|(_, line)| (line.ends, line.law.rest_length))),
+                    );
+                }
             }
         }
     }
+    of_ropes(&mut tethers, scene, beads);
     tethers
+}
+
+/// These have some slack, so that the segments carry a steady load and tell its force. They reach what a rope is
+/// tied to, unless that is cloth.
+fn of_ropes(tethers: &mut Vec<Slots>, scene: &Scene, beads: &[Bead]) {
+    let keeps_its_length =
+        |rope: &Rope| rope.stiffness.is_none() && rope.breaking_force.is_none() && !rope.cut && rope.winch.0.is_empty();
+    let count = scene.first_cloth_particle();
+    let segments = scene.lines().filter(|line| line.rope.is_some_and(|rope| keeps_its_length(&scene.ropes[rope])));
+    let segments = segments.filter(|line| line.ends.iter().all(|&end| end < count));
+    let segments = Vec::from_iter(segments.map(|line| (line.ends, (1.0 + STRAIN_LIMIT) * line.law.rest_length)));
+    let held = Vec::from_iter(beads[..count].iter().map(|bead| bead.inverse_mass == 0.0));
+    if segments.iter().any(|(ends, _)| ends.iter().any(|&end| held[end])) {
+        tethers.resize(beads.len(), [None; 2]);
+        search(&mut tethers[..count], (0, &held), &segments);
+    }
 }
 
 /// On a grid, a shortest way goes along a row and then along a column, so a pass each way finds all.
@@ -63,9 +89,7 @@ fn offer(slots: &mut Slots, new: Tether) {
 }
 
 /// Dijkstra's search, from all pins at once.
-fn search(tethers: &mut [Slots], (first, held): (usize, &[bool]), cloth: &Cloth) {
-    let whole = cloth.lines().enumerate().filter(|(number, _)| cloth.cuts.binary_search(number).is_err());
-    let threads: Vec<_> = whole.map(|(_, line)| (line.ends, line.law.rest_length)).collect();
+fn search(tethers: &mut [Slots], (first, held): (usize, &[bool]), threads: &[([usize; 2], f64)]) {
     let neighbours = Neighbours::new(held.len(), || threads.iter().map(|&(ends, _)| ends).enumerate());
     let open = |slots: &Slots, pin: usize| slots[1].is_none() && slots[0].is_none_or(|it| it.pin != pin);
     // Positive numbers have the order of their bits.

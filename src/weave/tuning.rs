@@ -7,6 +7,14 @@ pub const FASTEST_SWING: f64 = 1.6;
 pub const MOST_DAMPING: f64 = 0.2;
 /// The air takes at most this share of it.
 pub const MOST_DRAG: f64 = 0.5;
+/// Twice the strain for which the substeps are chosen. A jerk or a wedge that takes a rod this far off its length, or
+/// a rope this far past its reach, gets no further.
+pub const STRAIN_LIMIT: f64 = 0.006;
+
+/// A run is wrong once a frame ends with something that does not stretch this far off its length. The substeps are
+/// chosen to keep even the whip of a cloth's border well within it.
+pub const OVERSTRETCHED: f64 = 0.25;
+
 /// How many times a particle is followed toward a solid, each time as far as the plane of the nearest surface.
 pub const ADVANCES: u32 = 3;
 /// In s. What starts too close to something is eased out over about this long, so that it is not thrown.
@@ -49,7 +57,7 @@ pub const QUANTUM: f64 = 1.0 / (1 << 21) as f64;
 pub const SHARP: f64 = 2.0;
 
 /// Those that shaders need, by name.
-pub const SHARED_REALS: [(&str, f64); 17] = [
+pub const SHARED_REALS: [(&str, f64); 19] = [
     ("BAND", BAND),
     ("BLUR", BLUR),
     ("CENTRING", CENTRING),
@@ -64,7 +72,9 @@ pub const SHARED_REALS: [(&str, f64); 17] = [
     ("LEAN_Z", LEAN[2]),
     ("MOST_DRAG", MOST_DRAG),
     ("OVERSHOOT", OVERSHOOT),
+    ("OVERSTRETCHED", OVERSTRETCHED),
     ("QUANTUM", QUANTUM),
+    ("STRAIN_LIMIT", STRAIN_LIMIT),
     ("TILT", TILT),
     ("TOUCHING", TOUCHING),
 ];

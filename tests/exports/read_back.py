@@ -43,8 +43,9 @@ def check_arrays(folder, positions):
     same(np.load(folder / f"{NAME}.npy"), positions)
     layout = [("magic", "S12"), ("version", "<i4"), ("points", "<i4"), ("start", "<f4"), ("rate", "<f4"), ("n", "<i4")]
     header = np.fromfile(folder / f"{NAME}.pc2", np.dtype(layout), count=1)[0]
-    assert tuple(header) == (b"POINTCACHE2", 1, positions.shape[1], 0, EVERY, len(positions)), header
-    same(np.fromfile(folder / f"{NAME}.pc2", "<f4", offset=32).reshape(positions.shape), positions, 1e-6)
+    assert tuple(header) == (b"POINTCACHE2", 1, positions.shape[1], 0, 1, EVERY * (len(positions) - 1) + 1), header
+    cached = np.fromfile(folder / f"{NAME}.pc2", "<f4", offset=32).reshape(-1, *positions.shape[1:])
+    same(cached[::EVERY], positions, 1e-6)
     same(vtk_to_numpy(read_vtk(vtkOBJReader(), folder / f"{NAME}.obj").GetPoints().GetData()), positions[-1], 1e-6)
 
 
@@ -75,6 +76,7 @@ def check_usd(folder, table, frames):
     for rows, frame in zip(table, frames, strict=True):
         time, positions = rows[0, 0], rows[:, 3:6]
         same(points.GetPointsAttr().Get(time), positions[LOOSE], 1e-6)
+        same(points.GetExtentAttr().Get(time), UsdGeom.Boundable.ComputeExtentFromPlugins(points, time), 1e-6)
         same(cloth.GetPointsAttr().Get(time), positions[CLOTH], 1e-6)
         same(cloth.GetVelocitiesAttr().Get(time), rows[CLOTH, 6:9], 1e-5)
         corners = vtk_to_numpy(frame.GetPolys().GetConnectivityArray())
@@ -84,17 +86,19 @@ def check_usd(folder, table, frames):
         for curves in map(UsdGeom.BasisCurves, (spring, rope)):
             counts, along = curves.GetCurveVertexCountsAttr().Get(time), np.array(curves.GetPointsAttr().Get(time))
             assert sum(counts) == len(along)
+            same(curves.GetExtentAttr().Get(time), UsdGeom.Boundable.ComputeExtentFromPlugins(curves, time), 1e-6)
             for curve in np.split(along, np.cumsum(counts)[:-1]):
                 segments += zip(curve[:-1], curve[1:], strict=True)
         same(segments, positions[vtk_to_numpy(frame.GetLines().GetConnectivityArray()).reshape(-1, 2)], 1e-6)
 
 
 def check_blender(folder, positions):
+    frames = EVERY * (len(positions) - 1) + 1
     script = [sys.argv[2], "--background", "--factory-startup", "--python-exit-code", "1", "--python"]
-    subprocess.run([*script, HERE / "in_blender.py", "--", folder / NAME, str(len(positions))], check=True)
+    subprocess.run([*script, HERE / "in_blender.py", "--", folder / NAME, str(frames)], check=True)
     seen = np.array(json.loads((folder / f"{NAME}.json").read_text()))
     # Blender's z is up.
-    same(seen, positions[..., [0, 2, 1]] * [1, -1, 1], 1e-5)
+    same(seen[::EVERY], positions[..., [0, 2, 1]] * [1, -1, 1], 1e-5)
 
 
 def check_schema():

@@ -60,7 +60,7 @@ fn a_gusty_wind_blows_alike_at_any_frame_rate_on_every_backend() {
 
 #[test]
 fn the_lightest_cloth_takes_up_the_speed_of_a_gale_with_few_substeps() {
-    let mut scene = only(sheet(5, 0.5, 0.0).area_density(1e-3));
+    let mut scene = only(sheet(5, 0.5, 0.0).area_density(1e-3).stretch_stiffness(1e5));
     for mut simulation in on_each_backend(scene.set_substeps(4).set_wind(Wind::new([0.0, 60.0, 0.0])).set_duration(0.3))
     {
         let speeds: Vec<f64> = all_frames(&mut simulation).iter().map(top_speed).collect();

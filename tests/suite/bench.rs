@@ -21,8 +21,8 @@ fn each_backend_has_a_row_with_its_error_and_the_files_agree() {
     let (printed, _) = exits(0, &mut tautline(folder.path(), "bench --particles 1000 --threads 1 --json --out a/b"));
     let read = |name: &str| fs::read(folder.path().join("a/b").join(name)).unwrap();
     let text = |name: &str| String::from_utf8(read(name)).unwrap();
-    assert_eq!(text("bench.json"), printed);
-    let report: Value = serde_json::from_str(&printed).unwrap();
+    let [report, mut written] = [printed, text("bench.json")].map(|it| serde_json::from_str::<Value>(&it).unwrap());
+    assert!(written.as_object_mut().unwrap().remove("checksums").is_some() && written == report);
     assert_eq!(report["adapter"]["software"], gpu.is_software());
     let rows = report["rows"].as_array().unwrap();
     assert_eq!(rows.iter().map(|row| &row["backend"]).collect::<Vec<_>>(), ["reference", "cpu", "gpu"]);

@@ -128,3 +128,17 @@ fn cloth_that_starts_exactly_on_a_mesh_slides_on_it_and_can_be_picked_up() {
         assert!(simulation.measure(&state).unwrap().thread_error < 0.05, "{simulation:?}");
     }
 }
+
+#[test]
+fn a_device_that_runs_out_of_room_for_contacts_makes_more_and_loses_no_bit() {
+    let Some(options) = fast_backends().nth(1) else { return };
+    let mut scene = only(sheet(12, 0.5, 0.002).thickness(0.004));
+    (1..4).for_each(|layer| _ = scene.add(sheet(12 + layer, 0.5, 0.03 * layer as f64).thickness(0.004)));
+    scene.set_self_collision(true).set_substeps(8).add(Collider::plane([0.0; 3], DVec3::Y));
+    let mut simulation = Simulation::new(&scene, options).unwrap();
+    let (at_first, growing) = (simulation.memory(), state_at(&mut simulation, 0.2));
+    assert!(simulation.memory() > at_first, "it had room from the start");
+    simulation.reset().unwrap();
+    assert!(state_at(&mut simulation, 0.2) == growing);
+    assert_near(growing.positions().last().unwrap().y, 0.014, 0.004, "the top sheet lies on three others");
+}

@@ -97,3 +97,29 @@ fn the_main_scene_ends_with_the_rope_at_rest_on_the_sphere() {
         assert!(resting.len() >= 4 && resting.iter().all(|&velocity| velocity == DVec3::ZERO), "{resting:?}");
     }
 }
+
+#[test]
+fn things_land_on_a_collider_the_size_of_a_planet() {
+    for (radius, integrator) in [6.371e6, 3e3]
+        .into_iter()
+        .flat_map(|it| [Integrator::Verlet, Integrator::Implicit, Integrator::Xpbd].map(|by| (it, by)))
+    {
+        let (center, along) = (DVec3::NEG_Y * radius, DVec3::X * radius);
+        let forms = [
+            Collider::sphere(center, radius).sticky(),
+            Collider::capsule(center - along, center + along, radius),
+            Collider::cuboid(center, [2.0 * radius; 3]),
+        ];
+        // The explicit methods know only sticky spheres.
+        for form in forms.into_iter().take(if integrator == Integrator::Verlet { 1 } else { 3 }) {
+            let mut scene = Scene::new();
+            scene.set_integrator(integrator).add(Particle::at([0.1, 0.2, 0.1]).mass(1.0).radius(0.01));
+            scene.add(form);
+            for mut simulation in on_each_backend(&scene).take(if radius > 1e6 { 3 } else { 2 }) {
+                let [falling, resting] = [0.1, 0.6].map(|time| state_at(&mut simulation, time).positions()[0].y);
+                assert_near(falling, 0.2 - G * 0.01 / 2.0, 5e-3, (radius, &simulation));
+                assert_near(resting, 0.01, 1e-4, (radius, &simulation));
+            }
+        }
+    }
+}

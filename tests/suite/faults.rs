@@ -1,11 +1,9 @@
-//! A lost device, a full one, a closed pipe, a full disk, Ctrl-C and a kill, each brought about for real.
+//! A closed pipe, a full disk, signals and a kill, each brought about for real.
 
 use std::fs;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
-
-use tautline::{Backend, Camera, Error, Gpu, Options, Renderer, Simulation};
 
 use crate::machine;
 use crate::support::*;
@@ -20,18 +18,20 @@ pub fn within(limits: &str, folder: &Path, arguments: &str) -> Command {
     command
 }
 
-fn files(folder: &Path) -> Vec<(String, Vec<u8>)> {
+pub fn files(folder: &Path) -> Vec<(String, Vec<u8>)> {
     let file = |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap());
     let mut all = Vec::from_iter(fs::read_dir(folder).unwrap().map(Result::unwrap).map(file));
     all.sort();
     all
 }
 
-/// Starts a command, and sends it a signal once it is writing.
-fn signalled(signal: &str, folder: &Path, arguments: &str) -> Child {
+/// Starts a command, and returns once it is writing.
+pub fn writing(folder: &Path, arguments: &str) -> Child {
     // A job in the background inherits Ctrl-C as ignored, and the command would rightly leave it so.
     let mut command = Command::new("env");
-    command.args(cfg!(target_os = "linux").then_some("--default-signal=INT")).arg(env!("CARGO_BIN_EXE_tautline"));
+    command
+        .args(cfg!(target_os = "linux").then_some("--default-signal=INT,HUP,TERM"))
+        .arg(env!("CARGO_BIN_EXE_tautline"));
     let mut child = command
         .current_dir(folder)
         .args(arguments.split_whitespace())
@@ -46,59 +46,13 @@ fn signalled(signal: &str, folder: &Path, arguments: &str) -> Child {
         assert!(child.try_wait().unwrap().is_none(), "it ended by itself");
         std::thread::sleep(Duration::from_millis(5));
     }
-    exits(0, Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]));
     child
 }
 
-#[test]
-fn every_call_on_a_lost_device_gives_a_typed_error() {
-    let Some(adapter) = &machine::unshared_adapter() else { return };
-    for (name, is_lent) in [
-        ("rope-sphere", false),
-        ("rope-sphere", true),
-        ("heavy-rope", false),
-        ("heavy-rope", true),
-        ("hang", false),
-        ("hang", true),
-    ] {
-        let gpu = if is_lent { machine::lent(adapter) } else { Gpu::open().unwrap() };
-        let (scene, options) = (built_in(name, "run.particles=100"), Options::new(Backend::Gpu).gpu(&gpu));
-        let mut simulation = Simulation::new(&scene, options.clone()).unwrap();
-        let (mut renderer, camera) = (Renderer::new(&gpu, &simulation).unwrap(), Camera::framing(&scene).unwrap());
-        simulation.step().unwrap();
-        gpu.device().destroy();
-        let outcomes = [
-            (0..20).try_for_each(|_| simulation.step()),
-            simulation.finish(),
-            simulation.read().map(drop),
-            simulation.checkpoint().map(drop),
-            renderer.picture(&mut simulation, &camera, [32, 32]).map(drop),
-            simulation.reset(),
-            Simulation::new(&scene, options).map(drop),
-        ];
-        assert!(outcomes.iter().all(|it| matches!(it, Err(Error::Device(_)))), "{name}, lent: {is_lent}: {outcomes:?}");
-    }
-}
-
-#[test]
-fn a_device_whose_memory_runs_out_refuses_the_scene() {
-    // A software adapter's memory is the process's own, so a limit on that exhausts it.
-    if machine::gpu().is_some_and(Gpu::is_software) {
-        let limits = "ulimit -v 2000000; export LP_NUM_THREADS=1 MALLOC_ARENA_MAX=1 WGPU_BACKEND=vulkan";
-        let run = |status, particles| {
-            exits(
-                status,
-                &mut within(
-                    limits,
-                    ".".as_ref(),
-                    &format!("run rope-sphere --backend gpu --duration 0 --particles {particles}"),
-                ),
-            )
-        };
-        run(0, 1000);
-        let (_, error) = run(2, 30_000_000);
-        assert!(error.contains("too large for this device") && error.contains("its memory is full"), "{error}");
-    }
+fn signalled(signal: &str, folder: &Path, arguments: &str) -> Child {
+    let child = writing(folder, arguments);
+    exits(0, Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]));
+    child
 }
 
 #[test]
@@ -116,9 +70,13 @@ fn a_closed_pipe_is_reported_and_the_files_are_still_written() {
 }
 
 #[test]
-fn ctrl_c_leaves_whole_files_from_which_the_run_goes_on() {
+fn a_signal_leaves_whole_files_from_which_the_run_goes_on() {
+    ["INT", "TERM", "HUP"].into_iter().for_each(interrupt_and_go_on);
+}
+
+fn interrupt_and_go_on(signal: &str) {
     let folder = tempfile::tempdir().unwrap();
-    let output = signalled("INT", folder.path(), ENDLESS).wait_with_output().unwrap();
+    let output = signalled(signal, folder.path(), ENDLESS).wait_with_output().unwrap();
     assert!(
         output.status.code() == Some(130) && output.stderr.starts_with(b"interrupted: the run ends at frame"),
         "{output:?}"

@@ -35,7 +35,12 @@ fn numbered_frames_and_a_gif_show_the_same_fall_at_its_true_pace() {
         "{frames:?}"
     );
 
-    exits(0, &mut tautline(folder.path(), &format!("{FALL} --out a.GIF")));
+    let (_, remark) =
+        exits(0, &mut tautline(folder.path(), &format!("{FALL} --from 0.35 --every 8 --out new/f-###.png")));
+    assert!(remark.contains("f-002.png to new/f-003.png are left from an earlier"), "{remark}");
+
+    // No GIF has a picture for every frame at 60 fps, since browsers would slow it down.
+    exits(0, &mut tautline(folder.path(), &format!("{FALL} --every 1 --out a.GIF")));
     let mut options = gif::DecodeOptions::new();
     options.set_color_output(gif::ColorOutput::RGBA);
     let decoded: Vec<_> = options
@@ -60,8 +65,12 @@ fn an_mp4_has_every_frame_and_without_ffmpeg_is_refused() {
     }
     exits(0, &mut tautline(folder.path(), &arguments));
     let mut probe = Command::new("ffprobe");
-    probe.args("-v error -count_frames -of csv -show_entries stream=width,r_frame_rate,nb_read_frames".split(' '));
-    assert_eq!(exits(0, probe.arg(folder.path().join("-a:b.mp4"))).0.trim(), "stream,322,20/1,11");
+    probe.args("-v error -count_frames -of csv -show_entries".split(' '));
+    probe.arg("stream=width,color_space,color_transfer,color_primaries,r_frame_rate,nb_read_frames");
+    assert_eq!(
+        exits(0, probe.arg(folder.path().join("-a:b.mp4"))).0.trim(),
+        "stream,322,bt709,iec61966-2-1,bt709,20/1,11"
+    );
 }
 
 #[test]
@@ -87,7 +96,7 @@ fn a_sweep_is_a_labelled_sheet_from_one_camera_that_outlives_a_blow_up() {
 #[test]
 fn a_film_that_fails_leaves_the_earlier_one() {
     let (Some(_), folder) = (machine::gpu(), tempdir().unwrap()) else { return };
-    fs::write(folder.path().join("a.gif"), "earlier").unwrap();
+    fs::write(folder.path().join("a.gif"), "GIF89a, earlier").unwrap();
     for (status, more, words) in [
         (1, "--substeps 1 --set rope.0.spring_stiffness=1e7", "blew up"),
         (2, "--from 2", "--from"),
@@ -98,6 +107,6 @@ fn a_film_that_fails_leaves_the_earlier_one() {
         let (_, message) = exits(status, &mut tautline(folder.path(), &format!("{FALL} --out a.gif {more}")));
         assert!(message.contains(words), "{message}");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-        assert_eq!(fs::read_to_string(folder.path().join("a.gif")).unwrap(), "earlier");
+        assert_eq!(fs::read_to_string(folder.path().join("a.gif")).unwrap(), "GIF89a, earlier");
     }
 }

@@ -37,7 +37,8 @@ fn each_module_uses_only_those_above_it() {
     );
     let (mut uses, mut faults) = (0, Vec::new());
     for (module, rank) in &ranks {
-        for path in sources(&root.join(module)).into_iter().filter(|path| !path.ends_with("tests.rs")) {
+        for path in sources(&root.join(module)).into_iter().filter(|path| !path.to_string_lossy().ends_with("tests.rs"))
+        {
             for name in used_by(&fs::read_to_string(&path).unwrap()) {
                 let is_apart = ["cpu", "gpu"].contains(&&**module) && name == "reference";
                 let is_allowed = name == *module || ranks.get(&name).is_some_and(|its| its < rank) && !is_apart;

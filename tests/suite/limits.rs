@@ -43,6 +43,8 @@ fn each_limit_is_refused_in_little_memory() {
         ("run hang --set cloth.0.particles=[10001,10000]", "the limit is 100000000"),
         ("run net --set rope.0.net.knots=[20000,20000]", "too many"),
         ("run net --set rope.0.net.knots=[2000,2000]", "too many"),
+        ("run rope-sphere --backend cpu --particles 30000000", "particles"),
+        ("run hang --backend reference --particles 1000000", "MB"),
         ("run spring --duration 2e7", "the limit is 1000000000"),
         ("run spring --substeps 1000001", "too many"),
         ("run spring --set spring.0.stiffness=1e12 --set particle.1.mass=1e-9", "the limit is 1000000"),
@@ -59,4 +61,15 @@ fn each_limit_is_refused_in_little_memory() {
         );
     }
     exits(0, &mut within("ulimit -d 100000", folder.path(), "run spring --backend cpu"));
+}
+
+#[test]
+fn a_limit_on_the_address_space_counts_too() {
+    let run = |status, particles| {
+        let arguments = format!("run rope-sphere --backend cpu --threads 1 --duration 0 --particles {particles}");
+        exits(status, &mut within("ulimit -v 2000000", ".".as_ref(), &arguments)).1
+    };
+    run(0, 300_000);
+    let error = run(2, 30_000_000);
+    assert!(error.contains("rope.0.") && error.contains("MB"), "{error}");
 }

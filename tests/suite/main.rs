@@ -12,8 +12,11 @@ mod contact;
 mod course_commands;
 #[cfg(target_os = "linux")]
 mod desktop;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod embedding;
 mod explaining;
+mod fast_paths;
 #[cfg(unix)]
 mod faults;
 mod films;
@@ -31,15 +34,20 @@ mod limits;
 mod looks;
 mod machine;
 mod mechanism_files;
+mod mixer;
 mod mixtures;
 mod networks;
+mod overstretch;
 mod pictures;
 mod plots;
+#[cfg(unix)]
+mod replacing;
 mod resuming;
 mod rods;
 mod ropes;
 mod saving;
 mod scene_files;
+mod slips;
 mod springs;
 mod step_rules;
 mod student;

@@ -4,12 +4,12 @@ use std::fs;
 
 use tautline::glam::DVec3;
 use tautline::{
-    Attractor, Backend, Checkpoint, Cloth, Collider, Options, Particle, Rope, Scene, SceneFile, Simulation, Spring,
-    State, Wind,
+    Attractor, Backend, Checkpoint, Cloth, Collider, Integrator, Options, Particle, Path, Rope, Scene, SceneFile,
+    Simulation, Spring, State, Wind,
 };
 
 use crate::backends::seeds;
-use crate::mixtures::mixture;
+use crate::mixer::mixture;
 use crate::support::*;
 
 fn after(simulation: &mut Simulation, frames: u64) -> tautline::Result<State> {
@@ -158,12 +158,58 @@ fn the_command_s_two_halves_are_the_whole() {
     assert!(run(2, "--save whole.csv --out whole.csv").contains("something else too"));
 }
 
+#[test]
+fn another_frame_rate_keeps_the_clock() {
+    for (integrator, fps) in [(Integrator::Verlet, 25.0), (Integrator::Implicit, 24.0), (Integrator::Xpbd, 100.0)] {
+        let mut scene = Scene::new();
+        scene.set_integrator(integrator).set_substeps(20).add(Particle::at([0.0; 3]).mass(1.0).velocity(DVec3::X));
+        scene.add(Particle::at(DVec3::Y).path(Path::new().at(1.0, 2.0 * DVec3::Z)));
+        for options in backends() {
+            let mut first = Simulation::new(&scene, options.clone()).unwrap();
+            after(&mut first, 7).unwrap();
+            let mut second =
+                Simulation::resume(scene.clone().set_fps(fps), &through_a_file(&mut first), options).unwrap();
+            let state = after(&mut second, 3).unwrap();
+            assert_near(state.time(), state.frame() as f64 / fps, 1e-12, &second);
+            assert_near(state.positions()[0].x, state.time(), 1e-5, &second);
+            assert_near(state.velocities()[0].y, -G * state.time(), 1e-3, &second);
+            assert_near(state.positions()[1].z, 2.0 * state.time(), 1e-5, &second);
+        }
+    }
+}
+
+#[test]
+fn a_part_that_has_moved_or_a_past_that_has_changed_is_refused_by_name() {
+    let scene = |[height, early, late, ball]: [f64; 4]| {
+        let path = Path::new().at(0.2, early * DVec3::X).at(0.5, 0.1 * DVec3::X).at(1.0, late * DVec3::X);
+        let mut scene = only(sheet(4, 1.0, height).pin_along(0, path));
+        scene.add(Collider::sphere([0.0, -2.0, ball], 0.2));
+        scene
+    };
+    let mut simulation = Simulation::new(&scene([0.0, 0.1, 0.2, 0.0]), Backend::Cpu).unwrap();
+    after(&mut simulation, 20).unwrap();
+    let checkpoint = through_a_file(&mut simulation);
+    for (changed, words) in [
+        ([0.001, 0.1, 0.2, 0.0], "`cloth.0` has another place"),
+        ([0.0, 0.11, 0.2, 0.0], "`cloth.0.move` goes another way"),
+        ([0.0, 0.1, 0.2, 0.5], "`collider.0` has another place"),
+    ] {
+        let error = Simulation::resume(&scene(changed), &checkpoint, Backend::Cpu).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+    let mut later = Simulation::resume(&scene([0.0, 0.1, 0.3, 0.0]), &checkpoint, Backend::Cpu).unwrap();
+    assert_near(state_at(&mut later, 1.0).positions()[0].x, -0.2, 1e-6, "what is still to come may change");
+}
+
 /// These files are never written again: they stand for what users keep.
 #[test]
-fn version_1_scenes_and_states_still_open() {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-1");
-    for name in ["explicit", "implicit", "xpbd", "rules"] {
-        let scene = SceneFile::open(folder.join(name).with_extension("toml")).unwrap().scene().unwrap();
+fn scenes_and_states_of_every_version_still_open() {
+    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    for (version, name) in
+        [1, 2].into_iter().flat_map(|it| ["explicit", "implicit", "xpbd", "rules"].map(|name| (it, name)))
+    {
+        let scene = SceneFile::open(fixtures.join(format!("version-1/{name}.toml"))).unwrap().scene().unwrap();
+        let folder = fixtures.join(format!("version-{version}"));
         let checkpoint = Checkpoint::open(folder.join(name).with_extension("state")).unwrap();
         let obj = fs::read_to_string(folder.join(name).with_extension("obj")).unwrap();
         let vertex = |line: &str| {

@@ -216,6 +216,18 @@ fn rest_is_found_at_the_true_rest_position_and_nowhere_else() {
     }
 }
 
+#[test]
+fn a_sway_that_nothing_damps_is_rest_if_it_is_slight() {
+    let rest = |name| {
+        let (mut simulation, mut watch) =
+            (Simulation::new(&built_in(name, "run.duration=30"), Backend::Cpu).unwrap(), RestWatch::new());
+        all_frames(&mut simulation).into_iter().find(|state| watch.is_at_rest(&simulation, state).unwrap())
+    };
+    let heavier = *rest("pulley").unwrap().positions().last().unwrap();
+    assert_near(heavier.y, -1.59, 0.002, "it lies on the floor");
+    assert!(rest("pendulum").is_none());
+}
+
 #[cfg(feature = "uom")]
 #[test]
 fn typed_quantities_go_in_and_come_out_in_any_unit() {

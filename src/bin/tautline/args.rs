@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser, Subcommand};
 use tautline::{Backend, Error, Integrator, Kernel, Options, Scene, SceneFile, Simulation};
 
+use crate::console::warn;
 use crate::failure::{Failure, Outcome};
 
 /// A rope solver in real units, on any GPU, verified on the CPU.
@@ -13,7 +14,7 @@ use crate::failure::{Failure, Outcome};
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Exit status: 0 done; 1 a check failed or the run blew up; 2 bad input or usage; 130 Ctrl-C."
+    after_help = "Exit status: 0 done; 1 a check failed or the run went wrong; 2 bad input or usage; 130 Ctrl-C, SIGTERM or SIGHUP."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -131,6 +132,12 @@ impl Common {
     pub fn scene(&self, file: &SceneFile) -> Outcome<Scene> {
         scene(file, self.settings())
     }
+
+    /// The files that are read for the scene at a path: itself, its meshes and any kernel.
+    pub fn inputs(&self, path: &Path, file: &SceneFile) -> Outcome<Vec<PathBuf>> {
+        Ok([with_settings(file, self.settings()).meshes()?, vec![path.into()], Vec::from_iter(self.kernel.clone())]
+            .concat())
+    }
 }
 
 #[derive(Args)]
@@ -158,9 +165,14 @@ fn given(flags: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec
 }
 
 pub fn scene(file: &SceneFile, settings: Vec<(String, String)>) -> Outcome<Scene> {
+    file.warnings().iter().for_each(warn);
+    Ok(with_settings(file, settings).scene()?)
+}
+
+fn with_settings(file: &SceneFile, settings: Vec<(String, String)>) -> SceneFile {
     let mut file = file.clone();
     settings.into_iter().for_each(|(key, value)| _ = file.set(key, value));
-    Ok(file.scene()?)
+    file
 }
 
 /// A file if there is one by that name, else a built-in scene.
@@ -201,13 +213,27 @@ pub fn start(scene: &Scene, options: Options) -> Outcome<Simulation> {
 }
 
 pub fn with_warnings(simulation: Simulation) -> Simulation {
-    simulation.warnings().iter().for_each(|warning| crate::console::note(format_args!("warning: {warning}")));
+    simulation.warnings().iter().for_each(warn);
     simulation
 }
 
+/// Whether two paths lead to one file, or would if it were written.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let [a, b] = [a, b].map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok());
-    a.is_some() && a == b
+    let place =
+        |path: &Path| Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    // Opening a pipe could wait for ever.
+    a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+        || place(a).is_some_and(|a| Some(a) == place(b))
+}
+
+pub fn check_is_no_input(output: &Path, inputs: &[PathBuf]) -> Outcome {
+    if !inputs.iter().any(|input| input.is_file() && is_same_file(output, input)) {
+        return Ok(());
+    }
+    Err(Failure::Refused(format!(
+        "{} is one of the files to read, so it cannot be an output\n  hint: choose another name",
+        output.display()
+    )))
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

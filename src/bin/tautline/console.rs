@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,12 +11,16 @@ use tautline::glam::DVec3;
 
 use crate::failure::{Failure, Outcome};
 
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static PIPE_IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// Prints a result. If the reader has stopped listening, as `head` does, the command still finishes its files.
 pub fn say(text: impl Display) -> Outcome {
     match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => PIPE_IS_CLOSED.store(true, Relaxed),
+        // After a hang-up, the terminal is gone.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe || crate::interrupt::is_asked() => {
+            PIPE_IS_CLOSED.store(true, Relaxed)
+        }
         written => written.map_err(|error| Failure::Failed(format!("standard output: {error}")))?,
     }
     Ok(())
@@ -31,6 +36,20 @@ pub fn all_was_heard() -> Outcome {
 pub fn note(text: impl Display) {
     // With standard error gone there is nobody left to tell.
     _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Prints a warning, unless it has just been given, and keeps it for the JSON result.
+pub fn warn(text: impl Display) {
+    let (text, mut given) = (text.to_string(), WARNINGS.lock().unwrap_or_else(PoisonError::into_inner));
+    if !given.contains(&text) {
+        note(format_args!("warning: {text}"));
+        given.push(text);
+    }
+}
+
+/// The warnings since this was last called.
+pub fn take_warnings() -> Vec<String> {
+    std::mem::take(&mut WARNINGS.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// A bar that shows only on a terminal, and clears itself.
@@ -79,7 +98,7 @@ pub fn vector(value: DVec3) -> String {
     format!("({})", value.to_array().map(digits).join(", "))
 }
 
-fn rounded(value: f64, digits: usize) -> String {
+pub fn rounded(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0;
     if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
 }

@@ -42,6 +42,7 @@ pub fn run(args: &ExplainArgs, common: &Common) -> Outcome {
         None => first_free().unwrap_or_default(),
     };
     (0..args.frame).try_for_each(|_| simulation.step())?;
+    crate::strain::warn_so_far(&mut simulation)?;
     let explanation = Explanation::of(&mut simulation, particle)?;
     say(if common.json { as_json } else { as_text }(file.name(), &simulation, particle, &explanation))
 }
@@ -116,6 +117,7 @@ fn as_json(name: &str, simulation: &Simulation, particle: usize, explanation: &E
         "frequency": explanation.stability.map(|it| it.frequency),
         "largest_stable_step": explanation.stability.map(|it| it.longest_step),
         "largest_stable_step_in_any_shape": explanation.stability.map(|it| it.longest_step_in_any_shape),
+        "warnings": crate::console::take_warnings(),
     })
     .to_string()
 }

@@ -17,7 +17,7 @@ pub enum Failure {
     Failed(String),
     /// The input, the usage or the machine is not what the command needs: status 2.
     Refused(String),
-    /// Ctrl-C stopped it, and this is what it left.
+    /// Ctrl-C or a signal stopped it, and this is what it left.
     Interrupted(String),
 }
 

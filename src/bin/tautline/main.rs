@@ -15,6 +15,7 @@ mod oscillator;
 mod plot;
 mod render;
 mod run;
+mod strain;
 mod verify;
 mod viewer;
 

@@ -32,8 +32,8 @@ pub fn run(common: &Common) -> Outcome {
     let mut simulation = Simulation::new(&scene, common.options_on(Backend::Gpu)?.gpu(&gpu))?;
     check(&mut simulation, common)?;
     simulation.reset()?;
-    render::draw(&gpu, simulation, MOMENT.min(scene.duration()), [1280, 720], Path::new(PICTURE))?;
-    let place = std::path::absolute(PICTURE).unwrap_or_else(|_| PICTURE.into());
+    let picture = render::draw(&gpu, simulation, MOMENT.min(scene.duration()), [1280, 720], Path::new(PICTURE))?;
+    let place = std::path::absolute(&picture).unwrap_or(picture);
     let written = format!("wrote {}", place.display());
     if common.json {
         note(written);

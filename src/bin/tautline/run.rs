@@ -11,13 +11,7 @@ use tautline::{Checkpoint, Cloth, Integrator, Measures, Scene, Simulation, Stage
 use crate::args::{self, Common};
 use crate::console::{self, counted, say};
 use crate::failure::{Failure, Outcome};
-use crate::{interrupt, oscillator};
-
-/// Shares of a rope's length. `xpbd` lets ropes give a little.
-const NOTABLE_STRETCH: f64 = 1e-3;
-const NOTABLE_XPBD_STRETCH: f64 = 1e-2;
-/// A share of one thread's length.
-const NOTABLE_THREAD_STRETCH: f64 = 0.1;
+use crate::{interrupt, oscillator, strain};
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -32,7 +26,7 @@ pub struct RunArgs {
     /// Write the force on every pin and fixed particle to a .csv file
     #[arg(long, value_name = "FILE")]
     pins: Option<PathBuf>,
-    /// Keep frames 0, N, 2N and so on
+    /// Keep frames 0, N, 2N and so on; a .pc2 keeps all, or it would play too fast
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..1_000_000_000))]
     every: u64,
     /// Print time, displacement, velocity and acceleration, for a weight on a spring
@@ -65,10 +59,12 @@ struct Ending {
 pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let file = args::open(&args.scene)?;
     let scene = common.scene(&file)?;
+    interrupt::watch();
+    args.check_files(&common.inputs(&args.scene, &file)?)?;
     let trajectory = args.out.iter().try_fold(Trajectory::new(), Trajectory::particles)?;
     let trajectory = args.links.iter().try_fold(trajectory, Trajectory::links)?;
     let trajectory = args.pins.iter().try_fold(trajectory, Trajectory::pins)?;
-    args.check_files()?;
+
     let mut simulation = match &args.resume {
         Some(path) => resume(&scene, path, common)?,
         None => args::start(&scene, common.options()?)?,
@@ -80,20 +76,6 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
         return Err(Failure::Refused(message.into()));
     }
     let ending = simulate(&mut simulation, trajectory, oscillator.as_ref().filter(|_| args.table), args, common)?;
-    let notable = if simulation.integrator() == Integrator::Xpbd { NOTABLE_XPBD_STRETCH } else { NOTABLE_STRETCH };
-    if ending.measures.rope_error > notable {
-        console::note(format_args!(
-            "warning: a rope that does not stretch ends {:.2}% too long; check that what holds it leaves it room",
-            100.0 * ending.measures.rope_error
-        ));
-    }
-    if ending.measures.thread_error > NOTABLE_THREAD_STRETCH {
-        console::note(format_args!(
-            "warning: a thread that does not stretch ends {:.0}% off its length; check that pins and colliders leave the \
-             cloth room, or give it a `stretch_stiffness`",
-            100.0 * ending.measures.thread_error
-        ));
-    }
     let report = if common.json { as_json } else { as_text };
     say(report(file.name(), &simulation, oscillator.as_ref(), &ending, args))?;
     interrupt::outcome(|| {
@@ -102,15 +84,15 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
 }
 
 fn resume(scene: &Scene, path: &Path, common: &Common) -> Outcome<Simulation> {
-    let simulation = Simulation::resume(scene, &Checkpoint::open(path)?, common.options()?)?;
-    if simulation.frame() > scene.frames() {
+    let checkpoint = Checkpoint::open(path)?;
+    if checkpoint.time() > (scene.frames() as f64 / scene.fps()) * (1.0 + 4.0 * f64::EPSILON) {
         return Err(Failure::Refused(format!(
             "{} was saved at t = {} s, after the scene's end\n  hint: give a longer `--duration`",
             path.display(),
-            console::digits(simulation.time())
+            console::digits(checkpoint.time())
         )));
     }
-    Ok(args::with_warnings(simulation))
+    Ok(args::with_warnings(Simulation::resume(scene, &checkpoint, common.options()?)?))
 }
 
 fn simulate(
@@ -122,7 +104,6 @@ fn simulate(
 ) -> Outcome<Ending> {
     let (began, frames) = (Instant::now(), simulation.scene().frames());
     let bar = console::progress("stepping", frames).with_position(simulation.frame());
-    interrupt::watch();
     let wants_frames = trajectory.holds_frames() || args.table || args.until_rest;
     let (mut watch, mut table, mut at_rest) = (RestWatch::new(), Vec::new(), false);
     if tabled.is_some() && !common.json {
@@ -139,9 +120,12 @@ fn simulate(
                 None => {}
             }
             at_rest = args.until_rest && watch.is_at_rest(simulation, &state)?;
+        } else if trajectory.needs_every_frame() {
+            let state = simulation.read()?;
+            trajectory.write_between(simulation, &state)?;
         }
         let is_for_nobody = args.outputs().next().is_none() && console::all_was_heard().is_err();
-        if at_rest || simulation.frame() == frames || interrupt::is_asked() || is_for_nobody {
+        if at_rest || simulation.frame() >= frames || interrupt::is_asked() || is_for_nobody {
             break;
         }
         simulation.step()?;
@@ -149,15 +133,17 @@ fn simulate(
     }
     let last = simulation.read()?;
     trajectory.set_last(simulation, &last)?;
-    trajectory.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
-    let mut saved = args.save.as_ref().map(StagedFile::create).transpose()?;
+    trajectory.warnings().iter().for_each(console::warn);
+    let mut saved = args.start_state()?;
     if let Some(file) = &mut saved {
         let bytes = simulation.checkpoint()?.to_bytes();
         file.fill(|out| out.write_all(&bytes).and_then(|()| out.flush()))?;
     }
-    trajectory.finish()?;
-    saved.map(StagedFile::commit).transpose()?;
+    // Neither is lost if the other fails.
+    let [finished, committed] = [trajectory.finish(), saved.map_or(Ok(()), StagedFile::commit)];
+    finished.and(committed)?;
     let (elapsed, parted) = (began.elapsed().as_secs_f64(), simulation.parted(&last)?);
+    strain::warn_of(simulation, &last)?;
     Ok(Ending {
         at_rest,
         elapsed,
@@ -173,18 +159,22 @@ impl RunArgs {
         self.out.iter().chain(&self.links).chain(&self.pins).chain(&self.save)
     }
 
-    /// Before any time is spent: the state can be written, and over nothing else that the run names.
-    fn check_files(&self) -> Outcome {
+    fn start_state(&self) -> Outcome<Option<StagedFile>> {
+        Ok(self.save.as_ref().map(|path| StagedFile::in_format(path, "state")).transpose()?)
+    }
+
+    /// Before any time is spent: no output is an input, and the state can be written. It may replace the one that the
+    /// run goes on from.
+    fn check_files(&self, inputs: &[PathBuf]) -> Outcome {
+        self.outputs().try_for_each(|output| args::check_is_no_input(output, inputs))?;
         let Some(path) = &self.save else { return Ok(()) };
-        StagedFile::create(path)?;
-        let mut others =
-            self.out.iter().chain(&self.links).chain(&self.pins).chain(self.scene.is_file().then_some(&self.scene));
+        let mut others = self.out.iter().chain(&self.links).chain(&self.pins);
         match others.any(|other| args::is_same_file(path, other)) {
             true => Err(Failure::Refused(format!(
                 "{} is named for the saved state, and for something else too",
                 path.display()
             ))),
-            false => Ok(()),
+            false => self.start_state().map(drop),
         }
     }
 }
@@ -215,11 +205,21 @@ fn as_text(
             counted(ending.parted.len(), "rope segment")
         ));
     }
+    let Measures { thread_stretch, worst_thread_stretch, peak_thread_stretch, peak_link_error, .. } = ending.measures;
     if simulation.scene().handles::<Cloth>().len() > 0 {
-        let [mean, worst] = [ending.measures.thread_stretch, ending.measures.worst_thread_stretch].map(|it| 100.0 * it);
+        let [mean, worst] = [thread_stretch, worst_thread_stretch].map(|it| 100.0 * it);
         let torn = if ending.torn > 0 { format!("; {} tore", counted(ending.torn, "thread")) } else { String::new() };
         lines
             .push(format!("threads at the end: stretched by {mean:.3}% on average, and {worst:.2}% at the most{torn}"));
+        if simulation.integrator() == Integrator::Xpbd {
+            lines.push(format!("the worst thread of the whole run: stretched by {:.2}%", 100.0 * peak_thread_stretch));
+        }
+    }
+    if peak_link_error > 0.0 && matches!(simulation.integrator(), Integrator::Implicit | Integrator::Xpbd) {
+        lines.push(format!(
+            "the worst rod or rope segment of the whole run: stretched by {}%",
+            console::figure(100.0 * peak_link_error)
+        ));
     }
     let [kinetic, gravitational, elastic] = [kinetic, gravitational, elastic].map(figure);
     let momentum = momentum.to_array().map(figure).join(", ");
@@ -266,10 +266,12 @@ fn as_json(
         "momentum": momentum.to_array(),
         "parted": ending.parted,
         "torn": ending.torn,
-        "thread_stretch": { "mean": ending.measures.thread_stretch, "worst": ending.measures.worst_thread_stretch },
+        "thread_stretch": { "mean": ending.measures.thread_stretch, "worst": ending.measures.peak_thread_stretch },
+        "link_stretch": { "worst": ending.measures.peak_link_error },
         "oscillator": oscillator.map(oscillator::as_json),
         "table": args.table.then_some(&ending.table),
         "outputs": args.outputs().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        "warnings": console::take_warnings(),
     })
     .to_string()
 }

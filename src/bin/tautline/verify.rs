@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use tautline::verify::{self, Check, Divergence, Report};
+use tautline::verify::{self, Check, Divergence, Fault, Report};
 use tautline::{Backend, SceneFile, Simulation};
 
 use crate::args::{self, Common};
 use crate::console::{self, counted, say, table};
 use crate::failure::{Failure, Outcome};
 use crate::run::headline;
+use crate::strain;
 
 /// With no scene named, larger ones get fewer copies, so that even a software adapter is done in a minute or two.
 const MOST_IN_THE_TOUR: usize = 12_000;
@@ -56,16 +57,29 @@ pub fn check(name: &str, simulation: &mut Simulation, tolerance: f64, json: bool
     let bar = console::progress(format!("verifying {name}"), simulation.scene().frames());
     let report = verify::run(simulation, tolerance, || bar.inc(1))?;
     drop(bar);
+    if report.passed() {
+        strain::warn_so_far(simulation)?;
+    }
     say(if json { as_json(name, simulation, &report) } else { as_text(name, simulation, &report) })?;
     Ok(report.passed())
 }
 
 fn as_text(name: &str, simulation: &Simulation, report: &Report) -> String {
     let row = |check: &Check| {
+        // A comparison's tolerance says little, since the allowance for rounding is often far more.
+        let catches = match check.smallest_fault {
+            Some(Fault::InAParticle(share)) => format!("{}% in one particle", console::rounded(100.0 * share, 2)),
+            Some(Fault::InGravity(share)) => format!("{}% in gravity", console::rounded(100.0 * share, 2)),
+            Some(_) => "none".into(),
+            None => format!("any over {}", console::rounded(check.tolerance, 2)),
+        };
         [
             check.name.into(),
-            format!("{:.1e}", check.error),
-            format!("{:.1e}", check.tolerance),
+            match 100.0 * check.error / check.tolerance.max(f64::MIN_POSITIVE) {
+                share if share < 100.0 => format!("{share:.1}"),
+                share => console::rounded(share, 3),
+            },
+            catches,
             format!("{:.3}", check.time),
             check.particle.map(|particle| particle.to_string()).unwrap_or_default(),
             if check.passed() { "ok" } else { "FAILED" }.into(),
@@ -74,11 +88,17 @@ fn as_text(name: &str, simulation: &Simulation, report: &Report) -> String {
     let mut lines = vec![
         headline(name, simulation),
         format!(
-            "{} of {} beside the f64 reference",
+            "{} beside the f64 reference, in windows of {} that cover {} of a frame's {}; and {}",
             counted(report.restarts as usize, "restart"),
-            counted(report.window as usize, "substep")
+            counted(report.window as usize, "substep"),
+            report.substeps_covered,
+            simulation.substeps(),
+            counted(report.whole_frames as usize, "whole frame"),
         ),
-        table(["check", "worst", "tolerance", "at t (s)", "particle", "result"], report.checks.iter().map(row)),
+        table(
+            ["check", "worst, % of its limit", "smallest fault caught", "at t (s)", "particle", "result"],
+            report.checks.iter().map(row),
+        ),
     ];
     if let Some(Divergence { time, stage, particle, quantity, expected, got, .. }) = &report.divergence {
         let stage = stage.map_or("over several substeps".into(), |stage| format!("in stage `{stage}`"));
@@ -98,6 +118,11 @@ fn as_json(name: &str, simulation: &Simulation, report: &Report) -> String {
             "tolerance": check.tolerance,
             "time": check.time,
             "particle": check.particle,
+            "smallest_fault": match check.smallest_fault {
+                Some(Fault::InAParticle(share)) => json!({ "in": "particle", "share": share }),
+                Some(Fault::InGravity(share)) => json!({ "in": "gravity", "share": share }),
+                _ => json!(null),
+            },
             "passed": check.passed(),
         })
     };
@@ -117,8 +142,12 @@ fn as_json(name: &str, simulation: &Simulation, report: &Report) -> String {
         "hardware": simulation.hardware(),
         "passed": report.passed(),
         "restarts": report.restarts,
+        "substeps": simulation.substeps(),
+        "substeps_covered": report.substeps_covered,
+        "whole_frames": report.whole_frames,
         "checks": report.checks.iter().map(check).collect::<Vec<_>>(),
         "divergence": report.divergence.as_ref().map(divergence),
+        "warnings": console::take_warnings(),
     })
     .to_string()
 }

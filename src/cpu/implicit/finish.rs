@@ -23,8 +23,14 @@ impl Part<'_> {
             if bead.tension * material.frailty > weakest.0 {
                 weakest = (bead.tension * material.frailty, Some(node));
             }
-            if material.rigid != 0 && attempt.rest_length > 0.0 && self.is_overstretched(node) {
-                stretched = stretched.or(Some(node));
+            if material.rigid != 0 && attempt.rest_length > 0.0 {
+                let span =
+                    attempt.span + (self.attempts[fixture.b as usize].step - self.attempts[fixture.a as usize].step);
+                let squared = span.length_squared() / attempt.rest_length.powi(2);
+                let loaded = bead.tension > OVERSTRETCHED * fixture.stiffness * fixture.rest_length;
+                stretched =
+                    stretched.or((squared > if loaded { (1.0 + OVERSTRETCHED).powi(2) } else { 4.0 }).then_some(node));
+                *self.longest = self.longest.max(squared);
             }
             // Nothing reads the aim any more, and the old kick is no longer needed.
             self.attempts[node].aim = kick;
@@ -66,13 +72,5 @@ impl Part<'_> {
         let (bead, course) = (&self.beads[node], Course::of(&self.beads[node], job.params));
         let carried = if bead.gait == SMOOTH { bead.kick * (1.0 / 3.0) } else { Vec3::ZERO };
         (self.attempts[node].step - course.coast) * (1.0 / (course.gamma * job.params.h)) + carried
-    }
-
-    #[inline(always)]
-    fn is_overstretched(&self, node: usize) -> bool {
-        let (fixture, attempt) = (&self.fixtures[node], &self.attempts[node]);
-        let span = attempt.span + (self.attempts[fixture.b as usize].step - self.attempts[fixture.a as usize].step);
-        let loaded = self.beads[node].tension > OVERSTRETCHED * fixture.stiffness * fixture.rest_length;
-        span.length_squared() > (attempt.rest_length * if loaded { 1.0 + OVERSTRETCHED } else { 2.0 }).powi(2)
     }
 }

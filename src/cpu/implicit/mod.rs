@@ -26,7 +26,7 @@ use crate::model::layout::{NONE, Params};
 use crate::rig::{Order, Script};
 use crate::scene::Scene;
 use crate::schedule::{Cause, Phase, Runaway, Stride};
-use crate::state::State;
+use crate::state::{Peaks, State};
 use chain::Bundle;
 use matrix::Plan;
 use newton::Newton;
@@ -50,6 +50,8 @@ pub struct Implicit {
     arrays: Arrays,
     pairs: Pairs,
     h: f64,
+    /// Until the state was seated.
+    peaks: Peaks,
     pub(super) level: Level,
     pool: Option<rayon::ThreadPool>,
     pub runaway: Option<Runaway>,
@@ -64,6 +66,8 @@ struct Arrays {
     /// Empty unless ropes collide.
     pushes: Vec<Push>,
     progress: Vec<Progress>,
+    /// For each system, the square of the most that a rigid line has been of its length since a state was loaded.
+    longest: Vec<f32>,
 }
 
 /// One system's share of the arrays.
@@ -79,6 +83,7 @@ struct Part<'a> {
     flexes: &'a mut [Flex],
     pushes: &'a [Push],
     progress: &'a mut Progress,
+    longest: &'a mut f32,
 }
 
 /// What all systems share in one substep.
@@ -102,6 +107,7 @@ impl Implicit {
             flexes: vec![Flex::default(); model.bends.len()],
             pushes: vec![Push::default(); if scene.ropes_collide() { nodes } else { 0 }],
             progress: vec![Progress::default(); model.systems.len()],
+            longest: vec![0.0; model.systems.len()],
             ..Arrays::default()
         };
         // Ropes that collide wait for each other many times in a substep.
@@ -113,6 +119,7 @@ impl Implicit {
             level: Level::new(),
             pairs: Pairs::default(),
             h: 0.0,
+            peaks: Peaks::default(),
             runaway: None,
             model,
             groups,
@@ -174,6 +181,7 @@ impl Implicit {
 
     pub fn retune(&mut self, scene: &Scene) {
         self.model.retune(scene);
+        self.peaks = self.peaks();
         self.seat(self.beads().into_owned());
     }
 
@@ -181,6 +189,15 @@ impl Implicit {
         self.bundles = chain::bundles(&self.model, &self.groups, &beads, self.level).unwrap_or_default();
         self.arrays.beads = if self.bundles.is_empty() { beads } else { Vec::new() };
         self.arrays.attempts = vec![Attempt::default(); self.arrays.beads.len()];
+    }
+
+    fn peaks(&self) -> Peaks {
+        let longest = self.bundles.iter().map(|bundle| bundle.longest()).chain(self.arrays.longest.iter().copied());
+        Peaks { links: self.peaks.links.max(longest.fold(0.0, f32::max).sqrt() - 1.0), ..self.peaks }
+    }
+
+    pub fn has_plain_ropes(&self) -> bool {
+        !self.bundles.is_empty()
     }
 
     fn beads(&self) -> Cow<'_, [Bead]> {
@@ -201,12 +218,14 @@ impl Implicit {
         (beads, self.arrays.touches) = self.model.pack_state(state);
         self.seat(beads);
         self.arrays.pushes.fill(Push::default());
+        self.arrays.longest.fill(0.0);
+        self.peaks = state.peaks;
         (self.pairs, self.h, self.runaway) = (Pairs::remembered(&state.memory.pairs), state.memory.h, None);
     }
 
     pub fn read(&self, state: &mut State) {
         self.model.unpack_state(&self.beads(), &self.arrays.touches, state);
-        (state.memory.pairs, state.memory.h) = (self.pairs.grips(), self.h);
+        (state.memory.pairs, state.memory.h, state.peaks) = (self.pairs.grips(), self.h, self.peaks());
     }
 
     pub fn memory(&self) -> usize {
@@ -228,7 +247,7 @@ impl Arrays {
         }
         let (mut beads, mut attempts) = (&mut self.beads[..], &mut self.attempts[..]);
         let (mut touches, mut flexes, pushes) = (&mut self.touches[..], &mut self.flexes[..], &self.pushes);
-        let part = |((system, &pattern), progress): ((&'a System, &usize), _)| {
+        let part = |((system, &pattern), (progress, longest)): ((&'a System, &usize), _)| {
             let nodes = system.first_node as usize..(system.first_node + system.node_count) as usize;
             let bends = &model.bends[system.first_bend as usize..][..model.patterns[pattern].0.bends.len()];
             Part {
@@ -243,9 +262,16 @@ impl Arrays {
                 fixtures: &model.fixtures[nodes],
                 bends,
                 progress,
+                longest,
             }
         };
-        model.systems.iter().zip(&model.pattern_of).zip(&mut self.progress).map(part).collect()
+        model
+            .systems
+            .iter()
+            .zip(&model.pattern_of)
+            .zip(self.progress.iter_mut().zip(&mut self.longest))
+            .map(part)
+            .collect()
     }
 }
 

@@ -8,7 +8,7 @@ use super::touch::fall;
 use super::{Job, Part};
 use crate::cpu::width::{Triple, Wide};
 use crate::model::layout::NONE;
-use crate::rig::tuning::single::{CONTACT_STIFFNESS, RECOVERY_LOAD, SETTLED, TRUSTED_TURN};
+use crate::rig::tuning::single::{BRAKED_CONTACT, CONTACT_STIFFNESS, RECOVERY_LOAD, SETTLED, TRUSTED_TURN};
 use crate::rig::tuning::{BRAKING_ITERATION, flaw};
 
 #[derive(Clone, Copy)]
@@ -62,9 +62,10 @@ impl<W: Wide> Newton<W> {
             None => Matrix::new(self.zero, group[0].sparsity),
         };
         for iteration in 0..most {
-            self.assemble(&mut matrix, &group[0], iteration >= BRAKING_ITERATION);
+            let braking = iteration >= BRAKING_ITERATION;
+            self.assemble(&mut matrix, &group[0], braking);
             matrix.solve(group[0].sparsity, group[0].plan);
-            let (change, longest) = self.correct(&mut matrix, &group[0], open.is_positive());
+            let (change, longest) = self.correct(&mut matrix, &group[0], open.is_positive(), braking);
             open = open.only(change.exceeds((longest + open.like(fall(job))) * SETTLED + rounding));
             if !W::any(open.is_positive()) {
                 break;
@@ -195,7 +196,7 @@ impl<W: Wide> Newton<W> {
     /// Returns the largest change that was asked for, and the longest step. A lane that is not `open` stands still,
     /// so that no system depends on its neighbours.
     #[inline(always)]
-    fn correct(&mut self, matrix: &mut Matrix<W>, shape: &Part, open: W::Mask) -> (W, W) {
+    fn correct(&mut self, matrix: &mut Matrix<W>, shape: &Part, open: W::Mask, braking: bool) -> (W, W) {
         let zero = self.zero;
         for index in (0..shape.system.particle_count as usize).filter(|&index| shape.fixtures[index].mass == 0.0) {
             matrix.silence(index);
@@ -206,12 +207,13 @@ impl<W: Wide> Newton<W> {
             sharpest = sharpest.at_least(turn.dot(turn));
         }
         let trusted = zero.like(TRUSTED_TURN) / sharpest.root();
+        let taken = if braking { trusted * BRAKED_CONTACT } else { trusted };
         for index in 0..self.contacts.len() {
             let (contact, fixture) = (&self.contacts[index], &shape.fixtures[self.contacts[index].node]);
             let (a, b) = (matrix.solution(fixture.a as usize).0, matrix.solution(fixture.b as usize).0);
             let corrected = contact.corrected(self.bearing(contact, shape), a + (b - a) * contact.share);
             self.contacts[index].force =
-                (contact.force * (zero.like(1.0) - trusted) + corrected * trusted).or(open, contact.force);
+                (contact.force * (zero.like(1.0) - taken) + corrected * taken).or(open, contact.force);
         }
         for (index, node) in self.nodes.iter_mut().enumerate() {
             let (change, gained) = matrix.solution(index);

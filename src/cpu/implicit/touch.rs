@@ -22,18 +22,9 @@ struct Probe {
 type Stick = [Vec3; 2];
 
 fn probe(solid: &Solid, [start, span]: Stick, direction: Vec3, share: f32) -> Probe {
-    let own = start + span * share;
-    let outside = own - own.clamp(-solid.half_size, solid.half_size);
-    let (distance, normal) = if solid.is_plane != 0 {
-        (own.y, Vec3::Y)
-    } else if outside.length_squared() > SHORTEST_SQUARED {
-        (outside.length(), outside.normalize())
-    } else {
-        let beyond = own.abs() - solid.half_size;
-        let face = beyond.max_position();
-        (beyond[face], Vec3::AXES[face] * if own[face] < 0.0 { -1.0 } else { 1.0 })
-    };
-    Probe { share, distance: distance - solid.radius, normal, slope: normal.dot(direction) + CENTRING * (share - 0.5) }
+    let (distance, normal) = solid.own_surface((start + span * share).into());
+    let normal = Vec3::from(normal);
+    Probe { share, distance, normal, slope: normal.dot(direction) + CENTRING * (share - 0.5) }
 }
 
 fn nearest(solid: &Solid, stick: Stick) -> Probe {
@@ -106,8 +97,8 @@ impl Part<'_> {
         let ([a, b], axes) =
             ([fixture.a as usize, fixture.b as usize], Mat3::from_cols(solid.x_axis, solid.y_axis, solid.z_axis));
         let cue = if solid.cue == NONE { Cue::default() } else { job.cues[solid.cue as usize] };
-        let offset = ((self.beads[a].position - solid.center) - cue.value)
-            + ((self.beads[a].remainder - solid.center_remainder) - cue.remainder);
+        let offset = ((self.beads[a].position - solid.anchor) - cue.value)
+            + ((self.beads[a].remainder - solid.anchor_remainder) - cue.remainder);
         let steps = [a, b].map(|end| self.attempts[end].step - cue.change);
         let stick = [offset, attempt.span].map(|vector| axes.transpose() * vector);
         let motion = steps[0].length() + steps[1].length() + 4.0 * fall(job);
@@ -207,7 +198,7 @@ pub fn fall(job: Job) -> f32 {
 
 /// The surface's radius along a span, over the span's length squared.
 fn roundness(solid: &Solid, own: Vec3, span: Vec3) -> f32 {
-    let outside = (own - own.clamp(-solid.half_size, solid.half_size)).length();
-    let round = Vec3::select(own.abs().cmpge(solid.half_size), span, Vec3::ZERO).length_squared();
+    let (outside, own) = ((Vec3::from(solid.beyond_core(own.into())) + solid.pole).length(), own + solid.pole);
+    let round = Vec3::select(own.cmple(solid.low) | own.cmpge(solid.high), span, Vec3::ZERO).length_squared();
     outside / (round + CENTRING * span.length() * outside).max(SHORTEST_SQUARED)
 }

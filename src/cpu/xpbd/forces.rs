@@ -8,9 +8,9 @@ use glam::Vec3A;
 use super::Job;
 use super::nearest::unit;
 use super::share::Window;
-use crate::model::layout::{NONE, SHORTEST_SQUARED};
+use crate::model::layout::{NONE, Rod, SHORTEST_SQUARED};
 use crate::model::xpbd::layout::{PULL_ONLY, Patch, SOFT, Sail, Thread, WINCH_SHIFT};
-use crate::weave::tuning::MOST_DRAG;
+use crate::weave::tuning::{MOST_DRAG, STRAIN_LIMIT};
 
 #[inline(always)]
 pub fn predict(job: Job, bead: u32) -> Vec3A {
@@ -90,18 +90,25 @@ pub fn flex(job: Job, patch: &Patch, steps: &mut Window) {
     *steps.step(d) -= (moment * weights.z - second * shear) * job.inverse_mass(d);
 }
 
+/// What a thread's rest length is multiplied by at the end of the substep.
+#[inline(always)]
+pub fn winding(job: Job, thread: &Thread) -> f32 {
+    let winch = (thread.kind >> WINCH_SHIFT).checked_sub(1).map(|cue| job.cue(cue));
+    winch.map_or(1.0, |cue| cue.value.x + cue.change.x)
+}
+
 #[inline(always)]
 pub fn pull(job: Job, thread: &Thread, steps: &mut Window) {
     let (a, b, parted) = (thread.first, thread.second, job.parted.get(thread.number as usize));
     if parted.is_some_and(|parted| parted.load(Relaxed)) {
         return;
     }
-    let (soft, winch) = (thread.kind & SOFT != 0, thread.kind >> WINCH_SHIFT);
+    let soft = thread.kind & SOFT != 0;
     let span =
         if soft { job.apart(a, b) } else { (job.position(b) - job.position(a)) + (*steps.step(b) - *steps.step(a)) };
     let length = span.length_squared().max(SHORTEST_SQUARED).sqrt();
-    let winding = if winch == 0 { 1.0 } else { job.cue(winch - 1).value.x + job.cue(winch - 1).change.x };
-    let (direction, excess) = (span / length, length - thread.rest_length * winding);
+
+    let (direction, excess) = (span / length, length - thread.rest_length * winding(job, thread));
     let (elastic, viscous) = if soft {
         (thread.stiffness * excess, thread.damping * direction.dot(job.velocity(b) - job.velocity(a)))
     } else {
@@ -125,4 +132,13 @@ pub fn tether(job: Job, bead: u32, step: &mut Vec3A) {
             *step -= span * ((span.length() - tether.reach) / span.length());
         }
     }
+}
+
+pub fn limit(job: Job, &Rod { a, b, length }: &Rod, steps: &mut [Vec3A]) {
+    let span = (job.position(b) - job.position(a)) + (steps[b as usize] - steps[a as usize]);
+    let (excess, slack) = (span.length() - length, STRAIN_LIMIT as f32 * length);
+    let impulse = span.normalize_or_zero()
+        * ((excess - excess.clamp(-slack, slack)) / (job.inverse_mass(a) + job.inverse_mass(b)));
+    steps[a as usize] += impulse * job.inverse_mass(a);
+    steps[b as usize] -= impulse * job.inverse_mass(b);
 }

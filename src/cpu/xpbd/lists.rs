@@ -9,9 +9,10 @@ use super::share::Threads;
 use super::{forces, touch, track};
 use crate::model::layout::{Cue, NONE, Params};
 use crate::model::xpbd::Model;
-use crate::model::xpbd::layout::{Bead, Cart, Footing};
+use crate::model::xpbd::layout::{Bead, Cart, Footing, RIGID, Thread};
 use crate::schedule::{Cause, Sweep};
-use crate::state::State;
+use crate::state::{Peaks, State, WarmStart};
+use crate::weave::tuning::OVERSTRETCHED;
 use crate::weave::{Needs, whole};
 
 pub struct Lists {
@@ -92,7 +93,7 @@ impl Lists {
 
     /// Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
     pub fn begin_frame(&mut self, model: &Model, time: f64) {
-        for (bead, ghost) in (model.roster.particles()..).zip(model.roster.moving_ghosts(time)) {
+        for (bead, ghost) in (model.roster.particles()..).zip(model.roster.moving_ghosts(&model.roster.script, time)) {
             (self.positions[bead], self.beads[bead]) = ghost;
         }
         self.pairs.search.is_stale = true;
@@ -129,12 +130,12 @@ impl Lists {
                 Sweep::Tether if model.tethers.is_empty() => {}
                 Sweep::Tether => threads.each(steps, |bead, step| forces::tether(job, bead, step)),
                 Sweep::Touch if footings.is_empty() => {
-                    threads.each(steps, |bead, step| touch::touch(job, bead, step, &mut Footing::default()))
+                    threads.each(steps, |bead, step| touch::touch(job, bead, step, Some(&mut Footing::default())))
                 }
                 Sweep::Touch => {
                     threads.both(steps, footings, |first, steps, footings| {
                         for ((bead, step), footing) in (first as u32..).zip(steps).zip(footings) {
-                            touch::touch(job, bead, step, footing);
+                            touch::touch(job, bead, step, Some(footing));
                         }
                     });
                 }
@@ -144,6 +145,10 @@ impl Lists {
                     }
                 }
                 Sweep::Press(round) => pairs.contacts.press(job, steps, *round),
+                Sweep::Limit => {
+                    model.rods.iter().flat_map(|batch| &batch.rows).for_each(|rod| forces::limit(job, rod, steps))
+                }
+                Sweep::Clear => threads.each(steps, |bead, step| touch::touch(job, bead, step, None)),
                 Sweep::Guide => carts.iter().for_each(|cart| track::guide(job, cart, &mut steps[cart.bead as usize])),
                 Sweep::Guard => pairs.guard(job, steps),
                 Sweep::Finish => return self.finish(model, params, threads).map(|it| (it, Cause::Speed)),
@@ -177,6 +182,31 @@ impl Lists {
             track::roll(&model.pieces, params, piece, position, bead);
         }
         faults.into_iter().flatten().next()
+    }
+
+    /// Records the strains after a substep with these cues, and returns the first particle of one that is too large.
+    pub fn inspect(
+        &self,
+        model: &Model,
+        (params, cues): (&Params, &[Cue]),
+        peaks: &mut Peaks,
+    ) -> Option<(usize, Cause)> {
+        let Self { positions, beads, parted, .. } = self;
+        let job = Job { model, params, cues, positions, beads, parted, threads: Threads(1) };
+        let is_whole = |thread: &&Thread| parted.get(thread.number as usize).is_none_or(|it| !it.load(Relaxed));
+        let fault = |thread: &Thread| {
+            let span = job.apart(thread.first, thread.second).length();
+            let strain = (span / forces::winding(job, thread) - thread.rest_length).abs() / thread.gauge_length;
+            let (is_rigid, is_thread) = (thread.kind & RIGID != 0, thread.number as usize >= model.roster.lines);
+            let peak = peaks.of(is_rigid, is_thread)?;
+            *peak = peak.max(strain);
+            (is_rigid && strain > OVERSTRETCHED as f32).then_some((thread.first as usize, Cause::stretched(is_thread)))
+        };
+        model.threads.iter().flat_map(|batch| &batch.rows).filter(is_whole).filter_map(fault).min()
+    }
+
+    pub fn warm_starts(&self) -> impl Iterator<Item = WarmStart> {
+        self.pairs.contacts.bonds().map(WarmStart::from)
     }
 
     pub fn read(&self, model: &Model, state: &mut State) {

@@ -20,7 +20,7 @@ use crate::model::xpbd::Model;
 use crate::rig::Script;
 use crate::scene::Scene;
 use crate::schedule::{Cause, Runaway, Stride, Sweep};
-use crate::state::State;
+use crate::state::{Peaks, State, WarmStart};
 use lists::{Job, Lists};
 use panels::{PARTICLES_FOR_A_THREAD, Panels};
 use share::Threads;
@@ -35,6 +35,7 @@ pub struct Xpbd {
     /// One of these, once a state is loaded.
     lists: Option<Lists>,
     panels: Option<Panels>,
+    peaks: Peaks,
     pub(super) level: Level,
     pool: Option<rayon::ThreadPool>,
     pub runaway: Option<Runaway>,
@@ -47,21 +48,26 @@ impl Xpbd {
         let work = particles * if model.crowd.facets.is_empty() { 1 } else { CROWDED };
         let pool = super::pool(threads, work / if listed { BEADS_FOR_A_THREAD } else { PARTICLES_FOR_A_THREAD })?;
         let panels = (!listed).then(|| Panels::new(&model, pool.as_ref().map_or(1, |pool| pool.current_num_threads())));
-        Ok(Self { model, lists: None, panels, level: Level::new(), pool, runaway: None })
+        Ok(Self { model, lists: None, panels, peaks: Peaks::default(), level: Level::new(), pool, runaway: None })
     }
 
     pub fn advance(&mut self, sweeps: &[Sweep], stride: &Stride) {
-        let (Self { model, lists, panels, level, pool, runaway }, params) = (self, &Params::new(stride));
+        let (Self { model, lists, panels, peaks, level, pool, runaway }, params) = (self, &Params::new(stride));
         lists.iter_mut().for_each(|lists| lists.begin_frame(model, stride.time));
         let mut run = |threads: usize| {
             (0..stride.substeps).find_map(|done| {
                 let cues = &model.roster.script.packed(stride.time + f64::from(done) * stride.h, stride.h, 1)[..];
-                match panels {
-                    Some(panels) => {
-                        panels.substep(model, sweeps, (params, cues), (*level, threads)).map(|it| (it, Cause::Speed))
-                    }
-                    None => lists.as_mut()?.substep(model, sweeps, (params, cues), Threads(threads)),
+                let is_last = stride.ends_frame && done + 1 == stride.substeps;
+                if let Some(panels) = panels {
+                    let fast =
+                        panels.substep(model, sweeps, (params, cues), (*level, threads)).map(|it| (it, Cause::Speed));
+                    return fast.or_else(|| {
+                        is_last.then(|| panels.inspect(*level, peaks))?.map(|it| (it, Cause::StretchedCloth))
+                    });
                 }
+                let lists = lists.as_mut()?;
+                let fault = lists.substep(model, sweeps, (params, cues), Threads(threads));
+                fault.or_else(|| is_last.then(|| lists.inspect(model, (params, cues), peaks))?)
             })
         };
         // A run that has blown up has no neighbours left to find, and its search could take without end.
@@ -86,10 +92,19 @@ impl Xpbd {
             }
             None => self.lists = Some(Lists::new(&self.model, state, state.parted(scene))),
         }
-        self.runaway = None;
+        (self.peaks, self.runaway) = (state.peaks, None);
+    }
+
+    pub fn warm_starts(&self) -> Vec<WarmStart> {
+        self.lists.iter().flat_map(Lists::warm_starts).collect()
+    }
+
+    pub fn is_fused(&self) -> bool {
+        self.panels.is_some()
     }
 
     pub fn read(&self, state: &mut State) {
+        state.peaks = self.peaks;
         self.lists.iter().for_each(|lists| lists.read(&self.model, state));
         self.panels.iter().flat_map(Panels::read).for_each(|particle| state.push(self.model.roster.unpack(particle)));
     }

@@ -49,6 +49,10 @@ impl Contacts {
         size_of_val(&self.list[..]) + size_of_val(&self.earlier[..]) + size_of_val(&self.crowding[..])
     }
 
+    pub fn bonds(&self) -> impl Iterator<Item = Bond> {
+        self.list.iter().map(|&(_, bond)| bond)
+    }
+
     pub fn forget(&mut self) {
         self.list.clear();
     }

@@ -16,6 +16,10 @@ use crate::model::implicit::layout::*;
 use crate::model::layout::{NONE, Params};
 use crate::state::{self, State};
 
+/// The words of `Tally` before its buckets, and where its peaks lie, in bytes.
+const TALLY_WORDS: u64 = 6;
+const PEAKS: u64 = 8;
+
 pub struct Buffers {
     pub params: wgpu::Buffer,
     pub positions: wgpu::Buffer,
@@ -59,7 +63,7 @@ impl Buffers {
             )?,
             tables: gpu.storage("scene's tables", tables.size(), Usage::empty())?,
             room: gpu.storage("matrices", seating.room_bytes, Usage::empty())?,
-            tally: gpu.storage("grid's buckets", 4 * (3 + buckets(model) as u64), Usage::empty())?,
+            tally: gpu.storage("grid's buckets", 4 * (TALLY_WORDS + buckets(model) as u64), Usage::empty())?,
             params: gpu.filled("parameters", bytemuck::bytes_of(&Params::default()), Usage::UNIFORM)?,
             cursors: cursors(gpu, seating.waves.len().max(MOST_SUBSTEPS as usize))?,
             transfer: gpu.buffer(
@@ -119,6 +123,7 @@ impl Buffers {
         let drawn = |bead: &Bead| bead.position.extend(if bead.piece == NONE { -1.0 } else { bead.piece as f32 });
         let positions: Vec<Vec4> = model.particle_nodes().map(|node| drawn(&beads[node])).collect();
         gpu.write(&self.tally, 0, &[u32::MAX; 2]);
+        gpu.write(&self.tally, PEAKS, &[state.peaks]);
         gpu.write(&self.positions, 0, &positions);
         gpu.write(&self.beads, 0, &beads);
         gpu.write(&self.contacts, self.offsets[0], &touches);
@@ -143,6 +148,7 @@ impl Buffers {
         let (nodes, room) = (model.node_count(), model.crowd.pairs);
         let touches = gpu.download(&self.transfer, &self.contacts, self.offsets[0], nodes * model.slots).await?;
         model.unpack_state(&gpu.download(&self.transfer, &self.beads, 0, nodes).await?, &touches, state);
+        state.peaks = gpu.download(&self.transfer, &self.tally, PEAKS, 1).await?[0];
         let pushes: Vec<Push> =
             gpu.download(&self.transfer, &self.contacts, self.offsets[1], nodes * room.min(1)).await?;
         let pairs: Vec<Pair> = gpu.download(&self.transfer, &self.contacts, self.offsets[2], nodes * room).await?;

@@ -26,10 +26,8 @@ use buffers::Buffers;
 use shader::{TILE, TILES_IN_A_ROW};
 use tables::Seating;
 
-/// Node-substeps in one submission.
-const WORK_IN_A_SUBMISSION: usize = 1 << 22;
-/// One system has only one workgroup, so each of its nodes counts as this many.
-const ALONE: usize = 32;
+/// The turns of a node's loops in a phase, besides those over colliders and attractors; more if it looks for pairs.
+const TURNS_OF_A_NODE: usize = 64;
 /// A node's search for colliders must fit the loops that a device allows.
 const MOST_SOLIDS: usize = 10_000;
 
@@ -43,6 +41,15 @@ pub struct Implicit {
     pipelines: HashMap<Vec<Phase>, wgpu::ComputePipeline>,
     watch: Watch,
     h: f64,
+}
+
+/// One of a substep's dispatches.
+pub(super) struct Dispatch {
+    pipeline: wgpu::ComputePipeline,
+    wave: u32,
+    workgroups: [u32; 2],
+    /// Of a submission, if Newton's method takes all the iterations that it may.
+    pub share: f64,
 }
 
 impl Implicit {
@@ -68,7 +75,7 @@ impl Implicit {
             seating,
             buffers,
         };
-        solver.compile(phases);
+        solver.dispatches(phases);
         solver.gpu.check()?;
         Ok(solver)
     }
@@ -77,56 +84,76 @@ impl Implicit {
         self.seating.iterations.clamp(1, MOST_ITERATIONS as usize) as u32
     }
 
-    /// The phases of each dispatch in a substep, with its pipeline.
-    fn compile<'a>(&mut self, phases: &'a [Phase]) -> Vec<(&'a [Phase], wgpu::ComputePipeline)> {
-        let fused = self.seating.fused;
-        let pipeline = |phases: &'a [Phase]| {
-            let entry = shader::entry(phases, self.iterations());
-            let compiled = self.pipelines.entry(phases.to_vec()).or_insert_with(|| {
-                let constants = shader::constants(&self.model, &self.seating);
-                let source = [&self.kernels, &self.buffers.structs, &constants, &entry].map(String::as_str).concat();
-                pipelines(&self.gpu, &[&Buffers::layout(&self.gpu)], source, &["main".into()]).remove(0)
-            });
-            (phases, compiled.clone())
-        };
-        phases.chunk_by(|_, _| fused).map(pipeline).collect()
+    fn pipeline(&mut self, phases: &[Phase]) -> wgpu::ComputePipeline {
+        let entry = shader::entry(phases, self.iterations());
+        let compiled = self.pipelines.entry(phases.to_vec()).or_insert_with(|| {
+            let constants = shader::constants(&self.model, &self.seating);
+            let source = [&self.kernels, &self.buffers.structs, &constants, &entry].map(String::as_str).concat();
+            pipelines(&self.gpu, &[&Buffers::layout(&self.gpu)], source, &["main".into()]).remove(0)
+        });
+        compiled.clone()
+    }
+
+    /// The most turns of an invocation's loops in one dispatch of a phase, in which it takes so many nodes.
+    fn turns(&self, phase: Phase, nodes: usize) -> usize {
+        let model = &self.model;
+        match phase {
+            Phase::Solve(most) => most.min(self.iterations()) as usize * self.seating.turns,
+            Phase::Predict => nodes * (TURNS_OF_A_NODE + model.attractors.len()),
+            Phase::Touch => nodes * (TURNS_OF_A_NODE + model.solids.len()),
+            Phase::Search | Phase::Press { .. } => nodes * (TURNS_OF_A_NODE + 4 * model.crowd.pairs),
+            Phase::Steer | Phase::Prepare | Phase::Finish => nodes * TURNS_OF_A_NODE,
+        }
+    }
+
+    /// Those of one substep, in order.
+    pub(super) fn dispatches(&mut self, phases: &[Phase]) -> Vec<Dispatch> {
+        let (fused, crew, nodes) = (self.seating.fused, self.seating.crew as usize, self.model.node_count());
+        let largest = self.model.systems.iter().map(|system| system.node_count as usize).max().unwrap_or(0);
+        let mut all = Vec::new();
+        for phases in phases.chunk_by(|_, _| fused) {
+            let pipeline = self.pipeline(phases);
+            let mut add = |wave, workgroups, invocations, nodes_each| {
+                let turns = phases.iter().map(|&phase| self.turns(phase, nodes_each)).sum();
+                let share = pacing::share(pacing::PLAIN_WORK, invocations, turns);
+                all.push(Dispatch { pipeline: pipeline.clone(), wave, workgroups, share });
+            };
+            if !shader::takes_systems(phases) {
+                let tiles = (nodes as u32).div_ceil(TILE);
+                add(0, [tiles.min(TILES_IN_A_ROW), tiles.div_ceil(TILES_IN_A_ROW)], nodes, 1);
+                continue;
+            }
+            let repeats = if let [Phase::Solve(most)] = *phases { most.div_ceil(self.iterations()) } else { 1 };
+            for (wave, ends) in (0..).zip(self.seating.waves.windows(2)) {
+                let systems = ends[1] - ends[0];
+                (0..repeats).for_each(|_| add(wave, [systems, 1], systems as usize * crew, largest.div_ceil(crew)));
+            }
+        }
+        all
     }
 
     pub fn advance(&mut self, phases: &[Phase], stride: &Stride) -> Result<()> {
-        let plan = self.compile(phases);
-        let largest = self.model.systems.iter().map(|system| system.node_count as usize).max().unwrap_or(0);
-        let work = self.model.node_count().max(ALONE * largest);
-        let looked_at = self.model.solids.len() + self.model.attractors.len();
-        let batch = pacing::substeps(WORK_IN_A_SUBMISSION, work, looked_at).min(MOST_SUBSTEPS);
-        let Self { gpu, model, seating, buffers, bind_group, watch, .. } = self;
-        let (tiles, iterations) = ((model.node_count() as u32).div_ceil(TILE), seating.iterations.max(1));
-        for done in (0..stride.substeps).step_by(batch as usize) {
-            let substeps = batch.min(stride.substeps - done);
-            gpu.write(&buffers.params, 0, &[Params::new(stride)]);
+        let dispatches = self.dispatches(phases);
+        let Self { gpu, model, buffers, bind_group, watch, .. } = self;
+        gpu.write(&buffers.params, 0, &[Params::new(stride)]);
+        for done in (0..stride.substeps).step_by(MOST_SUBSTEPS as usize) {
+            let substeps = MOST_SUBSTEPS.min(stride.substeps - done);
             gpu.write(
                 &buffers.tables,
                 0,
                 &model.script.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps),
             );
-            watch.submit(gpu, &buffers.tally, |encoder| {
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                for (substep, (phases, pipeline)) in
-                    (0..substeps).flat_map(|substep| plan.iter().map(move |it| (substep, it)))
-                {
-                    pass.set_pipeline(pipeline);
-                    if !shader::takes_systems(phases) {
-                        pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE, 0]);
-                        pass.dispatch_workgroups(tiles.min(TILES_IN_A_ROW), tiles.div_ceil(TILES_IN_A_ROW), 1);
-                        continue;
-                    }
-                    let dispatches =
-                        if let [Phase::Solve(most)] = **phases { (most as usize).div_ceil(iterations) } else { 1 };
-                    for (wave, systems) in (0..).zip(seating.waves.windows(2)) {
+            let all = Vec::from_iter((0..substeps).flat_map(|substep| dispatches.iter().map(move |it| (substep, it))));
+            for submission in pacing::submissions(&all, |(_, dispatch)| dispatch.share) {
+                watch.submit(gpu, &buffers.tally, |encoder| {
+                    let mut pass = encoder.begin_compute_pass(&Default::default());
+                    for &(substep, &Dispatch { ref pipeline, wave, workgroups: [x, y], .. }) in submission {
+                        pass.set_pipeline(pipeline);
                         pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE, wave * CURSOR_STRIDE]);
-                        (0..dispatches).for_each(|_| pass.dispatch_workgroups(systems[1] - systems[0], 1, 1));
+                        pass.dispatch_workgroups(x, y, 1);
                     }
-                }
-            })?;
+                })?;
+            }
         }
         self.h = stride.h;
         Ok(())
@@ -159,6 +186,10 @@ impl Implicit {
     pub async fn read(&self, state: &mut State) -> Result<()> {
         state.memory.h = self.h;
         self.buffers.read(&self.gpu, &self.model, state).await
+    }
+
+    pub fn is_fused(&self) -> bool {
+        self.seating.fused
     }
 
     pub fn exposed(&self) -> Exposed<'_> {

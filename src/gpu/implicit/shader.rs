@@ -11,6 +11,7 @@ use crate::schedule::Phase;
 pub const KERNELS: &str = concat!(
     include_str!("../../../shaders/common/layout.wgsl"),
     include_str!("../../../shaders/common/arithmetic.wgsl"),
+    include_str!("../../../shaders/common/solid.wgsl"),
     include_str!("../../../shaders/implicit/layout.wgsl"),
     include_str!("../../../shaders/implicit/nodes.wgsl"),
     include_str!("../../../shaders/implicit/predict.wgsl"),

@@ -30,6 +30,8 @@ pub struct Seating {
     pub room_bytes: u64,
     /// The iterations of Newton's method that fit the loops of one dispatch; zero if not even one does.
     pub iterations: usize,
+    /// The most turns of an invocation's loops in one of them.
+    pub turns: usize,
     systems: Vec<System>,
     /// The tables that never change.
     order: Vec<u32>,
@@ -60,6 +62,7 @@ impl Seating {
             waves: vec![0],
             room_bytes: 16,
             iterations: usize::MAX,
+            turns: 0,
             systems: Vec::new(),
             order: Vec::new(),
             rounds: Vec::new(),
@@ -118,7 +121,7 @@ impl Seating {
             loops += 4 + in_batches(reduced.map(|block| blocks[block as usize].term_count).collect());
             loops += in_batches(nodes.iter().map(|&node| sparsity.rows[node as usize].block_count).collect());
         }
-        self.iterations = self.iterations.min(LOOP_BUDGET / loops);
+        (self.iterations, self.turns) = (self.iterations.min(LOOP_BUDGET / loops), self.turns.max(loops));
 
         let shifted =
             |it: &Round| Round { first_node: first_node + it.first_node, end_node: first_node + it.end_node, ..*it };

@@ -14,36 +14,21 @@ use crate::gpu::buffers::{CURSOR_SIZE, cursors};
 use crate::model::layout::{Cue, Params};
 use crate::model::xpbd::layout::*;
 use crate::model::xpbd::{Model, Roster};
-use crate::state::State;
+use crate::rig::Script;
+use crate::state::{State, WarmStart};
 use crate::weave::Needs;
 
 /// The words of `Tally` before its loads, and those of a load.
-const TALLY_WORDS: usize = 8;
+const TALLY_WORDS: usize = 12;
 const LOAD_WORDS: usize = 5;
-/// Where `Tally` counts a frame's substeps, in bytes. Next it says whether pairs must be sought again.
+/// Where some fields of `Tally` lie, in bytes. After `substep` comes whether pairs must be sought again.
 const SUBSTEP: u64 = 8;
-/// Room for pairs: for each of the particles' facets with and without self-collision, for each of the colliders',
-/// and besides.
-const PAIRS: [usize; 4] = [24, 2, 4, 50_000];
-
-/// How many pairs and contacts there is room for.
-#[derive(Clone, Copy)]
-pub struct Room {
-    pub pairs: usize,
-    pub contacts: usize,
-}
-
-/// As large as its twin in `shaders/xpbd/press.wgsl`.
-type Slot = (Contact, [Bond; 2]);
-
-impl Room {
-    /// For each contact: its slot, and its share of the buckets.
-    const CONTACT_BYTES: usize = size_of::<Slot>() + 2;
-
-    pub fn buckets(self) -> usize {
-        self.contacts / 4 + 1
-    }
-}
+const CONTACTS: u64 = 24;
+const WANTED: u64 = 32;
+const PEAKS: u64 = 36;
+/// At first there is one slot for so many facets, and these besides. A scene that needs more gets more.
+const FACETS_FOR_A_SLOT: usize = 2;
+const FEWEST_SLOTS: usize = 256;
 
 /// One batch, bound.
 pub struct Rows {
@@ -94,9 +79,10 @@ pub struct Buffers {
     steps: wgpu::Buffer,
     pub scratch: wgpu::Buffer,
     transfer: wgpu::Buffer,
-    /// Where the carts lie in `scratch`, in bytes.
+    /// Where the carts lie in `scratch`, what follows them, and its slots; in bytes.
     carts: u64,
-    pub room: Room,
+    after_carts: u64,
+    slots: u64,
     /// The WGSL for `Tables` and `Scratch`.
     pub structs: String,
 }
@@ -124,23 +110,23 @@ fn tables(model: &Model) -> Arrays {
     tables
 }
 
+/// A scratch buffer whose slots start at an offset. It has as many as are wanted, or as a binding holds.
+fn with_slots(gpu: &Gpu, offset: u64, wanted: u64) -> Result<wgpu::Buffer> {
+    let most = gpu.largest_binding().saturating_sub(offset) / size_of::<Slot>() as u64;
+    gpu.storage("pairs and their trees", offset + wanted.min(most).max(1) * size_of::<Slot>() as u64, Usage::empty())
+}
+
 impl Buffers {
     pub fn new(gpu: &Gpu, model: &Model) -> Result<Self> {
         let (beads, crowd, tables, mut scratch) =
             (model.roster.beads(), &model.crowd, tables(model), Arrays::default());
         scratch.reserve::<u32>("parted", "u32", model.roster.partable);
         let carts = scratch.reserve::<Cart>("carts", "Cart", model.roster.carts);
-        scratch.reserve::<Bounds>("bounds", "Bounds", crowd.branches.len());
+        let after_carts = scratch.reserve::<Bounds>("bounds", "Bounds", crowd.branches.len());
         scratch.reserve::<Course>("courses", "Course", crowd.starts.len());
         scratch.reserve::<Footing>("footings", "Footing", crowd.starts.len());
-        let own = crowd.seekers() * PAIRS[usize::from(!crowd.self_collision)];
-        let wanted = own + (crowd.facets.len() - crowd.seekers()) * PAIRS[2] + crowd.facets.len().min(1) * PAIRS[3];
-        let left = gpu.largest_binding().saturating_sub(scratch.size() + 1024) as usize;
-        let pairs = wanted.min(left / (size_of::<Pair>() + Room::CONTACT_BYTES / 2));
-        let room = Room { pairs, contacts: pairs / 2 };
-        scratch.reserve::<Pair>("pairs", "Pair", room.pairs);
-        scratch.reserve::<u32>("buckets", "atomic<u32>", 2 * room.buckets());
-        scratch.reserve_last::<Slot>("slots", "Slot", room.contacts);
+        let slots = scratch.reserve_last("slots", "Slot");
+        let count = if crowd.facets.is_empty() { 1 } else { crowd.facets.len() / FACETS_FOR_A_SLOT + FEWEST_SLOTS };
         let storage = |label: &str, size: usize| gpu.storage(label, size as u64, Usage::empty());
         let buffers = Self {
             beads: storage("particles' states", beads * size_of::<Bead>())?,
@@ -150,17 +136,18 @@ impl Buffers {
             )?,
             positions: gpu.storage("particles' positions", (beads * size_of::<Vec4>()) as u64, Usage::VERTEX)?,
             tables: storage("scene's tables", tables.size() as usize)?,
-            scratch: storage("pairs and their trees", scratch.size() as usize)?,
+            scratch: with_slots(gpu, slots, count as u64)?,
             tally: storage("contacts' sums", 4 * (TALLY_WORDS + LOAD_WORDS * crowd.starts.len().max(1)))?,
             params: gpu.filled("parameters", bytemuck::bytes_of(&Params::default()), Usage::UNIFORM)?,
             cursors: cursors(gpu, MOST_SUBSTEPS as usize)?,
             transfer: gpu.buffer(
                 "copies for the host",
-                TRANSFER.min(16 * beads as u64),
+                TRANSFER.min(16 * beads as u64 + (count * size_of::<Slot>()) as u64),
                 Usage::MAP_READ | Usage::COPY_DST,
             )?,
             carts,
-            room,
+            after_carts,
+            slots,
             structs: tables.declared("Tables") + &scratch.declared("Scratch"),
         };
         gpu.write(&buffers.tables, 0, &tables.bytes);
@@ -186,11 +173,36 @@ impl Buffers {
         gpu.bind_buffers(&Self::layout(gpu), [self.params.as_entire_buffer_binding(), cursor].into_iter().chain(stored))
     }
 
-    pub fn load(&self, gpu: &Gpu, roster: &Roster, state: &State, parted: &[bool]) {
-        gpu.submit(|encoder| [&self.tally, &self.steps].into_iter().for_each(|it| encoder.clear_buffer(it, 0, None)));
-        let (positions, beads): (Vec<Vec4>, Vec<Bead>) = roster.pack(state).unzip();
+    /// All that carries over from a frame: the start of each of some buffers, and its bytes.
+    pub fn state(&self) -> [(&wgpu::Buffer, u64); 3] {
+        [(&self.positions, self.positions.size()), (&self.beads, self.beads.size()), (&self.scratch, self.after_carts)]
+    }
+
+    /// Replaces `scratch` with an empty, larger one if the shaders have asked for that. Returns whether it did.
+    pub async fn grow(&mut self, gpu: &Gpu) -> Result<bool> {
+        let wanted: u32 = gpu.download(&self.transfer, &self.tally, WANTED, 1).await?[0];
+        let is_at_the_limit = self.scratch.size() + size_of::<Slot>() as u64 > gpu.largest_binding();
+        if wanted == 0 || is_at_the_limit {
+            return Ok(false);
+        }
+        self.scratch = with_slots(gpu, self.slots, 2 * u64::from(wanted))?;
+        Ok(true)
+    }
+
+    /// Clears the tally, but for its peaks.
+    pub fn forget_faults(&self, gpu: &Gpu) {
+        gpu.submit(|encoder| {
+            encoder.clear_buffer(&self.steps, 0, None);
+            encoder.clear_buffer(&self.tally, 4 * TALLY_WORDS as u64, None);
+        });
         // No fault yet, and the pairs are stale.
-        gpu.write(&self.tally, 0, &[u32::MAX, u32::MAX, 0, 1]);
+        gpu.write(&self.tally, 0, &[u32::MAX, u32::MAX, 0, 1, 0, 0, 0, 0, 0]);
+    }
+
+    pub fn load(&self, gpu: &Gpu, roster: &Roster, state: &State, parted: &[bool]) {
+        self.forget_faults(gpu);
+        let (positions, beads): (Vec<Vec4>, Vec<Bead>) = roster.pack(state).unzip();
+        gpu.write(&self.tally, PEAKS, &[state.peaks]);
         gpu.write(&self.positions, 0, &positions);
         gpu.write(&self.beads, 0, &beads);
         gpu.write(&self.scratch, self.carts, &Cart::all(state));
@@ -198,8 +210,8 @@ impl Buffers {
     }
 
     /// Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
-    pub fn begin_frame(&self, gpu: &Gpu, roster: &Roster, time: f64) {
-        let (positions, beads): (Vec<Vec4>, Vec<Bead>) = roster.moving_ghosts(time).unzip();
+    pub fn begin_frame(&self, gpu: &Gpu, roster: &Roster, script: &Script, time: f64) {
+        let (positions, beads): (Vec<Vec4>, Vec<Bead>) = roster.moving_ghosts(script, time).unzip();
         gpu.write(&self.positions, (roster.particles() * size_of::<Vec4>()) as u64, &positions);
         gpu.write(&self.beads, (roster.particles() * size_of::<Bead>()) as u64, &beads);
         gpu.write(&self.tally, SUBSTEP, &[0_u32, 1]);
@@ -214,7 +226,17 @@ impl Buffers {
         Cart::store(&gpu.download(&self.transfer, &self.scratch, self.carts, roster.carts).await?, state);
         let parted: Vec<u32> = gpu.download(&self.transfer, &self.scratch, 0, roster.partable).await?;
         state.set_parted(roster.lines, parted.into_iter().map(|flag| flag != 0));
+        state.peaks = gpu.download(&self.transfer, &self.tally, PEAKS, 1).await?[0];
         Ok(())
+    }
+
+    /// Those of the last substep.
+    pub async fn warm_starts(&self, gpu: &Gpu) -> Result<Vec<WarmStart>> {
+        let words: Vec<u32> = gpu.download(&self.transfer, &self.tally, 0, TALLY_WORDS).await?;
+        let [substeps, contacts] = [SUBSTEP, CONTACTS].map(|offset| words[offset as usize / 4] as usize);
+        let count = contacts.min((self.scratch.size() - self.slots) as usize / size_of::<Slot>());
+        let slots: Vec<Slot> = gpu.download(&self.transfer, &self.scratch, self.slots, count).await?;
+        Ok(slots.iter().map(|slot| slot.bonds[substeps % 2].into()).collect())
     }
 
     pub fn memory(&self) -> usize {

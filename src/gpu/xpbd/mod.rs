@@ -2,9 +2,10 @@
 
 mod buffers;
 mod panels;
+mod rollback;
 mod shader;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use bytemuck::Pod;
 
@@ -20,10 +21,11 @@ use crate::model::xpbd::{Model, Roster};
 use crate::rig::Script;
 use crate::scene::Scene;
 use crate::schedule::{Runaway, Stride, Sweep};
-use crate::state::State;
+use crate::state::{State, WarmStart};
 use crate::weave::Batch;
 use buffers::{Buffers, Rows};
 use panels::Panels;
+use rollback::{Order, Rollback};
 use shader::{Kernel, Over, TILE, TILES_IN_A_ROW};
 
 /// Bead-substeps in one submission, or facet-substeps.
@@ -39,9 +41,11 @@ pub struct Xpbd {
     bind_group: wgpu::BindGroup,
     lists: Lists,
     panels: Option<Panels>,
-    /// All of the WGSL but its ending, by which the pipelines are kept.
+    /// Only where facets collide.
+    rollback: Option<Rollback>,
+    /// All of the WGSL but its ending. The pipelines are kept by that, and by their entry points.
     source: String,
-    pipelines: HashMap<String, wgpu::ComputePipeline>,
+    pipelines: HashMap<(String, &'static str), wgpu::ComputePipeline>,
     watch: Watch,
 }
 
@@ -50,6 +54,7 @@ struct Lists {
     sails: Vec<Rows>,
     patches: Vec<Rows>,
     threads: Vec<Rows>,
+    rods: Vec<Rows>,
     moving: Vec<Rows>,
     still: Vec<Rows>,
     /// Bound for the kernels that read no batch.
@@ -74,6 +79,7 @@ impl Lists {
             Over::Sails => &self.sails,
             Over::Patches => &self.patches,
             Over::Threads => &self.threads,
+            Over::Rods => &self.rods,
             Over::MovingNodes => &self.moving,
         };
         batches.iter().map(|rows| (rows, rows.count)).collect()
@@ -98,10 +104,8 @@ impl Xpbd {
         let buffers = Buffers::new(&gpu, &model)?;
         let panels = Some(&model.panels.panels).filter(|panels| !panels.is_empty());
         let panels = panels.map(|panels| Panels::new(&gpu, &buffers, panels)).transpose()?;
-        let (tiled, constants) = (
-            panels.as_ref().map_or("", |_| shader::PANELS),
-            shader::constants(&model, buffers.room, gpu.is_software()),
-        );
+        let (tiled, constants) =
+            (panels.as_ref().map_or("", |_| shader::PANELS), shader::constants(&model, gpu.is_software()));
         let source = [shader::KERNELS, tiled, &buffers.structs, &constants].concat();
         let levels = |levels: Vec<Vec<u32>>| levels.into_iter().map(|rows| Batch { rows, needs: Vec::new() }).collect();
         let lists = Lists {
@@ -113,10 +117,12 @@ impl Xpbd {
             sails: upload(&gpu, model.sails)?,
             patches: upload(&gpu, model.patches)?,
             threads: upload(&gpu, model.threads)?,
+            rods: upload(&gpu, model.rods)?,
             moving: upload(&gpu, levels(model.crowd.moving))?,
             still: upload(&gpu, levels(model.crowd.still))?,
             none: Rows::new(&gpu, &[0_u32], &[])?,
         };
+        let rollback = (lists.seekers > 0).then(|| Rollback::new(&gpu, &buffers)).transpose()?;
         let (bind_group, watch) = (buffers.bind(&gpu, [&buffers.positions, &buffers.beads]), Watch::new(&gpu)?);
         Ok(Self {
             gpu,
@@ -125,55 +131,65 @@ impl Xpbd {
             bind_group,
             lists,
             panels,
+            rollback,
             source,
             pipelines: HashMap::new(),
             watch,
         })
     }
 
-    fn pipeline(&mut self, ending: String) -> wgpu::ComputePipeline {
-        let compile = |ending: &String| {
+    fn pipeline(&mut self, ending: String, entry: &'static str) -> wgpu::ComputePipeline {
+        let compile = |(ending, _): &(String, _)| {
             let second = if self.panels.is_some() { Panels::layout(&self.gpu) } else { Rows::layout(&self.gpu) };
-            pipelines(
-                &self.gpu,
-                &[&Buffers::layout(&self.gpu), &second],
-                self.source.clone() + ending,
-                &["main".into()],
-            )
-            .remove(0)
+            pipelines(&self.gpu, &[&Buffers::layout(&self.gpu), &second], self.source.clone() + ending, &[entry.into()])
+                .remove(0)
         };
-        self.pipelines.entry(ending).or_insert_with_key(compile).clone()
+        self.pipelines.entry((ending, entry)).or_insert_with_key(compile).clone()
     }
 
     pub fn advance(&mut self, sweeps: &[Sweep], stride: &Stride) -> Result<()> {
-        let mut kernels: Vec<Kernel> = sweeps.iter().copied().flat_map(shader::kernels).copied().collect();
-        kernels.retain(|kernel| self.panels.is_none() && !self.lists.dispatches(kernel.1).is_empty());
-        let endings =
-            kernels.iter().copied().map(shader::entry).chain(self.panels.is_some().then(|| shader::switches(sweeps)));
-        let pipelines: Vec<_> = endings.map(|ending| self.pipeline(ending)).collect();
-        let Self { gpu, roster, buffers, bind_group, lists, panels, watch, .. } = self;
+        self.submit(Order { sweeps: sweeps.into(), stride: *stride, script: self.roster.script.clone() })?;
+        // It may be only a lack of room.
+        if self.watch.runaway.is_some() { pollster::block_on(self.finish()) } else { Ok(()) }
+    }
+
+    fn submit(&mut self, order: Order) -> Result<()> {
+        let Order { sweeps, stride, script } = &order;
+        let is_needed = |kernel: &Kernel| self.panels.is_none() && !self.lists.dispatches(kernel.1).is_empty();
+        let kernels = Vec::from_iter(sweeps.iter().copied().flat_map(shader::kernels).copied().filter(is_needed));
+        let (inspects, fused) = (stride.ends_frame && is_needed(&shader::INSPECT), self.panels.is_some());
+        let pipelines = Vec::from_iter(kernels.iter().map(|&kernel| self.pipeline(shader::entry(kernel), "main")));
+        let of_lists = inspects.then(|| self.pipeline(shader::entry(shader::INSPECT), "main"));
+        let of_panels =
+            fused.then(|| ["main", "inspect_panel"].map(|entry| self.pipeline(shader::switches(sweeps), entry)));
+        let Self { gpu, roster, buffers, bind_group, lists, panels, rollback, watch, .. } = self;
         let plan: Vec<_> = pipelines.iter().zip(kernels.iter().map(|kernel| lists.dispatches(kernel.1))).collect();
-        let most = if panels.is_some() { PANEL_WORK_IN_A_SUBMISSION } else { WORK_IN_A_SUBMISSION };
+        let most = if fused { PANEL_WORK_IN_A_SUBMISSION } else { WORK_IN_A_SUBMISSION };
         let batch = pacing::substeps(most, lists.beads.max(lists.seekers), lists.looked_at).min(MOST_SUBSTEPS);
-        buffers.begin_frame(gpu, roster, stride.time);
+        buffers.begin_frame(gpu, roster, script, stride.time);
         gpu.write(&buffers.params, 0, &[Params::new(stride)]);
         for done in (0..stride.substeps).step_by(batch as usize) {
             let substeps = batch.min(stride.substeps - done);
-            gpu.write(
-                &buffers.tables,
-                0,
-                &roster.script.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps),
-            );
+            let ends_frame = stride.ends_frame && done + substeps == stride.substeps;
+            gpu.write(&buffers.tables, 0, &script.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps));
             watch.submit(gpu, &buffers.tally, |encoder| {
-                if let Some(panels) = panels {
-                    return panels.record(encoder, &pipelines[0], buffers, substeps);
+                if let Some((panels, [step, inspect])) = panels.as_ref().zip(of_panels.as_ref()) {
+                    panels.record(encoder, step, buffers, substeps);
+                    return ends_frame.then_some(inspect).into_iter().for_each(|it| panels.inspect(encoder, it));
                 }
                 let mut pass = encoder.begin_compute_pass(&Default::default());
+                rollback.iter().filter(|_| done == 0).for_each(|rollback| rollback.keep(&mut pass));
                 for substep in 0..substeps {
                     pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE]);
                     plan.iter().for_each(|(pipeline, dispatches)| dispatch(&mut pass, pipeline, dispatches));
                 }
+                if let Some(inspect) = of_lists.as_ref().filter(|_| ends_frame) {
+                    dispatch(&mut pass, inspect, &lists.dispatches(shader::INSPECT.1));
+                }
             })?;
+        }
+        if let Some(rollback) = rollback {
+            rollback.remember(order);
         }
         Ok(())
     }
@@ -182,8 +198,22 @@ impl Xpbd {
         self.roster.script = Script::new(scene);
     }
 
+    /// Where there was no room for a frame's contacts, this makes more and steps on from there again.
     pub async fn finish(&mut self) -> Result<()> {
-        self.watch.catch_up(&self.gpu, &self.buffers.tally).await
+        let mut orders = VecDeque::new();
+        loop {
+            self.watch.catch_up(&self.gpu, &self.buffers.tally).await?;
+            if let Some((runaway, rollback)) = self.watch.runaway.zip(self.rollback.as_mut())
+                && self.buffers.grow(&self.gpu).await?
+            {
+                orders = rollback.restore(&self.gpu, &self.buffers, runaway.frame).into_iter().chain(orders).collect();
+                self.bind_group = self.buffers.bind(&self.gpu, [&self.buffers.positions, &self.buffers.beads]);
+                self.buffers.forget_faults(&self.gpu);
+                self.fit_still_facets();
+            }
+            let Some(order) = orders.pop_front() else { return Ok(()) };
+            self.submit(order)?;
+        }
     }
 
     pub fn runaway(&self) -> Option<Runaway> {
@@ -192,8 +222,15 @@ impl Xpbd {
 
     pub async fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
         self.buffers.load(&self.gpu, &self.roster, state, &state.parted(scene));
+        self.rollback.iter_mut().for_each(|rollback| rollback.orders.clear());
+        self.fit_still_facets();
+        self.finish().await
+    }
+
+    fn fit_still_facets(&mut self) {
         if !self.lists.still.is_empty() {
-            let [anchor, fit] = [shader::ANCHOR, shader::FIT].map(|kernel| self.pipeline(shader::entry(kernel)));
+            let [anchor, fit] =
+                [shader::ANCHOR, shader::FIT].map(|kernel| self.pipeline(shader::entry(kernel), "main"));
             self.gpu.submit(|encoder| {
                 let mut pass = encoder.begin_compute_pass(&Default::default());
                 pass.set_bind_group(0, &self.bind_group, &[0]);
@@ -201,7 +238,14 @@ impl Xpbd {
                 dispatch(&mut pass, &fit, &self.lists.still.iter().map(|rows| (rows, rows.count)).collect::<Vec<_>>());
             });
         }
-        self.finish().await
+    }
+
+    pub async fn warm_starts(&self) -> Result<Vec<WarmStart>> {
+        self.buffers.warm_starts(&self.gpu).await
+    }
+
+    pub fn is_fused(&self) -> bool {
+        self.panels.is_some()
     }
 
     pub async fn read(&self, state: &mut State) -> Result<()> {
@@ -215,9 +259,11 @@ impl Xpbd {
     }
 
     pub fn memory(&self) -> usize {
-        let Lists { sails, patches, threads, moving, still, .. } = &self.lists;
-        let rows: usize = [sails, patches, threads, moving, still].into_iter().flatten().map(Rows::memory).sum();
-        rows + self.panels.as_ref().map_or(0, Panels::memory) + self.buffers.memory() + self.roster.memory()
+        let Lists { sails, patches, threads, rods, moving, still, .. } = &self.lists;
+        let rows: usize = [sails, patches, threads, rods, moving, still].into_iter().flatten().map(Rows::memory).sum();
+        let extras =
+            self.panels.as_ref().map_or(0, Panels::memory) + self.rollback.as_ref().map_or(0, Rollback::memory);
+        rows + extras + self.buffers.memory() + self.roster.memory()
     }
 
     /// Rewrites a piece of the kernels, to show that `verify` notices.

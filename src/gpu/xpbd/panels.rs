@@ -59,6 +59,15 @@ impl Panels {
         }
     }
 
+    /// Comes after `record`.
+    pub fn inspect(&self, encoder: &mut wgpu::CommandEncoder, pipeline: &wgpu::ComputePipeline) {
+        let (mut pass, [x, y, z]) = (encoder.begin_compute_pass(&Default::default()), self.workgroups);
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &self.bind_groups[0][0], &[0]);
+        pass.set_bind_group(1, &self.bind_groups[0][1], &[]);
+        pass.dispatch_workgroups(x, y, z);
+    }
+
     pub fn memory(&self) -> usize {
         self.spares.iter().map(|buffer| buffer.size() as usize).sum()
     }

@@ -1,19 +1,20 @@
 //! Writes the WGSL for one scene: the kernels in `shaders/xpbd/`, its constants, and an entry for each kernel.
 
-use super::buffers::Room;
 use crate::gpu::shader::LOOP_BUDGET;
 use crate::model::layout::{NONE, SHORTEST_SQUARED};
 use crate::model::xpbd::Model;
-use crate::model::xpbd::layout::{PULL_ONLY, SOFT, WINCH_SHIFT};
+use crate::model::xpbd::layout::{PULL_ONLY, RIGID, SOFT, WINCH_SHIFT};
 use crate::schedule::{Round, Sweep};
 use crate::weave::tuning;
 
 pub const KERNELS: &str = concat!(
     include_str!("../../../shaders/common/layout.wgsl"),
     include_str!("../../../shaders/common/arithmetic.wgsl"),
+    include_str!("../../../shaders/common/solid.wgsl"),
     include_str!("../../../shaders/xpbd/layout.wgsl"),
     include_str!("../../../shaders/xpbd/beads.wgsl"),
     include_str!("../../../shaders/xpbd/forces.wgsl"),
+    include_str!("../../../shaders/xpbd/strain.wgsl"),
     include_str!("../../../shaders/xpbd/grip.wgsl"),
     include_str!("../../../shaders/xpbd/touch.wgsl"),
     include_str!("../../../shaders/xpbd/nearest.wgsl"),
@@ -48,6 +49,7 @@ pub enum Over {
     Sails,
     Patches,
     Threads,
+    Rods,
     MovingNodes,
     /// As many as this function of the shaders says. A fixed number of invocations take them in turn.
     Listed(&'static str),
@@ -55,6 +57,7 @@ pub enum Over {
 
 pub const ANCHOR: Kernel = Kernel("anchor", Over::Beads);
 pub const FIT: Kernel = Kernel("fit", Over::MovingNodes);
+pub const INSPECT: Kernel = Kernel("inspect", Over::Threads);
 const CONTACTS: Over = Over::Listed("contact_count");
 const WEIGH: Kernel = Kernel("weigh_early", CONTACTS);
 const GIVE_WAY: Kernel = Kernel("give_way", Over::Beads);
@@ -73,42 +76,43 @@ pub fn kernels(sweep: Sweep) -> &'static [Kernel] {
             ANCHOR,
             FIT,
             Kernel("seek", Seekers),
-            Kernel("empty_bucket", Listed("bucket_count")),
+            Kernel("empty_bucket", Listed("slot_count")),
             Kernel("meet", Listed("pair_count")),
             GIVE_WAY,
         ],
         Sweep::Press(Round::Gentle) => &[WEIGH, Kernel("press_gently", CONTACTS), GIVE_WAY],
         Sweep::Press(Round::Hard) => &[WEIGH, Kernel("press_hard", CONTACTS), GIVE_WAY],
         Sweep::Press(Round::Last) => &[Kernel("weigh_last", CONTACTS), Kernel("press_last", CONTACTS), GIVE_WAY],
+        Sweep::Limit => &[Kernel("limit", Rods)],
+        Sweep::Clear => &[Kernel("clear", Beads)],
         Sweep::Guide => &[Kernel("guide", Carts)],
         Sweep::Guard => &[Kernel("guard", Listed("pair_count")), Kernel("hold", Listed("alarmed_count"))],
         Sweep::Finish => &[Kernel("finish", Beads), Kernel("roll", Carts)],
     }
 }
 
-pub fn constants(model: &Model, room: Room, is_software: bool) -> String {
+pub fn constants(model: &Model, is_software: bool) -> String {
     let crowd = &model.crowd;
     let words = [
         ("ADVANCES", tuning::ADVANCES),
         ("MOST_VISITS", if is_software { LOOP_BUDGET as u32 } else { NONE }),
         ("NONE", NONE),
         ("PULL_ONLY", PULL_ONLY),
+        ("RIGID", RIGID),
         ("SIDE", SIDE),
         ("SOFT", SOFT),
         ("WINCH_SHIFT", WINCH_SHIFT),
     ];
     let counts = [
         ("ATTRACTOR_COUNT", model.attractors.len()),
-        ("BUCKET_COUNT", room.buckets()),
         ("CART_COUNT", model.roster.carts),
         ("CUE_COUNT", model.roster.script.cues(0.0, 0.0).len()),
         ("FACET_COUNT", crowd.facets.len()),
         ("FIRST_EDGE", crowd.sections[1].start),
         ("FIRST_TRIANGLE", crowd.sections[2].start),
         ("GUST_COUNT", model.gusts.len()),
-        ("MOST_CONTACTS", room.contacts),
+        ("LINE_COUNT", model.roster.lines),
         ("MOST_CORNERS", crate::scene::MOST_CORNERS),
-        ("MOST_PAIRS", room.pairs),
         ("SEEKER_COUNT", crowd.seekers()),
         ("SOLID_COUNT", model.solids.len()),
     ];
@@ -151,6 +155,7 @@ pub fn entry(Kernel(name, over): Kernel) -> String {
         Over::Sails => of_row("Sail", "&& (!CAN_PART || is_met(needs[index]))"),
         Over::Patches => of_row("Patch", "&& (!CAN_PART || is_met(needs[index]))"),
         Over::Threads => of_row("Thread", ""),
+        Over::Rods => of_row("Rod", ""),
         Over::MovingNodes => of_row("u32", ""),
         // The search is over once any kernel walks its list.
         Over::Listed(count) => (

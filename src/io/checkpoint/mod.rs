@@ -1,7 +1,9 @@
 //! A run's state in a file. `docs/saving.md` gives the format.
 
 mod changes;
+mod outline;
 mod version_1;
+mod version_2;
 
 use std::fmt;
 use std::path::Path;
@@ -10,10 +12,10 @@ use super::{StagedFile, text};
 use crate::error::{Invalid, Result};
 use crate::scene::Scene;
 use crate::simulation::{Options, Simulation};
-use version_1::Saved;
+use version_2::Saved;
 
 const MAGIC: &[u8; 8] = b"TAUTLINE";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// In bytes: more than the most particles take.
 const LARGEST_FILE: u64 = 32_000_000_000;
 
@@ -57,9 +59,9 @@ impl Checkpoint {
         Ok(Self { saved: decode(bytes).map_err(|invalid| invalid.at(&name))?, name })
     }
 
-    /// Writes a file. An earlier one stays whole unless this succeeds.
+    /// Writes a file. It replaces only another saved state, which stays whole unless this succeeds.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mut file = StagedFile::create(path)?;
+        let mut file = StagedFile::in_format(path.as_ref(), "state")?;
         file.fill(|out| out.write_all(&self.to_bytes()))?;
         file.commit()
     }
@@ -75,7 +77,7 @@ impl Checkpoint {
 
     /// The time since the run's start, in s.
     pub fn time(&self) -> f64 {
-        self.saved.time
+        self.saved.motion.time
     }
 }
 
@@ -85,17 +87,18 @@ impl fmt::Debug for Checkpoint {
     }
 }
 
-fn check_start(bytes: &[u8]) -> Result<(), Invalid> {
+/// Returns the version.
+fn check_start(bytes: &[u8]) -> Result<u32, Invalid> {
     match bytes.strip_prefix(MAGIC).and_then(<[u8]>::first_chunk).map(|&version| u32::from_le_bytes(version)) {
-        Some(VERSION) => Ok(()),
+        Some(known @ 1..=VERSION) => Ok(known),
         Some(other) => Err(Invalid::new("", format!("this release does not know version {other} of saved states"))
-            .hint(format!("it reads version {VERSION}; a later one needs a newer Tautline"))),
+            .hint(format!("it reads versions up to {VERSION}; a later one needs a newer Tautline"))),
         None => Err(Invalid::new("", "is not a saved state").hint("`tautline run SCENE --save FILE` writes one")),
     }
 }
 
 fn decode(bytes: &[u8]) -> Result<Saved, Invalid> {
-    check_start(bytes)?;
+    let version = check_start(bytes)?;
     let damaged =
         |cause: &str| Invalid::new("", format!("is damaged or cut off: {cause}")).hint("copy it again, as binary");
     let summed =
@@ -103,7 +106,11 @@ fn decode(bytes: &[u8]) -> Result<Saved, Invalid> {
     let content = summed
         .and_then(|(content, _)| content.get(MAGIC.len() + 4..))
         .ok_or_else(|| damaged("its checksum is wrong"))?;
-    match postcard::take_from_bytes::<Saved>(content) {
+    let read = match version {
+        1 => postcard::take_from_bytes::<version_1::Saved>(content).map(|(saved, rest)| (saved.into(), rest)),
+        _ => postcard::take_from_bytes::<Saved>(content),
+    };
+    match read {
         Ok((saved, [])) if saved.is_sound() => Ok(saved),
         _ => Err(damaged("its checksum is right, but what it holds is no state")),
     }
@@ -113,11 +120,15 @@ impl Simulation {
     /// Waits until every step is done, and takes all that is needed to go on later. The run is not disturbed.
     pub fn checkpoint(&mut self) -> Result<Checkpoint> {
         let state = self.read_exactly()?;
-        Ok(Checkpoint { name: "the checkpoint".into(), saved: Saved::new(self.scene(), &state, self.pace()) })
+        Ok(Checkpoint {
+            name: "the checkpoint".into(),
+            saved: Saved::new([self.scene(), self.written_scene()], &state, self.pace()),
+        })
     }
 
-    /// Goes on from a checkpoint, on any backend. `scene` is the one that its run was started with, or one that has
-    /// the same particles and links. With that scene and backend, the run has the same bits as if it had never stopped.
+    /// Goes on from a checkpoint, on any backend. With the scene and the backend that its run had, it has the same bits
+    /// as if it had never stopped. `scene` may differ in materials and forces, but is refused if a part starts elsewhere
+    /// or a path has gone another way. At another `fps`, this first steps on to the end of one of the new frames.
     pub fn resume(scene: &Scene, checkpoint: &Checkpoint, options: impl Into<Options>) -> Result<Self> {
         let (scene, Checkpoint { name, saved }) = (scene.settled()?, checkpoint);
         let changed = saved.changed(&scene).map_err(|invalid| invalid.at(name))?;

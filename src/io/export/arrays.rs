@@ -53,6 +53,10 @@ impl Export for Array {
         })
     }
 
+    fn needs_every_frame(&self) -> bool {
+        self.is_cache
+    }
+
     fn shows_tears(&self) -> bool {
         !self.is_cache
     }

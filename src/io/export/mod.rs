@@ -10,6 +10,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::StagedFile;
+use super::staged_file::first_failure;
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::simulation::Simulation;
@@ -26,6 +27,16 @@ trait Export: Send + Sync {
 
     fn shows_tears(&self) -> bool {
         true
+    }
+
+    /// Whether what reads it takes each of its samples for a frame.
+    fn needs_every_frame(&self) -> bool {
+        false
+    }
+
+    /// A sentence about what an earlier run has left among its files.
+    fn leftovers(&self) -> Option<String> {
+        None
     }
 
     /// Writes what has waited for the end.
@@ -101,6 +112,16 @@ impl Trajectory {
         self.exports.iter().any(|(export, _)| !export.is_still())
     }
 
+    /// Whether any file would play too fast if frames were left out of it, as a `.pc2` does in Blender.
+    pub fn needs_every_frame(&self) -> bool {
+        self.exports.iter().any(|(export, _)| export.needs_every_frame())
+    }
+
+    /// Appends a state to those files alone.
+    pub fn write_between(&mut self, simulation: &Simulation, state: &State) -> Result<()> {
+        self.give(simulation, state, |export| export.needs_every_frame())
+    }
+
     /// Appends a state of a simulation to every file.
     pub fn write(&mut self, simulation: &Simulation, state: &State) -> Result<()> {
         self.give(simulation, state, |_| true)
@@ -120,25 +141,26 @@ impl Trajectory {
             .try_for_each(|(export, file)| export.write(file, simulation, state))
     }
 
-    /// A sentence for each file that cannot hold all that has happened so far.
+    /// A sentence for each file that cannot hold all that has happened so far, or has an earlier run's frames beside it.
     pub fn warnings(&self) -> Vec<String> {
-        let Some(time) = self.first_tear else { return Vec::new() };
-        let say = |(_, file): &(_, StagedFile)| {
+        let say = |file: &StagedFile, time: f64| {
             format!(
                 "{} cannot hold a tear, and something had parted by t = {time:.3} s: the mesh that it moves has the same \
                  faces and lines in every frame. A .usda or a .pvd file can",
                 file.path().display()
             )
         };
-        self.exports.iter().filter(|(export, _)| !export.shows_tears()).map(say).collect()
+        let tears = self.exports.iter().filter(|(export, _)| !export.shows_tears());
+        let tears = tears.filter_map(|(_, file)| Some(say(file, self.first_tear?)));
+        tears.chain(self.exports.iter().filter_map(|(export, _)| export.leftovers())).collect()
     }
 
     /// Puts every file in its place.
     pub fn finish(mut self) -> Result<()> {
         self.exports.iter_mut().try_for_each(|(export, file)| export.close(file).and_then(|()| file.sync()))?;
-        self.exports
-            .into_iter()
-            .try_for_each(|(mut export, file)| export.commit_companions().and_then(|()| file.commit()))
+        first_failure(
+            self.exports.into_iter().flat_map(|(mut export, file)| [export.commit_companions(), file.commit()]),
+        )
     }
 }
 

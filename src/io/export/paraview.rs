@@ -9,7 +9,7 @@ use glam::DVec3;
 use super::still::Shape;
 use super::{Export, StagedFile};
 use crate::error::{Error, Invalid, Result};
-use crate::io::staged_file::Closed;
+use crate::io::NumberedFiles;
 use crate::simulation::Simulation;
 use crate::state::State;
 
@@ -19,7 +19,7 @@ struct Collection {
     folder: PathBuf,
     /// The folder's name, as XML spells it.
     escaped: String,
-    frames: Vec<Closed>,
+    frames: NumberedFiles,
 }
 
 pub fn collection(file: &mut StagedFile) -> Result<Box<dyn Export>> {
@@ -29,15 +29,16 @@ pub fn collection(file: &mut StagedFile) -> Result<Box<dyn Export>> {
     let folder = file.path().with_file_name(&name);
     std::fs::create_dir_all(&folder).map_err(|error| Error::file(&folder, error))?;
     file.fill(|out| writeln!(out, "{OPENING}\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>"))?;
-    Ok(Box::new(Collection { folder, escaped: quick_xml::escape::escape(&name).into(), frames: Vec::new() }))
+    let within = folder.clone();
+    let frames = NumberedFiles::create(move |number| within.join(format!("{number:06}.vtp")))?;
+    Ok(Box::new(Collection { folder, escaped: quick_xml::escape::escape(&name).into(), frames }))
 }
 
 impl Export for Collection {
     fn write(&mut self, file: &mut StagedFile, simulation: &Simulation, state: &State) -> Result<()> {
-        let (name, shape) = (format!("{:06}.vtp", self.frames.len()), Shape::of(simulation, state, true)?);
-        let mut frame = StagedFile::create(self.folder.join(&name))?;
-        frame.fill(|out| write(out, &shape))?;
-        self.frames.push(frame.close()?);
+        let shape = Shape::of(simulation, state, true)?;
+        let path = self.frames.add(|out| write(out, &shape))?;
+        let name = path.file_name().unwrap_or_default().display();
         file.fill(|out| writeln!(out, r#"<DataSet timestep="{:?}" file="{}/{name}"/>"#, state.time, self.escaped))
     }
 
@@ -46,14 +47,18 @@ impl Export for Collection {
     }
 
     fn commit_companions(&mut self) -> Result<()> {
-        self.frames.drain(..).try_for_each(Closed::commit)
+        self.frames.commit()
+    }
+
+    fn leftovers(&self) -> Option<String> {
+        self.frames.leftovers()
     }
 }
 
 impl Drop for Collection {
     /// A run that fails leaves no empty folder.
     fn drop(&mut self) {
-        self.frames.clear();
+        self.frames.discard();
         _ = std::fs::remove_dir(&self.folder);
     }
 }

@@ -30,6 +30,8 @@ struct Prim {
     part: Part,
     /// Its type and name, and the attributes that never change.
     opening: String,
+    /// How far it is drawn beyond its points, in m.
+    margin: f64,
     attributes: Vec<Attribute>,
 }
 
@@ -69,10 +71,11 @@ impl Export for Stage {
         }
         for prim in &mut self.prims {
             let values = match prim.part {
-                Part::Particles => of_points(state, &Vec::from_iter(0..scene.loose_count())),
+                Part::Particles => of_points(state, prim.margin, &Vec::from_iter(0..scene.loose_count())),
                 Part::Lines(rope) => {
                     let Curves { particles, counts } = &curves[rope.map_or(0, |rope| rope + 1)];
-                    [of_points(state, particles), vec![("int[] curveVertexCounts", list(counts, |it| it))]].concat()
+                    [of_points(state, prim.margin, particles), vec![("int[] curveVertexCounts", list(counts, |it| it))]]
+                        .concat()
                 }
                 Part::Cloth(first, count) => {
                     let own =
@@ -80,7 +83,7 @@ impl Export for Stage {
                     let corners = list(own.iter().copied().flatten(), |corner| corner - first);
                     let faces =
                         vec![("int[] faceVertexCounts", list(&own, |_| 3)), ("int[] faceVertexIndices", corners)];
-                    [of_points(state, &Vec::from_iter(first..first + count)), faces].concat()
+                    [of_points(state, prim.margin, &Vec::from_iter(first..first + count)), faces].concat()
                 }
             };
             prim.attributes.resize_with(values.len(), Attribute::default);
@@ -128,17 +131,23 @@ impl Stage {
 
 fn prims(scene: &Scene) -> Vec<Prim> {
     let thinnest = THINNEST * scene.size();
-    let prim = |part, kind: &str, name: String, constants: &[String]| {
+    let prim = |part, kind: &str, name: String, widest: f64, constants: &[String]| {
         let constants = String::from_iter(constants.iter().map(|line| format!("        {line}\n")));
-        Prim { part, opening: format!("    def {kind} \"{name}\"\n    {{\n{constants}"), attributes: Vec::new() }
+        Prim {
+            part,
+            margin: widest / 2.0,
+            opening: format!("    def {kind} \"{name}\"\n    {{\n{constants}"),
+            attributes: Vec::new(),
+        }
     };
     let width = |radius: f64| if radius > 0.0 { 2.0 * radius } else { thinnest };
     let curves = |rope, name, radius| {
         let widths = format!("float[] widths = [{}] (interpolation = \"constant\")", width(radius) as f32);
-        prim(Part::Lines(rope), "BasisCurves", name, &["uniform token type = \"linear\"".into(), widths])
+        prim(Part::Lines(rope), "BasisCurves", name, width(radius), &["uniform token type = \"linear\"".into(), widths])
     };
     let widths = list(scene.bodies().take(scene.loose_count()), |body| width(body.radius) as f32);
-    let points = prim(Part::Particles, "Points", "particles".into(), &[format!("float[] widths = {widths}")]);
+    let widest = scene.particles.iter().map(|particle| width(particle.radius)).fold(0.0, f64::max);
+    let points = prim(Part::Particles, "Points", "particles".into(), widest, &[format!("float[] widths = {widths}")]);
     let has_links = !scene.springs.is_empty() || !scene.rods.is_empty();
     let ropes = scene
         .ropes
@@ -147,7 +156,7 @@ fn prims(scene: &Scene) -> Vec<Prim> {
         .map(|(index, rope)| curves(Some(index), name("rope", index, &rope.name), rope.radius));
     let cloths = scene.placed_cloths().enumerate().map(|(index, (first, cloth))| {
         let constants = ["uniform token subdivisionScheme = \"none\"".into(), "uniform bool doubleSided = 1".into()];
-        prim(Part::Cloth(first, cloth.particle_count()), "Mesh", name("cloth", index, &cloth.name), &constants)
+        prim(Part::Cloth(first, cloth.particle_count()), "Mesh", name("cloth", index, &cloth.name), 0.0, &constants)
     });
     let loose = (scene.loose_count() > 0).then_some(points).into_iter();
     loose.chain(has_links.then(|| curves(None, "links".into(), 0.0))).chain(ropes).chain(cloths).collect()
@@ -179,10 +188,10 @@ impl Curves {
     }
 }
 
-fn of_points(state: &State, particles: &[usize]) -> Vec<(&'static str, String)> {
+fn of_points(state: &State, margin: f64, particles: &[usize]) -> Vec<(&'static str, String)> {
     let vector = |vector: DVec3| format!("({}, {}, {})", vector.x as f32, vector.y as f32, vector.z as f32);
-    let extent =
-        if particles.is_empty() { [DVec3::ZERO; 2] } else { bounds(particles.iter().map(|&it| state.positions[it])) };
+    let [low, high] = bounds(particles.iter().map(|&it| state.positions[it]));
+    let extent = if particles.is_empty() { [DVec3::ZERO; 2] } else { [low - margin, high + margin] };
     vec![
         ("point3f[] points", list(particles, |&it| vector(state.positions[it]))),
         ("vector3f[] velocities", list(particles, |&it| vector(state.velocities[it]))),

@@ -17,7 +17,7 @@ pub struct Crowd {
     pub skins: Vec<Skin>,
     pub starts: Vec<Vec4>,
     pub slack: f32,
-    pub self_collision: bool,
+
     pub branches: Vec<Branch>,
     pub roots: [[u32; 2]; 3],
     pub still: Vec<Vec<u32>>,
@@ -43,7 +43,7 @@ impl Crowd {
             skins: crowd.skins.iter().map(skin).collect(),
             starts: crowd.starts.iter().map(|&start| (start - origin).as_vec3().extend(0.0)).collect(),
             slack: crowd.slack as f32,
-            self_collision: crowd.self_collision,
+
             branches: branches.iter().map(branch).collect(),
             roots: roots.map(|two| two.map(or_none)),
             still,

@@ -9,7 +9,8 @@ use crate::model::layout::shared_with_shaders;
 /// The flags in `Thread::kind`. Its winch's cue, plus one, lies above them.
 pub const SOFT: u32 = 1;
 pub const PULL_ONLY: u32 = 2;
-pub const WINCH_SHIFT: u32 = 2;
+pub const RIGID: u32 = 4;
+pub const WINCH_SHIFT: u32 = 3;
 
 shared_with_shaders! {
     /// A bead is at its position plus `remainder`. Its step counts from the position alone, and so starts as that.
@@ -32,6 +33,7 @@ shared_with_shaders! {
         /// Times h².
         strength: f32,
         number: u32,
+        gauge_length: f32,
     }
 
     struct Patch {
@@ -62,6 +64,10 @@ shared_with_shaders! {
         /// Its first bead, and its first place among all panels' rows.
         first: u32,
         first_row: u32,
+        /// Those of its threads along a row and down.
+        gauge_lengths: Vec2,
+        is_rigid: u32,
+        _after_is_rigid: u32,
     }
 
     /// The constants at one particle of a panel. Stiffnesses are times h².
@@ -176,6 +182,16 @@ shared_with_shaders! {
         mobility: f32,
         /// On a device, the next bond in its bucket.
         next: u32,
+    }
+
+    /// A device's room for contacts is one array of these, so that it can grow under the same shaders.
+    struct Slot {
+        pairs: [Pair; 4],
+        contact: Contact,
+        /// Those that had this place in the last two substeps, and the first bond of a bucket in each.
+        bonds: [Bond; 2],
+        heads: [u32; 2],
+        _after_heads: [u32; 2],
     }
 
     /// The grip of the first solid to push a bead in a substep.

@@ -7,11 +7,11 @@ mod panels;
 use glam::{DVec3, Vec3, Vec4};
 
 use super::cued::solids;
-use super::layout::{Attractor, NONE, Piece, Solid};
+use super::layout::{Attractor, NONE, Piece, Rod, Solid};
 use super::{attractors, or_none, origin, parts_of, pieces, summed};
 use crate::rig::Script;
 use crate::scene::{self, Scene};
-use crate::state::{Sample, State};
+use crate::state::{Sample, State, WarmStart};
 use crate::weave::{self, Batch, Ghosts, Weave};
 pub use crowd::Crowd;
 use layout::*;
@@ -38,6 +38,7 @@ pub struct Model {
     pub threads: Vec<Batch<Thread>>,
     pub patches: Vec<Batch<Patch>>,
     pub sails: Vec<Batch<Sail>>,
+    pub rods: Vec<Batch<Rod>>,
     /// Empty, or two for each bead.
     pub tethers: Vec<[Tether; 2]>,
     pub solids: Vec<Solid>,
@@ -82,6 +83,11 @@ impl Model {
             patches,
             threads,
             sails,
+            rods: weave.rods(|scene::Link { ends: [a, b], law }| Rod {
+                a: a as u32,
+                b: b as u32,
+                length: law.rest_length as f32,
+            }),
             solids: solids(scene, &weave.script, origin),
             attractors: attractors(scene, origin),
             pieces: pieces(scene, origin),
@@ -102,17 +108,23 @@ impl Model {
 
     pub fn memory(&self) -> usize {
         let batches = Batch::bytes(&self.threads) + Batch::bytes(&self.patches) + Batch::bytes(&self.sails);
-        batches + size_of_val(&self.tethers[..]) + self.panels.memory() + self.crowd.memory() + self.roster.memory()
+        batches
+            + Batch::bytes(&self.rods)
+            + size_of_val(&self.tethers[..])
+            + self.panels.memory()
+            + self.crowd.memory()
+            + self.roster.memory()
     }
 }
 
 fn pack_thread(
-    &weave::Thread { line, number, soft, strength, winch, .. }: &weave::Thread,
+    &weave::Thread { line, number, soft, strength, winch, gauge_length, .. }: &weave::Thread,
     beads: &[weave::Bead],
     h: f64,
 ) -> Thread {
     let (law, mobility) = (line.law, beads[line.ends[0]].inverse_mass + beads[line.ends[1]].inverse_mass);
-    let flags = if soft { SOFT } else { 0 } | if law.pull_only { PULL_ONLY } else { 0 };
+    let flags =
+        if soft { SOFT } else { 0 } | if law.pull_only { PULL_ONLY } else { 0 } | if line.rigid { RIGID } else { 0 };
     Thread {
         first: line.ends[0] as u32,
         second: line.ends[1] as u32,
@@ -128,6 +140,7 @@ fn pack_thread(
         },
         strength: (strength * h * h).min(1e30) as f32,
         number: number as u32,
+        gauge_length: gauge_length as f32,
     }
 }
 
@@ -140,6 +153,17 @@ fn pack_patch(patch: &scene::Patch, h: f64) -> Patch {
         shear: (patch.shear * h * h) as f32,
         skew: patch.skew as f32,
         lag: patch.lag as f32,
+    }
+}
+
+impl From<Bond> for WarmStart {
+    fn from(Bond { grip, facets, mobility, .. }: Bond) -> Self {
+        Self {
+            facets: facets.map(|it| it as usize),
+            friction: grip.friction.into(),
+            push: grip.push.into(),
+            mobility: mobility.into(),
+        }
     }
 }
 
@@ -180,8 +204,8 @@ impl Roster {
     }
 
     /// The ghosts at a time in s, if any of them moves.
-    pub fn moving_ghosts(&self, time: f64) -> impl Iterator<Item = (Vec4, Bead)> {
-        self.pack_from(self.particles(), self.ghosts.moving(time, &self.script))
+    pub fn moving_ghosts(&self, script: &Script, time: f64) -> impl Iterator<Item = (Vec4, Bead)> {
+        self.pack_from(self.particles(), self.ghosts.moving(time, script))
     }
 
     fn pack_from(&self, first: usize, samples: impl Iterator<Item = Sample>) -> impl Iterator<Item = (Vec4, Bead)> {

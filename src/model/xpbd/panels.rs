@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::layout::{Panel, SOFT, Stitch};
 use super::{pack_patch, pack_thread};
-use crate::scene::{Cloth, Scene};
+use crate::scene::{Cloth, Collider, Form, Scene, StepRules};
 use crate::weave::{Crowd, Weave};
 
 /// A narrower grid would leave most lanes empty.
@@ -25,9 +25,9 @@ pub struct Panels {
 }
 
 impl Panels {
+    /// `None` unless the fused kernel handles all that is in the scene.
     pub fn new(scene: &Scene, h: f64) -> Option<Self> {
-        let only_cloth = scene.first_cloth_particle() == 0 && scene.attractors.is_empty();
-        if !only_cloth || scene.cloths.len() > MOST_PANELS || Crowd::is_needed(scene) {
+        if !is_handled(scene) {
             return None;
         }
         let mut all = Self::default();
@@ -81,6 +81,9 @@ impl Panels {
                 counts: [across as u32, down as u32],
                 first: first as u32,
                 first_row,
+                gauge_lengths: [u, v].map(|edge| cloth.gauge_length(edge.length()) as f32).into(),
+                is_rigid: cloth.stretching().is_none().into(),
+                ..Panel::default()
             });
         })
     }
@@ -88,4 +91,40 @@ impl Panels {
     pub fn memory(&self) -> usize {
         size_of_val(&self.rows[..]) + size_of_val(&self.stitches[..])
     }
+}
+
+/// Every field is named, so that a new one does not compile until it is judged here.
+fn is_handled(scene: &Scene) -> bool {
+    let Scene {
+        // These do not change a substep's kernel.
+        duration: _,
+        fps: _,
+        integrator: _,
+        substeps: _,
+        appearance: _,
+        // It has these.
+        gravity: _,
+        drag: _,
+        wind: _,
+        hand: _,
+        // These act only through loose particles.
+        copies: _,
+        tracks: _,
+        cloths,
+        colliders,
+        self_collision,
+        rules,
+        particles,
+        springs,
+        rods,
+        attractors,
+        ropes,
+    } = scene;
+    let is_solid = |collider: &Collider| matches!(collider.form, Form::Sphere | Form::Plane(_) | Form::Capsule(_));
+    let only_cloth = particles.is_empty() && ropes.is_empty() && springs.is_empty() && rods.is_empty();
+    only_cloth && attractors.is_empty() && !self_collision && *rules == StepRules::new()
+&& cloths.len() <= MOST_PANELS
+&& colliders.iter().all(is_solid)
+// A solid that is thin enough to get between particles has facets too.
+&& !Crowd::is_needed(scene)
 }

@@ -12,6 +12,8 @@ impl Implicit {
     pub(super) fn finish(&mut self, stride: &Stride) {
         for index in 0..self.rig.systems.len() {
             let system = self.rig.systems[index].clone();
+            let strains = system.nodes.clone().filter_map(|node| Some(self.strain(node)?.1 as f32));
+            self.peaks.links = strains.fold(self.peaks.links, f32::max);
             let jolted = self.break_weakest(&system) | self.is_jolted(&system, stride);
             let stretched = system.nodes.clone().find(|&node| self.is_overstretched(&system, node));
             for number in system.particles.clone() {
@@ -76,13 +78,17 @@ impl Implicit {
         weakest.inspect(|&(line, _)| self.tensions[line] = None).is_some()
     }
 
+    /// A node's line and how much too long that is, if it does not stretch.
+    fn strain(&self, node: usize) -> Option<(usize, f64)> {
+        let line = self.intact_line(node).filter(|&line| self.rig.lines[line].rigid)?;
+        Some((line, self.span(self.rig.lines[line].ends).length() / self.laws[line].rest_length - 1.0))
+    }
+
     fn is_overstretched(&self, system: &System, node: usize) -> bool {
-        let Some(line) = self.intact_line(node).filter(|&line| self.rig.lines[line].rigid) else { return false };
-        let (law, tension) = (&self.laws[line], self.tensions[line].unwrap_or(0.0));
+        let Some((line, strain)) = self.strain(node) else { return false };
         // A solve that merely ran out of iterations leaves an error without the tension, and the next one mends it.
-        let stretch = self.span(self.rig.lines[line].ends).length() - law.rest_length;
-        let (rigid, rest_length) = (&self.rig.lines[line], law.rest_length);
+        let (rigid, tension) = (&self.rig.lines[line], self.tensions[line].unwrap_or(0.0));
         let borne = tension / (self.rig.stiffness(rigid, system) * rigid.law.rest_length);
-        (stretch / rest_length).min(borne) > OVERSTRETCHED || stretch > rest_length
+        strain.min(borne) > OVERSTRETCHED || strain > 1.0
     }
 }

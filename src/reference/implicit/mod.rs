@@ -14,11 +14,8 @@ use super::setup;
 use crate::rig::{Crowd, Cue, Elimination, Order, Rig, Script};
 use crate::scene::{Piece, Scene};
 use crate::schedule::{Cause, Phase, Runaway, Stride};
-use crate::state::{Gait, Grip, History, Memory, Sample, State};
+use crate::state::{Gait, Grip, History, Memory, Peaks, Sample, State};
 use matrix::Matrix;
-
-/// Newton's tolerance, over that of the f32 backends.
-const LOOSENESS: f64 = 0.01;
 
 #[derive(Clone, Default)]
 struct Particle {
@@ -84,16 +81,16 @@ pub struct Implicit {
     /// For each system.
     solved: Vec<bool>,
     h: f64,
-    /// `verify` raises it, to see how much that matters.
-    pub looseness: f64,
-    /// It also blurs each distance from a collider by as much as f32 would, in a way that this number picks.
-    pub blur: Option<usize>,
+    peaks: Peaks,
+    /// In one of `verify`'s trials it iterates no further than f32 does, and blurs each distance from a collider by as
+    /// much as f32 would, in a way that this number picks.
+    pub trial: Option<usize>,
     pub runaway: Option<Runaway>,
 }
 
 impl Implicit {
     pub fn new(scene: &Scene) -> Self {
-        let mut solver = Self { looseness: LOOSENESS, pieces: scene.pieces(), ..Self::default() };
+        let mut solver = Self { pieces: scene.pieces(), ..Self::default() };
         solver.retune(scene);
         let particle = |(point, cue): (super::Point, _)| Particle {
             mass: point.mass,
@@ -143,6 +140,11 @@ impl Implicit {
         }
     }
 
+    /// Newton's tolerance, over that of the f32 backends.
+    fn looseness(&self) -> f64 {
+        self.trial.map_or(0.01, |trial| [1.0, 2.0, 0.5, 4.0][trial % 4])
+    }
+
     fn report(&mut self, stride: &Stride, particle: usize, cause: Cause) {
         self.runaway = self.runaway.or(Some(Runaway { frame: stride.frame, particle, cause }));
     }
@@ -153,7 +155,7 @@ impl Implicit {
             (particle.position, particle.velocity, particle.piece) = (sample.position, sample.velocity, sample.piece);
             particle.history = histories.get(index).copied().unwrap_or_default();
         }
-        (self.tensions, self.h, self.runaway) = (tensions.clone(), *h, None);
+        (self.tensions, self.h, self.peaks, self.runaway) = (tensions.clone(), *h, state.peaks, None);
         self.touches = vec![Vec::new(); self.rig.line_at.len()];
         touches.iter().for_each(|grip| self.touches[grip.node].push(touch::Touch::remembered(grip)));
         self.pairs = pairs.iter().map(pairs::Pair::remembered).collect();
@@ -170,7 +172,7 @@ impl Implicit {
         let pairs = self.pairs.iter().map(|it| Grip { node: it.nodes[0], key: it.nodes[1] as u32, force: it.force });
         state.memory.touches = touches.filter(Grip::holds).collect();
         state.memory.pairs = pairs.filter(Grip::holds).collect();
-        (state.memory.tensions, state.memory.h) = (self.tensions.clone(), self.h);
+        (state.memory.tensions, state.memory.h, state.peaks) = (self.tensions.clone(), self.h, self.peaks);
     }
 
     pub fn memory(&self) -> usize {

@@ -4,7 +4,9 @@ use glam::{DMat3, DVec3};
 
 use super::Implicit;
 use super::matrix::{Matrix, outer};
-use crate::rig::tuning::{BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, FLAW, SETTLED, TRUSTED_TURN, flaw};
+use crate::rig::tuning::{
+    BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, FLAW, SETTLED, TRUSTED_TURN, flaw,
+};
 use crate::schedule::Stride;
 
 /// A line at the present steps.
@@ -27,12 +29,13 @@ impl Implicit {
                 break;
             }
             let matrix = &mut matrices[pattern];
-            self.assemble(index, matrix, iteration >= BRAKING_ITERATION);
+            let braking = iteration >= BRAKING_ITERATION;
+            self.assemble(index, matrix, braking);
             matrix.solve(&self.rig.patterns[pattern].moving);
-            self.correct(index, &matrix.side);
+            self.correct(index, &matrix.side, braking);
             let longest = self.particles[particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
             let reach = longest + stride.gravity.length() * stride.h * stride.h;
-            let settled = self.looseness * (SETTLED * reach + self.rig.systems[index].rounding);
+            let settled = self.looseness() * (SETTLED * reach + self.rig.systems[index].rounding);
             self.solved[index] = matrix.side.iter().all(|change| change.length() <= settled);
         }
         self.matrices = matrices;
@@ -114,7 +117,7 @@ impl Implicit {
         }
     }
 
-    fn correct(&mut self, index: usize, changes: &[DVec3]) {
+    fn correct(&mut self, index: usize, changes: &[DVec3], braking: bool) {
         let system = self.rig.systems[index].clone();
         let change = |particle: usize| changes[particle - system.particles.start];
         let rigid =
@@ -130,7 +133,7 @@ impl Implicit {
                 let moved = self.particles[a].step.lerp(self.particles[b].step, touch.share);
                 let before = touch.force;
                 touch.correct(moved, change(a).lerp(change(b), touch.share), stiffness, system.load);
-                touch.force = before.lerp(touch.force, trusted);
+                touch.force = before.lerp(touch.force, trusted * if braking { BRAKED_CONTACT } else { 1.0 });
             }
             if let Some(line) = self.intact_line(node) {
                 let pull = self.pull(index, node, line);

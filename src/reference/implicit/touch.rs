@@ -183,7 +183,8 @@ impl Implicit {
         let (mut time, mut found) = (0.0, at(0.0));
         let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * steps[0].length().max(steps[1].length()));
         // If the surface cannot curve away within the step, the plane at the start is the same and has no rounding.
-        let skin = SKIN * particles[0].position.distance(center);
+        let from_anchor = particles[0].position.distance(center + solid.anchor_offset());
+        let skin = SKIN * from_anchor;
         let flat =
             solid.is_plane() || steps[0].length().max(steps[1].length()).powi(2) < skin * (radius + solid.radius);
         for _ in 0..if flat { 0 } else { ADVANCES } {
@@ -197,9 +198,8 @@ impl Implicit {
         }
         let key = 2 * collider as u32 + u32::from(is_segment);
         let (force, courses) = (self.remembered(node, key), particles.map(|particle| Course::of(particle, stride)));
-        let blur = self.blur.map_or(0.0, |seed| 2.0 * ROUNDING * flaw(31 * seed + 7 * node + key as usize).x);
-        let room =
-            found.distance - radius + time * closing(found) + depth + blur * particles[0].position.distance(center);
+        let blur = self.trial.map_or(0.0, |seed| 2.0 * ROUNDING * flaw(31 * seed + 7 * node + key as usize).x);
+        let room = found.distance - radius + time * closing(found) + depth + blur * from_anchor;
         // A new contact slides freely until it strikes.
         let gentle = 2.0 * stride.gravity.length() * stride.h.powi(2) + graze;
         let free =

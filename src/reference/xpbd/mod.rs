@@ -6,15 +6,16 @@ mod nearest;
 mod pairs;
 mod press;
 mod search;
+mod strain;
 mod touch;
 mod track;
 
 use glam::DVec3;
 
 use crate::rig::{Cue, Script};
-use crate::scene::{Patch, Piece, Scene};
+use crate::scene::{Link, Patch, Piece, Scene};
 use crate::schedule::{Runaway, Stride, Sweep};
-use crate::state::{Sample, State};
+use crate::state::{Peaks, Sample, State, WarmStart};
 use crate::weave::{Batch, Bead, Crowd, Ghosts, Needs, Sail, Tether, Thread, Weave, whole};
 
 #[derive(Clone, Copy)]
@@ -57,6 +58,7 @@ pub struct Xpbd {
     ghosts: Ghosts,
     points: Vec<Point>,
     threads: Vec<Batch<Thread>>,
+    rods: Vec<Batch<Link>>,
     patches: Vec<Batch<Patch>>,
     sails: Vec<Batch<Sail>>,
     tethers: Vec<[Option<Tether>; 2]>,
@@ -67,7 +69,10 @@ pub struct Xpbd {
     neighbourhood: search::Neighbourhood,
     pairs: Vec<pairs::Pair>,
     contacts: Vec<press::Contact>,
+    /// The friction with which the next stride's contacts start. Only `verify` gives any, to go on in mid-frame.
+    pub warm_starts: Vec<WarmStart>,
     parted: Vec<bool>,
+    peaks: Peaks,
     /// For each of the scene's lines in the last substep, in N.
     pub tensions: Vec<f64>,
     pub runaway: Option<Runaway>,
@@ -81,6 +86,7 @@ impl Xpbd {
             scene: scene.clone(),
             points: weave.beads.iter().map(point).collect(),
             threads: weave.threads(|thread| thread),
+            rods: weave.rods(|rod| rod),
             patches: weave.patches(|patch| patch),
             sails: weave.sails(|sail| sail),
             tethers: weave.tethers(),
@@ -89,7 +95,9 @@ impl Xpbd {
             neighbourhood: Default::default(),
             pairs: Vec::new(),
             contacts: Vec::new(),
+            warm_starts: Vec::new(),
             parted: Vec::new(),
+            peaks: Peaks::default(),
             tensions: vec![0.0; scene.lines().count()],
             runaway: None,
             crowd: weave.crowd,
@@ -117,13 +125,17 @@ impl Xpbd {
                     Sweep::Flex => self.flex(stride.h),
                     Sweep::Pull => self.pull(&moment),
                     Sweep::Tether => self.tether(),
-                    Sweep::Touch => self.touch(&moment),
+                    Sweep::Touch | Sweep::Clear => self.touch(&moment, *sweep == Sweep::Touch),
                     Sweep::Meet => self.meet(stride),
                     Sweep::Press(round) => self.press(*round),
+                    Sweep::Limit => self.limit(),
                     Sweep::Guide => self.guide(),
                     Sweep::Guard => self.guard(),
                     Sweep::Finish => self.finish(stride),
                 }
+            }
+            if stride.ends_frame && done + 1 == stride.substeps {
+                self.inspect(&moment);
             }
         }
     }
@@ -164,13 +176,14 @@ impl Xpbd {
             (point.position, point.velocity) = (sample.position, sample.velocity);
         }
         self.carts = state.carts().collect();
-        (self.parted, self.runaway) = (state.parted(&self.scene), None);
+        (self.parted, self.peaks, self.runaway) = (state.parted(&self.scene), state.peaks, None);
     }
 
     pub fn read(&self, state: &mut State) {
         for &Point { position, velocity, .. } in &self.points[..self.scene.particle_count()] {
             state.push(Sample::new(position, velocity, None));
         }
+        state.peaks = self.peaks;
         state.set_carts(self.carts.iter().copied());
         state.set_parted(self.tensions.len(), self.parted.iter().copied());
     }

@@ -8,6 +8,7 @@ use super::grip::Grip;
 use super::pairs::Pair;
 use super::{Point, Xpbd};
 use crate::schedule::Round;
+use crate::state::WarmStart;
 
 /// A pair's nearest points, and the plane that holds them apart for the rounds.
 pub struct Contact {
@@ -48,15 +49,23 @@ impl Xpbd {
     /// Each contact starts with the friction that it had in the last substep. The rounds are too few to bring that
     /// through a pile afresh, and what they left undone would creep. Pushes are not kept: depth carries those over.
     pub(super) fn succeed(&mut self, contacts: Vec<Contact>) {
-        let earlier = std::mem::replace(&mut self.contacts, contacts);
-        let earlier: HashMap<_, _> =
-            earlier.iter().filter(|it| it.grip.push > 0.0).map(|it| (it.pair.facets, it)).collect();
+        let warm_start = |Contact { pair, grip, mobility, .. }| WarmStart {
+            facets: pair.facets,
+            friction: grip.friction,
+            push: grip.push,
+            mobility,
+        };
+        let earlier = std::mem::replace(&mut self.contacts, contacts)
+            .into_iter()
+            .map(warm_start)
+            .chain(self.warm_starts.drain(..));
+        let earlier: HashMap<_, _> = earlier.filter(|it| it.push > 0.0).map(|it| (it.facets, it)).collect();
         for contact in &mut self.contacts {
             if let Some(old) = earlier.get(&contact.pair.facets) {
                 // Its points may have moved to a lighter or a heavier corner. Neither force nor motion may grow by it.
                 let kept = (contact.mobility / old.mobility).min(1.0);
-                contact.grip.friction = kept * old.grip.friction.reject_from_normalized(contact.normal);
-                contact.inherited = kept * old.grip.limit(contact.pair.friction, 0.0);
+                contact.grip.friction = kept * old.friction.reject_from_normalized(contact.normal);
+                contact.inherited = kept * contact.pair.friction * old.push;
                 contact.apply(contact.grip.friction, &mut self.points);
             }
         }

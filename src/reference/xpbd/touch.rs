@@ -8,7 +8,7 @@ use crate::scene::Form;
 use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
 
 impl Xpbd {
-    pub(super) fn touch(&mut self, Moment { stride, cues, .. }: &Moment) {
+    pub(super) fn touch(&mut self, Moment { stride, cues, .. }: &Moment, has_friction: bool) {
         let solids = self.scene.colliders.iter().zip(&self.script.colliders).filter(|(it, _)| it.form != Form::Mesh);
         for (index, (solid, cue)) in solids.enumerate() {
             let (offset, moved) = cue.map_or((DVec3::ZERO, DVec3::ZERO), |cue| (cues[cue].value, cues[cue].change));
@@ -27,6 +27,10 @@ impl Xpbd {
                     }
                 }
                 let depth = depth(place, distance, normal).max(0.0);
+                if !has_friction {
+                    point.step += normal * depth;
+                    continue;
+                }
                 let own = point.footing.filter(|&(solid, _)| solid == index);
                 let mut grip = own.map_or(Grip::default(), |(_, grip)| grip);
                 point.step += grip.tighten(normal, depth, motion, grip.limit(solid.grip(), depth));

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Cloth, Shape, Springs, Weight};
+use super::{Cloth, Grid, Shape, Springs, Weight};
 use crate::scene::{Body, Hooke, Line, Scene, check, resize};
 
 /// The stretch stiffness over the density, in m²/s², of a cloth that tears and was given none.
@@ -154,9 +154,37 @@ impl Cloth {
 
     /// For a flat grid that has threads and patches and never parts: its counts, and the two edges of a cell.
     pub(crate) fn plain_grid(&self) -> Option<([usize; 2], [DVec3; 2])> {
-        let Shape::Grid(grid) = self.shape else { return None };
-        let plain = self.springs.is_none() && !self.as_springs && !self.can_part() && grid.jitter == 0.0;
-        plain.then(|| (grid.counts, [grid.cell(0), grid.cell(1)]))
+        // Every field is named, so that a new one does not compile until it is judged here.
+        let Self {
+            shape: Shape::Grid(grid @ Grid { corner: _, edges: _, counts, jitter: 0.0 }),
+            springs: None,
+            as_springs: false,
+            tear_strain: None,
+            cuts,
+            name: _,
+            weight: _,
+            stretch_stiffness: _,
+            shear_stiffness: _,
+            bending_stiffness: _,
+            damping: _,
+            thickness: _,
+            friction: _,
+            pins: _,
+            regions: _,
+            moves: _,
+            repinned: _,
+            colour: _,
+            flaw: _,
+        } = self
+        else {
+            return None;
+        };
+        cuts.is_empty().then(|| (*counts, [grid.cell(0), grid.cell(1)]))
+    }
+
+    /// The length against which the strain of one of its threads is taken, in m. A mesh may have edges of no length.
+    pub(crate) fn gauge_length(&self, rest_length: f64) -> f64 {
+        rest_length.max(0.1 * self.spacing())
     }
 
     /// A grid of the same cells with other rows. Each says which of its particles are pinned.

@@ -11,7 +11,7 @@ use clap::Args;
 use tautline::verify::DEFAULT_TOLERANCE;
 
 use crate::args::{self, Common};
-use crate::console::{note, say};
+use crate::console::{note, say, take_warnings, warn};
 use crate::failure::{Failure, Outcome};
 use files::Files;
 
@@ -31,17 +31,18 @@ pub struct BenchArgs {
 pub fn run(args: &BenchArgs, common: &Common) -> Outcome {
     let file = args::open(&args.scene)?;
     let scene = common.scene(&file)?;
-    let files = match (Files::create(args.out.as_deref().unwrap_or("tautline-bench".as_ref())), &args.out) {
+    let files = match (args.out.as_deref().map_or_else(Files::in_usual_folder, Files::create), &args.out) {
         (Err(Failure::Refused(error)), None) => {
-            note(format_args!("warning: no files will be written: {error}"));
+            warn(format_args!("no files will be written: {error}"));
             None
         }
         (files, _) => Some(files?),
     };
     let name =
         common.kernel.iter().fold(file.name().to_string(), |name, it| format!("{name}, with {} on gpu", it.display()));
-    let report = survey::run(&name, &scene, common, Duration::from_secs(args.budget))?;
-    say(if common.json { report.as_json() } else { report.as_text() })?;
+    let mut report = survey::run(&name, &scene, common, Duration::from_secs(args.budget))?;
+    report.warnings = take_warnings();
+    say(if common.json { report.as_json().to_string() } else { report.as_text() })?;
     if let Some(files) = files {
         note(format_args!("wrote {}", files.write(&report)?));
     }

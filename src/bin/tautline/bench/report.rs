@@ -44,6 +44,7 @@ pub struct Report {
     pub device_copy: Option<f64>,
     /// Why it stopped where it did.
     pub notes: Vec<String>,
+    pub warnings: Vec<String>,
     processor: String,
     /// Its description, and whether it is software.
     adapter: Option<(String, bool)>,
@@ -182,7 +183,7 @@ impl Report {
         )
     }
 
-    pub fn as_json(&self) -> String {
+    pub fn as_json(&self) -> serde_json::Value {
         let stages = |(label, particles, stages): &(&str, usize, Stages)| {
             let times: serde_json::Map<_, _> =
                 stages.iter().map(|&(name, time)| (name.into(), milliseconds(time).into())).collect();
@@ -203,8 +204,8 @@ impl Report {
             "stages": self.stages.iter().map(stages).collect::<Vec<_>>(),
             "gpu_overtakes_at": overtakes,
             "notes": self.notes,
+            "warnings": self.warnings,
         })
-        .to_string()
     }
 }
 

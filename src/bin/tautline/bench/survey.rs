@@ -36,9 +36,7 @@ pub fn run(name: &str, scene: &Scene, common: &Common, budget: Duration) -> Outc
     let wanted =
         RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()).with_memory(MemoryRefreshKind::everything());
     let system = System::new_with_specifics(wanted).ok();
-    let room_in =
-        |it: &System| it.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(it.available_memory());
-    let free = system.as_ref().map_or(u64::MAX, room_in);
+    let free = bench::available_memory();
     let mut report = Report::new(name, system.as_ref(), gpu.as_ref());
     (report.host_copy, report.device_copy) =
         (bench::host_bandwidth(), gpu.as_ref().map(bench::device_bandwidth).transpose()?);
@@ -80,7 +78,15 @@ pub fn run(name: &str, scene: &Scene, common: &Common, budget: Duration) -> Outc
             break;
         }
         let clock = Instant::now();
-        let workload = Workload::new(&scene)?;
+        let workload = match Workload::new(&scene) {
+            // A finer cloth may need more substeps than it was given, and a wrong run's time is worth nothing.
+            Err(wrong @ Error::Rope(_)) if last > 0 => {
+                report.notes.push(format!("it stops before {} particles: {wrong}", count(particles)));
+                break;
+            }
+            started => started?,
+        };
+        workload.warnings().iter().for_each(console::warn);
         (lead_in, last) = (clock.elapsed(), particles);
         time_each(&workload, &mut contenders, &mut report)?;
         let brief =

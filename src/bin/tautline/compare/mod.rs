@@ -52,8 +52,9 @@ const OUTPUTS: [(&str, Output); 4] = [
 ];
 
 pub fn run(args: &CompareArgs, common: &Common) -> Outcome {
-    let grader = Grader::new(&common.scene(&args::open(&args.scene)?)?)?.every(args.every);
-    let outputs = args.outputs()?;
+    let file = args::open(&args.scene)?;
+    let grader = Grader::new(&common.scene(&file)?)?.every(args.every);
+    let outputs = args.outputs(&[common.inputs(&args.scene, &file)?, args.files.clone()].concat())?;
     let plots = outputs.iter().any(|(output, _)| matches!(output, Output::Plot(_)));
     if plots && args.files.len() > 1 {
         return Err(Failure::Refused("a plot shows one file; name that one alone".into()));
@@ -81,7 +82,7 @@ pub fn run(args: &CompareArgs, common: &Common) -> Outcome {
         report::as_text
     };
     say(print(&rows).trim_end())?;
-    outputs.into_iter().try_for_each(|(output, file)| write(output, file, &rows))?;
+    outputs.into_iter().try_for_each(|(output, path)| write(output, StagedFile::create(path)?, &rows))?;
     match rows.iter().filter(|row| !matches!(row.verdict, Ok(Verdict::Match { .. }))).count() {
         0 => Ok(()),
         failed => Err(Failure::Failed(format!("{failed} of {} did not match", console::counted(rows.len(), "file")))),
@@ -89,15 +90,11 @@ pub fn run(args: &CompareArgs, common: &Common) -> Outcome {
 }
 
 impl CompareArgs {
-    fn outputs(&self) -> Outcome<Vec<(Output, StagedFile)>> {
+    /// Each file is only tried for now, so that a signal leaves nothing behind.
+    fn outputs(&self, inputs: &[PathBuf]) -> Outcome<Vec<(Output, PathBuf)>> {
         let start = |path: &PathBuf| {
-            if self.files.iter().chain([&self.scene]).any(|file| args::is_same_file(path, file)) {
-                return Err(Failure::Refused(format!(
-                    "{} is one of the files to read, so it cannot be an output",
-                    path.display()
-                )));
-            }
-            Ok((StagedFile::format(path, &OUTPUTS)?, StagedFile::create(path)?))
+            args::check_is_no_input(path, inputs)?;
+            Ok((StagedFile::format(path, &OUTPUTS)?, StagedFile::create(path)?.path().into()))
         };
         self.out.iter().map(start).collect()
     }

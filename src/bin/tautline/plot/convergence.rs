@@ -4,7 +4,7 @@ use tautline::analysis::Exact;
 use tautline::{Backend, Error, Integrator, Options, Scene, Simulation, State};
 
 use crate::chart::{Chart, Curve};
-use crate::console::{self, note};
+use crate::console::{self, warn};
 use crate::failure::{Failure, Outcome};
 
 /// The step is halved this many times.
@@ -44,8 +44,11 @@ pub fn chart(name: &str, scene: &Scene, integrators: &[Integrator], options: &Op
                 Ok(states) => points
                     .push(((1.0 / (scene.fps() * f64::from(substeps))).log10(), furthest(&states, &truth).log10())),
                 Err(Error::BlowUp(_)) => {
-                    bar.suspend(|| note(format_args!("left out: {integrator} blows up at substeps = {substeps}")))
+                    bar.suspend(|| warn(format_args!("left out: {integrator} blows up at substeps = {substeps}")))
                 }
+                Err(Error::Rope(fault)) => bar.suspend(|| {
+                    warn(format_args!("left out: {integrator} overstretches {} at substeps = {substeps}", fault.rope))
+                }),
                 Err(other) => return Err(other.into()),
             }
             bar.inc(1);

@@ -12,7 +12,7 @@ use tautline::{Backend, Error, Integrator, Scene, Simulation, StagedFile, State}
 
 use crate::args::{self, Common};
 use crate::chart::{Chart, Curve, Format};
-use crate::console::{self, note, say};
+use crate::console::{self, say, warn};
 use crate::failure::{Failure, Outcome};
 use quantity::{Quantity, Subject};
 
@@ -60,7 +60,8 @@ pub fn run(args: &PlotArgs, common: &Common) -> Outcome {
         )));
     }
     let format = StagedFile::format(&args.out, &[("png", Format::Png), ("svg", Format::Svg)])?;
-    let mut file = StagedFile::create(&args.out)?;
+    // Only tried for now, so that a signal leaves nothing behind.
+    StagedFile::create(&args.out)?;
     let chart = if args.convergence {
         let mut able = Integrator::ALL[1..].to_vec();
         able.retain(|&integrator| convergence::handles(&scene, integrator));
@@ -73,6 +74,7 @@ pub fn run(args: &PlotArgs, common: &Common) -> Outcome {
     } else {
         motion_chart(name, &scene, args, common)?
     };
+    let mut file = StagedFile::create(&args.out)?;
     file.fill(|out| chart.write(format, args.size, out))?;
     file.commit()?;
     if common.json {
@@ -84,6 +86,7 @@ pub fn run(args: &PlotArgs, common: &Common) -> Outcome {
             "axes": chart.labels,
             "log10": chart.logarithmic,
             "curves": curves,
+            "warnings": console::take_warnings(),
         }));
     }
     say(format_args!("wrote {}", args.out.display()))
@@ -94,7 +97,7 @@ fn motion_chart(name: &str, scene: &Scene, args: &PlotArgs, common: &Common) -> 
     let scenes =
         if args.integrators.is_empty() { vec![scene.clone()] } else { args.integrators.iter().map(with).collect() };
     let options = common.options()?;
-    let mut runs = scenes.iter().map(|scene| Simulation::new(scene, options.clone())).collect::<Result<Vec<_>, _>>()?;
+    let mut runs = scenes.iter().map(|scene| args::start(scene, options.clone())).collect::<Outcome<Vec<_>>>()?;
     let start = runs[0].read()?;
     let subject = Subject::new(&runs[0], &start, args.particle.as_deref())?;
     let (x, ys) = axes(args, &subject)?;
@@ -108,10 +111,15 @@ fn motion_chart(name: &str, scene: &Scene, args: &PlotArgs, common: &Common) -> 
             tracer(if overlaid || ys.len() == 1 { simulation.integrator().to_string() } else { String::new() }, false);
         for &frame in &frames {
             match (simulation.frame()..frame).try_for_each(|_| simulation.step()).and_then(|()| simulation.read()) {
-                Ok(state) => tracer.add(simulation, &state)?,
+                Ok(state) => {
+                    tracer.add(simulation, &state)?;
+                    if Some(&frame) == frames.last() {
+                        bar.suspend(|| crate::strain::warn_of(simulation, &state))?;
+                    }
+                }
                 // Beside others, a method that fails is part of the lesson.
-                Err(Error::BlowUp(blow_up)) if overlaid => {
-                    bar.suspend(|| note(format_args!("{}'s curve ends early: {blow_up}", simulation.integrator())));
+                Err(blow_up @ (Error::BlowUp(_) | Error::Rope(_))) if overlaid => {
+                    bar.suspend(|| warn(format_args!("{}'s curve ends early: {blow_up}", simulation.integrator())));
                     break;
                 }
                 Err(other) => return Err(other.into()),

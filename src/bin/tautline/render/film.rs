@@ -4,9 +4,10 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use tautline::StagedFile;
+use tautline::{NumberedFiles, StagedFile};
 
 use super::image::Image;
+use crate::console::warn;
 use crate::failure::{Failure, Outcome};
 
 /// Browsers slow down a GIF that is any faster.
@@ -23,8 +24,9 @@ enum Format {
 
 pub enum Film {
     Still(StagedFile),
-    /// A path with `#`s for the digits.
-    Numbered(PathBuf),
+    /// One that [`Image::is_signed`] knows again.
+    Signed(StagedFile),
+    Numbered(NumberedFiles),
     Gif(StagedFile),
     Mp4(StagedFile),
 }
@@ -36,7 +38,8 @@ impl Film {
             Format::Png if numbered(path, 0) != path => {
                 let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
                 made.map_err(|error| Failure::Refused(format!("{}: {error}", path.display())))?;
-                Ok(StagedFile::create(numbered(path, 0)).map(|_| Self::Numbered(path.into()))?)
+                let pattern = path.to_path_buf();
+                Ok(Self::Numbered(NumberedFiles::create(move |number| numbered(&pattern, number))?))
             }
             Format::Png => Ok(Self::Still(StagedFile::create(path)?)),
             Format::Gif => Ok(Self::Gif(StagedFile::create(path)?)),
@@ -51,7 +54,11 @@ impl Film {
         }
     }
 
-    /// The frames from one picture to the next, unless more are asked for.
+    pub fn is_still(&self) -> bool {
+        matches!(self, Self::Still(_) | Self::Signed(_))
+    }
+
+    /// The fewest frames from one picture to the next.
     pub fn least_spacing(&self, fps: f64) -> u64 {
         if let Self::Gif(_) = self { (fps / FASTEST_GIF).ceil() as u64 } else { 1 }
     }
@@ -59,10 +66,15 @@ impl Film {
     /// `rate` is in pictures a second.
     pub fn record(self, rate: f64, mut pictures: impl Iterator<Item = Outcome<Image>>) -> Outcome {
         match self {
-            Self::Still(file) => pictures.last().map_or(Ok(()), |image| save(file, &image?)),
-            Self::Numbered(path) => (0..)
-                .zip(pictures)
-                .try_for_each(|(number, image)| save(StagedFile::create(numbered(&path, number))?, &image?)),
+            Self::Still(file) => save(file, pictures.last(), Image::write_png),
+            Self::Signed(file) => save(file, pictures.last(), Image::write_signed_png),
+            Self::Numbered(mut files) => {
+                pictures.try_for_each(|image| {
+                    image.and_then(|image| Ok(files.add(|out| image.write_png(out)).map(drop)?))
+                })?;
+                files.leftovers().iter().for_each(warn);
+                Ok(files.commit()?)
+            }
             Self::Gif(mut file) => {
                 let mut failure = None;
                 file.fill(|out| {
@@ -86,13 +98,18 @@ impl Film {
     }
 }
 
-fn save(mut file: StagedFile, image: &Image) -> Outcome {
-    file.fill(|out| image.write_png(out))?;
+fn save(
+    mut file: StagedFile,
+    image: Option<Outcome<Image>>,
+    write: fn(&Image, &mut dyn Write) -> io::Result<()>,
+) -> Outcome {
+    let Some(image) = image.transpose()? else { return Ok(()) };
+    file.fill(|out| write(&image, out))?;
     Ok(file.commit()?)
 }
 
 /// With the last run of two or more `#`s in its name as a number.
-fn numbered(path: &Path, number: u64) -> PathBuf {
+fn numbered(path: &Path, number: usize) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let Some((before, after)) = name.rsplit_once("##") else { return path.into() };
     let start = before.trim_end_matches('#');
@@ -127,19 +144,19 @@ impl Ffmpeg {
         command.args(["-loglevel", "error", "-f", "rawvideo", "-pixel_format", "rgb24"]);
         command.args(["-video_size", &format!("{width}x{height}"), "-framerate", &rate.to_string(), "-i", "-"]);
         // Most players take only this layout of colours, which needs even sides.
-        command.args([
-            "-vf",
-            "pad=ceil(iw/2)*2:ceil(ih/2)*2",
-            "-pix_fmt",
-            "yuv420p",
-            "-movflags",
-            "+faststart",
-            "film.mp4",
-        ]);
+        let layout = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv,format=yuv420p";
+        // Without tags, each player guesses at how the colours were converted.
+        let tags = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv";
+        command.args(["-vf", &format!("{layout},{tags}"), "-movflags", "+faststart+write_colr", "film.mp4"]);
         command.current_dir(folder.path()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(messages.try_clone()?);
         // Ctrl-C is for us alone, so that the film can be finished.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        {
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
+        }
         Ok(Self { child: command.spawn()?, folder, messages })
     }
 

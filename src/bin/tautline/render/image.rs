@@ -1,6 +1,7 @@
 //! Pictures with words on them: a legend, or a label on each of several.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -12,6 +13,9 @@ use crate::console::figure;
 const TEXT: RGBColor = RGBColor(225, 228, 232);
 /// Between the pictures of a sheet, in pixels.
 const GUTTER: u32 = 4;
+/// The keyword of a signature's text chunk, and the most bytes that a signed picture has.
+const SIGNED_IN: &str = "Source";
+const LARGEST_SIGNED: usize = 1 << 24;
 
 pub struct Image {
     pub size: [u32; 2],
@@ -76,10 +80,34 @@ impl Image {
     }
 
     pub fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.encode(out, None)
+    }
+
+    pub fn write_signed_png(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.encode(out, Some(signature(&self.bytes)))
+    }
+
+    /// Whether a file came from `write_signed_png`, and has not been painted on since.
+    pub fn is_signed(path: &Path) -> bool {
+        let read = || {
+            let mut reader = png::Decoder::new(io::BufReader::new(std::fs::File::open(path).ok()?)).read_info().ok()?;
+            let text = reader.info().uncompressed_latin1_text.iter().find(|it| it.keyword == SIGNED_IN)?.text.clone();
+            let mut bytes = vec![0; reader.output_buffer_size().filter(|&size| size <= LARGEST_SIGNED)?];
+            reader.next_frame(&mut bytes).ok().map(|_| text == signature(&bytes))
+        };
+        path.is_file() && read() == Some(true)
+    }
+
+    fn encode(&self, out: &mut dyn Write, signature: Option<String>) -> io::Result<()> {
         let mut encoder = png::Encoder::new(out, self.size[0], self.size[1]);
+        signature.map_or(Ok(()), |text| encoder.add_text_chunk(SIGNED_IN.into(), text))?;
         encoder.set_color(png::ColorType::Rgb);
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&self.bytes)?;
         Ok(writer.finish()?)
     }
+}
+
+fn signature(pixels: &[u8]) -> String {
+    format!("tautline, with no command; CRC-32 {:08x}", crc32fast::hash(pixels))
 }

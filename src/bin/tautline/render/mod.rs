@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use tautline::{Gpu, Simulation};
+use tautline::{Gpu, Simulation, StagedFile};
 
 use crate::args::{self, Common, LookArgs};
-use crate::console::{counted, say};
+use crate::console::{counted, say, take_warnings};
 use crate::failure::{Failure, Outcome};
 use film::Film;
 pub use image::Image;
@@ -35,7 +35,7 @@ pub struct RenderArgs {
     /// The moment at which a film begins
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true)]
     from: f64,
-    /// Film every Nth frame [default: each, or for a GIF up to 50 a second]
+    /// Film every Nth frame; a GIF has at most 50 a second [default: each]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
     /// Width and height, in pixels [default: 1280x720, or 480x360 for each picture of a sweep]
@@ -92,6 +92,7 @@ pub fn run(args: &RenderArgs, common: &Common) -> Outcome {
             "the sheet would be over {LONGEST_SHEET} pixels long; give a smaller `--size`"
         )));
     }
+    crate::interrupt::watch();
     let (film, gpu) = (Film::create(&args.out)?, Gpu::open()?);
     let take = |(scene, swept): (_, &Option<(String, String)>)| {
         Take::new(
@@ -102,23 +103,29 @@ pub fn run(args: &RenderArgs, common: &Common) -> Outcome {
     };
     let mut takes: Vec<Take> = scenes.iter().zip(&swept).map(take).collect::<Outcome<_>>()?;
     let (every, [first, last]) =
-        (args.every.unwrap_or(film.least_spacing(fps)), [args.from, end].map(|it| (it * fps).round() as u64));
-    let frames = (if let Film::Still(_) = film { last } else { first }..=last).step_by(every as usize);
+        (args.every.unwrap_or(1).max(film.least_spacing(fps)), [args.from, end].map(|it| (it * fps).round() as u64));
+    let frames = (if film.is_still() { last } else { first }..=last).step_by(every as usize);
     let count = frames.size_hint().0;
     shoot(&mut takes, film, (frames, last), (size, columns), fps / every as f64)?;
     let (time, backend) = (last as f64 / fps, takes[0].simulation.backend().name());
     if common.json {
         let out = args.out.to_string_lossy();
         return say(
-            json!({ "out": out, "time": time, "pictures": count, "backend": backend, "drawn_on": gpu.to_string() }),
+            json!({ "out": out, "time": time, "pictures": count, "backend": backend, "drawn_on": gpu.to_string(), "warnings": take_warnings() }),
         );
     }
     let pictures = if count > 1 { format!("{} up to ", counted(count, "picture")) } else { String::new() };
     say(format_args!("wrote {} ({pictures}t = {time:.3} s)", args.out.display()))
 }
 
-/// Steps to the frame nearest a time, and saves its picture.
-pub fn draw(gpu: &Gpu, simulation: Simulation, time: f64, size: [u32; 2], path: &Path) -> Outcome {
-    let frame = (time * simulation.scene().fps()).round() as u64;
-    shoot(&mut [Take::new(gpu, simulation, None)?], Film::create(path)?, (frame..=frame, frame), (size, 1), 1.0)
+/// Steps to the frame nearest a time, and saves its picture. It takes the next name if a file is there that this did not
+/// write, and returns the name.
+pub fn draw(gpu: &Gpu, simulation: Simulation, time: f64, size: [u32; 2], path: &Path) -> Outcome<PathBuf> {
+    let is_ours = |path: &Path| Image::is_signed(path) && StagedFile::create(path).is_ok();
+    let free = StagedFile::names_like(path).find(|path| path.symlink_metadata().is_err() || is_ours(path));
+    let (path, frame) = (free.unwrap_or_default(), (time * simulation.scene().fps()).round() as u64);
+    crate::interrupt::watch();
+    let film = Film::Signed(StagedFile::create(&path)?);
+    shoot(&mut [Take::new(gpu, simulation, None)?], film, (frame..=frame, frame), (size, 1), 1.0)?;
+    Ok(path)
 }

@@ -4,9 +4,9 @@ use tautline::{Camera, Error, Gpu, Renderer, Simulation};
 
 use super::film::Film;
 use super::image::Image;
-use crate::console::{self, note};
+use crate::console::{self, warn};
 use crate::failure::{Failure, Outcome};
-use crate::interrupt;
+use crate::{interrupt, strain};
 
 /// One simulation that is being filmed.
 pub struct Take {
@@ -29,9 +29,9 @@ pub fn shoot(
     for take in &takes[1..] {
         camera.include_view(&Camera::framing(take.simulation.scene())?);
     }
-    let (bar, is_still) = (console::progress("drawing", last * takes.len() as u64), matches!(film, Film::Still(_)));
+    let (bar, is_still) = (console::progress("drawing", last * takes.len() as u64), film.is_still());
     let mut top = 0.0;
-    interrupt::watch();
+
     let picture = |frame: u64| {
         for take in takes.iter_mut() {
             take.step_to(frame as f64 / fps, || bar.inc(1))?;
@@ -49,6 +49,7 @@ pub fn shoot(
     // A film that is stopped keeps the pictures that it has, of which there must be one.
     let frames = frames.enumerate().take_while(|&(done, _)| done == 0 || !interrupt::is_asked());
     film.record(rate, frames.map(|(_, frame)| frame).map(picture))?;
+    takes.iter_mut().filter(|take| !take.blew_up).try_for_each(|take| strain::warn_so_far(&mut take.simulation))?;
     interrupt::outcome(|| format!("what was drawn ends at t = {:.3} s", takes[0].simulation.time()))
 }
 
@@ -84,8 +85,8 @@ impl Take {
         match (stepped.and_then(|()| simulation.finish()), label) {
             (Err(error @ (Error::BlowUp(_) | Error::Rope(_))), Some(label)) => {
                 if !std::mem::replace(blew_up, true) {
-                    note(format_args!("warning: with {label}, {error}"));
-                    *label += ": blew up";
+                    warn(format_args!("with {label}, {error}"));
+                    *label += if let Error::Rope(_) = error { ": overstretched" } else { ": blew up" };
                 }
                 Ok(())
             }

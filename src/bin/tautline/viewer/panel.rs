@@ -86,7 +86,7 @@ impl Panel {
                 }
             }
         });
-        ui.weak("Or drop a scene file on the window.");
+        ui.weak("Or drop a scene file on the window, except on Wayland.");
     }
 
     fn solver(&mut self, ui: &mut Ui, status: &Status) {

@@ -80,8 +80,8 @@ impl Source {
         let range = view.range.map(|range| ("range", format!("{range:?}")));
         keys.into_iter().chain(range).for_each(|(key, value)| _ = file.set(format!("view.{key}"), value));
         let (text, stem) = (file.flattened()?, self.path.file_stem().unwrap_or_default().to_string_lossy());
-        let path = (1..).map(|number| PathBuf::from(format!("{stem}-{number}.toml"))).find(|path| !path.exists());
-        let path = path.unwrap_or_default();
+        let name = PathBuf::from(format!("{stem}.toml"));
+        let path = StagedFile::names_like(&name).skip(1).find(|path| !path.exists()).unwrap_or_default();
         let mut staged = StagedFile::create(&path)?;
         staged.fill(|out| out.write_all(text.as_bytes()))?;
         staged.commit()?;

@@ -80,8 +80,9 @@ impl<W: Wide> Chain<W> {
                 node.span + (node.step - before),
                 node.tension.exceeds(particle.stiffness * particle.rest_length * OVERSTRETCHED),
             );
-            let longest = particle.rest_length * zero.like(1.0 + OVERSTRETCHED).or(loaded, zero.like(2.0));
-            let too_long = node.fragility.is_positive() & span.fused_dot(span).exceeds(longest * longest);
+            let squared = span.fused_dot(span) * (node.fragility * node.fragility);
+            let too_long = squared.exceeds(zero.like((1.0 + OVERSTRETCHED).powi(2)).or(loaded, zero.like(4.0)));
+            self.longest = self.longest.at_least(squared);
             stretched = stretched.at_most(zero.like(index as f32)).or(too_long, stretched);
             (particle.kick, particle.tension, before) =
                 (kick.only(particle.mass.is_positive()), node.tension, node.step);

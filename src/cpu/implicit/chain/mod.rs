@@ -14,7 +14,7 @@ use glam::Vec3;
 use crate::cpu::lanes::Real;
 use crate::cpu::width::{Triple, Wide};
 use crate::model::implicit::Model;
-use crate::model::implicit::layout::{Bead, Fixture, System};
+use crate::model::implicit::layout::{Bead, Fixture, Material, System};
 use crate::model::layout::{NONE, Params};
 use crate::rig::Pattern;
 use crate::rig::tuning::flaw;
@@ -27,17 +27,14 @@ pub trait Bundle: Send + Sync {
     fn step(&mut self, model: &Model, params: &Params, substeps: u32) -> Option<(usize, Cause)>;
     /// Writes its state among all nodes' beads.
     fn read(&self, model: &Model, beads: &mut [Bead]);
+    /// The square of the most that a rigid link has been of its length.
+    fn longest(&self) -> f32;
     fn memory(&self) -> usize;
 }
 
 /// `None` unless all systems are plain ropes, and the processor can fuse a multiplication with an addition.
 pub fn bundles(model: &Model, groups: &[Range<usize>], beads: &[Bead], level: Level) -> Option<Vec<Box<dyn Bundle>>> {
-    let is_plain = |fixture: &Fixture| {
-        let material = &model.materials[fixture.material as usize];
-        fixture.cue == NONE && (fixture.rest_length == 0.0 || material.is_rope != 0 && material.frailty == 0.0)
-    };
-    let calm = !model.looks_at_lines() && model.attractors.is_empty() && model.slots == 0 && model.crowd.pairs == 0;
-    if !calm || !model.bends.is_empty() || !model.fixtures.iter().all(is_plain) {
+    if !is_handled(model) {
         return None;
     }
     let places: Vec<_> = model.patterns.iter().map(|(pattern, _)| places(pattern)).collect::<Option<_>>()?;
@@ -51,6 +48,58 @@ pub fn bundles(model: &Model, groups: &[Range<usize>], beads: &[Bead], level: Le
         None
     };
     groups.iter().map(bundle).collect()
+}
+
+/// Every field is named, so that a new one does not compile until it is judged here.
+fn is_handled(model: &Model) -> bool {
+    let Model {
+        // `places` judges the patterns, and the script acts only through a fixture's cue or a winch.
+        origin: _,
+        systems: _,
+        pattern_of: _,
+        patterns: _,
+        node_of: _,
+        script: _,
+        // These are for colliders and carts, and `slots` counts both.
+        solids: _,
+        pieces: _,
+        solid_slots: _,
+        slots,
+        crowd,
+        fixtures,
+        materials,
+        bends,
+        attractors,
+        wind: (_, air_pressure),
+    } = model;
+    let is_plain_rope = |material: &Material| {
+        matches!(
+            material,
+            Material {
+                is_rope: 1,
+                pull_only: 0,
+                winch: NONE,
+                frailty: 0.0,
+                rigid: _,
+                damping: _,
+                // These act only through contact, air, a winch or a bend.
+                radius: _,
+                friction: _,
+                density: _,
+                bending_stiffness: _,
+                bending_damping: _,
+            }
+        )
+    };
+    let is_plain = |fixture: &Fixture| {
+        fixture.cue == NONE && (fixture.rest_length == 0.0 || is_plain_rope(&materials[fixture.material as usize]))
+    };
+    *slots == 0
+        && crowd.pairs == 0
+        && *air_pressure == 0.0
+        && bends.is_empty()
+        && attractors.is_empty()
+        && fixtures.iter().all(is_plain)
 }
 
 type Parts<'a> = (&'a Model, &'a Arc<[Place]>, &'a Range<usize>, &'a [Bead]);
@@ -110,6 +159,7 @@ struct Chain<W> {
     settling: W,
     acceleration: W,
     rounding: W,
+    longest: W,
 }
 
 impl<W: Wide> Chain<W> {
@@ -153,6 +203,7 @@ impl<W: Wide> Chain<W> {
             settling: each(&|system| system.settling),
             acceleration: each(&|system| system.acceleration),
             rounding: each(&|system| system.rounding),
+            longest: zero,
         }
     }
 
@@ -223,6 +274,10 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
                 }
             }
         }
+    }
+
+    fn longest(&self) -> f32 {
+        (0..W::LANES).map(|lane| self.1.longest.lane(lane)).fold(0.0, f32::max)
     }
 
     fn memory(&self) -> usize {

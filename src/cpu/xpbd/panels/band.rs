@@ -8,11 +8,14 @@ use glam::{Vec3, Vec4};
 
 use super::forces::{self, Above, Rows, Spans};
 use super::{Job, Packet, Stitches, air, limits};
-use crate::cpu::lanes::{LANES, Mask, Reals, Vector, Vectors};
+use crate::cpu::lanes::{LANES, Mask, Real, Reals, Vector, Vectors};
+use crate::cpu::width::Wide;
 use crate::model::layout::NONE;
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{Bead, Panel};
 use crate::schedule::Sweep;
+use crate::state::Peaks;
+use crate::weave::tuning::OVERSTRETCHED;
 
 /// A substep carries news this many rows past a band's border. The band keeps copies of those, and repeats their work.
 pub const HALO: usize = 3;
@@ -269,6 +272,40 @@ impl Band {
             sound &= velocity.fused_dot(velocity).simd_le(limit);
         }
         sound.all_true()
+    }
+
+    /// Records the strains of the threads that start in its own rows, and returns the first particle of one that is too
+    /// large.
+    #[inline(always)]
+    pub fn inspect<S: Simd>(&self, simd: S, stitches: &[Stitches], peaks: &mut Peaks) -> Option<usize> {
+        let (panel, mut end, mut first) = (&self.panel, Packet::default(), None);
+        let limit = if panel.is_rigid != 0 { OVERSTRETCHED as f32 } else { f32::INFINITY };
+        let mut worst = Real::splat(simd, 0.0);
+        for row in self.own.clone() {
+            let (own, below) =
+                (&self.packets[self.span(row)], &self.packets[self.span((row + 1).min(self.rows.end - 1))]);
+            end.follow(simd, own);
+            for (at, (from, stitches)) in own.iter().zip(&stitches[self.patterns[row - self.rows.start]..]).enumerate()
+            {
+                for (axis, to) in [own.get(at + 1).unwrap_or(&end), &below[at]].into_iter().enumerate() {
+                    let span = (to.position.load(simd) - from.position.load(simd))
+                        + (to.remainder.load(simd) - from.remainder.load(simd));
+                    let strain = (span.fused_dot(span).sqrt() - panel.rest[axis]).abs() / panel.gauge_lengths[axis];
+                    // A thread that is missing, or joins two pins, pulls nothing.
+                    let strain = strain.only(stitches.pull[axis].load(simd).is_positive());
+                    worst = worst.at_least(strain);
+                    let too_long = strain.simd_gt(limit).to_bitmask();
+                    if too_long != 0 {
+                        let column = too_long.trailing_zeros() as usize * own.len() + at;
+                        let bead = panel.first as usize + row * panel.counts[0] as usize + column;
+                        first = Some(bead.min(first.unwrap_or(bead)));
+                    }
+                }
+            }
+        }
+        let peak = peaks.of(panel.is_rigid != 0, true)?;
+        *peak = (0..LANES).map(|lane| worst.lane(lane)).fold(*peak, f32::max);
+        first
     }
 
     #[cold]

@@ -6,7 +6,7 @@ use glam::Vec3;
 use super::{Job, Packet, Stitches};
 use crate::cpu::lanes::{LANES, Real, Reals, Vector, Vectors};
 use crate::cpu::width::Wide;
-use crate::cpu::xpbd::touch;
+
 use crate::model::layout::{Cue, NONE, SHORTEST_SQUARED, Solid};
 use crate::weave::tuning::{ADVANCES, EASING, EASING_SPEED};
 
@@ -36,17 +36,24 @@ pub fn tether<S: Simd>(
     }
 }
 
-/// The way to each place from the nearest point of a solid's core, the box within its rounded edges.
+/// `Solid::beyond_core` for each place, in the world's axes.
 #[inline(always)]
-fn from_core<S: Simd>(solid: &Solid, place: Vector<S>) -> Vector<S> {
-    let mut outside = place;
-    if solid.half_size != Vec3::ZERO {
-        for (axis, half) in [solid.x_axis, solid.y_axis, solid.z_axis].into_iter().zip(solid.half_size.to_array()) {
-            let (axis, half) = (Vector::splat(place.x.simd, axis), place.x.like(half));
-            outside = outside.plus(axis, -place.fused_dot(axis).at_least(-half).at_most(half));
+fn beyond_core<S: Simd>(solid: &Solid, place: Vector<S>) -> Vector<S> {
+    let mut beyond = place;
+    if solid.low != solid.high {
+        for (at, axis) in [solid.x_axis, solid.y_axis, solid.z_axis].into_iter().enumerate() {
+            let (axis, [low, high]) = (Vector::splat(place.x.simd, axis), [solid.low[at], solid.high[at]]);
+            let along = place.fused_dot(axis) + solid.pole[at];
+            beyond = beyond.plus(axis, -along.at_least(along.like(low)).at_most(along.like(high)));
         }
     }
-    outside
+    beyond
+}
+
+/// A solid's pole in the world's axes.
+#[inline(always)]
+fn pole_of(solid: &Solid) -> Vec3 {
+    solid.axes() * solid.pole
 }
 
 /// How far outside a solid each place is, and the way out.
@@ -56,9 +63,13 @@ fn surface<S: Simd>(solid: &Solid, place: Vector<S>) -> (Real<S>, Vector<S>) {
     if solid.is_plane != 0 {
         return (place.fused_dot(Vector::splat(simd, solid.y_axis)), Vector::splat(simd, solid.y_axis));
     }
-    let outside = from_core(solid, place);
+    let (beyond, pole) = (beyond_core(solid, place), Vector::splat(simd, pole_of(solid)));
+    let outside = beyond + pole;
     let length = outside.fused_dot(outside).sqrt();
     let (mut distance, mut normal) = (length - solid.radius, outside * length.inverse());
+    if solid.pole != Vec3::ZERO {
+        distance = beyond.fused_dot(outside + pole) / (length + solid.radius);
+    }
     if outside.fused_dot(outside).simd_le(SHORTEST_SQUARED).any_true() {
         let (mut places, mut distances, mut normals) = (Vectors::default(), Reals::default(), Vectors::default());
         places.store(place);
@@ -72,7 +83,7 @@ fn surface<S: Simd>(solid: &Solid, place: Vector<S>) -> (Real<S>, Vector<S>) {
 #[cold]
 fn surface_by_lane(solid: &Solid, places: &Vectors, distances: &mut Reals, normals: &mut Vectors) {
     for lane in 0..LANES {
-        let (distance, normal) = touch::surface(solid, places.get(lane).into());
+        let (distance, normal) = solid.surface(places.get(lane).into());
         distances.0[lane] = distance;
         normals.set(lane, normal.into());
     }
@@ -89,20 +100,21 @@ pub fn touch<S: Simd>(
 ) {
     let cue = if solid.cue == NONE { Cue::default() } else { job.cues[solid.cue as usize] };
     let (kept, most_eased) = ((1.0 - job.params.h / EASING as f32).max(0.0), job.params.h * EASING_SPEED as f32);
-    let (center, shift) = (solid.center + cue.value, Vector::splat(simd, cue.change));
-    let size = solid.center.length() + cue.value.length() + solid.half_size.length() + solid.radius + radius;
+    let (anchor, shift) = (solid.anchor + cue.value, Vector::splat(simd, cue.change));
+    let size = solid.anchor.length() + cue.value.length() + solid.high.distance(solid.low) + solid.radius + radius;
+    let pole = Vector::splat(simd, pole_of(solid));
     let reach = (solid.radius + radius + size * ROUNDING).powi(2);
     for ((packet, stitches), own) in row.iter().zip(stitches).zip(motions) {
         let (moves, motion) = (stitches.inverse_mass.load(simd).is_positive(), own.load(simd) - shift);
         // A solid is convex, so a step that ends beyond a tangent plane misses it. This needs no root.
-        let outside = from_core(solid, packet.position.load(simd) - Vector::splat(simd, center));
+        let outside = beyond_core(solid, packet.position.load(simd) - Vector::splat(simd, anchor)) + pole;
         let squared = outside.fused_dot(outside);
         let ahead = outside.dot_onto(motion, squared);
         if solid.is_plane == 0 && !(moves & !(ahead * ahead.abs()).exceeds(squared * reach)).any_true() {
             continue;
         }
-        let place = (packet.position.load(simd) - Vector::splat(simd, solid.center) - Vector::splat(simd, cue.value))
-            + (packet.remainder.load(simd) - Vector::splat(simd, solid.center_remainder + cue.remainder));
+        let place = (packet.position.load(simd) - Vector::splat(simd, solid.anchor) - Vector::splat(simd, cue.value))
+            + (packet.remainder.load(simd) - Vector::splat(simd, solid.anchor_remainder + cue.remainder));
         // Spare lanes lie at the origin, which is often a solid's middle.
         let place = place.or(moves, Vector::splat(simd, Vec3::splat(1e9)));
         let (mut distance, mut normal) = surface(solid, place);

@@ -19,6 +19,7 @@ use crate::model::layout::{Cue, NONE, Params};
 use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{Bead, Panel, Stitch};
 use crate::schedule::Sweep;
+use crate::state::Peaks;
 use band::{Band, HALO};
 
 /// Particles for each thread. With fewer, waiting for it after each substep takes longer than the work.
@@ -146,6 +147,12 @@ impl Panels {
             before[at - 1].trade(&mut after[0]);
         }
         fault
+    }
+
+    /// Records the threads' strains, and returns the first particle of one that is too large.
+    pub fn inspect(&self, level: Level, peaks: &mut Peaks) -> Option<usize> {
+        let inspect = |band: &Band| dispatch!(level, simd => band.inspect(simd, &self.stitches, peaks));
+        self.bands.iter().filter_map(inspect).min()
     }
 
     pub fn load(&mut self, positions: &[Vec4], beads: &[Bead]) {

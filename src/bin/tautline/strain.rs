@@ -1,0 +1,46 @@
+//! Warns of stretch that is plain to see, though not so much that the solver stopped the run.
+
+use tautline::{Integrator, Simulation, State};
+
+use crate::console::warn;
+use crate::failure::Outcome;
+
+/// Shares of a length: of a whole rope, of a rod or one segment, and of one thread. `xpbd` lets ropes give a little.
+const NOTABLE: [f64; 3] = [1e-3, 1e-2, 0.1];
+const NOTABLE_UNDER_XPBD: [f64; 3] = [1e-2, 3e-2, 0.1];
+
+/// For the whole run up to a state.
+pub fn warn_of(simulation: &Simulation, state: &State) -> Outcome {
+    let found = simulation.measure(state)?;
+    let [rope, link, thread] = if simulation.integrator() == Integrator::Xpbd { NOTABLE_UNDER_XPBD } else { NOTABLE };
+    if found.rope_error > rope {
+        warn(format_args!(
+            "a rope that does not stretch ends {:.2}% too long; check that what holds it leaves it room",
+            100.0 * found.rope_error
+        ));
+    } else if found.peak_link_error > link {
+        warn(format_args!(
+            "a rod or a rope that does not stretch was {:.1}% off its length at its worst; check that what holds it leaves \
+             it room, or after a violent jerk set more `substeps`",
+            100.0 * found.peak_link_error
+        ));
+    }
+    if found.peak_thread_error > thread {
+        warn(format_args!(
+            "a thread that does not stretch was {:.0}% off its length at its worst; check that pins and colliders leave \
+             the cloth room, or give it a `stretch_stiffness`",
+            100.0 * found.peak_thread_error
+        ));
+    }
+    Ok(())
+}
+
+/// The same up to a simulation's present frame.
+pub fn warn_so_far(simulation: &mut Simulation) -> Outcome {
+    // The explicit methods keep no account of it, and their scenes may be vast.
+    if !matches!(simulation.integrator(), Integrator::Implicit | Integrator::Xpbd) {
+        return Ok(());
+    }
+    let state = simulation.read()?;
+    warn_of(simulation, &state)
+}

@@ -1,0 +1,77 @@
+//! Waiting for a device. `Device::poll` panics when a driver reports the device lost, so nothing here calls it. An
+//! empty submission does the same bookkeeping, and reports a loss as an error.
+
+use std::time::{Duration, Instant};
+
+use futures_channel::oneshot::{self, Receiver};
+
+use super::Gpu;
+use super::device::failed;
+use crate::error::Result;
+
+/// Between two looks at the device, it sleeps for the time waited so far over this. That bounds both how late a wait
+/// ends and how many looks it takes.
+const LATENESS: u32 = 64;
+/// A wait that lasts longer than this also asks whether the device is still there.
+const SUSPICIOUS: Duration = Duration::from_millis(20);
+
+pub type Mapping = Receiver<Result<(), wgpu::BufferAsyncError>>;
+
+impl Gpu {
+    /// A signal that comes when all that has been submitted is done.
+    pub(super) fn when_done(&self) -> Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        self.queue().on_submitted_work_done(|| _ = sender.send(()));
+        receiver
+    }
+
+    pub(super) fn wait<T>(&self, mut signal: Receiver<T>) -> Result<T> {
+        let began = Instant::now();
+        loop {
+            self.check()?;
+            if let Some(value) = signal.try_recv().map_err(failed)? {
+                return Ok(value);
+            }
+            if began.elapsed() > SUSPICIOUS {
+                self.check_presence()?;
+            }
+            std::thread::sleep(began.elapsed() / LATENESS);
+            self.guarded(|_| self.queue().submit([]));
+        }
+    }
+
+    /// A lent device tells only its owner that it is lost, but then it maps no new buffer.
+    fn check_presence(&self) -> Result<()> {
+        let usage = wgpu::BufferUsages::MAP_WRITE;
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size: wgpu::MAP_ALIGNMENT, usage, mapped_at_creation: true };
+        let is_there = self.guarded(|device| device.create_buffer(&descriptor).get_mapped_range(..).is_ok());
+        self.check()?;
+        if is_there { Ok(()) } else { Err(failed("it was lost")) }
+    }
+
+    /// Waits for everything that was submitted or written.
+    pub(crate) fn finish(&self) -> Result<()> {
+        self.guarded(|_| self.queue().submit([]));
+        self.wait(self.when_done())
+    }
+
+    pub(super) fn start_mapping(&self, buffer: &wgpu::Buffer) -> Mapping {
+        let (sender, receiver) = oneshot::channel();
+        self.guarded(|_| buffer.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result)));
+        receiver
+    }
+
+    /// Waits for a buffer, and lends its bytes to `read`.
+    pub(crate) async fn fetch<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.wait(self.start_mapping(buffer))?.map_err(failed)?;
+        self.read_mapped(buffer, read)
+    }
+
+    /// Lends a mapped buffer's bytes to `read`, then unmaps it.
+    pub(super) fn read_mapped<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let result = read(&buffer.get_mapped_range(..).map_err(failed)?);
+        self.guarded(|_| buffer.unmap());
+        Ok(result)
+    }
+}

@@ -1,0 +1,66 @@
+//! Turns a solver's report of a fault into an error that names the part.
+
+use super::Simulation;
+use crate::error::{BlowUp, Error, RopeFault};
+use crate::scene::Integrator;
+use crate::schedule::{Cause, Runaway, Schedule};
+
+impl Simulation {
+    pub(crate) fn blow_up(&self, Runaway { frame, particle, cause }: Runaway) -> Error {
+        let Schedule { substeps, substeps_needed, .. } = self.schedule;
+        let (scene, time) = (&self.scene, (frame + 1) as f64 / self.scene.fps);
+        let named = |table: &str, index: usize, name: &Option<String>| {
+            format!("{table}.{index}{}", name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)")))
+        };
+        let rope = || {
+            let mut lines =
+                scene.lines().filter(|line| line.ends.contains(&particle) && (line.rigid || cause != Cause::Stretched));
+            lines.find_map(|line| line.rope).map(|index| named("rope", index, &scene.ropes[index].name))
+        };
+        let too_long = "it does not stretch, and was pulled far past its length";
+        let (part, what, hint) = match cause {
+            Cause::Speed => (None, "", ""),
+            Cause::Crowded if self.integrator() != Integrator::Implicit => {
+                return Error::TooLarge(format!(
+                    "at t = {time:.4} s, there are more contacts around particle {particle} than there is room for\n  \
+                     hint: start the parts further apart, or make their meshes more alike in fineness; `cpu` has the most room"
+                ));
+            }
+            Cause::Crowded => (
+                rope(),
+                "one segment has more contacts than there is room for",
+                "start the ropes further apart, or make their segments more alike in length",
+            ),
+            Cause::Stretched if rope().is_some() => (
+                rope(),
+                too_long,
+                "check that its pins, winch and colliders leave it room; or give it `axial_stiffness` or \
+                 `breaking_force`; or, after a violent jerk, set more `substeps`",
+            ),
+            Cause::Stretched => {
+                let rod = scene.bars().position(|bar| bar.ends.contains(&particle));
+                (
+                    rod.map(|rod| format!("rod.{}", rod % scene.rods.len())),
+                    too_long,
+                    "check that the pins, tracks and colliders leave it room",
+                )
+            }
+            Cause::StretchedCloth => {
+                let cloth = scene.placed_cloths().enumerate().filter(|(_, (first, _))| *first <= particle).last();
+                (
+                    cloth.map(|(index, (_, cloth))| named("cloth", index, &cloth.name)),
+                    "the cloth does not stretch, and a thread was forced far off its length",
+                    "check that its pins and colliders leave it room; or give it `stretch_stiffness` or `tear_strain`; or, \
+                     after a violent jerk, set more `substeps`",
+                )
+            }
+        };
+        let Some(rope) = part else { return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed }) };
+        let hint = if substeps < substeps_needed && cause != Cause::Crowded {
+            format!("substeps = {substeps} is too few for this scene, which needs {substeps_needed}")
+        } else {
+            hint.into()
+        };
+        Error::Rope(Box::new(RopeFault { time, rope, particle, cause: what.into(), hint }))
+    }
+}

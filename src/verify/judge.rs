@@ -1,0 +1,149 @@
+//! The reference of each solver behind one set of calls.
+
+use super::resolution::{Resolution, Rounding, clear_of_edges};
+use super::sensitivity::{self, Shaker};
+use crate::reference::{Implicit, Reference, Xpbd};
+use crate::rig::tuning::SETTLED;
+use crate::scene::{Integrator, Scene};
+use crate::schedule::{BATCH, Program, Rates, Runaway, Schedule, Stride};
+use crate::state::{State, WarmStart};
+
+pub enum Judge {
+    Explicit(Box<Reference>, Rates),
+    /// An explicit method whose steps a course's rules correct.
+    Corrected(Box<Reference>),
+    Implicit(Box<Implicit>),
+    Xpbd(Box<Xpbd>),
+}
+
+/// Some substeps to take from a state, which may lie within a frame.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub scene: &'a Scene,
+    pub program: &'a Program,
+    pub stride: Stride,
+    pub from: &'a State,
+    pub warm_starts: &'a [WarmStart],
+}
+
+impl Task<'_> {
+    /// In s.
+    pub fn span(&self) -> f64 {
+        self.stride.h * f64::from(self.stride.substeps)
+    }
+
+    fn empty_result(&self) -> State {
+        State::empty(self.from.frame, self.from.time + self.span(), self.from.positions.len())
+    }
+}
+
+impl Judge {
+    pub fn new(scene: &Scene, schedule: &Schedule) -> Self {
+        match schedule.integrator {
+            Integrator::Implicit => Self::Implicit(Implicit::new(scene).into()),
+            Integrator::Xpbd => Self::Xpbd(Xpbd::new(scene, schedule.h).into()),
+            _ if scene.corrects_steps() => Self::Corrected(Reference::new(scene).into()),
+            _ => Self::Explicit(Reference::new(scene).into(), Rates::new(scene)),
+        }
+    }
+
+    /// The most substeps over which particles are compared one by one: enough to cross the end of a batch, or to use
+    /// a history or a list of pairs twice.
+    pub fn longest_window(&self) -> u32 {
+        match self {
+            Self::Explicit(..) => 2 * BATCH,
+            Self::Implicit(_) => 3,
+            Self::Corrected(_) | Self::Xpbd(_) => 2,
+        }
+    }
+
+    /// Whether its allowances are worked out, where the others' are measured by trials.
+    pub fn is_bounded(&self) -> bool {
+        matches!(self, Self::Explicit(..))
+    }
+
+    /// The share of a speed by which each substep of an f32 backend may be off, always the same way.
+    pub fn bias(&self) -> f64 {
+        sensitivity::ROUNDING + if let Self::Implicit(_) = self { 2.0 * SETTLED } else { 0.0 }
+    }
+
+    /// The state that both sides restart from: particles are clear of the edges of skins, and rods have their lengths.
+    pub fn fair_start(&mut self, scene: &Scene, schedule: &Schedule, from: &State) -> State {
+        if self.is_bounded() { self.with_true_rods(scene, schedule, clear_of_edges(scene, from)) } else { from.clone() }
+    }
+
+    /// The f32 backends leave rounding in a rod's length alone, where the reference would cure it and so move nearly
+    /// straight rods far more. A very short substep cures it beforehand.
+    pub fn with_true_rods(&mut self, scene: &Scene, schedule: &Schedule, mut from: State) -> State {
+        if scene.rods.is_empty() || !self.is_bounded() {
+            return from;
+        }
+        let stride = Stride { time: from.time, ..schedule.instant(scene, from.frame) };
+        let task = Task { scene, program: &schedule.program, stride, from: &from, warm_starts: &[] };
+        let (cured, runaway) = self.step(task, None);
+        if runaway.is_none() {
+            // Only the cure is kept, and not the motion of that moment.
+            for ((position, velocity), cured) in from.positions.iter_mut().zip(&from.velocities).zip(cured.samples()) {
+                *position = cured.position - stride.h * velocity.midpoint(cured.velocity);
+            }
+        }
+        from
+    }
+
+    pub fn shaker(&self, task: Task) -> Shaker {
+        match self {
+            Self::Xpbd(reference) => Shaker::of_xpbd(reference, task),
+            _ => Shaker::new(task),
+        }
+    }
+
+    /// The state after a task, and any fault on the way. In a `trial`, it stops iterating where f32 does.
+    pub fn step(&mut self, task: Task, trial: Option<usize>) -> (State, Option<Runaway>) {
+        let (Task { program, stride, from, .. }, mut after) = (&task, task.empty_result());
+        let runaway = match self {
+            Self::Explicit(reference, _) | Self::Corrected(reference) => {
+                reference.load(from.samples());
+                reference.advance(program, stride, |_, _| ());
+                reference.read(&mut after);
+                reference.runaway
+            }
+            Self::Implicit(reference) => {
+                reference.trial = trial;
+                reference.load(from);
+                reference.advance(&program.phases, stride);
+                reference.read(&mut after);
+                reference.runaway
+            }
+            Self::Xpbd(reference) => {
+                reference.load(from);
+                reference.warm_starts = task.warm_starts.into();
+                reference.advance(&program.sweeps, stride);
+                reference.read(&mut after);
+                reference.runaway
+            }
+        };
+        (after, runaway)
+    }
+
+    /// The state after a task, and how far from it rounding may leave each particle.
+    pub fn foresee(&mut self, task: Task, trials: usize) -> Result<(State, Vec<Rounding>), Runaway> {
+        if let Self::Explicit(reference, rates) = self {
+            let (mut resolution, mut after) =
+                (Resolution::new(task.scene, rates, task.from, &task.stride), task.empty_result());
+            reference.load(task.from.samples());
+            reference.advance(task.program, &task.stride, |stage, points| resolution.observe(stage, points));
+            reference.read(&mut after);
+            resolution.spread();
+            let roundings = (0..after.positions.len()).map(|particle| resolution.rounding(particle));
+            return reference.runaway.map_or_else(|| Ok((after, roundings.collect())), Err);
+        }
+        let (after, runaway) = self.step(task, None);
+        runaway.map_or(Ok(()), Err)?;
+        let shaker = self.shaker(task);
+        let misses =
+            shaker.misses([task.from, &after], trials, |trial, from| self.step(Task { from, ..task }, Some(trial)).0);
+        let share_out = if let Self::Implicit(_) = self { sensitivity::by_system } else { sensitivity::by_neighbours };
+        let roundings = share_out(task, &after, &shaker.blurs, misses);
+        Ok((after, roundings))
+    }
+}

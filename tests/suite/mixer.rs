@@ -1,0 +1,212 @@
+//! Random valid scenes, from a milligram to ten tonnes and from a millimetre to a kilometre.
+
+use tautline::glam::{DQuat, DVec3};
+use tautline::{
+    Attractor, Backend, Cloth, Collider, Mesh, Particle, Path, Point, Rod, Rope, Scene, Simulation, Spring, Springs,
+    Track, Wind,
+};
+
+use crate::support::*;
+
+/// The substeps that a case may take; one that would need more is cut short.
+const MOST_SUBSTEPS: u32 = 1500;
+const FRAMES: u32 = 20;
+
+pub struct Mixer {
+    pub random: fastrand::Rng,
+    pub scene: Scene,
+    /// In m, kg and s.
+    pub size: f64,
+    pub mass: f64,
+    pub time: f64,
+    pub center: DVec3,
+    /// What links and ties can hold on to, and where each is.
+    pub points: Vec<(Point, DVec3)>,
+}
+
+impl Mixer {
+    pub fn new(seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (size, mass) = (log_uniform(&mut random, 1e-3, 1e3), log_uniform(&mut random, 1e-6, 1e4));
+        let (center, time) =
+            (size * in_cube(&mut random) * log_uniform(&mut random, 0.1, 100.0), 1.5 * (size / G).sqrt());
+        Self { random, scene: Scene::new(), size, mass, time, center, points: Vec::new() }
+    }
+
+    /// Its duration is cut short if it can be started, and would take too many substeps.
+    pub fn finish(self) -> Scene {
+        let Self { mut scene, time, .. } = self;
+        scene.set_fps(f64::from(FRAMES) / time).set_duration(time);
+        if let Ok(simulation) = Simulation::new(&scene, Backend::Reference) {
+            // Shorter frames of the same substeps.
+            let shortening = f64::from((simulation.substeps() * FRAMES).div_ceil(MOST_SUBSTEPS));
+            scene.set_fps(shortening * f64::from(FRAMES) / time).set_duration(time / shortening);
+        }
+        scene
+    }
+
+    pub fn attractor(&self) -> Attractor {
+        Attractor::at(self.center + DVec3::X * self.size, G * self.size * self.size).softening(0.3 * self.size)
+    }
+
+    pub fn wind(&mut self) -> Wind {
+        let (speed, density) = ((G * self.size).sqrt(), self.mass / self.size.powi(3) * self.between(0.01, 1.0));
+        Wind::new(speed * in_cube(&mut self.random)).air_density(density.clamp(1e-12, 1e12))
+    }
+
+    pub fn gusty(&self, wind: Wind) -> Wind {
+        wind.gusts(0.2 * (G * self.size).sqrt()).gust_size(self.size)
+    }
+
+    pub fn chance(&mut self, share: f64) -> bool {
+        self.random.f64() < share
+    }
+
+    pub fn between(&mut self, low: f64, high: f64) -> f64 {
+        log_uniform(&mut self.random, low, high)
+    }
+
+    pub fn maybe<T>(&mut self, share: f64, part: T, change: impl FnOnce(T, &mut Self) -> T) -> T {
+        if self.chance(share) { change(part, self) } else { part }
+    }
+
+    /// Above the colliders.
+    pub fn place(&mut self) -> DVec3 {
+        self.center + self.size * in_cube(&mut self.random) * DVec3::new(0.5, 0.25, 0.5)
+    }
+
+    pub fn some_mass(&mut self) -> f64 {
+        (self.mass * self.between(0.1, 10.0)).clamp(1e-6, 1e4)
+    }
+
+    /// In N/m: one that a weight stretches by between a thousandth and the whole of the size.
+    pub fn stiffness(&mut self) -> f64 {
+        self.mass * G / self.size * self.between(1.0, 1000.0)
+    }
+
+    pub fn path(&mut self) -> Path {
+        Path::new().at(self.time, 0.05 * self.size * in_cube(&mut self.random))
+    }
+
+    pub fn add_particle(&mut self) {
+        let (place, mass, speed) = (self.place(), self.some_mass(), 0.3 * (G * self.size).sqrt());
+        let particle = Particle::at(place).mass(mass).radius(0.02 * self.size);
+        let particle = match self.random.u8(..8) {
+            0 | 1 => particle.fixed(),
+            2 => particle.drive(mass * G * in_cube(&mut self.random), self.time.recip(), 0.0),
+            3 => {
+                let along = self.size * in_cube(&mut self.random) * DVec3::new(1.0, 0.2, 1.0);
+                let track = Track::through([place - along, place + along]).friction(self.random.f64() * 0.3);
+                particle.on_track(self.scene.add(track))
+            }
+            _ => particle.velocity(speed * in_cube(&mut self.random)),
+        };
+        let handle = self.scene.add(particle);
+        self.points.push((handle.into(), place));
+    }
+
+    pub fn add_cloth(&mut self) {
+        let (corner, counts) = (self.place(), [0, 1].map(|_| self.random.usize(3..7)));
+        let turn = DQuat::from_scaled_axis(in_cube(&mut self.random) * DVec3::new(0.3, 3.0, 0.3));
+        let [u, v] = [DVec3::X, DVec3::Z].map(|edge| turn * edge * self.size * self.between(0.3, 0.6));
+        let cloth = if self.chance(0.25) {
+            let points = [corner, corner + u, corner + u + v, corner + v, corner + 0.4 * (u + v)];
+            Cloth::mesh(&Mesh::new(points, [[0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4]]))
+        } else {
+            Cloth::grid(corner, u, v).particles(counts[0], counts[1])
+        };
+        let (weight, stiffness) = (self.mass * G, self.stiffness());
+        let cloth = cloth.area_density(self.some_mass() / (u.length() * v.length())).thickness(0.005 * self.size);
+        let cloth = cloth.shear_stiffness(weight / self.size * self.between(0.1, 10.0));
+        let cloth = cloth.bending_stiffness(weight * self.size * self.between(1e-6, 1e-3));
+        let cloth = match self.random.u8(..4) {
+            0 => cloth.springs(Springs::new(stiffness)),
+            1 => self.maybe(0.4, cloth.stretch_stiffness(stiffness), |it, _| it.tear_strain(0.2)),
+            _ => cloth,
+        };
+        let cloth = self.maybe(
+            0.6,
+            cloth,
+            |it, mixer| if mixer.chance(0.2) { it.pin_along(1, mixer.path()) } else { it.pin(1) },
+        );
+        let handle = self.scene.add(cloth);
+        self.points.push((handle.particle(0), corner));
+    }
+
+    pub fn add_rope(&mut self) {
+        let tie = self.random.choice(self.points.clone()).filter(|_| self.chance(0.4));
+        let (from, to) = (tie.map_or_else(|| self.place(), |(_, place)| place), self.place());
+        let (length, weight) = (from.distance(to), self.mass * G);
+        let rope = Rope::between(from, to).particles(self.random.usize(3..14)).radius(0.004 * self.size);
+        let rope = rope.linear_density(self.some_mass() / length);
+        let rope = tie.into_iter().fold(rope, |rope, (point, _)| rope.tie_start(point));
+        let rope = self.maybe(0.5, rope, |it, mixer| it.axial_stiffness(weight * mixer.between(10.0, 1e5)));
+        let rope = self
+            .maybe(0.2, rope, |it, mixer| it.bending_stiffness(weight * length * length * mixer.between(1e-3, 1.0)));
+        let rope = self.maybe(0.15, rope, |it, mixer| it.breaking_force(weight * mixer.between(1.0, 30.0)));
+        let rope = self.maybe(0.1, rope, |it, mixer| it.winch(mixer.time, 1.2 * length));
+        let rope = match self.random.u8(..8) {
+            0 => rope.clamp(-1),
+            1 => rope.pin_along(-1, self.path()),
+            2 | 3 => rope.end_mass(self.some_mass()),
+            4 => rope,
+            _ => rope.pin(-1),
+        };
+        let handle = self.scene.add(rope);
+        self.points.push((handle.particle(-1), to));
+    }
+
+    pub fn add_link(&mut self) {
+        let [a, b] = [0, 1].map(|_| self.random.usize(..self.points.len()));
+        let (ends, stiffness) = ([a, b].map(|end| self.points[end].0), self.stiffness());
+        if a != b && self.chance(0.4) {
+            self.scene.add(Rod::between(ends[0], ends[1]));
+        } else if a != b {
+            let spring = Spring::between(ends[0], ends[1], stiffness).damping_ratio(0.3 * self.random.f64());
+            let spring = self.maybe(0.3, spring, |it, _| it.pull_only());
+            self.scene.add(spring);
+        }
+    }
+
+    /// Below the parts. With no `form` given, it picks one.
+    pub fn collider(&mut self, form: Option<u8>) -> Collider {
+        let (size, across) = (self.size, self.size * in_cube(&mut self.random) * DVec3::new(0.4, 0.0, 0.4));
+        let center = self.center + across + DVec3::NEG_Y * 0.8 * size;
+        match form.unwrap_or_else(|| self.random.u8(..6)) {
+            0 | 1 => Collider::sphere(center, 0.3 * size),
+            2 => Collider::plane(center + DVec3::Y * 0.2 * size, DVec3::Y),
+            3 => Collider::capsule(center - across, center + across, 0.25 * size),
+            4 => Collider::cuboid(center, DVec3::new(1.0, 0.5, 0.8) * size),
+            _ => {
+                let corners =
+                    [[-1.0, 0.2, -1.0], [1.0, 0.3, -1.0], [0.0, 0.25, 1.5]].map(|it| center + DVec3::from(it) * size);
+                Collider::mesh(&Mesh::new(corners, [[0, 1, 2]]))
+            }
+        }
+    }
+
+    pub fn add_collider(&mut self) {
+        let collider = self.collider(None);
+        let collider = if self.chance(0.3) { collider.sticky() } else { collider.friction(self.random.f64()) };
+        let collider = self.maybe(0.15, collider, |it, mixer| it.path(mixer.path()));
+        self.scene.add(collider);
+    }
+}
+
+/// A scene that may have any of the features.
+pub fn mixture(seed: u64) -> Scene {
+    let mut mixer = Mixer::new(seed);
+    (0..mixer.random.usize(..4)).for_each(|_| mixer.add_particle());
+    (0..mixer.random.choice([0, 0, 0, 1, 1, 2]).unwrap()).for_each(|_| mixer.add_cloth());
+    (0..mixer.random.usize(usize::from(mixer.points.is_empty())..3)).for_each(|_| mixer.add_rope());
+    (0..mixer.random.usize(..3)).for_each(|_| mixer.add_link());
+    (0..mixer.random.usize(..3)).for_each(|_| mixer.add_collider());
+    if mixer.chance(0.15) {
+        mixer.scene.add(mixer.attractor());
+    }
+    let wind = mixer.wind();
+    let wind = mixer.maybe(0.3, wind, |it, mixer| mixer.gusty(it));
+    let [windy, collides, drags] = [0.2, 0.25, 0.4].map(|share| mixer.chance(share));
+    mixer.scene.set_wind(windy.then_some(wind)).set_self_collision(collides).set_drag(f64::from(drags) / mixer.time);
+    mixer.finish()
+}
