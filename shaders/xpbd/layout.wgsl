@@ -18,6 +18,7 @@ struct Thread {
     strength: f32,
     number: u32,
     gauge_length: f32,
+    most_strain: f32,
 }
 
 struct Patch {

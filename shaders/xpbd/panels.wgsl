@@ -145,5 +145,5 @@ fn inspect_panel(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_i
     let spans = vec2f(length(edge(at, at + vec2i(1, 0))[0]), length(edge(at, at + vec2i(0, 1))[0]));
     // A thread that is missing, or joins two pins, pulls nothing.
     let strains = select(vec2f(), abs(spans - panel.rest.xy) / panel.gauge_lengths, stitch_at(at).pull > vec2f());
-    record_strain(bead_at(at), max(strains.x, strains.y), panel.is_rigid != 0u, true);
+    record_strain(bead_at(at), max(strains.x, strains.y), OVERSTRETCHED, panel.is_rigid != 0u, true);
 }

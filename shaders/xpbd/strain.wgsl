@@ -4,11 +4,11 @@ fn inspect(thread: Thread) {
     if !has_parted(thread.number) {
         let span = length(apart(thread.first, thread.second)) / winding(thread);
         let strain = abs(span - thread.rest_length) / thread.gauge_length;
-        record_strain(thread.first, strain, (thread.kind & RIGID) != 0u, thread.number >= LINE_COUNT);
+        record_strain(thread.first, strain, thread.most_strain, (thread.kind & RIGID) != 0u, thread.number >= LINE_COUNT);
     }
 }
 
-fn record_strain(bead: u32, strain: f32, is_rigid: bool, is_thread: bool) {
+fn record_strain(bead: u32, strain: f32, most: f32, is_rigid: bool, is_thread: bool) {
     // A frame that ran out of room will be stepped again.
     if !(is_rigid || is_thread) || atomicLoad(&tally.wanted) != 0u {
         return;
@@ -18,7 +18,7 @@ fn record_strain(bead: u32, strain: f32, is_rigid: bool, is_thread: bool) {
     if bitcast<u32>(strain) > atomicLoad(&tally.peaks[peak]) {
         atomicMax(&tally.peaks[peak], bitcast<u32>(strain));
     }
-    if is_rigid && strain > OVERSTRETCHED {
+    if is_rigid && strain > most {
         report(bead, select(STRETCHED, STRETCHED_CLOTH, is_thread));
     }
 }

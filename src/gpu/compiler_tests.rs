@@ -17,16 +17,15 @@ thread_local! {
     pub static SOURCES: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
 }
 
-/// A device that passes for hardware with WebGPU's default limits, and runs nothing.
+/// A device that passes for hardware with large buffers, and runs nothing.
 pub fn idle_hardware() -> Gpu {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.backends = wgpu::Backends::NOOP;
-    descriptor.backend_options.noop = wgpu::NoopBackendOptions {
-        device_type: Some(wgpu::DeviceType::DiscreteGpu),
-        ..wgpu::NoopBackendOptions::enabled()
-    };
+    descriptor.backend_options.noop = wgpu::NoopBackendOptions::enabled();
     let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default())).unwrap();
-    pollster::block_on(Gpu::with_limits(adapter, Default::default())).unwrap()
+    let limits =
+        wgpu::Limits { max_buffer_size: 1 << 31, max_storage_buffer_binding_size: 1 << 30, ..Default::default() };
+    pollster::block_on(Gpu::with_limits(adapter, limits)).unwrap()
 }
 
 /// Those of every built-in scene, of the kernels that none of them needs, and of the renderer.

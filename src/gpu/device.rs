@@ -234,7 +234,9 @@ impl fmt::Display for Gpu {
 }
 
 fn is_software(adapter: &wgpu::Adapter) -> bool {
-    adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    // The adapter that runs nothing stands for hardware in the tests.
+    let info = adapter.get_info();
+    info.device_type == wgpu::DeviceType::Cpu && info.backend != wgpu::Backend::Noop
 }
 
 async fn usable(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {

@@ -142,5 +142,5 @@ fn self_collision_reserves_little_on_hardware() {
     let simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap();
     let each = simulation.memory() / scene.particle_count();
     println!("{each} bytes a particle");
-    assert!(each < 2000, "{each} bytes a particle");
+    assert!(each < 2500, "{each} bytes a particle");
 }

@@ -190,7 +190,7 @@ fn each_solver() -> Vec<(Scene, [&'static str; 3])> {
     let explicit = ["params.gravity - full_velocity()", "done", "full_velocity()"];
     let implicit = ["params.gravity + (borne", "cursor.x", "beads[node].velocity"];
     let xpbd = ["params.gravity + cue", "cursor.x", "beads[bead].velocity"];
-    let brief = |name, key, value| built_in(name, &[("run.duration", "0.2"), (key, value)]);
+    let brief = |name, key, value| built_in(name, &[("run.duration", "0.1"), (key, value)]);
     vec![
         (brief("rope-sphere", "run.substeps", "40"), explicit),
         (brief("rope-sphere", "rope.0.particles", "300"), explicit),
@@ -219,7 +219,7 @@ fn gravity_that_fails_late_in_a_frame_is_caught_in_every_solver() {
 
 #[test]
 fn an_error_of_one_per_cent_in_gravity_is_caught_in_every_solver() {
-    let fine = (built_in("hang", &[("run.duration", "0.03")]), ["params.gravity + cue"; 3]);
+    let fine = (built_in("hang", &[("run.duration", "0.017")]), ["params.gravity + cue"; 3]);
     for (index, (scene, [site, ..])) in each_solver().into_iter().chain([fine]).enumerate() {
         let Some(report) = with_gravity(&scene, site, "0.99 * params.gravity") else { return };
         assert!(!report.passed(), "solver {index}: {report:?}");

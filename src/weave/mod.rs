@@ -20,7 +20,7 @@ use needs::Neighbours;
 pub use needs::{Needs, whole};
 pub use tethers::Tether;
 pub use tree::{Branch, Forest};
-use tuning::{FASTEST_SWING, MOST_DAMPING};
+use tuning::{FASTEST_SWING, MOST_DAMPING, OVERSTRETCHED};
 
 /// A particle, or a ghost: a fixed point after them that is a corner of a collider, or lies behind a clamp.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,8 @@ pub struct Thread {
     pub winch: Option<usize>,
     /// The length against which its strain is taken, in m, before any winching.
     pub gauge_length: f64,
+    /// The strain at which the run is wrong, if it does not stretch.
+    pub most_strain: f64,
     /// A grid's threads take the same four colours with or without lists: even and odd along it, then down it.
     least_colour: u32,
 }
@@ -170,22 +172,22 @@ impl<'a> Weave<'a> {
         if self.scene.can_part() { self.lines().count() } else { 0 }
     }
 
-    /// Each line with its strength and its gauge length.
-    fn lines(&self) -> impl Iterator<Item = (Line, f64, f64)> {
-        let breaking =
-            |line: Line| (line, line.rope.and_then(|rope| self.scene.ropes[rope].breaking_force), line.law.rest_length);
-        let tearing = |(cloth, line): (&Cloth, Line)| {
-            let strength = cloth.tear_strain.map(|strain| strain * line.law.rest_length * line.law.stiffness);
-            (line, strength.filter(|&strength| strength > 0.0), cloth.gauge_length(line.law.rest_length))
-        };
-        let all = self.scene.lines().map(breaking).chain(self.scene.threads().map(tearing));
-        all.map(|(line, strength, gauge_length)| (line, strength.unwrap_or(f64::INFINITY), gauge_length))
+    /// Each line, with its cloth if it is a thread.
+    fn lines(&self) -> impl Iterator<Item = (Line, Option<&Cloth>)> {
+        self.scene.lines().map(|line| (line, None)).chain(self.scene.threads().map(|(cloth, line)| (line, Some(cloth))))
+    }
+
+    fn strength(&self, line: &Line, cloth: Option<&Cloth>) -> f64 {
+        let tearing =
+            cloth.and_then(|it| it.tear_strain).map(|strain| strain * line.law.rest_length * line.law.stiffness);
+        let breaking = line.rope.and_then(|rope| self.scene.ropes[rope].breaking_force);
+        tearing.filter(|&strength| strength > 0.0).or(breaking).unwrap_or(f64::INFINITY)
     }
 
     pub fn threads<T>(&self, pack: impl Fn(Thread) -> T) -> Vec<Batch<T>> {
         // Gershgorin's bound.
         let mut stiffnesses = vec![0.0; self.beads.len()];
-        for (line, ..) in self.lines() {
+        for (line, _) in self.lines() {
             line.ends.iter().for_each(|&end| stiffnesses[end] += 2.0 * line.law.stiffness);
         }
         let cloths: Vec<_> = self.scene.placed_cloths().map(|(first, cloth)| (first, cloth.plain_grid())).collect();
@@ -194,12 +196,25 @@ impl<'a> Weave<'a> {
             Some(&(first, Some(([across, _], _)))) => ((a - first) % across % 2) as u32,
             _ => 0,
         };
-        let thread = |(number, (mut line, strength, gauge_length)): (usize, (Line, f64, f64))| {
+        let thread = |(number, (mut line, cloth)): (usize, (Line, Option<&Cloth>))| {
+            let (strength, length) = (self.strength(&line, cloth), line.law.rest_length);
+            let gauge_length = cloth.map_or(length, |cloth| cloth.gauge_length(length));
+            // A mesh's short edges give by as many metres as the others do, which no eye would call wrong.
+            let most_strain = OVERSTRETCHED * cloth.map_or(1.0, |cloth| (cloth.spacing() / gauge_length).max(1.0));
             let winch = line.rope.and_then(|rope| self.script.winches[rope]);
             let soft = !line.rigid && winch.is_none() && self.swing(&stiffnesses, &line.ends) <= FASTEST_SWING;
             let mobility: f64 = line.ends.iter().map(|&end| self.beads[end].inverse_mass).sum();
             line.law.damping = line.law.damping.min(MOST_DAMPING / (mobility * self.h));
-            Thread { line, number, soft, strength, winch, gauge_length, least_colour: least_colour(line.ends) }
+            Thread {
+                line,
+                number,
+                soft,
+                strength,
+                winch,
+                gauge_length,
+                most_strain,
+                least_colour: least_colour(line.ends),
+            }
         };
         let moves = |thread: &Thread| thread.line.ends.iter().any(|&end| self.beads[end].inverse_mass > 0.0);
         colour::batches(self.beads.len(), || self.lines().enumerate().map(thread).filter(moves), None, pack)

@@ -98,18 +98,24 @@ unsafe extern "system" fn create_shader(device: Pointer, info: &ShaderInfo, allo
     unsafe { next::<Call>(&DEVICE_LOOKUP, device, c"vkCreateShaderModule")(device, &info, allocator, made) }
 }
 
-/// The calls that give an error while one of some faults lasts. Only memory is not really asked for: the driver must
-/// still end its work before the test frees what that uses.
+/// A lost device does no more work, and its user may free what that work used.
+unsafe fn stop_working() {
+    let device = DEVICE.load(Relaxed);
+    unsafe { next::<unsafe extern "system" fn(Pointer) -> i32>(&DEVICE_LOOKUP, device, c"vkDeviceWaitIdle")(device) };
+}
+
+/// The calls that give an error while one of some faults lasts.
 macro_rules! failing {
     ($($name:literal($($argument:ident: $kind:ty),*) => $error:ident if $($fault:literal)|*;)*) => {
         fn failing_call(name: &CStr) -> Option<Pointer> {
             $(if name == $name {
                 unsafe extern "system" fn call($($argument: $kind),*) -> i32 {
                     type Call = unsafe extern "system" fn($($kind),*) -> i32;
-                    let fails = $(has($fault))||*;
-                    let real = || unsafe { next::<Call>(&DEVICE_LOOKUP, DEVICE.load(Relaxed), $name)($($argument),*) };
-                    let result = if fails && $error == OUT_OF_DEVICE_MEMORY { $error } else { real() };
-                    if fails { $error } else { result }
+                    if $(has($fault))||* {
+                        unsafe { stop_working() };
+                        return $error;
+                    }
+                    unsafe { next::<Call>(&DEVICE_LOOKUP, DEVICE.load(Relaxed), $name)($($argument),*) }
                 }
                 return Some(call as Pointer);
             })*

@@ -114,7 +114,7 @@ fn the_command_says_that_its_device_is_lost_and_leaves_no_file() {
 fn a_device_whose_memory_runs_out_refuses_the_scene() {
     let Some(faults) = under_the_layer() else { return };
     for name in ["rope-sphere", "rope-field", "hang"] {
-        let (gpu, scene) = (Gpu::open().unwrap(), built_in(name, "run.particles=4000000"));
+        let (gpu, scene) = (Gpu::open().unwrap(), built_in(name, "run.particles=1000000"));
         let options = Options::new(Backend::Gpu).gpu(&gpu);
         let error = during(&faults.join("full"), || Simulation::new(&scene, options.clone())).unwrap_err().to_string();
         assert!(error.contains("too large for this device") && error.contains("its memory is full"), "{error}");

@@ -35,11 +35,11 @@ fn no_output_replaces_an_input_a_read_only_file_or_one_of_another_kind() {
         .unwrap();
     let before = files(folder.path());
     for (flags, cause) in [
-        ("--out sheet.obj", "input"),
-        ("--out ./floor.obj", "input"),
-        ("--out soft.obj", "input"),
-        ("--out hard.obj", "input"),
-        ("--save a.toml", "input"),
+        ("--out sheet.obj", "files to read"),
+        ("--out ./floor.obj", "files to read"),
+        ("--out soft.obj", "files to read"),
+        ("--out hard.obj", "files to read"),
+        ("--save a.toml", "files to read"),
         ("--out kept.csv", "read-only"),
         ("--pins kept.csv", "read-only"),
         ("--save notes.txt", "not a saved state"),

@@ -163,7 +163,9 @@ fn another_frame_rate_keeps_the_clock() {
     for (integrator, fps) in [(Integrator::Verlet, 25.0), (Integrator::Implicit, 24.0), (Integrator::Xpbd, 100.0)] {
         let mut scene = Scene::new();
         scene.set_integrator(integrator).set_substeps(20).add(Particle::at([0.0; 3]).mass(1.0).velocity(DVec3::X));
-        scene.add(Particle::at(DVec3::Y).path(Path::new().at(1.0, 2.0 * DVec3::Z)));
+        // An explicit method takes no path.
+        let (mover, path) = (Particle::at(DVec3::Y), Path::new().at(1.0, 2.0 * DVec3::Z));
+        scene.add(if integrator == Integrator::Verlet { mover.velocity(2.0 * DVec3::Z) } else { mover.path(path) });
         for options in backends() {
             let mut first = Simulation::new(&scene, options.clone()).unwrap();
             after(&mut first, 7).unwrap();

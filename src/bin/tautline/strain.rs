@@ -28,7 +28,7 @@ pub fn warn_of(simulation: &Simulation, state: &State) -> Outcome {
     if found.peak_thread_error > thread {
         warn(format_args!(
             "a thread that does not stretch was {:.0}% off its length at its worst; check that pins and colliders leave \
-             the cloth room, or give it a `stretch_stiffness`",
+             the cloth room, or give it a `stretch_stiffness`; the short edges of a mesh need more `substeps`",
             100.0 * found.peak_thread_error
         ));
     }

@@ -12,7 +12,7 @@ use crate::model::xpbd::Model;
 use crate::model::xpbd::layout::{Bead, Cart, Footing, RIGID, Thread};
 use crate::schedule::{Cause, Sweep};
 use crate::state::{Peaks, State, WarmStart};
-use crate::weave::tuning::OVERSTRETCHED;
+
 use crate::weave::{Needs, whole};
 
 pub struct Lists {
@@ -200,7 +200,7 @@ impl Lists {
             let (is_rigid, is_thread) = (thread.kind & RIGID != 0, thread.number as usize >= model.roster.lines);
             let peak = peaks.of(is_rigid, is_thread)?;
             *peak = peak.max(strain);
-            (is_rigid && strain > OVERSTRETCHED as f32).then_some((thread.first as usize, Cause::stretched(is_thread)))
+            (is_rigid && strain > thread.most_strain).then_some((thread.first as usize, Cause::stretched(is_thread)))
         };
         model.threads.iter().flat_map(|batch| &batch.rows).filter(is_whole).filter_map(fault).min()
     }

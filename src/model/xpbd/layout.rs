@@ -34,6 +34,7 @@ shared_with_shaders! {
         strength: f32,
         number: u32,
         gauge_length: f32,
+        most_strain: f32,
     }
 
     struct Patch {

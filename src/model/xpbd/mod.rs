@@ -118,7 +118,7 @@ impl Model {
 }
 
 fn pack_thread(
-    &weave::Thread { line, number, soft, strength, winch, gauge_length, .. }: &weave::Thread,
+    &weave::Thread { line, number, soft, strength, winch, gauge_length, most_strain, .. }: &weave::Thread,
     beads: &[weave::Bead],
     h: f64,
 ) -> Thread {
@@ -141,6 +141,7 @@ fn pack_thread(
         strength: (strength * h * h).min(1e30) as f32,
         number: number as u32,
         gauge_length: gauge_length as f32,
+        most_strain: most_strain as f32,
     }
 }
 

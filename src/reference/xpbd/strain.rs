@@ -4,7 +4,7 @@ use super::{Moment, Xpbd};
 use crate::scene::Link;
 use crate::schedule::{Cause, Runaway};
 use crate::weave::Thread;
-use crate::weave::tuning::{OVERSTRETCHED, STRAIN_LIMIT};
+use crate::weave::tuning::STRAIN_LIMIT;
 
 impl Xpbd {
     pub(super) fn limit(&mut self) {
@@ -24,13 +24,13 @@ impl Xpbd {
         let mut faults = Vec::new();
         let whole =
             self.threads.iter().flat_map(|batch| &batch.rows).filter(|it| self.parted.get(it.number) != Some(&true));
-        for &Thread { line, number, winch, gauge_length, .. } in whole {
+        for &Thread { line, number, winch, gauge_length, most_strain, .. } in whole {
             let winding = winch.map_or(1.0, |cue| (cues[cue].value + cues[cue].change).x);
             let ([a, b], is_thread) = (line.ends.map(|end| self.points[end].position), number >= self.tensions.len());
             let strain = (a.distance(b) / winding - line.law.rest_length).abs() / gauge_length;
             self.peaks.of(line.rigid, is_thread).into_iter().for_each(|peak| *peak = peak.max(strain as f32));
             let fault = Runaway { frame: stride.frame, particle: line.ends[0], cause: Cause::stretched(is_thread) };
-            faults.extend((line.rigid && strain > OVERSTRETCHED).then_some(fault));
+            faults.extend((line.rigid && strain > most_strain).then_some(fault));
         }
         self.runaway = self.runaway.or(faults.into_iter().min());
     }
