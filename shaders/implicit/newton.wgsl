@@ -197,7 +197,7 @@ fn correct(system: System, lane: u32, braking: bool) {
     let trusted = min(TRUSTED_TURN * inverseSqrt(bitcast<f32>(atomicLoad(&sharpest))), 1.0);
     if SLOTS > 0u {
         for (var node = system.first_node + lane; node < end; node += CREW) {
-            correct_touches(system, node, trusted * select(1.0, BRAKED_CONTACT, braking));
+            correct_touches(system, node, trusted, braking);
         }
         workgroupBarrier();
         storageBarrier();
@@ -216,14 +216,15 @@ fn correct(system: System, lane: u32, braking: bool) {
     storageBarrier();
 }
 
-fn correct_touches(system: System, node: u32, trusted: f32) {
+fn correct_touches(system: System, node: u32, trusted: f32, braking: bool) {
     let ends = ends_of(node);
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + tables.zero[0]; slot++) {
         if contacts.touches[slot].key != NONE {
             let touch = contacts.touches[slot];
             let change = between(change_in(system, ends.x).xyz, change_in(system, ends.y).xyz, touch.share);
             let force = corrected_force(touch, bearing_of(system, ends, scale_of(node), touch.share), change);
-            contacts.touches[slot].force = select(between(touch.force, force, trusted), force, trusted > 0.9999);
+            let taken = trusted * select(1.0, BRAKED_CONTACT, braking && touch.friction > JAMMING_FRICTION);
+            contacts.touches[slot].force = select(between(touch.force, force, taken), force, taken > 0.9999);
         }
     }
 }

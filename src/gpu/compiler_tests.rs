@@ -24,7 +24,7 @@ pub fn idle_hardware() -> Gpu {
     descriptor.backend_options.noop = wgpu::NoopBackendOptions::enabled();
     let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default())).unwrap();
     let limits =
-        wgpu::Limits { max_buffer_size: 1 << 31, max_storage_buffer_binding_size: 1 << 30, ..Default::default() };
+        wgpu::Limits { max_buffer_size: 1 << 30, max_storage_buffer_binding_size: 1 << 30, ..Default::default() };
     pollster::block_on(Gpu::with_limits(adapter, limits)).unwrap()
 }
 

@@ -8,6 +8,12 @@ pub const DECIMAL_POINT: &str = "write numbers with a decimal point, as in 0.5";
 
 /// The cause and the hint, if a line that is not TOML has one of the usual slips in it.
 pub fn in_line(line: &str) -> Option<Invalid> {
+    if line.contains('\r') {
+        return Some(
+            Invalid::new("", "a line ends with a carriage return alone")
+                .hint("save the file with LF or CRLF line endings"),
+        );
+    }
     let value = line.split_once('=')?.1.split('#').next()?;
     if value.split('"').skip(1).step_by(2).any(|quoted| quoted.contains('\\')) {
         return Some(Invalid::new("", "a backslash within double quotes starts an escape").hint(BACKSLASHES));

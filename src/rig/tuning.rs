@@ -31,8 +31,9 @@ shared_reals! {
     FIRMEST = 1e5;
     /// A contact's stiffness within one iteration, over that of the rope beside it.
     CONTACT_STIFFNESS = 30.0;
-    /// Once Newton's method brakes, a contact's force takes only this share of each correction. Friction can make a
-    /// contact open and close by turns, and so it stays closed.
+    /// Friction of more than this can jam, as in Painlevé's paradox, so that a contact opens and closes by turns. Once
+    /// Newton's method brakes, such a contact takes only the next share of each correction, and so stays closed.
+    JAMMING_FRICTION = 4.0 / 3.0;
     BRAKED_CONTACT = 0.5;
     /// Against colliders, a segment has this share of its rope's radius. Its particles then carry a rope that is
     /// fine enough to follow the surface, with no two contacts fighting over one load.

@@ -25,7 +25,7 @@ const CALM: f64 = 0.8;
 const SOFTENING: f64 = 0.05;
 /// A collider or a moving pin stops at these strains: of ropes and rods under `implicit` and under `xpbd`, of threads,
 /// and of anything that is meant to stretch.
-const MOST_STRAINS: [f64; 4] = [1e-4, 0.02, 0.15, 2.0];
+const MOST_STRAINS: [f64; 4] = [1e-4, 0.02, 0.1, 2.0];
 
 /// Something that a hand can take hold of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -142,10 +142,10 @@ pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut
     let mut walk = || -> Result<()> {
         for restart in &plan.restarts {
             let state = step_to(simulation, restart.frame)?;
+            // The windows come even if the frame blows up, since they may name the cause.
+            let whole = restart.is_whole.then(|| rival.whole_frame(simulation, &state, tolerance)).transpose();
             tally.add_windows(rival.windows(simulation, &state, &restart.openings, tolerance)?, state.time);
-            if restart.is_whole {
-                tally.add_frame(rival.whole_frame(simulation, &state, tolerance)?, state.time);
-            }
+            whole?.into_iter().for_each(|totals| tally.add_frame(totals, state.time));
             simulation.restore(&state)?;
         }
         step_to(simulation, simulation.scene().frames()).map(drop)

@@ -23,8 +23,9 @@ const RETRIES: usize = 3;
 /// The reference, set up beside a simulation.
 pub struct Rival {
     judge: Judge,
-    /// Once a fault is known, there is no need to pay for doubt.
-    convicted: bool,
+    /// Once a fault is known, only a difference that may trace it is worth a closer look; and once it is traced, none.
+    has_failed: bool,
+    is_traced: bool,
     /// In substeps.
     pub window: u32,
 }
@@ -69,7 +70,7 @@ fn task<'a>(simulation: &'a Simulation, from: &'a State, substeps: u32) -> Task<
 impl Rival {
     pub fn new(simulation: &Simulation) -> Self {
         let judge = Judge::new(simulation.scene(), &simulation.schedule);
-        Self { window: simulation.substeps().min(judge.longest_window()), judge, convicted: false }
+        Self { window: simulation.substeps().min(judge.longest_window()), judge, has_failed: false, is_traced: false }
     }
 
     /// About how many explicit substeps it costs the reference to judge one substep.
@@ -109,9 +110,9 @@ impl Rival {
                 let again = self.compare(simulation, [&before, &after], &program, self.window, tolerance).ok();
                 best = again.map(|it| it.0).filter(|again| again.error() < best.error()).unwrap_or(best);
             }
-            if best.divergence.is_some() && !self.convicted {
+            if best.divergence.is_some() && !self.is_traced {
                 best.divergence = self.narrow(simulation, &before.state, tolerance)?.or(best.divergence);
-                self.convicted = true;
+                self.is_traced = true;
             }
             found.push(best);
             last = Some((opening + self.window, after));
@@ -124,7 +125,7 @@ impl Rival {
         let start = self.fair_start(simulation, from);
         let mut best = self.totals(simulation, &start, tolerance)?;
         for retry in 0..RETRIES {
-            if !self.doubts(best.error(), tolerance) {
+            if self.has_failed || !self.doubts(best.error(), tolerance) {
                 break;
             }
             let shaken = self.shaken(simulation, &start, retry);
@@ -134,6 +135,7 @@ impl Rival {
                 .filter(|again| again.error() < best.error())
                 .unwrap_or(best);
         }
+        self.has_failed |= best.error() > tolerance;
         Ok(best)
     }
 
@@ -144,7 +146,7 @@ impl Rival {
     }
 
     fn doubts(&self, error: f64, tolerance: f64) -> bool {
-        error > DOUBTFUL * tolerance && !self.convicted
+        error > tolerance * if self.has_failed { 1.0 } else { DOUBTFUL } && !self.is_traced
     }
 
     fn fair_start(&mut self, simulation: &Simulation, from: &State) -> State {

@@ -7,6 +7,10 @@ use super::{Check, Divergence, Fault};
 /// A verdict that leaves out more than this share of its comparisons is no verdict.
 const MOST_EXCUSED: f64 = 0.1;
 
+/// A fault that just meets its limit may pass, if the backend's rounding goes the other way or a closer look finds a
+/// wider allowance. So a report claims to catch only one that is this many times as large.
+const SURE: f64 = 2.0;
+
 pub struct Tally {
     /// Of position and velocity; and of momentum and energy.
     particles: [Check; 2],
@@ -67,8 +71,8 @@ impl Tally {
                 Vec::from_iter(self.particle_sharpness.iter().map(|it| it[quantity]).filter(|it| it.is_finite()));
             all.sort_by(f32::total_cmp);
             self.particles[quantity].smallest_fault =
-                Some(all.get(all.len() / 2).map_or(Fault::Unseen, |&it| Fault::InAParticle(it.into())));
-            let share = self.gravity_sharpness[quantity];
+                Some(all.get(all.len() / 2).map_or(Fault::Unseen, |&it| Fault::InAParticle(SURE * f64::from(it))));
+            let share = SURE * self.gravity_sharpness[quantity];
             self.totals[quantity].smallest_fault =
                 Some(if share <= 1.0 { Fault::InGravity(share) } else { Fault::Unseen });
         }

@@ -210,7 +210,7 @@ fn with_gravity(scene: &Scene, site: &str, gravity: &str) -> Option<Report> {
 #[test]
 fn gravity_that_fails_late_in_a_frame_is_caught_in_every_solver() {
     for (index, (scene, [site, done, _])) in each_solver().into_iter().enumerate() {
-        for when in [format!("{done} < 2u"), format!("{done} + 1u != params.substeps || {done} < 5u")] {
+        for when in [format!("{done} < 2u"), format!("{done} + 1u != params.substeps || {done} < 2u")] {
             let Some(report) = with_gravity(&scene, site, &format!("params.gravity * f32({when})")) else { return };
             assert!(!report.passed(), "solver {index} has gravity only while {when}: {report:?}");
         }

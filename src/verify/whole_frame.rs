@@ -55,8 +55,8 @@ impl Totals {
         let stride = Stride { gravity: (1.0 + PLANTED) * task.stride.gravity, ..task.stride };
         let [missed, planted] = [misses(got)?, misses(&judge.step(Task { stride, ..task }, None).0)?];
         let errors = [0, 1].map(|it| relative(missed[it], scales[it]));
-        // The backend's own error might have gone the other way.
-        let sharpness = [0, 1].map(|it| PLANTED * (tolerance + errors[it].min(tolerance)) * scales[it] / planted[it]);
+
+        let sharpness = [0, 1].map(|it| PLANTED * tolerance * scales[it] / planted[it]);
         Ok(Self { errors, sharpness })
     }
 

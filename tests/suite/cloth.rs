@@ -243,7 +243,7 @@ fn a_moved_pin_carries_its_cloth_and_a_reset_takes_it_back() {
 
 #[test]
 fn a_cloth_takes_at_most_500_bytes_a_particle() {
-    let mut scene = only(sheet(200, 2.0, 0.0).pin(0));
+    let mut scene = only(sheet(200, 2.0, 0.0).stretch_stiffness(1e5).pin(0));
     let workload = bench::Workload::new(scene.set_wind(Wind::new([1.0; 3])).set_substeps(2).set_duration(0.0)).unwrap();
     for timing in fast_backends().map(|options| workload.time(options).unwrap()) {
         assert!((50..=500).contains(&(timing.memory / timing.particles)), "{timing:?}");

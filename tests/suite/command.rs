@@ -80,7 +80,12 @@ fn verify_prints_its_table_and_exits_by_the_verdict() {
     let folder = tempdir().unwrap();
     let arguments = "verify rope-sphere --backend cpu --duration 1";
     let (passed, _) = exits(0, &mut tautline(folder.path(), arguments));
-    assert!(passed.contains("tolerance") && passed.contains("rope-sphere passes"), "{passed}");
+    assert!(
+        passed.contains("smallest fault caught")
+            && passed.contains("% in gravity")
+            && passed.contains("rope-sphere passes"),
+        "{passed}"
+    );
     let (failed, _) = exits(1, &mut tautline(folder.path(), &format!("{arguments} --tolerance 1e-14")));
     assert!(failed.contains("FAILED") && failed.contains("in stage `") && failed.contains("particle 1"), "{failed}");
     exits(2, &mut tautline(folder.path(), &format!("{arguments} --tolerance nan")));

@@ -33,6 +33,7 @@ fn a_slip_that_would_hang_or_puzzle_is_refused_with_its_place_and_cause() {
         (mesh("comma.obj"), ["comma.obj:2", "decimal"]),
         (format!("{ROPE}radius = 5mm"), ["a.toml:6", "the unit `mm`"]),
         (format!("{ROPE}end_mass = 2.5 kg"), ["a.toml:6", "the unit `kg`"]),
+        (ROPE.replace('\n', "\r"), ["a.toml:1", "line endings"]),
         (format!("{ROPE}radius = 0,005"), ["a.toml:6", "decimal comma"]),
     ] {
         let error = said(2, "a.toml", &text);

@@ -71,8 +71,8 @@ fn a_sheet_wrung_through_two_turns_never_crosses_itself() {
 
 #[test]
 fn a_thin_sheet_that_strikes_the_floor_fast_with_few_substeps_never_crosses_itself() {
-    let keys =
-        "cloth.0.particles=[6,14] cloth.0.thickness=0.0003 world.gravity=[0,-100,0] run.substeps=6 run.duration=0.5";
+    let keys = "cloth.0.particles=[6,14] cloth.0.thickness=0.0003 cloth.0.stretch_stiffness=1e6 \
+ world.gravity=[0,-100,0] run.substeps=6 run.duration=0.5";
     assert_never_crosses(&mut built_in("heap", keys), |last, simulation| {
         assert!(last.positions().iter().all(|it| it.y < 0.3), "{simulation:?}");
     });

@@ -15,7 +15,7 @@ pub struct Contact<W> {
     normal: Triple<W>,
     anchor: Triple<W>,
     lift: W,
-    friction: W,
+    pub friction: W,
     roundness: W,
     tilt: W,
     /// 1 for a surface, −1 for a rail, and 0 in a lane that has nothing in this slot.

@@ -8,7 +8,9 @@ use super::touch::fall;
 use super::{Job, Part};
 use crate::cpu::width::{Triple, Wide};
 use crate::model::layout::NONE;
-use crate::rig::tuning::single::{BRAKED_CONTACT, CONTACT_STIFFNESS, RECOVERY_LOAD, SETTLED, TRUSTED_TURN};
+use crate::rig::tuning::single::{
+    BRAKED_CONTACT, CONTACT_STIFFNESS, JAMMING_FRICTION, RECOVERY_LOAD, SETTLED, TRUSTED_TURN,
+};
 use crate::rig::tuning::{BRAKING_ITERATION, flaw};
 
 #[derive(Clone, Copy)]
@@ -207,11 +209,12 @@ impl<W: Wide> Newton<W> {
             sharpest = sharpest.at_least(turn.dot(turn));
         }
         let trusted = zero.like(TRUSTED_TURN) / sharpest.root();
-        let taken = if braking { trusted * BRAKED_CONTACT } else { trusted };
+        let braked = if braking { trusted * BRAKED_CONTACT } else { trusted };
         for index in 0..self.contacts.len() {
             let (contact, fixture) = (&self.contacts[index], &shape.fixtures[self.contacts[index].node]);
             let (a, b) = (matrix.solution(fixture.a as usize).0, matrix.solution(fixture.b as usize).0);
             let corrected = contact.corrected(self.bearing(contact, shape), a + (b - a) * contact.share);
+            let taken = braked.or(contact.friction.exceeds(zero.like(JAMMING_FRICTION)), trusted);
             self.contacts[index].force =
                 (contact.force * (zero.like(1.0) - taken) + corrected * taken).or(open, contact.force);
         }

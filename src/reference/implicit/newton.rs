@@ -5,7 +5,7 @@ use glam::{DMat3, DVec3};
 use super::Implicit;
 use super::matrix::{Matrix, outer};
 use crate::rig::tuning::{
-    BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, FLAW, SETTLED, TRUSTED_TURN, flaw,
+    BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, FLAW, JAMMING_FRICTION, SETTLED, TRUSTED_TURN, flaw,
 };
 use crate::schedule::Stride;
 
@@ -133,7 +133,8 @@ impl Implicit {
                 let moved = self.particles[a].step.lerp(self.particles[b].step, touch.share);
                 let before = touch.force;
                 touch.correct(moved, change(a).lerp(change(b), touch.share), stiffness, system.load);
-                touch.force = before.lerp(touch.force, trusted * if braking { BRAKED_CONTACT } else { 1.0 });
+                let may_jam = braking && touch.friction > JAMMING_FRICTION;
+                touch.force = before.lerp(touch.force, trusted * if may_jam { BRAKED_CONTACT } else { 1.0 });
             }
             if let Some(line) = self.intact_line(node) {
                 let pull = self.pull(index, node, line);

@@ -19,7 +19,7 @@ pub struct Touch {
     anchor: DVec3,
     /// How much further out it should come, if that takes little force.
     lift: f64,
-    friction: f64,
+    pub friction: f64,
     /// The surface's radius along a segment, over the segment's length squared; and the difference of its ends'
     /// steps along the normal at which it touches at `share`.
     roundness: f64,
