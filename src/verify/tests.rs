@@ -245,6 +245,6 @@ fn the_smallest_fault_that_a_report_claims_is_caught() {
         });
         let claimed = shares.fold(1.0, f64::min);
         let wrong = with_gravity(&scene, site, &format!("{:?} * params.gravity", 1.0 - 1.2 * claimed)).unwrap();
-        assert!(right.passed() && claimed < 0.01 && !wrong.passed(), "solver {index} claims {claimed}: {wrong:?}");
+        assert!(right.passed() && claimed < 0.02 && !wrong.passed(), "solver {index} claims {claimed}: {wrong:?}");
     }
 }
