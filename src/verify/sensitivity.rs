@@ -26,6 +26,10 @@ const VAGUEST: f64 = 0.1;
 /// A miss of up to this many times a particle's own rounding is ordinary, and still leaves it a verdict.
 const CLEAR_OF_BLUR: f64 = 20.0;
 
+/// A correction undoes a trial's shaking, and so hides its own rounding from the trials. A particle may take two
+/// tethers or threads at full strength, and hardware rounds each root and quotient twice as coarsely as a CPU.
+const BLURS_IN_A_CORRECTION: f64 = 4.0;
+
 /// Moves the particles of a state by as much as f32 is unsure of them.
 pub struct Shaker {
     /// For each particle, in m.
@@ -121,7 +125,7 @@ pub fn by_neighbours(task: Task, expected: &State, blurs: &[f64], mut misses: Ve
         let change = expected.velocities[particle].distance(from.velocities[particle]) + substeps * fall;
         allowed(
             misses[particle],
-            [substeps * blur, blur / stride.h],
+            [substeps * blur, BLURS_IN_A_CORRECTION * blur / stride.h],
             VAGUEST * change + CLEAR_OF_BLUR * blur / stride.h,
         )
     };

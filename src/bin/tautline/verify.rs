@@ -13,7 +13,7 @@ use crate::failure::{Failure, Outcome};
 use crate::run::headline;
 use crate::strain;
 
-/// With no scene named, larger ones get fewer copies, so that even a software adapter is done in a minute or two.
+/// With no scene named, larger ones get fewer copies, so that a software adapter can finish.
 const MOST_IN_THE_TOUR: usize = 12_000;
 
 #[derive(Args)]
