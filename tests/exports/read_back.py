@@ -67,6 +67,13 @@ def check_paraview(folder, table, links):
     return frames[:-1]
 
 
+def check_extent(part, time):
+    low, high = np.array(part.GetExtentAttr().Get(time))
+    least_low, least_high = np.array(UsdGeom.Boundable.ComputeExtentFromPlugins(part, time))
+    spare = np.array([least_low - low, high - least_high])
+    assert spare.min() > -1e-6 and spare.max() < max(part.GetWidthsAttr().Get(time)), spare
+
+
 def check_usd(folder, table, frames):
     stage = Usd.Stage.Open(str(folder / f"{NAME}.usda"))
     assert (UsdGeom.GetStageUpAxis(stage), UsdGeom.GetStageMetersPerUnit(stage)) == ("Y", 1)
@@ -76,7 +83,7 @@ def check_usd(folder, table, frames):
     for rows, frame in zip(table, frames, strict=True):
         time, positions = rows[0, 0], rows[:, 3:6]
         same(points.GetPointsAttr().Get(time), positions[LOOSE], 1e-6)
-        same(points.GetExtentAttr().Get(time), UsdGeom.Boundable.ComputeExtentFromPlugins(points, time), 1e-6)
+        check_extent(points, time)
         same(cloth.GetPointsAttr().Get(time), positions[CLOTH], 1e-6)
         same(cloth.GetVelocitiesAttr().Get(time), rows[CLOTH, 6:9], 1e-5)
         corners = vtk_to_numpy(frame.GetPolys().GetConnectivityArray())
@@ -86,7 +93,7 @@ def check_usd(folder, table, frames):
         for curves in map(UsdGeom.BasisCurves, (spring, rope)):
             counts, along = curves.GetCurveVertexCountsAttr().Get(time), np.array(curves.GetPointsAttr().Get(time))
             assert sum(counts) == len(along)
-            same(curves.GetExtentAttr().Get(time), UsdGeom.Boundable.ComputeExtentFromPlugins(curves, time), 1e-6)
+            check_extent(curves, time)
             for curve in np.split(along, np.cumsum(counts)[:-1]):
                 segments += zip(curve[:-1], curve[1:], strict=True)
         same(segments, positions[vtk_to_numpy(frame.GetLines().GetConnectivityArray()).reshape(-1, 2)], 1e-6)
