@@ -308,5 +308,6 @@ fn random_grids(seed: u64) -> Scene {
 
 #[test]
 fn random_grids_verify() {
-    seeds(9).for_each(|seed| assert_verifies(&random_grids(seed), seed));
+    // One for each shape of collider. Their many substeps make each take minutes on a software adapter.
+    seeds(3).for_each(|seed| assert_verifies(&random_grids(seed), seed));
 }
