@@ -32,20 +32,17 @@ pub mod units;
 mod scene;
 
 mod state;
-mod topology;
 
-mod rig;
-
-mod weave;
+mod gpu;
+mod model;
+mod simd;
 
 mod measure;
-mod schedule;
+mod physics;
 
-mod model;
-mod reference;
+mod collision;
 
-mod cpu;
-mod gpu;
+mod solver;
 
 mod simulation;
 
@@ -77,7 +74,7 @@ extern crate self as tautline;
 mod machine;
 
 pub use error::{BlowUp, Error, Invalid, Result, RopeFault};
-pub use gpu::{Gpu, Kernel};
+pub use gpu::Gpu;
 #[doc(hidden)]
 pub use io::NumberedFiles;
 pub use io::{Checkpoint, SceneFile, StagedFile, Trajectory};
@@ -88,6 +85,7 @@ pub use scene::{
     Rope, Scene, Spring, Springs, StepRules, Track, Wind,
 };
 pub use simulation::{Backend, Hand, Options, PinForce, PositionBuffer, Simulation, SpringReading, Target, Tension};
+pub use solver::explicit::gpu::own_kernel::Kernel;
 pub use state::State;
 #[cfg(feature = "uom")]
 pub use uom;

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::error::{Invalid, Result};
-use crate::scene::{Body, Hooke, Line, Scene, check};
+use crate::scene::{Constraint, Hooke, PointMass, Scene, check};
 use crate::state::{Peaks, State};
 
 /// Energy, momentum and contact in one state. Fixed particles carry no energy.
@@ -51,28 +51,29 @@ impl Measures {
         same_size(scene, state)?;
         let mut sums = Self::default();
         let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
-        let bodies = scene.bodies().zip(scene.masses(state.time)).enumerate();
-        let bodies = bodies.map(|(particle, (body, mass))| Body { mass: mass - scene.hand_on(particle), ..body });
-        for (body, now) in bodies.zip(state.samples()).filter(|(body, _)| !body.fixed) {
-            sums.kinetic += 0.5 * body.mass * now.velocity.length_squared();
-            sums.gravitational -= body.mass * scene.gravity.dot(now.position);
+        let point_masses = scene.point_masses().zip(scene.masses(state.time)).enumerate();
+        let point_masses =
+            point_masses.map(|(particle, (point, mass))| PointMass { mass: mass - scene.hand_on(particle), ..point });
+        for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point.fixed) {
+            sums.kinetic += 0.5 * point.mass * now.velocity.length_squared();
+            sums.gravitational -= point.mass * scene.gravity.dot(now.position);
             for attractor in &scene.attractors {
                 sums.gravitational -=
-                    body.mass * attractor.strength / attractor.distance(now.position).max(check::SMALLEST);
+                    point.mass * attractor.strength / attractor.distance(now.position).max(check::SMALLEST);
             }
-            sums.momentum += body.mass * now.velocity;
+            sums.momentum += point.mass * now.velocity;
             for (center, surface) in &solids {
-                sums.penetration = sums.penetration.max(body.radius - surface(now.position - center).0);
+                sums.penetration = sums.penetration.max(point.radius - surface(now.position - center).0);
             }
         }
         // What a substep cannot follow gives way more than it is told to, and stores no more for that.
         let inverse_masses =
-            Vec::from_iter(xpbd_substep.iter().flat_map(|_| scene.bodies()).map(|it| it.inverse_mass()));
-        let stored = |line: &Line, elongation: f64| {
-            let stiffest = xpbd_substep.map_or(f64::INFINITY, |h| line.stiffest(&inverse_masses, h));
-            Hooke { stiffness: line.law.stiffness.min(stiffest), ..line.law }.energy(elongation)
+            Vec::from_iter(xpbd_substep.iter().flat_map(|_| scene.point_masses()).map(|it| it.inverse_mass()));
+        let stored = |constraint: &Constraint, elongation: f64| {
+            let stiffest = xpbd_substep.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, h));
+            Hooke { stiffness: constraint.law.stiffness.min(stiffest), ..constraint.law }.energy(elongation)
         };
-        sums.add_lines(scene, state, stored);
+        sums.add_constraints(scene, state, stored);
         sums.add_cloths(scene, state, stored);
         let Peaks { links, rigid_threads, elastic_threads } = state.peaks;
         sums.peak_link_error = sums.rod_error.max(sums.rope_error).max(links.into());
@@ -81,43 +82,47 @@ impl Measures {
         Ok(sums)
     }
 
-    fn add_cloths(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Line, f64) -> f64) {
+    fn add_cloths(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Constraint, f64) -> f64) {
         let mut count = 0.0;
-        for (_, (cloth, line)) in scene.threads().enumerate().filter(|&(number, _)| !state.is_torn(number)) {
-            let elongation =
-                state.positions[line.ends[0]].distance(state.positions[line.ends[1]]) - line.law.rest_length;
-            let strain = elongation.abs() / cloth.gauge_length(line.law.rest_length);
-            self.elastic += stored(&line, elongation);
+        for (_, (cloth, constraint)) in scene.threads().enumerate().filter(|&(number, _)| !state.is_torn(number)) {
+            let elongation = state.positions[constraint.ends[0]].distance(state.positions[constraint.ends[1]])
+                - constraint.law.rest_length;
+            let strain = elongation.abs() / cloth.gauge_length(constraint.law.rest_length);
+            self.elastic += stored(&constraint, elongation);
             count += 1.0;
             self.thread_stretch += (strain - self.thread_stretch) / count;
             self.worst_thread_stretch = self.worst_thread_stretch.max(strain);
-            self.thread_error = self.thread_error.max(if line.rigid { strain } else { 0.0 });
+            self.thread_error = self.thread_error.max(if constraint.rigid { strain } else { 0.0 });
         }
         let is_whole = state.wholeness(scene);
-        let patches = scene.patches().filter(|patch| is_whole(&patch.particles));
-        self.elastic += patches.map(|patch| patch.energy(patch.particles.map(|it| state.positions[it]))).sum::<f64>();
+        let bending_elements = scene.bending_elements().filter(|element| is_whole(&element.particles));
+        self.elastic += bending_elements
+            .map(|element| element.energy(element.particles.map(|it| state.positions[it])))
+            .sum::<f64>();
     }
 
-    fn add_lines(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Line, f64) -> f64) {
+    fn add_constraints(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Constraint, f64) -> f64) {
         let (windings, bends) = (scene.windings(state.time), scene.bends());
-        // Each rope's gain in length and its rest length, and for the bends each line's rest length.
+        // Each rope's gain in length and its rest length, and for the bends each constraint's rest length.
         let (mut lengths, mut rest_lengths) = (vec![[0.0; 2]; scene.ropes.len()], Vec::new());
-        for (number, line) in scene.lines().enumerate() {
-            let winding = line.rope.map_or(1.0, |rope| windings[rope]);
-            let (rest_length, [a, b]) = (winding * line.law.rest_length, line.ends.map(|end| state.positions[end]));
+        for (number, constraint) in scene.constraints().enumerate() {
+            let winding = constraint.rope.map_or(1.0, |rope| windings[rope]);
+            let (rest_length, [a, b]) =
+                (winding * constraint.law.rest_length, constraint.ends.map(|end| state.positions[end]));
             rest_lengths.extend((!bends.is_empty()).then_some(rest_length));
             let elongation = if state.is_intact(number) { a.distance(b) - rest_length } else { 0.0 };
-            self.elastic += stored(&line, elongation) / winding;
-            let worst = if line.rigid && line.rope.is_none() { &mut self.rod_error } else { &mut self.stretch };
+            self.elastic += stored(&constraint, elongation) / winding;
+            let worst =
+                if constraint.rigid && constraint.rope.is_none() { &mut self.rod_error } else { &mut self.stretch };
             *worst = worst.max(elongation.abs() / rest_length);
-            if let Some(rope) = line.rope.filter(|_| line.rigid) {
+            if let Some(rope) = constraint.rope.filter(|_| constraint.rigid) {
                 lengths[rope] = [lengths[rope][0] + elongation.max(0.0), lengths[rope][1] + rest_length];
             }
         }
         self.rope_error = lengths.iter().map(|[gained, whole]| gained / whole).fold(0.0, f64::max);
-        for bend in bends.iter().filter(|bend| bend.lines.iter().all(|&line| state.is_intact(line))) {
+        for bend in bends.iter().filter(|bend| bend.constraints.iter().all(|&constraint| state.is_intact(constraint))) {
             let (turn, spread) =
-                bend.turn(bend.particles.map(|it| state.positions[it]), bend.lines.map(|it| rest_lengths[it]));
+                bend.turn(bend.particles.map(|it| state.positions[it]), bend.constraints.map(|it| rest_lengths[it]));
             self.elastic += 0.5 * scene.ropes[bend.rope].bending_stiffness * turn.length_squared() / spread;
         }
     }
@@ -131,10 +136,10 @@ impl Hooke {
 
 pub(crate) fn same_size(scene: &Scene, state: &State) -> Result<()> {
     let (given, needed) = (state.positions.len(), scene.particle_count());
-    let (own, lines) = (state.memory.tensions.len(), scene.first_line(scene.ropes.len()));
-    let cause = match (given == needed, own == 0 || own == lines) {
+    let (own, constraints) = (state.memory.tensions.len(), scene.first_constraint(scene.ropes.len()));
+    let cause = match (given == needed, own == 0 || own == constraints) {
         (true, true) => return Ok(()),
-        (true, false) => format!("the state has {own} links, and the scene has {lines}"),
+        (true, false) => format!("the state has {own} links, and the scene has {constraints}"),
         (false, _) => format!("the state has {given} particles, and the scene has {needed}"),
     };
     Err(Invalid::new("", cause).hint("use a state that was read from this simulation").into())

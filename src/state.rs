@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use crate::scene::{Body, Hooke, Line, Scene};
+use crate::scene::{Constraint, Hooke, PointMass, Scene};
 
 /// Every particle's position and velocity at the end of one frame, in world coordinates and the scene's numbering.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +33,7 @@ pub(crate) struct Peaks {
 }
 
 impl Peaks {
-    /// The peak that a line's strain counts toward. A spring's counts toward none.
+    /// The peak that a constraint's strain counts toward. A spring's counts toward none.
     pub fn of(&mut self, is_rigid: bool, is_thread: bool) -> Option<&mut f32> {
         match (is_rigid, is_thread) {
             (true, false) => Some(&mut self.links),
@@ -55,13 +55,13 @@ pub(crate) struct Memory {
     pub h: f64,
     /// For each particle; none before the first substep.
     pub histories: Vec<History>,
-    /// For each line, in N; `None` once it has parted.
+    /// For each constraint, in N; `None` once it has parted.
     pub tensions: Vec<Option<f64>>,
     /// The cloths' threads that have parted, in order.
     pub torn: Vec<usize>,
     /// Contacts with colliders and tracks, and between segments, in the order of their nodes.
-    pub touches: Vec<Grip>,
-    pub pairs: Vec<Grip>,
+    pub contacts: Vec<WarmStart>,
+    pub pairs: Vec<WarmStart>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -69,47 +69,47 @@ pub(crate) struct History {
     /// How the last substep changed its position and its velocity.
     pub last_step: DVec3,
     pub kick: DVec3,
-    pub gait: Gait,
+    pub scheme: Scheme,
 }
 
 /// How the next substep may use a history.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Gait {
+pub(crate) enum Scheme {
     /// There is none.
     #[default]
-    Fresh,
+    Starting,
     /// BDF2.
-    Smooth,
+    Bdf2,
     /// It has an impact in it, so backward Euler.
-    Jolted,
+    Euler,
     /// Backward Euler once more. An impact that two substeps share equally looks smooth in the second.
-    Calming,
+    EulerAgain,
 }
 
 /// The force of a contact on a node, in N.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Grip {
+pub(crate) struct WarmStart {
     pub node: usize,
     /// What it touches. For a pair, that is a later node.
     pub key: u32,
     pub force: DVec3,
 }
 
-impl Grip {
+impl WarmStart {
     pub fn holds(&self) -> bool {
         self.force != DVec3::ZERO
     }
 }
 
-/// What a contact between two facets hands from one substep of `xpbd` to the next, within a frame.
+/// What a contact between two primitives hands from one substep of `xpbd` to the next, within a frame.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct WarmStart {
-    pub facets: [usize; 2],
+pub(crate) struct HandedImpulse {
+    pub primitives: [usize; 2],
     /// As changes in its two sides' relative motion, in m.
     pub friction: DVec3,
     pub push: f64,
     /// How far a unit of impulse moved its two sides apart.
-    pub mobility: f64,
+    pub inverse_effective_mass: f64,
 }
 
 /// One particle's share of a [`State`], as backends take and give it.
@@ -129,8 +129,8 @@ impl Sample {
     }
 }
 
-impl From<Body> for Sample {
-    fn from(Body { position, velocity, piece, .. }: Body) -> Self {
+impl From<PointMass> for Sample {
+    fn from(PointMass { position, velocity, piece, .. }: PointMass) -> Self {
         Self::new(position, velocity, piece)
     }
 }
@@ -185,15 +185,15 @@ impl State {
     /// Frame 0 of a settled scene.
     pub(crate) fn at_start(scene: &Scene) -> Self {
         let mut state = Self::empty(0, 0.0, scene.particle_count());
-        scene.bodies().for_each(|body| state.push(body.into()));
+        scene.point_masses().for_each(|point| state.push(point.into()));
         state
     }
 
     /// This state, ready for an implicit substep of `h` s, whichever solver and substep it came from.
     pub(crate) fn primed(mut self, scene: &Scene, h: f64) -> Self {
         if self.memory.tensions.is_empty() {
-            let tension = |line: Line| Some(line.law.tension(&self, line.ends));
-            self.memory.tensions = scene.lines().map(tension).collect();
+            let tension = |constraint: Constraint| Some(constraint.law.tension(&self, constraint.ends));
+            self.memory.tensions = scene.constraints().map(tension).collect();
         }
         if self.memory.h != h {
             self.memory.histories.clear();
@@ -201,9 +201,9 @@ impl State {
         self
     }
 
-    /// Whether a line has not parted.
-    pub(crate) fn is_intact(&self, line: usize) -> bool {
-        self.memory.tensions.get(line).is_none_or(Option::is_some)
+    /// Whether a constraint has not parted.
+    pub(crate) fn is_intact(&self, constraint: usize) -> bool {
+        self.memory.tensions.get(constraint).is_none_or(Option::is_some)
     }
 
     /// Whether one of the cloths' threads has parted.

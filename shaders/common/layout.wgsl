@@ -1,4 +1,4 @@
-// The structs of src/model/layout.rs, which describes their fields. A test holds the two together.
+// The structs of src/solver/explicit/packed/layout.rs, which describes their fields. A test holds the two together.
 
 struct Motion {
     displacement: vec3f,
@@ -56,7 +56,7 @@ struct Joint {
     change: vec3f,
 }
 
-struct Bar {
+struct RodTerm {
     direction: vec3f,
     length: f32,
     gradient: vec3f,
@@ -76,7 +76,7 @@ struct Solid {
     anchor_remainder: vec3f,
     friction: f32,
     pole: vec3f,
-    cue: u32,
+    kinematic: u32,
     low: vec3f,
     high: vec3f,
     x_axis: vec3f,
@@ -85,7 +85,7 @@ struct Solid {
     z_axis: vec3f,
 }
 
-struct Cue {
+struct KinematicTarget {
     value: vec3f,
     remainder: vec3f,
     change: vec3f,
@@ -129,7 +129,7 @@ struct Sphere {
     pole: vec3f,
 }
 
-struct Bumper {
+struct CourseCollider {
     sphere: Sphere,
     normal: vec3f,
     kept: f32,

@@ -1,4 +1,4 @@
-// Distances from solids. The twin of src/cpu/solid.rs. Places are in a solid's own axes, and count from its anchor.
+// Distances from solids. The twin of src/collision/cpu/shapes.rs. Places are in a solid's own axes, and count from its anchor.
 
 // The way to a place from the nearest point of the box within the solid's rounded edges, less the pole.
 fn beyond_core(solid: Solid, place: vec3f) -> vec3f {

@@ -1,17 +1,17 @@
-// The structs of src/model/implicit/layout.rs, which describes their fields. A test holds the two together.
+// The structs of src/solver/implicit/packed/layout.rs, which describes their fields. A test holds the two together.
 
-struct Fixture {
+struct NodeConstants {
     a: u32,
     b: u32,
     first: u32,
-    system: u32,
+    component: u32,
     row: u32,
-    cue: u32,
+    kinematic: u32,
     mass: f32,
     radius: f32,
     rest_length: f32,
     stiffness: f32,
-    ballast: f32,
+    penalty: f32,
     material: u32,
 }
 
@@ -26,14 +26,14 @@ struct Material {
     density: f32,
     bending_stiffness: f32,
     bending_damping: f32,
-    frailty: f32,
+    inverse_strength: f32,
 }
 
-struct Bead {
+struct NodeState {
     position: vec3f,
     piece: u32,
     remainder: vec3f,
-    gait: u32,
+    scheme: u32,
     velocity: vec3f,
     tension: f32,
     last_step: vec3f,
@@ -41,7 +41,7 @@ struct Bead {
     kick: vec3f,
 }
 
-struct Attempt {
+struct Iterate {
     step: vec3f,
     inertia: f32,
     aim: vec3f,
@@ -60,11 +60,11 @@ struct Bend {
     before: u32,
     middle: u32,
     after: u32,
-    line_before: u32,
-    line_after: u32,
+    constraint_before: u32,
+    constraint_after: u32,
 }
 
-struct Flex {
+struct BendTerm {
     turn: vec3f,
     stiffness: f32,
     weights: vec3f,
@@ -72,7 +72,7 @@ struct Flex {
     damping: vec3f,
 }
 
-struct Touch {
+struct Contact {
     normal: vec3f,
     share: f32,
     anchor: vec3f,
@@ -97,12 +97,12 @@ struct Pair {
     t: f32,
 }
 
-struct Grip {
+struct WarmStart {
     force: vec3f,
     key: u32,
 }
 
-struct Push {
+struct PairForce {
     on_a: vec3f,
     stiffness_a: f32,
     on_b: vec3f,
@@ -112,7 +112,7 @@ struct Push {
     bucket: u32,
 }
 
-struct System {
+struct Component {
     first_node: u32,
     node_count: u32,
     first_particle: u32,
@@ -122,7 +122,7 @@ struct System {
     first_round: u32,
     round_count: u32,
     first_block: u32,
-    room: u32,
+    matrices: u32,
     load: f32,
     acceleration: f32,
     settling: f32,

@@ -1,19 +1,19 @@
 // A sparse symmetric matrix of 4×4 blocks, which one workgroup solves by LDLᵀ. The nodes of a round do not touch, so
-// each has an invocation; along a chain that is cyclic reduction. The twin of src/cpu/implicit/matrix.rs.
+// each has an invocation; along a chain that is cyclic reduction. The twin of src/solver/implicit/cpu/matrix.rs.
 //
 // A `mat4x4f` holds a block's rows. Each block gathers what earlier rounds take from it, so sums have a fixed order.
 
-fn load_block(system: System, block: u32) -> mat4x4f {
-    let at = system.room + system.node_count + 4u * block;
-    return mat4x4f(room[at], room[at + 1u], room[at + 2u], room[at + 3u]);
+fn load_block(component: Component, block: u32) -> mat4x4f {
+    let at = component.scratch + component.node_count + 4u * block;
+    return mat4x4f(matrices[at], matrices[at + 1u], matrices[at + 2u], matrices[at + 3u]);
 }
 
-fn store_block(system: System, block: u32, rows: mat4x4f) {
-    let at = system.room + system.node_count + 4u * block;
-    room[at] = rows[0];
-    room[at + 1u] = rows[1];
-    room[at + 2u] = rows[2];
-    room[at + 3u] = rows[3];
+fn store_block(component: Component, block: u32, rows: mat4x4f) {
+    let at = component.scratch + component.node_count + 4u * block;
+    matrices[at] = rows[0];
+    matrices[at + 1u] = rows[1];
+    matrices[at + 2u] = rows[2];
+    matrices[at + 3u] = rows[3];
 }
 
 // From a block's upper triangle: one over D on the diagonal, and Lᵀ above it.
@@ -52,58 +52,58 @@ fn forward(pivot: mat4x4f, side: vec4f) -> vec4f {
 }
 
 // Takes the earlier rounds' products from a block. One on the diagonal is then factored, with its right-hand side.
-fn reduce(system: System, number: u32) {
-    let block = tables.blocks[system.first_block + number];
-    let on_diagonal = number < system.node_count;
-    var sum = load_block(system, number);
+fn reduce(component: Component, number: u32) {
+    let block = tables.blocks[component.first_block + number];
+    let on_diagonal = number < component.node_count;
+    var sum = load_block(component, number);
     var taken = vec4f();
     for (var i = 0u; i < block.term_count; i++) {
         let term = tables.terms[block.first_term + i];
-        let pivot = load_block(system, term.pivot);
-        let left = lowered(pivot, load_block(system, term.left));
-        let right = lowered(pivot, load_block(system, term.right));
+        let pivot = load_block(component, term.pivot);
+        let left = lowered(pivot, load_block(component, term.left));
+        let right = lowered(pivot, load_block(component, term.right));
         let scale = inverse_diagonal(pivot);
         sum -=
             mat4x4f(right[0] * scale.x, right[1] * scale.y, right[2] * scale.z, right[3] * scale.w) * transpose(left);
-        taken += left * room[system.room + term.pivot];
+        taken += left * matrices[component.scratch + term.pivot];
     }
     if on_diagonal {
         sum = factor(sum);
-        room[system.room + number] = forward(sum, room[system.room + number] - taken);
+        matrices[component.scratch + number] = forward(sum, matrices[component.scratch + number] - taken);
     }
-    store_block(system, number, sum);
+    store_block(component, number, sum);
 }
 
-fn substitute(system: System, node: u32) {
-    let row = tables.rows[fixtures[system.first_node + node].row];
+fn substitute(component: Component, node: u32) {
+    let row = tables.rows[constants[component.first_node + node].row];
     var known = vec4f();
     for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
-        known += room[system.room + tables.blocks[system.first_block + block].column] * load_block(system, block);
+        known += matrices[component.scratch + tables.blocks[component.first_block + block].column] * load_block(component, block);
     }
-    let pivot = load_block(system, node);
-    let side = room[system.room + node] - forward(pivot, known);
+    let pivot = load_block(component, node);
+    let side = matrices[component.scratch + node] - forward(pivot, known);
     let z = side.z - pivot[2].w * side.w;
     let y = side.y - pivot[1].w * side.w - pivot[1].z * z;
-    room[system.room + node] = vec4f(side.x - pivot[0].w * side.w - pivot[0].z * z - pivot[0].y * y, y, z, side.w);
+    matrices[component.scratch + node] = vec4f(side.x - pivot[0].w * side.w - pivot[0].z * z - pivot[0].y * y, y, z, side.w);
 }
 
-fn eliminate(system: System, lane: u32) {
-    for (var index = 0u; index < system.round_count; index++) {
-        let round = tables.rounds[system.first_round + index];
+fn eliminate(component: Component, lane: u32) {
+    for (var index = 0u; index < component.round_count; index++) {
+        let round = tables.rounds[component.first_round + index];
         let nodes = round.end_node - round.first_node;
         // The first round has nothing to take from the blocks off the diagonal.
         let blocks = select(round.end_block - round.first_block, 0u, index == 0u);
-        for (var i = lane; i < nodes + blocks; i += CREW) {
+        for (var i = lane; i < nodes + blocks; i += WORKGROUP) {
             let node = tables.order[round.first_node + min(i, nodes - 1u)];
-            reduce(system, select(round.first_block + i - nodes, node, i < nodes));
+            reduce(component, select(round.first_block + i - nodes, node, i < nodes));
         }
-        room_barrier();
+        scratch_barrier();
     }
-    for (var left = system.round_count; left > 0u; left--) {
-        let round = tables.rounds[system.first_round + left - 1u];
-        for (var i = round.first_node + lane; i < round.end_node; i += CREW) {
-            substitute(system, tables.order[i]);
+    for (var left = component.round_count; left > 0u; left--) {
+        let round = tables.rounds[component.first_round + left - 1u];
+        for (var i = round.first_node + lane; i < round.end_node; i += WORKGROUP) {
+            substitute(component, tables.order[i]);
         }
-        room_barrier();
+        scratch_barrier();
     }
 }

@@ -1,10 +1,10 @@
-// The bindings, and what every phase needs to know of a node. Names in capitals come from src/gpu/implicit/shader.rs.
+// The bindings, and what every stage needs to know of a node. Names in capitals come from src/solver/implicit/gpu/shader.rs.
 //
-// `Tables` and `Contacts` are declared there too, since their arrays are as long as the scene needs. So are `room`, for
-// the matrices, and `attempts`, in which each node has its `seat`. Each is workgroup memory if it can be, and else
+// `Tables` and `Scratch` are declared there too, since their arrays are as long as the scene needs. So are `scratch`, for
+// the matrices, and `iterates`, in which each node has its `slot_of`. Each is workgroup memory if it can be, and else
 // binding 8 or 5.
 
-struct Tally {
+struct Counters {
     // The first fault; see `Status`.
     frame: atomic<u32>,
     particle: atomic<u32>,
@@ -17,29 +17,29 @@ struct Tally {
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-// In x: the substeps of this submission that are done, and the wave of systems that this dispatch solves.
+// In x: the substeps of this submission that are done, and the wave of components that this dispatch solves.
 @group(0) @binding(1) var<uniform> cursor: vec4u;
 @group(0) @binding(2) var<uniform> wave: vec4u;
 @group(0) @binding(3) var<storage, read_write> positions: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> beads: array<Bead>;
-@group(0) @binding(6) var<storage, read> fixtures: array<Fixture>;
+@group(0) @binding(4) var<storage, read_write> states: array<NodeState>;
+@group(0) @binding(6) var<storage, read> constants: array<NodeConstants>;
 @group(0) @binding(7) var<storage, read> tables: Tables;
-@group(0) @binding(9) var<storage, read_write> contacts: Contacts;
-@group(0) @binding(10) var<storage, read_write> tally: Tally;
+@group(0) @binding(9) var<storage, read_write> scratch: Scratch;
+@group(0) @binding(10) var<storage, read_write> counters: Counters;
 
 const SPEED = 0u;
 const STRETCHED = 1u;
-const CROWDED = 2u;
+const OVERFLOW = 2u;
 
-// `node` counts within its system.
-fn report(system: u32, node: u32, cause: u32) {
-    if atomicMin(&tally.frame, params.frame) >= params.frame {
-        atomicMin(&tally.particle, ((tables.systems[system].first_particle + node) << 2u) | cause);
+// `node` counts within its component.
+fn report(component: u32, node: u32, cause: u32) {
+    if atomicMin(&counters.frame, params.frame) >= params.frame {
+        atomicMin(&counters.particle, ((tables.components[component].first_particle + node) << 2u) | cause);
     }
 }
 
 // See the reference's.
-struct Course {
+struct Predictor {
     last_step: vec3f,
     carried: f32,
     coast: vec3f,
@@ -48,51 +48,51 @@ struct Course {
     gamma: f32,
 }
 
-fn course_of(node: u32) -> Course {
-    let steady = params.h * beads[node].velocity;
-    let last_step = beads[node].last_step;
-    let gait = beads[node].gait;
-    if gait == FRESH {
-        return Course(steady, 0.5, steady, 0.5, steady, 0.5);
+fn predictor_of(node: u32) -> Predictor {
+    let steady = params.h * states[node].velocity;
+    let last_step = states[node].last_step;
+    let scheme = states[node].scheme;
+    if scheme == STARTING {
+        return Predictor(steady, 0.5, steady, 0.5, steady, 0.5);
     }
-    if gait >= JOLTED {
-        return Course(last_step, 0.0, last_step, 1.0, last_step + params.gravity * (params.h * params.h), 1.0);
+    if scheme >= EULER {
+        return Predictor(last_step, 0.0, last_step, 1.0, last_step + params.gravity * (params.h * params.h), 1.0);
     }
     // As a small change to the steady step, so that rounded thirds do not scale the velocity.
-    let kick = beads[node].kick * params.h;
+    let kick = states[node].kick * params.h;
     let coast = steady + rounded(rounded(last_step - steady) * (1.0 / 3.0) + kick * (2.0 / 9.0));
-    return Course(last_step, 1.0 / 3.0, coast, 4.0 / 9.0, steady + 0.5 * kick, 2.0 / 3.0);
+    return Predictor(last_step, 1.0 / 3.0, coast, 4.0 / 9.0, steady + 0.5 * kick, 2.0 / 3.0);
 }
 
-fn still(course: Course) -> vec3f {
-    return course.carried * course.last_step;
+fn still(predictor: Predictor) -> vec3f {
+    return predictor.carried * predictor.last_step;
 }
 
 // The way from one particle to another at the start of the substep.
 fn apart(start: u32, end: u32) -> vec3f {
-    return rounded(beads[end].position - beads[start].position)
-        + rounded(beads[end].remainder - beads[start].remainder);
+    return rounded(states[end].position - states[start].position)
+        + rounded(states[end].remainder - states[start].remainder);
 }
 
-// The ends of a node's line, among all nodes.
+// The ends of a node's constraint, among all nodes.
 fn ends_of(node: u32) -> vec2u {
-    return vec2u(fixtures[node].a, fixtures[node].b) + fixtures[node].first;
+    return vec2u(constants[node].a, constants[node].b) + constants[node].first;
 }
 
 fn step_of(node: u32) -> vec3f {
-    return attempts[seat(node)].step;
+    return iterates[slot_of(node)].step;
 }
 
-// How much a line's span changes over the step.
+// How much a constraint's span changes over the step.
 fn parting(ends: vec2u) -> vec3f {
     return rounded(step_of(ends.y) - step_of(ends.x));
 }
 
-fn cue_of(index: u32) -> Cue {
-    if CUE_COUNT == 0u || index == NONE {
-        return Cue();
+fn kinematic_of(index: u32) -> KinematicTarget {
+    if KINEMATIC_COUNT == 0u || index == NONE {
+        return KinematicTarget();
     }
-    return tables.cues[cursor.x * CUE_COUNT + index];
+    return tables.kinematics[cursor.x * KINEMATIC_COUNT + index];
 }
 
 // Gravity times the square of the substep, in m.

@@ -1,30 +1,30 @@
 // Rope against rope. One invocation takes one segment. Both segments of a pair work it out, from the same numbers in
-// the same order, so no two write to one place. The twin of src/cpu/implicit/pairs.rs.
+// the same order, so no two write to one place. The twin of src/solver/implicit/cpu/pairs.rs.
 
 // The most segments that one search looks at. More would pass the loops that a device allows.
 const MOST_VISITS = 8000u;
 const IMMOVABLE = 1e38;
 
 fn radius_of(node: u32) -> f32 {
-    let whole = fixtures[node].rest_length > 0.0 && beads[node].parted == 0u;
-    return select(0.0, tables.materials[fixtures[node].material].radius, whole);
+    let whole = constants[node].rest_length > 0.0 && states[node].parted == 0u;
+    return select(0.0, tables.materials[constants[node].material].radius, whole);
 }
 
 fn measure_segment(node: u32) {
     let ends = ends_of(node);
     if radius_of(node) > 0.0 {
-        atomicMax(&tally.longest, bitcast<u32>(length(apart(ends.x, ends.y))));
+        atomicMax(&counters.longest, bitcast<u32>(length(apart(ends.x, ends.y))));
     }
 }
 
 fn middle_of(node: u32) -> vec3f {
-    return beads[ends_of(node).x].position + 0.5 * attempts[seat(node)].span;
+    return states[ends_of(node).x].position + 0.5 * iterates[slot_of(node)].span;
 }
 
 // The grid's cells are as wide as the furthest that the middles of two touching segments can be apart.
 fn cell_of(node: u32) -> vec3i {
     return vec3i(
-        floor(middle_of(node) / (1.01 * (bitcast<f32>(atomicLoad(&tally.longest)) + 2.0 * THICKEST + MARGIN)))
+        floor(middle_of(node) / (1.01 * (bitcast<f32>(atomicLoad(&counters.longest)) + 2.0 * THICKEST + MARGIN)))
     );
 }
 
@@ -36,64 +36,64 @@ fn bucket_of(cell: vec3i) -> u32 {
 fn enter_grid(node: u32) {
     if radius_of(node) > 0.0 {
         let bucket = bucket_of(cell_of(node));
-        contacts.pushes[node].bucket = bucket;
-        contacts.pushes[node].next = atomicExchange(&tally.heads[bucket], node + 1u);
+        scratch.pair_forces[node].bucket = bucket;
+        scratch.pair_forces[node].next = atomicExchange(&counters.heads[bucket], node + 1u);
     }
 }
 
 fn leave_grid(node: u32) {
-    atomicStore(&tally.heads[contacts.pushes[node].bucket], 0u);
-    atomicStore(&tally.longest, 0u);
+    atomicStore(&counters.heads[scratch.pair_forces[node].bucket], 0u);
+    atomicStore(&counters.longest, 0u);
 }
 
-fn search(node: u32) {
+fn broad_phase(node: u32) {
     let first = node * PAIRS;
-    let known = contacts.pushes[node].pair_count;
+    let known = scratch.pair_forces[node].pair_count;
     for (var slot = first; slot < first + known; slot++) {
-        contacts.grips[slot] = Grip(contacts.pairs[slot].force, contacts.pairs[slot].other);
+        scratch.warm_starts[slot] = WarmStart(scratch.pairs[slot].force, scratch.pairs[slot].other);
     }
     let cell = cell_of(node);
     let middle = middle_of(node);
-    let reach = 0.5 * length(attempts[seat(node)].span) + radius_of(node) + THICKEST + MARGIN;
+    let reach = 0.5 * length(iterates[slot_of(node)].span) + radius_of(node) + THICKEST + MARGIN;
     var count = 0u;
     var visits = 0u;
     var around = select(27, 0, radius_of(node) > 0.0);
     var next = 0u;
     loop {
         while next == 0u && around < 27 {
-            next = atomicLoad(&tally.heads[bucket_of(cell + vec3i(around % 3, around / 3 % 3, around / 9) - 1)]);
+            next = atomicLoad(&counters.heads[bucket_of(cell + vec3i(around % 3, around / 3 % 3, around / 9) - 1)]);
             around++;
         }
         if next == 0u || visits > MOST_VISITS {
             break;
         }
         let other = next - 1u;
-        next = contacts.pushes[other].next;
+        next = scratch.pair_forces[other].next;
         visits++;
-        if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(attempts[seat(other)].span))
-            && !is_kin(node, other, &visits) {
-            count = meet(node, other, count, known, &visits);
+        if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(iterates[slot_of(other)].span))
+            && !is_excluded(node, other, &visits) {
+            count = add_pair(node, other, count, known, &visits);
         }
     }
-    contacts.pushes[node].pair_count = min(count, PAIRS);
+    scratch.pair_forces[node].pair_count = min(count, PAIRS);
     if count > PAIRS || visits > MOST_VISITS {
-        report(fixtures[node].system, fixtures[node].a, CROWDED);
+        report(constants[node].component, constants[node].a, OVERFLOW);
     }
 }
 
-fn is_kin(node: u32, other: u32, visits: ptr<function, u32>) -> bool {
+fn is_excluded(node: u32, other: u32, visits: ptr<function, u32>) -> bool {
     // The list is in order.
-    var range = vec2u(tables.first_kin[node], tables.first_kin[node + 1u]);
+    var range = vec2u(tables.first_excluded[node], tables.first_excluded[node + 1u]);
     while range.x + 1u < range.y {
         let half = (range.x + range.y) / 2u;
-        range = select(vec2u(half, range.y), vec2u(range.x, half), tables.kin[half] > other);
+        range = select(vec2u(half, range.y), vec2u(range.x, half), tables.excluded[half] > other);
     }
     *visits += 1u;
-    return tables.kin[range.x] == other;
+    return tables.excluded[range.x] == other;
 }
 
 // Keeps a node's pairs in the order of their partners, whatever order the grid gave. Returns their new count.
-fn meet(node: u32, other: u32, count: u32, known: u32, visits: ptr<function, u32>) -> u32 {
+fn add_pair(node: u32, other: u32, count: u32, known: u32, visits: ptr<function, u32>) -> u32 {
     var pair = pair_of(min(node, other), max(node, other));
     if pair.other == NONE {
         return count;
@@ -103,19 +103,19 @@ fn meet(node: u32, other: u32, count: u32, known: u32, visits: ptr<function, u32
     var place = first;
     for (var slot = first; slot < first + min(count, PAIRS); slot++) {
         // Two cells can share a bucket.
-        if contacts.pairs[slot].other == other {
+        if scratch.pairs[slot].other == other {
             return count;
         }
-        place += u32(contacts.pairs[slot].other < other);
+        place += u32(scratch.pairs[slot].other < other);
     }
     if count < PAIRS {
         for (var slot = first; slot < first + known; slot++) {
-            pair.force = select(pair.force, contacts.grips[slot].force, contacts.grips[slot].key == other);
+            pair.force = select(pair.force, scratch.warm_starts[slot].force, scratch.warm_starts[slot].key == other);
         }
         for (var slot = first + count; slot > place; slot--) {
-            contacts.pairs[slot] = contacts.pairs[slot - 1u];
+            scratch.pairs[slot] = scratch.pairs[slot - 1u];
         }
-        contacts.pairs[place] = loaded(pair, node, other);
+        scratch.pairs[place] = loaded(pair, node, other);
     }
     return count + 1u;
 }
@@ -145,14 +145,14 @@ fn relative_step(one: vec2u, two: vec2u, s: f32, t: f32) -> vec3f {
 }
 
 fn inertia_of(node: u32) -> f32 {
-    return select(IMMOVABLE, attempts[seat(node)].lightest, attempts[seat(node)].lightest > 0.0);
+    return select(IMMOVABLE, iterates[slot_of(node)].lightest, iterates[slot_of(node)].lightest > 0.0);
 }
 
 // Its geometry, with its depth in `stiffness`; `loaded` adds the rest. Its `other` is `NONE` if they are far apart.
 fn pair_of(first: u32, second: u32) -> Pair {
     let one = ends_of(first);
     let two = ends_of(second);
-    let spans = mat2x3f(attempts[seat(first)].span, attempts[seat(second)].span);
+    let spans = mat2x3f(iterates[slot_of(first)].span, iterates[slot_of(second)].span);
     let thickness = radius_of(first) + radius_of(second);
     let offset = apart(two.x, one.x);
     let start = closest(spans[0], spans[1], offset);
@@ -167,14 +167,14 @@ fn pair_of(first: u32, second: u32) -> Pair {
     let normal = select(crossing, normalize(later.way), length(later.way) > 1e-4 * thickness);
     let depth = max(-gap, 0.0);
     let space = (length(later.way) - thickness + depth) - time * dot(normal, relative_step(one, two, later.s, later.t));
-    let stuck = between(still(course_of(one.x)), still(course_of(one.y)), later.s)
-        - between(still(course_of(two.x)), still(course_of(two.y)), later.t);
+    let stuck = between(still(predictor_of(one.x)), still(predictor_of(one.y)), later.s)
+        - between(still(predictor_of(two.x)), still(predictor_of(two.y)), later.t);
     let anchor = stuck - normal * (dot(stuck, normal) + space);
     return Pair(normal, select(NONE, second, near), anchor, depth, vec3f(), 0.0, later.s, later.t);
 }
 
 fn stiffness_of(node: u32) -> f32 {
-    return 0.5 * inertia_of(node) + PAIR_TENSION * max(beads[node].tension, 0.0) / attempts[seat(node)].rest_length;
+    return 0.5 * inertia_of(node) + PAIR_TENSION * max(states[node].tension, 0.0) / iterates[slot_of(node)].rest_length;
 }
 
 // Fills in what depends on the force.
@@ -187,8 +187,8 @@ fn loaded(bare: Pair, node: u32, other: u32) -> Pair {
     );
     pair.anchor += pair.normal * min(PAIR_RECOVERY * (bare.stiffness - squash), RECOVERY_SPEED * params.h);
     pair.stiffness = min(stiffness_of(node), stiffness_of(other)) + PAIR_PRESSURE * length(pair.force) / thickness;
-    pair.friction = 0.5 * (tables.materials[fixtures[node].material].friction
-        + tables.materials[fixtures[other].material].friction);
+    pair.friction = 0.5 * (tables.materials[constants[node].material].friction
+        + tables.materials[constants[other].material].friction);
     pair.other = other;
     return pair;
 }
@@ -209,15 +209,15 @@ fn pair_force(pair: Pair, moved: vec3f) -> vec3f {
     return pair.normal * pressing + no_longer_than(sliding, pair.friction * pressing);
 }
 
-fn press(node: u32, first_round: bool) {
+fn contact_solve(node: u32, first_round: bool) {
     var on_a = vec4f();
     var on_b = vec4f();
-    for (var slot = node * PAIRS; slot < node * PAIRS + contacts.pushes[node].pair_count; slot++) {
-        var pair = contacts.pairs[slot];
+    for (var slot = node * PAIRS; slot < node * PAIRS + scratch.pair_forces[node].pair_count; slot++) {
+        var pair = scratch.pairs[slot];
         let moved = relative_step(ends_of(min(node, pair.other)), ends_of(max(node, pair.other)), pair.s, pair.t);
         if !first_round {
             pair.force = pair_force(pair, moved);
-            contacts.pairs[slot].force = pair.force;
+            scratch.pairs[slot].force = pair.force;
         }
         let force = pair_force(pair, moved);
         if any(force != vec3f()) || any(pair.force != vec3f()) {
@@ -225,11 +225,11 @@ fn press(node: u32, first_round: bool) {
             let push = vec4f(select(-force, force, node < pair.other), 2.0 * pair.stiffness);
             on_a += push * (1.0 - share);
             on_b += push * share;
-            contacts.progress[fixtures[node].system].solved = 0u;
+            scratch.progress[constants[node].component].solved = 0u;
         }
     }
-    contacts.pushes[node].on_a = on_a.xyz;
-    contacts.pushes[node].stiffness_a = on_a.w;
-    contacts.pushes[node].on_b = on_b.xyz;
-    contacts.pushes[node].stiffness_b = on_b.w;
+    scratch.pair_forces[node].on_a = on_a.xyz;
+    scratch.pair_forces[node].stiffness_a = on_a.w;
+    scratch.pair_forces[node].on_b = on_b.xyz;
+    scratch.pair_forces[node].stiffness_b = on_b.w;
 }

@@ -1,7 +1,7 @@
-// What is known before the solve. One invocation takes one node. The twin of src/cpu/implicit/predict.rs.
+// What is known before the solve. One invocation takes one node. The twin of src/solver/implicit/cpu/predict.rs.
 
 fn steer(node: u32) {
-    var cart = beads[node];
+    var cart = states[node];
     if cart.piece == NONE {
         return;
     }
@@ -23,88 +23,88 @@ fn steer(node: u32) {
         cart.velocity = tangent * speed;
         cart.piece = next;
     }
-    beads[node] = cart;
+    states[node] = cart;
 }
 
-// What a line's rest length is multiplied by at the end of the substep, and how much of that is new.
+// What a constraint's rest length is multiplied by at the end of the substep, and how much of that is new.
 fn winding(material: u32) -> vec2f {
     let winch = tables.materials[material].winch;
-    let cue = cue_of(winch);
-    return select(vec2f(cue.value.x + cue.change.x, cue.change.x), vec2f(1.0, 0.0), CUE_COUNT == 0u || winch == NONE);
+    let kinematic = kinematic_of(winch);
+    return select(vec2f(kinematic.value.x + kinematic.change.x, kinematic.change.x), vec2f(1.0, 0.0), KINEMATIC_COUNT == 0u || winch == NONE);
 }
 
 fn guess(node: u32) -> vec3f {
-    return select(cue_of(fixtures[node].cue).change, course_of(node).guess, fixtures[node].mass > 0.0);
+    return select(kinematic_of(constants[node].kinematic).change, predictor_of(node).guess, constants[node].mass > 0.0);
 }
 
 fn predict(node: u32) {
-    let fixture = fixtures[node];
-    if node == fixture.first {
-        contacts.progress[fixture.system] = Progress();
+    let own_constants = constants[node];
+    if node == own_constants.first {
+        scratch.progress[own_constants.component] = Progress();
     }
     if PAIRS > 0u {
         measure_segment(node);
     }
-    attempts[seat(node)].step = guess(node);
-    if fixture.mass == 0.0 {
-        attempts[seat(node)].aim = vec3f();
-        attempts[seat(node)].inertia = 0.0;
+    iterates[slot_of(node)].step = guess(node);
+    if own_constants.mass == 0.0 {
+        iterates[slot_of(node)].aim = vec3f();
+        iterates[slot_of(node)].inertia = 0.0;
         return;
     }
-    let course = course_of(node);
-    var borne = vec4f(vec3f(), fixture.mass);
-    if LOOKS_AT_LINES {
-        borne = wind_and_mass(node, course);
+    let predictor = predictor_of(node);
+    var borne = vec4f(vec3f(), own_constants.mass);
+    if LOOKS_AT_CONSTRAINTS {
+        borne = wind_and_mass(node, predictor);
     }
-    let drive = cue_of(fixture.cue);
+    let drive = kinematic_of(own_constants.kinematic);
     var acceleration = params.gravity + (borne.xyz + drive.value + drive.change) / borne.w;
     for (var i = 0u; i < ATTRACTOR_COUNT; i++) {
         let attractor = tables.attractors[i];
-        let toward = rounded(attractor.position - beads[node].position)
-            + (attractor.position_remainder - beads[node].remainder - course.guess);
+        let toward = rounded(attractor.position - states[node].position)
+            + (attractor.position_remainder - states[node].remainder - predictor.guess);
         let softened = squared(toward) + attractor.softening * attractor.softening;
         let pull = toward * inverseSqrt(softened) * (attractor.strength / softened);
         acceleration += select(vec3f(), pull, softened > SHORTEST_SQUARED);
     }
-    let reach = course.beta * params.h * params.h;
-    let drag = params.drag * course.beta * params.h / course.gamma;
-    let gain = acceleration * reach - (course.coast - still(course)) * drag;
-    attempts[seat(node)].aim = course.coast + gain / (1.0 + drag);
-    attempts[seat(node)].inertia = borne.w * (1.0 + drag) / reach;
+    let reach = predictor.beta * params.h * params.h;
+    let drag = params.drag * predictor.beta * params.h / predictor.gamma;
+    let gain = acceleration * reach - (predictor.coast - still(predictor)) * drag;
+    iterates[slot_of(node)].aim = predictor.coast + gain / (1.0 + drag);
+    iterates[slot_of(node)].inertia = borne.w * (1.0 + drag) / reach;
 }
 
 // The air's force on a particle through half of each of its segments, and its mass after winching.
-fn wind_and_mass(node: u32, course: Course) -> vec4f {
-    let fixture = fixtures[node];
-    let row = tables.rows[fixture.row];
-    let air = tables.wind[0].xyz - (course.guess - still(course)) / (course.gamma * params.h);
-    var mass = fixture.mass;
+fn wind_and_mass(node: u32, predictor: Predictor) -> vec4f {
+    let own_constants = constants[node];
+    let row = tables.rows[own_constants.row];
+    let air = tables.wind[0].xyz - (predictor.guess - still(predictor)) / (predictor.gamma * params.h);
+    var mass = own_constants.mass;
     var force = vec3f();
     for (var i = 0u; i < row.share_count; i++) {
         let element = tables.shares[row.first_share + i].element;
         if (element & BEND) != 0u {
             continue;
         }
-        let line = fixture.first + element;
-        let material = fixtures[line].material;
-        mass += 0.5 * tables.materials[material].density * fixtures[line].rest_length * (winding(material).x - 1.0);
-        let ends = ends_of(line);
+        let constraint = own_constants.first + element;
+        let material = constants[constraint].material;
+        mass += 0.5 * tables.materials[material].density * constants[constraint].rest_length * (winding(material).x - 1.0);
+        let ends = ends_of(constraint);
         let span = apart(ends.x, ends.y) + (guess(ends.y) - guess(ends.x));
         let square = air - span * (dot(air, span) / max(squared(span), SHORTEST_SQUARED));
         let drag = tables.wind[0].w * tables.materials[material].radius * length(span) * length(square);
-        force += square * select(0.0, min(drag, MOST_AIR_DRAG * fixture.mass / params.h), beads[line].parted == 0u);
+        force += square * select(0.0, min(drag, MOST_AIR_DRAG * own_constants.mass / params.h), states[constraint].parted == 0u);
     }
     return vec4f(force, mass);
 }
 
-// A system's nodes share out its own bends, since another system may be in another phase.
+// A component's nodes share out its own bends, since another component may be in another stage.
 fn prepare(node: u32) {
-    prepare_line(node);
+    prepare_constraint(node);
     if BEND_COUNT > 0u {
-        let system = tables.systems[fixtures[node].system];
-        var bend = system.first_bend + node - system.first_node;
-        for (; bend < BEND_COUNT && tables.bends[bend].first == system.first_node; bend += system.node_count) {
-            contacts.flexes[bend] = flex(tables.bends[bend]);
+        let component = tables.components[constants[node].component];
+        var bend = component.first_bend + node - component.first_node;
+        for (; bend < BEND_COUNT && tables.bends[bend].first == component.first_node; bend += component.node_count) {
+            scratch.bend_terms[bend] = bend_term(tables.bends[bend]);
         }
     }
     if PAIRS > 0u {
@@ -112,40 +112,40 @@ fn prepare(node: u32) {
     }
 }
 
-fn prepare_line(node: u32) {
-    let fixture = fixtures[node];
-    let material = tables.materials[fixture.material];
+fn prepare_constraint(node: u32) {
+    let own_constants = constants[node];
+    let material = tables.materials[own_constants.material];
     let ends = ends_of(node);
     let span = apart(ends.x, ends.y);
-    let wound = winding(fixture.material);
-    let rest = fixture.rest_length * wound.x;
-    let stiffness = fixture.stiffness / wound.x;
-    let course = course_of(ends.x);
-    let rate = 1.0 / (course.gamma * params.h);
+    let wound = winding(own_constants.material);
+    let rest = own_constants.rest_length * wound.x;
+    let stiffness = own_constants.stiffness / wound.x;
+    let predictor = predictor_of(ends.x);
+    let rate = 1.0 / (predictor.gamma * params.h);
     let settling =
-        select(0.0, max(tables.systems[fixture.system].settling * rate, LEAST_SETTLING), material.rigid != 0u);
+        select(0.0, max(tables.components[own_constants.component].settling * rate, LEAST_SETTLING), material.rigid != 0u);
     let damping =
         select(material.damping * rate + stiffness * settling, 0.0, material.pull_only != 0u && length(span) < rest);
-    let moved = rounded(course_of(ends.y).last_step - course.last_step);
-    let paid_out = fixture.rest_length * wound.y;
+    let moved = rounded(predictor_of(ends.y).last_step - predictor.last_step);
+    let paid_out = own_constants.rest_length * wound.y;
     // A difference of squares keeps the digits that a difference of lengths would lose.
     let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
     let stretch = rounded(vec3f(length(span) - rest)).x;
-    let carried = select(course.carried, 0.0, material.rigid != 0u && beads[node].gait == FRESH);
+    let carried = select(predictor.carried, 0.0, material.rigid != 0u && states[node].scheme == STARTING);
     let elongation =
         (stiffness * stretch - damping * (paid_out + carried * (lengthened - paid_out))) / (stiffness + damping);
-    let inertias = vec2f(attempts[seat(ends.x)].inertia, attempts[seat(ends.y)].inertia);
+    let inertias = vec2f(iterates[slot_of(ends.x)].inertia, iterates[slot_of(ends.y)].inertia);
     let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
     let bending = material.bending_stiffness / max(rest, 1e-18);
-    let present = fixture.rest_length > 0.0 && beads[node].parted == 0u;
-    attempts[seat(node)].span = span;
-    attempts[seat(node)].lightest = lightest;
-    attempts[seat(node)].buckling =
+    let present = own_constants.rest_length > 0.0 && states[node].parted == 0u;
+    iterates[slot_of(node)].span = span;
+    iterates[slot_of(node)].lightest = lightest;
+    iterates[slot_of(node)].buckling =
         max(BUCKLING * lightest * rest, min(sqrt(bending * lightest), 2.0 * bending / max(rest, 1e-18)));
-    attempts[seat(node)].length = length(span);
-    attempts[seat(node)].elongation = select(0.0, elongation, present);
-    attempts[seat(node)].rest_length = select(0.0, rest, present);
-    attempts[seat(node)].compliance = select(1.0, 1.0 / (stiffness + damping), present);
+    iterates[slot_of(node)].length = length(span);
+    iterates[slot_of(node)].elongation = select(0.0, elongation, present);
+    iterates[slot_of(node)].rest_length = select(0.0, rest, present);
+    iterates[slot_of(node)].compliance = select(1.0, 1.0 / (stiffness + damping), present);
 }
 
 // The change in a bend's turn when its particles take these steps.
@@ -153,23 +153,23 @@ fn turned(weights: vec3f, a: vec3f, b: vec3f, c: vec3f) -> vec3f {
     return rounded(c - b) * weights.z - rounded(b - a) * weights.x;
 }
 
-fn flex(bend: Bend) -> Flex {
+fn bend_term(bend: Bend) -> BendTerm {
     let nodes = vec3u(bend.before, bend.middle, bend.after) + bend.first;
-    let lines = vec2u(bend.line_before, bend.line_after) + bend.first;
-    if beads[lines.x].parted != 0u || beads[lines.y].parted != 0u {
-        return Flex();
+    let constraints = vec2u(bend.constraint_before, bend.constraint_after) + bend.first;
+    if states[constraints.x].parted != 0u || states[constraints.y].parted != 0u {
+        return BendTerm();
     }
-    let material = fixtures[lines.y].material;
-    let lengths = vec2f(fixtures[lines.x].rest_length, fixtures[lines.y].rest_length) * winding(material).x;
+    let material = constants[constraints.y].material;
+    let lengths = vec2f(constants[constraints.x].rest_length, constants[constraints.y].rest_length) * winding(material).x;
     let clamped = nodes.x == nodes.y;
     let spread = 0.5 * (select(lengths.x, 0.0, clamped) + lengths.y);
     let before = select(1.0 / lengths.x, 0.0, clamped);
     let weights = vec3f(before, -before - 1.0 / lengths.y, 1.0 / lengths.y);
     let turn = apart(nodes.y, nodes.z) * weights.z - apart(nodes.x, nodes.y) * weights.x - bend.clamp;
     let guessed = turn + turned(weights, step_of(nodes.x), step_of(nodes.y), step_of(nodes.z));
-    let course = course_of(nodes.y);
-    let strength = tables.materials[material].bending_damping / (spread * course.gamma * params.h);
+    let predictor = predictor_of(nodes.y);
+    let strength = tables.materials[material].bending_damping / (spread * predictor.gamma * params.h);
     let damping = guessed * sqrt(strength / (squared(guessed) + STRAIGHT * STRAIGHT));
-    let undamped = turn + turned(weights, still(course_of(nodes.x)), still(course), still(course_of(nodes.z)));
-    return Flex(turn, tables.materials[material].bending_stiffness / spread, weights, dot(damping, undamped), damping);
+    let undamped = turn + turned(weights, still(predictor_of(nodes.x)), still(predictor), still(predictor_of(nodes.z)));
+    return BendTerm(turn, tables.materials[material].bending_stiffness / spread, weights, dot(damping, undamped), damping);
 }

@@ -1,4 +1,4 @@
-// Stands in for shaders/solve/hooke.wgsl, and calls a user's force. Their names have had `own_` put before them.
+// Stands in for shaders/explicit/hooke.wgsl, and calls a user's force. Their names have had `own_` put before them.
 
 fn spring_force(edge: Edge, spring: SpringEnd) -> vec3f {
     let squared = dot(edge.span, edge.span);

@@ -1,60 +1,60 @@
-// Gravity, air, bending, shear and threads. The twin of src/cpu/xpbd/forces.rs.
+// Gravity, air, bending, shear and threads. The twin of src/solver/xpbd/cpu/forces.rs.
 
-fn predict(bead: u32) {
-    steps[bead] = remainder(bead) + predicted(bead);
+fn predict(particle: u32) {
+    steps[particle] = remainder(particle) + predicted(particle);
 }
 
-// A bead's motion if nothing holds it.
-fn predicted(bead: u32) -> vec3f {
-    let own = beads[bead];
-    let cue = cue_of(own.cue);
-    var acceleration = params.gravity + cue.value * inverse_mass(bead);
+// A particle's motion if nothing holds it.
+fn predicted(particle: u32) -> vec3f {
+    let own = particles[particle];
+    let kinematic = kinematic_of(own.kinematic);
+    var acceleration = params.gravity + kinematic.value * inverse_mass(particle);
     for (var index = tables.zero[0]; index < ATTRACTOR_COUNT; index++) {
         let attractor = tables.attractors[index];
-        let toward = rounded(attractor.position - position(bead)) + (attractor.position_remainder - own.remainder);
+        let toward = rounded(attractor.position - position(particle)) + (attractor.position_remainder - own.remainder);
         let squared = dot(toward, toward) + attractor.softening * attractor.softening;
         let pull = toward / sqrt(squared) * (attractor.strength / squared);
         acceleration += select(vec3f(), pull, squared > SHORTEST_SQUARED);
     }
     let kick = acceleration * params.h - own.velocity * min(params.drag * params.h, 1.0);
-    return select(cue.change, params.h * rounded(own.velocity + kick), inverse_mass(bead) > 0.0);
+    return select(kinematic.change, params.h * rounded(own.velocity + kick), inverse_mass(particle) > 0.0);
 }
 
-fn shares_of(sail: Sail) -> vec3f {
-    let apex = select(sail.measure, 0.0, sail.beads.y == sail.beads.z);
+fn shares_of(face: Face) -> vec3f {
+    let apex = select(face.measure, 0.0, face.particles.y == face.particles.z);
     return vec3f(vec2f(0.5 * (1.0 - apex)), apex);
 }
 
-fn blow(sail: Sail) {
-    let impulse = air_impulse(sail);
-    steps[sail.beads.x] += impulse * (shares_of(sail).x * inverse_mass(sail.beads.x));
-    steps[sail.beads.y] += impulse * (shares_of(sail).y * inverse_mass(sail.beads.y));
-    steps[sail.beads.z] += impulse * (shares_of(sail).z * inverse_mass(sail.beads.z));
+fn aerodynamics(face: Face) {
+    let impulse = air_impulse(face);
+    steps[face.particles.x] += impulse * (shares_of(face).x * inverse_mass(face.particles.x));
+    steps[face.particles.y] += impulse * (shares_of(face).y * inverse_mass(face.particles.y));
+    steps[face.particles.z] += impulse * (shares_of(face).z * inverse_mass(face.particles.z));
 }
 
-fn air_impulse(sail: Sail) -> vec3f {
-    let a = sail.beads.x;
-    let b = sail.beads.y;
-    let c = sail.beads.z;
+fn air_impulse(face: Face) -> vec3f {
+    let a = face.particles.x;
+    let b = face.particles.y;
+    let c = face.particles.z;
     let air = tables.air[0];
-    let shares = shares_of(sail);
+    let shares = shares_of(face);
     let first = apart(a, b);
     let second = apart(a, c);
     let middle = position(a) + shares.y * first + shares.z * second;
     var wind = air.velocity;
     for (var index = tables.zero[0]; index < GUST_COUNT; index++) {
         let gust = tables.gusts[index];
-        wind += gust.amplitude * sine_of_turns(dot(middle, gust.wave) + gust.phase - cue_of(gust.cue).value.x);
+        wind += gust.amplitude * sine_of_turns(dot(middle, gust.wave) + gust.phase - kinematic_of(gust.kinematic).value.x);
     }
-    let flow = wind - mat3x3f(beads[a].velocity, beads[b].velocity, beads[c].velocity) * shares;
+    let flow = wind - mat3x3f(particles[a].velocity, particles[b].velocity, particles[c].velocity) * shares;
     let across = flow - unit(first) * dot(flow, unit(first));
     let normal = unit(cross(first, second));
     let square = dot(flow, normal);
     let along = flow - normal * square;
     let pressure = square * (air.lift * length(flow) * normal + (air.drag - air.lift) * square * unit(flow));
     let force = select(
-        (pressure + air.skin * length(along) * along) * (0.5 * length(cross(first, second))),
-        across * (air.drag * sail.measure * length(first) * length(across)),
+        (pressure + air.surface * length(along) * along) * (0.5 * length(cross(first, second))),
+        across * (air.drag * face.measure * length(first) * length(across)),
         b == c,
     );
     let taken = 2.0 * max(inverse_mass(a), max(inverse_mass(b), inverse_mass(c))) * params.h * length(force);
@@ -62,14 +62,14 @@ fn air_impulse(sail: Sail) -> vec3f {
     return force * (params.h * params.h * select(1.0, most / taken, taken > most));
 }
 
-fn flex(own: Patch) {
-    let a = own.beads.x;
-    let b = own.beads.y;
-    let c = own.beads.z;
-    let d = own.beads.w;
+fn bend(own: BendingElement) {
+    let a = own.particles.x;
+    let b = own.particles.y;
+    let c = own.particles.z;
+    let d = own.particles.w;
     let spans = mat3x3f(apart(a, b), apart(a, c), apart(a, d));
-    let velocity = beads[a].velocity;
-    let rates = mat3x3f(beads[b].velocity - velocity, beads[c].velocity - velocity, beads[d].velocity - velocity);
+    let velocity = particles[a].velocity;
+    let rates = mat3x3f(particles[b].velocity - velocity, particles[c].velocity - velocity, particles[d].velocity - velocity);
     let turn = spans * own.weights;
     let direction = unit(turn);
     let moment = direction * (own.bending * (dot(direction, turn + own.lag * (rates * own.weights)) - own.curl));
@@ -85,12 +85,12 @@ fn flex(own: Patch) {
 }
 
 // What a thread's rest length is multiplied by at the end of the substep.
-fn winding(thread: Thread) -> f32 {
-    let winch = cue_of((thread.kind >> WINCH_SHIFT) - 1u);
+fn winding(thread: Stretch) -> f32 {
+    let winch = kinematic_of((thread.kind >> WINCH_SHIFT) - 1u);
     return select(winch.value.x + winch.change.x, 1.0, (thread.kind >> WINCH_SHIFT) == 0u);
 }
 
-fn pull(thread: Thread) {
+fn stretch(thread: Stretch) {
     if has_parted(thread.number) {
         return;
     }
@@ -108,7 +108,7 @@ fn pull(thread: Thread) {
     var viscous = 0.0;
     if soft {
         elastic = thread.stiffness * excess;
-        viscous = thread.damping * dot(direction, beads[b].velocity - beads[a].velocity);
+        viscous = thread.damping * dot(direction, particles[b].velocity - particles[a].velocity);
     }
     if CAN_PART && elastic > thread.strength {
         scratch.parted[thread.number] = 1u;
@@ -119,20 +119,20 @@ fn pull(thread: Thread) {
     }
 }
 
-fn tether(bead: u32) {
-    steps[bead] = tethered(bead, steps[bead]);
+fn tether(particle: u32) {
+    steps[particle] = tethered(particle, steps[particle]);
 }
 
-fn tethered(bead: u32, step: vec3f) -> vec3f {
-    return within_reach(bead, within_reach(bead, step, tables.tethers[2u * bead]), tables.tethers[2u * bead + 1u]);
+fn tethered(particle: u32, step: vec3f) -> vec3f {
+    return within_reach(particle, within_reach(particle, step, tables.tethers[2u * particle]), tables.tethers[2u * particle + 1u]);
 }
 
-fn within_reach(bead: u32, step: vec3f, own: Tether) -> vec3f {
+fn within_reach(particle: u32, step: vec3f, own: Tether) -> vec3f {
     if own.pin == NONE {
         return step;
     }
-    let step_of_pin = remainder(own.pin) + cue_of(beads[own.pin].cue).change;
-    let span = rounded(position(bead) - position(own.pin)) + rounded(step - step_of_pin);
+    let step_of_pin = remainder(own.pin) + kinematic_of(particles[own.pin].kinematic).change;
+    let span = rounded(position(particle) - position(own.pin)) + rounded(step - step_of_pin);
     return select(step, step - span * ((length(span) - own.reach) / length(span)), length(span) > own.reach);
 }
 

@@ -1,13 +1,13 @@
-// The twins of src/model/xpbd/layout.rs, which explains the fields.
+// The twins of src/solver/xpbd/packed/layout.rs, which explains the fields.
 
-struct Bead {
+struct Particle {
     remainder: vec3f,
     radius: f32,
     velocity: vec3f,
-    cue: u32,
+    kinematic: u32,
 }
 
-struct Thread {
+struct Stretch {
     first: u32,
     second: u32,
     rest_length: f32,
@@ -21,8 +21,8 @@ struct Thread {
     most_strain: f32,
 }
 
-struct Patch {
-    beads: vec4u,
+struct BendingElement {
+    particles: vec4u,
     weights: vec3f,
     curl: f32,
     bending: f32,
@@ -31,12 +31,12 @@ struct Patch {
     lag: f32,
 }
 
-struct Sail {
-    beads: vec3u,
+struct Face {
+    particles: vec3u,
     measure: f32,
 }
 
-struct Panel {
+struct Grid {
     rest: vec3f,
     soft: u32,
     counts: vec2u,
@@ -46,7 +46,7 @@ struct Panel {
     is_rigid: u32,
 }
 
-struct Stitch {
+struct Coefficients {
     bending: vec3f,
     shear: f32,
     lag: vec3f,
@@ -61,7 +61,7 @@ struct Tether {
 }
 
 struct Cart {
-    bead: u32,
+    particle: u32,
     piece: u32,
 }
 
@@ -69,28 +69,28 @@ struct Air {
     velocity: vec3f,
     drag: f32,
     lift: f32,
-    skin: f32,
+    surface: f32,
 }
 
 struct Gust {
     amplitude: vec3f,
-    cue: u32,
+    kinematic: u32,
     wave: vec3f,
     phase: f32,
 }
 
-struct Facet {
-    beads: vec3u,
-    skin: u32,
+struct Primitive {
+    particles: vec3u,
+    surface: u32,
 }
 
-struct Skin {
+struct Surface {
     radius: f32,
     friction: f32,
-    body: u32,
+    component: u32,
 }
 
-struct Branch {
+struct BvhNode {
     first: u32,
     count: u32,
     last: u32,
@@ -102,22 +102,22 @@ struct Bounds {
     high: vec3f,
 }
 
-struct Course {
+struct SweptPath {
     anchor: vec3f,
     rate: vec3f,
 }
 
 struct Pair {
-    beads: vec4u,
+    particles: vec4u,
     axis: vec3f,
     thickness: f32,
-    facets: vec2u,
+    primitives: vec2u,
     recovery: f32,
     friction: f32,
 }
 
 struct Contact {
-    beads: vec4u,
+    particles: vec4u,
     weights: vec4f,
     normal: vec3f,
     depth: f32,
@@ -126,26 +126,26 @@ struct Contact {
     inherited: f32,
 }
 
-struct Grip {
+struct Impulse {
     friction: vec3f,
     push: f32,
 }
 
-struct Bond {
-    grip: Grip,
-    facets: vec2u,
-    mobility: f32,
+struct CachedImpulse {
+    impulse: Impulse,
+    primitives: vec2u,
+    inverse_effective_mass: f32,
     next: u32,
 }
 
-struct Footing {
-    grip: Grip,
+struct ColliderImpulse {
+    impulse: Impulse,
     solid: u32,
 }
 
 struct Slot {
     pairs: array<Pair, 4>,
     contact: Contact,
-    bonds: array<Bond, 2>,
+    cached_impulses: array<CachedImpulse, 2>,
     heads: array<atomic<u32>, 2>,
 }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::{Oscillator, far_end, lone_body, pendulum};
-use crate::scene::{Body, Piece, Scene};
+use crate::scene::{Piece, PointMass, Scene};
 use crate::simulation::Simulation;
 use crate::state::State;
 
@@ -49,7 +49,7 @@ impl Exact {
     }
 }
 
-fn under_gravity_alone(scene: &Scene, particle: usize, body: Body) -> Option<Path> {
+fn under_gravity_alone(scene: &Scene, particle: usize, body: PointMass) -> Option<Path> {
     if scene.drag > 0.0 || !scene.springs.is_empty() || scene.drives().next().is_some() {
         return None;
     }
@@ -72,7 +72,7 @@ fn under_gravity_alone(scene: &Scene, particle: usize, body: Body) -> Option<Pat
 }
 
 /// A cart's acceleration is constant from each stop to the next.
-fn slide(piece: &Piece, cart: &Body, gravity: DVec3, mut time: f64) -> (DVec3, DVec3) {
+fn slide(piece: &Piece, cart: &PointMass, gravity: DVec3, mut time: f64) -> (DVec3, DVec3) {
     let tangent = piece.tangent();
     let (slope, grip) = (gravity.dot(tangent), piece.friction * gravity.reject_from_normalized(tangent).length());
     let (mut along, mut speed) = ((cart.position - piece.corners[0]).dot(tangent), cart.velocity.dot(tangent));

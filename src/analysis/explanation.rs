@@ -4,10 +4,11 @@ use glam::DVec3;
 
 use super::Stability;
 use crate::error::Result;
-use crate::reference::{Point, Reference, forces};
 use crate::scene::check;
-use crate::schedule::{Goal, Stage, Stride};
 use crate::simulation::{Backend, Simulation, Tension};
+use crate::solver::explicit::reference::{Point, Reference, forces};
+use crate::solver::explicit::stage::{Goal, Stage};
+use crate::solver::schedule::Stride;
 use crate::state::State;
 
 /// The first substep after a state, as the f64 reference takes it.
@@ -58,7 +59,7 @@ impl Explanation {
         let mut probe = simulation.continued(&scene, Backend::Reference)?;
         let (state, method) = (probe.read()?, probe.integrator());
         let (stride, body) =
-            (probe.schedule.stride(&scene, state.frame, 1), scene.bodies().nth(particle).unwrap_or_default());
+            (probe.schedule.stride(&scene, state.frame, 1), scene.point_masses().nth(particle).unwrap_or_default());
         let mass = scene.masses(state.time)[particle];
         let forces = [of_links(&probe, &state, particle)?, of_fields(&probe, &state, particle, mass)].concat();
         let mut after = |program| {
@@ -71,7 +72,9 @@ impl Explanation {
         if method.is_explicit() {
             let mut reference = Reference::new(&scene);
             reference.load(state.samples());
-            stages.extend(program.stages().flat_map(|stage| of_stage(&mut reference, stage, &stride, particle)));
+            stages.extend(
+                program.explicit().stages().flat_map(|stage| of_stage(&mut reference, stage, &stride, particle)),
+            );
         } else {
             for (name, part) in program.parts() {
                 stages.push(term(name, "x, if the substep ended here", after(part)?[0], "m"));

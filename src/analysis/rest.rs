@@ -4,11 +4,11 @@ use glam::DVec3;
 
 use crate::error::Result;
 use crate::measure::same_size;
-use crate::reference::Implicit;
-use crate::rig::tuning::LEAST_SETTLING;
+use crate::model::rates::Rates;
 use crate::scene::Integrator;
-use crate::schedule::Rates;
 use crate::simulation::Simulation;
+use crate::solver::implicit::reference::Implicit;
+use crate::solver::implicit::tuning::LEAST_SETTLING;
 use crate::state::State;
 
 /// Motion has died out at this share of the most that there was.
@@ -80,7 +80,7 @@ impl RestWatch {
 
     fn has_long_stayed(&mut self, simulation: &Simulation, state: &State) -> bool {
         let from_start =
-            simulation.scene().bodies().zip(&state.positions).map(|(body, now)| body.position.distance(*now));
+            simulation.scene().point_masses().zip(&state.positions).map(|(body, now)| body.position.distance(*now));
         self.furthest = from_start.fold(self.furthest, f64::max);
         let (since, places) = &self.stay;
         let is_near = |(then, now): (&DVec3, &DVec3)| then.distance(*now) < SWAY * self.furthest;
@@ -107,7 +107,7 @@ fn released_implicitly(simulation: &Simulation, mut still: State) -> f64 {
         let (mut reference, stride) = (Implicit::new(scene), schedule.stride(scene, still.frame, 1));
         still.memory.histories.clear();
         reference.load(&still.primed(scene, schedule.h));
-        reference.advance(&schedule.program.phases, &stride);
+        reference.advance(schedule.program.implicit(), &stride);
         reference.read(&mut after);
     }
     after.velocities.iter().map(|velocity| velocity.length() / schedule.h).fold(0.0, f64::max)

@@ -2,9 +2,9 @@
 
 use glam::{DMat2, DMat3, DVec2, DVec3};
 
+use crate::model::rates::Rates;
 use crate::scatter::scatter;
 use crate::scene::{Integrator, Scene};
-use crate::schedule::Rates;
 use crate::state::State;
 
 /// Spring-iterations in the search for the fastest mode, and the most and fewest iterations.
@@ -34,7 +34,7 @@ type Coupling = ([usize; 2], DMat3);
 
 impl Stability {
     pub(super) fn of(scene: &Scene, state: &State, method: Integrator) -> Self {
-        let roots = Vec::from_iter(scene.bodies().map(|body| body.inverse_mass().sqrt()));
+        let roots = Vec::from_iter(scene.point_masses().map(|body| body.inverse_mass().sqrt()));
         let (mut stiffness, mut damping) = (Vec::new(), Vec::new());
         for link in scene.links() {
             let span = state.positions[link.ends[1]] - state.positions[link.ends[0]];

@@ -8,8 +8,9 @@ use crate::error::Result;
 #[doc(hidden)]
 pub use crate::memory::available as available_memory;
 use crate::scene::Scene;
-use crate::schedule::{Program, Stride};
 use crate::simulation::{Backend, Options, Simulation};
+use crate::solver::program::Program;
+use crate::solver::schedule::Stride;
 use crate::state::State;
 use crate::verify::{DEFAULT_TOLERANCE, restart::Rival};
 pub use copy::{device_bandwidth, host_bandwidth};
@@ -139,7 +140,7 @@ impl Workload {
             let [time, ..] = one_frame.sample(&mut simulation, part, STAGE_SAMPLING_TIME)?;
             // Half of the physics can blow up, and then stops early. Its time goes to the next stage.
             let added =
-                if simulation.engine.runaway().is_some() { Duration::ZERO } else { time.saturating_sub(so_far) };
+                if simulation.engine.divergence().is_some() { Duration::ZERO } else { time.saturating_sub(so_far) };
             match stages.iter_mut().find(|stage| stage.0 == *name) {
                 Some(stage) => stage.1 += added,
                 None => stages.push((name, added)),

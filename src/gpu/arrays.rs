@@ -6,7 +6,7 @@ use wgpu::BufferUsages as Usage;
 use super::Gpu;
 use crate::error::{Error, Result};
 
-/// The most substeps in one submission, each of which has its own cues.
+/// The most substeps in one submission, each of which has its own kinematic targets.
 pub const MOST_SUBSTEPS: u32 = 64;
 /// The most bytes that are read from the device at a time.
 pub const TRANSFER: u64 = 1 << 23;
@@ -62,7 +62,7 @@ impl Arrays {
 
 impl Gpu {
     /// In bytes. WGSL counts a struct's bytes in 32 bits, and some compilers in 31.
-    pub(super) fn largest_binding(&self) -> u64 {
+    pub(crate) fn largest_binding(&self) -> u64 {
         self.device().limits().max_storage_buffer_binding_size.min(i32::MAX as u64)
     }
 
@@ -75,7 +75,7 @@ impl Gpu {
     }
 
     /// Creates a buffer that is bound whole, or says what would not fit.
-    pub(super) fn storage(&self, label: &str, size: u64, more: Usage) -> Result<wgpu::Buffer> {
+    pub(crate) fn storage(&self, label: &str, size: u64, more: Usage) -> Result<wgpu::Buffer> {
         self.check_binding(label, size)?;
         self.buffer(label, size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST | more)
     }
@@ -87,7 +87,7 @@ impl Gpu {
     }
 
     /// Reads rows from a byte offset on, through a buffer that the host can map.
-    pub(super) async fn download<T: Pod>(
+    pub(crate) async fn download<T: Pod>(
         &self,
         transfer: &wgpu::Buffer,
         buffer: &wgpu::Buffer,

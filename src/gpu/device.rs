@@ -188,7 +188,7 @@ impl Gpu {
 
     pub(crate) fn shader(&self, source: &str) -> wgpu::ShaderModule {
         #[cfg(test)]
-        super::compiler_tests::SOURCES.with_borrow_mut(|sources| sources.insert(source.into()));
+        crate::solver::compiler_tests::SOURCES.with_borrow_mut(|sources| sources.insert(source.into()));
         let source = wgpu::ShaderSource::Wgsl(source.into());
         self.guarded(|it| it.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("tautline"), source }))
     }
@@ -251,4 +251,29 @@ async fn usable(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
         (is_software(adapter), info.backend == wgpu::Backend::Gl, info.device_type != wgpu::DeviceType::DiscreteGpu)
     });
     adapters
+}
+
+pub fn pipelines(
+    gpu: &Gpu,
+    bindings: &[&wgpu::BindGroupLayout],
+    source: String,
+    entries: &[String],
+) -> Vec<wgpu::ComputePipeline> {
+    let module = gpu.shader(&source);
+    let layout = gpu.pipeline_layout(bindings);
+    let pipeline = |entry: &String| {
+        gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: Some(&layout),
+            module: &module,
+            entry_point: Some(entry),
+            // Every kernel writes workgroup memory before it reads it.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        })
+    };
+    gpu.guarded(|_| entries.iter().map(pipeline).collect())
 }

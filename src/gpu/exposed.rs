@@ -9,7 +9,7 @@ pub struct Exposed<'a> {
     /// One for each particle, or for each node if there are `nodes`.
     pub velocities: Column<'a>,
     /// The implicit solver's model, and where each of its nodes has its tension.
-    pub nodes: Option<(&'a crate::model::implicit::Model, Column<'a>)>,
+    pub nodes: Option<(&'a crate::solver::implicit::packed::Model, Column<'a>)>,
     /// Words that are not zero for what has parted.
     pub parted: Option<Column<'a>>,
 }

@@ -19,13 +19,13 @@ pub type Mapping = Receiver<Result<(), wgpu::BufferAsyncError>>;
 
 impl Gpu {
     /// A signal that comes when all that has been submitted is done.
-    pub(super) fn when_done(&self) -> Receiver<()> {
+    pub(crate) fn when_done(&self) -> Receiver<()> {
         let (sender, receiver) = oneshot::channel();
         self.queue().on_submitted_work_done(|| _ = sender.send(()));
         receiver
     }
 
-    pub(super) fn wait<T>(&self, mut signal: Receiver<T>) -> Result<T> {
+    pub(crate) fn wait<T>(&self, mut signal: Receiver<T>) -> Result<T> {
         let began = Instant::now();
         loop {
             self.check()?;
@@ -56,7 +56,7 @@ impl Gpu {
         self.wait(self.when_done())
     }
 
-    pub(super) fn start_mapping(&self, buffer: &wgpu::Buffer) -> Mapping {
+    pub(crate) fn start_mapping(&self, buffer: &wgpu::Buffer) -> Mapping {
         let (sender, receiver) = oneshot::channel();
         self.guarded(|_| buffer.map_async(wgpu::MapMode::Read, .., |result| _ = sender.send(result)));
         receiver
@@ -69,7 +69,7 @@ impl Gpu {
     }
 
     /// Lends a mapped buffer's bytes to `read`, then unmaps it.
-    pub(super) fn read_mapped<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    pub(crate) fn read_mapped<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let result = read(&buffer.get_mapped_range(..).map_err(failed)?);
         self.guarded(|_| buffer.unmap());
         Ok(result)

@@ -8,8 +8,8 @@ use super::Gpu;
 use super::device::failed;
 use super::waiting::Mapping;
 use crate::error::Result;
-use crate::model::layout::Status;
-use crate::schedule::Runaway;
+use crate::solver::explicit::packed::layout::Status;
+use crate::solver::schedule::Divergence;
 
 /// How far the host may run ahead of the device, in submissions. Without a bound the queue would eat memory.
 const MOST_IN_FLIGHT: usize = 8;
@@ -20,14 +20,14 @@ pub struct Watch {
     in_flight: VecDeque<Receiver<()>>,
     copy: wgpu::Buffer,
     pending: Option<Mapping>,
-    pub runaway: Option<Runaway>,
+    pub divergence: Option<Divergence>,
 }
 
 impl Watch {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
         let copy = gpu.buffer("status words", size_of::<Status>() as u64, usage)?;
-        Ok(Self { in_flight: VecDeque::with_capacity(MOST_IN_FLIGHT + 1), copy, pending: None, runaway: None })
+        Ok(Self { in_flight: VecDeque::with_capacity(MOST_IN_FLIGHT + 1), copy, pending: None, divergence: None })
     }
 
     /// Submits some work, followed by a request for the status unless one is still on its way.
@@ -70,8 +70,8 @@ impl Watch {
         self.pending = None;
         mapped.map_err(failed)?;
         let status: Status = gpu.read_mapped(&self.copy, bytemuck::pod_read_unaligned)?;
-        let runaway = Runaway::unpack(status.frame.into(), status.particle);
-        self.runaway = (status.frame != u32::MAX).then_some(runaway);
+        let divergence = Divergence::unpack(status.frame.into(), status.particle);
+        self.divergence = (status.frame != u32::MAX).then_some(divergence);
         Ok(())
     }
 }

@@ -4,9 +4,11 @@ use glam::DVec3;
 
 use super::theory::{Dial, Theory};
 use crate::error::{Invalid, Result};
-use crate::reference::Reference;
+use crate::model::rates::Rates;
 use crate::scene::{Integrator, Link, Piece, Scene};
-use crate::schedule::{Program, Rates, Schedule};
+use crate::solver::explicit::reference::Reference;
+use crate::solver::explicit::stage::Stages;
+use crate::solver::schedule::Schedule;
 use crate::state::State;
 
 /// The reference keeps several copies of each, for each file.
@@ -21,7 +23,7 @@ pub struct Assignment {
     pub reference: Reference,
     pub start: State,
     /// Each explicit method that can step it.
-    pub programs: Vec<(Integrator, Program)>,
+    pub programs: Vec<(Integrator, Stages)>,
     pub links: Vec<Link>,
     /// For each particle, its longest link's length, in m.
     pub reaches: Vec<f64>,
@@ -48,7 +50,7 @@ impl Assignment {
         }
         let program = |&integrator: &Integrator| {
             let own = Scene { integrator, substeps: Some(schedule.substeps), ..scene.clone() };
-            Some((integrator, Schedule::new(&own).ok()?.program))
+            Some((integrator, Schedule::new(&own).ok()?.program.explicit().clone()))
         };
         let links = Vec::from_iter(scene.links());
         let mut reaches = vec![0.0_f64; scene.particle_count()];

@@ -167,7 +167,7 @@ fn of_dial(assignment: &Assignment, theory: &Theory, dial: Dial) -> (Cause, Stri
         }
         Dial::TimeStep => (Cause::TimeStep, scaled("the time step", h, "s")),
         Dial::StepFriction => {
-            let own = scene.bumpers().next().map_or(0.0, |(_, kept)| 1.0 - kept);
+            let own = scene.course_colliders().next().map_or(0.0, |(_, kept)| 1.0 - kept);
             (Cause::Contact, changed("the colliders' friction", own + offset, own, "of a step"))
         }
     }

@@ -146,7 +146,7 @@ fn single_guesses(submission: &Submission) -> Vec<Guess> {
         (&[AxialDamping], !assignment.links.is_empty()),
         (&[LateLoss], own.integrator == Integrator::SymplecticEuler),
         (&[TimeStep], true),
-        (&[StepFriction], scene.bumpers().next().is_some()),
+        (&[StepFriction], scene.course_colliders().next().is_some()),
     ];
     let fitted = fitted.into_iter().filter(|it| it.1).map(|(dials, _)| Guess { theory: own, dials: dials.into() });
     // A rest length of the span over the particles, not the links. A long run needs it more exactly than a fit finds it.

@@ -5,9 +5,10 @@ use glam::DVec3;
 use super::Assignment;
 use super::theory::{Dial, Slip, Theory};
 use super::variation::Variation;
-use crate::reference::Reference;
 use crate::scene::{Link, StepRules};
-use crate::schedule::{Program, Stage, Stride};
+use crate::solver::explicit::reference::Reference;
+use crate::solver::explicit::stage::{Stage, Stages};
+use crate::solver::schedule::Stride;
 use crate::state::Sample;
 
 #[derive(Clone, Default)]
@@ -19,7 +20,7 @@ pub struct Motion {
 pub struct Replay<'a> {
     assignment: &'a Assignment,
     reference: Reference,
-    program: Program,
+    program: Stages,
     stride: Stride,
     theory: Theory,
 }
@@ -44,9 +45,9 @@ impl<'a> Replay<'a> {
             law.damping += theory.offset(Dial::AxialDamping);
         }
         reference.points.iter_mut().for_each(|point| point.mass *= theory.factor(Dial::Inertia));
-        reference.bumpers.iter_mut().for_each(|(_, kept)| *kept -= theory.offset(Dial::StepFriction));
+        reference.course_colliders.iter_mut().for_each(|(_, kept)| *kept -= theory.offset(Dial::StepFriction));
         if theory.slip == Some(Slip::NoColliders) {
-            (reference.colliders, reference.bumpers) = Default::default();
+            (reference.colliders, reference.course_colliders) = Default::default();
         }
         let h = assignment.schedule.h * theory.factor(Dial::TimeStep) / theory.fineness;
         let rules = StepRules { multiplier: scene.rules.multiplier - theory.offset(Dial::LateLoss) * h, ..scene.rules };

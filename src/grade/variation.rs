@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use crate::reference::{Point, Reference, step_rules};
 use crate::scatter::scatter;
 use crate::scene::Link;
-use crate::schedule::Stage;
+use crate::solver::explicit::reference::{Point, Reference, step_rules};
+use crate::solver::explicit::stage::Stage;
 
 /// The most by which rounding to f32 changes a value, as a share.
 pub const SINGLE: f64 = f32::EPSILON as f64 / 2.0;
@@ -50,7 +50,7 @@ impl Variation {
 
     /// Returns whether it has run this stage in a way of its own.
     pub fn run(&mut self, stage: Stage, reference: &mut Reference) -> bool {
-        let Reference { points, limited, longest, bumpers, colliders, .. } = reference;
+        let Reference { points, limited, longest, course_colliders, colliders, .. } = reference;
         let moving = points.iter_mut().filter(|point| !point.fixed);
         match stage {
             _ if !self.free => return false,
@@ -62,7 +62,7 @@ impl Variation {
             }
             // A plane that acts only once it has been crossed.
             Stage::Bump if self.trial.is_multiple_of(2) => moving.for_each(|point| {
-                for (collider, kept) in &*bumpers {
+                for (collider, kept) in &*course_colliders {
                     let [before, after] =
                         [point.position, point.end()].map(|it| collider.surface()(it - collider.center).0);
                     if !collider.is_plane() || point.radius > 0.0 || before * after <= 0.0 {

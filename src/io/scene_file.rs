@@ -6,7 +6,7 @@ use super::document::Document;
 use super::{cs184, keys, slips, text};
 use crate::error::{Invalid, Result, suggest};
 use crate::scene::Scene;
-use crate::schedule::Schedule;
+use crate::solver::schedule::Schedule;
 
 /// The text of a scene, and any settings that override it. It is TOML, or else JSON as Berkeley's CS184 writes it.
 #[derive(Clone, Debug)]

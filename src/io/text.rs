@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::error::{Error, Invalid, Result};
-use crate::gpu::Kernel;
+use crate::solver::explicit::gpu::own_kernel::Kernel;
 
 /// In bytes: room for some two million listed points.
 pub const LARGEST_FILE: u64 = 100_000_000;

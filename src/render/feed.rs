@@ -8,7 +8,7 @@ use super::legend::Legend;
 use super::props::{Parted, Props, relative};
 use crate::error::Result;
 use crate::gpu::{Exposed, Gpu};
-use crate::model;
+use crate::model::precision;
 use crate::scene::{Appearance, Gauge, Integrator};
 use crate::simulation::Simulation;
 use crate::state::{Sample, State};
@@ -34,7 +34,7 @@ fn made_for(simulation: &Simulation, appearance: &Appearance) -> (u64, [bool; 2]
 impl Feed {
     /// It has no positions until it is updated.
     pub fn new(gpu: &Gpu, simulation: &Simulation, appearance: &Appearance) -> Result<Self> {
-        let origin = model::origin(simulation.scene());
+        let origin = precision::origin(simulation.scene());
         Ok(Self {
             props: Props::new(gpu, simulation, appearance, origin, None)?,
             positions: gpu.filled("particles' positions", &[], Usage::STORAGE)?,
@@ -63,7 +63,7 @@ impl Feed {
             }
         }
         if stale || state.as_ref().is_some_and(|state| Parted::of(state) != self.props.parted) {
-            self.origin = model::origin(scene);
+            self.origin = precision::origin(scene);
             self.props = Props::new(gpu, simulation, appearance, self.origin, state.as_ref())?;
             (self.made_for, self.wiring) = (made_for(simulation, appearance), None);
         }
@@ -86,7 +86,7 @@ impl Feed {
             (None, Some(state)) => self.upload(gpu, 1, bytemuck::cast_slice(&gauge::words(simulation, state)))?,
             _ => device.as_ref().map_or(&self.positions, |it| it.velocities.buffer).clone(),
         };
-        let (windings, first_thread) = (scene.windings(simulation.time()), scene.first_line(scene.ropes.len()));
+        let (windings, first_thread) = (scene.windings(simulation.time()), scene.first_constraint(scene.ropes.len()));
         let wiring = match self.wiring.take() {
             Some((wiring, its, wound)) if its == gauge && wound == windings => wiring,
             _ => {

@@ -4,10 +4,11 @@ use wgpu::BufferBindingType::{Storage, Uniform};
 use wgpu::BufferUsages as Usage;
 
 use crate::error::Result;
-use crate::gpu::{Column, Exposed, Gpu, pipelines};
-use crate::model::layout::NONE;
-use crate::scene::{Gauge, Integrator, Line};
+use crate::gpu::device::pipelines;
+use crate::gpu::{Column, Exposed, Gpu};
+use crate::scene::{Constraint, Gauge, Integrator};
 use crate::simulation::Simulation;
+use crate::solver::explicit::packed::layout::NONE;
 use crate::state::State;
 
 const WORKGROUP: u32 = 256;
@@ -34,7 +35,7 @@ pub struct Wiring {
     pub readings: wgpu::Buffer,
 }
 
-/// A state in the words that `Wiring::new` expects where there is no device: velocities, and then each line's tension.
+/// A state in the words that `Wiring::new` expects where there is no device: velocities, and then each constraint's tension.
 pub fn words(simulation: &Simulation, state: &State) -> Vec<f32> {
     let mut words: Vec<f32> = state.velocities.iter().flat_map(|velocity| velocity.as_vec3().to_array()).collect();
     if simulation.integrator().is_explicit() {
@@ -47,7 +48,7 @@ pub fn words(simulation: &Simulation, state: &State) -> Vec<f32> {
 }
 
 impl Wiring {
-    /// `is_whole` takes a number among all lines and threads.
+    /// `is_whole` takes a number among all constraints and threads.
     pub fn new(
         gpu: &Gpu,
         gauge: Gauge,
@@ -65,12 +66,13 @@ impl Wiring {
             }
         } else {
             let (law, windings) = (law(gauge, simulation, device), scene.windings(simulation.time()));
-            for (number, mut line) in scene.all_lines().enumerate().filter(|&(number, _)| is_whole(number)) {
-                let winding = line.rope.map_or(1.0, |rope| windings[rope]);
-                (line.law.rest_length, line.law.stiffness) =
-                    (line.law.rest_length * winding, line.law.stiffness / winding);
-                let ((word, factor), [a, b]) = (law(number, &line), line.ends);
-                let rest_length = line.law.rest_length as f32 * if line.law.pull_only { -1.0 } else { 1.0 };
+            for (number, mut constraint) in scene.all_constraints().enumerate().filter(|&(number, _)| is_whole(number))
+            {
+                let winding = constraint.rope.map_or(1.0, |rope| windings[rope]);
+                (constraint.law.rest_length, constraint.law.stiffness) =
+                    (constraint.law.rest_length * winding, constraint.law.stiffness / winding);
+                let ((word, factor), [a, b]) = (law(number, &constraint), constraint.ends);
+                let rest_length = constraint.law.rest_length as f32 * if constraint.law.pull_only { -1.0 } else { 1.0 };
                 let tie = |other: usize| Tie { other: other as u32, word, rest_length, factor: factor as f32 };
                 ties.extend([(a, tie(b)), (b, tie(a))]);
             }
@@ -91,19 +93,19 @@ impl Wiring {
     }
 }
 
-/// Gives a line's word and factor.
-fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl Fn(usize, &Line) -> (u32, f64) {
+/// Gives a constraint's word and factor.
+fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl Fn(usize, &Constraint) -> (u32, f64) {
     let (scene, integrator, h) = (simulation.scene(), simulation.integrator(), simulation.schedule.h);
-    let (beads, first_tension) =
+    let (particles, first_tension) =
         (if integrator == Integrator::Xpbd { usize::MAX } else { 0 }, 3 * scene.particle_count());
-    let inverse_masses: Vec<f64> = scene.bodies().take(beads).map(|body| body.inverse_mass()).collect();
-    move |number, line| match (gauge, integrator, device.and_then(|it| it.nodes)) {
-        (Gauge::Stretch, ..) => (NONE, 100.0 / line.law.rest_length.max(1e-9)),
+    let inverse_masses: Vec<f64> = scene.point_masses().take(particles).map(|point| point.inverse_mass()).collect();
+    move |number, constraint| match (gauge, integrator, device.and_then(|it| it.nodes)) {
+        (Gauge::Stretch, ..) => (NONE, 100.0 / constraint.law.rest_length.max(1e-9)),
         (_, _, Some((model, tensions))) => (tensions.word(model.node_of[number] as usize), 0.0),
         // It keeps no tensions.
-        (_, Integrator::Xpbd, _) => (NONE, line.apparent_stiffness(&inverse_masses, h)),
-        _ if line.rigid || integrator == Integrator::Implicit => ((first_tension + number) as u32, 0.0),
-        _ => (NONE, line.law.stiffness),
+        (_, Integrator::Xpbd, _) => (NONE, constraint.apparent_stiffness(&inverse_masses, h)),
+        _ if constraint.rigid || integrator == Integrator::Implicit => ((first_tension + number) as u32, 0.0),
+        _ => (NONE, constraint.law.stiffness),
     }
 }
 

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::layout::{ATTRACTOR, COLLIDER, CartStyle, LinkStyle, NO_STRANDS, OWN, Style, dyeable, fast};
 use super::legend::blend;
 use super::trails::MOST_TRAILS;
-use crate::scene::{Body, Form, Link, Rope, Scene};
+use crate::scene::{Form, Link, PointMass, Rope, Scene};
 
 const AMBER: [u8; 3] = [255, 176, 59];
 const PIN: [u8; 4] = fast([232, 72, 85]);
@@ -60,8 +60,8 @@ impl Look {
     /// `parted` are the ends of the segments that are not to be drawn. Ropes are `smooth`, or show their particles.
     pub fn new(scene: &Scene, smooth: bool, parted: &BTreeSet<[usize; 2]>) -> Self {
         let (mut look, beaded) = (Self::bare(scene), scene.first_cloth_particle() <= MOST_BEADS);
-        let (point, mut bodies) = (look.point, scene.bodies());
-        for (index, body) in (0..scene.loose_count()).zip(&mut bodies) {
+        let (point, mut point_masses) = (look.point, scene.point_masses());
+        for (index, body) in (0..scene.loose_count()).zip(&mut point_masses) {
             let (copy, copies) = (index / scene.particles.len(), scene.copies.count);
             let own = scene.particles[index % scene.particles.len()].colour;
             let usual = if copies > 1 { spectrum(copy, copies) } else { AMBER };
@@ -74,7 +74,7 @@ impl Look {
         }
         for rope in &scene.ropes {
             let (mut turns, length) = (0.0, rope.rest_length());
-            for (index, body) in (0..rope.particle_count()).zip(&mut bodies) {
+            for (index, body) in (0..rope.particle_count()).zip(&mut point_masses) {
                 let mut style = match smooth {
                     true => smooth_style(rope, index, &body, point),
                     false => rope_style(rope, index, &body, beaded.then_some(point)),
@@ -104,13 +104,13 @@ impl Look {
 
     /// Every particle as a dot, and each of these links as a line.
     pub fn wireframe(scene: &Scene, links: impl Iterator<Item = [usize; 2]>) -> Self {
-        let dot = |body: Body| {
+        let dot = |body: PointMass| {
             let ball_colour = if body.fixed { PIN } else { dyeable(AMBER) };
             Style { ball_radius: HAIR, ball_colour, mark: OWN, ..Style::default() }
         };
         let rods = links.map(|ends| LinkStyle::between(ends, 0.0, dyeable(STEEL))).collect();
         Self {
-            particles: scene.bodies().map(dot).collect(),
+            particles: scene.point_masses().map(dot).collect(),
             balls: scene.particle_count() as u32,
             rods,
             ..Self::bare(scene)
@@ -147,7 +147,8 @@ impl Look {
     fn add_pins(&mut self, scene: &Scene) {
         let pin = |particle: usize, radius: f64| LinkStyle::between([particle; 2], radius as f32, PIN);
         for (first, cloth) in scene.placed_cloths() {
-            let pins = Vec::from_iter(cloth.bodies().enumerate().filter(|(_, body)| body.fixed && body.mass > 0.0));
+            let pins =
+                Vec::from_iter(cloth.point_masses().enumerate().filter(|(_, body)| body.fixed && body.mass > 0.0));
             let radius = (0.5 * self.point).min(if pins.len() > 16 { 0.4 * cloth.spacing() } else { f64::INFINITY });
             self.pins.extend(pins.iter().filter(|_| pins.len() <= MOST_BEADS).map(|&(at, _)| pin(first + at, radius)));
         }
@@ -257,7 +258,7 @@ fn colour_of(rope: &Rope, index: usize) -> [u8; 4] {
 }
 
 /// A plain cord, with a ball at each pin and load.
-fn smooth_style(rope: &Rope, index: usize, body: &Body, point: f64) -> Style {
+fn smooth_style(rope: &Rope, index: usize, body: &PointMass, point: f64) -> Style {
     let (cord, own) = (thickness(rope, point), rope.own().start + index % rope.own().len());
     let loaded = (own == 0 && rope.start_mass > 0.0) || (own + 1 == rope.particles && rope.end_mass > 0.0);
     let cord_colour = colour_of(rope, index);
@@ -271,7 +272,7 @@ fn smooth_style(rope: &Rope, index: usize, body: &Body, point: f64) -> Style {
 }
 
 /// `largest_bead` is `None` where ropes are drawn smooth.
-fn rope_style(rope: &Rope, index: usize, body: &Body, largest_bead: Option<f64>) -> Style {
+fn rope_style(rope: &Rope, index: usize, body: &PointMass, largest_bead: Option<f64>) -> Style {
     let spacing = rope.segment_length((rope.own().start + index % rope.particles).min(rope.particles - 2));
     let bead = largest_bead.map_or(0.0, |largest| (BEAD * spacing).min(largest)).max(body.radius);
     let gaps = largest_bead.is_some() && 2.0 * bead < spacing;

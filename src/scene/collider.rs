@@ -141,7 +141,7 @@ impl Collider {
         self.shell.as_ref()?.as_deref().ok()
     }
 
-    pub(crate) fn grip(&self) -> f64 {
+    pub(crate) fn coulomb_friction(&self) -> f64 {
         if self.sticky { STICKY_FRICTION } else { self.friction }
     }
 

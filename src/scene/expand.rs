@@ -9,7 +9,7 @@ use super::{Cloth, Collider, Drive, Mass, Point, Rope, Scene, Spring, Stiffness}
 
 /// One numbered particle.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Body {
+pub struct PointMass {
     pub position: DVec3,
     pub velocity: DVec3,
     pub mass: f64,
@@ -21,7 +21,7 @@ pub struct Body {
     pub segment: Option<Hooke>,
 }
 
-impl Body {
+impl PointMass {
     pub fn inverse_mass(&self) -> f64 {
         if self.fixed { 0.0 } else { 1.0 / self.mass }
     }
@@ -52,10 +52,10 @@ pub struct Bar {
 
 impl Scene {
     /// Every particle, in order.
-    pub(crate) fn bodies(&self) -> impl Iterator<Item = Body> {
+    pub(crate) fn point_masses(&self) -> impl Iterator<Item = PointMass> {
         let loose = (0..self.copies.count).flat_map(move |copy| {
             let (turn, shift) = self.placement(copy);
-            self.particles.iter().map(move |particle| Body {
+            self.particles.iter().map(move |particle| PointMass {
                 position: turn * particle.position + shift,
                 velocity: turn * particle.velocity,
                 mass: particle.mass,
@@ -71,16 +71,19 @@ impl Scene {
                 tie.iter().for_each(|&point| *tied_mass.entry(number(point)).or_default() += rope.mass_at(index));
             }
         }
-        let all =
-            loose.chain(self.ropes.iter().flat_map(Rope::bodies)).chain(self.cloths.iter().flat_map(Cloth::bodies));
+        let all = loose
+            .chain(self.ropes.iter().flat_map(Rope::point_masses))
+            .chain(self.cloths.iter().flat_map(Cloth::point_masses));
         let all = all.enumerate();
-        all.map(move |(index, body)| Body { mass: body.mass + tied_mass.get(&index).unwrap_or(&0.0), ..body })
+        all.map(move |(index, body)| PointMass { mass: body.mass + tied_mass.get(&index).unwrap_or(&0.0), ..body })
     }
 
     /// Every spring and rope segment.
     pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
-        let segments =
-            self.bodies().enumerate().filter_map(|(i, body)| body.segment.map(|law| Link { ends: [i, i + 1], law }));
+        let segments = self
+            .point_masses()
+            .enumerate()
+            .filter_map(|(i, body)| body.segment.map(|law| Link { ends: [i, i + 1], law }));
         self.spring_links().chain(self.tie_links()).chain(segments)
     }
 
@@ -172,7 +175,7 @@ impl Scene {
 
     /// The corners of the box around the particles at the start.
     pub(crate) fn starting_bounds(&self) -> [DVec3; 2] {
-        bounds(self.thinned(if self.copies.turn == 0.0 { 2 } else { 9 }).bodies().map(|body| body.position))
+        bounds(self.thinned(if self.copies.turn == 0.0 { 2 } else { 9 }).point_masses().map(|body| body.position))
     }
 }
 
@@ -190,20 +193,20 @@ impl Spring {
 }
 
 impl Rope {
-    fn bodies(&self) -> impl Iterator<Item = Body> {
+    fn point_masses(&self) -> impl Iterator<Item = PointMass> {
         let stray = |index: usize| self.is_network() && self.share(index) == 0.0;
         let mut pinned: Vec<bool> = (0..self.particles).map(stray).collect();
         self.pinned().for_each(|index| pinned[index] = true);
         let own = self.own();
         (0..self.particle_count()).map(move |n| {
             let (copy, index) = (n / own.len(), own.start + n % own.len());
-            Body {
+            PointMass {
                 position: self.point(index) + self.repeat.shift(copy),
                 mass: self.mass_at(index),
                 radius: self.radius,
                 fixed: self.repinned.get(&n).copied().unwrap_or(pinned[index]),
                 segment: (index + 1 < own.end && !self.is_network()).then(|| self.segment(index)),
-                ..Body::default()
+                ..PointMass::default()
             }
         })
     }

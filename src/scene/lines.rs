@@ -6,7 +6,7 @@ use super::{Hooke, Keyframes, Link, Mass, Rope, Scene};
 
 /// A spring, a rod or a rope's segment.
 #[derive(Clone, Copy, Debug)]
-pub struct Line {
+pub struct Constraint {
     pub ends: [usize; 2],
     /// Its stiffness is zero if it is rigid.
     pub law: Hooke,
@@ -15,7 +15,7 @@ pub struct Line {
     pub rope: Option<usize>,
 }
 
-impl Line {
+impl Constraint {
     /// The most that `xpbd` can make of its stiffness, in N/m. A substep of `h` s leaves a constraint stretched by its
     /// tension × h² over its particles' mass.
     pub fn stiffest(&self, inverse_masses: &[f64], h: f64) -> f64 {
@@ -33,18 +33,18 @@ impl Line {
 }
 
 /// Two segments of a rope that meet at the middle particle. At a clamp the first two particles are the same, and
-/// so are the lines.
+/// so are the constraints.
 #[derive(Clone, Copy, Debug)]
 pub struct Bend {
     pub particles: [usize; 3],
-    pub lines: [usize; 2],
+    pub constraints: [usize; 2],
     pub rope: usize,
     /// The direction in which a clamp holds the rope; zero elsewhere.
     pub clamp: DVec3,
 }
 
 impl Bend {
-    /// The change in heading across it, given the particles' positions and the lines' rest lengths; and the length
+    /// The change in heading across it, given the particles' positions and the constraints' rest lengths; and the length
     /// of rope over which that change is spread.
     pub fn turn(&self, [a, b, c]: [DVec3; 3], [before, after]: [f64; 2]) -> (DVec3, f64) {
         let spread = if self.clamp == DVec3::ZERO { before + after } else { after } / 2.0;
@@ -54,9 +54,9 @@ impl Bend {
 
 /// How a winch scales each rest length of its rope.
 #[derive(Clone, Debug)]
-pub struct Winding(pub Keyframes<f64>);
+pub struct Winch(pub Keyframes<f64>);
 
-impl Winding {
+impl Winch {
     pub fn at(&self, time: f64) -> f64 {
         self.0.at(time, 1.0)
     }
@@ -64,9 +64,9 @@ impl Winding {
 
 impl Scene {
     /// The springs, then the rods, then each copy of each rope from its start.
-    pub(crate) fn lines(&self) -> impl Iterator<Item = Line> {
-        let springs = self.spring_links().map(|Link { ends, law }| Line { ends, law, rigid: false, rope: None });
-        let rods = self.bars().map(|bar| Line {
+    pub(crate) fn constraints(&self) -> impl Iterator<Item = Constraint> {
+        let springs = self.spring_links().map(|Link { ends, law }| Constraint { ends, law, rigid: false, rope: None });
+        let rods = self.bars().map(|bar| Constraint {
             ends: bar.ends,
             law: Hooke { rest_length: bar.length, ..Hooke::default() },
             rigid: true,
@@ -74,7 +74,7 @@ impl Scene {
         });
         let segments = self.rope_copies().flat_map(move |(index, number)| {
             let rope = &self.ropes[index];
-            (0..rope.segment_count()).map(move |segment| Line {
+            (0..rope.segment_count()).map(move |segment| Constraint {
                 ends: rope.segment_ends(segment).map(&number),
                 law: rope.segment(segment),
                 rigid: rope.stiffness.is_none(),
@@ -84,24 +84,24 @@ impl Scene {
         springs.chain(rods).chain(segments)
     }
 
-    /// The number among the lines of a rope's first segment.
-    pub(crate) fn first_line(&self, rope: usize) -> usize {
+    /// The number among the constraints of a rope's first segment.
+    pub(crate) fn first_constraint(&self, rope: usize) -> usize {
         let segments: usize = self.ropes[..rope].iter().map(|rope| rope.segment_count() * rope.repeat.count).sum();
         (self.springs.len() + self.rods.len()) * self.copies.count + segments
     }
 
     pub(crate) fn bends(&self) -> Vec<Bend> {
-        let (mut bends, mut first_line) = (Vec::new(), self.first_line(0));
+        let (mut bends, mut first_constraint) = (Vec::new(), self.first_constraint(0));
         for (index, number) in self.rope_copies() {
             let rope = &self.ropes[index];
             if rope.resists_bending() {
                 bends.extend(rope.bends(index).map(|bend| Bend {
                     particles: bend.particles.map(&number),
-                    lines: bend.lines.map(|segment| first_line + segment),
+                    constraints: bend.constraints.map(|segment| first_constraint + segment),
                     ..bend
                 }));
             }
-            first_line += rope.segment_count();
+            first_constraint += rope.segment_count();
         }
         bends
     }
@@ -126,12 +126,12 @@ impl Scene {
 
     /// Each particle's mass at a time. A rope that is paid out gains mass, if it has a linear density.
     pub(crate) fn masses(&self, time: f64) -> Vec<f64> {
-        let mut masses: Vec<f64> = self.bodies().map(|body| body.mass).collect();
+        let mut masses: Vec<f64> = self.point_masses().map(|point| point.mass).collect();
         let windings = self.windings(time);
         if windings.iter().any(|&winding| winding != 1.0) {
-            for (line, rope) in self.lines().filter_map(|line| Some((line, line.rope?))) {
-                let gained = self.ropes[rope].linear_mass() * line.law.rest_length * (windings[rope] - 1.0);
-                line.ends.iter().for_each(|&end| masses[end] += gained / 2.0);
+            for (constraint, rope) in self.constraints().filter_map(|constraint| Some((constraint, constraint.rope?))) {
+                let gained = self.ropes[rope].linear_mass() * constraint.law.rest_length * (windings[rope] - 1.0);
+                constraint.ends.iter().for_each(|&end| masses[end] += gained / 2.0);
             }
         }
         masses
@@ -139,12 +139,12 @@ impl Scene {
 }
 
 impl Rope {
-    pub(crate) fn winding(&self) -> Option<Winding> {
+    pub(crate) fn winding(&self) -> Option<Winch> {
         let whole = (!self.winch.0.is_empty()).then(|| self.rest_length())?;
         // A rope that does not stretch starts at exactly its own length, however that was typed.
         let typed = |time: f64| time == 0.0 && self.stiffness.is_none();
         let scale = |&(time, length): &(f64, f64)| (time, if typed(time) { 1.0 } else { length / whole });
-        Some(Winding(Keyframes(self.winch.0.iter().map(scale).collect())))
+        Some(Winch(Keyframes(self.winch.0.iter().map(scale).collect())))
     }
 
     /// In kg/m; zero if its mass was given for each particle.
@@ -172,11 +172,11 @@ impl Rope {
         let clamped = move |at: usize| self.clamps.iter().any(|&clamp| self.resolve("", clamp) == Ok(at));
         met.into_iter().enumerate().filter_map(move |(at, met)| match met[..] {
             [(first, before), (second, after)] => {
-                Some(Bend { particles: [before, at, after], lines: [first, second], rope, clamp: DVec3::ZERO })
+                Some(Bend { particles: [before, at, after], constraints: [first, second], rope, clamp: DVec3::ZERO })
             }
             [(only, next)] if clamped(at) => {
                 let clamp = (self.point(next) - self.point(at)).normalize();
-                Some(Bend { particles: [at, at, next], lines: [only; 2], rope, clamp })
+                Some(Bend { particles: [at, at, next], constraints: [only; 2], rope, clamp })
             }
             _ => None,
         })

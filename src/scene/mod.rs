@@ -29,14 +29,14 @@ use glam::DVec3;
 use crate::error::{Invalid, Result};
 pub use appearance::{Appearance, Gauge};
 pub use attractor::Attractor;
+pub(crate) use cloth::{BendingElement, Edge, Triangle};
 pub use cloth::{Cloth, Fabric, Springs};
-pub(crate) use cloth::{Patch, Rim, Triangle};
 pub use collider::Collider;
 pub(crate) use collider::{Form, SKIN};
-pub(crate) use expand::{Bar, Body, Hooke, Link, bounds};
+pub(crate) use expand::{Bar, Hooke, Link, PointMass, bounds};
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
-pub(crate) use lines::{Bend, Line, Winding};
+pub(crate) use lines::{Bend, Constraint, Winch};
 pub use link::{Rod, Spring};
 pub use mesh::Mesh;
 pub(crate) use mesh::Shell;
@@ -233,7 +233,7 @@ impl Scene {
     pub(crate) fn is_damped(&self) -> bool {
         self.ropes.iter().any(|rope| rope.damping > 0.0)
             || self.springs.iter().any(|spring| spring.damping > 0.0)
-            || self.cloths.iter().any(|cloth| cloth.lines().any(|line| line.law.damping > 0.0))
+            || self.cloths.iter().any(|cloth| cloth.constraints().any(|line| line.law.damping > 0.0))
     }
 
     /// Every path: those of particles, of ropes' and cloths' pins and of colliders, in that order.

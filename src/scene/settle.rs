@@ -141,15 +141,19 @@ impl Scene {
         let with_ratio = self.springs.iter().any(|spring| spring.damping_ratio.is_some());
         let one = if with_ratio { self.thinned(1) } else { Self::new() };
         let (inverse_mass, number): (Vec<f64>, _) =
-            (one.bodies().map(|body| body.inverse_mass()).collect(), one.numbering());
+            (one.point_masses().map(|body| body.inverse_mass()).collect(), one.numbering());
         for index in 0..self.springs.len() {
             let (given, ends) = (self.springs[index].rest_length, self.springs[index].ends);
             let rest_length = self.length_or_distance(given, ends, &format!("spring.{index}"), "rest_length")?;
             let spring = &mut self.springs[index];
             spring.rest_length = Some(rest_length);
             if let Some(ratio) = spring.damping_ratio.take() {
-                let mobility = inverse_mass[number(ends[0])] + inverse_mass[number(ends[1])];
-                spring.damping = if mobility > 0.0 { 2.0 * ratio * (spring.stiffness / mobility).sqrt() } else { 0.0 };
+                let inverse_effective_mass = inverse_mass[number(ends[0])] + inverse_mass[number(ends[1])];
+                spring.damping = if inverse_effective_mass > 0.0 {
+                    2.0 * ratio * (spring.stiffness / inverse_effective_mass).sqrt()
+                } else {
+                    0.0
+                };
             }
         }
         Ok(())

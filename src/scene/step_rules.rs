@@ -83,11 +83,11 @@ impl Scene {
 
     /// Whether any of those moves particles, so that velocities follow from the steps taken.
     pub(crate) fn corrects_steps(&self) -> bool {
-        self.rules.gathers() || self.bumpers().next().is_some()
+        self.rules.gathers() || self.course_colliders().next().is_some()
     }
 
     /// The colliders that have a `step_friction`, each with the share of a step that it keeps.
-    pub(crate) fn bumpers(&self) -> impl Iterator<Item = (&super::Collider, f64)> {
+    pub(crate) fn course_colliders(&self) -> impl Iterator<Item = (&super::Collider, f64)> {
         self.colliders.iter().filter_map(|collider| Some((collider, 1.0 - collider.step_friction?)))
     }
 

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::Simulation;
 use crate::error::Result;
-use crate::scene::{Cloth, Handle, Integrator, Line, check};
+use crate::scene::{Cloth, Constraint, Handle, Integrator, check};
 use crate::state::State;
 
 impl Simulation {
@@ -23,19 +23,20 @@ impl Simulation {
     fn sever(&mut self, blades: &[[DVec3; 3]], only_cloth: Option<usize>) -> Result<usize> {
         blades.as_flattened().iter().try_for_each(|&corner| check::vector("blade", corner, "m"))?;
         let state = self.read()?;
-        let is_hit = |first: usize, line: &Line| {
-            blades.iter().any(|&blade| pierces(line.ends.map(|end| state.positions[first + end]), blade))
+        let is_hit = |first: usize, constraint: &Constraint| {
+            blades.iter().any(|&blade| pierces(constraint.ends.map(|end| state.positions[first + end]), blade))
         };
-        let lines =
-            self.scene.lines().enumerate().filter(|(number, _)| only_cloth.is_none() && state.is_intact(*number));
-        let segments: Vec<_> =
-            lines.filter_map(|(number, line)| Some((line.rope.filter(|_| is_hit(0, &line))?, number))).collect();
+        let constraints =
+            self.scene.constraints().enumerate().filter(|(number, _)| only_cloth.is_none() && state.is_intact(*number));
+        let segments: Vec<_> = constraints
+            .filter_map(|(number, constraint)| Some((constraint.rope.filter(|_| is_hit(0, &constraint))?, number)))
+            .collect();
         // Each with its cloth, its number in that, and its number among all.
         let (mut threads, mut number) = (Vec::new(), 0);
         for (index, (first, cloth)) in self.scene.placed_cloths().enumerate() {
-            for (own, line) in cloth.lines().enumerate() {
+            for (own, constraint) in cloth.constraints().enumerate() {
                 let chosen = only_cloth.is_none_or(|only| only == index) && !state.is_torn(number);
-                threads.extend((chosen && is_hit(first, &line)).then_some((index, own, number)));
+                threads.extend((chosen && is_hit(first, &constraint)).then_some((index, own, number)));
                 number += 1;
             }
         }
@@ -57,12 +58,12 @@ impl Simulation {
         Ok(count)
     }
 
-    /// Goes on from a state, with some more of its lines parted.
-    pub(super) fn part(&mut self, mut state: State, lines: impl IntoIterator<Item = usize>) -> Result<()> {
+    /// Goes on from a state, with some more of its constraints parted.
+    pub(super) fn part(&mut self, mut state: State, constraints: impl IntoIterator<Item = usize>) -> Result<()> {
         if self.integrator() == Integrator::Xpbd {
-            state.memory.tensions.resize(self.scene.first_line(self.scene.ropes.len()), Some(0.0));
+            state.memory.tensions.resize(self.scene.first_constraint(self.scene.ropes.len()), Some(0.0));
         }
-        lines.into_iter().for_each(|line| state.memory.tensions[line] = None);
+        constraints.into_iter().for_each(|constraint| state.memory.tensions[constraint] = None);
         // The accelerations in them no longer hold.
         state.memory.histories.clear();
         self.restore(&state)

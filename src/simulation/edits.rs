@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::state::{Gait, State};
+use crate::state::{Scheme, State};
 
 impl State {
     pub(super) fn scale_velocities(&mut self, particles: Range<usize>, factor: f64) {
@@ -16,7 +16,7 @@ impl State {
     pub(super) fn jolt(&mut self, joined: Range<usize>, particle: usize) {
         if let Some(history) = self.memory.histories.get_mut(particle) {
             history.last_step = self.velocities[particle] * self.memory.h;
-            self.memory.histories[joined].iter_mut().for_each(|history| history.gait = Gait::Jolted);
+            self.memory.histories[joined].iter_mut().for_each(|history| history.scheme = Scheme::Euler);
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::Simulation;
-use crate::model;
+use crate::model::precision;
 
 /// Every particle's position, where the `gpu` backend keeps it.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,6 @@ impl Simulation {
     /// no wait and no copy. A call that sets the backend up again makes a new buffer, so ask anew for each frame.
     pub fn position_buffer(&self) -> Option<PositionBuffer<'_>> {
         let (buffer, count) = (self.engine.on_device()?.positions, self.scene.particle_count() as u32);
-        Some(PositionBuffer { buffer, count, origin: *self.origin.get_or_init(|| model::origin(&self.scene)) })
+        Some(PositionBuffer { buffer, count, origin: *self.origin.get_or_init(|| precision::origin(&self.scene)) })
     }
 }

@@ -3,13 +3,18 @@
 use std::borrow::Borrow;
 
 use super::{Backend, Options, room};
-use crate::cpu::{self, Cpu};
 use crate::error::{Invalid, Result};
-use crate::gpu::{self, Exposed, Gpu, GpuSolver, Kernel};
-use crate::reference::{self, Reference};
+use crate::gpu;
+use crate::gpu::{Exposed, Gpu};
 use crate::scene::{Integrator, Scene, check};
-use crate::schedule::{Program, Runaway, Schedule, Stride};
-use crate::state::{Sample, State, WarmStart};
+use crate::solver::explicit::cpu::Cpu;
+use crate::solver::explicit::gpu::GpuSolver;
+use crate::solver::explicit::gpu::own_kernel::Kernel;
+use crate::solver::explicit::reference::Reference;
+use crate::solver::explicit::{cpu, reference};
+use crate::solver::program::Program;
+use crate::solver::schedule::{Divergence, Schedule, Stride};
+use crate::state::{HandedImpulse, Sample, State};
 
 const MOST_THREADS: usize = 1024;
 
@@ -17,12 +22,12 @@ pub enum Engine {
     Gpu(Box<GpuSolver>),
     Cpu(Box<Cpu>),
     Reference(Box<Reference>),
-    ImplicitGpu(Box<gpu::Implicit>),
-    ImplicitCpu(Box<cpu::Implicit>),
-    ImplicitReference(Box<reference::Implicit>),
-    XpbdGpu(Box<gpu::Xpbd>),
-    XpbdCpu(Box<cpu::Xpbd>),
-    XpbdReference(Box<reference::Xpbd>),
+    ImplicitGpu(Box<crate::solver::implicit::gpu::Implicit>),
+    ImplicitCpu(Box<crate::solver::implicit::cpu::Implicit>),
+    ImplicitReference(Box<crate::solver::implicit::reference::Implicit>),
+    XpbdGpu(Box<crate::solver::xpbd::gpu::Xpbd>),
+    XpbdCpu(Box<crate::solver::xpbd::cpu::Xpbd>),
+    XpbdReference(Box<crate::solver::xpbd::reference::Xpbd>),
 }
 
 /// Evaluates one expression on a device's solver, and another on the host's.
@@ -59,29 +64,35 @@ impl Engine {
         let is_software = gpu.as_ref().is_some_and(Gpu::is_software);
         room::check(scene, gpu.as_ref().map_or(on_host, |_| Backend::Gpu), is_software, integrator)?;
         Ok(match (gpu, integrator) {
-            (_, Implicit) if exact => Self::ImplicitReference(reference::Implicit::new(scene).into()),
-            (_, Xpbd) if exact => Self::XpbdReference(reference::Xpbd::new(scene, h).into()),
+            (_, Implicit) if exact => {
+                Self::ImplicitReference(crate::solver::implicit::reference::Implicit::new(scene).into())
+            }
+            (_, Xpbd) if exact => Self::XpbdReference(crate::solver::xpbd::reference::Xpbd::new(scene, h).into()),
             _ if exact => Self::Reference(Reference::new(scene).into()),
-            (Some(gpu), Implicit) => Self::ImplicitGpu(gpu::Implicit::new(gpu, scene, &program.phases)?.into()),
-            (Some(gpu), Xpbd) => Self::XpbdGpu(gpu::Xpbd::new(gpu, scene, h)?.into()),
-            (Some(gpu), _) => Self::Gpu(GpuSolver::new(gpu, scene, program, kernel)?.into()),
-            (None, Implicit) => Self::ImplicitCpu(cpu::Implicit::new(scene, substeps, threads)?.into()),
-            (None, Xpbd) => Self::XpbdCpu(cpu::Xpbd::new(scene, h, threads)?.into()),
+            (Some(gpu), Implicit) => {
+                Self::ImplicitGpu(crate::solver::implicit::gpu::Implicit::new(gpu, scene, program.implicit())?.into())
+            }
+            (Some(gpu), Xpbd) => Self::XpbdGpu(crate::solver::xpbd::gpu::Xpbd::new(gpu, scene, h)?.into()),
+            (Some(gpu), _) => Self::Gpu(GpuSolver::new(gpu, scene, program.explicit(), kernel)?.into()),
+            (None, Implicit) => {
+                Self::ImplicitCpu(crate::solver::implicit::cpu::Implicit::new(scene, substeps, threads)?.into())
+            }
+            (None, Xpbd) => Self::XpbdCpu(crate::solver::xpbd::cpu::Xpbd::new(scene, h, threads)?.into()),
             (None, _) => Self::Cpu(Cpu::new(scene, substeps, threads)?.into()),
         })
     }
 
     pub fn advance(&mut self, program: &Program, stride: &Stride) -> Result<()> {
         match self {
-            Self::Gpu(gpu) => gpu.advance(program, stride)?,
-            Self::Cpu(cpu) => cpu.advance(program, stride),
-            Self::Reference(reference) => reference.advance(program, stride, |_, _| ()),
-            Self::ImplicitGpu(gpu) => gpu.advance(&program.phases, stride)?,
-            Self::ImplicitCpu(cpu) => cpu.advance(&program.phases, stride),
-            Self::ImplicitReference(reference) => reference.advance(&program.phases, stride),
-            Self::XpbdGpu(gpu) => gpu.advance(&program.sweeps, stride)?,
-            Self::XpbdCpu(cpu) => cpu.advance(&program.sweeps, stride),
-            Self::XpbdReference(reference) => reference.advance(&program.sweeps, stride),
+            Self::Gpu(gpu) => gpu.advance(program.explicit(), stride)?,
+            Self::Cpu(cpu) => cpu.advance(program.explicit(), stride),
+            Self::Reference(reference) => reference.advance(program.explicit(), stride, |_, _| ()),
+            Self::ImplicitGpu(gpu) => gpu.advance(program.implicit(), stride)?,
+            Self::ImplicitCpu(cpu) => cpu.advance(program.implicit(), stride),
+            Self::ImplicitReference(reference) => reference.advance(program.implicit(), stride),
+            Self::XpbdGpu(gpu) => gpu.advance(program.xpbd(), stride)?,
+            Self::XpbdCpu(cpu) => cpu.advance(program.xpbd(), stride),
+            Self::XpbdReference(reference) => reference.advance(program.xpbd(), stride),
         }
         Ok(())
     }
@@ -100,14 +111,14 @@ impl Engine {
     }
 
     /// Takes up changed keyframes, of things that already had some.
-    pub fn recue(&mut self, scene: &Scene) {
+    pub fn set_keyframes(&mut self, scene: &Scene) {
         match self {
-            Self::ImplicitGpu(gpu) => gpu.recue(scene),
-            Self::ImplicitCpu(cpu) => cpu.recue(scene),
-            Self::ImplicitReference(reference) => reference.recue(scene),
-            Self::XpbdGpu(gpu) => gpu.recue(scene),
-            Self::XpbdCpu(cpu) => cpu.recue(scene),
-            Self::XpbdReference(reference) => reference.recue(scene),
+            Self::ImplicitGpu(gpu) => gpu.set_keyframes(scene),
+            Self::ImplicitCpu(cpu) => cpu.set_keyframes(scene),
+            Self::ImplicitReference(reference) => reference.set_keyframes(scene),
+            Self::XpbdGpu(gpu) => gpu.set_keyframes(scene),
+            Self::XpbdCpu(cpu) => cpu.set_keyframes(scene),
+            Self::XpbdReference(reference) => reference.set_keyframes(scene),
             Self::Gpu(_) | Self::Cpu(_) | Self::Reference(_) => {}
         }
     }
@@ -117,13 +128,13 @@ impl Engine {
     }
 
     /// As far as the host knows; `finish` brings it up to date.
-    pub fn runaway(&self) -> Option<Runaway> {
-        either!(self, solver => solver.runaway(), solver => solver.runaway)
+    pub fn divergence(&self) -> Option<Divergence> {
+        either!(self, solver => solver.divergence(), solver => solver.divergence)
     }
 
     /// Goes to frame 0. The explicit solvers need no whole state, which spares the memory for one.
     pub fn start(&mut self, scene: &Scene, h: f64) -> Result<()> {
-        self.load_with(scene, scene.bodies().map(Sample::from), || State::at_start(scene).primed(scene, h))
+        self.load_with(scene, scene.point_masses().map(Sample::from), || State::at_start(scene).primed(scene, h))
     }
 
     pub fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
@@ -156,7 +167,7 @@ impl Engine {
     }
 
     /// What `xpbd`'s contacts would hand to a further substep of this frame.
-    pub async fn warm_starts(&self) -> Result<Vec<WarmStart>> {
+    pub async fn warm_starts(&self) -> Result<Vec<HandedImpulse>> {
         match self {
             Self::XpbdGpu(gpu) => gpu.warm_starts().await,
             Self::XpbdCpu(cpu) => Ok(cpu.warm_starts()),

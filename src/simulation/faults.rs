@@ -3,30 +3,33 @@
 use super::Simulation;
 use crate::error::{BlowUp, Error, RopeFault};
 use crate::scene::Integrator;
-use crate::schedule::{Cause, Runaway, Schedule};
+use crate::solver::schedule::{Cause, Divergence, Schedule};
 
 impl Simulation {
-    pub(crate) fn blow_up(&self, Runaway { frame, particle, cause }: Runaway) -> Error {
+    pub(crate) fn blow_up(&self, Divergence { frame, particle, cause }: Divergence) -> Error {
         let Schedule { substeps, substeps_needed, .. } = self.schedule;
         let (scene, time) = (&self.scene, (frame + 1) as f64 / self.scene.fps);
         let named = |table: &str, index: usize, name: &Option<String>| {
             format!("{table}.{index}{}", name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)")))
         };
         let rope = || {
-            let mut lines =
-                scene.lines().filter(|line| line.ends.contains(&particle) && (line.rigid || cause != Cause::Stretched));
-            lines.find_map(|line| line.rope).map(|index| named("rope", index, &scene.ropes[index].name))
+            let mut constraints = scene.constraints().filter(|constraint| {
+                constraint.ends.contains(&particle) && (constraint.rigid || cause != Cause::Stretched)
+            });
+            constraints
+                .find_map(|constraint| constraint.rope)
+                .map(|index| named("rope", index, &scene.ropes[index].name))
         };
         let too_long = "it does not stretch, and was pulled far past its length";
         let (part, what, hint) = match cause {
             Cause::Speed => (None, "", ""),
-            Cause::Crowded if self.integrator() != Integrator::Implicit => {
+            Cause::Overflow if self.integrator() != Integrator::Implicit => {
                 return Error::TooLarge(format!(
                     "at t = {time:.4} s, there are more contacts around particle {particle} than there is room for\n  \
                      hint: start the parts further apart, or make their meshes more alike in fineness; `cpu` has the most room"
                 ));
             }
-            Cause::Crowded => (
+            Cause::Overflow => (
                 rope(),
                 "one segment has more contacts than there is room for",
                 "start the ropes further apart, or make their segments more alike in length",
@@ -56,7 +59,7 @@ impl Simulation {
             }
         };
         let Some(rope) = part else { return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed }) };
-        let hint = if substeps < substeps_needed && cause != Cause::Crowded {
+        let hint = if substeps < substeps_needed && cause != Cause::Overflow {
             format!("substeps = {substeps} is too few for this scene, which needs {substeps_needed}")
         } else {
             hint.into()

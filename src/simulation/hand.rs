@@ -9,9 +9,9 @@ use glam::DVec3;
 
 use super::Simulation;
 use crate::error::{Error, Result};
+use crate::model::topology;
 use crate::scene::{Attractor, Collider, Handle, Integrator, Place, Point, check};
 use crate::state::State;
-use crate::topology;
 
 /// In m/s². A hand takes gravity to be at least this.
 const LEAST_GRAVITY: f64 = 9.81;
@@ -44,7 +44,7 @@ pub enum Target {
 #[derive(Clone, Debug)]
 #[must_use = "a hand holds on until it is released"]
 pub struct Hand {
-    grip: Grip,
+    grip: Held,
     position: DVec3,
     /// In m/s.
     top_speed: f64,
@@ -52,7 +52,7 @@ pub struct Hand {
 }
 
 #[derive(Clone, Debug)]
-enum Grip {
+enum Held {
     Weight {
         particle: usize,
         joined: Range<usize>,
@@ -71,8 +71,8 @@ impl Simulation {
         let top_speed = (self.pull_of_gravity() * self.scene.size()).sqrt();
         let (grip, position) = match target {
             Target::Particle(particle) => self.grip(particle)?,
-            Target::Collider(it) => (Grip::Collider(it), it.get(&self.scene)?.center_at(self.time())),
-            Target::Attractor(it) => (Grip::Attractor(it), it.get(&self.scene)?.position),
+            Target::Collider(it) => (Held::Collider(it), it.get(&self.scene)?.center_at(self.time())),
+            Target::Attractor(it) => (Held::Attractor(it), it.get(&self.scene)?.position),
         };
         let hand = Hand { grip, position, top_speed, posing: false };
         // The substeps are chosen once, for the top speed.
@@ -81,23 +81,23 @@ impl Simulation {
         Ok(hand)
     }
 
-    fn grip(&mut self, particle: usize) -> Result<(Grip, DVec3)> {
+    fn grip(&mut self, particle: usize) -> Result<(Held, DVec3)> {
         let (point, _) = self.scene.locate(particle)?;
         let (position, was_pinned) = (self.read()?.positions[particle], self.is_pinned(particle)?);
         let is_shared = matches!(point.0, Place::Loose(_)) && self.scene.copies.count > 1;
         if was_pinned && (is_shared || self.scene.reason_not_to_repin(point).is_some()) {
-            return Ok((Grip::Pin(point), position));
+            return Ok((Held::Pin(point), position));
         }
         let mut runs = topology::runs(&self.scene).map(|run| run.particles);
         let joined = runs.find(|run| run.contains(&particle)).unwrap_or_default();
         drop(runs);
-        let bodies = self.scene.bodies().skip(joined.start).take(joined.len());
-        let mass = bodies.filter(|body| !body.fixed).map(|body| body.mass).sum();
+        let point_masses = self.scene.point_masses().skip(joined.start).take(joined.len());
+        let mass = point_masses.filter(|it| !it.fixed).map(|it| it.mass).sum();
         self.rebuild(|scene| {
             scene.hand = Some((particle, mass));
             if was_pinned { Ok(scene.repin(particle, false)?) } else { Ok(()) }
         })?;
-        Ok((Grip::Weight { particle, joined, was_pinned }, position))
+        Ok((Held::Weight { particle, joined, was_pinned }, position))
     }
 
     fn pull_of_gravity(&self) -> f64 {
@@ -149,7 +149,7 @@ impl Hand {
 
     /// Lets go. What was pinned is pinned again, where it now is.
     pub fn release(self, simulation: &mut Simulation) -> Result<()> {
-        let Grip::Weight { particle, joined, was_pinned } = self.grip else { return Ok(()) };
+        let Held::Weight { particle, joined, was_pinned } = self.grip else { return Ok(()) };
         simulation.scene.locate(joined.end - 1)?;
         if self.posing {
             let mut state = simulation.read()?;
@@ -166,9 +166,9 @@ impl Hand {
         check::vector("goal", goal, "m")?;
         let way = (goal - self.position).clamp_length_max(self.reach(simulation));
         match self.grip.clone() {
-            Grip::Weight { particle, joined, .. } => self.push(simulation, (particle, joined), goal),
-            Grip::Pin(_) | Grip::Collider(_) => self.drive(simulation, way),
-            Grip::Attractor(handle) => {
+            Held::Weight { particle, joined, .. } => self.push(simulation, (particle, joined), goal),
+            Held::Pin(_) | Held::Collider(_) => self.drive(simulation, way),
+            Held::Attractor(handle) => {
                 let (old, least) = (handle.get(&simulation.scene)?.clone(), SOFTENING * simulation.scene.size());
                 let moved = Attractor { position: self.position + way, softening: old.softening.max(least), ..old };
                 simulation.keep_written();
@@ -230,13 +230,13 @@ impl Hand {
     fn aim(&self, simulation: &mut Simulation, way: DVec3) -> Result<()> {
         let (scene, time) = (&simulation.scene, simulation.time());
         match self.grip {
-            Grip::Collider(it) => simulation.move_collider(it, it.get(scene)?.center_at(time) + way),
-            Grip::Pin(pin) => {
+            Held::Collider(it) => simulation.move_collider(it, it.get(scene)?.center_at(time) + way),
+            Held::Pin(pin) => {
                 scene.check_point("pin", pin, scene.ropes.len())?;
                 let now = scene.start_of(pin) + scene.hold(pin).unwrap_or_default().offset(time);
                 simulation.move_pin(pin, now + way)
             }
-            Grip::Weight { .. } | Grip::Attractor(_) => Ok(()),
+            Held::Weight { .. } | Held::Attractor(_) => Ok(()),
         }
     }
 }

@@ -22,7 +22,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::error::Result;
 use crate::measure::Measures;
 use crate::scene::{Integrator, Scene};
-use crate::schedule::Schedule;
+use crate::solver::schedule::Schedule;
 use crate::state::State;
 pub use embedding::PositionBuffer;
 pub(crate) use engine::Engine;
@@ -192,7 +192,7 @@ impl Simulation {
     }
 
     fn check(&self) -> Result<()> {
-        self.engine.runaway().map_or(Ok(()), |runaway| Err(self.blow_up(runaway)))
+        self.engine.divergence().map_or(Ok(()), |divergence| Err(self.blow_up(divergence)))
     }
 }
 

@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Invalid, choose};
-use crate::gpu::{Gpu, Kernel};
+use crate::gpu::Gpu;
+use crate::solver::explicit::gpu::own_kernel::Kernel;
 
 /// Which solver steps a scene. A backend that is named is used or refused, never swapped for another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,9 +5,9 @@ use glam::DVec3;
 use super::Simulation;
 use crate::error::Result;
 use crate::measure::same_size;
-use crate::reference::Reference;
 use crate::scene::{Handle, Integrator, Link, Spring};
-use crate::schedule::Stride;
+use crate::solver::explicit::reference::Reference;
+use crate::solver::schedule::Stride;
 use crate::state::State;
 
 /// One spring in one state.
@@ -81,7 +81,9 @@ impl Simulation {
         same_size(&self.scene, state)?;
         if self.integrator() == Integrator::Xpbd {
             let tensions = self.a_substep_after(state).tensions.into_iter().enumerate();
-            return Ok(self.listed(tensions.map(|(line, tension)| state.is_intact(line).then_some(tension)).collect()));
+            return Ok(self.listed(
+                tensions.map(|(constraint, tension)| state.is_intact(constraint).then_some(tension)).collect(),
+            ));
         }
         if !state.memory.tensions.is_empty() {
             return Ok(self.solved_tensions(state));
@@ -97,8 +99,8 @@ impl Simulation {
     /// The two particles of each rope segment that has broken or been cut, in a state of this simulation.
     pub fn parted(&self, state: &State) -> Result<Vec<[usize; 2]>> {
         same_size(&self.scene, state)?;
-        let lines = self.scene.lines().zip(&state.memory.tensions);
-        Ok(lines.filter(|(_, tension)| tension.is_none()).map(|(line, _)| line.ends).collect())
+        let constraints = self.scene.constraints().zip(&state.memory.tensions);
+        Ok(constraints.filter(|(_, tension)| tension.is_none()).map(|(constraint, _)| constraint.ends).collect())
     }
 
     /// The force that ropes, cloth, springs and rods put on each fixed particle, in a state of this simulation. The
@@ -109,8 +111,12 @@ impl Simulation {
             let loose = &self.scene.particles;
             if particle < self.scene.loose_count() { loose[particle % loose.len()].mass } else { 0.0 }
         };
-        let pins =
-            self.scene.bodies().zip(self.scene.masses(state.time)).enumerate().filter(|(_, (body, _))| body.fixed);
+        let pins = self
+            .scene
+            .point_masses()
+            .zip(self.scene.masses(state.time))
+            .enumerate()
+            .filter(|(_, (point, _))| point.fixed);
         let force = |(particle, (_, mass)): (usize, (_, f64))| PinForce {
             particle,
             force: forces[particle] + (mass - own_mass(particle)) * self.scene.gravity,
@@ -142,36 +148,39 @@ impl Simulation {
     /// The implicit solver's tensions, with the part of the bending forces that lies along each segment.
     fn solved_tensions(&self, state: &State) -> Vec<Tension> {
         let mut tensions = state.memory.tensions.clone();
-        for (line, [a, b], force) in self.bending_forces(state) {
+        for (constraint, [a, b], force) in self.bending_forces(state) {
             let along = force.dot((state.positions[b] - state.positions[a]).normalize_or_zero());
-            tensions[line] = tensions[line].map(|tension| tension + along);
+            tensions[constraint] = tensions[constraint].map(|tension| tension + along);
         }
         self.listed(tensions)
     }
 
-    /// From one for each line, which is `None` if it has parted.
+    /// From one for each constraint, which is `None` if it has parted.
     fn listed(&self, tensions: Vec<Option<f64>>) -> Vec<Tension> {
-        let intact = self.scene.lines().zip(tensions);
-        let mut all: Vec<_> =
-            intact.filter_map(|(line, tension)| Some(Tension { particles: line.ends, newtons: tension? })).collect();
-        // Chains come in the same order under every integrator. A network keeps that of its lines.
+        let intact = self.scene.constraints().zip(tensions);
+        let mut all: Vec<_> = intact
+            .filter_map(|(constraint, tension)| Some(Tension { particles: constraint.ends, newtons: tension? }))
+            .collect();
+        // Chains come in the same order under every integrator. A network keeps that of its constraints.
         if !self.scene.ropes.iter().any(|rope| rope.is_network()) {
-            all[self.scene.first_line(0)..].sort_by_key(|tension| tension.particles);
+            all[self.scene.first_constraint(0)..].sort_by_key(|tension| tension.particles);
         }
         all
     }
 
-    /// For each side of each bend: its line, the bend's middle and outer particle, and the force on the middle one.
+    /// For each side of each bend: its constraint, the bend's middle and outer particle, and the force on the middle one.
     fn bending_forces(&self, state: &State) -> Vec<(usize, [usize; 2], DVec3)> {
         let (bends, windings) = (self.scene.bends(), self.scene.windings(state.time));
-        let lines: Vec<_> = self.scene.lines().take(if bends.is_empty() { 0 } else { usize::MAX }).collect();
+        let constraints: Vec<_> =
+            self.scene.constraints().take(if bends.is_empty() { 0 } else { usize::MAX }).collect();
         let mut forces = Vec::new();
-        for bend in bends.iter().filter(|bend| bend.lines.iter().all(|&line| state.is_intact(line))) {
-            let lengths = bend.lines.map(|line| lines[line].law.rest_length * windings[bend.rope]);
+        for bend in bends.iter().filter(|bend| bend.constraints.iter().all(|&constraint| state.is_intact(constraint))) {
+            let lengths =
+                bend.constraints.map(|constraint| constraints[constraint].law.rest_length * windings[bend.rope]);
             let (turn, spread) = bend.turn(bend.particles.map(|particle| state.positions[particle]), lengths);
             let moment = self.scene.ropes[bend.rope].bending_stiffness * turn / spread;
             for (side, length) in lengths.into_iter().enumerate().skip(usize::from(bend.clamp != DVec3::ZERO)) {
-                forces.push((bend.lines[side], [bend.particles[1], bend.particles[2 * side]], moment / length));
+                forces.push((bend.constraints[side], [bend.particles[1], bend.particles[2 * side]], moment / length));
             }
         }
         forces
@@ -198,7 +207,7 @@ impl Simulation {
         let (mut substeps, mut jerked) = (0, true);
         while substeps < 2 || (jerked && substeps < MOST_SUBSTEPS) {
             let before = pieces(&reference);
-            reference.advance(&self.schedule.program, &stride, |_, _| ());
+            reference.advance(self.schedule.program.explicit(), &stride, |_, _| ());
             (substeps, jerked) = (substeps + 1, pieces(&reference) != before);
         }
         (reference, Stride { substeps, ..stride })

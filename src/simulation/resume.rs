@@ -2,9 +2,10 @@
 
 use super::{Options, Simulation};
 use crate::error::{Invalid, Result};
-use crate::rig::{Rig, Script};
+use crate::model::animation::Animation;
 use crate::scene::{Integrator, Scene};
-use crate::schedule::{Schedule, Stride};
+use crate::solver::implicit::setup::Setup;
+use crate::solver::schedule::{Schedule, Stride};
 use crate::state::State;
 
 /// A time within this share of a frame from a frame's end is at that end.
@@ -69,25 +70,28 @@ impl Simulation {
             return Err(misfit("something in it has parted, and nothing in this scene can").into());
         }
         if self.integrator() == Integrator::Implicit {
-            let nodes = Rig::new(scene).line_at.len();
-            memory.touches.retain(|grip| grip.node < nodes);
+            let nodes = Setup::new(scene).constraint_at.len();
+            memory.contacts.retain(|grip| grip.node < nodes);
             memory
                 .pairs
                 .retain(|grip| scene.ropes_collide() && grip.node < grip.key as usize && (grip.key as usize) < nodes);
         }
         let pieces = scene.pieces();
-        let is_on_its_track = |(body, now): (crate::scene::Body, crate::state::Sample)| {
+        let is_on_its_track = |(point, now): (crate::scene::PointMass, crate::state::Sample)| {
             let [was, is] =
-                [body.piece, now.piece].map(|piece| piece.map(|it| pieces.get(it as usize).map(|it| it.track)));
+                [point.piece, now.piece].map(|piece| piece.map(|it| pieces.get(it as usize).map(|it| it.track)));
             was == is
         };
-        if !scene.bodies().zip(state.samples()).all(is_on_its_track) {
+        if !scene.point_masses().zip(state.samples()).all(is_on_its_track) {
             return Err(misfit("its carts are not this scene's").into());
         }
         // A particle may have been pinned since. One that is on a path keeps its speed, and so the run its bits.
-        let cues = Script::new(scene);
-        for (particle, _) in
-            scene.bodies().zip(cues.particles(scene)).enumerate().filter(|(_, (body, cue))| body.fixed && cue.is_none())
+        let kinematics = Animation::new(scene);
+        for (particle, _) in scene
+            .point_masses()
+            .zip(kinematics.particles(scene))
+            .enumerate()
+            .filter(|(_, (point, kinematic))| point.fixed && kinematic.is_none())
         {
             state.scale_velocities(particle..particle + 1, 0.0);
         }

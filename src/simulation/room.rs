@@ -3,7 +3,7 @@
 use super::Backend;
 use crate::error::{Error, Result};
 use crate::scene::{Integrator, Scene};
-use crate::weave::Crowd;
+use crate::solver::xpbd::setup::Primitives;
 
 /// About the most that a particle takes on the host while a run is set up and one state is read. The figures for
 /// the CPU are the peak resident size of `tautline run` with up to a million particles; those for a device are estimates.
@@ -11,7 +11,7 @@ fn bytes_a_particle(scene: &Scene, backend: Backend, integrator: Integrator) -> 
     let [on_device, on_cpu, exact] = match integrator {
         Integrator::Implicit if scene.colliders.is_empty() && !scene.self_collision => [300, 360, 560],
         Integrator::Implicit => [400, 670, 600],
-        Integrator::Xpbd if Crowd::is_needed(scene) => [1000, 1300, 3200],
+        Integrator::Xpbd if Primitives::is_needed(scene) => [1000, 1300, 3200],
         Integrator::Xpbd
             if scene.first_cloth_particle() == 0 && scene.cloths.iter().all(|it| it.plain_grid().is_some()) =>
         {

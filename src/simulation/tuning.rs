@@ -5,9 +5,9 @@ use glam::DVec3;
 use super::working::Work;
 use super::{Engine, Options, Simulation, next_revision};
 use crate::error::{Invalid, Result};
-use crate::rig::Crowd;
 use crate::scene::{Attractor, Handle, Integrator, Scene, Spring, Wind};
-use crate::schedule::Schedule;
+use crate::solver::implicit::setup::SelfCollision;
+use crate::solver::schedule::Schedule;
 use crate::units::{In, Metres, NewtonSecondsPerMetre, NewtonsPerMetre};
 
 impl Simulation {
@@ -67,11 +67,11 @@ impl Simulation {
         next.schedule.speed_limit = next.schedule.speed_limit.following(self.schedule.speed_limit);
         let mut state = self.read()?;
 
-        for (particle, _) in next.scene.bodies().enumerate().filter(|(_, body)| body.fixed) {
+        for (particle, _) in next.scene.point_masses().enumerate().filter(|(_, point)| point.fixed) {
             state.scale_velocities(particle..particle + 1, 0.0);
         }
         // Contacts are kept by node, and pins decide the nodes.
-        (state.memory.touches, state.memory.pairs) = Default::default();
+        (state.memory.contacts, state.memory.pairs) = Default::default();
         next.go_on_from(state)?;
         Ok(next)
     }
@@ -127,6 +127,6 @@ fn built_for(scene: &Scene, schedule: &Schedule) -> impl PartialEq + use<> {
         scene.paths().count(),
         winches,
         windy,
-        Crowd::kinship(scene),
+        SelfCollision::excluded_counts(scene),
     )
 }

@@ -1,9 +1,9 @@
 //! Scenes that are valid, but may not do what their authors expect.
 
 use super::Simulation;
-use crate::reference::Reference;
-use crate::scene::{Body, Collider, Form, Rope, SKIN};
-use crate::schedule::Rates;
+use crate::model::rates::Rates;
+use crate::scene::{Collider, Form, PointMass, Rope, SKIN};
+use crate::solver::explicit::reference::Reference;
 use crate::state::State;
 
 /// A depth of this share of the scene can be seen.
@@ -52,8 +52,8 @@ impl Simulation {
                 let surface = solid.surface();
                 solid.form != Form::Mesh
                     && scene
-                        .bodies()
-                        .any(|body| !body.fixed && surface(body.position - solid.center).0 < -VISIBLE_DEPTH * size)
+                        .point_masses()
+                        .any(|point| !point.fixed && surface(point.position - solid.center).0 < -VISIBLE_DEPTH * size)
             };
             let say =
                 |index| format!("a particle starts inside collider.{index}, and is eased out if it has a way out");
@@ -66,14 +66,14 @@ impl Simulation {
                     .into(),
             );
         }
-        let holds = |sphere: &Collider, body: &Body| {
-            let offset = body.position - sphere.center;
-            !body.fixed
+        let holds = |sphere: &Collider, point: &PointMass| {
+            let offset = point.position - sphere.center;
+            !point.fixed
                 && sphere.sticky
                 && offset.length() < sphere.radius - SKIN * sphere.contact_scale(offset, sphere.radius)
         };
         if let Some(index) =
-            scene.bodies().find_map(|body| scene.colliders.iter().position(|sphere| holds(sphere, &body)))
+            scene.point_masses().find_map(|point| scene.colliders.iter().position(|sphere| holds(sphere, &point)))
         {
             warnings
                 .push(format!("a particle starts inside collider.{index}, and stays put while it is pressed inward"));
@@ -105,14 +105,15 @@ impl Simulation {
         }
         let start = State::at_start(scene);
         let shortest = scene.bars().map(|bar| bar.length).fold(f64::INFINITY, f64::min);
-        let moving = scene.bodies().filter(|body| !body.fixed);
-        let weight: f64 =
-            moving.map(|body| body.mass * (scene.gravity.length() + body.velocity.length_squared() / shortest)).sum();
+        let moving = scene.point_masses().filter(|point| !point.fixed);
+        let weight: f64 = moving
+            .map(|point| point.mass * (scene.gravity.length() + point.velocity.length_squared() / shortest))
+            .sum();
         let load = weight + scene.links().map(|link| link.law.tension(&start, link.ends).abs()).sum::<f64>();
         // They are slack to first order, so the load must be given time to move.
         let mut reference = Reference::new(scene);
         reference.load(start.samples());
-        reference.advance(&self.schedule.program, &self.schedule.stride(scene, 0, 1), |_, _| ());
+        reference.advance(self.schedule.program.explicit(), &self.schedule.stride(scene, 0, 1), |_, _| ());
         let mut loaded = State::empty(0, 0.0, scene.particle_count());
         reference.read(&mut loaded);
         load > 0.0 && self.rod_tensions(&loaded).iter().any(|tension| tension.abs() > MOST_LEVERAGE * load)

@@ -26,7 +26,7 @@ impl Simulation {
     /// Whether a particle is held in place, or on a path.
     pub fn is_pinned(&self, particle: usize) -> Result<bool> {
         self.scene.locate(particle)?;
-        Ok(self.scene.bodies().nth(particle).is_some_and(|body| body.fixed))
+        Ok(self.scene.point_masses().nth(particle).is_some_and(|point| point.fixed))
     }
 
     /// Pins a particle where it is, or lets it go, until the next reset. All copies of a loose particle change
@@ -55,12 +55,12 @@ impl Simulation {
         let unheld = || Invalid::new("pin", "that particle is not held").hint("pin it in the scene");
         let (mut path, place) = (self.scene.hold(pin).ok_or_else(unheld)?, self.scene.untie(pin));
         path.0.redirect(DVec3::ZERO, span, position - self.scene.start_of(pin));
-        let cued = match place {
+        let keyframed = match place {
             Place::Loose(index) => self.scene.particles[index].path.is_some(),
             Place::OnRope { rope, index } => self.scene.ropes[rope].path_of(index as usize).is_some(),
             Place::OnCloth { cloth, index } => self.scene.cloths[cloth].path_of(index as usize).is_some(),
         };
-        self.redirect(cued, path.0.last_rate().length(), |scene| match place {
+        self.redirect(keyframed, path.0.last_rate().length(), |scene| match place {
             Place::Loose(index) => scene.particles[index].path = Some(path),
             Place::OnRope { rope, index } => match scene.ropes[rope].path_of(index as usize) {
                 Some(number) => scene.ropes[rope].moves[number].1 = path,
@@ -92,12 +92,12 @@ impl Simulation {
         let mut winch = part.winch.clone();
         winch.redirect(part.rest_length(), self.next_frame(), length);
         // Shorter segments can bring more of their neighbours within a rope's thickness.
-        let cued = !part.winch.0.is_empty() && !self.scene.ropes_collide();
-        self.redirect(cued, winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
+        let keyframed = !part.winch.0.is_empty() && !self.scene.ropes_collide();
+        self.redirect(keyframed, winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
     }
 
     /// Parts one of a rope's segments, and waits for the backend. They count from 0 at its start, and on through its
-    /// copies; a network's are in the order of its lines. It changes the method as [`move_pin`](Self::move_pin) does.
+    /// copies; a network's are in the order of its constraints. It changes the method as [`move_pin`](Self::move_pin) does.
     pub fn cut(&mut self, rope: Handle<Rope>, segment: usize) -> Result<()> {
         let part = rope.get(&self.scene)?;
         check::count("segment", segment, 0..=part.segment_count() * part.repeat.count - 1)?;
@@ -105,7 +105,7 @@ impl Simulation {
             self.change(|scene| Ok(scene.part_mut(rope).map(|rope| rope.cut = true)?))?;
         }
         let state = self.read()?;
-        self.part(state, [self.scene.first_line(rope.index) + segment])
+        self.part(state, [self.scene.first_constraint(rope.index) + segment])
     }
 
     pub(super) fn keep_written(&mut self) {
@@ -133,12 +133,12 @@ impl Simulation {
         [self.time(), (self.frame + 1) as f64 / self.scene.fps]
     }
 
-    /// `cued` is whether the backend already follows keyframes for the thing that `edit` redirects.
-    fn redirect(&mut self, cued: bool, speed: f64, edit: impl FnOnce(&mut Scene)) -> Result<()> {
+    /// `keyframed` is whether the backend already follows keyframes for the thing that `edit` redirects.
+    fn redirect(&mut self, keyframed: bool, speed: f64, edit: impl FnOnce(&mut Scene)) -> Result<()> {
         self.keep_written();
-        if cued && speed <= HEADROOM * self.work.planned_speed {
+        if keyframed && speed <= HEADROOM * self.work.planned_speed {
             edit(&mut self.scene);
-            self.engine.recue(&self.scene);
+            self.engine.set_keyframes(&self.scene);
         } else {
             self.change(|scene| {
                 edit(scene);
@@ -183,6 +183,6 @@ impl Simulation {
                     if was.winch.0.is_empty() { vec![(0.0, was.rest_length())] } else { was.winch.0.clone() };
             }
         }
-        self.engine.recue(&self.scene);
+        self.engine.set_keyframes(&self.scene);
     }
 }

@@ -2,11 +2,15 @@
 
 use super::resolution::{Resolution, Rounding, clear_of_edges};
 use super::sensitivity::{self, Shaker};
-use crate::reference::{Implicit, Reference, Xpbd};
-use crate::rig::tuning::SETTLED;
+use crate::model::rates::Rates;
 use crate::scene::{Integrator, Scene};
-use crate::schedule::{BATCH, Program, Rates, Runaway, Schedule, Stride};
-use crate::state::{State, WarmStart};
+use crate::solver::explicit::reference::Reference;
+use crate::solver::implicit::reference::Implicit;
+use crate::solver::implicit::tuning::SETTLED;
+use crate::solver::program::Program;
+use crate::solver::schedule::{BATCH, Divergence, Schedule, Stride};
+use crate::solver::xpbd::reference::Xpbd;
+use crate::state::{HandedImpulse, State};
 
 pub enum Judge {
     Explicit(Box<Reference>, Rates),
@@ -23,7 +27,7 @@ pub struct Task<'a> {
     pub program: &'a Program,
     pub stride: Stride,
     pub from: &'a State,
-    pub warm_starts: &'a [WarmStart],
+    pub warm_starts: &'a [HandedImpulse],
 }
 
 impl Task<'_> {
@@ -80,8 +84,8 @@ impl Judge {
         }
         let stride = Stride { time: from.time, ..schedule.instant(scene, from.frame) };
         let task = Task { scene, program: &schedule.program, stride, from: &from, warm_starts: &[] };
-        let (cured, runaway) = self.step(task, None);
-        if runaway.is_none() {
+        let (cured, divergence) = self.step(task, None);
+        if divergence.is_none() {
             // Only the cure is kept, and not the motion of that moment.
             for ((position, velocity), cured) in from.positions.iter_mut().zip(&from.velocities).zip(cured.samples()) {
                 *position = cured.position - stride.h * velocity.midpoint(cured.velocity);
@@ -98,47 +102,47 @@ impl Judge {
     }
 
     /// The state after a task, and any fault on the way. In a `trial`, it stops iterating where f32 does.
-    pub fn step(&mut self, task: Task, trial: Option<usize>) -> (State, Option<Runaway>) {
+    pub fn step(&mut self, task: Task, trial: Option<usize>) -> (State, Option<Divergence>) {
         let (Task { program, stride, from, .. }, mut after) = (&task, task.empty_result());
-        let runaway = match self {
+        let divergence = match self {
             Self::Explicit(reference, _) | Self::Corrected(reference) => {
                 reference.load(from.samples());
-                reference.advance(program, stride, |_, _| ());
+                reference.advance(program.explicit(), stride, |_, _| ());
                 reference.read(&mut after);
-                reference.runaway
+                reference.divergence
             }
             Self::Implicit(reference) => {
                 reference.trial = trial;
                 reference.load(from);
-                reference.advance(&program.phases, stride);
+                reference.advance(program.implicit(), stride);
                 reference.read(&mut after);
-                reference.runaway
+                reference.divergence
             }
             Self::Xpbd(reference) => {
                 reference.load(from);
                 reference.warm_starts = task.warm_starts.into();
-                reference.advance(&program.sweeps, stride);
+                reference.advance(program.xpbd(), stride);
                 reference.read(&mut after);
-                reference.runaway
+                reference.divergence
             }
         };
-        (after, runaway)
+        (after, divergence)
     }
 
     /// The state after a task, and how far from it rounding may leave each particle.
-    pub fn foresee(&mut self, task: Task, trials: usize) -> Result<(State, Vec<Rounding>), Runaway> {
+    pub fn foresee(&mut self, task: Task, trials: usize) -> Result<(State, Vec<Rounding>), Divergence> {
         if let Self::Explicit(reference, rates) = self {
             let (mut resolution, mut after) =
                 (Resolution::new(task.scene, rates, task.from, &task.stride), task.empty_result());
             reference.load(task.from.samples());
-            reference.advance(task.program, &task.stride, |stage, points| resolution.observe(stage, points));
+            reference.advance(task.program.explicit(), &task.stride, |stage, points| resolution.observe(stage, points));
             reference.read(&mut after);
             resolution.spread();
             let roundings = (0..after.positions.len()).map(|particle| resolution.rounding(particle));
-            return reference.runaway.map_or_else(|| Ok((after, roundings.collect())), Err);
+            return reference.divergence.map_or_else(|| Ok((after, roundings.collect())), Err);
         }
-        let (after, runaway) = self.step(task, None);
-        runaway.map_or(Ok(()), Err)?;
+        let (after, divergence) = self.step(task, None);
+        divergence.map_or(Ok(()), Err)?;
         let shaker = self.shaker(task);
         let misses =
             shaker.misses([task.from, &after], trials, |trial, from| self.step(Task { from, ..task }, Some(trial)).0);

@@ -13,7 +13,7 @@ const MOST_ENERGY_GAINED: f64 = 0.01;
 const DEEPEST_PENETRATION: f64 = 1e-5;
 /// Of a rod's length.
 const LONGEST_ROD_ERROR: f64 = 1e-5;
-/// The implicit solver's contacts are planes that last a substep, and its rigid lines give a little. It is allowed
+/// The implicit solver's contacts are planes that last a substep, and its rigid constraints give a little. It is allowed
 /// this share of the scene's size inside a collider, and this share of a rod's or a whole rope's length.
 const DEEPEST_IMPLICIT_PENETRATION: f64 = 1e-3;
 const LONGEST_IMPLICIT_ERROR: f64 = 1e-3;
@@ -41,7 +41,7 @@ impl LongRun {
         let state = simulation.read()?;
         let scene = simulation.scene();
         let weight: f64 =
-            scene.bodies().filter(|body| !body.fixed).map(|body| body.mass * scene.gravity.length()).sum();
+            scene.point_masses().filter(|point| !point.fixed).map(|point| point.mass * scene.gravity.length()).sum();
         let (start, implicit) = (simulation.measure(&state)?, !simulation.integrator().is_explicit());
         let xpbd = simulation.integrator() == Integrator::Xpbd;
         // With fewer substeps than it needs, `xpbd` stretches on every backend alike.

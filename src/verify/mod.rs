@@ -110,7 +110,7 @@ impl Check {
 pub struct Divergence {
     /// The start of the substep, in s.
     pub time: f64,
-    /// The stage, phase or sweep, as `docs/computation.md`, `docs/implicit.md` and `docs/xpbd.md` name them; `None` if
+    /// The stage, stage or stage, as `docs/computation.md`, `docs/implicit.md` and `docs/xpbd.md` name them; `None` if
     /// the difference shows only over several substeps.
     pub stage: Option<&'static str>,
     /// The lowest-numbered particle that differs there.

@@ -2,11 +2,13 @@
 
 use glam::DVec3;
 
-use crate::reference::Point;
+use crate::model::rates::Rates;
+use crate::model::topology;
 use crate::scene::{Collider, Link, Piece, SKIN, Scene};
-use crate::schedule::{BATCH, Goal, Rates, Stage, Stride};
+use crate::solver::explicit::reference::Point;
+use crate::solver::explicit::stage::{Goal, Stage};
+use crate::solver::schedule::{BATCH, Stride};
 use crate::state::State;
-use crate::topology;
 
 /// The relative error of a short f32 calculation. WGSL allows a square root or a division several roundings.
 const ROUNDING: f64 = 8.0 * f32::EPSILON as f64;
@@ -229,10 +231,10 @@ fn links(scene: &Scene) -> impl Iterator<Item = ([usize; 2], f64)> {
 /// restart, so for both sides it is moved to the middle of the skin.
 pub fn clear_of_edges(scene: &Scene, state: &State) -> State {
     let mut state = state.clone();
-    let particles = scene.bodies().zip(state.positions.iter_mut().zip(&state.velocities));
-    for (body, (position, _)) in particles.filter(|(body, (_, velocity))| !body.fixed && **velocity == DVec3::ZERO) {
+    let particles = scene.point_masses().zip(state.positions.iter_mut().zip(&state.velocities));
+    for (point, (position, _)) in particles.filter(|(point, (_, velocity))| !point.fixed && **velocity == DVec3::ZERO) {
         for sphere in &scene.colliders {
-            let (offset, radius) = (*position - sphere.center, sphere.radius + body.radius);
+            let (offset, radius) = (*position - sphere.center, sphere.radius + point.radius);
             let scale = sphere.contact_scale(offset, radius);
             if ((offset.length() - radius) / scale - SKIN).abs() < 0.55 * ROUNDING {
                 *position = sphere.center + offset.normalize() * (radius + scale * SKIN / 2.0);

@@ -8,9 +8,10 @@ use super::comparison::Comparison;
 use super::judge::{Judge, Task};
 use super::whole_frame::Totals;
 use crate::error::Result;
-use crate::schedule::{Program, Stride};
 use crate::simulation::Simulation;
-use crate::state::{State, WarmStart};
+use crate::solver::program::Program;
+use crate::solver::schedule::Stride;
+use crate::state::{HandedImpulse, State};
 
 /// An error of more than this share of the tolerance gets a closer look.
 const DOUBTFUL: f64 = 0.25;
@@ -33,13 +34,13 @@ pub struct Rival {
 /// A backend's state after some of a frame's substeps.
 struct Midway {
     state: State,
-    warm_starts: Vec<WarmStart>,
-    has_run_away: bool,
+    warm_starts: Vec<HandedImpulse>,
+    has_diverged: bool,
 }
 
 impl Midway {
     fn at_start(state: &State) -> Self {
-        Self { state: state.clone(), warm_starts: Vec::new(), has_run_away: false }
+        Self { state: state.clone(), warm_starts: Vec::new(), has_diverged: false }
     }
 
     fn after(simulation: &mut Simulation, from: &State, program: &Program, substeps: u32) -> Result<Self> {
@@ -53,7 +54,7 @@ impl Midway {
             simulation.engine.finish().await?;
             let (mut state, warm_starts) = (simulation.snapshot().await?, simulation.engine.warm_starts().await?);
             state.time = from.time + stride.h * f64::from(substeps);
-            Ok(Self { state, warm_starts, has_run_away: simulation.engine.runaway().is_some() })
+            Ok(Self { state, warm_starts, has_diverged: simulation.engine.divergence().is_some() })
         })
     }
 }
@@ -95,7 +96,7 @@ impl Rival {
                 None => Midway::after(simulation, &start, &program, opening)?,
             };
             // The whole frame's totals, or the next step, will say so.
-            if before.has_run_away {
+            if before.has_diverged {
                 break;
             }
             let after = Midway::after(simulation, &start, &program, opening + self.window)?;
@@ -222,7 +223,7 @@ impl Rival {
         loop {
             // With the reference itself unstable, the fault is the scene's and not the backend's.
             let foreseen = self.judge.foresee(task, trials.next().unwrap_or_default());
-            let (after, roundings) = foreseen.map_err(|runaway| simulation.blow_up(runaway))?;
+            let (after, roundings) = foreseen.map_err(|divergence| simulation.blow_up(divergence))?;
             let found = Comparison::new([&before.state, &got.state], [&from, &after], &roundings, tolerance);
             if trials.peek().is_none() || self.judge.is_bounded() || !self.doubts(found.error(), tolerance) {
                 return Ok((found, after));

@@ -8,14 +8,14 @@ use std::ops::Range;
 
 use super::judge::Task;
 use super::resolution::Rounding;
-use crate::reference::Xpbd;
-use crate::rig::tuning::SETTLED;
+use crate::model::topology;
 use crate::scatter::scatter;
 use crate::scene::{Collider, Form, Piece};
+use crate::solver::implicit::tuning::SETTLED;
+use crate::solver::xpbd::reference::Xpbd;
+use crate::solver::xpbd::setup::Primitives;
+use crate::solver::xpbd::tuning::{QUANTUM, SLACK};
 use crate::state::State;
-use crate::topology;
-use crate::weave::Crowd;
-use crate::weave::tuning::{QUANTUM, SLACK};
 
 /// The relative error of a short f32 calculation.
 pub const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
@@ -44,7 +44,8 @@ impl Shaker {
 
     /// Besides, a tether is as long as its cloth, and a device rounds the pushes of contacts.
     pub fn of_xpbd(reference: &Xpbd, task: Task) -> Self {
-        let quantum = if Crowd::is_needed(task.scene) { QUANTUM * SLACK * Crowd::finest(task.scene) } else { 0.0 };
+        let quantum =
+            if Primitives::is_needed(task.scene) { QUANTUM * SLACK * Primitives::finest(task.scene) } else { 0.0 };
         let blur =
             |(particle, blur): (usize, f64)| blur.max(ROUNDING * reference.taut_reach(particle, task.from)) + quantum;
         Self::with_blurs(task, blurs(task, &[]).into_iter().enumerate().map(blur).collect())
@@ -114,7 +115,7 @@ pub fn by_system(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f64; 
 /// particle is judged by its neighbours.
 pub fn by_neighbours(task: Task, expected: &State, blurs: &[f64], mut misses: Vec<[f64; 2]>) -> Vec<Rounding> {
     let (Task { scene, stride, from, .. }, before) = (task, misses.clone());
-    for [a, b] in scene.all_lines().map(|line| line.ends) {
+    for [a, b] in scene.all_constraints().map(|constraint| constraint.ends) {
         for (own, other) in [(a, b), (b, a)] {
             misses[own] = [0, 1].map(|quantity| misses[own][quantity].max(before[other][quantity]));
         }
@@ -139,13 +140,15 @@ fn allowed(missed: [f64; 2], least: [f64; 2], vaguest: f64) -> Rounding {
     Rounding { position: factor * missed[0] + least[0], velocity: factor * missed[1] + least[1], is_borderline }
 }
 
-/// For each particle, in m: the rounding in the lengths of its lines, and in its distance from what it is near.
+/// For each particle, in m: the rounding in the lengths of its constraints, and in its distance from what it is near.
 /// `pieces` are those of the tracks, if a cart's distance from them counts.
 fn blurs(Task { scene, stride, from, .. }: Task, pieces: &[Piece]) -> Vec<f64> {
     let mut sizes = vec![scene.rules.separation; from.positions.len()];
-    for line in scene.all_lines() {
-        let length = from.positions[line.ends[0]].distance(from.positions[line.ends[1]]).max(line.law.rest_length);
-        line.ends.iter().for_each(|&end| sizes[end] = sizes[end].max(length));
+    for constraint in scene.all_constraints() {
+        let length = from.positions[constraint.ends[0]]
+            .distance(from.positions[constraint.ends[1]])
+            .max(constraint.law.rest_length);
+        constraint.ends.iter().for_each(|&end| sizes[end] = sizes[end].max(length));
     }
     // A mesh's triangles may be as large as it is, and the reference rounds in a vast collider's own size.
     let least = |solid: &Collider| {
@@ -154,9 +157,9 @@ fn blurs(Task { scene, stride, from, .. }: Task, pieces: &[Piece]) -> Vec<f64> {
     let solids = Vec::from_iter(
         scene.colliders.iter().map(|it| (it.center_at(from.time), it.surface(), it.anchor_offset(), least(it))),
     );
-    for ((size, sample), body) in sizes.iter_mut().zip(from.samples()).zip(scene.bodies()) {
+    for ((size, sample), point) in sizes.iter_mut().zip(from.samples()).zip(scene.point_masses()) {
         *size += sample.velocity.length() * stride.h;
-        let near = 2.0 * (*size + body.radius) + sample.velocity.length() * stride.h * f64::from(stride.substeps);
+        let near = 2.0 * (*size + point.radius) + sample.velocity.length() * stride.h * f64::from(stride.substeps);
         for (center, surface, anchor, least) in &solids {
             let offset = sample.position - *center;
             *size = size.max(if surface(offset).0 <= near { offset.distance(*anchor).max(*least) } else { 0.0 });

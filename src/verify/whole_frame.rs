@@ -10,8 +10,8 @@ use super::judge::{Judge, Task};
 use super::sensitivity::ALLOWANCE;
 use crate::error::Result;
 use crate::measure::Measures;
-use crate::schedule::Stride;
 use crate::simulation::Simulation;
+use crate::solver::schedule::Stride;
 use crate::state::State;
 
 /// The reference's runs from shaken states.
@@ -30,8 +30,8 @@ pub struct Totals {
 
 impl Totals {
     pub fn new(judge: &mut Judge, simulation: &Simulation, task: Task, got: &State, tolerance: f64) -> Result<Self> {
-        let (after, runaway) = judge.step(task, None);
-        runaway.map_or(Ok(()), |runaway| Err(simulation.blow_up(runaway)))?;
+        let (after, divergence) = judge.step(task, None);
+        divergence.map_or(Ok(()), |divergence| Err(simulation.blow_up(divergence)))?;
         let [before, expected] = [simulation.measure(task.from)?, simulation.measure(&after)?];
         let misses = |state: &State| {
             simulation
@@ -75,11 +75,11 @@ fn changes(before: &Measures, after: &Measures) -> [f64; 2] {
 /// blur that the last substep leaves in the velocities, which is as likely one way as another.
 fn own_rounding(task: Task, after: &State, blurs: &[f64], bias: f64) -> [f64; 2] {
     let (fall, mut biased, mut squares) = (task.stride.gravity.length() * task.span(), DVec2::ZERO, DVec2::ZERO);
-    for (particle, body) in task.scene.bodies().enumerate().filter(|(_, body)| !body.fixed) {
+    for (particle, point) in task.scene.point_masses().enumerate().filter(|(_, point)| !point.fixed) {
         let speed = task.from.velocities[particle].length().max(after.velocities[particle].length()) + fall;
         let blur = blurs[particle] / task.stride.h;
-        biased += body.mass * speed * DVec2::new(1.0, speed);
-        squares += (body.mass * blur * DVec2::new(1.0, speed + blur)).powf(2.0);
+        biased += point.mass * speed * DVec2::new(1.0, speed);
+        squares += (point.mass * blur * DVec2::new(1.0, speed + blur)).powf(2.0);
     }
     (biased * bias * f64::from(task.stride.substeps) + ALLOWANCE / 2.0 * squares.powf(0.5)).to_array()
 }

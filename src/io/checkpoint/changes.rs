@@ -151,7 +151,7 @@ impl Changes {
             && scene.cloths.iter().zip(&self.cloths).all(|(cloth, (pins, cuts))| {
                 pins.fit(cloth.particle_count())
                     && cuts.is_sorted()
-                    && cuts.last().is_none_or(|&last| last < cloth.lines().count())
+                    && cuts.last().is_none_or(|&last| last < cloth.constraints().count())
             })
     }
 }

@@ -7,11 +7,11 @@ use super::changes::Changes;
 use crate::error::Invalid;
 use crate::scene::Scene;
 use crate::simulation::{Pace, misfit};
-use crate::state::{Gait, Grip, History, Memory, Sample, State};
+use crate::state::{History, Memory, Sample, Scheme, State, WarmStart};
 
 /// Of any number. Its square still fits in an f32.
 const LARGEST: f64 = 1e18;
-const GAITS: [Gait; 4] = [Gait::Fresh, Gait::Smooth, Gait::Jolted, Gait::Calming];
+const SCHEMES: [Scheme; 4] = [Scheme::Starting, Scheme::Bdf2, Scheme::Euler, Scheme::EulerAgain];
 
 type Vector = [f64; 3];
 
@@ -25,7 +25,7 @@ pub struct Saved {
     particles: Vec<(Vector, Vector, Option<u32>)>,
     /// Empty, or for each particle the large and the small f32 part of its position and of its velocity.
     parts: Vec<[[f32; 3]; 4]>,
-    /// The implicit solver's last substep in s; and empty, or each particle's last step, last kick and gait.
+    /// The implicit solver's last substep in s; and empty, or each particle's last step, last kick and scheme.
     h: f64,
     histories: Vec<(Vector, Vector, u8)>,
     /// Empty, or for each line its tension unless it has parted.
@@ -37,23 +37,24 @@ pub struct Saved {
 }
 
 fn counts(scene: &Scene) -> [u64; 3] {
-    [scene.particle_count(), scene.first_line(scene.ropes.len()), scene.threads().count()].map(|count| count as u64)
+    [scene.particle_count(), scene.first_constraint(scene.ropes.len()), scene.threads().count()]
+        .map(|count| count as u64)
 }
 
 impl Saved {
     pub fn new(scene: &Scene, state: &State, pace: Option<Pace>) -> Self {
-        let Memory { h, histories, tensions, torn, touches, pairs } = &state.memory;
-        let gait = |gait: Gait| GAITS.iter().position(|&it| it == gait).unwrap_or_default() as u8;
+        let Memory { h, histories, tensions, torn, contacts, pairs } = &state.memory;
+        let scheme = |scheme: Scheme| SCHEMES.iter().position(|&it| it == scheme).unwrap_or_default() as u8;
         Self {
             time: state.time,
             counts: counts(scene),
             particles: state.samples().map(|it| (it.position.into(), it.velocity.into(), it.piece)).collect(),
             parts: state.parts.iter().flatten().map(|parts| parts.map(Vec3::into)).collect(),
             h: *h,
-            histories: histories.iter().map(|it| (it.last_step.into(), it.kick.into(), gait(it.gait))).collect(),
+            histories: histories.iter().map(|it| (it.last_step.into(), it.kick.into(), scheme(it.scheme))).collect(),
             tensions: tensions.clone(),
             torn: torn.iter().map(|&thread| thread as u64).collect(),
-            grips: [touches, pairs]
+            grips: [contacts, pairs]
                 .map(|grips| grips.iter().map(|it| (it.node as u64, it.key, it.force.into())).collect()),
             changes: pace.map(|pace| Changes::new(scene, pace)),
         }
@@ -71,7 +72,7 @@ impl Saved {
             && vectors.flatten().flatten().chain(parts).chain([self.h]).all(|number| number.abs() <= LARGEST)
             && forces.into_iter().all(|force| force.abs() <= LARGEST * LARGEST)
             && (0.0..=crate::scene::check::LARGEST).contains(&self.time)
-            && self.histories.iter().all(|it| usize::from(it.2) < GAITS.len())
+            && self.histories.iter().all(|it| usize::from(it.2) < SCHEMES.len())
             && self.torn.is_sorted_by(|a, b| a < b)
             && self.torn.last().is_none_or(|&last| last < threads)
             && self.grips.iter().all(|grips| grips.is_sorted_by_key(|grip| grip.0))
@@ -94,20 +95,23 @@ impl Saved {
             .iter()
             .for_each(|&(position, velocity, piece)| state.push(Sample::new(position.into(), velocity.into(), piece)));
         state.parts = Some(self.parts.iter().map(|parts| parts.map(Vec3::from)).collect());
-        let history = |&(last_step, kick, gait): &(Vector, Vector, u8)| History {
+        let history = |&(last_step, kick, scheme): &(Vector, Vector, u8)| History {
             last_step: last_step.into(),
             kick: kick.into(),
-            gait: GAITS[usize::from(gait)],
+            scheme: SCHEMES[usize::from(scheme)],
         };
-        let grip =
-            |&(node, key, force): &(u64, u32, Vector)| Grip { node: node as usize, key, force: DVec3::from(force) };
-        let [touches, pairs] = self.grips.each_ref().map(|grips| grips.iter().map(grip).collect());
+        let grip = |&(node, key, force): &(u64, u32, Vector)| WarmStart {
+            node: node as usize,
+            key,
+            force: DVec3::from(force),
+        };
+        let [contacts, pairs] = self.grips.each_ref().map(|grips| grips.iter().map(grip).collect());
         state.memory = Memory {
             h: self.h,
             histories: self.histories.iter().map(history).collect(),
             tensions: self.tensions.clone(),
             torn: self.torn.iter().map(|&thread| thread as usize).collect(),
-            touches,
+            contacts,
             pairs,
         };
         state

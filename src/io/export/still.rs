@@ -23,7 +23,7 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(simulation: &Simulation, state: &State, with_tensions: bool) -> Result<Self> {
-        let lines = simulation.scene().lines().enumerate().filter(|(number, _)| state.is_intact(*number));
+        let lines = simulation.scene().constraints().enumerate().filter(|(number, _)| state.is_intact(*number));
         Ok(Self {
             positions: state.positions.clone(),
             velocities: state.velocities.clone(),

@@ -66,7 +66,7 @@ impl Export for Stage {
         }
         self.frames.get_or_insert([state.frame; 2])[1] = state.frame;
         let (triangles, mut curves) = (simulation.triangles(state)?, vec![Curves::default(); scene.ropes.len() + 1]);
-        for (_, line) in scene.lines().enumerate().filter(|(number, _)| state.is_intact(*number)) {
+        for (_, line) in scene.constraints().enumerate().filter(|(number, _)| state.is_intact(*number)) {
             curves[line.rope.map_or(0, |rope| rope + 1)].add(line.ends);
         }
         for prim in &mut self.prims {
@@ -145,7 +145,7 @@ fn prims(scene: &Scene) -> Vec<Prim> {
         let widths = format!("float[] widths = [{}] (interpolation = \"constant\")", width(radius) as f32);
         prim(Part::Lines(rope), "BasisCurves", name, width(radius), &["uniform token type = \"linear\"".into(), widths])
     };
-    let widths = list(scene.bodies().take(scene.loose_count()), |body| width(body.radius) as f32);
+    let widths = list(scene.point_masses().take(scene.loose_count()), |body| width(body.radius) as f32);
     let widest = scene.particles.iter().map(|particle| width(particle.radius)).fold(0.0, f64::max);
     let points = prim(Part::Particles, "Points", "particles".into(), widest, &[format!("float[] widths = {widths}")]);
     let has_links = !scene.springs.is_empty() || !scene.rods.is_empty();

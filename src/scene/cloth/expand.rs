@@ -1,9 +1,9 @@
-//! A valid cloth spelled out as particles, threads, patches and triangles, in its own numbering.
+//! A valid cloth spelled out as particles, threads, bending elements and triangles, in its own numbering.
 
 use glam::DVec3;
 
 use super::{Cloth, Grid, Shape, Springs, Weight};
-use crate::scene::{Body, Hooke, Line, Scene, check, resize};
+use crate::scene::{Constraint, Hooke, PointMass, Scene, check, resize};
 
 /// The stretch stiffness over the density, in m²/s², of a cloth that tears and was given none.
 const TEARING_STIFFNESS: f64 = 5000.0;
@@ -38,12 +38,12 @@ impl Triangle {
 
 /// A quad's diagonal, and the third corner of one of its triangles.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rim {
+pub struct Edge {
     pub ends: [usize; 2],
     pub apex: usize,
 }
 
-/// The geometry of a [`Patch`].
+/// The geometry of a [`BendingElement`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stencil {
     pub particles: [usize; 4],
@@ -57,7 +57,7 @@ pub struct Stencil {
 
 /// Up to four particles that resist bending, and shear if they are a quad. The first two are its fold or diagonal.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Patch {
+pub struct BendingElement {
     pub particles: [usize; 4],
     /// In 1/m. They sum to zero, and their sum of positions is the turn: about as long as the angle of the fold.
     pub weights: [f64; 4],
@@ -73,7 +73,7 @@ pub struct Patch {
     pub lag: f64,
 }
 
-impl Patch {
+impl BendingElement {
     pub fn energy(&self, [a, b, c, d]: [DVec3; 4]) -> f64 {
         let turn = self.weights[1] * (b - a) + self.weights[2] * (c - a) + self.weights[3] * (d - a);
         let skew = a.distance_squared(b) - c.distance_squared(d);
@@ -152,7 +152,7 @@ impl Cloth {
         if let Shape::Grid(grid) = self.shape { Some((grid.counts, grid.widest_jitter())) } else { None }
     }
 
-    /// For a flat grid that has threads and patches and never parts: its counts, and the two edges of a cell.
+    /// For a flat grid that has threads and bending elements and never parts: its counts, and the two edges of a cell.
     pub(crate) fn plain_grid(&self) -> Option<([usize; 2], [DVec3; 2])> {
         // Every field is named, so that a new one does not compile until it is judged here.
         let Self {
@@ -244,14 +244,14 @@ impl Cloth {
         self.moves.iter().position(|&(index, _)| self.resolve("", index) == Ok(particle))
     }
 
-    pub(crate) fn bodies(&self) -> impl Iterator<Item = Body> {
+    pub(crate) fn point_masses(&self) -> impl Iterator<Item = PointMass> {
         let density = self.density();
-        self.sites().zip(self.held()).map(move |((position, share), fixed)| Body {
+        self.sites().zip(self.held()).map(move |((position, share), fixed)| PointMass {
             mass: if let Some(Weight::PerParticle(mass)) = self.weight { mass } else { density * share },
             radius: self.thickness / 2.0,
             position,
             fixed,
-            ..Body::default()
+            ..PointMass::default()
         })
     }
 
@@ -260,22 +260,22 @@ impl Cloth {
     }
 
     /// Every side of its triangles. A thread is its own apex.
-    pub(crate) fn rims(&self) -> impl Iterator<Item = Rim> {
-        listed!(self, threads).map(|Thread { ends, .. }| Rim { ends, apex: ends[1] }).chain(listed!(self, diagonals))
+    pub(crate) fn edges(&self) -> impl Iterator<Item = Edge> {
+        listed!(self, threads).map(|Thread { ends, .. }| Edge { ends, apex: ends[1] }).chain(listed!(self, diagonals))
     }
 
     /// Its threads; and if it is made of springs, those for shear and flexion.
-    pub(crate) fn lines(&self) -> impl Iterator<Item = Line> {
+    pub(crate) fn constraints(&self) -> impl Iterator<Item = Constraint> {
         let (stretching, course) = (self.stretching(), self.springs);
-        let line = move |ends: [usize; 2], rest_length: f64, stiffness: Option<f64>| {
+        let constraint = move |ends: [usize; 2], rest_length: f64, stiffness: Option<f64>| {
             let damping = course.map_or(self.lag() * stiffness.unwrap_or(0.0), |springs| springs.damping);
             let law = Hooke { rest_length, stiffness: stiffness.unwrap_or(0.0), damping, pull_only: false };
-            Line { ends, law, rigid: stiffness.is_none(), rope: None }
+            Constraint { ends, law, rigid: stiffness.is_none(), rope: None }
         };
         let threads = listed!(self, threads).map(move |Thread { ends, length, area }| {
             // However short a thread is, it is no stiffer than a few dozen ordinary ones.
             let width = if course.is_some() { 1.0 } else { (area / (length * length)).min(30.0) };
-            line(ends, length, stretching.map(|stiffness| stiffness * width))
+            constraint(ends, length, stretching.map(|stiffness| stiffness * width))
         });
         let braces = self.stencils_if(course.is_some() || self.as_springs).flat_map(move |stencil| {
             let ([a, b, c, d], is_quad) = (stencil.particles, stencil.cell > 0.0);
@@ -286,15 +286,15 @@ impl Cloth {
                 (None, false) => self.bending_stiffness * stencil.measure * stencil.weights[2].powi(2),
             };
             let spans = [[c, d], [a, b]].into_iter().take(1 + usize::from(is_quad));
-            spans.map(move |ends| line(ends, self.point(ends[0]).distance(self.point(ends[1])), Some(stiffness)))
+            spans.map(move |ends| constraint(ends, self.point(ends[0]).distance(self.point(ends[1])), Some(stiffness)))
         });
-        threads.chain(braces).filter(|line| line.rigid || line.law.stiffness > 0.0)
+        threads.chain(braces).filter(|constraint| constraint.rigid || constraint.law.stiffness > 0.0)
     }
 
-    pub(crate) fn patches(&self) -> impl Iterator<Item = Patch> {
-        let patch = |Stencil { particles, weights, curl, measure, cell }| {
+    pub(crate) fn bending_elements(&self) -> impl Iterator<Item = BendingElement> {
+        let element = |Stencil { particles, weights, curl, measure, cell }| {
             let [a, b, c, d] = particles.map(|corner| self.point(corner));
-            Patch {
+            BendingElement {
                 particles,
                 weights,
                 bending: self.bending_stiffness * measure,
@@ -306,8 +306,8 @@ impl Cloth {
                 lag: self.lag(),
             }
         };
-        let patches = self.stencils_if(self.springs.is_none() && !self.as_springs).map(patch);
-        patches.filter(|patch| patch.bending > 0.0 || patch.shear > 0.0)
+        let bending_elements = self.stencils_if(self.springs.is_none() && !self.as_springs).map(element);
+        bending_elements.filter(|element| element.bending > 0.0 || element.shear > 0.0)
     }
 
     fn stencils_if(&self, wanted: bool) -> impl Iterator<Item = Stencil> {
@@ -323,21 +323,25 @@ impl Scene {
         })
     }
 
-    /// Every cloth's lines, each after its cloth. A state counts the torn ones in this order.
-    pub(crate) fn threads(&self) -> impl Iterator<Item = (&Cloth, Line)> {
+    /// Every cloth's constraints, each after its cloth. A state counts the torn ones in this order.
+    pub(crate) fn threads(&self) -> impl Iterator<Item = (&Cloth, Constraint)> {
         self.placed_cloths().flat_map(|(first, cloth)| {
-            cloth.lines().map(move |line| (cloth, Line { ends: line.ends.map(|end| first + end), ..line }))
+            cloth.constraints().map(move |constraint| {
+                (cloth, Constraint { ends: constraint.ends.map(|end| first + end), ..constraint })
+            })
         })
     }
 
-    /// The scene's lines, and then those.
-    pub(crate) fn all_lines(&self) -> impl Iterator<Item = Line> {
-        self.lines().chain(self.threads().map(|(_, line)| line))
+    /// The scene's constraints, and then those.
+    pub(crate) fn all_constraints(&self) -> impl Iterator<Item = Constraint> {
+        self.constraints().chain(self.threads().map(|(_, constraint)| constraint))
     }
 
-    pub(crate) fn patches(&self) -> impl Iterator<Item = Patch> {
+    pub(crate) fn bending_elements(&self) -> impl Iterator<Item = BendingElement> {
         self.placed_cloths().flat_map(|(first, cloth)| {
-            cloth.patches().map(move |patch| Patch { particles: patch.particles.map(|it| first + it), ..patch })
+            cloth
+                .bending_elements()
+                .map(move |element| BendingElement { particles: element.particles.map(|it| first + it), ..element })
         })
     }
 

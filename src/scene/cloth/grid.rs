@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glam::DVec3;
 
-use super::expand::{Rim, Stencil, Thread, Triangle};
+use super::expand::{Edge, Stencil, Thread, Triangle};
 use crate::scatter::scatter;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,8 +113,8 @@ impl Grid {
         self.cells().flat_map(|[a, b, c, d]| [[a, b, c], [b, a, d]]).map(|corners| Triangle::new(corners, true))
     }
 
-    pub fn diagonals(self) -> impl Iterator<Item = Rim> {
-        self.cells().map(|[a, b, c, _]| Rim { ends: [a, b], apex: c })
+    pub fn diagonals(self) -> impl Iterator<Item = Edge> {
+        self.cells().map(|[a, b, c, _]| Edge { ends: [a, b], apex: c })
     }
 
     /// Bending along each thread, and twist in each cell: together, a plate that is alike in all directions.

@@ -13,7 +13,7 @@ use glam::DVec3;
 
 use super::{Mesh, Path};
 use crate::error::Invalid;
-pub use expand::{Patch, Rim, Triangle};
+pub use expand::{BendingElement, Edge, Triangle};
 pub use fabric::{Fabric, Springs};
 use grid::Grid;
 use sheet::Sheet;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use glam::DVec3;
 
-use super::expand::{Rim, Stencil, Thread, Triangle};
+use super::expand::{Edge, Stencil, Thread, Triangle};
 use crate::error::Invalid;
 use crate::scene::check;
 use crate::scene::mesh::{Mesh, Side, Triangulation, area};
@@ -30,7 +30,7 @@ pub struct Sheet {
     pub spacing: f64,
     pub triangles: Vec<Triangle>,
     pub threads: Vec<Thread>,
-    pub diagonals: Vec<Rim>,
+    pub diagonals: Vec<Edge>,
     pub stencils: Vec<Stencil>,
     pub repairs: Vec<String>,
 }
@@ -113,7 +113,7 @@ impl Sheet {
         let whole: f64 = sides.iter().map(|side| area([a, b, side.apex].map(|corner| vertices[corner]))).sum();
         let halved = |stencil: Stencil| Stencil { measure: stencil.measure / 2.0, ..stencil };
         if quads.contains_key(&ends) {
-            self.diagonals.push(Rim { ends, apex: sides[0].apex });
+            self.diagonals.push(Edge { ends, apex: sides[0].apex });
             return self
                 .stencils
                 .push(Stencil { cell: whole, ..halved(hinge([a, b, sides[0].apex, sides[1].apex], vertices)) });

@@ -6,12 +6,11 @@ use std::time::{Duration, Instant};
 use tautline::glam::DVec3;
 use tautline::{Appearance, Backend, Camera, Error, Gpu, Hand, Integrator, Options, Renderer, Simulation, Target};
 
-use super::Request;
 use super::clock::Clock;
 use super::overlay::Overlay;
-use super::settings;
 use super::source::{Source, WATCHING};
 use super::status::{Command, Ray, Sample, Shared, Status, lock};
+use super::{Request, settings};
 use crate::console::{counted, note};
 use crate::failure::Outcome;
 

@@ -5,8 +5,6 @@ use std::time::Instant;
 use tautline::wgpu;
 use winit::event::WindowEvent;
 
-use super::Request;
-use super::annotations;
 use super::gui::Gui;
 use super::input::{Input, Lens};
 use super::panel::Panel;
@@ -14,6 +12,7 @@ use super::screen::Screen;
 use super::session::Session;
 use super::status::{Command, lock};
 use super::worker::Worker;
+use super::{Request, annotations};
 use crate::failure::{Failure, Outcome};
 
 pub struct View {

@@ -1,0 +1,106 @@
+// Primitives against primitives. The twin of src/solver/xpbd/cpu/narrow_phase.rs; the reference's says why each step is taken.
+
+// A pair in one substep.
+struct SweptPair {
+    start: Corners,
+    end: Corners,
+    remainders: Corners,
+    edges: bool,
+}
+
+// What the start of a substep asks of a pair.
+struct Terms {
+    normal: vec3f,
+    gap: f32,
+    touching: bool,
+    kept: f32,
+    floor: f32,
+}
+
+fn steps_of(own: vec4u) -> Corners {
+    return from_first(steps[own.x], steps[own.y], steps[own.z], steps[own.w]);
+}
+
+fn swept_pair_of(pair: Pair) -> SweptPair {
+    let own = pair.particles;
+    let places = from_first(position(own.x), position(own.y), position(own.z), position(own.w));
+    let remainders = from_first(remainder(own.x), remainder(own.y), remainder(own.z), remainder(own.w));
+    return SweptPair(places + remainders, places + steps_of(own), remainders, is_edge(pair.primitives.x));
+}
+
+fn terms_of(swept_pair: SweptPair, pair: Pair) -> Terms {
+    let weights = nearest(swept_pair.start, swept_pair.edges).yzw;
+    let start = swept_pair.start;
+    let between = way_between(start, swept_pair.edges, weights);
+    let size = length(between);
+    let blur = TOUCHING * SLACK + BLUR * max(length(start[0]), max(length(start[1]), length(start[2])));
+    var normal = between / size;
+    if size <= blur {
+        // A collider has no component, and comes before all.
+        let first = tables.surfaces[tables.primitives[pair.primitives.x].surface].component + 1u;
+        let second = tables.surfaces[tables.primitives[pair.primitives.y].surface].component + 1u;
+        let up = vec3f(LEAN_X, LEAN_Y, LEAN_Z) - unit(params.gravity);
+        let toward = select(select(-up, up, first > second), between - swept_pair.end * weights, first == second);
+        normal = square(start, swept_pair.edges, toward);
+    }
+    let kept = min(pair.thickness, max(size + pair.recovery, 4.0 * blur));
+    return Terms(normal, size, size <= blur, kept, min(size, FLOOR * kept));
+}
+
+fn least_clearance(swept_pair: SweptPair, axis: vec3f) -> f32 {
+    return min(clearance(swept_pair.start, swept_pair.edges, axis), clearance(swept_pair.end, swept_pair.edges, axis));
+}
+
+fn separation(swept_pair: SweptPair, terms: Terms, between: vec3f) -> f32 {
+    return max(dot(between, terms.normal), least_clearance(swept_pair, square(swept_pair.end, swept_pair.edges, between)));
+}
+
+fn is_whole(pair: Pair) -> bool {
+    return !CAN_PART || (is_left(pair.primitives.x) && is_left(pair.primitives.y));
+}
+
+fn is_left(primitive: u32) -> bool {
+    return primitive >= QUERY_COUNT || is_met(tables.supports[primitive]);
+}
+
+fn slot_count() -> u32 {
+    return arrayLength(&scratch.slots);
+}
+
+fn pair_count() -> u32 {
+    return min(atomicLoad(&counters.pairs), 4u * slot_count());
+}
+
+fn contact_count() -> u32 {
+    return min(atomicLoad(&counters.contacts), slot_count());
+}
+
+fn pair_at(index: u32) -> Pair {
+    return scratch.slots[index / 4u].pairs[index % 4u];
+}
+
+fn narrow_phase(index: u32) {
+    let pair = pair_at(index);
+    let swept_pair = swept_pair_of(pair);
+    let edges = swept_pair.edges;
+    let clear = clearance(swept_pair.end, edges, pair.axis) >= pair.thickness + BAND * SLACK;
+    if (clear && clearance(swept_pair.start, edges, pair.axis) > 0.0) || !is_whole(pair) {
+        return;
+    }
+    let terms = terms_of(swept_pair, pair);
+    scratch.slots[index / 4u].pairs[index % 4u].axis = terms.normal;
+    let weights = nearest(swept_pair.end, edges);
+    let between = way_between(swept_pair.end, edges, weights.yzw);
+    let own_side = !terms.touching && separation(swept_pair, terms, between) > 0.0 && length(between) > TOUCHING * SLACK;
+    let normal = select(terms.normal, between / length(between), own_side);
+    if dot(between, normal) < terms.kept + BAND * SLACK {
+        let depth = terms.kept - dot(swept_pair.start * weights.yzw, normal);
+        let slot = atomicAdd(&counters.contacts, 1u);
+        if slot < slot_count() {
+            let still = swept_pair.remainders * weights.yzw;
+            add_contact(slot, Contact(pair.particles, weights, normal, depth, still, pair.friction, 0.0), pair.primitives);
+        } else {
+            ask_for_slots(slot + 1u, min(pair.particles.x, pair.particles.y));
+        }
+    }
+}

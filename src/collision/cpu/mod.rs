@@ -1,0 +1,3 @@
+//! Collision in f32, for one lane or for sixteen.
+
+pub mod shapes;

@@ -1,0 +1,93 @@
+//! What the clock alone decides: paths, winches, drives and gusts. The host works these out in f64 for each substep.
+
+use std::collections::BTreeMap;
+use std::f64::consts::TAU;
+
+use glam::DVec3;
+
+use crate::scene::{Drive, Path, Scene, Winch, Wind};
+
+/// A value at the start of a substep, and its change over it: a path's offset, a drive's force, or in x a
+/// winch's scale or the turns by which a gust has gone on.
+#[derive(Clone, Copy, Debug)]
+pub struct KinematicTarget {
+    pub value: DVec3,
+    pub change: DVec3,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    Path(Path),
+    Winch(Winch),
+    Drive(Drive),
+    /// With its frequency.
+    Gust(f64),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Animation {
+    sources: Vec<Source>,
+    /// The kinematic target of each of these that has one. A fixed particle's is a path, and a moving one's is a drive.
+    loose: Vec<Option<usize>>,
+    pins: Vec<Vec<(usize, usize)>>,
+    cloth_pins: Vec<BTreeMap<usize, usize>>,
+    pub gusts: Vec<usize>,
+    pub winches: Vec<Option<usize>>,
+    pub colliders: Vec<Option<usize>>,
+}
+
+impl Animation {
+    pub fn new(scene: &Scene) -> Self {
+        let mut sources = Vec::new();
+        let mut add = |source: Option<Source>| {
+            sources.push(source?);
+            Some(sources.len() - 1)
+        };
+        let path = |path: &Option<Path>| path.clone().map(Source::Path);
+        let loose = scene.particles.iter().map(|it| add(path(&it.path).or(it.drive.map(Source::Drive)))).collect();
+        let colliders = scene.colliders.iter().map(|collider| add(path(&collider.path))).collect();
+        let winches = scene.ropes.iter().map(|rope| add(rope.winding().map(Source::Winch))).collect();
+        let mut pins = vec![Vec::new(); scene.ropes.len()];
+        for (rope, pins) in scene.ropes.iter().zip(&mut pins) {
+            for (index, path) in &rope.moves {
+                pins.extend(rope.resolve("", *index).ok().zip(add(Some(Source::Path(path.clone())))));
+            }
+        }
+        let mut cloth_pins = vec![BTreeMap::new(); scene.cloths.len()];
+        for (cloth, pins) in scene.cloths.iter().zip(&mut cloth_pins) {
+            for (index, path) in &cloth.moves {
+                pins.extend(cloth.resolve("", *index).ok().zip(add(Some(Source::Path(path.clone())))));
+            }
+        }
+        let gusts = scene.wind.iter().flat_map(Wind::waves).filter_map(|gust| add(Some(Source::Gust(gust.frequency))));
+        let gusts = gusts.collect();
+        Self { sources, loose, pins, cloth_pins, gusts, winches, colliders }
+    }
+
+    /// The kinematic target of each particle, in order.
+    pub fn particles(&self, scene: &Scene) -> impl Iterator<Item = Option<usize>> {
+        let on_ropes = scene.ropes.iter().zip(&self.pins).flat_map(|(rope, pins)| {
+            let kinematic = |index: usize| pins.iter().find(|&&(pin, _)| pin == index).map(|&(_, kinematic)| kinematic);
+            std::iter::repeat_n(rope.own(), rope.repeat.count).flatten().map(kinematic)
+        });
+        let on_cloths = scene
+            .cloths
+            .iter()
+            .zip(&self.cloth_pins)
+            .flat_map(|(cloth, pins)| (0..cloth.particle_count()).map(|index| pins.get(&index).copied()));
+        std::iter::repeat_n(&self.loose, scene.copies.count).flatten().copied().chain(on_ropes).chain(on_cloths)
+    }
+
+    /// Every kinematic target, for a substep of length `h` that starts at `time`.
+    pub fn kinematics(&self, time: f64, h: f64) -> impl ExactSizeIterator<Item = KinematicTarget> {
+        self.sources.iter().map(move |source| {
+            let [value, later] = [time, time + h].map(|time| match source {
+                Source::Path(path) => path.offset(time),
+                Source::Winch(winding) => DVec3::X * winding.at(time),
+                Source::Gust(frequency) => DVec3::X * (frequency * time).rem_euclid(1.0),
+                Source::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
+            });
+            KinematicTarget { value, change: later - value }
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Which threads meet at each particle, and so which must be whole for a bending element or a triangle to exist.
+
+use crate::scene::Scene;
+use crate::state::State;
+
+/// The numbers of the threads between an element's own particles, filled up with `UNUSED`.
+pub type Supports = [u32; 5];
+pub const UNUSED: u32 = u32::MAX;
+
+pub struct Adjacency {
+    /// Where each particle's entries start, and then their count.
+    starts: Vec<u32>,
+    /// The particle at a thread's other end, and the thread's number.
+    entries: Vec<[u32; 2]>,
+}
+
+impl Adjacency {
+    /// Of every thread, in the order of their numbers: the scene's constraints, and then those of its cloths.
+    pub fn of(scene: &Scene) -> Self {
+        let ends = || scene.all_constraints().map(|constraint| constraint.ends).enumerate();
+        Self::new(scene.particle_count(), ends)
+    }
+
+    pub fn new<I: Iterator<Item = (usize, [usize; 2])>>(particles: usize, threads: impl Fn() -> I) -> Self {
+        let mut starts = vec![0; particles + 1];
+        threads().flat_map(|(_, ends)| ends).for_each(|end| starts[end] += 1);
+        (0..particles).for_each(|particle| starts[particle + 1] += starts[particle]);
+        let mut entries = vec![[0; 2]; starts[particles] as usize];
+        for (number, [a, b]) in threads() {
+            for (own, other) in [(a, b), (b, a)] {
+                starts[own] -= 1;
+                entries[starts[own] as usize] = [other as u32, number as u32];
+            }
+        }
+        Self { starts, entries }
+    }
+
+    /// Each neighbour, with the thread that leads to it.
+    pub fn around(&self, particle: usize) -> &[[u32; 2]] {
+        self.starts.get(particle..particle + 2).map_or(&[], |at| &self.entries[at[0] as usize..at[1] as usize])
+    }
+
+    pub fn supports(&self, particles: &[usize]) -> Supports {
+        let mut supports = [UNUSED; 5];
+        let distinct = (0..particles.len()).filter(|&at| !particles[..at].contains(&particles[at]));
+        let among = distinct.map(|at| particles[at]).flat_map(|own| {
+            let inner = move |&&[other, _]: &&[u32; 2]| other as usize > own && particles.contains(&(other as usize));
+            self.around(own).iter().filter(inner)
+        });
+        supports.iter_mut().zip(among).for_each(|(need, &[_, thread])| *need = thread);
+        supports
+    }
+}
+
+/// Whether all of some needs are met, given which threads have parted.
+pub fn whole(supports: &Supports, parted: impl Fn(usize) -> bool) -> bool {
+    supports.iter().all(|&thread| thread == UNUSED || !parted(thread as usize))
+}
+
+impl State {
+    /// For each thread of a scene, whether it has parted; empty if none can.
+    pub(crate) fn parted(&self, scene: &Scene) -> Vec<bool> {
+        if !scene.can_part() {
+            return Vec::new();
+        }
+        let mut parted: Vec<bool> =
+            (0..scene.first_constraint(scene.ropes.len())).map(|constraint| !self.is_intact(constraint)).collect();
+        parted.extend((0..scene.threads().count()).map(|thread| self.is_torn(thread)));
+        parted
+    }
+
+    /// The reverse, in a scene with so many constraints.
+    pub(crate) fn set_parted(&mut self, constraints: usize, parted: impl IntoIterator<Item = bool>) {
+        let mut parted = parted.into_iter();
+        self.memory.tensions = parted.by_ref().take(constraints).map(|parted| (!parted).then_some(0.0)).collect();
+        self.memory.torn = parted.enumerate().filter_map(|(thread, parted)| parted.then_some(thread)).collect();
+    }
+
+    /// Tells whether the threads between some particles of a scene are all whole.
+    pub(crate) fn wholeness(&self, scene: &Scene) -> impl Fn(&[usize]) -> bool + use<> {
+        let torn = (!self.memory.torn.is_empty()).then(|| (Adjacency::of(scene), self.parted(scene)));
+        move |particles| {
+            torn.as_ref().is_none_or(|(all, parted)| whole(&all.supports(particles), |thread| parted[thread]))
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The laws in f64, as textbooks state them.
+
+pub mod materials;

@@ -1,0 +1,5 @@
+//! Lanes and threads for the `cpu` backend. There is no physics here.
+
+pub mod lanes;
+pub mod threads;
+pub mod width;

@@ -1,0 +1,87 @@
+//! The twin of `shaders/explicit/contact.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use super::packet::{Packet, Work};
+use crate::simd::lanes::{Mask, Real, Vector};
+use crate::solver::explicit::packed::layout::{MISSED, Node, SHORTEST_SQUARED, SKIN, Sphere};
+
+#[inline(always)]
+pub fn contact<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[Node]) {
+    strike(simd, me, work, colliders);
+    me.displacement.add(work.step.load(simd));
+    work.step.store(Vector::zero(simd));
+}
+
+#[inline(always)]
+pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[Node]) {
+    let step = work.step.load(simd);
+    let reach = step.x.abs() + step.y.abs() + step.z.abs();
+    let mut share = Real::splat(simd, MISSED);
+    let mut index = 0;
+    while let Some(node) = colliders.get(index) {
+        let (place, radius) = (from_anchor(simd, me, &node.sphere), me.radius.load(simd));
+        let offset = place + Vector::splat(simd, node.sphere.pole);
+        let within = (radius + node.sphere.radius) * (1.0 + SKIN) + reach;
+        let near = offset.dot(offset).simd_le(within * within) & me.moving(simd);
+        if !near.any_true() {
+            index = node.after as usize;
+            continue;
+        }
+        index += 1;
+        if node.after as usize == index {
+            share = near.select(share.min(sweep(node, place, radius, step, me.full_velocity(simd))), share);
+        }
+    }
+    let struck = share.simd_le(1.0).to_bitmask();
+    if struck != 0 {
+        work.stopped |= struck;
+        work.step.store(step * share.min(1.0));
+        hold(simd, me, work);
+    }
+}
+
+#[inline(always)]
+pub fn from_anchor<S: Simd>(simd: S, me: &Packet, sphere: &Sphere) -> Vector<S> {
+    (me.position.load(simd) - Vector::splat(simd, sphere.anchor))
+        + (me.displacement.load(simd) - Vector::splat(simd, sphere.anchor_remainder))
+}
+
+/// The square of a place's distance from the centre, less that of the joint radius. However vast the sphere is, no
+/// digits cancel.
+#[inline(always)]
+pub fn power<S: Simd>(sphere: &Sphere, place: Vector<S>, own_radius: Real<S>) -> Real<S> {
+    place.dot(place + Vector::splat(own_radius.simd, 2.0 * sphere.pole))
+        - (own_radius + sphere.inset) * (own_radius + (2.0 * sphere.radius - sphere.inset))
+}
+
+/// The share of the step after which a particle strikes a sphere; more than 1 if it does not.
+#[inline(always)]
+fn sweep<S: Simd>(node: &Node, place: Vector<S>, own_radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
+    let (none, missed) = (Real::splat(own_radius.simd, 0.0), Real::splat(own_radius.simd, MISSED));
+    let (offset, radius) = (place + Vector::splat(own_radius.simd, node.sphere.pole), own_radius + node.sphere.radius);
+    let (approach, outside) = (offset.dot(step), power(&node.sphere, place, own_radius));
+    let scale = radius.min(place.x.abs() + place.y.abs() + place.z.abs() + node.extent);
+    let touching = outside.simd_le(radius * scale * (2.0 * SKIN));
+    let pressed_in = approach.simd_lt(0.0) | offset.dot(velocity).simd_lt(0.0);
+
+    let squared = step.dot(step).max(SHORTEST_SQUARED);
+    let (mut discriminant, is_small) = (approach * approach - squared * outside, squared.simd_gt(radius * radius));
+    if is_small.any_true() {
+        // Working back from the closest approach keeps its digits when the step is far longer than the radius.
+        let closest = offset - step * (approach / squared);
+        discriminant = is_small.select(squared * (radius * radius - closest.dot(closest)), discriminant);
+    }
+    let crosses = approach.simd_lt(0.0) & discriminant.simd_ge(0.0);
+    let share = outside / (discriminant.max(0.0).sqrt() - approach);
+    touching.select(pressed_in.select(none, missed), crosses.select(share, missed))
+}
+
+#[inline(always)]
+pub fn hold<S: Simd>(simd: S, me: &mut Packet, work: &Work) {
+    if work.stopped != 0 {
+        let free = !Mask::from_bitmask(simd, work.stopped);
+        me.velocity.store(me.velocity.load(simd).only(free));
+        me.kick.store(me.kick.load(simd).only(free));
+    }
+}

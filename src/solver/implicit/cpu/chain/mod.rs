@@ -1,0 +1,294 @@
+//! Scenes of plain ropes: chains that nothing touches, bends, blows on, drives or breaks. Their state lives in the
+//! lanes, where that of other components is there only for the solve.
+
+mod integrate;
+mod solve;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use glam::Vec3;
+
+use crate::simd::lanes::Real;
+use crate::simd::width::{Triple, Wide};
+use crate::solver::explicit::packed::layout::{NONE, Params};
+use crate::solver::implicit::packed::Model;
+use crate::solver::implicit::packed::layout::{Component, Material, NodeConstants, NodeState};
+use crate::solver::implicit::setup::Pattern;
+use crate::solver::implicit::tuning::imperfection;
+use crate::solver::schedule::Cause;
+use solve::{Factors, Node};
+
+/// One chain or sixteen alike ones, compiled for one instruction set.
+pub trait Bundle: Send + Sync {
+    /// Returns the first fault.
+    fn step(&mut self, model: &Model, params: &Params, substeps: u32) -> Option<(usize, Cause)>;
+    /// Writes its state among all nodes' particles.
+    fn read(&self, model: &Model, states: &mut [NodeState]);
+    /// The square of the most that a rigid link has been of its length.
+    fn longest(&self) -> f32;
+    fn memory(&self) -> usize;
+}
+
+/// `None` unless all components are plain ropes, and the processor can fuse a multiplication with an addition.
+pub fn bundles(
+    model: &Model,
+    groups: &[Range<usize>],
+    states: &[NodeState],
+    level: Level,
+) -> Option<Vec<Box<dyn Bundle>>> {
+    if !is_handled(model) {
+        return None;
+    }
+    let places: Vec<_> = model.patterns.iter().map(|(pattern, _)| places(pattern)).collect::<Option<_>>()?;
+    let bundle = |group: &Range<usize>| {
+        let parts = (model, &places[model.pattern_of[group.start]], group, states);
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        return level.as_avx512().map(|it| bundle(it, parts)).or_else(|| level.as_avx2().map(|it| bundle(it, parts)));
+        #[cfg(target_arch = "aarch64")]
+        return level.as_neon().map(|it| bundle(it, parts));
+        #[allow(unreachable_code, reason = "other processors get here")]
+        None
+    };
+    groups.iter().map(bundle).collect()
+}
+
+/// Every field is named, so that a new one does not compile until it is judged here.
+fn is_handled(model: &Model) -> bool {
+    let Model {
+        // `places` judges the patterns, and the animation acts only through a node's kinematic target or a winch.
+        origin: _,
+        components: _,
+        pattern_of: _,
+        patterns: _,
+        node_of: _,
+        animation: _,
+        // These are for colliders and carts, and `slots` counts both.
+        solids: _,
+        pieces: _,
+        solid_slots: _,
+        slots,
+        self_collision,
+        constants,
+        materials,
+        bends,
+        attractors,
+        wind: (_, air_pressure),
+    } = model;
+    let is_plain_rope = |material: &Material| {
+        matches!(
+            material,
+            Material {
+                is_rope: 1,
+                pull_only: 0,
+                winch: NONE,
+                inverse_strength: 0.0,
+                rigid: _,
+                damping: _,
+                // These act only through contact, air, a winch or a bend.
+                radius: _,
+                friction: _,
+                density: _,
+                bending_stiffness: _,
+                bending_damping: _,
+            }
+        )
+    };
+    let is_plain = |own_constants: &NodeConstants| {
+        own_constants.kinematic == NONE
+            && (own_constants.rest_length == 0.0 || is_plain_rope(&materials[own_constants.material as usize]))
+    };
+    *slots == 0
+        && self_collision.pairs == 0
+        && *air_pressure == 0.0
+        && bends.is_empty()
+        && attractors.is_empty()
+        && constants.iter().all(is_plain)
+}
+
+type Parts<'a> = (&'a Model, &'a Arc<[Place]>, &'a Range<usize>, &'a [NodeState]);
+
+fn bundle<S: Simd>(simd: S, parts: Parts) -> Box<dyn Bundle> {
+    match parts.2.len() {
+        1 => Box::new((simd, Chain::new(0.0, parts))),
+        _ => Box::new((simd, Chain::new(Real::splat(simd, 0.0), parts))),
+    }
+}
+
+/// One particle of a pattern that is a chain, with the link that leads to it from the one before.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// The node that has that link, if there is one.
+    link: Option<usize>,
+    imperfection: Vec3,
+    /// The place whose link is this particle's own node's.
+    own: usize,
+}
+
+fn places(pattern: &Pattern) -> Option<Arc<[Place]>> {
+    let mut places: Vec<Place> = (0..pattern.moving.len()).map(|own| Place { own, ..Place::default() }).collect();
+    for (node, &[a, b]) in pattern.ends.iter().enumerate().filter(|(_, [a, b])| a != b) {
+        if a.abs_diff(b) != 1 || places[a.max(b)].link.replace(node).is_some() {
+            return None;
+        }
+        places[a.max(b)].imperfection = imperfection(node).as_vec3() * if a < b { 1.0 } else { -1.0 };
+        places.get_mut(node).into_iter().for_each(|place| place.own = a.max(b));
+    }
+    Some(places.into())
+}
+
+#[derive(Clone, Copy)]
+struct Particle<W> {
+    position: Triple<W>,
+    remainder: Triple<W>,
+    velocity: Triple<W>,
+    last_step: Triple<W>,
+    kick: Triple<W>,
+    mass: W,
+    /// Of its link, and all zero if it has none.
+    tension: W,
+    rest_length: W,
+    stiffness: W,
+    damping: W,
+    penalty: W,
+    rigid: W,
+}
+
+struct Chain<W> {
+    components: Range<usize>,
+    places: Arc<[Place]>,
+    particles: Vec<Particle<W>>,
+    /// For each component. Its particles all have one scheme.
+    scheme: W,
+    settling: W,
+    acceleration: W,
+    rounding: W,
+    longest: W,
+}
+
+impl<W: Wide> Chain<W> {
+    /// Spare lanes repeat the last component.
+    fn new(zero: W, (model, places, components, states): Parts) -> Self {
+        let lanes: Vec<&Component> =
+            (0..W::LANES).map(|lane| &model.components[(components.start + lane).min(components.end - 1)]).collect();
+        let each = |value: &dyn Fn(&Component) -> f32| {
+            let mut all = zero;
+            lanes.iter().enumerate().for_each(|(lane, component)| all.set_lane(lane, value(component)));
+            all
+        };
+        let particle = |(index, place): (usize, &Place)| {
+            let [position, remainder, velocity, last_step, kick] = [Triple::all(zero); 5];
+            let [mass, tension, rest_length, stiffness, damping, penalty, rigid] = [zero; 7];
+            let mut all = Particle {
+                position,
+                remainder,
+                velocity,
+                last_step,
+                kick,
+                mass,
+                tension,
+                rest_length,
+                stiffness,
+                damping,
+                penalty,
+                rigid,
+            };
+            for (lane, component) in lanes.iter().enumerate() {
+                let first = component.first_node as usize;
+                all.set_lane(lane, model, states, first + index, place.link.map(|link| first + link));
+            }
+            all
+        };
+        Self {
+            components: components.clone(),
+            places: places.clone(),
+            particles: places.iter().enumerate().map(particle).collect(),
+            scheme: each(&|component| states[component.first_node as usize].scheme as f32),
+            settling: each(&|component| component.settling),
+            acceleration: each(&|component| component.acceleration),
+            rounding: each(&|component| component.rounding),
+            longest: zero,
+        }
+    }
+
+    /// The first particle at fault, from what `finish` found.
+    #[cold]
+    fn name_fault(&self, model: &Model, [fast, stretched]: [W; 2]) -> Option<(usize, Cause)> {
+        let faults = model.components[self.components.clone()].iter().enumerate().filter_map(|(lane, component)| {
+            let link = self.places.get(stretched.lane(lane) as usize).and_then(|place| place.link);
+            let stretched = link.map(|link| model.constants[component.first_node as usize + link].a as usize);
+            let fast = Some(fast.lane(lane) as usize).filter(|&index| index < self.places.len());
+            let (index, cause) = fast.map(|it| (it, Cause::Speed)).or(stretched.map(|it| (it, Cause::Stretched)))?;
+            Some((component.first_particle as usize + index, cause))
+        });
+        faults.min()
+    }
+}
+
+impl<W: Wide> Particle<W> {
+    fn set_lane(&mut self, lane: usize, model: &Model, states: &[NodeState], node: usize, link: Option<usize>) {
+        self.position.set_lane(lane, states[node].position);
+        self.remainder.set_lane(lane, states[node].remainder);
+        self.velocity.set_lane(lane, states[node].velocity);
+        self.last_step.set_lane(lane, states[node].last_step);
+        self.kick.set_lane(lane, states[node].kick);
+        self.mass.set_lane(lane, model.constants[node].mass);
+        let Some(link) = link.filter(|&link| states[link].parted == 0) else { return };
+        let (own_constants, material) =
+            (&model.constants[link], &model.materials[model.constants[link].material as usize]);
+        self.tension.set_lane(lane, states[link].tension);
+        self.rest_length.set_lane(lane, own_constants.rest_length);
+        self.stiffness.set_lane(lane, own_constants.stiffness);
+        self.damping.set_lane(lane, material.damping);
+        self.penalty.set_lane(lane, own_constants.penalty);
+        self.rigid.set_lane(lane, material.rigid as f32);
+    }
+}
+
+impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
+    fn step(&mut self, model: &Model, params: &Params, substeps: u32) -> Option<(usize, Cause)> {
+        let (simd, chain) = self;
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (zero, count) = (chain.scheme.like(0.0), chain.places.len());
+                let (mut nodes, mut factors) = (vec![Node::blank(zero); count], vec![Factors::blank(zero); count]);
+                for _ in 0..substeps {
+                    chain.predict(params, &mut nodes);
+                    chain.solve(params, &mut nodes, &mut factors);
+                    if let Some(faults) = chain.finish(params, &nodes) {
+                        return chain.name_fault(model, faults);
+                    }
+                }
+                None
+            },
+        )
+    }
+
+    fn read(&self, model: &Model, states: &mut [NodeState]) {
+        let Chain { components, places, particles, scheme, .. } = &self.1;
+        for (index, (particle, place)) in particles.iter().zip(places.iter()).enumerate() {
+            for (lane, component) in model.components[components.clone()].iter().enumerate() {
+                let node_state = &mut states[component.first_node as usize + index];
+                (node_state.position, node_state.remainder) =
+                    (particle.position.lane(lane), particle.remainder.lane(lane));
+                (node_state.velocity, node_state.scheme) = (particle.velocity.lane(lane), scheme.lane(lane) as u32);
+                (node_state.last_step, node_state.kick) = (particle.last_step.lane(lane), particle.kick.lane(lane));
+                if let Some(link) = place.link.map(|link| &mut states[component.first_node as usize + link]) {
+                    link.tension = particle.tension.lane(lane);
+                    link.parted = (particle.rest_length.lane(lane) == 0.0).into();
+                }
+            }
+        }
+    }
+
+    fn longest(&self) -> f32 {
+        (0..W::LANES).map(|lane| self.1.longest.lane(lane)).fold(0.0, f32::max)
+    }
+
+    fn memory(&self) -> usize {
+        size_of_val(self) + size_of_val(&self.1.particles[..])
+    }
+}

@@ -1,0 +1,194 @@
+//! Newton's method on a chain, in one pass down it and one pass back.
+//!
+//! A link is a spring of stiffness *g* = tension / length in every direction, and a further pull τ along itself. The
+//! pass down leaves each particle's response to a force, given all that lies before it. That is the inverse of a
+//! matrix close to a mass, less one outer product for τ, so a link's stiffness never meets a mass in one sum.
+
+use super::{Chain, Place};
+use crate::simd::width::{Triple, Wide};
+use crate::solver::explicit::packed::layout::{Params, SHORTEST_SQUARED};
+use crate::solver::implicit::cpu::matrix::{Stiffness, flushed};
+use crate::solver::implicit::tuning::single::{IMPERFECTION, SETTLED, TRUSTED_TURN};
+use crate::solver::implicit::tuning::{BRAKING_ITERATION, MOST_ITERATIONS};
+
+/// The share of a link's stiffness that is left for τ is at least this, however far an iteration overstretches it.
+const LEAST_SHARE: f32 = 0.1;
+
+/// A particle, and the link that leads to it. Where there is no link, `inverse_rest` is zero.
+#[derive(Clone, Copy)]
+pub struct Node<W> {
+    pub step: Triple<W>,
+    pub tension: W,
+    pub coast: Triple<W>,
+    pub aim: Triple<W>,
+    pub inertia: W,
+    pub span: Triple<W>,
+    pub length: W,
+    pub elongation: W,
+    pub compliance: W,
+    pub buckling: W,
+    pub inverse_rest: W,
+    /// One over the rest length if it is rigid.
+    pub inverse_rigid_length: W,
+    /// See `Node::scale` of other components.
+    pub penalty: W,
+}
+
+/// Under a force **f**, τ = `pull` + `share` · `lever` · **f**, and the particle moves by `response` **f** − τ·`lever`.
+#[derive(Clone, Copy)]
+pub struct Factors<W> {
+    response: Stiffness<W>,
+    lever: Triple<W>,
+    share: W,
+    /// These two become the changes in the step and in the tension.
+    force: Triple<W>,
+    pull: W,
+    direction: Triple<W>,
+    geometric: W,
+}
+
+impl<W: Wide> Factors<W> {
+    #[inline(always)]
+    pub fn blank(zero: W) -> Self {
+        let (response, none) = (Stiffness::even(zero), Triple::all(zero));
+        Self { response, lever: none, share: zero, force: none, pull: zero, direction: none, geometric: zero }
+    }
+}
+
+/// A link at the present steps.
+#[derive(Clone, Copy)]
+struct Link<W> {
+    direction: Triple<W>,
+    geometric: W,
+    /// On its first end.
+    force: Triple<W>,
+    /// How much longer it is than its tension explains.
+    excess: W,
+}
+
+impl<W: Wide> Node<W> {
+    #[inline(always)]
+    pub fn blank(zero: W) -> Self {
+        let ([step, coast, aim, span], [tension, inertia, length, elongation]) = ([Triple::all(zero); 4], [zero; 4]);
+        let [compliance, buckling, inverse_rest, inverse_rigid_length, penalty] = [zero; 5];
+        Self {
+            step,
+            tension,
+            coast,
+            aim,
+            inertia,
+            span,
+            length,
+            elongation,
+            compliance,
+            buckling,
+            inverse_rest,
+            inverse_rigid_length,
+            penalty,
+        }
+    }
+
+    #[inline(always)]
+    fn link(&self, step_before: Triple<W>, imperfection: &glam::Vec3) -> Link<W> {
+        let (zero, parting) = (self.length.like(0.0), self.step - step_before);
+        let span = self.span + parting;
+        let length = span.fused_dot(span).at_least(zero.like(SHORTEST_SQUARED)).root();
+        // One division gives both reciprocals.
+        let lengths = self.length + length;
+        let inverse = (length * lengths).inverse().only(self.inverse_rest.is_positive());
+        let (inverse_length, lengthening) = (inverse * lengths, parting.fused_dot(self.span + span));
+        let excess = lengthening.fused(inverse * length, (-self.compliance).fused(self.tension, self.elongation));
+        let (direction, buckled) = (span * inverse_length, (-self.buckling - self.tension).at_least(zero));
+        let mut force = direction * self.tension;
+        if W::any(buckled.is_positive()) {
+            let imperfection =
+                Triple { x: zero.like(imperfection.x), y: zero.like(imperfection.y), z: zero.like(imperfection.z) };
+            force = force + (imperfection - direction * direction.dot(imperfection)) * (buckled * IMPERFECTION);
+        }
+        let geometric = (self.tension + (buckled + buckled)) * inverse_length.at_most(self.inverse_rest);
+        Link { direction, geometric, force, excess }
+    }
+}
+
+impl<W: Wide> Chain<W> {
+    #[inline(always)]
+    pub(super) fn solve(&self, params: &Params, nodes: &mut [Node<W>], factors: &mut [Factors<W>]) {
+        let (zero, fall) = (self.scheme.like(0.0), params.gravity.length() * params.h * params.h);
+        let mut open = zero.exceeds(zero.like(-1.0));
+        for iteration in 0..MOST_ITERATIONS {
+            eliminate(zero, &self.places, nodes, factors, iteration >= BRAKING_ITERATION);
+            let trusted = zero.like(TRUSTED_TURN) / substitute(zero, nodes, factors).root();
+            let (mut largest, mut longest) = (zero, zero);
+            for (Factors { force: change, pull, .. }, node) in factors.iter().zip(&mut *nodes) {
+                node.step = node.step.plus(*change, trusted).or(open, node.step);
+                node.tension = pull.fused(trusted, node.tension).or(open, node.tension);
+                largest = largest.at_least(change.fused_dot(*change));
+                longest = longest.at_least(node.step.fused_dot(node.step));
+            }
+            open = open & largest.root().exceeds((longest.root() + zero.like(fall)) * SETTLED + self.rounding);
+            if !W::any(open) {
+                break;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn eliminate<W: Wide>(zero: W, places: &[Place], nodes: &[Node<W>], factors: &mut [Factors<W>], braking: bool) {
+    let (one, none) = (zero.like(1.0), Triple::all(zero));
+    let missing = Link { direction: none, geometric: zero, force: none, excess: zero };
+    // Of the particle before: its whole response, where it goes by itself, and its response to the link between.
+    let (mut response, mut drift, mut yielding, mut link) = (Stiffness::even(zero), none, none, missing);
+    for (index, (factors, node)) in factors.iter_mut().zip(nodes.iter()).enumerate() {
+        let (Link { direction, geometric, .. }, mut next) = (link, missing);
+        if let Some(after) = nodes.get(index + 1) {
+            next = after.link(node.step, &places[index + 1].imperfection);
+        }
+        let mut firmness = node.inertia + (geometric + next.geometric);
+        if braking {
+            let own = &nodes[places[index].own];
+            firmness = firmness + own.penalty + own.tension.at_least(zero) * own.inverse_rest;
+        }
+        // A pin has no response.
+        let give = firmness.inverse().only(node.inertia.is_positive());
+        let force = (next.force - link.force).plus(node.aim - node.step, node.inertia).plus(drift, geometric);
+        let soft = response.inverse_from_one(-(geometric * give) * geometric, give);
+
+        let share = (-node.compliance).fused(geometric, one).at_least(zero.like(LEAST_SHARE));
+        let (arm, compliance) =
+            (direction.plus(yielding, -geometric), share.fused(direction.fused_dot(yielding), node.compliance));
+        let lever = soft.fused_times(arm);
+        let stiffness = share.fused(arm.fused_dot(lever), compliance).inverse();
+        let (pull, share) = ((-share).fused(direction.fused_dot(drift), link.excess) * stiffness, share * stiffness);
+        *factors = Factors { response: soft, lever, share, force, pull, direction, geometric };
+
+        response = soft.plus_outer(lever, -share);
+        let Triple { x, y, z } = response.fused_times(force).plus(lever, -pull);
+        let [x, y, z, _] = flushed([x, y, z, zero]).into();
+        // The response along the arm is known without cancelling, and in a straight rope it is all there is.
+        yielding = response.fused_times(next.direction - arm).plus(lever, compliance * stiffness);
+        (drift, link) = (Triple { x, y, z }, next);
+    }
+}
+
+/// Returns the square of the sharpest turn that it asks of a rigid link, or of the trusted one if that is more.
+#[inline(always)]
+fn substitute<W: Wide>(zero: W, nodes: &[Node<W>], factors: &mut [Factors<W>]) -> W {
+    let mut sharpest = zero.like(TRUSTED_TURN * TRUSTED_TURN);
+    let (mut from_next, mut next) = (Triple::all(zero), None::<(&mut Factors<W>, W)>);
+    for (own, node) in factors.iter_mut().zip(nodes.iter()).rev() {
+        let force = own.force + from_next;
+        let pull = own.share.fused(own.lever.fused_dot(force), own.pull);
+        let Triple { x, y, z } = own.response.fused_times(force).plus(own.lever, -pull);
+        let [x, y, z, pull] = flushed([x, y, z, pull]).into();
+        let change = Triple { x, y, z };
+        (from_next, own.force, own.pull) = ((own.direction * pull).plus(change, own.geometric), change, pull);
+        if let Some((next, inverse_rigid_length)) = next {
+            let parting = next.force - change;
+            next.pull = next.geometric.fused(next.direction.fused_dot(parting), next.pull);
+            sharpest = sharpest.at_least(parting.fused_dot(parting) * (inverse_rigid_length * inverse_rigid_length));
+        }
+        next = Some((own, node.inverse_rigid_length));
+    }
+    sharpest
+}

@@ -1,0 +1,147 @@
+//! The law of a contact within Newton's method. The twin of `shaders/implicit/contact.wgsl`.
+
+use super::matrix::Stiffness;
+use crate::simd::width::{Triple, Wide};
+use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
+use crate::solver::implicit::packed::layout::Contact;
+use crate::solver::implicit::tuning::RAIL;
+
+#[derive(Clone, Copy)]
+pub struct WideContact<W> {
+    pub node: usize,
+    pub slot: usize,
+    pub share: W,
+    pub force: Triple<W>,
+    normal: Triple<W>,
+    anchor: Triple<W>,
+    lift: W,
+    pub friction: W,
+    roundness: W,
+    tilt: W,
+    /// 1 for a surface, −1 for a rail, and 0 in a lane that has nothing in this slot.
+    kind: W,
+}
+
+/// What the law needs beside the contact.
+#[derive(Clone, Copy)]
+pub struct ContactPoint<W> {
+    /// The step of the point of contact.
+    pub step: Triple<W>,
+    pub stiffness: W,
+    /// The most force with which it is lifted out.
+    pub most_lift: W,
+}
+
+impl<W: Wide> WideContact<W> {
+    #[inline(always)]
+    pub fn empty(zero: W, node: usize, slot: usize) -> Self {
+        let none = Triple::all(zero);
+        Self {
+            node,
+            slot,
+            share: zero,
+            force: none,
+            normal: none,
+            anchor: none,
+            lift: zero,
+            friction: zero,
+            roundness: zero,
+            tilt: zero,
+            kind: zero,
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, contact: &Contact) {
+        if contact.key != NONE {
+            self.share.set_lane(lane, contact.share);
+            self.force.set_lane(lane, contact.force);
+            self.normal.set_lane(lane, contact.normal);
+            self.anchor.set_lane(lane, contact.anchor);
+            self.lift.set_lane(lane, contact.lift);
+            self.friction.set_lane(lane, contact.friction);
+            self.roundness.set_lane(lane, contact.roundness);
+            self.tilt.set_lane(lane, contact.tilt);
+            self.kind.set_lane(lane, if contact.key == RAIL { -1.0 } else { 1.0 });
+        }
+    }
+
+    #[inline(always)]
+    fn is_rail(&self) -> W::Mask {
+        (-self.kind).is_positive()
+    }
+
+    /// The part of a vector in the directions in which it holds outright.
+    #[inline(always)]
+    fn hard(&self, vector: Triple<W>) -> Triple<W> {
+        let along = self.normal * self.normal.dot(vector);
+        (vector - along).or(self.is_rail(), along)
+    }
+
+    /// `hard` in those directions, and `soft` in the ones in which it holds by friction.
+    #[inline(always)]
+    fn split(&self, hard: W, soft: W) -> Stiffness<W> {
+        Stiffness::split(self.normal, soft.or(self.is_rail(), hard), hard.or(self.is_rail(), soft))
+    }
+
+    /// The normal force after a change in the step. It pulls if the contact should open.
+    #[inline(always)]
+    fn normal_force(&self, contact_point: ContactPoint<W>, change: Triple<W>) -> Triple<W> {
+        // The change stays apart from the step, or rounding their sum would shake the force in every iteration.
+        let (strain, more) =
+            ((contact_point.step - self.anchor) * contact_point.stiffness, change * contact_point.stiffness);
+        let holding =
+            self.force.dot(self.normal).at_least(self.kind.like(0.0)) - strain.dot(self.normal) - more.dot(self.normal);
+        let pressing =
+            holding.at_least((holding + contact_point.stiffness * self.lift).at_most(contact_point.most_lift));
+        (self.hard(self.force - strain) - self.hard(more)).or(self.is_rail(), self.normal * pressing)
+    }
+
+    #[inline(always)]
+    fn is_closed(&self, normal_force: Triple<W>) -> W::Mask {
+        self.is_rail() | self.force.dot(self.force).is_positive() | normal_force.dot(self.normal).is_positive()
+    }
+
+    #[inline(always)]
+    fn friction_force(&self, contact_point: ContactPoint<W>) -> (Triple<W>, Stiffness<W>) {
+        let (pressing, zero) = (self.hard(self.force), self.kind.like(0.0));
+        let limit = self.friction * pressing.dot(pressing).root();
+        let trial = self.force - (contact_point.step - self.anchor) * contact_point.stiffness;
+        let trial = trial - self.hard(trial);
+        let size = trial.dot(trial).at_least(zero.like(SHORTEST_SQUARED)).root();
+        let (way, kept) = (trial * size.inverse(), (limit / size).at_most(zero.like(1.0)));
+        let agreement = (self.force.dot(way) / limit).at_least(zero).at_most(zero.like(1.0));
+        let (agreement, friction_stiffness) =
+            (agreement.only(size.exceeds(limit) & limit.is_positive()), contact_point.stiffness * kept);
+        (trial * kept, self.split(zero, friction_stiffness) - Stiffness::outer(way, agreement * friction_stiffness))
+    }
+
+    #[inline(always)]
+    pub fn force(&self, contact_point: ContactPoint<W>) -> (Triple<W>, Stiffness<W>) {
+        let zero = self.kind.like(0.0);
+        let normal = self.normal_force(contact_point, Triple::all(zero));
+        let (closed, (friction, friction_stiffness)) = (self.is_closed(normal), self.friction_force(contact_point));
+        (normal.only(closed) + friction, self.split(contact_point.stiffness.only(closed), zero) + friction_stiffness)
+    }
+
+    /// The force on a tilting segment's second end, and its stiffness.
+    #[inline(always)]
+    pub fn rocking(&self, parting: Triple<W>) -> (Triple<W>, Stiffness<W>) {
+        let stiffness = self.roundness * self.force.dot(self.normal).at_least(self.kind.like(0.0));
+        (self.normal * (stiffness * (self.tilt - self.normal.dot(parting))), Stiffness::outer(self.normal, stiffness))
+    }
+
+    #[inline(always)]
+    pub fn corrected(&self, contact_point: ContactPoint<W>, change: Triple<W>) -> Triple<W> {
+        let zero = self.kind.like(0.0);
+        let (closed, normal) = (
+            self.is_closed(self.normal_force(contact_point, Triple::all(zero))),
+            self.normal_force(contact_point, change),
+        );
+        let normal = normal.only(closed & (self.is_rail() | normal.dot(self.normal).is_positive()));
+        let (friction, friction_stiffness) = self.friction_force(contact_point);
+        let friction = friction - friction_stiffness.times(change);
+        let size = friction.dot(friction).at_least(zero.like(SHORTEST_SQUARED)).root();
+        normal + friction * (self.friction * normal.dot(normal).root() / size).at_most(zero.like(1.0))
+    }
+}

@@ -1,0 +1,354 @@
+//! A sparse symmetric matrix of 4×4 blocks: three for a particle's step, and one for its constraint's tension. The twin of
+//! `shaders/implicit/matrix.wgsl`, but one node at a time.
+
+use std::ops::{Add, Mul, Sub};
+
+use crate::simd::width::{Four, Triple, Wide};
+use crate::solver::explicit::packed::layout::NONE;
+use crate::solver::implicit::packed::Sparsity;
+use crate::solver::implicit::packed::layout::BEND;
+use crate::solver::implicit::setup::Pattern;
+
+/// Four rows.
+type Block<W> = [<W as Wide>::Four; 4];
+
+/// A symmetric 3×3 matrix: its diagonal, and the entries yz, zx and xy.
+#[derive(Clone, Copy)]
+pub struct Stiffness<W>(Triple<W>, Triple<W>);
+
+impl<W: Wide> Stiffness<W> {
+    /// `along` in a unit direction, and `across` square to it.
+    #[inline(always)]
+    pub fn split(direction: Triple<W>, along: W, across: W) -> Self {
+        Self::outer(direction, along - across) + Self::even(across)
+    }
+
+    #[inline(always)]
+    pub fn outer(vector: Triple<W>, factor: W) -> Self {
+        let (Triple { x, y, z }, scaled) = (vector, vector * factor);
+        Self(
+            Triple { x: x * scaled.x, y: y * scaled.y, z: z * scaled.z },
+            Triple { x: y * scaled.z, y: z * scaled.x, z: x * scaled.y },
+        )
+    }
+
+    #[inline(always)]
+    pub fn even(value: W) -> Self {
+        Self(Triple::all(value), Triple::all(value.like(0.0)))
+    }
+
+    #[inline(always)]
+    pub fn rows(self) -> [Triple<W>; 3] {
+        let Self(Triple { x, y, z }, off) = self;
+        [Triple { x, y: off.z, z: off.y }, Triple { x: off.z, y, z: off.x }, Triple { x: off.y, y: off.x, z }]
+    }
+
+    #[inline(always)]
+    pub fn times(self, vector: Triple<W>) -> Triple<W> {
+        let [x, y, z] = self.rows();
+        Triple { x: x.dot(vector), y: y.dot(vector), z: z.dot(vector) }
+    }
+
+    #[inline(always)]
+    pub fn fused_times(self, vector: Triple<W>) -> Triple<W> {
+        let [x, y, z] = self.rows();
+        Triple { x: x.fused_dot(vector), y: y.fused_dot(vector), z: z.fused_dot(vector) }
+    }
+
+    /// This and `outer(vector, factor)`, fused.
+    #[inline(always)]
+    pub fn plus_outer(self, vector: Triple<W>, factor: W) -> Self {
+        let (Self(on, off), Triple { x, y, z }, by) = (self, vector, vector * factor);
+        Self(
+            Triple { x: x.fused(by.x, on.x), y: y.fused(by.y, on.y), z: z.fused(by.z, on.z) },
+            Triple { x: y.fused(by.z, off.x), y: z.fused(by.x, off.y), z: x.fused(by.y, off.z) },
+        )
+    }
+
+    /// `scale` times the inverse of one and `factor` times this, which must be far from singular.
+    #[inline(always)]
+    pub fn inverse_from_one(self, factor: W, scale: W) -> Self {
+        let (Triple { x, y, z }, Triple { x: yz, y: zx, z: xy }) =
+            (Triple::all(factor.like(1.0)).plus(self.0, factor), self.1 * factor);
+        let on = Triple { x: y.fused(z, -(yz * yz)), y: z.fused(x, -(zx * zx)), z: x.fused(y, -(xy * xy)) };
+        let off = Triple { x: zx.fused(xy, -(x * yz)), y: xy.fused(yz, -(y * zx)), z: yz.fused(zx, -(z * xy)) };
+        Self(on, off) * (scale / zx.fused(off.y, xy.fused(off.z, x * on.x)))
+    }
+}
+
+impl<W: Wide> Add for Stiffness<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0, self.1 + other.1)
+    }
+}
+
+impl<W: Wide> Sub for Stiffness<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0, self.1 - other.1)
+    }
+}
+
+impl<W: Wide> Mul<W> for Stiffness<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: W) -> Self {
+        Self(self.0 * factor, self.1 * factor)
+    }
+}
+
+/// The block that joins two of an element's nodes.
+#[derive(Clone, Copy)]
+pub struct Joint {
+    /// `NONE` if either is fixed.
+    pub block: u32,
+    /// Whether its rows are those of the one that the element lists later.
+    flipped: bool,
+}
+
+/// A pattern's sparsity, from the side of whoever writes to it.
+pub struct Plan {
+    /// For each constraint and bend: the joints of its first and second node, its first and third, and its second and third.
+    pub constraints: Vec<[Joint; 3]>,
+    pub bends: Vec<[Joint; 3]>,
+    /// The block that each product is taken from, in order.
+    targets: Vec<u32>,
+}
+
+impl Plan {
+    pub fn new(pattern: &Pattern, sparsity: &Sparsity) -> Self {
+        let none = [Joint { block: NONE, flipped: false }; 3];
+        let (mut constraints, mut bends) = (vec![none; pattern.ends.len()], vec![none; pattern.bends.len()]);
+        for row in 0..pattern.ends.len() {
+            for share in sparsity.shares_of(row) {
+                let (blocks, element) = ([share.first, share.second, share.third], (share.element & !BEND) as usize);
+                let joints = if share.element & BEND == 0 { &mut constraints[element] } else { &mut bends[element] };
+                let own = blocks.iter().position(|&block| block as usize == row).unwrap_or_default();
+                for other in (0..3).filter(|&other| other != own && blocks[other] != NONE) {
+                    joints[own + other - 1] = Joint { block: blocks[other], flipped: other < own };
+                }
+            }
+        }
+        Self { constraints, bends, targets: sparsity.terms().into_iter().map(|(target, _)| target).collect() }
+    }
+}
+
+pub struct Matrix<W: Wide> {
+    zero: W,
+    blocks: Vec<Block<W>>,
+    /// The right-hand side, which becomes the solution.
+    sides: Vec<W::Four>,
+}
+
+/// A constraint's terms. Its own equation is `gradient · (b − a) + diagonal × tension = side`, in changes.
+pub struct StretchTerm<W> {
+    /// On its first end.
+    pub force: Triple<W>,
+    pub stiffness: Stiffness<W>,
+    pub gradient: Triple<W>,
+    pub diagonal: W,
+    pub side: W,
+}
+
+#[inline(always)]
+fn add_to<W: Wide>(block: &mut Block<W>, more: Block<W>) {
+    for (row, more) in block.iter_mut().zip(more) {
+        *row = row.plus(more);
+    }
+}
+
+/// A disturbance fades along a rope through ever smaller numbers, and processors are very slow on the smallest. This
+/// rounds away what is below 1e-18, in m or N, so that not even a square is that small.
+#[inline(always)]
+pub fn flushed<W: Wide>(values: [W; 4]) -> W::Four {
+    let grain = W::Four::from([values[0].like(2e-11); 4]);
+    W::Four::from(values).plus(grain).minus(grain)
+}
+
+impl<W: Wide> Matrix<W> {
+    pub fn new(zero: W, sparsity: &Sparsity) -> Self {
+        let none = W::Four::from([zero; 4]);
+        Self { zero, blocks: vec![[none; 4]; sparsity.columns.len()], sides: vec![none; sparsity.rows.len()] }
+    }
+
+    /// Empties the blocks off the diagonal.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.blocks[self.sides.len()..].fill([[self.zero; 4].into(); 4]);
+    }
+
+    /// A stiffness, with what joins its steps to a tension down its last column, and its last row.
+    #[inline(always)]
+    fn bordered(stiffness: Stiffness<W>, down: Triple<W>, last: W::Four) -> Block<W> {
+        let [x, y, z] = stiffness.rows();
+        [x.with(down.x), y.with(down.y), z.with(down.z), last]
+    }
+
+    #[inline(always)]
+    fn plain(&self, stiffness: Stiffness<W>) -> Block<W> {
+        Self::bordered(stiffness, Triple::all(self.zero), [self.zero; 4].into())
+    }
+
+    /// Starts a node's row with its particle's own terms.
+    #[inline(always)]
+    pub fn start(&mut self, node: usize, force: Triple<W>, inertia: W) {
+        (self.blocks[node], self.sides[node]) = (self.plain(Stiffness::even(inertia)), force.with(self.zero));
+    }
+
+    #[inline(always)]
+    pub fn add_force(&mut self, node: usize, force: Triple<W>) {
+        self.sides[node] = self.sides[node].plus(force.with(self.zero));
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, block: u32, stiffness: Stiffness<W>) {
+        let more = self.plain(stiffness);
+        if let Some(block) = self.blocks.get_mut(block as usize) {
+            add_to::<W>(block, more);
+        }
+    }
+
+    /// Adds to a joint's block. Its rows are given as those of the node that the element lists first.
+    #[inline(always)]
+    fn join(&mut self, joint: Joint, more: Block<W>) {
+        if let Some(block) = self.blocks.get_mut(joint.block as usize) {
+            add_to::<W>(block, if joint.flipped { W::Four::transposed(more) } else { more });
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_constraint(&mut self, [node, a, b]: [usize; 3], joints: &[Joint; 3], pull: StretchTerm<W>) {
+        let (StretchTerm { force, stiffness, gradient, diagonal, side }, zero) = (pull, self.zero);
+        let (against, none, between) = (gradient * -1.0, Triple::all(zero), stiffness * zero.like(-1.0));
+        self.add(b as u32, stiffness);
+        self.add_force(b, force * -1.0);
+        if node == a {
+            add_to::<W>(&mut self.blocks[a], Self::bordered(stiffness, against, against.with(diagonal)));
+            self.sides[a] = self.sides[a].plus(force.with(side));
+            return self.join(joints[0], Self::bordered(between, none, gradient.with(zero)));
+        }
+        self.add(a as u32, stiffness);
+        self.add_force(a, force);
+        self.add(joints[0].block, between);
+        self.join(joints[1], Self::bordered(Stiffness::even(zero), against, none.with(zero)));
+        self.join(joints[2], Self::bordered(Stiffness::even(zero), gradient, none.with(zero)));
+        (self.blocks[node][3], self.sides[node]) = (none.with(diagonal), none.with(side));
+    }
+
+    /// A node's changes in step and in tension, after `solve`.
+    #[inline(always)]
+    pub fn solution(&self, node: usize) -> (Triple<W>, W) {
+        let [x, y, z, tension] = self.sides[node].into();
+        (Triple { x, y, z }, tension)
+    }
+
+    #[inline(always)]
+    pub fn silence(&mut self, node: usize) {
+        self.sides[node] = [self.zero; 4].into();
+    }
+
+    /// LDLᵀ without pivoting, which a matrix that is positive in steps and negative in tensions always has.
+    #[inline(always)]
+    pub fn solve(&mut self, sparsity: &Sparsity, plan: &Plan) {
+        let mut targets = plan.targets.iter();
+        for &node in &sparsity.order {
+            let (node, row) = (node as usize, sparsity.blocks_of(node as usize));
+            let pivot = Pivot::<W>::new(self.blocks[node]);
+            let side = flushed(pivot.forward(self.sides[node]).into());
+            (self.blocks[node], self.sides[node]) = (pivot.0, side);
+            for block in &mut self.blocks[row.clone()] {
+                *block = pivot.lowered(*block);
+            }
+            let (side, scales): ([W; 4], [W; 4]) = (side.into(), pivot.0[3].into());
+            for left in row.clone() {
+                let (mut block, across) = (self.blocks[left], &mut self.sides[sparsity.columns[left] as usize]);
+                *across = across.minus(combined(block, side));
+                for (row, scale) in block.iter_mut().zip(scales) {
+                    *row = row.scaled(scale);
+                }
+                let factors = W::Four::transposed(block);
+                for (right, &target) in (left..row.end).zip(&mut targets) {
+                    let (right, target) = (self.blocks[right], &mut self.blocks[target as usize]);
+                    for (sum, factors) in target.iter_mut().zip(factors) {
+                        *sum = sum.minus(combined(right, factors.into()));
+                    }
+                }
+                // Substitution wants it this way round.
+                self.blocks[left] = factors;
+            }
+        }
+        for &node in sparsity.order.iter().rev() {
+            let mut side = self.sides[node as usize];
+            for block in sparsity.blocks_of(node as usize) {
+                side = side.minus(combined(self.blocks[block], self.sides[sparsity.columns[block] as usize].into()));
+            }
+            self.sides[node as usize] = flushed(Pivot::<W>(self.blocks[node as usize]).backward(side));
+        }
+    }
+}
+
+/// The sum of a block's rows, each times its factor.
+#[inline(always)]
+fn combined<W: Wide>([a, b, c, d]: Block<W>, factors: [W; 4]) -> W::Four {
+    a.scaled(factors[0]).plus(b.scaled(factors[1])).plus(c.scaled(factors[2]).plus(d.scaled(factors[3])))
+}
+
+/// A factored block. Lᵀ lies above the diagonal of the first three rows, and the last row is one over D.
+struct Pivot<W: Wide>(Block<W>);
+
+impl<W: Wide> Pivot<W> {
+    #[inline(always)]
+    fn new(mut block: Block<W>) -> Self {
+        let mut inverses: [W; 4] = block[3].into();
+        for k in 0..4 {
+            let row = block[k];
+            inverses[k] = row.into()[k].inverse();
+            block[k] = row.scaled(inverses[k]);
+            for i in k + 1..4 {
+                block[i] = block[i].less(block[k].into()[i], row);
+            }
+        }
+        Self([block[0], block[1], block[2], inverses.into()])
+    }
+
+    /// L⁻¹ times a block.
+    #[inline(always)]
+    fn lowered(&self, mut block: Block<W>) -> Block<W> {
+        for k in 0..3 {
+            for i in k + 1..4 {
+                block[i] = block[i].less(self.0[k].into()[i], block[k]);
+            }
+        }
+        block
+    }
+
+    /// D⁻¹L⁻¹ times a vector.
+    #[inline(always)]
+    fn forward(&self, side: W::Four) -> W::Four {
+        let mut side: [W; 4] = side.into();
+        for k in 0..3 {
+            for i in k + 1..4 {
+                side[i] = side[i] - self.0[k].into()[i] * side[k];
+            }
+        }
+        W::Four::from(side).times(self.0[3])
+    }
+
+    /// L⁻ᵀ times a vector.
+    #[inline(always)]
+    fn backward(&self, side: W::Four) -> [W; 4] {
+        let mut side: [W; 4] = side.into();
+        for k in (1..4).rev() {
+            for i in 0..k {
+                side[i] = side[i] - self.0[i].into()[k] * side[k];
+            }
+        }
+        side
+    }
+}

@@ -1,0 +1,238 @@
+//! The twin of `shaders/implicit/newton.wgsl`, for one component or for sixteen alike ones. Where the shader gathers each
+//! row's terms, this scatters each element's.
+
+use super::colliders::fall;
+use super::contact::{ContactPoint, WideContact};
+use super::matrix::{Matrix, Stiffness};
+use super::node::Node;
+use super::{Job, Part};
+use crate::simd::width::{Triple, Wide};
+use crate::solver::explicit::packed::layout::NONE;
+use crate::solver::implicit::tuning::single::{
+    BRAKED_CONTACT, CONTACT_STIFFNESS, JAMMING_FRICTION, RECOVERY_LOAD, SETTLED, TRUSTED_TURN,
+};
+use crate::solver::implicit::tuning::{BRAKING_ITERATION, imperfection};
+
+#[derive(Clone, Copy)]
+struct BendTerm<W> {
+    turn: Triple<W>,
+    weights: Triple<W>,
+    damping: Triple<W>,
+    stiffness: W,
+    undamped: W,
+}
+
+pub struct Newton<W: Wide> {
+    zero: W,
+    nodes: Vec<Node<W>>,
+    bend_terms: Vec<BendTerm<W>>,
+    contacts: Vec<WideContact<W>>,
+    /// For each particle, the force of other ropes and its stiffness; empty unless ropes collide.
+    pair_forces: Vec<(Triple<W>, W)>,
+    most_lift: W,
+    /// Made when it is first needed.
+    matrix: Option<Matrix<W>>,
+}
+
+impl<W: Wide> Newton<W> {
+    #[inline(always)]
+    pub fn new(zero: W) -> Self {
+        Self {
+            zero,
+            nodes: Vec::new(),
+            bend_terms: Vec::new(),
+            contacts: Vec::new(),
+            pair_forces: Vec::new(),
+            most_lift: zero,
+            matrix: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn solve(&mut self, group: &mut [Part], job: Job, most: u32) {
+        let (mut open, mut rounding) = (self.zero, self.zero);
+        for (lane, part) in group.iter().enumerate() {
+            open.set_lane(lane, f32::from(part.progress.solved == 0));
+            rounding.set_lane(lane, part.component.rounding);
+        }
+        if !W::any(open.is_positive()) {
+            return;
+        }
+        self.gather(group, job);
+        let mut matrix = match self.matrix.take() {
+            Some(matrix) => matrix,
+            None => Matrix::new(self.zero, group[0].sparsity),
+        };
+        for iteration in 0..most {
+            let braking = iteration >= BRAKING_ITERATION;
+            self.assemble(&mut matrix, &group[0], braking);
+            matrix.solve(group[0].sparsity, group[0].plan);
+            let (change, longest) = self.correct(&mut matrix, &group[0], open.is_positive(), braking);
+            open = open.only(change.exceeds((longest + open.like(fall(job))) * SETTLED + rounding));
+            if !W::any(open.is_positive()) {
+                break;
+            }
+        }
+        self.matrix = Some(matrix);
+        for (lane, part) in group.iter_mut().enumerate() {
+            for ((node, iterate), node_state) in
+                self.nodes.iter().zip(part.iterates.iter_mut()).zip(part.states.iter_mut())
+            {
+                (iterate.step, node_state.tension) = (node.step.lane(lane), node.tension.lane(lane));
+            }
+            for contact in &self.contacts {
+                part.contacts[contact.node * job.model.slots + contact.slot].force = contact.force.lane(lane);
+            }
+            part.progress.solved = (open.lane(lane) == 0.0).into();
+        }
+    }
+
+    /// Spare lanes keep zeros, which they turn into NaNs that no other lane sees.
+    #[inline(always)]
+    fn gather(&mut self, group: &[Part], job: Job) {
+        let (zero, none, slots) = (self.zero, Triple::all(self.zero), job.model.slots);
+        self.nodes.resize(group[0].constants.len(), Node::blank(zero));
+        self.bend_terms.resize(
+            group[0].bend_terms.len(),
+            BendTerm { turn: none, weights: none, damping: none, stiffness: zero, undamped: zero },
+        );
+        for (lane, part) in group.iter().enumerate() {
+            self.most_lift.set_lane(lane, RECOVERY_LOAD * part.component.load);
+            for (index, node) in self.nodes.iter_mut().enumerate() {
+                node.set_lane(lane, part, index, job);
+            }
+            for (bend_term, its) in self.bend_terms.iter_mut().zip(part.bend_terms.iter()) {
+                bend_term.turn.set_lane(lane, its.turn);
+                bend_term.weights.set_lane(lane, its.weights);
+                bend_term.damping.set_lane(lane, its.damping);
+                bend_term.stiffness.set_lane(lane, its.stiffness);
+                bend_term.undamped.set_lane(lane, its.undamped);
+            }
+        }
+        self.contacts.clear();
+        for slot in
+            (0..group[0].contacts.len()).filter(|&slot| group.iter().any(|part| part.contacts[slot].key != NONE))
+        {
+            let mut contact = WideContact::empty(zero, slot / slots, slot % slots);
+            for (lane, part) in group.iter().enumerate() {
+                contact.set_lane(lane, &part.contacts[slot]);
+            }
+            self.contacts.push(contact);
+        }
+        self.pair_forces.clear();
+        self.pair_forces.resize(group[0].pair_forces.len(), (none, zero));
+        for (lane, part) in group.iter().enumerate() {
+            for (push, own_constants) in
+                part.pair_forces.iter().zip(part.constants).filter(|(push, _)| push.pair_count > 0)
+            {
+                for (end, force, stiffness) in
+                    [(own_constants.a, push.on_a, push.stiffness_a), (own_constants.b, push.on_b, push.stiffness_b)]
+                {
+                    let sum = &mut self.pair_forces[end as usize];
+                    sum.0.set_lane(lane, sum.0.lane(lane) + force);
+                    sum.1.set_lane(lane, sum.1.lane(lane) + stiffness);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn assemble(&mut self, matrix: &mut Matrix<W>, shape: &Part, braking: bool) {
+        let zero = self.zero;
+        matrix.clear();
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            node.weigh();
+            let (push, stiffness) = self.pair_forces.get(index).copied().unwrap_or((Triple::all(zero), zero));
+            let diagonal = node.inertia + stiffness + if braking { node.scale } else { zero };
+            let moves = shape.constants[index].mass > 0.0;
+            matrix.start(
+                index,
+                (node.aim - node.step) * node.inertia + push,
+                if moves { diagonal } else { zero.like(1.0) },
+            );
+        }
+        for index in 0..self.nodes.len() {
+            self.add_constraint(matrix, shape, index);
+        }
+        for contact in &self.contacts {
+            let (own_constants, joint) =
+                (&shape.constants[contact.node], shape.plan.constraints[contact.node][0].block);
+            let (a, b, far, near) =
+                (own_constants.a as usize, own_constants.b as usize, contact.share, zero.like(1.0) - contact.share);
+            let (force, stiffness) = contact.force(self.contact_point(contact, shape));
+            let (torque, rocking) = contact.rocking(self.nodes[b].step - self.nodes[a].step);
+            matrix.add_force(a, force * near - torque);
+            matrix.add_force(b, force * far + torque);
+            matrix.add(own_constants.a, stiffness * (near * near) + rocking);
+            matrix.add(own_constants.b, stiffness * (far * far) + rocking);
+            matrix.add(joint, stiffness * (near * far) - rocking);
+        }
+        for ((bend_term, bend), joints) in self.bend_terms.iter().zip(shape.bends).zip(&shape.plan.bends) {
+            let (nodes, Triple { x, y, z }) = ([bend.before, bend.middle, bend.after], bend_term.weights);
+            let (a, b, c) = (
+                self.nodes[nodes[0] as usize].step,
+                self.nodes[nodes[1] as usize].step,
+                self.nodes[nodes[2] as usize].step,
+            );
+            let turn = bend_term.turn + ((c - b) * z - (b - a) * x);
+            let moment =
+                turn * bend_term.stiffness + bend_term.damping * (bend_term.damping.dot(turn) - bend_term.undamped);
+            let stiffness = Stiffness::even(bend_term.stiffness) + Stiffness::outer(bend_term.damping, zero.like(1.0));
+            for (index, (weight, across)) in [(x, x * y), (y, x * z), (z, y * z)].into_iter().enumerate() {
+                matrix.add_force(nodes[index] as usize, moment * -weight);
+                matrix.add(nodes[index], stiffness * (weight * weight));
+                matrix.add(joints[index].block, stiffness * across);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_constraint(&mut self, matrix: &mut Matrix<W>, shape: &Part, index: usize) {
+        let (a, b) = (shape.constants[index].a as usize, shape.constants[index].b as usize);
+        let (parting, limited) =
+            (self.nodes[b].step - self.nodes[a].step, index as u32 >= shape.component.first_limited);
+        let pull = self.nodes[index].pull(parting, || imperfection(index).as_vec3(), limited);
+        matrix.add_constraint([index, a, b], &shape.plan.constraints[index], pull);
+    }
+
+    #[inline(always)]
+    fn contact_point(&self, contact: &WideContact<W>, shape: &Part) -> ContactPoint<W> {
+        let own_constants = &shape.constants[contact.node];
+        let (a, b) = (&self.nodes[own_constants.a as usize], &self.nodes[own_constants.b as usize]);
+        let stiffness = (self.nodes[contact.node].scale + a.inertia) * CONTACT_STIFFNESS;
+        ContactPoint { step: a.step + (b.step - a.step) * contact.share, stiffness, most_lift: self.most_lift }
+    }
+
+    /// Returns the largest change that was asked for, and the longest step. A lane that is not `open` stands still,
+    /// so that no component depends on its neighbours.
+    #[inline(always)]
+    fn correct(&mut self, matrix: &mut Matrix<W>, shape: &Part, open: W::Mask, braking: bool) -> (W, W) {
+        let zero = self.zero;
+        for index in (0..shape.component.particle_count as usize).filter(|&index| shape.constants[index].mass == 0.0) {
+            matrix.silence(index);
+        }
+        let (mut sharpest, mut largest, mut longest) = (zero.like(TRUSTED_TURN * TRUSTED_TURN), zero, zero);
+        for (node, own_constants) in self.nodes.iter().zip(shape.constants) {
+            let turn = (matrix.solution(own_constants.b as usize).0 - matrix.solution(own_constants.a as usize).0)
+                * node.inverse_rigid_length;
+            sharpest = sharpest.at_least(turn.dot(turn));
+        }
+        let trusted = zero.like(TRUSTED_TURN) / sharpest.root();
+        let braked = if braking { trusted * BRAKED_CONTACT } else { trusted };
+        for index in 0..self.contacts.len() {
+            let (contact, own_constants) = (&self.contacts[index], &shape.constants[self.contacts[index].node]);
+            let (a, b) = (matrix.solution(own_constants.a as usize).0, matrix.solution(own_constants.b as usize).0);
+            let corrected = contact.corrected(self.contact_point(contact, shape), a + (b - a) * contact.share);
+            let taken = braked.or(contact.friction.exceeds(zero.like(JAMMING_FRICTION)), trusted);
+            self.contacts[index].force =
+                (contact.force * (zero.like(1.0) - taken) + corrected * taken).or(open, contact.force);
+        }
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            let (change, gained) = matrix.solution(index);
+            node.step = (node.step + change * trusted).or(open, node.step);
+            node.tension = (node.tension + gained * trusted).or(open, node.tension);
+            (largest, longest) = (largest.at_least(change.dot(change)), longest.at_least(node.step.dot(node.step)));
+        }
+        (largest.root(), longest.root())
+    }
+}

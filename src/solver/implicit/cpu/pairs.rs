@@ -1,0 +1,204 @@
+//! The twin of `shaders/implicit/pairs.wgsl`. It keeps each pair once, in a list that grows as it must.
+
+use glam::{IVec3, Vec3};
+
+use super::{Arrays, Job, Predictor, apart};
+use crate::solver::explicit::packed::layout::NONE;
+use crate::solver::implicit::packed::layout::{Pair, PairForce};
+use crate::solver::implicit::tuning::single::{
+    PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH,
+};
+use crate::state::WarmStart;
+
+/// Each pair after its lower node, in the order of both nodes.
+#[derive(Default)]
+pub struct Pairs(Vec<(u32, Pair)>);
+
+#[derive(Clone, Copy)]
+struct Segment {
+    node: u32,
+    /// Among all nodes.
+    ends: [usize; 2],
+    middle: Vec3,
+    half_length: f32,
+    radius: f32,
+    friction: f32,
+    inertia: f32,
+    stiffness: f32,
+}
+
+fn ends(job: Job, node: u32) -> [usize; 2] {
+    let own_constants = &job.model.constants[node as usize];
+    [own_constants.a, own_constants.b].map(|end| (own_constants.first + end) as usize)
+}
+
+fn segment(job: Job, arrays: &Arrays, node: usize) -> Option<Segment> {
+    let (iterate, material) =
+        (&arrays.iterates[node], &job.model.materials[job.model.constants[node].material as usize]);
+    let (ends, inertia) =
+        (ends(job, node as u32), if iterate.lightest > 0.0 { iterate.lightest } else { f32::INFINITY });
+    (iterate.rest_length > 0.0 && material.radius > 0.0).then(|| Segment {
+        node: node as u32,
+        ends,
+        middle: arrays.states[ends[0]].position + 0.5 * iterate.span,
+        half_length: 0.5 * iterate.span.length(),
+        radius: material.radius,
+        friction: material.friction,
+        inertia,
+        stiffness: 0.5 * inertia + PAIR_TENSION * arrays.states[node].tension.max(0.0) / iterate.rest_length,
+    })
+}
+
+/// From two spans and the way from the second's start to the first's: how far along each they are nearest, and the
+/// way from the second to the first there.
+fn nearest(first: Vec3, second: Vec3, offset: Vec3) -> (f32, f32, Vec3) {
+    let (aa, bb) = (first.length_squared().max(1e-18), second.length_squared().max(1e-18));
+    let (square, centring) = (first.cross(second), PARALLEL * aa * bb);
+    let s = (square.dot(second.cross(offset)) + 0.5 * centring) / (square.length_squared() + centring);
+    let t = (second.dot(offset + first * s.clamp(0.0, 1.0)) / bb).clamp(0.0, 1.0);
+    let s = (first.dot(second * t - offset) / aa).clamp(0.0, 1.0);
+    (s, t, offset + first * s - second * t)
+}
+
+/// The first segment's point less the second's, out of a vector at each of their four ends.
+fn relative([a, b, c, d]: [Vec3; 4], s: f32, t: f32) -> Vec3 {
+    (a - c) + (b - a) * s - (d - c) * t
+}
+
+fn bucket(cell: IVec3, buckets: usize) -> usize {
+    let [x, y, z] = cell.to_array().map(|coordinate| coordinate as u32);
+    (x.wrapping_mul(73_856_093) ^ y.wrapping_mul(19_349_663) ^ z.wrapping_mul(83_492_791)) as usize % buckets
+}
+
+impl Pairs {
+    pub fn remembered(warm_starts: &[WarmStart]) -> Self {
+        let pair = |warm_start: &WarmStart| Pair {
+            other: warm_start.key,
+            force: warm_start.force.as_vec3(),
+            ..Pair::default()
+        };
+        Self(warm_starts.iter().map(|warm_start| (warm_start.node as u32, pair(warm_start))).collect())
+    }
+
+    pub fn warm_starts(&self) -> Vec<WarmStart> {
+        let warm_start =
+            |&(node, pair): &(u32, Pair)| WarmStart { node: node as usize, key: pair.other, force: pair.force.into() };
+        self.0.iter().map(warm_start).filter(WarmStart::holds).collect()
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+
+    /// Sorts the segments' middles into a hashed grid, whose cells are as wide as the furthest that two can touch.
+    pub fn broad_phase(&mut self, job: Job, arrays: &Arrays) {
+        let (self_collision, count) = (&job.model.self_collision, arrays.states.len());
+        let segments: Vec<Segment> = (0..count).filter_map(|node| segment(job, arrays, node)).collect();
+        let longest = segments.iter().map(|segment| 2.0 * segment.half_length).fold(0.0, f32::max);
+        let width = 1.01 * (longest + (2.0 * self_collision.thickest + self_collision.margin) as f32);
+        let cell = |segment: &Segment| (segment.middle / width).floor().as_ivec3();
+        let (mut heads, mut next, mut pairs) =
+            (vec![NONE; (2 * count).next_power_of_two()], vec![NONE; count], Vec::new());
+        // Each segment meets those that went in before it.
+        for (index, second) in segments.iter().enumerate() {
+            for around in (0..27).map(|n| cell(second).wrapping_add(IVec3::new(n % 3, n / 3 % 3, n / 9) - 1)) {
+                let mut at = heads[bucket(around, heads.len())];
+                while let Some(first) = segments.get(at as usize) {
+                    let reach = first.half_length
+                        + second.half_length
+                        + first.radius
+                        + second.radius
+                        + self_collision.margin as f32;
+                    if first.middle.distance_squared(second.middle) < 1.01 * reach * reach {
+                        pairs.extend(self.pair(job, arrays, first, second).map(|pair| (first.node, pair)));
+                    }
+                    at = next[at as usize];
+                }
+            }
+            let own = bucket(cell(second), heads.len());
+            next[index] = std::mem::replace(&mut heads[own], index as u32);
+        }
+        pairs.sort_unstable_by_key(|(node, pair)| (*node, pair.other));
+        pairs.dedup_by_key(|(node, pair)| (*node, pair.other));
+        self.0 = pairs;
+    }
+
+    fn pair(&self, job: Job, arrays: &Arrays, first: &Segment, second: &Segment) -> Option<Pair> {
+        let (stiffness, thickness) = (first.stiffness.min(second.stiffness), first.radius + second.radius);
+        if stiffness == f32::INFINITY
+            || job.model.self_collision.excluded[first.node as usize].contains(&(second.node as usize))
+        {
+            return None;
+        }
+        let nodes = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
+        let steps @ [a, b, c, d] = nodes.map(|node| arrays.iterates[node].step);
+        let [one, two] = [first, second].map(|segment| arrays.iterates[segment.node as usize].span);
+        let offset = apart(&arrays.states[nodes[2]], &arrays.states[nodes[0]]);
+        let (s, t, between) = nearest(one, two, offset);
+        let (gap, travel) = (between.length() - thickness, relative(steps, s, t).length());
+        if gap >= (2.0 * travel + 0.25 * thickness).min(job.model.self_collision.margin as f32) {
+            return None;
+        }
+        let time = ((gap + 0.5 * thickness) / travel.max(1e-30)).clamp(0.0, 1.0);
+        let (s, t, between) = nearest(one + (b - a) * time, two + (d - c) * time, offset + (a - c) * time);
+        let crossing = || one.cross(two).normalize_or(one.normalize_or(Vec3::X).any_orthonormal_vector());
+        let normal = if between.length() > 1e-4 * thickness { between.normalize() } else { crossing() };
+        let known = self.0.binary_search_by_key(&(first.node, second.node), |(node, pair)| (*node, pair.other));
+        let force = known.map_or(Vec3::ZERO, |index| self.0[index].1.force);
+        let (depth, soft) = ((-gap).max(0.0), SQUASH * thickness);
+        let squash = soft * logarithm(1.0 + force.dot(normal).max(0.0) / (soft * first.inertia.min(second.inertia)));
+        let lift = (PAIR_RECOVERY * (depth - squash)).min(RECOVERY_SPEED * job.params.h);
+        let clear_way = (between.length() - thickness + depth) - time * normal.dot(relative(steps, s, t)) - lift;
+        let still = relative(nodes.map(|node| Predictor::of(&arrays.states[node], job.params).still()), s, t);
+        Some(Pair {
+            normal,
+            other: second.node,
+            anchor: still - normal * (still.dot(normal) + clear_way),
+            stiffness: stiffness + PAIR_PRESSURE * force.length() / thickness,
+            force,
+            friction: 0.5 * (first.friction + second.friction),
+            s,
+            t,
+            ..Pair::default()
+        })
+    }
+
+    pub fn contact_solve(&mut self, job: Job, arrays: &mut Arrays, first_round: bool) {
+        arrays.pair_forces.fill(PairForce::default());
+        for (node, pair) in &mut self.0 {
+            let ([a, b], [c, d]) = (ends(job, *node), ends(job, pair.other));
+            let moved = relative([a, b, c, d].map(|end| arrays.iterates[end].step), pair.s, pair.t);
+            if !first_round {
+                pair.force = corrected(pair, moved);
+            }
+            let force = corrected(pair, moved);
+            if force == Vec3::ZERO && pair.force == Vec3::ZERO {
+                continue;
+            }
+            for (node, share, force) in [(*node as usize, pair.s, force), (pair.other as usize, pair.t, -force)] {
+                let push = &mut arrays.pair_forces[node];
+                (push.on_a, push.on_b) = (push.on_a + force * (1.0 - share), push.on_b + force * share);
+                push.stiffness_a += 2.0 * pair.stiffness * (1.0 - share);
+                push.stiffness_b += 2.0 * pair.stiffness * share;
+                push.pair_count += 1;
+                arrays.progress[job.model.constants[node].component as usize].solved = 0;
+            }
+        }
+    }
+}
+
+fn corrected(pair: &Pair, moved: Vec3) -> Vec3 {
+    let trial = pair.force - (moved - pair.anchor) * pair.stiffness;
+    let pressing = trial.dot(pair.normal).max(0.0);
+    pair.normal * pressing + trial.reject_from_normalized(pair.normal).clamp_length_max(pair.friction * pressing)
+}
+
+/// Of a number from 1 up. The system's own differs between platforms, and a shader's may be coarse.
+fn logarithm(value: f32) -> f32 {
+    let (exponent, mantissa) =
+        ((value.to_bits() >> 23) as f32 - 127.0, f32::from_bits(value.to_bits() & 0x7f_ffff | 0x3f80_0000));
+    let x = (mantissa - 1.0) / (mantissa + 1.0);
+    let s = x * x;
+    exponent * std::f32::consts::LN_2
+        + 2.0 * x * (1.0 + s * (1.0 / 3.0 + s * (0.2 + s * (1.0 / 7.0 + s * (1.0 / 9.0 + s / 11.0)))))
+}

@@ -1,0 +1,177 @@
+//! The twin of `shaders/implicit/predict.wgsl`.
+
+use glam::Vec3;
+
+use super::{Job, Part, Predictor, apart};
+use crate::scene::MOST_CORNERS;
+use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
+use crate::solver::implicit::packed::layout::{BEND, BendTerm, Material, Progress, STARTING};
+use crate::solver::implicit::tuning::single::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
+
+impl Job<'_> {
+    /// What a constraint's rest length is multiplied by at the end of the substep, and how much of that is new.
+    fn winding(&self, material: &Material) -> (f32, f32) {
+        if material.winch == NONE {
+            return (1.0, 0.0);
+        }
+        let kinematic = &self.kinematics[material.winch as usize];
+        (kinematic.value.x + kinematic.change.x, kinematic.change.x)
+    }
+}
+
+impl Part<'_> {
+    pub fn steer(&mut self, job: Job) {
+        for cart in self.states.iter_mut().filter(|node_state| node_state.piece != NONE) {
+            for _ in 0..MOST_CORNERS {
+                let under = &job.model.pieces[cart.piece as usize];
+                let speed = cart.velocity.dot(under.tangent);
+                let (corner, remainder, next, sign) = if speed > 0.0 {
+                    (under.end, under.end_remainder, under.next, 1.0)
+                } else {
+                    (under.start, under.start_remainder, under.previous, -1.0)
+                };
+                let past = ((cart.position - corner) + (cart.remainder - remainder)).dot(under.tangent);
+                if next == NONE || (past + speed * job.params.h) * sign <= 0.0 {
+                    break;
+                }
+                let tangent = job.model.pieces[next as usize].tangent;
+                (cart.position, cart.remainder) = (corner, remainder + tangent * past);
+                cart.last_step = tangent * cart.last_step.dot(under.tangent);
+                cart.kick = tangent * cart.kick.dot(under.tangent);
+                (cart.velocity, cart.piece) = (tangent * speed, next);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn guess(&self, node: usize, job: Job) -> Vec3 {
+        match &self.constants[node] {
+            own_constants if own_constants.mass > 0.0 => Predictor::of(&self.states[node], job.params).guess,
+            own_constants if own_constants.kinematic != NONE => job.kinematics[own_constants.kinematic as usize].change,
+            _ => Vec3::ZERO,
+        }
+    }
+
+    pub fn predict(&mut self, job: Job) {
+        let (params, h) = (job.params, job.params.h);
+        let looks_at_constraints = job.model.looks_at_constraints();
+        *self.progress = Progress::default();
+        for (node, own_constants) in self.constants.iter().enumerate() {
+            if own_constants.mass == 0.0 {
+                self.iterates[node].step = self.guess(node, job);
+                continue;
+            }
+            let (node_state, predictor) = (&self.states[node], Predictor::of(&self.states[node], params));
+            let (mass, mut force) =
+                if looks_at_constraints { self.mass_and_wind(node, job) } else { (own_constants.mass, Vec3::ZERO) };
+            if own_constants.kinematic != NONE {
+                force += job.kinematics[own_constants.kinematic as usize].value
+                    + job.kinematics[own_constants.kinematic as usize].change;
+            }
+            let mut acceleration = params.gravity + force * (1.0 / mass);
+            for attractor in &job.model.attractors {
+                let toward = (attractor.position - node_state.position)
+                    + (attractor.position_remainder - node_state.remainder - predictor.guess);
+                let squared = toward.length_squared() + attractor.softening * attractor.softening;
+                if squared > SHORTEST_SQUARED {
+                    acceleration += toward * (1.0 / squared.sqrt()) * (attractor.strength / squared);
+                }
+            }
+            let (reach, drag) = (predictor.beta * h * h, params.drag * predictor.beta * h / predictor.gamma);
+            let iterate = &mut self.iterates[node];
+            iterate.aim = predictor.coast
+                + (acceleration * reach - (predictor.coast - predictor.still()) * drag) * (1.0 / (1.0 + drag));
+            (iterate.step, iterate.inertia) = (predictor.guess, mass * (1.0 + drag) / reach);
+        }
+    }
+
+    /// A particle's mass after winching, and the air's force on it through half of each of its segments.
+    fn mass_and_wind(&self, node: usize, job: Job) -> (f32, Vec3) {
+        let (predictor, h, own_mass) =
+            (Predictor::of(&self.states[node], job.params), job.params.h, self.constants[node].mass);
+        let air = job.model.wind.0 - (predictor.guess - predictor.still()) / (predictor.gamma * h);
+        let (mut mass, mut force) = (own_mass, Vec3::ZERO);
+        for share in self.sparsity.shares_of(node).iter().filter(|share| share.element & BEND == 0) {
+            let constraint = &self.constants[share.element as usize];
+            let (material, [a, b]) =
+                (&job.model.materials[constraint.material as usize], [constraint.a as usize, constraint.b as usize]);
+            mass += 0.5 * material.density * constraint.rest_length * (job.winding(material).0 - 1.0);
+            if self.states[share.element as usize].parted == 0 {
+                let span = apart(&self.states[a], &self.states[b]) + (self.guess(b, job) - self.guess(a, job));
+                let square = air - span * (air.dot(span) / span.length_squared().max(SHORTEST_SQUARED));
+                let drag = job.model.wind.1 * material.radius * span.length() * square.length();
+                force += square * drag.min(MOST_AIR_DRAG * own_mass / h);
+            }
+        }
+        (mass, force)
+    }
+
+    pub fn prepare(&mut self, job: Job) {
+        (0..self.constants.len()).for_each(|node| self.prepare_constraint(node, job));
+        (0..self.bends.len()).for_each(|bend| self.bend_terms[bend] = self.bend_term(bend, job));
+    }
+
+    #[inline(always)]
+    fn prepare_constraint(&mut self, node: usize, job: Job) {
+        let (own_constants, h) = (&self.constants[node], job.params.h);
+        let (material, [a, b]) = (
+            &job.model.materials[own_constants.material as usize],
+            [own_constants.a as usize, own_constants.b as usize],
+        );
+        let (span, (winding, wound)) = (apart(&self.states[a], &self.states[b]), job.winding(material));
+        let (rest, stiffness) = (own_constants.rest_length * winding, own_constants.stiffness / winding);
+        let (length, paid_out) = (span.length(), own_constants.rest_length * wound);
+        let (from, to) = (Predictor::of(&self.states[a], job.params), Predictor::of(&self.states[b], job.params));
+        let (moved, rate) = (to.last_step - from.last_step, 1.0 / (from.gamma * h));
+        let settling = if material.rigid != 0 { (self.component.settling * rate).max(LEAST_SETTLING) } else { 0.0 };
+        let damping =
+            if material.pull_only != 0 && length < rest { 0.0 } else { material.damping * rate + stiffness * settling };
+        // A difference of squares keeps the digits that a difference of lengths would lose.
+        let lengthened = moved.dot(2.0 * span - moved) / (length + (span - moved).length()).max(f32::MIN_POSITIVE);
+        let carried = if material.rigid != 0 && self.states[a].scheme == STARTING { 0.0 } else { from.carried };
+        let compliance = 1.0 / (stiffness + damping);
+        let elongation =
+            (stiffness * (length - rest) - damping * (paid_out + carried * (lengthened - paid_out))) * compliance;
+        let inertias = [self.iterates[a].inertia, self.iterates[b].inertia];
+        let lightest = if inertias.contains(&0.0) { inertias[0] + inertias[1] } else { inertias[0].min(inertias[1]) };
+        let mut buckling = BUCKLING * lightest * rest;
+        if material.bending_stiffness > 0.0 {
+            let bending = material.bending_stiffness / rest;
+            buckling = buckling.max((bending * lightest).sqrt().min(2.0 * bending / rest));
+        }
+        let (iterate, present) =
+            (&mut self.iterates[node], own_constants.rest_length > 0.0 && self.states[node].parted == 0);
+        (iterate.span, iterate.lightest, iterate.buckling) = (span, lightest, buckling);
+        (iterate.length, iterate.elongation) = (length, if present { elongation } else { 0.0 });
+        (iterate.rest_length, iterate.compliance) = if present { (rest, compliance) } else { (0.0, 1.0) };
+    }
+
+    fn bend_term(&self, number: usize, job: Job) -> BendTerm {
+        let bend = &self.bends[number];
+        let (nodes, constraints) =
+            ([bend.before, bend.middle, bend.after], [bend.constraint_before, bend.constraint_after]);
+        if constraints.iter().any(|&constraint| self.states[constraint as usize].parted != 0) {
+            return BendTerm::default();
+        }
+        let material = &job.model.materials[self.constants[constraints[1] as usize].material as usize];
+        let [first, second] =
+            constraints.map(|constraint| self.constants[constraint as usize].rest_length * job.winding(material).0);
+        let (before, spread) =
+            if bend.before == bend.middle { (0.0, 0.5 * second) } else { (1.0 / first, 0.5 * (first + second)) };
+        let ([a, b, c], after) = (nodes.map(|node| &self.states[node as usize]), 1.0 / second);
+        let turn = apart(b, c) * after - apart(a, b) * before - bend.clamp;
+        let turned = |[a, b, c]: [Vec3; 3]| turn + ((c - b) * after - (b - a) * before);
+        let guessed = turned(nodes.map(|node| self.iterates[node as usize].step));
+        let predictors = [a, b, c].map(|node_state| Predictor::of(node_state, job.params));
+        let strength = material.bending_damping / (spread * predictors[1].gamma * job.params.h);
+        let damping = guessed * (strength / (guessed.length_squared() + STRAIGHT * STRAIGHT)).sqrt();
+        BendTerm {
+            turn,
+            stiffness: material.bending_stiffness / spread,
+            weights: Vec3::new(before, -before - after, after),
+            undamped: damping.dot(turned(predictors.map(|predictor| predictor.still()))),
+            damping,
+            ..BendTerm::default()
+        }
+    }
+}

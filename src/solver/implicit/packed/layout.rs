@@ -1,0 +1,237 @@
+//! The structs of `shaders/implicit/layout.wgsl`, field for field. A test holds the two together.
+//!
+//! Nodes count from the first of their component, unless a field says otherwise.
+
+use glam::Vec3;
+
+use crate::solver::explicit::packed::layout::shared_with_shaders;
+pub use crate::solver::explicit::packed::layout::{KinematicTarget, Solid};
+
+/// The values of `NodeState::scheme`; see `state::Scheme`.
+pub const STARTING: u32 = 0;
+pub const BDF2: u32 = 1;
+pub const EULER: u32 = 2;
+pub const EULER_AGAIN: u32 = 3;
+/// Set in `Share::element` for a bend.
+pub const BEND: u32 = 1 << 31;
+
+shared_with_shaders! {
+    /// A node's constants.
+    struct NodeConstants {
+        /// The ends of its constraint; see `setup::Pattern`.
+        a: u32,
+        b: u32,
+        /// Its component's first node among all nodes.
+        first: u32,
+        component: u32,
+        /// Its row among all rows, and its particle's kinematic target or `NONE`.
+        row: u32,
+        kinematic: u32,
+        /// Zero unless it is a moving particle.
+        mass: f32,
+        radius: f32,
+        /// Zero if it has no constraint.
+        rest_length: f32,
+        stiffness: f32,
+        /// The root of its component's mass over that of its lighter moving end.
+        penalty: f32,
+        material: u32,
+    }
+
+    /// What the constraints of a rope, or the copies of a spring or rod, have in common.
+    struct Material {
+        is_rope: u32,
+        rigid: u32,
+        pull_only: u32,
+        /// A kinematic target, or `NONE`.
+        winch: u32,
+        damping: f32,
+        radius: f32,
+        friction: f32,
+        density: f32,
+        bending_stiffness: f32,
+        bending_damping: f32,
+        /// One over the breaking force, or zero.
+        inverse_strength: f32,
+    }
+
+    /// A node's state. Its true position is `position + remainder`.
+    struct NodeState {
+        position: Vec3,
+        /// A cart's piece of track, or `NONE`.
+        piece: u32,
+        remainder: Vec3,
+        scheme: u32,
+        velocity: Vec3,
+        tension: f32,
+        last_step: Vec3,
+        parted: u32,
+        kick: Vec3,
+        _after_kick: u32,
+    }
+
+    /// A node within a substep.
+    struct Iterate {
+        /// The displacement that is being solved for. Inertia pulls it toward `aim`, like a spring of `inertia` N/m.
+        step: Vec3,
+        inertia: f32,
+        aim: Vec3,
+        /// Zero if it has no constraint, or that has parted.
+        rest_length: f32,
+        /// From the constraint's first end to its second, at the start.
+        span: Vec3,
+        compliance: f32,
+        /// The inertia of the constraint's lighter moving end, and the most that it can push and still have one answer.
+        lightest: f32,
+        buckling: f32,
+        /// The constraint's length at the start, and how much of that is to be explained by `compliance × tension`.
+        length: f32,
+        elongation: f32,
+    }
+
+    struct Bend {
+        /// The direction in which a clamp holds it, or zero.
+        clamp: Vec3,
+        first: u32,
+        before: u32,
+        middle: u32,
+        after: u32,
+        /// The nodes of its two constraints.
+        constraint_before: u32,
+        constraint_after: u32,
+        _after_constraints: [u32; 3],
+    }
+
+    /// A bend within a substep. Its turn is `turn` plus each particle's step times its weight.
+    struct BendTerm {
+        turn: Vec3,
+        stiffness: f32,
+        weights: Vec3,
+        /// The product of `damping` with the turn at which none acts.
+        undamped: f32,
+        /// The direction in which it is damped, times the root of the damping.
+        damping: Vec3,
+        _after_damping: u32,
+    }
+
+    /// A contact with a collider or a track; see the reference's for its fields.
+    struct Contact {
+        normal: Vec3,
+        share: f32,
+        anchor: Vec3,
+        lift: f32,
+        force: Vec3,
+        friction: f32,
+        /// `NONE` in an empty slot.
+        key: u32,
+        roundness: f32,
+        tilt: f32,
+        clearance: f32,
+        strikes: u32,
+        _after_strikes: [u32; 3],
+    }
+
+    /// A contact between two segments, as the one with the lower node sees it.
+    struct Pair {
+        normal: Vec3,
+        /// The partner of the node that holds this copy, among all nodes.
+        other: u32,
+        anchor: Vec3,
+        stiffness: f32,
+        force: Vec3,
+        friction: f32,
+        /// How far along each segment it is.
+        s: f32,
+        t: f32,
+        _after_t: [u32; 2],
+    }
+
+    /// A contact's force, kept while the contacts are found again.
+    struct WarmStart {
+        force: Vec3,
+        key: u32,
+    }
+
+    /// The force of other ropes on each end of a segment, and the stiffness with which it is expected to change.
+    struct PairForce {
+        on_a: Vec3,
+        stiffness_a: f32,
+        on_b: Vec3,
+        stiffness_b: f32,
+        pair_count: u32,
+        /// The next segment in its bucket of the grid, and that bucket.
+        next: u32,
+        bucket: u32,
+        _after_bucket: u32,
+    }
+
+    struct Component {
+        /// These count among all nodes, particles and bends.
+        first_node: u32,
+        node_count: u32,
+        first_particle: u32,
+        particle_count: u32,
+        first_bend: u32,
+        /// In a net, its first node that is not a particle; otherwise `NONE`. It counts from the first.
+        first_limited: u32,
+        /// Its pattern's rounds of elimination and its blocks, among all of them.
+        first_round: u32,
+        round_count: u32,
+        first_block: u32,
+        /// Where its matrix starts in the device's room, in vectors. The right-hand side comes first.
+        matrices: u32,
+        load: f32,
+        /// Its load over its mass.
+        acceleration: f32,
+        /// The time in which its rigid constraints take up their give, in s.
+        settling: f32,
+        /// A correction this small, in m, is only rounding.
+        rounding: f32,
+    }
+
+    /// How far a component's solve has come in this substep.
+    struct Progress {
+        iterations: u32,
+        solved: u32,
+    }
+
+    /// A node's part of the matrix. Its diagonal block has the node's own number; these are the others.
+    struct Row {
+        first_block: u32,
+        block_count: u32,
+        /// Among all shares.
+        first_share: u32,
+        share_count: u32,
+    }
+
+    /// A constraint or a bend that adds to a row, and the row's blocks for the element's three nodes; `NONE` for one that
+    /// is fixed, or is eliminated earlier. A constraint's nodes are its ends, and then its own if that is not an end.
+    struct Share {
+        element: u32,
+        first: u32,
+        second: u32,
+        third: u32,
+    }
+
+    /// A block's column, and the products that earlier rounds take from it, among all terms.
+    struct Block {
+        column: u32,
+        first_term: u32,
+        term_count: u32,
+    }
+
+    /// Two blocks in the row of an eliminated node.
+    struct Term {
+        pivot: u32,
+        left: u32,
+        right: u32,
+    }
+
+    /// The nodes that go in one round, as a range of the order among all orders; and their other blocks.
+    struct Round {
+        first_node: u32,
+        end_node: u32,
+        first_block: u32,
+        end_block: u32,
+    }
+}

@@ -1,0 +1,190 @@
+//! A set-up packed in f32 for the implicit solver's two fast backends.
+
+pub mod layout;
+mod sparsity;
+mod state;
+
+use glam::DVec3;
+
+use super::setup;
+use super::setup::{Order, Pattern, SelfCollision, Setup};
+use super::tuning::MOST_CONTACTS;
+use crate::collision::packed::solids;
+use crate::model::animation::Animation;
+use crate::model::precision::or_none;
+use crate::scene::{PointMass, Scene};
+use crate::solver::explicit::packed::layout::{Attractor, NONE, Piece};
+use layout::{Bend, Component, Material, NodeConstants, Solid};
+pub use sparsity::Sparsity;
+
+#[derive(Default)]
+pub struct Model {
+    /// Positions are held relative to this point of the world.
+    pub origin: DVec3,
+    pub animation: Animation,
+    pub self_collision: SelfCollision,
+    /// The device fills in each component's place among its own tables.
+    pub components: Vec<Component>,
+    pub pattern_of: Vec<usize>,
+    pub patterns: Vec<(Pattern, Sparsity)>,
+    pub constants: Vec<NodeConstants>,
+    pub materials: Vec<Material>,
+    pub bends: Vec<Bend>,
+    pub solids: Vec<Solid>,
+    pub attractors: Vec<Attractor>,
+    pub pieces: Vec<Piece>,
+    /// The slots that each node has for colliders, and for those and its track.
+    pub solid_slots: usize,
+    pub slots: usize,
+    /// The air's velocity, and its force on a square metre at 1 m/s.
+    pub wind: (glam::Vec3, f32),
+    /// The node of each constraint.
+    pub node_of: Vec<u32>,
+}
+
+impl Model {
+    pub fn new(scene: &Scene, order: Order) -> Self {
+        let (mut setup, origin) = (Setup::new(scene), crate::model::precision::origin(scene));
+        let solid_slots =
+            scene.colliders.iter().map(|it| if it.is_plane() { 1 } else { 2 }).sum::<usize>().min(MOST_CONTACTS);
+        let laid_out = |pattern: Pattern| {
+            let sparsity = Sparsity::new(&pattern, order);
+            (pattern, sparsity)
+        };
+        let mut model = Self {
+            origin,
+            self_collision: SelfCollision::new(scene, &setup),
+            pattern_of: setup.components.iter().map(|component| component.pattern).collect(),
+            patterns: std::mem::take(&mut setup.patterns).into_iter().map(laid_out).collect(),
+            pieces: crate::solver::explicit::packed::pieces(scene, origin),
+            solid_slots,
+            slots: solid_slots + if scene.has_carts() { 2 } else { 0 },
+            node_of: setup.node_of.iter().map(|&node| node as u32).collect(),
+            ..Self::default()
+        };
+        model.pack(scene, &setup);
+        model
+    }
+
+    /// Takes up changed constants. The scene must have the same parts, and the same things on kinematic target.
+    pub fn retune(&mut self, scene: &Scene) {
+        self.pack(scene, &Setup::new(scene));
+    }
+
+    fn pack(&mut self, scene: &Scene, setup: &Setup) {
+        self.animation = Animation::new(scene);
+        self.attractors = crate::solver::explicit::packed::attractors(scene, self.origin);
+        self.wind = scene.wind.map(|wind| (wind.velocity.as_vec3(), wind.pressure() as f32)).unwrap_or_default();
+        self.solids = solids(scene, &self.animation, self.origin);
+        self.materials = materials(scene, &self.animation);
+        (self.components, self.constants, self.bends) =
+            (Vec::new(), Vec::with_capacity(setup.constraint_at.len()), Vec::new());
+        let (animation, mut first_rows) = (self.animation.clone(), vec![0]);
+        self.patterns.iter().for_each(|(it, _)| first_rows.push(first_rows[first_rows.len() - 1] + it.ends.len()));
+        let mut particles = scene.point_masses().zip(animation.particles(scene));
+        for component in &setup.components {
+            let particles: Vec<_> = particles.by_ref().take(component.particles.len()).collect();
+            self.add_component(scene, setup, component, &particles, first_rows[component.pattern]);
+        }
+    }
+
+    fn add_component(
+        &mut self,
+        scene: &Scene,
+        setup: &Setup,
+        component: &setup::Component,
+        particles: &[(PointMass, Option<usize>)],
+        first_row: usize,
+    ) {
+        let (first, springs) = (component.nodes.start as u32, scene.springs.len() * scene.copies.count);
+        for (node, &[a, b]) in self.patterns[component.pattern].0.ends.iter().enumerate() {
+            let moving_mass = |node: usize| particles.get(node).filter(|it| !it.0.fixed).map(|it| it.0.mass);
+            let lighter = [a, b].into_iter().filter_map(moving_mass).reduce(f64::min);
+            let mut own_constants = NodeConstants {
+                a: a as u32,
+                b: b as u32,
+                first,
+                component: self.components.len() as u32,
+                row: (first_row + node) as u32,
+                kinematic: or_none(particles.get(node).and_then(|&(_, kinematic)| kinematic)),
+                mass: moving_mass(node).unwrap_or(0.0) as f32,
+                radius: setup.radii[component.particles.start + a] as f32,
+                penalty: lighter.map_or(0.0, |mass| (component.mass / mass).sqrt() as f32),
+                ..NodeConstants::default()
+            };
+            if let Some(number) = setup.constraint_at[component.nodes.start + node] {
+                let constraint = &setup.constraints[number];
+                let other = if number < springs { 1 + number % scene.springs.len() } else { 0 };
+                own_constants.material = constraint.rope.map_or(other, |rope| 1 + scene.springs.len() + rope) as u32;
+                (own_constants.rest_length, own_constants.stiffness) =
+                    (constraint.law.rest_length as f32, setup.stiffness(constraint, component) as f32);
+            }
+            self.constants.push(own_constants);
+        }
+        self.components.push(Component {
+            first_node: first,
+            node_count: component.nodes.len() as u32,
+            first_particle: component.particles.start as u32,
+            particle_count: component.particles.len() as u32,
+            first_bend: component.bends.start as u32,
+            first_limited: or_none(self.patterns[component.pattern].0.is_net().then_some(component.particles.len())),
+            load: component.load as f32,
+            acceleration: if component.mass > 0.0 { (component.load / component.mass) as f32 } else { 0.0 },
+            settling: component.settling as f32,
+            rounding: component.rounding as f32,
+            ..Component::default()
+        });
+        for bend in &setup.bends[component.bends.clone()] {
+            let [before, middle, after] = bend.particles.map(|particle| (particle - component.particles.start) as u32);
+            let ([constraint_before, constraint_after], clamp) =
+                (bend.constraints.map(|it| self.node_of[it] - first), bend.clamp.as_vec3());
+            self.bends.push(Bend {
+                clamp,
+                first,
+                before,
+                middle,
+                after,
+                constraint_before,
+                constraint_after,
+                ..Bend::default()
+            });
+        }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.components.last().map_or(0, |last| (last.first_node + last.node_count) as usize)
+    }
+
+    /// Whether a particle's constraints give it mass or a force before the solve.
+    pub fn looks_at_constraints(&self) -> bool {
+        self.wind.1 > 0.0 || self.animation.winches.iter().any(Option::is_some)
+    }
+
+    pub fn memory(&self) -> usize {
+        let patterns =
+            self.patterns.iter().map(|(pattern, sparsity)| size_of_val(&pattern.ends[..]) + sparsity.memory());
+        let rows = size_of_val(&self.constants[..]) + size_of_val(&self.bends[..]) + size_of_val(&self.components[..]);
+        rows + size_of_val(&self.node_of[..]) + patterns.sum::<usize>()
+    }
+}
+
+/// Rods' first, then each spring's, then each rope's.
+fn materials(scene: &Scene, animation: &Animation) -> Vec<Material> {
+    let plain = Material { winch: NONE, ..Material::default() };
+    let springs =
+        scene.springs.iter().map(|it| Material { pull_only: it.pull_only.into(), damping: it.damping as f32, ..plain });
+    let ropes = scene.ropes.iter().zip(&animation.winches).map(|(rope, &winch)| Material {
+        is_rope: 1,
+        rigid: rope.stiffness.is_none().into(),
+        winch: or_none(winch),
+        damping: rope.damping as f32,
+        radius: rope.radius as f32,
+        friction: rope.friction as f32,
+        density: rope.linear_mass() as f32,
+        bending_stiffness: rope.bending_stiffness as f32,
+        bending_damping: rope.bending_damping as f32,
+        inverse_strength: rope.breaking_force.map_or(0.0, |force| (1.0 / force) as f32),
+        ..plain
+    });
+    [Material { rigid: 1, ..plain }].into_iter().chain(springs).chain(ropes).collect()
+}

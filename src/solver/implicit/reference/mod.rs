@@ -1,0 +1,248 @@
+//! The implicit solver in f64. It eliminates tensions from Newton's equations, where the f32 backends keep them
+//! as unknowns, and it tries every segment against every other.
+
+mod colliders;
+mod finish;
+mod matrix;
+mod newton;
+mod pairs;
+mod predict;
+
+use glam::DVec3;
+
+use super::setup::{Elimination, Order, SelfCollision, Setup};
+use super::stage::Stage;
+use crate::model::animation::{Animation, KinematicTarget};
+use crate::physics::reference::materials;
+use crate::scene::{Piece, Scene};
+use crate::solver::schedule::{Cause, Divergence, Stride};
+use crate::state::{History, Memory, Peaks, Sample, Scheme, State, WarmStart};
+use matrix::Matrix;
+
+#[derive(Clone, Default)]
+struct Particle {
+    position: DVec3,
+    velocity: DVec3,
+    history: History,
+    piece: Option<u32>,
+    /// Before any winching.
+    mass: f64,
+    fixed: bool,
+    kinematic: Option<usize>,
+    /// The displacement that is being solved for. Inertia pulls it toward `aim`, like a spring of `inertia` N/m.
+    step: DVec3,
+    aim: DVec3,
+    inertia: f64,
+}
+
+/// A constraint's law for this substep: its length is `rest_length + lag + compliance × tension`.
+#[derive(Clone, Default)]
+struct Law {
+    rest_length: f64,
+    /// What damping keeps of its elongation.
+    lag: f64,
+    compliance: f64,
+    /// Of its lighter moving end.
+    inertia: f64,
+    /// The most that it can push and still have one answer.
+    buckling: f64,
+}
+
+/// A bend's law for this substep.
+#[derive(Clone, Default)]
+struct BendTerm {
+    /// Its turn is `turn` plus each particle's step times its weight.
+    turn: DVec3,
+    weights: [f64; 3],
+    stiffness: f64,
+    /// The direction in which it is damped, times the root of the damping; and the turn at which none acts.
+    damping: DVec3,
+    undamped: DVec3,
+}
+
+#[derive(Default)]
+pub struct Implicit {
+    scene: Scene,
+    setup: Setup,
+    animation: Animation,
+    self_collision: SelfCollision,
+    pieces: Vec<Piece>,
+    kinematics: Vec<KinematicTarget>,
+    particles: Vec<Particle>,
+    /// For each constraint; `None` once it has parted.
+    tensions: Vec<Option<f64>>,
+    laws: Vec<Law>,
+    bend_terms: Vec<BendTerm>,
+    /// For each node.
+    contacts: Vec<Vec<colliders::Contact>>,
+    pairs: Vec<pairs::Pair>,
+    /// For each particle, the force of other ropes on it, and the stiffness with which that is expected to change.
+    pair_forces: Vec<(DVec3, f64)>,
+    /// For each pattern.
+    matrices: Vec<Matrix>,
+    /// For each component.
+    solved: Vec<bool>,
+    h: f64,
+    peaks: Peaks,
+    /// In one of `verify`'s trials it iterates no further than f32 does, and blurs each distance from a collider by as
+    /// much as f32 would, in a way that this number picks.
+    pub trial: Option<usize>,
+    pub divergence: Option<Divergence>,
+}
+
+impl Implicit {
+    pub fn new(scene: &Scene) -> Self {
+        let mut solver = Self { pieces: scene.pieces(), ..Self::default() };
+        solver.retune(scene);
+        let particle = |(point, kinematic): (crate::solver::explicit::reference::Point, _)| Particle {
+            mass: point.mass,
+            fixed: point.fixed,
+            kinematic,
+            ..Particle::default()
+        };
+        let particles =
+            materials::points(scene).into_iter().zip(solver.animation.particles(scene)).map(particle).collect();
+        solver.particles = particles;
+        solver.matrices =
+            solver.setup.patterns.iter().map(|it| Matrix::new(Elimination::new(it, Order::Serial))).collect();
+        solver.laws = vec![Law::default(); solver.setup.constraints.len()];
+        solver.bend_terms = vec![BendTerm::default(); solver.setup.bends.len()];
+        solver
+    }
+
+    /// Takes up changed constants.
+    pub fn retune(&mut self, scene: &Scene) {
+        self.setup = Setup::new(scene);
+        self.self_collision = SelfCollision::new(scene, &self.setup);
+        self.set_keyframes(scene);
+    }
+
+    /// Takes up changed keyframes.
+    pub fn set_keyframes(&mut self, scene: &Scene) {
+        (self.scene, self.animation) = (scene.clone(), Animation::new(scene));
+    }
+
+    pub fn advance(&mut self, stages: &[Stage], stride: &Stride) {
+        self.h = stride.h;
+        for done in 0..stride.substeps {
+            self.kinematics = self.animation.kinematics(stride.time + f64::from(done) * stride.h, stride.h).collect();
+            self.solved = vec![false; self.setup.components.len()];
+            self.pair_forces = vec![(DVec3::ZERO, 0.0); self.particles.len()];
+            for &stage in stages {
+                match stage {
+                    Stage::Steer => self.steer(),
+                    Stage::Predict => self.predict(stride),
+                    Stage::Prepare => self.prepare(stride),
+                    Stage::Colliders => self.colliders(stride),
+                    Stage::BroadPhase => self.broad_phase(stride),
+                    Stage::ContactSolve { first } => self.contact_solve(first),
+                    Stage::Solve(most) => (0..self.setup.components.len()).for_each(|it| self.solve(it, most, stride)),
+                    Stage::Finish => self.finish(stride),
+                }
+            }
+        }
+    }
+
+    /// Newton's tolerance, over that of the f32 backends.
+    fn looseness(&self) -> f64 {
+        self.trial.map_or(0.01, |trial| [1.0, 2.0, 0.5, 4.0][trial % 4])
+    }
+
+    fn report(&mut self, stride: &Stride, particle: usize, cause: Cause) {
+        self.divergence = self.divergence.or(Some(Divergence { frame: stride.frame, particle, cause }));
+    }
+
+    pub fn load(&mut self, state: &State) {
+        let Memory { histories, tensions, contacts, pairs, h, .. } = &state.memory;
+        for (index, (particle, sample)) in self.particles.iter_mut().zip(state.samples()).enumerate() {
+            (particle.position, particle.velocity, particle.piece) = (sample.position, sample.velocity, sample.piece);
+            particle.history = histories.get(index).copied().unwrap_or_default();
+        }
+        (self.tensions, self.h, self.peaks, self.divergence) = (tensions.clone(), *h, state.peaks, None);
+        self.contacts = vec![Vec::new(); self.setup.constraint_at.len()];
+        contacts
+            .iter()
+            .for_each(|warm_start| self.contacts[warm_start.node].push(colliders::Contact::remembered(warm_start)));
+        self.pairs = pairs.iter().map(pairs::Pair::remembered).collect();
+    }
+
+    pub fn read(&self, state: &mut State) {
+        for &Particle { position, velocity, piece, history, .. } in &self.particles {
+            state.push(Sample::new(position, velocity, piece));
+            state.memory.histories.push(history);
+        }
+        let contacts = self.contacts.iter().enumerate().flat_map(|(node, contacts)| {
+            contacts.iter().map(move |contact| WarmStart { node, key: contact.key, force: contact.force })
+        });
+        let pairs =
+            self.pairs.iter().map(|it| WarmStart { node: it.nodes[0], key: it.nodes[1] as u32, force: it.force });
+        state.memory.contacts = contacts.filter(WarmStart::holds).collect();
+        state.memory.pairs = pairs.filter(WarmStart::holds).collect();
+        (state.memory.tensions, state.memory.h, state.peaks) = (self.tensions.clone(), self.h, self.peaks);
+    }
+
+    pub fn memory(&self) -> usize {
+        let constraints =
+            size_of_val(&self.setup.constraints[..]) + size_of_val(&self.laws[..]) + size_of_val(&self.tensions[..]);
+        size_of_val(&self.particles[..]) + constraints + self.matrices.iter().map(Matrix::memory).sum::<usize>()
+    }
+
+    /// The particles at the ends of a node's constraint; without one, its own twice.
+    fn ends(&self, component: usize, node: usize) -> [usize; 2] {
+        let component = &self.setup.components[component];
+        self.setup.patterns[component.pattern].ends[node - component.nodes.start]
+            .map(|end| component.particles.start + end)
+    }
+
+    /// The way from one particle to another, once both have taken their steps.
+    fn span(&self, [a, b]: [usize; 2]) -> DVec3 {
+        let (a, b) = (&self.particles[a], &self.particles[b]);
+        (b.position - a.position) + (b.step - a.step)
+    }
+
+    /// A node's constraint, unless that has parted.
+    fn intact_constraint(&self, node: usize) -> Option<usize> {
+        self.setup.constraint_at[node].filter(|&constraint| self.tensions[constraint].is_some())
+    }
+}
+
+/// How a particle goes on from its history. Its step is `coast + beta·h²·acceleration`, and its velocity after that
+/// is `(step − carried·last_step) / (gamma·h)`.
+struct Predictor {
+    last_step: DVec3,
+    carried: f64,
+    coast: DVec3,
+    /// Its step if it accelerates as before; after a jolt, if it falls freely.
+    guess: DVec3,
+    beta: f64,
+    gamma: f64,
+}
+
+impl Predictor {
+    fn of(particle: &Particle, stride: &Stride) -> Self {
+        let (h, velocity, History { last_step, kick, scheme }) = (stride.h, particle.velocity, particle.history);
+        match scheme {
+            Scheme::Starting => {
+                let step = h * velocity;
+                Self { last_step: step, carried: 0.5, coast: step, guess: step, beta: 0.5, gamma: 0.5 }
+            }
+            Scheme::Bdf2 => Self {
+                last_step,
+                carried: 1.0 / 3.0,
+                coast: last_step / 3.0 + 2.0 / 3.0 * h * (velocity + kick / 3.0),
+                guess: h * (velocity + kick / 2.0),
+                beta: 4.0 / 9.0,
+                gamma: 2.0 / 3.0,
+            },
+            Scheme::Euler | Scheme::EulerAgain => {
+                let guess = last_step + h * h * stride.gravity;
+                Self { last_step, carried: 0.0, coast: last_step, guess, beta: 1.0, gamma: 1.0 }
+            }
+        }
+    }
+
+    /// The step after which it would be at rest.
+    fn still(&self) -> DVec3 {
+        self.carried * self.last_step
+    }
+}

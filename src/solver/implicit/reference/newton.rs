@@ -1,0 +1,169 @@
+//! Newton's method on one component.
+
+use glam::{DMat3, DVec3};
+
+use super::Implicit;
+use super::matrix::{Matrix, outer};
+use crate::solver::implicit::tuning::{
+    BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, IMPERFECTION, JAMMING_FRICTION, SETTLED,
+    TRUSTED_TURN, imperfection,
+};
+use crate::solver::schedule::Stride;
+
+/// A constraint at the present steps.
+struct StretchTerm {
+    direction: DVec3,
+    length: f64,
+    /// How much longer it is than its tension explains.
+    excess: f64,
+    /// The compliance that this iteration expects of it.
+    compliance: f64,
+    slack: bool,
+}
+
+impl Implicit {
+    pub(super) fn solve(&mut self, index: usize, most: u32, stride: &Stride) {
+        let (pattern, particles) =
+            (self.setup.components[index].pattern, self.setup.components[index].particles.clone());
+        let mut matrices = std::mem::take(&mut self.matrices);
+        for iteration in 0..most {
+            if self.solved[index] {
+                break;
+            }
+            let matrix = &mut matrices[pattern];
+            let braking = iteration >= BRAKING_ITERATION;
+            self.assemble(index, matrix, braking);
+            matrix.solve(&self.setup.patterns[pattern].moving);
+            self.correct(index, &matrix.side, braking);
+            let longest = self.particles[particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
+            let reach = longest + stride.gravity.length() * stride.h * stride.h;
+            let settled = self.looseness() * (SETTLED * reach + self.setup.components[index].rounding);
+            self.solved[index] = matrix.side.iter().all(|change| change.length() <= settled);
+        }
+        self.matrices = matrices;
+    }
+
+    /// How stiffly a node's constraint, or with none its particle, resists being moved; in N/m. It only steers the
+    /// iteration: it scales the trial forces that decide what is slack, what touches and what slips.
+    fn scale(&self, component: usize, node: usize) -> f64 {
+        let [a, b] = self.ends(component, node).map(|end| &self.particles[end]);
+        let lighter = [a, b].into_iter().filter(|end| !end.fixed).min_by(|a, b| a.mass.total_cmp(&b.mass));
+        let penalty = lighter.map_or(0.0, |end| (self.setup.components[component].mass / end.mass).sqrt());
+        let Some(constraint) = self.intact_constraint(node) else { return penalty * a.inertia };
+        penalty * self.laws[constraint].inertia
+            + self.tensions[constraint].unwrap_or(0.0).max(0.0) / self.laws[constraint].rest_length
+    }
+
+    fn contact_stiffness(&self, component: usize, node: usize) -> f64 {
+        CONTACT_STIFFNESS * (self.scale(component, node) + self.particles[self.ends(component, node)[0]].inertia)
+    }
+
+    fn pull(&self, component: usize, node: usize, constraint: usize) -> StretchTerm {
+        let (law, tension) = (&self.laws[constraint], self.tensions[constraint].unwrap_or(0.0));
+        let (direction, length) = self.span(self.ends(component, node)).normalize_and_length();
+        let excess = length - law.rest_length - law.lag - law.compliance * tension;
+        let (nodes, pattern) =
+            (&self.setup.components[component].nodes, &self.setup.patterns[self.setup.components[component].pattern]);
+        let beside = law.inertia + tension.max(0.0) / law.rest_length;
+        let limited = pattern.is_net() && node - nodes.start >= pattern.moving.len() && law.inertia > 0.0;
+        let compliance = if limited { law.compliance.max(1.0 / (FIRMEST * beside)) } else { law.compliance };
+        let trial = tension + excess / (compliance + 1.0 / self.scale(component, node));
+        StretchTerm {
+            direction,
+            length,
+            excess,
+            compliance,
+            slack: self.setup.constraints[constraint].law.pull_only && trial < 0.0,
+        }
+    }
+
+    /// The force on a constraint's first end, and its stiffness.
+    fn constraint_force(&self, component: usize, node: usize, constraint: usize) -> (DVec3, DMat3) {
+        let (StretchTerm { direction, length, excess, compliance, slack }, law) =
+            (self.pull(component, node, constraint), &self.laws[constraint]);
+        if slack {
+            return (DVec3::ZERO, DMat3::ZERO);
+        }
+        let (tension, along) = (self.tensions[constraint].unwrap_or(0.0), outer(direction, direction));
+        // A pulled constraint resists being turned; without this term the substep would have to be very short. A pushed
+        // one gives way. Past buckling the term is reflected, so that the iteration seeks a buckled shape.
+        let buckled = (-law.buckling - tension).max(0.0);
+        let geometric = (tension + 2.0 * buckled) / length.max(law.rest_length);
+        let bias = if self.setup.constraints[constraint].rope.is_some() { IMPERFECTION * buckled } else { 0.0 };
+        let aside = imperfection(node - self.setup.components[component].nodes.start).reject_from_normalized(direction);
+        let force = (tension + excess / compliance) * direction + bias * aside;
+        (force, along * (1.0 / compliance) + (DMat3::IDENTITY - along) * geometric)
+    }
+
+    fn assemble(&self, index: usize, matrix: &mut Matrix, braking: bool) {
+        let component = &self.setup.components[index];
+        let (first, load) = (component.particles.start, component.load);
+        matrix.clear();
+        for (particle, &(push, stiffness)) in component.particles.clone().zip(&self.pair_forces[first..]) {
+            let me = &self.particles[particle];
+            let force = me.inertia * (me.aim - me.step) + push;
+            let brake = if braking { self.scale(index, component.nodes.start + particle - first) } else { 0.0 };
+            matrix.add(&[(particle - first, 1.0)], force, DMat3::IDENTITY * (me.inertia + stiffness + brake));
+        }
+        for node in component.nodes.clone() {
+            let [a, b] = self.ends(index, node);
+            if let Some(constraint) = self.intact_constraint(node) {
+                let (force, stiffness) = self.constraint_force(index, node, constraint);
+                matrix.add(&[(a - first, 1.0), (b - first, -1.0)], force, stiffness);
+            }
+            for contact in &self.contacts[node] {
+                let moved = self.particles[a].step.lerp(self.particles[b].step, contact.share);
+                let (force, stiffness) = contact.force(moved, self.contact_stiffness(index, node), load);
+                matrix.add(&[(a - first, 1.0 - contact.share), (b - first, contact.share)], force, stiffness);
+                let (force, stiffness) = contact.rocking(self.particles[b].step - self.particles[a].step);
+                matrix.add(&[(a - first, -1.0), (b - first, 1.0)], force, stiffness);
+            }
+        }
+        for (bend, bend_term) in
+            self.setup.bends[component.bends.clone()].iter().zip(&self.bend_terms[component.bends.clone()])
+        {
+            let weighted = [0, 1, 2].map(|it| (bend.particles[it] - first, bend_term.weights[it]));
+            let turn =
+                bend_term.turn + weighted.iter().map(|&(at, by)| by * self.particles[first + at].step).sum::<DVec3>();
+            let moment =
+                bend_term.stiffness * turn + bend_term.damping * bend_term.damping.dot(turn - bend_term.undamped);
+            matrix.add(
+                &weighted,
+                -moment,
+                DMat3::IDENTITY * bend_term.stiffness + outer(bend_term.damping, bend_term.damping),
+            );
+        }
+    }
+
+    fn correct(&mut self, index: usize, changes: &[DVec3], braking: bool) {
+        let component = self.setup.components[index].clone();
+        let change = |particle: usize| changes[particle - component.particles.start];
+        let rigid = component
+            .nodes
+            .clone()
+            .filter_map(|node| self.intact_constraint(node))
+            .filter(|&it| self.setup.constraints[it].rigid);
+        let turn = |constraint: usize| {
+            let [a, b] = self.setup.constraints[constraint].ends;
+            change(a).distance(change(b)) / self.laws[constraint].rest_length
+        };
+        let trusted = TRUSTED_TURN / rigid.map(turn).fold(TRUSTED_TURN, f64::max);
+        for node in component.nodes.clone() {
+            let ([a, b], stiffness) = (self.ends(index, node), self.contact_stiffness(index, node));
+            for contact in &mut self.contacts[node] {
+                let moved = self.particles[a].step.lerp(self.particles[b].step, contact.share);
+                let before = contact.force;
+                contact.correct(moved, change(a).lerp(change(b), contact.share), stiffness, component.load);
+                let may_jam = braking && contact.friction > JAMMING_FRICTION;
+                contact.force = before.lerp(contact.force, trusted * if may_jam { BRAKED_CONTACT } else { 1.0 });
+            }
+            if let Some(constraint) = self.intact_constraint(node) {
+                let pull = self.pull(index, node, constraint);
+                let tension = self.tensions[constraint].unwrap_or(0.0);
+                let gained = (pull.excess + pull.direction.dot(change(b) - change(a))) / pull.compliance;
+                self.tensions[constraint] = Some(if pull.slack { 0.0 } else { tension + trusted * gained });
+            }
+        }
+        component.particles.clone().for_each(|particle| self.particles[particle].step += trusted * change(particle));
+    }
+}

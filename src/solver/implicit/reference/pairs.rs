@@ -1,0 +1,150 @@
+//! Rope against rope. The ropes are solved apart, and between iterations each pair corrects the force that it shares.
+
+use glam::DVec3;
+
+use super::{Implicit, Predictor};
+use crate::solver::implicit::tuning::{PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH};
+use crate::solver::schedule::Stride;
+use crate::state::WarmStart;
+
+#[derive(Clone, Default)]
+pub struct Pair {
+    /// The lower-numbered first.
+    pub nodes: [usize; 2],
+    /// The four particles, each with its weight in the first segment's point less the second's.
+    weighted: [(usize, f64); 4],
+    normal: DVec3,
+    /// The relative step after which they touch and have not slipped.
+    anchor: DVec3,
+    stiffness: f64,
+    friction: f64,
+    /// On the first.
+    pub force: DVec3,
+}
+
+impl Pair {
+    pub fn remembered(warm_start: &WarmStart) -> Self {
+        Self { nodes: [warm_start.node, warm_start.key as usize], force: warm_start.force, ..Self::default() }
+    }
+
+    /// The force that would undo a relative step, as far as Coulomb allows.
+    fn corrected(&self, moved: DVec3) -> DVec3 {
+        let trial = self.force - self.stiffness * (moved - self.anchor);
+        let pressing = trial.dot(self.normal).max(0.0);
+        pressing * self.normal + trial.reject_from_normalized(self.normal).clamp_length_max(self.friction * pressing)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Segment {
+    node: usize,
+    ends: [usize; 2],
+    radius: f64,
+    friction: f64,
+    stiffness: f64,
+    inertia: f64,
+}
+
+/// How far along each of two segments they are nearest, and the way from the second to the first there.
+fn nearest([a, b, c, d]: [DVec3; 4]) -> (f64, f64, DVec3) {
+    let (first, second, apart) = (b - a, d - c, a - c);
+    let (aa, ab, bb) = (first.length_squared().max(1e-30), first.dot(second), second.length_squared().max(1e-30));
+    let centring = PARALLEL * aa * bb;
+    let s = (ab * second.dot(apart) - bb * first.dot(apart) + centring / 2.0) / (aa * bb - ab * ab + centring);
+    let t = (second.dot(apart + s.clamp(0.0, 1.0) * first) / bb).clamp(0.0, 1.0);
+    let s = (first.dot(t * second - apart) / aa).clamp(0.0, 1.0);
+    (s, t, apart + s * first - t * second)
+}
+
+impl Implicit {
+    pub(super) fn broad_phase(&mut self, stride: &Stride) {
+        let mut segments = Vec::new();
+        for (index, component) in self.setup.components.iter().enumerate() {
+            for (node, constraint) in
+                component.nodes.clone().filter_map(|node| Some((node, self.intact_constraint(node)?)))
+            {
+                let Some(rope) = self.setup.constraints[constraint].rope.map(|rope| &self.scene.ropes[rope]) else {
+                    continue;
+                };
+                let (law, tension) = (&self.laws[constraint], self.tensions[constraint].unwrap_or(0.0));
+                let inertia = if law.inertia > 0.0 { law.inertia } else { f64::INFINITY };
+                let stiffness = inertia / 2.0 + PAIR_TENSION * tension.max(0.0) / law.rest_length;
+                let (ends, radius, friction) = (self.ends(index, node), rope.radius, rope.friction);
+                let segment = Segment { node, ends, radius, friction, stiffness, inertia };
+                segments.extend((rope.radius > 0.0).then_some(segment));
+            }
+        }
+        let later =
+            |(index, &first): (usize, &Segment)| segments[index + 1..].iter().map(move |&second| (first, second));
+        let all = segments.iter().enumerate().flat_map(later);
+        self.pairs = all.filter_map(|(first, second)| self.pair(first, second, stride)).collect();
+    }
+
+    fn pair(&self, first: Segment, second: Segment, stride: &Stride) -> Option<Pair> {
+        let numbers = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
+        let (particles, thickness) = (numbers.map(|it| &self.particles[it]), first.radius + second.radius);
+        let [a, b, c, d] = particles.map(|particle| particle.position);
+        if a.distance_squared(c)
+            > 3.0 * (a.distance_squared(b) + c.distance_squared(d) + (thickness + self.self_collision.margin).powi(2))
+        {
+            return None;
+        }
+        let weights = |s: f64, t: f64| [1.0 - s, s, t - 1.0, -t];
+        let moved = |s: f64, t: f64| (0..4).map(|it| weights(s, t)[it] * particles[it].step).sum::<DVec3>();
+        let (s, t, between) = nearest([a, b, c, d]);
+        let (gap, travel) = (between.length() - thickness, moved(s, t).length());
+        let (nodes, stiffness) = ([first.node, second.node], first.stiffness.min(second.stiffness));
+        if gap >= (2.0 * travel + thickness / 4.0).min(self.self_collision.margin)
+            || stiffness == f64::INFINITY
+            || self.self_collision.excluded[first.node].contains(&second.node)
+        {
+            return None;
+        }
+        // The plane is taken as late in the guessed step as is sure to be before their centres meet.
+        let time = ((gap + thickness / 2.0) / travel.max(1e-30)).clamp(0.0, 1.0);
+        let (s, t, between) = nearest(particles.map(|particle| particle.position + time * particle.step));
+        let crossing = (b - a).cross(d - c).normalize_or((b - a).normalize_or(DVec3::X).any_orthonormal_vector());
+        let normal = if between.length() > 1e-4 * thickness { between.normalize() } else { crossing };
+        let depth = (-gap).max(0.0);
+        let known = self.pairs.binary_search_by_key(&nodes, |pair| pair.nodes);
+        let force = known.map_or(DVec3::ZERO, |index| self.pairs[index].force);
+        // Ropes squash a little under load. Pushing them back to exactly their radii would feed them energy.
+        let soft = SQUASH * thickness;
+        let inertia = first.inertia.min(second.inertia);
+        let squash = soft * (force.dot(normal).max(0.0) / (soft * inertia)).ln_1p();
+        let lift = (PAIR_RECOVERY * (depth - squash)).min(RECOVERY_SPEED * stride.h);
+        let clear_way = between.length() - thickness - time * normal.dot(moved(s, t)) + depth - lift;
+        let still: DVec3 = (0..4).map(|it| weights(s, t)[it] * Predictor::of(particles[it], stride).still()).sum();
+        Some(Pair {
+            nodes,
+            weighted: [0, 1, 2, 3].map(|it| (numbers[it], weights(s, t)[it])),
+            normal,
+            anchor: still.reject_from_normalized(normal) - clear_way * normal,
+            // The harder they press, the stiffer it is, so that no load squeezes one through the other.
+            stiffness: stiffness + PAIR_PRESSURE * force.length() / thickness,
+            friction: first.friction.midpoint(second.friction),
+            force,
+        })
+    }
+
+    pub(super) fn contact_solve(&mut self, first: bool) {
+        self.pair_forces.fill((DVec3::ZERO, 0.0));
+        for pair in &mut self.pairs {
+            let moved = pair.weighted.iter().map(|&(particle, weight)| weight * self.particles[particle].step).sum();
+            if !first {
+                pair.force = pair.corrected(moved);
+            }
+            let force = pair.corrected(moved);
+            if force == DVec3::ZERO && pair.force == DVec3::ZERO {
+                continue;
+            }
+            // Each side expects the other to give as much as it does itself, so neither overshoots.
+            for (particle, weight) in pair.weighted {
+                self.pair_forces[particle].0 += weight * force;
+                self.pair_forces[particle].1 += 2.0 * pair.stiffness * weight.abs();
+                self.solved[self.setup.components.partition_point(|component| component.particles.end <= particle)] =
+                    false;
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The order in which a component's nodes are eliminated, and the blocks that this fills in.
+
+use std::collections::BTreeSet;
+
+use super::Pattern;
+
+/// In a round, any node with up to this many neighbours may go. A chain that bends leaves nodes with six.
+const FEW_NEIGHBOURS: usize = 6;
+/// With more loops than this, the constraints that close them go first, which fills in nothing. Late, they would make a
+/// net cost five times as much.
+const FEW_LOOPS: usize = 8;
+/// Otherwise such a constraint counts as having this many more neighbours, so that it goes after the chains around it.
+/// Any sooner, its stiffness would swamp a light particle's mass.
+const LOOP_PENALTY: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    /// For the least work. A chain goes from both ends at once, which a processor overlaps.
+    Serial,
+    /// In rounds of nodes that do not touch. On a chain this is cyclic reduction.
+    Parallel,
+}
+
+#[derive(Debug, Default)]
+pub struct Elimination {
+    /// The nodes that have unknowns, first to last, and where each round of them ends.
+    pub order: Vec<usize>,
+    pub rounds: Vec<usize>,
+    /// For each node, its neighbours when it goes.
+    pub later: Vec<Vec<usize>>,
+}
+
+impl Elimination {
+    /// Takes the nodes with the fewest neighbours first.
+    pub fn new(pattern: &Pattern, order: Order) -> Self {
+        let count = pattern.ends.len();
+        let (particles, is_net) = (pattern.moving.len(), pattern.is_net());
+        let mut plan = Self { later: neighbours(pattern), ..Self::default() };
+        let rank = |later: &[Vec<usize>], node: usize| match node >= particles {
+            false => (later[node].len(), node),
+            true if is_net => (0, node),
+            true => (later[node].len() + LOOP_PENALTY, node),
+        };
+        let mut ready: BTreeSet<_> =
+            (0..count).filter(|&node| pattern.is_unknown(node)).map(|node| rank(&plan.later, node)).collect();
+        let mut last_touched = vec![usize::MAX; count];
+        while let Some(&(fewest, _)) = ready.first() {
+            let (round, most) =
+                (plan.rounds.len(), if fewest == 0 { 0 } else { (fewest + fewest / 4).max(FEW_NEIGHBOURS) });
+            let waits = |node: usize| {
+                !is_net && node >= particles && pattern.ends[node].iter().any(|end| plan.later[node].contains(end))
+            };
+            let free = ready.iter().filter(|&&(_, node)| !waits(node)).enumerate();
+            let chosen: Vec<usize> = match order {
+                Order::Serial => {
+                    free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect()
+                }
+                Order::Parallel => free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect(),
+            };
+            for node in chosen {
+                if last_touched[node] == round {
+                    continue;
+                }
+                ready.remove(&rank(&plan.later, node));
+                let around = plan.later[node].clone();
+                for &other in &around {
+                    ready.remove(&rank(&plan.later, other));
+                    let theirs = &mut plan.later[other];
+                    theirs.extend(&around);
+                    theirs.retain(|&it| it != node && it != other);
+                    theirs.sort();
+                    theirs.dedup();
+                    ready.insert(rank(&plan.later, other));
+                    last_touched[other] = round;
+                }
+                plan.order.push(node);
+            }
+            plan.rounds.push(plan.order.len());
+        }
+        plan
+    }
+}
+
+impl Pattern {
+    /// Whether it has so many loops that the constraints which close them are eliminated first; see `tuning::FIRMEST`.
+    pub fn is_net(&self) -> bool {
+        self.ends.len() - self.moving.len() > FEW_LOOPS
+    }
+
+    /// Whether a node has anything to solve for.
+    pub fn is_unknown(&self, node: usize) -> bool {
+        self.moving.get(node).is_none_or(|&moves| moves)
+    }
+}
+
+fn neighbours(pattern: &Pattern) -> Vec<Vec<usize>> {
+    let mut around = vec![Vec::new(); pattern.ends.len()];
+    let constraints = pattern.ends.iter().enumerate().map(|(node, &[a, b])| [node, a, b]);
+    for joined in constraints.chain(pattern.bends.iter().copied()) {
+        for node in joined.into_iter().filter(|&node| pattern.is_unknown(node)) {
+            around[node].extend(joined.iter().filter(|&&other| other != node && pattern.is_unknown(other)));
+        }
+    }
+    for theirs in &mut around {
+        theirs.sort_unstable();
+        theirs.dedup();
+    }
+    around
+}

@@ -1,0 +1,234 @@
+//! A scene as the implicit solver sees it: components of nodes, each node a particle and the constraint that it hangs by.
+//!
+//! Every backend takes its numbering and its tuning from here, and does its own arithmetic.
+
+mod elimination;
+mod self_collision;
+
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+
+use super::tuning;
+use crate::model::animation::{Animation, KinematicTarget};
+use crate::model::topology;
+use crate::scene::{Bend, Constraint, PointMass, Scene};
+pub use elimination::{Elimination, Order};
+pub use self_collision::SelfCollision;
+
+/// Particles numbered in a row that no constraint leaves. Its first nodes are those particles. Any more stand for constraints
+/// that no particle hangs by, because they close a loop.
+#[derive(Clone, Debug)]
+pub struct Component {
+    pub nodes: Range<usize>,
+    pub particles: Range<usize>,
+    pub bends: Range<usize>,
+    pub pattern: usize,
+    /// Of its moving particles, in kg.
+    pub mass: f64,
+    /// About the largest steady force in it, in N.
+    pub load: f64,
+    /// The same, or the largest in the scene if other ropes can lie on it.
+    pub burden: f64,
+    /// The time in which its rigid constraints take up their give, in s.
+    pub settling: f64,
+    /// A correction this small, in m, is only f32's rounding.
+    pub rounding: f64,
+}
+
+/// Which of a component's nodes are joined. They count from its first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    /// For each particle, whether it moves.
+    pub moving: Vec<bool>,
+    /// For each node, the ends of its constraint. A particle is the first end of its own, and with no constraint it is both.
+    pub ends: Vec<[usize; 2]>,
+    /// Each bend's three particles.
+    pub bends: Vec<[usize; 3]>,
+}
+
+#[derive(Debug, Default)]
+pub struct Setup {
+    pub components: Vec<Component>,
+    pub patterns: Vec<Pattern>,
+    pub constraints: Vec<Constraint>,
+    /// In the order of the components.
+    pub bends: Vec<Bend>,
+    /// For each node its constraint, and for each constraint its node.
+    pub constraint_at: Vec<Option<usize>>,
+    pub node_of: Vec<usize>,
+    /// For each particle, how far it stays from a collider: its own radius, or that of a rope tied to it.
+    pub radii: Vec<f64>,
+}
+
+impl Setup {
+    pub fn new(scene: &Scene) -> Self {
+        let mut setup = Self { constraints: scene.constraints().collect(), bends: scene.bends(), ..Self::default() };
+        setup.bends.sort_by_key(|bend| bend.particles[1]);
+        setup.node_of = vec![0; setup.constraints.len()];
+        let mut sorted: Vec<usize> = (0..setup.constraints.len()).collect();
+        sorted.sort_by_key(|&constraint| setup.constraints[constraint].ends[0]);
+        let (mut point_masses, mut sorted, mut known) = (scene.point_masses(), &sorted[..], HashMap::new());
+        let mut last_constraints = &sorted[..0];
+        for particles in topology::runs(scene).map(|run| run.particles) {
+            let point_masses: Vec<PointMass> = point_masses.by_ref().take(particles.len()).collect();
+            let constraints;
+            (constraints, sorted) = sorted
+                .split_at(sorted.partition_point(|&constraint| setup.constraints[constraint].ends[0] < particles.end));
+            let [first_bend, end_bend] =
+                [particles.start, particles.end].map(|at| setup.bends.partition_point(|bend| bend.particles[1] < at));
+            let first_node = setup.constraint_at.len();
+            let mut pattern = match setup
+                .components
+                .last()
+                .filter(|last| setup.is_alike(last, last_constraints, &point_masses, constraints))
+            {
+                Some(last) => setup.span_tree_as(last.clone(), last_constraints, constraints),
+                None => setup.span_tree(&point_masses, particles.start, constraints),
+            };
+            last_constraints = constraints;
+            let local = |bend: &Bend| bend.particles.map(|particle| particle - particles.start);
+            pattern.bends = setup.bends[first_bend..end_bend].iter().map(local).collect();
+            setup.radii.extend(point_masses.iter().map(|point| point.radius));
+            let (mass, load) = weigh(
+                scene,
+                &point_masses,
+                particles.start,
+                constraints.iter().map(|&constraint| &setup.constraints[constraint]),
+            );
+            let pattern = match setup.components.last().filter(|last| setup.patterns[last.pattern] == pattern) {
+                Some(last) => last.pattern,
+                None => *known.entry(pattern).or_insert_with_key(|pattern: &Pattern| {
+                    setup.patterns.push(pattern.clone());
+                    setup.patterns.len() - 1
+                }),
+            };
+            let rounding = tuning::ROUNDING
+                * constraints.iter().map(|&it| setup.constraints[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
+            let length: f64 = constraints.iter().map(|&constraint| setup.constraints[constraint].law.rest_length).sum();
+            let settling = 2.0 * tuning::GIVE_DAMPING * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
+            let (nodes, bends) = (first_node..setup.constraint_at.len(), first_bend..end_bend);
+            setup.components.push(Component {
+                nodes,
+                particles,
+                bends,
+                pattern,
+                mass,
+                load,
+                rounding,
+                burden: load,
+                settling,
+            });
+        }
+        for (constraint, rope) in setup.constraints.iter().filter_map(|constraint| Some((constraint, constraint.rope?)))
+        {
+            constraint.ends.iter().for_each(|&end| setup.radii[end] = setup.radii[end].max(scene.ropes[rope].radius));
+        }
+        if scene.ropes_collide() {
+            let heaviest = setup.components.iter().map(|component| component.load).fold(0.0, f64::max);
+            setup.components.iter_mut().for_each(|component| component.burden = heaviest);
+        }
+        setup
+    }
+
+    /// Whether the next component is the last one over again, with every number shifted.
+    fn is_alike(
+        &self,
+        last: &Component,
+        last_constraints: &[usize],
+        point_masses: &[PointMass],
+        constraints: &[usize],
+    ) -> bool {
+        let is_shifted = |(&old, &new): (&usize, &usize)| {
+            let moved = self.constraints[old].ends.map(|end| end + last.particles.len()) == self.constraints[new].ends;
+            moved && new.checked_sub(old).is_some_and(|shift| last_constraints[0] + shift == constraints[0])
+        };
+        self.patterns[last.pattern].moving.iter().copied().eq(point_masses.iter().map(|point| !point.fixed))
+            && last_constraints.len() == constraints.len()
+            && last_constraints.iter().zip(constraints).all(is_shifted)
+    }
+
+    /// What `span_tree` would give for such a component.
+    fn span_tree_as(&mut self, last: Component, last_constraints: &[usize], constraints: &[usize]) -> Pattern {
+        for node in last.nodes {
+            let constraint = self.constraint_at[node].map(|old| old + constraints[0] - last_constraints[0]);
+            constraint.iter().for_each(|&constraint| self.node_of[constraint] = self.constraint_at.len());
+            self.constraint_at.push(constraint);
+        }
+        self.patterns[last.pattern].clone()
+    }
+
+    /// Walks outward from the fixed particles, and gives each particle the constraint by which it is reached. A constraint's
+    /// tension is then solved for together with a mass, which keeps every pivot well away from zero.
+    fn span_tree(&mut self, point_masses: &[PointMass], first: usize, constraints: &[usize]) -> Pattern {
+        let (count, first_node) = (point_masses.len(), self.constraint_at.len());
+        let moving: Vec<bool> = point_masses.iter().map(|point| !point.fixed).collect();
+        let local = |constraint: usize| self.constraints[constraint].ends.map(|end| end - first);
+        let mut met: Vec<_> =
+            constraints.iter().flat_map(|&constraint| local(constraint).map(|end| (end, constraint))).collect();
+        met.sort_unstable();
+        let (mut ends, mut owned): (Vec<_>, Vec<_>) = (0..count).map(|at| ([at; 2], None)).unzip();
+        let mut reached: Vec<bool> = moving.iter().map(|moves| !moves).collect();
+        let (mut waiting, mut roots): (VecDeque<usize>, _) = ((0..count).filter(|&at| reached[at]).collect(), 0..count);
+        while let Some(at) = waiting.pop_front().or_else(|| roots.find(|&root| !reached[root])) {
+            reached[at] = true;
+            for &(_, constraint) in
+                met[met.partition_point(|&(end, _)| end < at)..].iter().take_while(|met| met.0 == at)
+            {
+                let other = local(constraint).iter().sum::<usize>() - at;
+                if !std::mem::replace(&mut reached[other], true) {
+                    (ends[other], owned[other]) = ([other, at], Some(constraint));
+                    waiting.push_back(other);
+                }
+            }
+        }
+        for &constraint in constraints {
+            if local(constraint).iter().all(|&end| owned[end] != Some(constraint)) {
+                ends.push(local(constraint));
+                owned.push(Some(constraint));
+            }
+        }
+        for (node, constraint) in (first_node..).zip(&owned) {
+            constraint.iter().for_each(|&constraint| self.node_of[constraint] = node);
+        }
+        self.constraint_at.extend(owned);
+        Pattern { moving, ends, bends: Vec::new() }
+    }
+
+    /// A constraint's stiffness, in N/m. A rigid one must give a little, or pulled straight it would have no tension.
+    pub fn stiffness(&self, constraint: &Constraint, component: &Component) -> f64 {
+        let strain = if constraint.rope.is_some() { tuning::ROPE_STRAIN } else { tuning::ROD_STRAIN };
+        let stiffness = if constraint.rigid {
+            component.burden / (strain * constraint.law.rest_length)
+        } else {
+            constraint.law.stiffness
+        };
+        stiffness.max(crate::scene::check::SMALLEST)
+    }
+}
+
+/// A component's mass and load.
+fn weigh<'a>(
+    scene: &Scene,
+    point_masses: &[PointMass],
+    first: usize,
+    constraints: impl Iterator<Item = &'a Constraint>,
+) -> (f64, f64) {
+    let (mut length, mut load) = (0.0, 0.0);
+    for constraint in constraints {
+        let [a, b] = constraint.ends.map(|end| point_masses[end - first].position);
+        length += constraint.law.rest_length;
+        load = f64::max(load, constraint.law.stiffness * (a.distance(b) - constraint.law.rest_length).abs());
+    }
+    let (mut mass, mut twice_energy, mut thickest) = (0.0, 0.0, 0.0);
+    for point in point_masses.iter().filter(|point| !point.fixed) {
+        mass += point.mass;
+        twice_energy += point.mass * point.velocity.length_squared();
+        thickest = point.radius.max(thickest);
+    }
+    load += scene.wind.map_or(0.0, |wind| wind.pressure() * wind.velocity.length_squared() * 2.0 * thickest * length);
+    load += if length > 0.0 { twice_energy / length } else { 0.0 };
+    let loose =
+        (first..scene.loose_count()).take(point_masses.len()).map(|it| &scene.particles[it % scene.particles.len()]);
+    load += loose.filter_map(|particle| particle.drive).map(|drive| drive.force.length()).sum::<f64>();
+    (mass, load + mass * scene.gravity.length().max(tuning::LEAST_GRAVITY))
+}

@@ -1,0 +1,72 @@
+//! The stages of an implicit substep. Every backend matches on all of them.
+
+use super::tuning::{MOST_ITERATIONS, PAIR_ROUNDS};
+use crate::scene::Scene;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    /// Turns each cart onto the piece of track on which its step will end.
+    Steer,
+    /// Finds where each particle would go under gravity, drag, wind and fields alone.
+    Predict,
+    /// Works out each constraint's and each bend's law for this substep.
+    Prepare,
+    /// Finds the planes that keep each particle and segment off colliders, and each cart on its track.
+    Colliders,
+    /// Finds the pairs of segments that may touch.
+    BroadPhase,
+    /// Corrects the forces between those. The first round only applies them.
+    ContactSolve { first: bool },
+    /// Newton's method on each component, for at most so many iterations.
+    Solve(u32),
+    /// Takes the step, derives velocities, breaks what is overloaded, and reports faults.
+    Finish,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Steer => "steer",
+            Self::Predict => "predict",
+            Self::Prepare => "prepare",
+            Self::Colliders => "colliders",
+            Self::BroadPhase => "broad-phase",
+            Self::ContactSolve { .. } => "contact-solve",
+            Self::Solve(_) => "solve",
+            Self::Finish => "finish",
+        }
+    }
+
+    /// In explicit substeps. An iteration takes about 40, and a solve a few of those.
+    pub fn cost(self) -> u64 {
+        if let Self::Solve(most) = self { 40 * u64::from(most.min(3)) } else { 0 }
+    }
+
+    /// Only a whole substep leaves a state, so its parts are substeps that leave out the later kinds of contact.
+    pub(crate) fn parts(stages: &[Self]) -> impl Iterator<Item = (&'static str, Vec<Self>)> {
+        let rank = |stage: &Self| match stage {
+            Self::Steer | Self::Predict | Self::Prepare | Self::Solve(_) | Self::Finish => 0,
+            Self::Colliders => 1,
+            Self::BroadPhase | Self::ContactSolve { .. } => 2,
+        };
+        let parts = (0..)
+            .zip(["solve", "colliders", "contact-solve"])
+            .filter(move |(most, _)| stages.iter().any(|it| rank(it) == *most));
+        parts.map(move |(most, name)| (name, stages.iter().copied().filter(|stage| rank(stage) <= most).collect()))
+    }
+
+    pub(crate) fn all(scene: &Scene) -> Vec<Self> {
+        let mut stages = Vec::from_iter(scene.has_carts().then_some(Self::Steer));
+        stages.extend([Self::Predict, Self::Prepare]);
+        stages.extend((scene.has_carts() || !scene.colliders.is_empty()).then_some(Self::Colliders));
+        if scene.ropes_collide() {
+            stages.push(Self::BroadPhase);
+            stages
+                .extend((0..PAIR_ROUNDS).flat_map(|round| [Self::ContactSolve { first: round == 0 }, Self::Solve(1)]));
+        } else {
+            stages.push(Self::Solve(MOST_ITERATIONS));
+        }
+        stages.push(Self::Finish);
+        stages
+    }
+}

@@ -1,0 +1,181 @@
+//! When a scene gets the implicit solver, and with how many substeps. Any number is stable, so all is for accuracy.
+
+use std::f64::consts::TAU;
+
+use super::setup::{Component, SelfCollision, Setup};
+use crate::error::Invalid;
+use crate::model::rates::Rates;
+use crate::scene::{Constraint, Form, PointMass, Scene};
+
+/// Radians in a substep of a rope's slowest swing. Its third mode's period is then right to 0.2%.
+const SWING_ANGLE: f64 = 0.017;
+/// Radians in a substep of a spring's bounce, a rod's swing, a drive or an orbit.
+const WATCHED_ANGLE: f64 = 0.03;
+/// Radians in a substep of a rope's slowest stretching or bending, if that shows; and of stretching that may break it.
+const RINGING_ANGLE: f64 = 0.1;
+const BREAKING_ANGLE: f64 = 0.25;
+/// A rope's stretch shows if its load strains it by this much.
+const VISIBLE_STRAIN: f64 = 1e-3;
+/// A rope with more than this share of its component's mass can whip.
+const WHIPPING_SHARE: f64 = 0.03;
+/// A particle travels at most this many segments in a substep, or f32 loses their directions. Accuracy itself does
+/// not depend on how finely a rope is divided.
+const MOST_TRAVEL: f64 = 256.0;
+/// Bending stiffness over inertia in a substep, beyond which f32 loses the inertia.
+const STIFFEST_BENDING: f64 = 1e6;
+/// Drag takes at most this share of a speed in a substep.
+const MOST_DRAG: f64 = 0.1;
+/// Substeps a second: at the least; with colliders, whips or breaking; with carts or ropes that touch; and the most
+/// that accuracy asks.
+const LEAST: f64 = 60.0;
+const LEAST_WITH_JERKS: f64 = 240.0;
+const LEAST_WITH_PAIRS: f64 = 960.0;
+const MOST_FOR_ROPES: f64 = 960.0;
+const MOST_FOR_ACCURACY: f64 = 4800.0;
+/// Ropes that would need more substeps a second than this to be stable under `verlet` get `implicit` instead.
+const STIFF: f64 = 12_000.0;
+
+/// The time for a net grows as the power 1.5 of its loops, and with this many a frame takes several seconds.
+const MOST_LOOPS: usize = 10_000;
+
+/// The key of the first thing in a scene that only the implicit solver can step, and what that is.
+pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
+    let of_ropes = scene.ropes.iter().enumerate().flat_map(|(index, rope)| {
+        let needs = [
+            (rope.stiffness.is_none(), "", "a rope that does not stretch"),
+            (rope.is_network(), "", "a loop or a network"),
+            (rope.length.is_some(), ".length", "a rope with its own length"),
+            (rope.resists_bending() || !rope.clamps.is_empty(), "", "bending"),
+            (rope.breaking_force.is_some() || rope.cut, "", "a rope that parts"),
+            (!rope.winch.0.is_empty(), ".winch", "a winch"),
+            (!rope.moves.is_empty(), ".move", "a moving pin"),
+        ];
+        needs.into_iter().filter(|need| need.0).map(move |(_, key, what)| (format!("rope.{index}{key}"), what))
+    });
+    let of_colliders = scene.colliders.iter().enumerate().filter_map(|(index, collider)| {
+        let bumps = collider.step_friction.is_some() && (collider.form == Form::Sphere || collider.is_plane());
+        let plain = (bumps || collider.form == Form::Sphere && collider.sticky) && collider.path.is_none();
+        (!plain).then(|| (format!("collider.{index}"), "a collider that is not a fixed, sticky sphere"))
+    });
+    let moved = scene.particles.iter().position(|particle| particle.path.is_some());
+    (of_ropes.chain(of_colliders))
+        .chain(moved.map(|index| (format!("particle.{index}.path"), "a moving pin")))
+        .chain(scene.wind.map(|_| ("wind".into(), "wind")))
+        .chain(scene.self_collision.then(|| ("world.self_collision".into(), "self-collision")))
+        .next()
+}
+
+/// Whether its ropes are so stiff that it is far cheaper, in a scene whose rules are the same under both solvers.
+pub fn pays(scene: &Scene) -> bool {
+    let alike = scene.colliders.is_empty() && scene.rods.is_empty() && !scene.has_carts() && scene.substeps.is_none();
+    let stiff = |ringing: &f64| ringing / crate::solver::explicit::substeps::FASTEST_ANGLE > STIFF;
+    alike
+        && scene.cloths.is_empty()
+        && !scene.ropes.is_empty()
+        && Rates::new(scene).ringing[scene.loose_count()..].iter().any(stiff)
+}
+
+pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
+    let (setup, point_masses): (_, Vec<PointMass>) = (Setup::new(scene), scene.point_masses().collect());
+    check_loops(&setup)?;
+    let paths = scene.paths().map(|path| path.top_speed());
+    let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
+    let driven = paths.chain(winches).fold(0.0, f64::max);
+    let mut rate = if scene.colliders.is_empty() { LEAST } else { LEAST_WITH_JERKS };
+    if scene.has_carts() || scene.ropes_collide() {
+        rate = LEAST_WITH_PAIRS;
+    }
+    let rates = Rates::new(scene);
+    let swinging = rates.swinging.iter().map(|&(swinging, rods)| swinging / (rods.max(1) as f64).sqrt());
+    let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency);
+    let watched = swinging.chain(rates.forcing.iter().copied()).chain(drives).fold(0.0, f64::max);
+    let (mut accurate, mut required) = ((watched / WATCHED_ANGLE).max(scene.drag / MOST_DRAG), 0.0);
+    for component in &setup.components {
+        let constraints: Vec<&Constraint> =
+            setup.constraint_at[component.nodes.clone()].iter().flatten().map(|&it| &setup.constraints[it]).collect();
+        let needs = Needs { scene, component, point_masses: &point_masses, driven };
+        accurate = constraints.iter().map(|constraint| needs.of_spring(constraint)).fold(accurate, f64::max);
+        let (for_accuracy, at_any_cost) = needs.of_ropes(&constraints);
+        (accurate, required) = (accurate.max(for_accuracy), at_any_cost.max(required));
+    }
+    Ok(rate.max(accurate.min(MOST_FOR_ACCURACY)).max(required))
+}
+
+fn check_loops(setup: &Setup) -> Result<(), Invalid> {
+    let loops = |component: &Component| component.nodes.len() - component.particles.len();
+    let Some(component) = setup.components.iter().find(|component| loops(component) > MOST_LOOPS) else {
+        return Ok(());
+    };
+    let rope = setup.constraint_at[component.nodes.end - 1].and_then(|constraint| setup.constraints[constraint].rope);
+    let cause = format!("what is joined here has {} loops, and the limit is {MOST_LOOPS}", loops(component));
+    Err(Invalid::new(rope.map_or("spring".into(), |rope| format!("rope.{rope}")), cause).hint("use fewer knots"))
+}
+
+/// What one component asks for, in substeps a second.
+struct Needs<'a> {
+    scene: &'a Scene,
+    component: &'a Component,
+    point_masses: &'a [PointMass],
+    /// The fastest that a path or a winch goes, in m/s.
+    driven: f64,
+}
+
+impl Needs<'_> {
+    /// What a spring visibly moves is the heavier of its ends, or everything that is tied to it.
+    fn of_spring(&self, constraint: &Constraint) -> f64 {
+        let moved = constraint.ends.map(|end| &self.point_masses[end]).into_iter().filter(|point| !point.fixed);
+        let on_rope = constraint.ends.iter().any(|&end| end >= self.scene.loose_count());
+        let mass = if on_rope { self.component.mass } else { 1.0 / moved.map(PointMass::inverse_mass).sum::<f64>() };
+        if constraint.rope.is_some() || mass == 0.0 {
+            0.0
+        } else {
+            (constraint.law.stiffness / mass).sqrt() / WATCHED_ANGLE
+        }
+    }
+
+    /// For accuracy, and at any cost.
+    fn of_ropes(&self, constraints: &[&Constraint]) -> (f64, f64) {
+        let mut ropes: Vec<usize> = constraints.iter().filter_map(|constraint| constraint.rope).collect();
+        ropes.sort_unstable();
+        ropes.dedup();
+        let (scene, mass) = (self.scene, self.component.mass);
+        let point_masses = &self.point_masses[self.component.particles.clone()];
+        let chains = ropes.iter().map(|&rope| &scene.ropes[rope]).filter(|rope| !rope.is_network());
+        let [low, high] = crate::scene::bounds(point_masses.iter().map(|point| point.position));
+        let size = chains.map(|rope| rope.rest_length()).fold(low.distance(high), f64::max);
+        let thrown = point_masses.iter().map(|point| point.velocity.length()).fold(self.driven, f64::max);
+        let drop = scene.framed_colliders().map(|solid| (solid.center - high).dot(scene.down())).fold(size, f64::max);
+        let speed = thrown.hypot((2.0 * scene.gravity.length() * drop).sqrt());
+        let (mut accurate, mut required) = (0.0_f64, 0.0_f64);
+        for rope in ropes.iter().map(|&rope| &scene.ropes[rope]).filter(|_| mass > 0.0) {
+            let (length, segment) = (rope.rest_length().min(size), rope.rest_length() / rope.segment_count() as f64);
+            let density = rope.linear_mass().max(rope.particle_mass_given() / segment);
+            let swing = (scene.gravity.length() / size).sqrt().max(thrown / size) / SWING_ANGLE;
+            let bending = 3.5 * (rope.bending_stiffness / (mass * length.powi(3))).sqrt() / RINGING_ANGLE;
+            let air =
+                scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.velocity.length() + speed));
+            let whips = density * rope.rest_length() > WHIPPING_SHARE * mass;
+            let whip = f64::max(speed / (MOST_TRAVEL * segment), if whips { LEAST_WITH_JERKS } else { 0.0 });
+            accurate = accurate.max(bending.max(whip).min(MOST_FOR_ROPES)).max(swing).max(air / density / MOST_DRAG);
+
+            let axial = rope.segment(0).stiffness * rope.segment_length(0);
+            let stretching = 1.6 * (axial / (length * mass)).sqrt();
+            if self.component.load > VISIBLE_STRAIN * axial {
+                accurate = accurate.max((stretching / RINGING_ANGLE).min(MOST_FOR_ROPES));
+            }
+            if rope.breaking_force.is_some() {
+                accurate = accurate.max(stretching / BREAKING_ANGLE).max(LEAST_WITH_JERKS);
+            }
+            if scene.ropes_collide() {
+                accurate = accurate.max(2.0 * speed / SelfCollision::margin(scene));
+            }
+            if rope.resists_bending() {
+                // The substep h at which 16·(EI·h² + damping·h) is that many times mass·length³.
+                let finest = (0..rope.segment_count()).map(|at| rope.segment_length(at)).fold(segment, f64::min);
+                let limit = STIFFEST_BENDING * density * finest.powi(4) / 16.0;
+                required = required.max((rope.bending_stiffness / limit).sqrt() + rope.bending_damping / limit);
+            }
+        }
+        (accurate, required)
+    }
+}

@@ -1,0 +1,98 @@
+//! The implicit solver's constants, which `docs/implicit.md` explains. All but the last few reach the shaders.
+
+macro_rules! shared_reals {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: f64 = $value;)*
+        /// The same in f32.
+        pub mod single {
+            $(pub const $name: f32 = super::$name as f32;)*
+        }
+        pub const SHARED_REALS: &[(&str, f64)] = &[$((stringify!($name), $name)),*];
+    };
+}
+
+shared_reals! {
+    /// Newton's method stops once it corrects no particle by more than this share of the component's longest step.
+    SETTLED = 1e-5;
+    /// One iteration changes no rigid constraint by more than this share of its length. The constraint's linear model is worth
+    /// little beyond that.
+    TRUSTED_TURN = 1.0;
+    /// A constraint counts as buckled once it pushes by this share of its particles' inertia times its length. Up to a
+    /// quarter, a substep has only one answer.
+    BUCKLING = 0.2;
+    /// No real rope is straight enough to stand. This share of any further push goes sideways.
+    IMPERFECTION = 0.01;
+    /// A rigid constraint's give is damped, over at least this many substeps, or it would ring in the tension.
+    LEAST_SETTLING = 10.0;
+    /// A rigid constraint that is this share too long cannot follow what holds it.
+    OVERSTRETCHED = 0.03;
+    /// In a net, an iteration takes a constraint that closes a loop to be at most this many times as stiff as the inertia
+    /// and the tension beside it, which f32 would otherwise lose. Further iterations make up the difference.
+    FIRMEST = 1e5;
+    /// A contact's stiffness within one iteration, over that of the rope beside it.
+    CONTACT_STIFFNESS = 30.0;
+    /// Friction of more than this can jam, as in Painlevé's paradox, so that a contact opens and closes by turns. Once
+    /// Newton's method brakes, such a contact takes only the next share of each correction, and so stays closed.
+    JAMMING_FRICTION = 4.0 / 3.0;
+    BRAKED_CONTACT = 0.5;
+    /// Against colliders, a segment has this share of its rope's radius. Its particles then carry a rope that is
+    /// fine enough to follow the surface, with no two contacts fighting over one load.
+    SEGMENT_RADIUS = 0.9;
+    /// Between ropes, that stiffness gains this many times tension over length, and force over joint thickness.
+    PAIR_TENSION = 4.0;
+    PAIR_PRESSURE = 8.0;
+    /// Two ropes sink together by this share of their joint thickness each time their force grows e-fold.
+    SQUASH = 0.02;
+    /// What lies inside a collider, or inside another rope, comes out by these shares of its depth in a substep.
+    RECOVERY = 0.1;
+    PAIR_RECOVERY = 0.02;
+    /// A depth below this share of the distance from a collider's centre may be only f32's rounding, and is left.
+    SKIN = 1e-6;
+    /// It never comes out faster than this, in m/s, so that it is not thrown.
+    RECOVERY_SPEED = 0.3;
+    /// Nor is it pushed out of a collider by more than this many times its component's load.
+    RECOVERY_LOAD = 2.0;
+    /// Draws the point at which a segment touches toward its middle by this slope, in case it lies flat.
+    CENTRING = 1e-3;
+    /// Does the same for two segments that are parallel to within this squared sine.
+    PARALLEL = 1e-4;
+    /// In radians. A bend that is straighter than this has no plane, and is not damped.
+    STRAIGHT = 1e-5;
+    /// A substep is a jolt if its accelerations change by this many times their own size, squared.
+    JOLT = 2.0;
+    /// After a jolt it is one until they change by less than this.
+    CALM = 0.25;
+    /// In one substep, the air takes at most this share of a particle's speed through each of its segments.
+    MOST_AIR_DRAG = 0.25;
+}
+
+/// Newton's method gives up after this many iterations, and the next substep takes up what is left.
+pub const MOST_ITERATIONS: u32 = 24;
+/// From this one on, it holds particles back, so that even an iteration that will not settle ends with true lengths.
+pub const BRAKING_ITERATION: u32 = 16;
+/// The rounds in which ropes that touch each other agree on their forces.
+pub const PAIR_ROUNDS: u32 = 8;
+/// The halvings that find where a segment is nearest to a collider, and the advances that find when.
+pub const HALVINGS: u32 = 16;
+pub const ADVANCES: u32 = 6;
+/// A node keeps at most this many contacts with colliders, the nearest.
+pub const MOST_CONTACTS: usize = 4;
+
+/// A correction is only rounding below this share of the root of the sum of a component's squared rest lengths.
+pub const ROUNDING: f64 = f32::EPSILON as f64;
+/// The strain of a rope that does not stretch, and of a rod, under its component's whole load.
+pub const ROPE_STRAIN: f64 = 5e-6;
+pub const ROD_STRAIN: f64 = 1e-6;
+/// The damping ratio of that give. A sudden load then overshoots by 1%.
+pub const GIVE_DAMPING: f64 = 5.0;
+/// In m/s². A load counts at least this much for each kilogram, so that there is one in free fall.
+pub const LEAST_GRAVITY: f64 = 9.81;
+
+/// The keys of a cart's two contacts. Collider n has 2n for a particle, and 2n + 1 for a segment.
+pub const RAIL: u32 = u32::MAX - 1;
+pub const BUFFER: u32 = u32::MAX - 2;
+
+/// The way in which a node's segment is flawed: a fixed scatter, which the shaders repeat.
+pub fn imperfection(node: usize) -> glam::DVec3 {
+    glam::DVec3::from_array([157, 193, 109].map(|factor| ((node % 256 + 1) * factor % 256) as f64 / 256.0 - 0.5))
+}

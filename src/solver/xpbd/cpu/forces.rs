@@ -1,0 +1,145 @@
+//! Gravity, air, bending, shear and threads. The twin of `shaders/xpbd/forces.wgsl`.
+
+use std::f32::consts::TAU;
+use std::sync::atomic::Ordering::Relaxed;
+
+use glam::Vec3A;
+
+use super::Job;
+use super::closest_points::unit;
+use super::share::Window;
+use crate::solver::explicit::packed::layout::{NONE, Rod, SHORTEST_SQUARED};
+use crate::solver::xpbd::packed::layout::{BendingElement, Face, PULL_ONLY, SOFT, Stretch, WINCH_SHIFT};
+use crate::solver::xpbd::tuning::{MOST_DRAG, STRAIN_LIMIT};
+
+#[inline(always)]
+pub fn predict(job: Job, particle: u32) -> Vec3A {
+    let (kinematic, inverse_mass, params) =
+        (job.kinematic(job.particles[particle as usize].kinematic), job.inverse_mass(particle), job.params);
+    if inverse_mass == 0.0 {
+        return job.remainder(particle) + Vec3A::from(kinematic.change);
+    }
+    let mut acceleration = Vec3A::from(params.gravity) + Vec3A::from(kinematic.value) * inverse_mass;
+    for attractor in &job.model.attractors {
+        let toward = (Vec3A::from(attractor.position) - job.position(particle))
+            + (Vec3A::from(attractor.position_remainder) - job.remainder(particle));
+        let squared = toward.length_squared() + attractor.softening * attractor.softening;
+        if squared > SHORTEST_SQUARED {
+            acceleration += toward / squared.sqrt() * (attractor.strength / squared);
+        }
+    }
+    let kick = acceleration * params.h - job.velocity(particle) * (params.drag * params.h).min(1.0);
+    job.remainder(particle) + params.h * (job.velocity(particle) + kick)
+}
+
+#[inline(always)]
+pub fn aerodynamics(job: Job, face: &Face, steps: &mut Window) {
+    let ([a, b, c], air, h) = (face.particles, &job.model.air, job.params.h);
+    let apex = if b == c { 0.0 } else { face.measure };
+    let shares = [0.5 * (1.0 - apex), 0.5 * (1.0 - apex), apex];
+    let (first, second) = (job.apart(a, b), job.apart(a, c));
+    let middle = job.position(a) + shares[1] * first + shares[2] * second;
+    let mut wind = Vec3A::from(air.velocity);
+    for gust in &job.model.gusts {
+        let turns = middle.dot(gust.wave.into()) + gust.phase - job.kinematic(gust.kinematic).value.x;
+        wind += Vec3A::from(gust.amplitude) * sine_of_turns(turns);
+    }
+    let flow = wind - (shares[0] * job.velocity(a) + shares[1] * job.velocity(b) + shares[2] * job.velocity(c));
+    let force = if b == c {
+        let across = flow - unit(first) * flow.dot(unit(first));
+        across * (air.drag * face.measure * first.length() * across.length())
+    } else {
+        let (normal, speed, direction) = (unit(first.cross(second)), flow.length(), unit(flow));
+        let (square, along) = (flow.dot(normal), flow - normal * flow.dot(normal));
+        let pressure = square * (air.lift * speed * normal + (air.drag - air.lift) * square * direction);
+        (pressure + air.surface * along.length() * along) * (0.5 * first.cross(second).length())
+    };
+    let inverse_effective_mass = job.inverse_mass(a).max(job.inverse_mass(b)).max(job.inverse_mass(c));
+    let (taken, most) = (2.0 * inverse_effective_mass * h * force.length(), MOST_DRAG as f32 * flow.length());
+    let impulse = force * (h * h * if taken > most { most / taken } else { 1.0 });
+    for (particle, share) in face.particles.into_iter().zip(shares) {
+        *steps.step(particle) += impulse * (share * job.inverse_mass(particle));
+    }
+}
+
+/// Taylor's series within a quarter turn of zero. The platform's sine would not give the same bits everywhere.
+#[inline(always)]
+fn sine_of_turns(turns: f32) -> f32 {
+    let shifted = turns - 0.25;
+    let x = TAU * (((shifted - shifted as i32 as f32).abs() - 0.5).abs() - 0.25);
+    let series = [110.0, 72.0, 42.0, 20.0, 6.0].map(f32::recip);
+    x * series.into_iter().fold(1.0, |rest, factor| 1.0 - x * x * factor * rest)
+}
+
+#[inline(always)]
+pub fn bend(job: Job, element: &BendingElement, steps: &mut Window) {
+    let ([a, b, c, d], weights) = (element.particles, element.weights);
+    let spans = [job.apart(a, b), job.apart(a, c), job.apart(a, d)];
+    let rates =
+        [job.velocity(b) - job.velocity(a), job.velocity(c) - job.velocity(a), job.velocity(d) - job.velocity(a)];
+    let turn = weights.x * spans[0] + weights.y * spans[1] + weights.z * spans[2];
+    let turning = weights.x * rates[0] + weights.y * rates[1] + weights.z * rates[2];
+    let inverse = 1.0 / turn.length_squared().max(SHORTEST_SQUARED).sqrt();
+    let direction = turn * inverse;
+    let moment = direction * (element.bending * (direction.dot(turn + element.lag * turning) - element.curl));
+    let (first, second, lag) = (spans[0], spans[2] - spans[1], 2.0 * element.lag);
+    let skew = first.dot(first + lag * rates[0]) - second.dot(second + lag * (rates[2] - rates[1]));
+    let shear = 2.0 * element.shear * (skew - element.skew);
+    *steps.step(a) += (moment * weights.element_sum() + first * shear) * job.inverse_mass(a);
+    *steps.step(b) -= (moment * weights.x + first * shear) * job.inverse_mass(b);
+    *steps.step(c) -= (moment * weights.y + second * shear) * job.inverse_mass(c);
+    *steps.step(d) -= (moment * weights.z - second * shear) * job.inverse_mass(d);
+}
+
+/// What a thread's rest length is multiplied by at the end of the substep.
+#[inline(always)]
+pub fn winding(job: Job, thread: &Stretch) -> f32 {
+    let winch = (thread.kind >> WINCH_SHIFT).checked_sub(1).map(|kinematic| job.kinematic(kinematic));
+    winch.map_or(1.0, |kinematic| kinematic.value.x + kinematic.change.x)
+}
+
+#[inline(always)]
+pub fn stretch(job: Job, thread: &Stretch, steps: &mut Window) {
+    let (a, b, parted) = (thread.first, thread.second, job.parted.get(thread.number as usize));
+    if parted.is_some_and(|parted| parted.load(Relaxed)) {
+        return;
+    }
+    let soft = thread.kind & SOFT != 0;
+    let span =
+        if soft { job.apart(a, b) } else { (job.position(b) - job.position(a)) + (*steps.step(b) - *steps.step(a)) };
+    let length = span.length_squared().max(SHORTEST_SQUARED).sqrt();
+
+    let (direction, excess) = (span / length, length - thread.rest_length * winding(job, thread));
+    let (elastic, viscous) = if soft {
+        (thread.stiffness * excess, thread.damping * direction.dot(job.velocity(b) - job.velocity(a)))
+    } else {
+        (excess / (job.inverse_mass(a) + job.inverse_mass(b) + thread.softness), 0.0)
+    };
+    if let Some(parted) = parted.filter(|_| elastic > thread.strength) {
+        return parted.store(true, Relaxed);
+    }
+    if thread.kind & PULL_ONLY == 0 || (excess > 0.0 && elastic + viscous >= 0.0) {
+        let impulse = direction * (elastic + viscous);
+        *steps.step(a) += impulse * job.inverse_mass(a);
+        *steps.step(b) -= impulse * job.inverse_mass(b);
+    }
+}
+
+#[inline(always)]
+pub fn tether(job: Job, particle: u32, step: &mut Vec3A) {
+    for tether in job.model.tethers[particle as usize].iter().filter(|tether| tether.pin != NONE) {
+        let span = (job.position(particle) - job.position(tether.pin)) + (*step - predict(job, tether.pin));
+        if span.length_squared() > tether.reach * tether.reach {
+            *step -= span * ((span.length() - tether.reach) / span.length());
+        }
+    }
+}
+
+pub fn limit(job: Job, &Rod { a, b, length }: &Rod, steps: &mut [Vec3A]) {
+    let span = (job.position(b) - job.position(a)) + (steps[b as usize] - steps[a as usize]);
+    let (excess, slack) = (span.length() - length, STRAIN_LIMIT as f32 * length);
+    let impulse = span.normalize_or_zero()
+        * ((excess - excess.clamp(-slack, slack)) / (job.inverse_mass(a) + job.inverse_mass(b)));
+    steps[a as usize] += impulse * job.inverse_mass(a);
+    steps[b as usize] -= impulse * job.inverse_mass(b);
+}

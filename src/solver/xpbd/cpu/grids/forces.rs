@@ -1,0 +1,260 @@
+//! Gravity, bending, shear and threads, a row at a time.
+//!
+//! A row of pushes or motions has a spare packet after its last, which stands for its first one a lane further on.
+//! What is missing at a border has constants of zero.
+
+use fearless_simd::prelude::*;
+
+use super::{Packet, WideCoefficients};
+use crate::simd::lanes::{LANES, Real, Vector, Vectors};
+use crate::simd::width::Wide;
+use crate::solver::explicit::packed::layout::{Params, SHORTEST_SQUARED};
+use crate::solver::xpbd::packed::layout::Grid;
+
+/// The way from each particle to its neighbour along the row, and to the one below.
+pub type Spans = [Vectors; 2];
+
+/// A row's first packet as the one after its last; and its last as the one before its first.
+#[inline(always)]
+fn after_last<S: Simd>(first: Vector<S>) -> Vector<S> {
+    first.slide::<1>(Vector::zero(first.x.simd))
+}
+
+#[inline(always)]
+fn before_first<S: Simd>(last: Vector<S>) -> Vector<S> {
+    Vector::zero(last.x.simd).slide::<{ LANES - 1 }>(last)
+}
+
+impl Packet {
+    /// The way to another, and how fast that changes.
+    #[inline(always)]
+    pub fn edge<S: Simd>(&self, simd: S, to: &Self) -> [Vector<S>; 2] {
+        let (whole, rest) =
+            (to.position.load(simd) - self.position.load(simd), to.remainder.load(simd) - self.remainder.load(simd));
+        [whole + rest, to.velocity.load(simd) - self.velocity.load(simd)]
+    }
+
+    #[inline(always)]
+    pub fn prefetch<S: Simd>(&self, simd: S) {
+        self.position.prefetch(simd);
+        self.remainder.prefetch(simd);
+        self.velocity.prefetch(simd);
+    }
+
+    /// Becomes the packet after the last of a row.
+    #[inline(always)]
+    pub fn follow<S: Simd>(&mut self, simd: S, row: &[Self]) {
+        self.position.store(after_last(row[0].position.load(simd)));
+        self.remainder.store(after_last(row[0].remainder.load(simd)));
+        self.velocity.store(after_last(row[0].velocity.load(simd)));
+    }
+}
+
+/// A row and the one below it, each with the packet after its last.
+pub struct Rows<'a> {
+    pub packets: [&'a [Packet]; 2],
+    pub ends: [&'a Packet; 2],
+}
+
+impl Rows<'_> {
+    /// The corners of the cells that start at a packet, in turn.
+    #[inline(always)]
+    pub fn cell(&self, packet: usize) -> [&Packet; 4] {
+        let [own, below] = self.packets;
+        [
+            &own[packet],
+            own.get(packet + 1).unwrap_or(self.ends[0]),
+            below.get(packet + 1).unwrap_or(self.ends[1]),
+            &below[packet],
+        ]
+    }
+}
+
+/// The row above, which lacks only the pushes from the bends of this one.
+pub struct Above<'a> {
+    pub packets: &'a [Packet],
+    pub coefficients: &'a [WideCoefficients],
+    pub spans: &'a [Spans],
+    pub motions: &'a mut [Vectors],
+}
+
+/// A bending element's push, over its turn.
+#[inline(always)]
+fn firmness<S: Simd>(turn: Vector<S>, turning: Vector<S>, coefficients: &WideCoefficients, kind: usize) -> Real<S> {
+    let (simd, bending) = (turn.x.simd, coefficients.bending[kind].load(turn.x.simd));
+    (turn.fused_dot(turning) / squared(turn)).fused(bending * coefficients.lag[kind].load(simd), bending)
+}
+
+/// Never zero.
+#[inline(always)]
+fn squared<S: Simd>(vector: Vector<S>) -> Real<S> {
+    vector.dot_onto(vector, vector.x.like(SHORTEST_SQUARED))
+}
+
+#[inline(always)]
+pub fn length<S: Simd>(vector: Vector<S>) -> Real<S> {
+    squared(vector).sqrt()
+}
+
+/// Measures a row's spans, adds the pushes of its bending elements as force × h², and turns those on the row above into motions.
+/// It is one loop so that little goes to memory and back.
+#[inline(always)]
+pub fn bend<S: Simd>(
+    simd: S,
+    (grid, params): (&Grid, &Params),
+    (rows, coefficients): (&Rows, &[WideCoefficients]),
+    above: Above,
+    spans: &mut [Spans],
+    [pushes, below]: [&mut [Vectors]; 2],
+    meanwhile: impl Fn(usize),
+) {
+    let (width, zero, two) = (coefficients.len(), Vector::zero(simd), Real::splat(simd, 2.0));
+    let (h, fall) = (two.like(params.h), Vector::splat(simd, params.gravity * params.h * params.h));
+    let drag = h * -(params.drag * params.h).min(1.0);
+    let [span, rate] = rows.packets[0][width - 1].edge(simd, rows.ends[0]);
+    let (mut before, mut left) =
+        ([before_first(span), before_first(rate)], rows.packets[0][0].edge(simd, &rows.packets[1][0])[0]);
+    // What the packets so far put on the one before this and on this one, and take from the one below this.
+    let (mut on_last, mut on_this, mut off_lower, mut on_none) = (zero, zero, zero, zero);
+    for (packet, coefficients) in coefficients.iter().enumerate() {
+        meanwhile(packet);
+        let [own, beside, across, under] = rows.cell(packet);
+        let [top, top_rate] = own.edge(simd, beside);
+        spans[packet][0].store(top);
+        spans[packet][1].store(left);
+
+        let (turn, turning) = (top - before[0], top_rate - before[1]);
+        let along = turn * firmness(turn, turning, coefficients, 0);
+        match packet.checked_sub(1) {
+            Some(last) => pushes[last].add(on_last - along),
+            None => on_none = zero - along,
+        }
+
+        let (velocity, upper) = (own.velocity.load(simd), above.packets[packet].velocity.load(simd));
+        let left_rate = under.velocity.load(simd) - velocity;
+        let (turn, turning) = (left - above.spans[packet][1].load(simd), left_rate - (velocity - upper));
+        let downward = turn * firmness(turn, turning, coefficients, 1);
+        let inverse_mass = above.coefficients[packet].inverse_mass.load(simd);
+        let free = fall.plus(upper, drag).plus(upper, h);
+        let motion = free.plus(above.motions[packet].load(simd) - downward, inverse_mass);
+        above.motions[packet].store(motion.only(inverse_mass.is_positive()));
+
+        let [right, right_rate] = beside.edge(simd, across);
+        let turn = right - left;
+        let twist = turn * firmness(turn, right_rate - left_rate, coefficients, 2);
+        let (main, other) = (top + right, left - top);
+        let skew = main.fused_dot(main) - other.dot_onto(other, two.like(grid.rest.z));
+        let skewing = main.dot_onto(top_rate + right_rate, other.fused_dot(top_rate - left_rate));
+        let shear = (coefficients.shear.load(simd) * two) * (coefficients.lag[2].load(simd) * two).fused(skewing, skew);
+
+        on_last = (on_this - twist).plus(along, two).plus(downward, two).plus(main, shear);
+        on_this = (twist - along).plus(other, -shear);
+        below[packet].store(((twist - downward) - off_lower).plus(other, shear));
+        (off_lower, before, left) = (twist.plus(main, shear), [top, top_rate], right);
+    }
+    pushes[width - 1].add(on_last + after_last(on_none));
+    pushes[width].add(on_this);
+    below[width].store(zero - off_lower);
+}
+
+/// Soft threads, as forces.
+#[inline(always)]
+pub fn soft_stretch<S: Simd>(
+    simd: S,
+    grid: &Grid,
+    rows: &Rows,
+    coefficients: &[WideCoefficients],
+    pushes: [&mut [Vectors]; 2],
+) {
+    for (packet, coefficients) in coefficients.iter().enumerate() {
+        let [own, beside, _, under] = rows.cell(packet);
+        for (axis, other) in [beside, under].into_iter().enumerate() {
+            let [span, rate] = own.edge(simd, other);
+            let direction = span * length(span).inverse();
+            let elastic = coefficients.pull[axis].load(simd) * (length(span) - grid.rest[axis]);
+            let impulse = direction * (elastic + coefficients.damping[axis].load(simd) * direction.fused_dot(rate));
+            pushes[0][packet].add(impulse);
+            pushes[axis][packet + 1 - axis].add(impulse * -1.0);
+        }
+    }
+}
+
+/// Moves what is on a row's spare packet to its first.
+#[inline(always)]
+pub fn wrap<S: Simd>(simd: S, pushes: &mut [Vectors]) {
+    let spare = pushes[pushes.len() - 1].load(simd);
+    pushes[0].add(before_first(spare));
+}
+
+/// A thread is near its rest length while their squares differ by less than this share.
+const NEAR: f32 = 1.0 / 16.0;
+/// There, the series for 1 − 1/√(1 + *x*), over *x*, is as exact as f32 and far quicker. The highest power is first.
+const SERIES: [f32; 6] = [-231.0 / 1024.0, 63.0 / 256.0, -35.0 / 128.0, 5.0 / 16.0, -3.0 / 8.0, 0.5];
+
+/// The share of their spans by which some threads are too long, times their `pull`.
+#[inline(always)]
+fn excess<S: Simd>(span: Vector<S>, rest_length: f32, pull: Real<S>) -> Real<S> {
+    let at_rest = rest_length * rest_length;
+    let x = span.dot_onto(span, pull.like(-at_rest)) * at_rest.recip();
+    let ([f, e, d, c, b, a], xx) = (SERIES, x * x);
+    let highest = x.fused(x.like(f), x.like(e)).fused(xx, x.fused(x.like(d), x.like(c)));
+    let (near, is_near) = (highest.fused(xx, x.fused(x.like(b), x.like(a))), x.like(NEAR).exceeds(x.abs()));
+    let share = (near * (x * pull)).only(is_near);
+    if (!is_near & pull.is_positive()).any_true() {
+        return share.or(is_near, pull * (length(span) - rest_length) / length(span));
+    }
+    share
+}
+
+#[inline(always)]
+pub fn stretch_along<S: Simd>(
+    simd: S,
+    rest_length: f32,
+    coefficients: &[WideCoefficients],
+    spans: &[Spans],
+    motions: &mut [Vectors],
+) {
+    let width = coefficients.len();
+    let (spans, motions) = (&spans[..width], &mut motions[..width]);
+    for colour in 0..2 {
+        let pairs = motions[colour..].as_chunks_mut::<2>().0.iter_mut().zip(coefficients[colour..].as_chunks::<2>().0);
+        for (([first, second], [own, next]), [span, _]) in pairs.zip(spans[colour..].iter().step_by(2)) {
+            correct_pair(simd, rest_length, 0, span, [own, next], [first, second]);
+        }
+    }
+    let (last, own) = (motions[width - 1].load(simd), &coefficients[width - 1]);
+    let span = spans[width - 1][0].load(simd) + (after_last(motions[0].load(simd)) - last);
+    let impulse = span * excess(span, rest_length, own.pull[0].load(simd));
+    motions[width - 1].add_times(impulse, own.inverse_mass.load(simd));
+    motions[0].add_times(before_first(impulse), -coefficients[0].inverse_mass.load(simd));
+}
+
+#[inline(always)]
+pub fn stretch_down<S: Simd>(
+    simd: S,
+    rest_length: f32,
+    [own, next]: [&[WideCoefficients]; 2],
+    spans: &[Spans],
+    [upper, lower]: [&mut [Vectors]; 2],
+) {
+    for (((first, second), (own, next)), [_, span]) in upper.iter_mut().zip(lower).zip(own.iter().zip(next)).zip(spans)
+    {
+        correct_pair(simd, rest_length, 1, span, [own, next], [first, second]);
+    }
+}
+
+#[inline(always)]
+fn correct_pair<S: Simd>(
+    simd: S,
+    rest_length: f32,
+    axis: usize,
+    span: &Vectors,
+    [own, next]: [&WideCoefficients; 2],
+    [first, second]: [&mut Vectors; 2],
+) {
+    let motions = [first.load(simd), second.load(simd)];
+    let span = span.load(simd) + (motions[1] - motions[0]);
+    let share = excess(span, rest_length, own.pull[axis].load(simd));
+    first.store(motions[0].plus(span, share * own.inverse_mass.load(simd)));
+    second.store(motions[1].plus(span, -(share * next.inverse_mass.load(simd))));
+}

@@ -1,0 +1,183 @@
+//! Plain grids, sixteen particles at a time. The twin of `shaders/xpbd/grids.wgsl`.
+//!
+//! A row of *w* packets has the particle of column *l*·*w* + *p* in lane *l* of packet *p*. So a packet's neighbours
+//! are whole packets, and only a row's two ends need a shift of lanes.
+
+mod air;
+mod band;
+mod forces;
+mod limits;
+
+use std::collections::HashMap;
+
+use fearless_simd::{Level, dispatch};
+use glam::{Vec3, Vec4};
+use rayon::prelude::*;
+
+use crate::simd::lanes::{LANES, Reals, Vectors};
+use crate::solver::explicit::packed::layout::{KinematicTarget, NONE, Params};
+use crate::solver::xpbd::packed::Model;
+use crate::solver::xpbd::packed::layout::{Coefficients, Grid, Particle};
+use crate::solver::xpbd::stage::Stage;
+use crate::state::Peaks;
+use band::{Band, HALO};
+
+/// Particles for each thread. With fewer, waiting for it after each substep takes longer than the work.
+pub const PARTICLES_FOR_A_THREAD: usize = 4000;
+
+#[derive(Clone, Copy, Default)]
+struct Packet {
+    position: Vectors,
+    remainder: Vectors,
+    velocity: Vectors,
+}
+
+/// Sixteen of `Coefficients`.
+#[derive(Clone, Copy, Default)]
+struct WideCoefficients {
+    inverse_mass: Reals,
+    bending: [Reals; 3],
+    lag: [Reals; 3],
+    shear: Reals,
+    pull: [Reals; 2],
+    damping: [Reals; 2],
+}
+
+/// Where sixteen pins are at the end of the substep. Packets with the same pins share one.
+#[derive(Clone, Copy, Default)]
+struct Anchor {
+    position: Vectors,
+    remainder: Vectors,
+}
+
+/// What stays the same through a substep.
+struct Job<'a> {
+    model: &'a Model,
+    params: &'a Params,
+    kinematics: &'a [KinematicTarget],
+    anchors: &'a [Anchor],
+    coefficients: &'a [WideCoefficients],
+    stages: &'a [Stage],
+}
+
+pub struct Grids {
+    bands: Vec<Band>,
+    coefficients: Vec<WideCoefficients>,
+    anchors: Vec<Anchor>,
+    /// For each anchor, the particle in each lane.
+    pins: Vec<[u32; LANES]>,
+    /// Each anchor and lane whose pin follows a path, and that kinematic target.
+    moving: Vec<(usize, usize, u32)>,
+}
+
+impl Grid {
+    /// The packets in a row. They are even in number, so that all lanes of one are of one colour.
+    fn width(&self) -> usize {
+        (self.counts[0] as usize).div_ceil(LANES).next_multiple_of(2)
+    }
+}
+
+impl WideCoefficients {
+    fn set(&mut self, lane: usize, coefficient: &Coefficients) {
+        (self.inverse_mass.0[lane], self.shear.0[lane]) = (coefficient.inverse_mass, coefficient.shear);
+        for kind in 0..3 {
+            (self.bending[kind].0[lane], self.lag[kind].0[lane]) = (coefficient.bending[kind], coefficient.lag[kind]);
+        }
+        for axis in 0..2 {
+            (self.pull[axis].0[lane], self.damping[axis].0[lane]) = (coefficient.pull[axis], coefficient.damping[axis]);
+        }
+    }
+}
+
+impl Grids {
+    pub fn new(model: &Model, threads: usize) -> Self {
+        let (mut bands, mut coefficients, mut pins, mut numbers) = (Vec::new(), Vec::new(), Vec::new(), HashMap::new());
+        for grid in &model.grids.grids {
+            let ([across, down], width) = (grid.counts.map(|count| count as usize), grid.width());
+            let mut patterns = Vec::new();
+            for alike in model.grids.rows[grid.first_row as usize..][..down].chunk_by(|a, b| a == b) {
+                let first = coefficients.len();
+                patterns.extend(std::iter::repeat_n(first, alike.len()));
+                coefficients.resize(first + width, WideCoefficients::default());
+                for (column, coefficient) in model.grids.coefficients[alike[0] as usize..][..across].iter().enumerate()
+                {
+                    coefficients[first + column % width].set(column / width, coefficient);
+                }
+            }
+            let count = (threads * across * down).div_ceil(model.table.with_vertices()).min(down / (4 * HALO)).max(1);
+            // Bands meet between two colours' pairs of rows, where they need least of each other.
+            let border = |band: usize| if band == 0 { 0 } else { ((band * down / count) | 1).min(down) };
+            let mut anchor = |particles: [u32; LANES]| {
+                *numbers.entry(particles).or_insert_with(|| {
+                    pins.push(particles);
+                    pins.len() as u32 - 1
+                })
+            };
+            bands.extend(
+                (0..count).map(|at| Band::new(model, *grid, border(at)..border(at + 1), &patterns, &mut anchor)),
+            );
+        }
+        let mut all =
+            Self { bands, coefficients, anchors: vec![Anchor::default(); pins.len()], pins, moving: Vec::new() };
+        let keyframed = |(anchor, lane, pin): (usize, usize, usize)| (anchor, lane, model.table.kinematic(pin));
+        all.moving = each_pin(&all.pins).map(keyframed).filter(|&(.., kinematic)| kinematic != NONE).collect();
+        all
+    }
+
+    /// Returns the first particle that is too fast. With more than one thread, the caller is inside their pool.
+    pub fn substep(
+        &mut self,
+        model: &Model,
+        stages: &[Stage],
+        (params, kinematics): (&Params, &[KinematicTarget]),
+        (level, threads): (Level, usize),
+    ) -> Option<usize> {
+        for &(anchor, lane, kinematic) in &self.moving {
+            let Anchor { position, remainder } = &mut self.anchors[anchor];
+            let (before, step) = (position.get(lane), remainder.get(lane) + kinematics[kinematic as usize].change);
+            position.set(lane, before + step);
+            remainder.set(lane, (before - (before + step)) + step);
+        }
+        let job = &Job { model, params, kinematics, anchors: &self.anchors, coefficients: &self.coefficients, stages };
+        let step = |band: &mut Band| dispatch!(level, simd => band.substep(simd, job));
+        if threads == 1 {
+            return self.bands.iter_mut().filter_map(step).min();
+        }
+        let fault = self.bands.par_iter_mut().filter_map(step).min();
+        for at in 1..self.bands.len() {
+            let (before, after) = self.bands.split_at_mut(at);
+            before[at - 1].trade(&mut after[0]);
+        }
+        fault
+    }
+
+    /// Records the threads' strains, and returns the first particle of one that is too large.
+    pub fn inspect(&self, level: Level, peaks: &mut Peaks) -> Option<usize> {
+        let inspect = |band: &Band| dispatch!(level, simd => band.inspect(simd, &self.coefficients, peaks));
+        self.bands.iter().filter_map(inspect).min()
+    }
+
+    pub fn load(&mut self, positions: &[Vec4], particles: &[Particle]) {
+        self.bands.iter_mut().for_each(|band| band.load(positions, particles));
+        for (anchor, lane, pin) in each_pin(&self.pins) {
+            self.anchors[anchor].position.set(lane, positions[pin].truncate());
+            self.anchors[anchor].remainder.set(lane, particles[pin].remainder);
+        }
+    }
+
+    /// Each particle's position, remainder and velocity, in order.
+    pub fn read(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.bands.iter().flat_map(Band::read)
+    }
+
+    pub fn memory(&self) -> usize {
+        let anchors = size_of_val(&self.anchors[..]) + size_of_val(&self.pins[..]);
+        self.bands.iter().map(Band::memory).sum::<usize>() + size_of_val(&self.coefficients[..]) + anchors
+    }
+}
+
+/// Each anchor and lane that has a pin, and that pin.
+fn each_pin(pins: &[[u32; LANES]]) -> impl Iterator<Item = (usize, usize, usize)> {
+    let all = pins.as_flattened().iter().enumerate().filter(|&(_, &pin)| pin != NONE);
+    all.map(|(at, &pin)| (at / LANES, at % LANES, pin as usize))
+}

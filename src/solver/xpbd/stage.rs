@@ -1,0 +1,108 @@
+//! The stages of an `xpbd` substep. Every backend matches on all of them.
+
+use super::setup::Primitives;
+use super::tuning::{GENTLE_ROUNDS, OVERSHOOT, ROUNDS};
+use crate::scene::Scene;
+
+/// How a round of pushing contacts apart is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Round {
+    Gentle,
+    Hard,
+    /// Hard, and it takes back any friction from the last substep that this one's pushes do not bear out.
+    Last,
+}
+
+impl Round {
+    pub fn overshoot(self) -> f64 {
+        if self == Self::Gentle { 1.0 } else { OVERSHOOT }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Finds each particle's step under gravity, drag, drives and attractors, and each pin's along its path.
+    Predict,
+    /// Adds the air's force on each aerodynamic face.
+    Aerodynamics,
+    /// Adds each bending element's forces of bending and shear.
+    Bending,
+    /// Corrects each thread, colour by colour, and parts those that are overloaded.
+    Stretch,
+    /// Keeps each particle within reach of its pins.
+    Tether,
+    /// Keeps each particle out of solids.
+    Colliders,
+    /// Finds the pairs of primitives that may touch, and the contacts among those, which start with the friction they had.
+    NarrowPhase,
+    /// One round of pushing contacts apart.
+    ContactSolve(Round),
+    /// Brings each rod back within the strain limit, if what came after `Stretch` has taken it past that.
+    StrainLimit,
+    /// Takes each particle out of solids again, with no friction, so that what a rod has wedged slides free.
+    Depenetrate,
+    /// Keeps each cart's step along its track.
+    Guide,
+    /// Shortens steps that would still take one primitive through another.
+    CcdClamp,
+    /// Takes the step, derives velocities, takes carts round corners, and reports faults.
+    Finish,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Predict => "predict",
+            Self::Aerodynamics => "aerodynamics",
+            Self::Bending => "bending",
+            Self::Stretch => "stretch",
+            Self::Tether => "tether",
+            Self::Colliders => "colliders",
+            Self::NarrowPhase => "narrow-phase",
+            Self::ContactSolve(_) => "contact-solve",
+            Self::StrainLimit => "strain-limit",
+            Self::Depenetrate => "depenetrate",
+            Self::Guide => "guide",
+            Self::CcdClamp => "ccd-clamp",
+            Self::Finish => "finish",
+        }
+    }
+
+    /// In explicit substeps.
+    pub fn cost(self) -> u64 {
+        if self == Self::NarrowPhase { 100 } else { 2 }
+    }
+
+    /// Ever more of a substep, each finished early and named for what it adds.
+    pub(crate) fn parts(stages: &[Self]) -> impl Iterator<Item = (&'static str, Vec<Self>)> {
+        (1..stages.len()).map(|count| (stages[count - 1].name(), [&stages[..count], &[Self::Finish]].concat()))
+    }
+
+    pub(crate) fn all(scene: &Scene) -> Vec<Self> {
+        let collide = scene.solids().next().map(|_| Self::Colliders);
+        let mut stages = vec![Self::Predict];
+        stages.extend(scene.wind.map(|_| Self::Aerodynamics));
+        stages.extend([Self::Bending, Self::Stretch, Self::Tether]);
+        stages.extend(collide);
+        if Primitives::is_needed(scene) {
+            stages.push(Self::NarrowPhase);
+            stages.extend(collide);
+            for round in 0..ROUNDS {
+                stages.push(Self::ContactSolve(match round {
+                    ..GENTLE_ROUNDS => Round::Gentle,
+                    _ if round + 1 < ROUNDS => Round::Hard,
+                    _ => Round::Last,
+                }));
+                stages.extend(collide.filter(|_| round % 2 == 1));
+            }
+        }
+        if !scene.rods.is_empty() {
+            stages.push(Self::StrainLimit);
+            stages.extend(collide.map(|_| Self::Depenetrate));
+        }
+        stages.extend(scene.has_carts().then_some(Self::Guide));
+        stages.extend(Primitives::is_needed(scene).then_some(Self::CcdClamp));
+        stages.push(Self::Finish);
+        stages
+    }
+}

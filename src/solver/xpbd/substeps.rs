@@ -1,0 +1,215 @@
+//! When a scene gets the `xpbd` solver, and with how many substeps. Any number is stable, so all is for accuracy.
+
+use std::f64::consts::TAU;
+
+use super::setup::Primitives;
+use super::tuning::{FASTEST_SWING, MOST_DAMPING};
+use crate::model::topology;
+use crate::scene::{Cloth, Constraint, Form, PointMass, Scene, bounds};
+
+/// A substep stretches a constraint by its tension × h² over its particles' mass. This much is allowed: in a hanging
+/// cloth on average, in a rope or a rod, and in the threads next to a load that is tied on.
+const CLOTH_STRAIN: f64 = 0.004;
+const ROPE_STRAIN: f64 = 0.003;
+const STRAIN_AT_A_TIE: f64 = 0.03;
+/// A held cloth gives way by about this share of its size under a ball.
+const SAG: f64 = 0.1;
+/// The peak tension of a swing over that at rest, measured on the `hang` scene.
+const SWING: f64 = 1.9;
+/// Cloth in a wind is mostly edge-on, and feels about this share of the air's full pressure.
+const EXPOSURE: f64 = 0.25;
+/// Radians in a substep of a spring's bounce, a rod's swing, a drive or an orbit.
+const WATCHED_ANGLE: f64 = 0.02;
+/// Drag and damping take at most this share of a speed in a substep.
+const MOST_DRAG: f64 = 0.1;
+/// A bound on a mesh's stiffest particle, over that of a grid of the same spacing.
+const IRREGULARITY: f64 = 2.0;
+/// Keeps a substep clear of the stiffness at which forces are softened.
+const HEADROOM: f64 = 1.05;
+/// Substeps a second: at the least, since the method is of first order; and the most that are taken unasked.
+const LEAST: f64 = 960.0;
+const MOST_FOR_SMALL_SCENES: f64 = 120_000.0;
+const MOST: f64 = 14_400.0;
+/// A scene counts as small while it has under this many particle-substeps a second.
+const SMALL: f64 = 3e8;
+
+/// The key of the first thing in a scene that only this solver can step, and what that is.
+pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
+    let of_cloths = scene.cloths.iter().enumerate().flat_map(|(index, cloth)| {
+        let needs = [
+            (
+                cloth.stretching().is_none() && scene.integrator.is_explicit(),
+                "",
+                "a cloth that has no `stretch_stiffness` or `springs`",
+            ),
+            (cloth.springs.is_none() && !cloth.as_springs, "", "cloth"),
+            (cloth.can_part(), "", "a cloth that tears"),
+            (!cloth.moves.is_empty(), ".move", "a cloth's moving pin"),
+        ];
+        needs.into_iter().filter(|need| need.0).map(move |(_, key, what)| (format!("cloth.{index}{key}"), what))
+    });
+    let mesh = scene.colliders.iter().position(|collider| collider.form == Form::Mesh);
+    of_cloths
+        .chain(mesh.map(|index| (format!("collider.{index}"), "a mesh collider")))
+        .chain(scene.wind.filter(|wind| wind.gusts > 0.0).map(|_| ("wind.gusts".into(), "gusts")))
+        .next()
+}
+
+/// The most substeps a second that a scene gets unasked.
+pub fn most(scene: &Scene) -> f64 {
+    (SMALL / scene.particle_count() as f64).clamp(MOST, MOST_FOR_SMALL_SCENES)
+}
+
+pub fn substeps_a_second(scene: &Scene) -> f64 {
+    let needs = Needs::new(scene);
+    let cloths = scene.placed_cloths().map(|(first, cloth)| needs.of_cloth(first, cloth));
+    let constraints = scene.constraints().map(|constraint| needs.of_constraint(&constraint));
+    let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency / WATCHED_ANGLE);
+    let fields = if scene.attractors.is_empty() { Vec::new() } else { crate::model::rates::Rates::new(scene).forcing };
+    // What is driven must not get through a cloth's thickness, or far into a gap, in one substep.
+    let crowded = if Primitives::is_needed(scene) { 10.0 * needs.driven / Primitives::finest(scene) } else { 0.0 };
+    let all = cloths.chain(constraints).chain(drives).chain(fields.into_iter().map(|rate| rate / WATCHED_ANGLE));
+    all.chain([scene.drag / MOST_DRAG, crowded]).fold(LEAST, f64::max)
+}
+
+struct Needs<'a> {
+    scene: &'a Scene,
+    point_masses: Vec<PointMass>,
+    /// Where each run of joined particles ends, its moving mass, and its size.
+    runs: Vec<(usize, f64, f64)>,
+    /// For each particle, how many ropes, rods and springs meet there.
+    valences: Vec<u8>,
+    /// In m/s: the fastest that a path or a winch goes, that anything strikes, and that air passes.
+    driven: f64,
+    impact: f64,
+    airspeed: f64,
+    /// In m/s².
+    pull: f64,
+}
+
+impl<'a> Needs<'a> {
+    fn new(scene: &'a Scene) -> Self {
+        let point_masses: Vec<PointMass> = scene.point_masses().collect();
+        let run = |run: topology::Component| {
+            let own = &point_masses[run.particles.clone()];
+            let [low, high] = bounds(own.iter().map(|body| body.position));
+            // A cart's track bears it.
+            let mass = own.iter().filter(|body| !body.fixed && body.piece.is_none()).map(|body| body.mass).sum();
+            (run.particles.end, mass, (high - low).max_element())
+        };
+        let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
+        let driven = scene.paths().map(|path| path.top_speed()).chain(winches).fold(0.0, f64::max);
+        let thrown = point_masses.iter().map(|body| body.velocity.length()).fold(driven, f64::max);
+        let top = point_masses.iter().map(|body| body.position.dot(scene.gravity)).fold(f64::INFINITY, f64::min);
+        let floors = scene.colliders.iter().filter(|solid| solid.is_plane());
+        let fall = |solid: &crate::scene::Collider| solid.center.dot(scene.gravity) - top;
+        let fall = scene.framed_colliders().chain(floors).map(fall).fold(0.0, f64::max);
+        let mut valences = vec![0_u8; point_masses.len()];
+        scene
+            .constraints()
+            .flat_map(|constraint| constraint.ends)
+            .for_each(|end| valences[end] = valences[end].saturating_add(1));
+        let middle = bounds(point_masses.iter().map(|body| body.position)).into_iter().sum::<glam::DVec3>() / 2.0;
+        let attraction = scene.attractors.iter().map(|it| it.strength.abs() / it.distance(middle).max(1e-3).powi(2));
+        Self {
+            runs: topology::runs(scene).map(run).collect(),
+            impact: thrown.hypot((2.0 * fall).sqrt()),
+            airspeed: scene.wind.map_or(0.0, |wind| wind.velocity.length() + wind.gusts),
+            pull: scene.gravity.length() + attraction.sum::<f64>(),
+            scene,
+            point_masses,
+            valences,
+            driven,
+        }
+    }
+
+    /// The moving mass and the size of what is joined to a particle.
+    fn run_of(&self, particle: usize) -> (f64, f64) {
+        let (_, mass, size) = self.runs[self.runs.partition_point(|run| run.0 <= particle)];
+        (mass, size)
+    }
+
+    /// The air's force on a square metre.
+    fn air(&self) -> f64 {
+        self.scene.wind.map_or(0.0, |wind| EXPOSURE * wind.pressure() * self.airspeed.powi(2))
+    }
+
+    fn of_cloth(&self, first: usize, cloth: &Cloth) -> f64 {
+        let (own, spacing, density) =
+            (&self.point_masses[first..][..cloth.particle_count()], cloth.spacing(), cloth.density());
+        let [low, high] = bounds(own.iter().filter(|body| body.mass > 0.0).map(|body| body.position));
+        let (size, mass, grain) =
+            ((high - low).max_element(), density * spacing * spacing, if cloth.is_grid() { 1.0 } else { IRREGULARITY });
+        let weight: f64 = own.iter().filter(|body| !body.fixed).map(|body| body.mass).sum();
+        // A loose ball may land on it.
+        let balls = self.point_masses[..self.scene.loose_count()]
+            .iter()
+            .filter(|body| !body.fixed && self.scene.self_collision);
+        let landing = balls.clone().map(|body| body.mass).fold(0.0, f64::max);
+        let load = (self.run_of(first).0 - weight + landing).max(0.0) * self.pull;
+        // A thread's tension over its mass for each metre, in m²/s².
+        let spread =
+            ((self.pull + self.air() / density) * size + load / (density * size)).max(0.5 * self.impact.powi(2));
+        let ties = self.valences[first..][..own.len()].iter().filter(|&&valence| valence > 0).count();
+        let at_a_tie =
+            if ties > 0 { (SWING * load / (ties as f64 * STRAIN_AT_A_TIE * mass * spacing)).sqrt() } else { 0.0 };
+        // If it is held, its threads must take up that ball's energy.
+        let energy = |ball: &PointMass| {
+            let fall = (low.midpoint(high) - ball.position).dot(self.scene.gravity).max(0.0) + self.pull * SAG * size;
+            ball.mass * (0.5 * ball.velocity.length_squared() + fall)
+        };
+        let aerodynamics =
+            balls.filter(|_| ties > 0 || own.iter().any(|body| body.fixed)).map(energy).fold(0.0, f64::max);
+        let struck = (aerodynamics / weight.max(mass)).sqrt() / (CLOTH_STRAIN * spacing);
+        let rigid = ((SWING * spread / CLOTH_STRAIN).sqrt() / spacing).max(at_a_tie).max(struck);
+
+        let following = |stiffness: f64| HEADROOM * (grain * stiffness / (mass * FASTEST_SWING)).sqrt();
+        let damping =
+            |stiffness: f64| HEADROOM * cloth.damping.unwrap_or(0.0) * grain * stiffness / (2.0 * MOST_DAMPING * mass);
+        // A border's particles have half of the mass, and a corner's a quarter.
+        let threads = match cloth.springs {
+            Some(springs) => following(springs.meeting()).max(springs.decay() / (mass * MOST_DRAG)),
+            None => cloth.stretching().map_or(f64::INFINITY, |stiffness| following(8.0 * stiffness)),
+        };
+        let threads = match cloth.stretching() {
+            _ if cloth.springs.is_some() => threads,
+            Some(stiffness) if cloth.tear_strain.is_some() || threads <= 1.5 * rigid => {
+                threads.max(damping(8.0 * stiffness))
+            }
+            Some(_) => 1.5 * rigid,
+            None => rigid,
+        };
+        let of_elements = 64.0 * cloth.bending_stiffness / (spacing * spacing) + 8.0 * cloth.shear_stiffness;
+        let bending_elements = following(of_elements).max(damping(of_elements));
+        let air = self.scene.wind.map_or(0.0, |wind| wind.pressure() * (self.airspeed + self.impact) / density);
+        let travel = 4.0 * self.impact.hypot((2.0 * self.pull * size).sqrt()) / spacing;
+        threads.max(if cloth.springs.is_some() { 0.0 } else { bending_elements }).max(air / MOST_DRAG).max(travel)
+    }
+
+    fn of_constraint(&self, constraint: &Constraint) -> f64 {
+        let (law, ends) = (constraint.law, constraint.ends.map(|end| &self.point_masses[end]));
+        let inverse_effective_mass: f64 = ends.iter().map(|body| body.inverse_mass()).sum();
+        let (mass, size) = self.run_of(constraint.ends[0]);
+        let faces = self.scene.placed_cloths().filter(|(first, _)| self.run_of(*first) == (mass, size));
+        let area: f64 = faces.map(|(_, cloth)| cloth.particle_count() as f64 * cloth.spacing().powi(2)).sum();
+        let load = mass * (self.pull + self.impact.powi(2) / (2.0 * size.max(law.rest_length))) + self.air() * area;
+        let rigid = (SWING * load * 0.5 * inverse_effective_mass / (ROPE_STRAIN * law.rest_length)).sqrt();
+        let Some(rope) = constraint.rope.map(|rope| &self.scene.ropes[rope]) else {
+            let bounce =
+                (law.stiffness * inverse_effective_mass.min(2.0 / mass.max(f64::MIN_POSITIVE))).sqrt() / WATCHED_ANGLE;
+            let swing = (self.pull / law.rest_length).sqrt() / WATCHED_ANGLE;
+            let stable =
+                (law.stiffness * inverse_effective_mass).sqrt().max(law.damping * inverse_effective_mass / MOST_DRAG)
+                    * 2.0;
+            return if constraint.rigid { rigid.max(swing) } else { bounce.max(stable) };
+        };
+        let following = |stiffness: f64| HEADROOM * (stiffness * inverse_effective_mass / FASTEST_SWING).sqrt();
+        let stretching = if constraint.rigid { rigid } else { following(4.0 * law.stiffness).min(1.5 * rigid) };
+        let bending = following(8.0 * rope.bending_stiffness / law.rest_length.powi(3));
+        // Ropes that meet at a load share it.
+        let sharing = self.valences[..self.scene.loose_count()].iter().copied().max().unwrap_or(0);
+        (stretching / (0.5 * f64::from(sharing)).max(1.0).sqrt())
+            .max(bending)
+            .max(law.damping * inverse_effective_mass / MOST_DRAG)
+    }
+}
