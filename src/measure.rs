@@ -46,15 +46,13 @@ impl Measures {
         self.kinetic + self.gravitational + self.elastic
     }
 
-    /// `xpbd_substep` is in s, if that solver made the state.
-    pub(crate) fn of(scene: &Scene, state: &State, xpbd_substep: Option<f64>) -> Result<Self> {
+    /// `xpbd_substeps` is empty, or has each particle's in s if that solver steps it.
+    pub(crate) fn of(scene: &Scene, state: &State, xpbd_substeps: &[Option<f64>]) -> Result<Self> {
         same_size(scene, state)?;
         let mut sums = Self::default();
         let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
-        let point_masses = scene.point_masses().zip(scene.masses(state.time)).enumerate();
-        let point_masses =
-            point_masses.map(|(particle, (point, mass))| PointMass { mass: mass - scene.hand_on(particle), ..point });
-        for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point.fixed) {
+        let point_masses = scene.point_masses().zip(scene.masses(state.time)).map(|(point, mass)| PointMass { mass, ..point });
+for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point.fixed) {
             sums.kinetic += 0.5 * point.mass * now.velocity.length_squared();
             sums.gravitational -= point.mass * scene.gravity.dot(now.position);
             for attractor in &scene.attractors {
@@ -68,9 +66,10 @@ impl Measures {
         }
         // What a substep cannot follow gives way more than it is told to, and stores no more for that.
         let inverse_masses =
-            Vec::from_iter(xpbd_substep.iter().flat_map(|_| scene.point_masses()).map(|it| it.inverse_mass()));
+            Vec::from_iter(scene.point_masses().take(xpbd_substeps.len()).map(|it| it.inverse_mass()));
         let stored = |constraint: &Constraint, elongation: f64| {
-            let stiffest = xpbd_substep.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, h));
+            let h = xpbd_substeps.get(constraint.ends[0]).copied().flatten();
+let stiffest = h.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, h));
             Hooke { stiffness: constraint.law.stiffness.min(stiffest), ..constraint.law }.energy(elongation)
         };
         sums.add_constraints(scene, state, stored);
@@ -84,7 +83,7 @@ impl Measures {
 
     fn add_cloths(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Constraint, f64) -> f64) {
         let mut count = 0.0;
-        for (_, (cloth, constraint)) in scene.threads().enumerate().filter(|&(number, _)| !state.is_torn(number)) {
+        for (_, (cloth, constraint)) in (scene.first_thread()..).zip(scene.threads()).filter(|&(link, _)| state.is_intact(link)) {
             let elongation = state.positions[constraint.ends[0]].distance(state.positions[constraint.ends[1]])
                 - constraint.law.rest_length;
             let strain = elongation.abs() / cloth.gauge_length(constraint.law.rest_length);
@@ -128,15 +127,10 @@ impl Measures {
     }
 }
 
-impl Hooke {
-    pub(crate) fn energy(&self, elongation: f64) -> f64 {
-        if self.pull_only && elongation < 0.0 { 0.0 } else { 0.5 * self.stiffness * elongation * elongation }
-    }
-}
 
 pub(crate) fn same_size(scene: &Scene, state: &State) -> Result<()> {
     let (given, needed) = (state.positions.len(), scene.particle_count());
-    let (own, constraints) = (state.memory.tensions.len(), scene.first_constraint(scene.ropes.len()));
+    let (own, constraints) = (state.memory.tensions.len(), scene.first_thread());
     let cause = match (given == needed, own == 0 || own == constraints) {
         (true, true) => return Ok(()),
         (true, false) => format!("the state has {own} links, and the scene has {constraints}"),

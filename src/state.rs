@@ -1,11 +1,14 @@
 //! What a simulation gives back.
 
+use std::collections::BTreeMap;
+
 use glam::{DVec3, Vec3};
 
 use crate::scene::{Constraint, Hooke, PointMass, Scene};
 
 /// Every particle's position and velocity at the end of one frame, in world coordinates and the scene's numbering.
-#[derive(Clone, Debug, PartialEq)]
+/// The default has no particles.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
     pub(crate) frame: u64,
     pub(crate) time: f64,
@@ -17,6 +20,8 @@ pub struct State {
     pub(crate) peaks: Peaks,
     /// If it is to be saved: each particle as an f32 backend holds it, which f64 cannot always tell.
     pub(crate) parts: Option<Vec<Parts>>,
+    /// If `verify` is to go on from it within a frame.
+    pub(crate) handed: Option<Vec<HandedImpulse>>,
 }
 
 /// The largest strains since the start of the run, as the solver found them. `implicit` looks after every substep and
@@ -33,6 +38,14 @@ pub(crate) struct Peaks {
 }
 
 impl Peaks {
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            links: self.links.max(other.links),
+            rigid_threads: self.rigid_threads.max(other.rigid_threads),
+            elastic_threads: self.elastic_threads.max(other.elastic_threads),
+        }
+    }
+
     /// The peak that a constraint's strain counts toward. A spring's counts toward none.
     pub fn of(&mut self, is_rigid: bool, is_thread: bool) -> Option<&mut f32> {
         match (is_rigid, is_thread) {
@@ -47,26 +60,23 @@ impl Peaks {
 /// A position from some origin and then a velocity, each as a large part and a small one.
 pub(crate) type Parts = [Vec3; 4];
 
-/// All that the implicit solver carries from one substep to the next, besides positions and velocities. Of this,
-/// `xpbd` keeps only what has parted, and the explicit methods nothing.
+/// All that carries over from one substep to the next besides positions and velocities, in the scene's numbering.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Memory {
-    /// The length of the last substep, in s.
-    pub h: f64,
-    /// For each particle; none before the first substep.
+    /// Empty, or one for each particle. Only `implicit` has these, the tensions and the contacts.
     pub histories: Vec<History>,
-    /// For each constraint, in N; `None` once it has parted.
+    /// Empty, or for each constraint its tension in N where that is known.
     pub tensions: Vec<Option<f64>>,
-    /// The cloths' threads that have parted, in order.
-    pub torn: Vec<usize>,
-    /// Contacts with colliders and tracks, and between segments, in the order of their nodes.
-    pub contacts: Vec<WarmStart>,
-    pub pairs: Vec<WarmStart>,
+    /// In order.
+    pub contacts: Vec<Contact>,
+    /// Each link that has parted, with the frame at whose end it had; or with zero if it was cut.
+    pub parted: BTreeMap<usize, u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct History {
-    /// How the last substep changed its position and its velocity.
+    /// The length of the last substep in s, and how that changed its position and its velocity.
+    pub h: f64,
     pub last_step: DVec3,
     pub kick: DVec3,
     pub scheme: Scheme,
@@ -86,23 +96,37 @@ pub(crate) enum Scheme {
     EulerAgain,
 }
 
-/// The force of a contact on a node, in N.
+impl Scheme {
+    pub const ALL: [Self; 4] = [Self::Starting, Self::Bdf2, Self::Euler, Self::EulerAgain];
+}
+
+/// Two things that press on each other. Every solver reports its contacts so, and `implicit` starts warm from them.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct WarmStart {
-    pub node: usize,
-    /// What it touches. For a pair, that is a later node.
-    pub key: u32,
+pub(crate) struct Contact {
+    pub sides: [Side; 2],
+    /// On the first, in N. The reaction on the second is the opposite.
     pub force: DVec3,
 }
 
-impl WarmStart {
-    pub fn holds(&self) -> bool {
-        self.force != DVec3::ZERO
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Side {
+    Particle(usize),
+    Link(usize),
+    Collider(usize),
+    /// A cart's track, and the end of it.
+    Rail,
+    Buffer,
+}
+
+impl Contact {
+    /// Its sides in their order, so that every solver writes it alike.
+    pub fn new([first, second]: [Side; 2], force: DVec3) -> Self {
+        if first < second { Self { sides: [first, second], force } } else { Self { sides: [second, first], force: -force } }
     }
 }
 
 /// What a contact between two primitives hands from one substep of `xpbd` to the next, within a frame.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct HandedImpulse {
     pub primitives: [usize; 2],
     /// As changes in its two sides' relative motion, in m.
@@ -170,16 +194,14 @@ impl State {
     }
 
     pub(crate) fn empty(frame: u64, time: f64, capacity: usize) -> Self {
-        Self {
-            frame,
-            time,
-            positions: Vec::with_capacity(capacity),
-            velocities: Vec::with_capacity(capacity),
-            pieces: Vec::new(),
-            memory: Memory::default(),
-            peaks: Peaks::default(),
-            parts: None,
-        }
+        let (positions, velocities) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        Self { frame, time, positions, velocities, ..Self::default() }
+    }
+
+    /// An empty one that asks for as much as this.
+    pub(crate) fn like(&self, capacity: usize) -> Self {
+        let (parts, handed) = (self.parts.as_ref().map(|_| Vec::new()), self.handed.as_ref().map(|_| Vec::new()));
+        Self { parts, handed, ..Self::empty(self.frame, self.time, capacity) }
     }
 
     /// Frame 0 of a settled scene.
@@ -189,27 +211,30 @@ impl State {
         state
     }
 
-    /// This state, ready for an implicit substep of `h` s, whichever solver and substep it came from.
-    pub(crate) fn primed(mut self, scene: &Scene, h: f64) -> Self {
-        if self.memory.tensions.is_empty() {
-            let tension = |constraint: Constraint| Some(constraint.law.tension(&self, constraint.ends));
-            self.memory.tensions = scene.constraints().map(tension).collect();
-        }
-        if self.memory.h != h {
-            self.memory.histories.clear();
-        }
-        self
+    /// Its histories, unless some are of another solver or of substeps other than `h` s.
+    pub(crate) fn histories(&self, h: f64) -> &[History] {
+        if self.memory.histories.iter().all(|history| history.h == h) { &self.memory.histories } else { &[] }
     }
 
-    /// Whether a constraint has not parted.
-    pub(crate) fn is_intact(&self, constraint: usize) -> bool {
-        self.memory.tensions.get(constraint).is_none_or(Option::is_some)
+    /// The tension of each of a scene's constraints in N: as it was solved for, or else by Hooke's law.
+    pub(crate) fn tensions(&self, scene: &Scene) -> Vec<f64> {
+        let known = &self.memory.tensions;
+        if !known.is_empty() && !known.contains(&None) {
+            return known.iter().flatten().copied().collect();
+        }
+        let tension = |(number, Constraint { law, ends, .. }): (usize, _)| match known.get(number) {
+            Some(&Some(tension)) => tension,
+            _ if self.is_intact(number) => law.tension(self, ends),
+            _ => 0.0,
+        };
+        scene.constraints().enumerate().map(tension).collect()
     }
 
-    /// Whether one of the cloths' threads has parted.
-    pub(crate) fn is_torn(&self, thread: usize) -> bool {
-        self.memory.torn.binary_search(&thread).is_ok()
+    /// Whether a link has not parted.
+    pub(crate) fn is_intact(&self, link: usize) -> bool {
+        !self.memory.parted.contains_key(&link)
     }
+
 
     /// Each cart's particle, and the piece of track under it.
     pub(crate) fn carts(&self) -> impl Iterator<Item = (usize, u32)> {
@@ -242,9 +267,6 @@ impl State {
         all.map(move |((&position, &velocity), piece)| Sample { position, velocity, piece, parts: parts.next() })
     }
 
-    pub(crate) fn has_parted(&self) -> bool {
-        !self.memory.torn.is_empty() || self.memory.tensions.contains(&None)
-    }
 }
 
 impl Hooke {

@@ -1,8 +1,15 @@
 // A course's colliders, and the velocity that follows from a corrected step. The twin of src/solver/explicit/cpu/step_rules.rs.
 
+#import layout::{PLANE_GAP, SHORTEST_SQUARED}
+#import tables::{course_colliders_at, course_colliders_count}
+#import common::arithmetic::rounded
+#import common::bindings::params
+#import explicit::contact::{from_anchor, power}
+#import explicit::particle::{full_velocity, me, moving, rest, work}
+
 fn bump() {
-    for (var i = 0u; i < COURSE_COLLIDER_COUNT; i++) {
-        let course_collider = tables.course_colliders[i];
+    for (var i = 0u; i < course_colliders_count(); i++) {
+        let course_collider = course_colliders_at(i);
         let offset = from_anchor(course_collider.sphere);
         let end = rounded(offset + work.step);
         let outward = end + course_collider.sphere.pole;

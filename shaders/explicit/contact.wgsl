@@ -1,5 +1,11 @@
 // Perfectly inelastic contact with spheres. The twin of src/solver/explicit/cpu/contact.rs.
 
+#import layout::{MISSED, SHORTEST_SQUARED, SKIN, Sphere}
+#import tables::{spheres_at, spheres_count}
+#import collision::tree::next_collider
+#import common::arithmetic::{rounded, squared}
+#import explicit::particle::{full_velocity, me, moving, position, rest, work}
+
 fn contact() {
     strike();
     me.displacement += work.step;
@@ -10,16 +16,14 @@ fn strike() {
     let step = work.step;
     let reach = abs(step.x) + abs(step.y) + abs(step.z);
     var share = MISSED;
-    var index = 0u;
-    while index < NODE_COUNT {
-        let node = tables.colliders[index];
-        let place = from_anchor(node.sphere);
-        let offset = place + node.sphere.pole;
-        let within = (rest.radius + node.sphere.radius) * (1.0 + SKIN) + reach;
-        let near = dot(offset, offset) <= within * within && moving();
-        index = select(node.after, index + 1u, near);
-        if near && node.after == index {
-            share = min(share, sweep(node, place, step, full_velocity()));
+    let within = rest.radius * (1.0 + SKIN) + reach;
+    let here = position + me.displacement;
+    for (var index = next_collider(0u, here, within); index < spheres_count(); index = next_collider(index + 1u, here, within)) {
+        let sphere = spheres_at(index);
+        let place = from_anchor(sphere);
+        let near = within + sphere.radius * (1.0 + SKIN);
+        if squared(place + sphere.pole) <= near * near && moving() {
+            share = min(share, sweep(sphere, place, step, full_velocity()));
         }
     }
     work.stopped |= u32(share <= 1.0);
@@ -39,19 +43,19 @@ fn power(sphere: Sphere, place: vec3f) -> f32 {
 }
 
 // The share of the step after which a particle strikes a sphere; more than 1 if it does not.
-fn sweep(node: Node, place: vec3f, step: vec3f, velocity: vec3f) -> f32 {
-    let offset = place + node.sphere.pole;
-    let radius = rest.radius + node.sphere.radius;
+fn sweep(sphere: Sphere, place: vec3f, step: vec3f, velocity: vec3f) -> f32 {
+    let offset = place + sphere.pole;
+    let radius = rest.radius + sphere.radius;
     let approach = dot(offset, step);
-    let outside = power(node.sphere, place);
-    let touching = outside <= 2.0 * SKIN * radius * min(radius, dot(abs(place), vec3f(1.0)) + node.extent);
+    let outside = power(sphere, place);
+    let touching = outside <= 2.0 * SKIN * radius * min(radius, dot(abs(place), vec3f(1.0)) + sphere.extent);
     let pressed_in = approach < 0.0 || dot(offset, velocity) < 0.0;
 
     // Working back from the closest approach keeps its digits when the step is far longer than the radius.
-    let squared = max(dot(step, step), SHORTEST_SQUARED);
-    let closest = offset - step * (approach / squared);
-    let of_small = squared * (radius * radius - dot(closest, closest));
-    let discriminant = select(approach * approach - squared * outside, of_small, squared > radius * radius);
+    let step_squared = max(dot(step, step), SHORTEST_SQUARED);
+    let closest = offset - step * (approach / step_squared);
+    let of_small = step_squared * (radius * radius - dot(closest, closest));
+    let discriminant = select(approach * approach - step_squared * outside, of_small, step_squared > radius * radius);
     let crosses = approach < 0.0 && discriminant >= 0.0;
     let share = outside / (sqrt(max(discriminant, 0.0)) - approach);
     return select(select(MISSED, share, crosses), select(MISSED, 0.0, pressed_in), touching);

@@ -1,5 +1,8 @@
 // Hooke's law with damping along the axis. A user's kernel can replace it.
 
+#import layout::{DAMPED, SHORTEST_SQUARED, SpringEnd}
+#import explicit::particle::Edge
+
 // The pull on the near end. Coincident ends give a direction of zero, and so no force.
 fn spring_force(edge: Edge, spring: SpringEnd) -> vec3f {
     let squared = max(dot(edge.span, edge.span), SHORTEST_SQUARED);

@@ -1,5 +1,10 @@
 // Forces into motion. The twin of src/solver/explicit/cpu/integrate.rs.
 
+#import layout::{SPEED, Trial}
+#import common::arithmetic::rounded
+#import common::bindings::params
+#import explicit::particle::{full_velocity, me, moving, position, present, report_here, trial, work}
+
 fn acceleration() -> vec3f {
     let outside = params.gravity - full_velocity() * params.drag;
     return work.acceleration + select(vec3f(), outside, moving());
@@ -48,7 +53,7 @@ fn settle() {
     // As bits, an infinity or a NaN is above any limit. Comparing floats would let a compiler assume them away.
     let speed_squared = bitcast<u32>(dot(me.velocity, me.velocity));
     if present && speed_squared > bitcast<u32>(params.speed_limit * params.speed_limit) {
-        report(TOO_FAST);
+        report_here(SPEED);
     }
 }
 

@@ -1,6 +1,11 @@
 // A tile that no link leaves. Its state stays in registers for a whole batch of substeps, and neighbours meet in
 // workgroup memory.
 
+#import layout::{DAMPED, Joint, NONE, TILE}
+#import common::arithmetic::rounded
+#import explicit::joints::new_joint
+#import explicit::particle::{Edge, attachment, full_velocity, lane, me, piece, position, positions, slot, work}
+
 // For rods, the fourth numbers say whether the particle has stopped, and its piece of track.
 var<workgroup> shared_displacement: array<vec4f, TILE>;
 var<workgroup> shared_velocity: array<vec4f, TILE>;
@@ -9,22 +14,10 @@ var<workgroup> shared_force: array<vec3f, TILE>;
 // Positions do not change within a batch, so neither does this.
 var<private> apart_from_next: vec3f;
 
-@compute @workgroup_size(TILE)
-fn run_batch(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) invocation: u32) {
-    load(workgroup.x, invocation);
+fn meet_neighbours() {
     shared_force[lane] = position;
     workgroupBarrier();
     apart_from_next = rounded(shared_force[next_lane()] - position);
-
-    opening();
-    let end = min(cursor.x + BATCH, params.substeps);
-    // `done` is private, so a loop on it could hold no barrier.
-    for (var uniform_done = cursor.x; uniform_done < end; uniform_done++) {
-        done = uniform_done;
-        substep();
-    }
-    settle();
-    store();
 }
 
 fn next_lane() -> u32 {
@@ -62,14 +55,16 @@ fn force_to_previous(to_next: vec3f) -> vec3f {
     return select(vec3f(), shared_force[max(lane, 1u) - 1u], lane > 0u);
 }
 
-fn rods(goal: u32) {
+fn offer_joints() {
     // The last stage may still be reading these arrays.
     workgroupBarrier();
     shared_displacement[lane] = vec4f(me.displacement, f32(work.stopped));
     shared_velocity[lane] = vec4f(full_velocity(), piece);
     shared_force[lane] = work.step;
     workgroupBarrier();
-    solve_own_linkage(goal);
+}
+
+fn take_joints_back() {
     workgroupBarrier();
     if attachment.linkage != NONE {
         me.kick += shared_velocity[lane].xyz;

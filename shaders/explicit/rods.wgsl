@@ -1,12 +1,36 @@
 // RATTLE's impulses along rods, by Newton's method with a banded matrix. One invocation solves a whole linkage.
 // The twin of src/solver/explicit/cpu/rods.rs.
 //
-// Its joints, bars and matrix lie in registers where linkages are small, and otherwise in storage, because compilers
-// take minutes over large private arrays. src/solver/explicit/gpu/shader.rs adds rods_in_registers.wgsl or rods_in_storage.wgsl.
+// Its joints, rods and matrix lie in registers where linkages are small, and otherwise in storage, because compilers
+// take minutes over large private arrays.
 
-const AIM = 0u;
-const MEND = 1u;
-const SQUARE = 2u;
+#import layout::{
+    CONVERGED, FAILED_LENGTH, Joint, Linkage, MOST_ITERATIONS, MOST_JOINTS, MOST_RODS, ONE_SHAPE, ROD_SLACK, Rod,
+    RodTerm, SCRATCH_IS_STORED, SHAPE, SHORTEST_SQUARED, SOFTNESS, WIDEST_BAND,
+}
+#import tables::{joints_at, linkages_at, most_entries, most_joints, most_rods, pieces_count, rods_at, zero}
+#import common::arithmetic::rounded
+#import common::bindings::params
+#import explicit::particle::{lane, page, rests, tile}
+#import physics::tracks::guided
+#ifdef RESIDENT
+#import explicit::resident::{offer_joints, read_joint, take_joints_back, write_joint}
+#else
+#import explicit::staged::{offer_joints, read_joint, take_joints_back, write_joint}
+#endif
+#ifdef LINKAGES_IN_STORAGE
+#import explicit::rods_in_storage::{
+    entry_at, joint_at, push_joint, rod_term_at, set_entry, set_error, set_joint, set_rod_term,
+}
+#else
+#import explicit::rods_in_registers::{
+    entry_at, joint_at, push_joint, rod_term_at, set_entry, set_error, set_joint, set_rod_term,
+}
+#endif
+
+const AIM: u32 = 0u;
+const MEND: u32 = 1u;
+const SQUARE: u32 = 2u;
 
 // A linkage being solved, and where its share of each of the scratch's arrays begins.
 struct Solve {
@@ -17,14 +41,10 @@ struct Solve {
     matrix: u32,
 }
 
-fn new_joint(other: u32, displacement: vec3f, velocity: vec3f, step: vec3f, stopped: u32, piece: f32) -> Joint {
-    let place = positions[other].xyz;
-    var joint = Joint(place, rests[other].inverse_mass, displacement, stopped, velocity, 0.0, step, vec3f(), vec3f());
-    if PIECE_COUNT > 0u && piece >= 0.0 {
-        joint.tangent = tables.pieces[u32(piece)].tangent;
-        joint.friction = tables.pieces[u32(piece)].friction;
-    }
-    return joint;
+fn rods(goal: u32) {
+    offer_joints();
+    solve_own_linkage(goal);
+    take_joints_back();
 }
 
 fn solve_own_linkage(goal: u32) {
@@ -32,8 +52,8 @@ fn solve_own_linkage(goal: u32) {
         return;
     }
     let share = select(0u, tile.first_linkage + lane, SCRATCH_IS_STORED);
-    let linkage = tables.linkages[tile.first_linkage + lane];
-    var s = Solve(linkage, goal, share * MOST_JOINTS, share * MOST_RODS, share * MOST_ENTRIES);
+    let linkage = linkages_at(tile.first_linkage + lane);
+    var s = Solve(linkage, goal, share * most_joints(), share * most_rods(), share * most_entries());
     if ONE_SHAPE {
         s.linkage = Linkage(s.linkage.first_joint, MOST_JOINTS, s.linkage.first_rod, MOST_RODS, WIDEST_BAND);
     }
@@ -59,7 +79,7 @@ fn solve_own_linkage(goal: u32) {
 // Where all linkages are small and alike, their shape is a constant, and loops over it unroll. Its ends come back
 // as places in the scratch.
 fn rod_of(s: Solve, index: u32) -> Rod {
-    let rod = tables.rods[s.linkage.first_rod + index];
+    let rod = rods_at(s.linkage.first_rod + index);
     if ONE_SHAPE {
         return Rod((SHAPE >> (8u * index)) & 15u, (SHAPE >> (8u * index + 4u)) & 15u, rod.length);
     }
@@ -67,7 +87,7 @@ fn rod_of(s: Solve, index: u32) -> Rod {
 }
 
 fn joint_slot(s: Solve, joint: u32) -> u32 {
-    return tables.joints[s.linkage.first_joint + joint] - page.first_particle;
+    return joints_at(s.linkage.first_joint + joint) - page.first_particle;
 }
 
 // Returns the speed of the fastest joint.
@@ -98,7 +118,7 @@ fn gather(s: Solve) -> f32 {
 fn iterate(s: Solve, fastest: f32) -> bool {
     var held = true;
     // With a bound that it can see, a compiler unrolls this loop and takes seconds over it.
-    let most = MOST_ITERATIONS + (s.linkage.rod_count & params.zero);
+    let most = MOST_ITERATIONS + zero();
     for (var iterations = 0u; iterations <= most; iterations++) {
         var converged = true;
         held = true;
@@ -139,7 +159,7 @@ fn measure(before: RodTerm, a: Joint, b: Joint, goal: u32) -> RodTerm {
 }
 
 fn is_cart(joint: Joint) -> bool {
-    return PIECE_COUNT > 0u && any(joint.tangent != vec3f());
+    return pieces_count() > 0u && any(joint.tangent != vec3f());
 }
 
 // How fast a joint would move, given the impulses so far.

@@ -1,9 +1,11 @@
 // The scratch in which an invocation solves a small linkage. The arrays stand apart, since FXC unrolls every loop that
 // indexes an array inside a private struct.
 
-var<private> scratch_joints: array<Joint, SCRATCH_JOINTS>;
-var<private> scratch_rod_terms: array<RodTerm, SCRATCH_ROD_TERMS>;
-var<private> scratch_matrix: array<f32, SCRATCH_ENTRIES>;
+#import layout::{Joint, MOST_ENTRIES, MOST_JOINTS, MOST_RODS, RodTerm}
+
+var<private> scratch_joints: array<Joint, MOST_JOINTS>;
+var<private> scratch_rod_terms: array<RodTerm, MOST_RODS>;
+var<private> scratch_matrix: array<f32, MOST_ENTRIES>;
 
 fn joint_at(at: u32) -> Joint {
     return scratch_joints[at];

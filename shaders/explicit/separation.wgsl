@@ -1,59 +1,52 @@
 // A course's separation of particles, and its limit on stretch. The twin of src/solver/explicit/cpu/step_rules.rs.
 //
-// They are always staged, with the whole scene in one page. A scene that has them has no rods, whose scratch they take.
+// They are always staged, with the whole scene in one page.
 
-struct Bins {
-    // The last particle in each bucket of cells.
-    heads: array<atomic<u32>, BUCKETS>,
-    spots: array<Spot>,
-}
-
-@group(0) @binding(8) var<storage, read_write> bins: Bins;
+#import layout::{CELL_SIZE, MOST_VISITS, NONE, OVERFLOW, SHORTEST_SQUARED, Spot}
+#import tables::{buckets, colours_at, limits_at, repelled_share, separation, set_spots, spots_at}
+#import collision::spatial_hash::{FIRST_BUCKET, bucket_of, cell_of, empty_bucket, enter_bucket, last_in_bucket}
+#import common::arithmetic::rounded
+#import common::bindings::part
+#import explicit::particle::{me, motions, moving, position, positions, present, report_here, rests, slot, work}
+#import explicit::staged::works
 
 // Pushes are summed as integers of two parts, each of this many levels, so that their order changes no bit.
-const LEVELS = 4096.0;
+const LEVELS: f32 = 4096.0;
 
 fn empty_bins() {
     if present {
-        for (var head = slot; head < BUCKETS; head += arrayLength(&positions)) {
-            atomicStore(&bins.heads[head], NONE);
+        for (var bucket = slot; bucket < buckets(); bucket += arrayLength(&positions)) {
+            empty_bucket(FIRST_BUCKET + bucket);
         }
     }
 }
 
-fn in_cells(distance: f32) -> vec3f {
-    return clamp((position + (me.displacement + work.step)) / (CELL_SIZE * distance), vec3f(-1e9), vec3f(1e9));
+fn in_cells() -> vec3f {
+    return (position + (me.displacement + work.step)) / (CELL_SIZE * separation());
 }
 
-fn cell_of(place: vec3f) -> vec3u {
-    return bitcast<vec3u>(vec3i(floor(place)));
-}
-
-fn bucket(cell: vec3u) -> u32 {
-    return (cell.x + cell.y * 0x9e3779b1u + cell.z * 0x85ebca6bu) & (BUCKETS - 1u);
-}
-
-fn bin(distance: f32) {
+fn bin() {
     if present {
-        let cell = cell_of(in_cells(distance));
-        bins.spots[slot] = Spot(cell, atomicExchange(&bins.heads[bucket(cell)], slot), me.displacement + work.step);
+        let cell = cell_of(in_cells());
+        set_spots(slot, Spot(cell, enter_bucket(bucket_of(cell), slot), me.displacement + work.step));
     }
 }
 
-fn repel(distance: f32, share: f32) {
+fn repel() {
     if !moving() {
         return;
     }
-    let first = cell_of(in_cells(distance) - 0.5);
-    let moved = bins.spots[slot].moved;
+    let distance = separation();
+    let first = cell_of(in_cells() - 0.5);
+    let moved = spots_at(slot).moved;
     var coarse = vec3i();
     var fine = vec3i();
     var count = 0.0;
     var visits = 0u;
     for (var corner = 0u; corner < 8u; corner++) {
         let cell = first + vec3u(corner & 1u, (corner >> 1u) & 1u, corner >> 2u);
-        for (var other = atomicLoad(&bins.heads[bucket(cell)]); other != NONE && visits < MOST_VISITS; visits++) {
-            let its = bins.spots[other];
+        for (var other = last_in_bucket(bucket_of(cell)); other != NONE && visits < MOST_VISITS; visits++) {
+            let its = spots_at(other);
             let away = rounded(position - positions[other].xyz) + (moved - its.moved);
             if dot(away, away) < distance * distance && all(its.cell == cell) && other != slot {
                 let length = sqrt(max(dot(away, away), SHORTEST_SQUARED));
@@ -66,17 +59,18 @@ fn repel(distance: f32, share: f32) {
         }
     }
     if visits == MOST_VISITS {
-        report(OVERFLOW);
+        report_here(OVERFLOW);
     }
-    work.step += (vec3f(coarse) + vec3f(fine) / LEVELS) * (share * distance / (LEVELS * max(count, 1.0)));
+    work.step += (vec3f(coarse) + vec3f(fine) / LEVELS) * (repelled_share() * distance / (LEVELS * max(count, 1.0)));
 }
 
-// Each invocation takes one spring of a colour.
-fn limit(first: u32, count: u32) {
-    if !present || slot >= count {
+// Each invocation takes one spring of the colour that `part` names.
+fn limit() {
+    let colour = colours_at(part.x);
+    if !present || slot >= colour.y {
         return;
     }
-    let spring = tables.limits[first + slot];
+    let spring = limits_at(colour.x + slot);
     let moved = (motions[spring.b].displacement + works[spring.b].step)
         - (motions[spring.a].displacement + works[spring.a].step);
     let span = rounded(positions[spring.b].xyz - positions[spring.a].xyz) + rounded(moved);

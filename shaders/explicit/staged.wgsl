@@ -1,7 +1,13 @@
-// Part of a run of particles too long for one workgroup. Each pass is a dispatch, and neighbours meet in storage.
+// Part of a set of joined particles that is too long for one workgroup. Each pass is a dispatch, and neighbours meet in storage.
 
-@group(0) @binding(9) var<storage, read_write> works: array<Work>;
-@group(0) @binding(10) var<storage, read_write> trials: array<Trial>;
+#import layout::{Joint, MAKES_TRIALS, Trial, Work}
+#import common::arithmetic::rounded
+#import explicit::joints::new_joint
+#import explicit::particle::{Edge, load, motions, positions, present, rests, slot, trial, work}
+#import explicit::segment::segment_force
+
+@group(1) @binding(3) var<storage, read_write> works: array<Work>;
+@group(1) @binding(4) var<storage, read_write> trials: array<Trial>;
 
 fn begin_pass(workgroup: u32, invocation: u32) {
     load(workgroup, invocation);
@@ -43,9 +49,10 @@ fn force_to_previous(to_next: vec3f) -> vec3f {
     return select(vec3f(), segment_force(edge_from(previous, slot), rests[previous]), slot > 0u);
 }
 
-fn rods(goal: u32) {
-    solve_own_linkage(goal);
-}
+// The joints are in storage already.
+fn offer_joints() {}
+
+fn take_joints_back() {}
 
 fn read_joint(other: u32) -> Joint {
     let motion = motions[other];

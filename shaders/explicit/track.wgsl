@@ -1,29 +1,21 @@
 // A cart on a polyline. The twin of src/solver/explicit/cpu/track.rs.
 
-// The part of a velocity that is square to the track is the normal impulse over the mass. Friction takes up to μ
-// times that from the rest.
+#import layout::MOST_CORNERS
+#import tables::pieces_at
+#import explicit::integrate::acceleration
+#import explicit::particle::{full_velocity, me, piece, position, work}
+#import physics::tracks::{goes_on, leg_of, to_corner, track_reaction}
+
 fn guide() {
     if piece < 0.0 {
         return;
     }
-    let under = tables.pieces[u32(piece)];
-    let along = dot(full_velocity(), under.tangent);
-    var square = rounded(full_velocity() - under.tangent * along);
-    // An f32 tangent is not quite of unit length. Projecting only once would scale the speed in every substep.
-    square -= under.tangent * dot(square, under.tangent);
-    let friction_limit = under.friction * length(square);
-    if abs(along) <= friction_limit {
+    let reaction = track_reaction(full_velocity(), pieces_at(u32(piece)));
+    if reaction.w != 0.0 {
         set_velocity(vec3f());
     } else {
-        me.kick -= square + under.tangent * (sign(along) * friction_limit);
+        me.kick -= reaction.xyz;
     }
-}
-
-// What `guide` would leave of a velocity.
-fn guided(velocity: vec3f, tangent: vec3f, friction: f32) -> vec3f {
-    let along = dot(velocity, tangent);
-    let friction_limit = friction * length(velocity - tangent * along);
-    return tangent * (along - clamp(along, -friction_limit, friction_limit));
 }
 
 fn set_velocity(velocity: vec3f) {
@@ -31,20 +23,13 @@ fn set_velocity(velocity: vec3f) {
     me.kick = vec3f();
 }
 
-// The way from the particle to the corner that a piece leads to.
-fn to_corner(under: Piece, forward: bool) -> vec3f {
-    let corner = select(under.start, under.end, forward);
-    return rounded(corner - position) + (select(under.start_remainder, under.end_remainder, forward) - me.displacement);
-}
-
 fn roll() {
     if piece < 0.0 {
         return;
     }
-    var under = tables.pieces[u32(piece)];
-    let forward = dot(work.step, under.tangent) > 0.0;
-    let sign = select(-1.0, 1.0, forward);
-    let first_heading = under.tangent * sign;
+    let forward = dot(work.step, pieces_at(u32(piece)).tangent) > 0.0;
+    var leg = leg_of(u32(piece), forward);
+    let first_heading = leg.heading;
     let distance = length(work.step);
     let speed = length(full_velocity());
     let pull = acceleration();
@@ -53,30 +38,26 @@ fn roll() {
     var left = distance;
     var corners = 0u;
     loop {
-        let to_go = max(dot(to_corner(under, forward) - reached, under.tangent * sign), 0.0);
+        let to_go = max(dot(to_corner(leg, position, me.displacement) - reached, leg.heading), 0.0);
         if left <= to_go || corners == MOST_CORNERS {
             left = min(left, to_go);
             break;
         }
-        reached = to_corner(under, forward);
+        reached = to_corner(leg, position, me.displacement);
         left -= to_go;
         corners++;
-        // It stops at an end, and at the bottom of a valley that it is too slow to leave for even one substep.
-        let number = select(under.previous, under.next, forward);
-        let next = tables.pieces[select(number, 0u, number == NONE)];
-        let before = dot(pull, under.tangent * sign);
-        let after = dot(pull, next.tangent * sign);
-        if number == NONE || (before >= 0.0 && after < 0.0 && speed <= params.h * (before - after)) {
+        let onward = leg_of(leg.next, forward);
+        if !goes_on(leg, onward, speed, pull) {
             work.step = reached;
             work.stopped = 1u;
             set_velocity(vec3f());
             return;
         }
-        piece = f32(number);
-        under = next;
+        piece = f32(leg.next);
+        leg = onward;
     }
     if corners > 0u {
-        let heading = under.tangent * sign;
+        let heading = leg.heading;
         work.step = reached + heading * left;
         // The two half kicks do the work of half the distance on each slope. Make up the difference.
         let missing_work = dot(pull, work.step - (first_heading + heading) * (distance / 2.0));

@@ -1,5 +1,11 @@
 // The law of a contact within Newton's method. The twin of src/solver/implicit/cpu/contact.rs.
 
+#import layout::{Contact, RAIL, SHORTEST_SQUARED}
+#import tables::pieces_count
+#import common::arithmetic::{rounded, squared}
+#import implicit::nodes::{outer, split}
+#import physics::friction::coulomb
+
 // What the law needs beside the contact.
 struct ContactPoint {
     // The step of the point of contact.
@@ -16,7 +22,7 @@ struct Load {
 }
 
 fn is_rail(contact: Contact) -> bool {
-    return PIECE_COUNT > 0u && contact.key == RAIL;
+    return pieces_count() > 0u && contact.key == RAIL;
 }
 
 // The part of a vector in the directions in which it holds outright.
@@ -80,5 +86,5 @@ fn corrected_force(contact: Contact, contact_point: ContactPoint, change: vec3f)
     var pressing = normal_force(contact, contact_point, change);
     pressing = select(vec3f(), pressing, closed && (is_rail(contact) || dot(pressing, contact.normal) > 0.0));
     let friction = friction_force(contact, contact_point);
-    return pressing + no_longer_than(friction.force - friction.stiffness * change, contact.friction * length(pressing));
+    return pressing + coulomb(friction.force - friction.stiffness * change, contact.friction * length(pressing));
 }

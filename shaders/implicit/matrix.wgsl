@@ -3,17 +3,50 @@
 //
 // A `mat4x4f` holds a block's rows. Each block gathers what earlier rounds take from it, so sums have a fixed order.
 
+#import layout::{Component, MATRIX_ROWS, WORKGROUP}
+#import tables::{blocks_at, order_at, rounds_at, rows_at, set_stored_rows, stored_rows_at, terms_at}
+#import implicit::nodes::constants
+
+// The matrices are workgroup memory if they can be.
+#ifdef RESIDENT_MATRIX
+var<workgroup> matrix_rows: array<vec4f, MATRIX_ROWS>;
+
+fn matrix_row(at: u32) -> vec4f {
+    return matrix_rows[at];
+}
+
+fn set_matrix_row(at: u32, row: vec4f) {
+    matrix_rows[at] = row;
+}
+
+fn matrix_barrier() {
+    workgroupBarrier();
+}
+#else
+fn matrix_row(at: u32) -> vec4f {
+    return stored_rows_at(at);
+}
+
+fn set_matrix_row(at: u32, row: vec4f) {
+    set_stored_rows(at, row);
+}
+
+fn matrix_barrier() {
+    storageBarrier();
+}
+#endif
+
 fn load_block(component: Component, block: u32) -> mat4x4f {
-    let at = component.scratch + component.node_count + 4u * block;
-    return mat4x4f(matrices[at], matrices[at + 1u], matrices[at + 2u], matrices[at + 3u]);
+    let at = component.matrices + component.node_count + 4u * block;
+    return mat4x4f(matrix_row(at), matrix_row(at + 1u), matrix_row(at + 2u), matrix_row(at + 3u));
 }
 
 fn store_block(component: Component, block: u32, rows: mat4x4f) {
-    let at = component.scratch + component.node_count + 4u * block;
-    matrices[at] = rows[0];
-    matrices[at + 1u] = rows[1];
-    matrices[at + 2u] = rows[2];
-    matrices[at + 3u] = rows[3];
+    let at = component.matrices + component.node_count + 4u * block;
+    set_matrix_row(at, rows[0]);
+    set_matrix_row(at + 1u, rows[1]);
+    set_matrix_row(at + 2u, rows[2]);
+    set_matrix_row(at + 3u, rows[3]);
 }
 
 // From a block's upper triangle: one over D on the diagonal, and Lᵀ above it.
@@ -53,57 +86,57 @@ fn forward(pivot: mat4x4f, side: vec4f) -> vec4f {
 
 // Takes the earlier rounds' products from a block. One on the diagonal is then factored, with its right-hand side.
 fn reduce(component: Component, number: u32) {
-    let block = tables.blocks[component.first_block + number];
+    let block = blocks_at(component.first_block + number);
     let on_diagonal = number < component.node_count;
     var sum = load_block(component, number);
     var taken = vec4f();
     for (var i = 0u; i < block.term_count; i++) {
-        let term = tables.terms[block.first_term + i];
+        let term = terms_at(block.first_term + i);
         let pivot = load_block(component, term.pivot);
         let left = lowered(pivot, load_block(component, term.left));
         let right = lowered(pivot, load_block(component, term.right));
         let scale = inverse_diagonal(pivot);
         sum -=
             mat4x4f(right[0] * scale.x, right[1] * scale.y, right[2] * scale.z, right[3] * scale.w) * transpose(left);
-        taken += left * matrices[component.scratch + term.pivot];
+        taken += left * matrix_row(component.matrices + term.pivot);
     }
     if on_diagonal {
         sum = factor(sum);
-        matrices[component.scratch + number] = forward(sum, matrices[component.scratch + number] - taken);
+        set_matrix_row(component.matrices + number, forward(sum, matrix_row(component.matrices + number) - taken));
     }
     store_block(component, number, sum);
 }
 
 fn substitute(component: Component, node: u32) {
-    let row = tables.rows[constants[component.first_node + node].row];
+    let row = rows_at(constants[component.first_node + node].row);
     var known = vec4f();
     for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
-        known += matrices[component.scratch + tables.blocks[component.first_block + block].column] * load_block(component, block);
+        known += matrix_row(component.matrices + blocks_at(component.first_block + block).column) * load_block(component, block);
     }
     let pivot = load_block(component, node);
-    let side = matrices[component.scratch + node] - forward(pivot, known);
+    let side = matrix_row(component.matrices + node) - forward(pivot, known);
     let z = side.z - pivot[2].w * side.w;
     let y = side.y - pivot[1].w * side.w - pivot[1].z * z;
-    matrices[component.scratch + node] = vec4f(side.x - pivot[0].w * side.w - pivot[0].z * z - pivot[0].y * y, y, z, side.w);
+    set_matrix_row(component.matrices + node, vec4f(side.x - pivot[0].w * side.w - pivot[0].z * z - pivot[0].y * y, y, z, side.w));
 }
 
 fn eliminate(component: Component, lane: u32) {
     for (var index = 0u; index < component.round_count; index++) {
-        let round = tables.rounds[component.first_round + index];
+        let round = rounds_at(component.first_round + index);
         let nodes = round.end_node - round.first_node;
         // The first round has nothing to take from the blocks off the diagonal.
         let blocks = select(round.end_block - round.first_block, 0u, index == 0u);
         for (var i = lane; i < nodes + blocks; i += WORKGROUP) {
-            let node = tables.order[round.first_node + min(i, nodes - 1u)];
+            let node = order_at(round.first_node + min(i, nodes - 1u));
             reduce(component, select(round.first_block + i - nodes, node, i < nodes));
         }
-        scratch_barrier();
+        matrix_barrier();
     }
     for (var left = component.round_count; left > 0u; left--) {
-        let round = tables.rounds[component.first_round + left - 1u];
+        let round = rounds_at(component.first_round + left - 1u);
         for (var i = round.first_node + lane; i < round.end_node; i += WORKGROUP) {
-            substitute(component, tables.order[i]);
+            substitute(component, order_at(i));
         }
-        scratch_barrier();
+        matrix_barrier();
     }
 }

@@ -1,5 +1,22 @@
 // Newton's method. One workgroup takes one component. The twin of src/solver/implicit/cpu/newton.rs.
 
+#import layout::{
+    BEND, BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, FIRMEST, IMPERFECTION, JAMMING_FRICTION,
+    MOST_ITERATIONS, NONE, Progress, RECOVERY_LOAD, ROPES_COLLIDE, SETTLED, SHORTEST_SQUARED, SLOTS, Share,
+    TRUSTED_TURN, WORKGROUP,
+}
+#import tables::{
+    bend_terms_at, bends_at, bends_count, components_at, contacts_at, materials_at, pair_forces_at, progress_at,
+    rows_at, set_contacts_force, set_progress, shares_at, zero,
+}
+#import common::arithmetic::squared
+#import implicit::contact::{ContactPoint, Load, contact_force, corrected_force, rocking}
+#import implicit::matrix::{eliminate, load_block, matrix_row, set_matrix_row, store_block}
+#import implicit::nodes::{
+    between, constants, ends_of, even, fall, iterates, outer, parting, slot_of, split, states, step_of,
+}
+#import implicit::predict::turned
+
 // Squares, as bits: the sharpest turn and the largest change that an iteration asks for, and the longest step.
 var<workgroup> sharpest: atomic<u32>;
 var<workgroup> largest: atomic<u32>;
@@ -7,9 +24,9 @@ var<workgroup> longest: atomic<u32>;
 var<workgroup> verdict: Progress;
 
 fn solve(index: u32, lane: u32, most: u32) {
-    let component = tables.components[index];
+    let component = components_at(index);
     if lane == 0u {
-        verdict = scratch.progress[index];
+        verdict = progress_at(index);
     }
     var progress = workgroupUniformLoad(&verdict);
     let last = min(progress.iterations + most, MOST_ITERATIONS);
@@ -31,7 +48,7 @@ fn solve(index: u32, lane: u32, most: u32) {
             let reach = sqrt(bitcast<f32>(atomicLoad(&longest))) + fall();
             let settled = sqrt(bitcast<f32>(atomicLoad(&largest))) <= SETTLED * reach + component.rounding;
             verdict = Progress(progress.iterations + 1u, u32(settled));
-            scratch.progress[index] = verdict;
+            set_progress(index, verdict);
         }
         progress = workgroupUniformLoad(&verdict);
     }
@@ -77,12 +94,12 @@ fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) 
     }
     let softening = 1.0 / (1.0 + compliance * scale);
     let trial = tension + softening * scale * excess;
-    if rest_length == 0.0 || (tables.materials[material].pull_only != 0u && trial < 0.0) {
+    if rest_length == 0.0 || (materials_at(material).pull_only != 0u && trial < 0.0) {
         return StretchTerm(Load(), vec3f(), -1.0, tension);
     }
     let buckled = max(-iterates[slot_of(constraint)].buckling - tension, 0.0);
     let imperfection = vec3f((((constraint - constants[constraint].first) % 256u + 1u) * vec3u(157u, 193u, 109u)) % 256u) / 256.0 - 0.5;
-    let aside = (imperfection - direction * dot(direction, imperfection)) * (IMPERFECTION * buckled * f32(tables.materials[material].is_rope));
+    let aside = (imperfection - direction * dot(direction, imperfection)) * (IMPERFECTION * buckled * f32(materials_at(material).is_rope));
     let geometric = (tension + 2.0 * buckled) / max(length, rest_length);
     let load = Load(direction * trial + aside, split(direction, softening * scale, geometric));
     return StretchTerm(load, direction * softening, -compliance * softening, -softening * excess);
@@ -106,7 +123,7 @@ fn add_block(component: Component, block: u32, stiffness: mat3x3f, down: vec3f, 
 
 fn assemble(component: Component, row_node: u32, braking: bool) {
     let node = component.first_node + row_node;
-    let row = tables.rows[constants[node].row];
+    let row = rows_at(constants[node].row);
     let inertia = iterates[slot_of(node)].inertia;
     let diagonal = select(1.0, inertia + select(0.0, scale_of(node), braking), inertia > 0.0);
     own_block = mat4x4f(
@@ -117,15 +134,15 @@ fn assemble(component: Component, row_node: u32, braking: bool) {
         store_block(component, block, mat4x4f());
     }
     for (var i = 0u; i < row.share_count; i++) {
-        let share = tables.shares[row.first_share + i];
-        if BEND_COUNT > 0u && (share.element & BEND) != 0u {
+        let share = shares_at(row.first_share + i);
+        if bends_count() > 0u && (share.element & BEND) != 0u {
             add_bend(component, row_node, share);
         } else {
             add_constraint(component, node, share);
         }
     }
     store_block(component, row_node, own_block);
-    matrices[component.scratch + row_node] = own_side;
+    set_matrix_row(component.matrices + row_node, own_side);
 }
 
 fn add_constraint(component: Component, node: u32, share: Share) {
@@ -139,9 +156,9 @@ fn add_constraint(component: Component, node: u32, share: Share) {
     var force = pull.load.force * sign;
     var with_a = pull.load.stiffness * sign;
     var with_b = pull.load.stiffness * -sign;
-    for (var slot = constraint * SLOTS; slot < (constraint + 1u) * SLOTS + tables.zero[0]; slot++) {
-        if scratch.contacts[slot].key != NONE {
-            let contact = scratch.contacts[slot];
+    for (var slot = constraint * SLOTS; slot < (constraint + 1u) * SLOTS + zero(); slot++) {
+        if contacts_at(slot).key != NONE {
+            let contact = contacts_at(slot);
             let weight = dot(role.xy, vec2f(1.0 - contact.share, contact.share));
             let load = contact_force(contact, contact_point_of(component, ends, scale, contact.share));
             let torque = rocking(contact, parting(ends));
@@ -150,8 +167,8 @@ fn add_constraint(component: Component, node: u32, share: Share) {
             with_b += load.stiffness * (weight * contact.share) - torque.stiffness * sign;
         }
     }
-    if PAIRS > 0u {
-        let push = scratch.pair_forces[constraint];
+    if ROPES_COLLIDE {
+        let push = pair_forces_at(constraint);
         force += push.on_a * role.x + push.on_b * role.y;
         with_a += even(push.stiffness_a * role.x);
         with_b += even(push.stiffness_b * role.y);
@@ -166,8 +183,8 @@ fn add_constraint(component: Component, node: u32, share: Share) {
 
 fn add_bend(component: Component, row_node: u32, share: Share) {
     let number = component.first_bend + (share.element & ~BEND);
-    let bend_term = scratch.bend_terms[number];
-    let own = vec3u(tables.bends[number].before, tables.bends[number].middle, tables.bends[number].after);
+    let bend_term = bend_terms_at(number);
+    let own = vec3u(bends_at(number).before, bends_at(number).middle, bends_at(number).after);
     let nodes = own + component.first_node;
     let turn = bend_term.turn + turned(bend_term.weights, step_of(nodes.x), step_of(nodes.y), step_of(nodes.z));
     let weight = dot(bend_term.weights, vec3f(own == vec3u(row_node)));
@@ -179,7 +196,7 @@ fn add_bend(component: Component, row_node: u32, share: Share) {
 }
 
 fn change_in(component: Component, node: u32) -> vec4f {
-    return matrices[component.scratch + node - component.first_node];
+    return matrix_row(component.matrices + node - component.first_node);
 }
 
 fn correct(component: Component, lane: u32, braking: bool) {
@@ -188,7 +205,7 @@ fn correct(component: Component, lane: u32, braking: bool) {
     for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
         let ends = ends_of(node);
         let rest_length = iterates[slot_of(node)].rest_length;
-        if rest_length > 0.0 && tables.materials[constants[node].material].rigid != 0u {
+        if rest_length > 0.0 && materials_at(constants[node].material).rigid != 0u {
             turn = max(turn, squared((change_in(component, ends.y).xyz - change_in(component, ends.x).xyz) / rest_length));
         }
     }
@@ -218,13 +235,13 @@ fn correct(component: Component, lane: u32, braking: bool) {
 
 fn correct_contacts(component: Component, node: u32, trusted: f32, braking: bool) {
     let ends = ends_of(node);
-    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + tables.zero[0]; slot++) {
-        if scratch.contacts[slot].key != NONE {
-            let contact = scratch.contacts[slot];
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
+        if contacts_at(slot).key != NONE {
+            let contact = contacts_at(slot);
             let change = between(change_in(component, ends.x).xyz, change_in(component, ends.y).xyz, contact.share);
             let force = corrected_force(contact, contact_point_of(component, ends, scale_of(node), contact.share), change);
             let taken = trusted * select(1.0, BRAKED_CONTACT, braking && contact.friction > JAMMING_FRICTION);
-            scratch.contacts[slot].force = select(between(contact.force, force, taken), force, taken > 0.9999);
+            set_contacts_force(slot, select(between(contact.force, force, taken), force, taken > 0.9999));
         }
     }
 }

@@ -1,41 +1,40 @@
-// The bindings, and what every stage needs to know of a node. Names in capitals come from src/solver/implicit/gpu/shader.rs.
-//
-// `Tables` and `Scratch` are declared there too, since their arrays are as long as the scene needs. So are `scratch`, for
-// the matrices, and `iterates`, in which each node has its `slot_of`. Each is workgroup memory if it can be, and else
-// binding 8 or 5.
+// The solver's own bindings, and what every stage needs to know of a node.
 
-struct Counters {
-    // The first fault; see `Status`.
-    frame: atomic<u32>,
-    particle: atomic<u32>,
-    // The bits of `Peaks`, of which this solver changes only the first.
-    peak: atomic<u32>,
-    other_peaks: array<u32, 2>,
-    // The longest segment, as bits, and the last segment to enter each bucket of the grid, plus one.
-    longest: atomic<u32>,
-    heads: array<atomic<u32>>,
+#import layout::{EULER, ITERATE_SLOTS, Iterate, NodeConstants, NodeState, STARTING}
+#import tables::{components_at, particle_order_at, particle_order_count}
+#import common::arithmetic::rounded
+#import common::bindings::{params, report}
+
+@group(1) @binding(0) var<storage, read_write> positions: array<vec4f>;
+@group(1) @binding(1) var<storage, read_write> states: array<NodeState>;
+@group(1) @binding(2) var<storage, read> constants: array<NodeConstants>;
+
+// The iterates are workgroup memory if they can be. Each node has its `slot_of` among them.
+#ifdef RESIDENT_ITERATES
+var<workgroup> iterates: array<Iterate, ITERATE_SLOTS>;
+
+fn slot_of(node: u32) -> u32 {
+    return node % ITERATE_SLOTS;
+}
+#else
+@group(1) @binding(3) var<storage, read_write> iterates: array<Iterate>;
+
+fn slot_of(node: u32) -> u32 {
+    return node;
+}
+#endif
+
+// The scene's number for a particle, from its place in the order of the components.
+fn particle_in(place: u32) -> u32 {
+    if particle_order_count() == 0u {
+        return place;
+    }
+    return particle_order_at(place);
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
-// In x: the substeps of this submission that are done, and the wave of components that this dispatch solves.
-@group(0) @binding(1) var<uniform> cursor: vec4u;
-@group(0) @binding(2) var<uniform> wave: vec4u;
-@group(0) @binding(3) var<storage, read_write> positions: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> states: array<NodeState>;
-@group(0) @binding(6) var<storage, read> constants: array<NodeConstants>;
-@group(0) @binding(7) var<storage, read> tables: Tables;
-@group(0) @binding(9) var<storage, read_write> scratch: Scratch;
-@group(0) @binding(10) var<storage, read_write> counters: Counters;
-
-const SPEED = 0u;
-const STRETCHED = 1u;
-const OVERFLOW = 2u;
-
 // `node` counts within its component.
-fn report(component: u32, node: u32, cause: u32) {
-    if atomicMin(&counters.frame, params.frame) >= params.frame {
-        atomicMin(&counters.particle, ((tables.components[component].first_particle + node) << 2u) | cause);
-    }
+fn report_node(component: u32, node: u32, cause: u32) {
+    report(particle_in(components_at(component).first_particle + node), cause);
 }
 
 // See the reference's.
@@ -88,24 +87,9 @@ fn parting(ends: vec2u) -> vec3f {
     return rounded(step_of(ends.y) - step_of(ends.x));
 }
 
-fn kinematic_of(index: u32) -> KinematicTarget {
-    if KINEMATIC_COUNT == 0u || index == NONE {
-        return KinematicTarget();
-    }
-    return tables.kinematics[cursor.x * KINEMATIC_COUNT + index];
-}
-
 // Gravity times the square of the substep, in m.
 fn fall() -> f32 {
     return length(params.gravity) * params.h * params.h;
-}
-
-fn squared(vector: vec3f) -> f32 {
-    return dot(vector, vector);
-}
-
-fn unit_or(vector: vec3f, otherwise: vec3f) -> vec3f {
-    return select(otherwise, vector * inverseSqrt(squared(vector)), squared(vector) > SHORTEST_SQUARED);
 }
 
 // Some unit vector that is square to a unit vector; the one that glam gives.
@@ -113,10 +97,6 @@ fn square_to(unit: vec3f) -> vec3f {
     let sign = select(1.0, -1.0, bitcast<i32>(unit.z) < 0);
     let a = -1.0 / (sign + unit.z);
     return vec3f(unit.x * unit.y * a, sign + unit.y * unit.y * a, -unit.y);
-}
-
-fn no_longer_than(vector: vec3f, most: f32) -> vec3f {
-    return vector * min(most * inverseSqrt(max(squared(vector), SHORTEST_SQUARED)), 1.0);
 }
 
 fn between(start: vec3f, end: vec3f, share: f32) -> vec3f {

@@ -1,19 +1,40 @@
 // Rope against rope. One invocation takes one segment. Both segments of a pair work it out, from the same numbers in
 // the same order, so no two write to one place. The twin of src/solver/implicit/cpu/pairs.rs.
 
+#import layout::{
+    NONE, OVERFLOW, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, Pair, RECOVERY_SPEED, SQUASH, WarmStart,
+}
+#import tables::{
+    excluded_at, first_excluded_at, margin, materials_at, pair_forces_at, pair_slots, pairs_at, set_pair_forces_bucket,
+    set_pair_forces_next, set_pair_forces_on_a, set_pair_forces_on_b, set_pair_forces_pair_count,
+    set_pair_forces_stiffness_a, set_pair_forces_stiffness_b, set_pairs, set_pairs_force, set_progress_solved,
+    set_warm_starts, thickest, warm_starts_at,
+}
+#import collision::closest_points::closest_on_segments
+#import collision::spatial_hash::{bucket_of, cell_of, empty_bucket, enter_bucket, last_in_bucket}
+#import common::arithmetic::{rounded, unit_or}
+#import common::bindings::{counters, params}
+#import implicit::nodes::{
+    apart, between, constants, ends_of, iterates, parting, predictor_of, report_node, slot_of, square_to, states,
+    step_of, still,
+}
+#import physics::friction::{coulomb, tangential}
+
 // The most segments that one search looks at. More would pass the loops that a device allows.
-const MOST_VISITS = 8000u;
-const IMMOVABLE = 1e38;
+const MOST_SEGMENTS: u32 = 8000u;
+// The word of the counters that has the length of the longest segment.
+const LONGEST: u32 = 0u;
+const IMMOVABLE: f32 = 1e38;
 
 fn radius_of(node: u32) -> f32 {
     let whole = constants[node].rest_length > 0.0 && states[node].parted == 0u;
-    return select(0.0, tables.materials[constants[node].material].radius, whole);
+    return select(0.0, materials_at(constants[node].material).radius, whole);
 }
 
 fn measure_segment(node: u32) {
     let ends = ends_of(node);
     if radius_of(node) > 0.0 {
-        atomicMax(&counters.longest, bitcast<u32>(length(apart(ends.x, ends.y))));
+        atomicMax(&counters.words[LONGEST], bitcast<u32>(length(apart(ends.x, ends.y))));
     }
 }
 
@@ -22,74 +43,67 @@ fn middle_of(node: u32) -> vec3f {
 }
 
 // The grid's cells are as wide as the furthest that the middles of two touching segments can be apart.
-fn cell_of(node: u32) -> vec3i {
-    return vec3i(
-        floor(middle_of(node) / (1.01 * (bitcast<f32>(atomicLoad(&counters.longest)) + 2.0 * THICKEST + MARGIN)))
-    );
-}
-
-fn bucket_of(cell: vec3i) -> u32 {
-    let mixed = vec3u(cell) * vec3u(73856093u, 19349663u, 83492791u);
-    return (mixed.x ^ mixed.y ^ mixed.z) % BUCKETS;
+fn cell_of_segment(node: u32) -> vec3u {
+    return cell_of(middle_of(node) / (1.01 * (bitcast<f32>(atomicLoad(&counters.words[LONGEST])) + 2.0 * thickest() + margin())));
 }
 
 fn enter_grid(node: u32) {
     if radius_of(node) > 0.0 {
-        let bucket = bucket_of(cell_of(node));
-        scratch.pair_forces[node].bucket = bucket;
-        scratch.pair_forces[node].next = atomicExchange(&counters.heads[bucket], node + 1u);
+        let bucket = bucket_of(cell_of_segment(node));
+        set_pair_forces_bucket(node, bucket);
+        set_pair_forces_next(node, enter_bucket(bucket, node));
     }
 }
 
 fn leave_grid(node: u32) {
-    atomicStore(&counters.heads[scratch.pair_forces[node].bucket], 0u);
-    atomicStore(&counters.longest, 0u);
+    empty_bucket(pair_forces_at(node).bucket);
+    atomicStore(&counters.words[LONGEST], 0u);
 }
 
 fn broad_phase(node: u32) {
-    let first = node * PAIRS;
-    let known = scratch.pair_forces[node].pair_count;
+    let first = node * pair_slots();
+    let known = pair_forces_at(node).pair_count;
     for (var slot = first; slot < first + known; slot++) {
-        scratch.warm_starts[slot] = WarmStart(scratch.pairs[slot].force, scratch.pairs[slot].other);
+        set_warm_starts(slot, WarmStart(pairs_at(slot).force, pairs_at(slot).other));
     }
-    let cell = cell_of(node);
+    let cell = cell_of_segment(node);
     let middle = middle_of(node);
-    let reach = 0.5 * length(iterates[slot_of(node)].span) + radius_of(node) + THICKEST + MARGIN;
+    let reach = 0.5 * length(iterates[slot_of(node)].span) + radius_of(node) + thickest() + margin();
     var count = 0u;
     var visits = 0u;
-    var around = select(27, 0, radius_of(node) > 0.0);
-    var next = 0u;
+    var around = select(27u, 0u, radius_of(node) > 0.0);
+    var next = NONE;
     loop {
-        while next == 0u && around < 27 {
-            next = atomicLoad(&counters.heads[bucket_of(cell + vec3i(around % 3, around / 3 % 3, around / 9) - 1)]);
+        while next == NONE && around < 27u {
+            next = last_in_bucket(bucket_of(cell + vec3u(around % 3u, around / 3u % 3u, around / 9u) - 1u));
             around++;
         }
-        if next == 0u || visits > MOST_VISITS {
+        if next == NONE || visits > MOST_SEGMENTS {
             break;
         }
-        let other = next - 1u;
-        next = scratch.pair_forces[other].next;
+        let other = next;
+        next = pair_forces_at(other).next;
         visits++;
         if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(iterates[slot_of(other)].span))
             && !is_excluded(node, other, &visits) {
             count = add_pair(node, other, count, known, &visits);
         }
     }
-    scratch.pair_forces[node].pair_count = min(count, PAIRS);
-    if count > PAIRS || visits > MOST_VISITS {
-        report(constants[node].component, constants[node].a, OVERFLOW);
+    set_pair_forces_pair_count(node, min(count, pair_slots()));
+    if count > pair_slots() || visits > MOST_SEGMENTS {
+        report_node(constants[node].component, constants[node].a, OVERFLOW);
     }
 }
 
 fn is_excluded(node: u32, other: u32, visits: ptr<function, u32>) -> bool {
     // The list is in order.
-    var range = vec2u(tables.first_excluded[node], tables.first_excluded[node + 1u]);
+    var range = vec2u(first_excluded_at(node), first_excluded_at(node + 1u));
     while range.x + 1u < range.y {
         let half = (range.x + range.y) / 2u;
-        range = select(vec2u(half, range.y), vec2u(range.x, half), tables.excluded[half] > other);
+        range = select(vec2u(half, range.y), vec2u(range.x, half), excluded_at(half) > other);
     }
     *visits += 1u;
-    return tables.excluded[range.x] == other;
+    return excluded_at(range.x) == other;
 }
 
 // Keeps a node's pairs in the order of their partners, whatever order the grid gave. Returns their new count.
@@ -99,23 +113,23 @@ fn add_pair(node: u32, other: u32, count: u32, known: u32, visits: ptr<function,
         return count;
     }
     *visits += (count + known) / 4u;
-    let first = node * PAIRS;
+    let first = node * pair_slots();
     var place = first;
-    for (var slot = first; slot < first + min(count, PAIRS); slot++) {
+    for (var slot = first; slot < first + min(count, pair_slots()); slot++) {
         // Two cells can share a bucket.
-        if scratch.pairs[slot].other == other {
+        if pairs_at(slot).other == other {
             return count;
         }
-        place += u32(scratch.pairs[slot].other < other);
+        place += u32(pairs_at(slot).other < other);
     }
-    if count < PAIRS {
+    if count < pair_slots() {
         for (var slot = first; slot < first + known; slot++) {
-            pair.force = select(pair.force, scratch.warm_starts[slot].force, scratch.warm_starts[slot].key == other);
+            pair.force = select(pair.force, warm_starts_at(slot).force, warm_starts_at(slot).key == other);
         }
         for (var slot = first + count; slot > place; slot--) {
-            scratch.pairs[slot] = scratch.pairs[slot - 1u];
+            set_pairs(slot, pairs_at(slot - 1u));
         }
-        scratch.pairs[place] = loaded(pair, node, other);
+        set_pairs(place, loaded(pair, node, other));
     }
     return count + 1u;
 }
@@ -129,14 +143,8 @@ struct Closest {
 
 // From two spans, and the way from the second's start to the first's.
 fn closest(first: vec3f, second: vec3f, offset: vec3f) -> Closest {
-    let aa = max(squared(first), 1e-18);
-    let bb = max(squared(second), 1e-18);
-    let square = cross(first, second);
-    let centring = PARALLEL * aa * bb;
-    let start = saturate((dot(square, cross(second, offset)) + 0.5 * centring) / (squared(square) + centring));
-    let t = saturate(dot(second, offset + first * start) / bb);
-    let s = saturate(dot(first, second * t - offset) / aa);
-    return Closest(offset + first * s - second * t, s, t);
+    let shares = closest_on_segments(first, second, offset, PARALLEL);
+    return Closest(offset + first * shares.x - second * shares.y, shares.x, shares.y);
 }
 
 // The first segment's step at a point, less the second's.
@@ -159,7 +167,7 @@ fn pair_of(first: u32, second: u32) -> Pair {
     let gap = length(start.way) - thickness;
     let travel = length(relative_step(one, two, start.s, start.t));
     let near =
-        gap < min(2.0 * travel + 0.25 * thickness, MARGIN) && min(inertia_of(first), inertia_of(second)) < IMMOVABLE;
+        gap < min(2.0 * travel + 0.25 * thickness, margin()) && min(inertia_of(first), inertia_of(second)) < IMMOVABLE;
     let time = saturate((gap + 0.5 * thickness) / max(travel, 1e-30));
     let moved = offset + relative_step(one, two, 0.0, 0.0) * time;
     let later = closest(spans[0] + parting(one) * time, spans[1] + parting(two) * time, moved);
@@ -187,8 +195,8 @@ fn loaded(bare: Pair, node: u32, other: u32) -> Pair {
     );
     pair.anchor += pair.normal * min(PAIR_RECOVERY * (bare.stiffness - squash), RECOVERY_SPEED * params.h);
     pair.stiffness = min(stiffness_of(node), stiffness_of(other)) + PAIR_PRESSURE * length(pair.force) / thickness;
-    pair.friction = 0.5 * (tables.materials[constants[node].material].friction
-        + tables.materials[constants[other].material].friction);
+    pair.friction = 0.5 * (materials_at(constants[node].material).friction
+        + materials_at(constants[other].material).friction);
     pair.other = other;
     return pair;
 }
@@ -205,19 +213,18 @@ fn logarithm(value: f32) -> f32 {
 fn pair_force(pair: Pair, moved: vec3f) -> vec3f {
     let trial = pair.force - (moved - pair.anchor) * pair.stiffness;
     let pressing = max(dot(trial, pair.normal), 0.0);
-    let sliding = trial - pair.normal * dot(trial, pair.normal);
-    return pair.normal * pressing + no_longer_than(sliding, pair.friction * pressing);
+    return pair.normal * pressing + coulomb(tangential(trial, pair.normal), pair.friction * pressing);
 }
 
 fn contact_solve(node: u32, first_round: bool) {
     var on_a = vec4f();
     var on_b = vec4f();
-    for (var slot = node * PAIRS; slot < node * PAIRS + scratch.pair_forces[node].pair_count; slot++) {
-        var pair = scratch.pairs[slot];
+    for (var slot = node * pair_slots(); slot < node * pair_slots() + pair_forces_at(node).pair_count; slot++) {
+        var pair = pairs_at(slot);
         let moved = relative_step(ends_of(min(node, pair.other)), ends_of(max(node, pair.other)), pair.s, pair.t);
         if !first_round {
             pair.force = pair_force(pair, moved);
-            scratch.pairs[slot].force = pair.force;
+            set_pairs_force(slot, pair.force);
         }
         let force = pair_force(pair, moved);
         if any(force != vec3f()) || any(pair.force != vec3f()) {
@@ -225,11 +232,11 @@ fn contact_solve(node: u32, first_round: bool) {
             let push = vec4f(select(-force, force, node < pair.other), 2.0 * pair.stiffness);
             on_a += push * (1.0 - share);
             on_b += push * share;
-            scratch.progress[constants[node].component].solved = 0u;
+            set_progress_solved(constants[node].component, 0u);
         }
     }
-    scratch.pair_forces[node].on_a = on_a.xyz;
-    scratch.pair_forces[node].stiffness_a = on_a.w;
-    scratch.pair_forces[node].on_b = on_b.xyz;
-    scratch.pair_forces[node].stiffness_b = on_b.w;
+    set_pair_forces_on_a(node, on_a.xyz);
+    set_pair_forces_stiffness_a(node, on_a.w);
+    set_pair_forces_on_b(node, on_b.xyz);
+    set_pair_forces_stiffness_b(node, on_b.w);
 }

@@ -1,36 +1,49 @@
 // What is known before the solve. One invocation takes one node. The twin of src/solver/implicit/cpu/predict.rs.
 
+#import layout::{
+    BEND, BUCKLING, Bend, BendTerm, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS, MOST_AIR_DRAG, MOST_CORNERS, NONE, Progress,
+    ROPES_COLLIDE, STARTING, STRAIGHT,
+}
+#import tables::{
+    bends_at, bends_count, components_at, forces_at, materials_at, pieces_at, rows_at, set_bend_terms, set_progress,
+    shares_at, zero,
+}
+#import common::arithmetic::{rounded, squared}
+#import common::bindings::params
+#import implicit::nodes::{Predictor, apart, constants, ends_of, iterates, predictor_of, slot_of, states, step_of, still}
+#import implicit::pairs::{enter_grid, measure_segment}
+#import physics::air::{air_on_segment, wind_at}
+#import physics::controls::{force_row, grab_as_spring}
+#import physics::fields::attraction
+#import physics::kinematics::{kinematic_of, winding_of}
+#import physics::tracks::{leg_of, to_corner}
+
 fn steer(node: u32) {
     var cart = states[node];
     if cart.piece == NONE {
         return;
     }
-    for (var corners = tables.zero[0]; corners < MOST_CORNERS; corners++) {
-        let under = tables.pieces[cart.piece];
-        let speed = dot(cart.velocity, under.tangent);
-        let corner = select(under.start, under.end, speed > 0.0);
-        let remainder = select(under.start_remainder, under.end_remainder, speed > 0.0);
-        let next = select(under.previous, under.next, speed > 0.0);
-        let past = dot(rounded(cart.position - corner) + (cart.remainder - remainder), under.tangent);
-        if next == NONE || (past + speed * params.h) * select(-1.0, 1.0, speed > 0.0) <= 0.0 {
+    for (var corners = zero(); corners < MOST_CORNERS; corners++) {
+        let forward = dot(cart.velocity, pieces_at(cart.piece).tangent) > 0.0;
+        let leg = leg_of(cart.piece, forward);
+        let speed = dot(cart.velocity, leg.heading);
+        let past = -dot(to_corner(leg, cart.position, cart.remainder), leg.heading);
+        if leg.next == NONE || past + speed * params.h <= 0.0 {
             break;
         }
-        let tangent = tables.pieces[next].tangent;
-        cart.position = corner;
-        cart.remainder = remainder + tangent * past;
-        cart.last_step = tangent * dot(cart.last_step, under.tangent);
-        cart.kick = tangent * dot(cart.kick, under.tangent);
-        cart.velocity = tangent * speed;
-        cart.piece = next;
+        let heading = leg_of(leg.next, forward).heading;
+        cart.position = leg.corner;
+        cart.remainder = leg.corner_remainder + heading * past;
+        cart.last_step = heading * dot(cart.last_step, leg.heading);
+        cart.kick = heading * dot(cart.kick, leg.heading);
+        cart.velocity = heading * speed;
+        cart.piece = leg.next;
     }
     states[node] = cart;
 }
 
-// What a constraint's rest length is multiplied by at the end of the substep, and how much of that is new.
 fn winding(material: u32) -> vec2f {
-    let winch = tables.materials[material].winch;
-    let kinematic = kinematic_of(winch);
-    return select(vec2f(kinematic.value.x + kinematic.change.x, kinematic.change.x), vec2f(1.0, 0.0), KINEMATIC_COUNT == 0u || winch == NONE);
+    return winding_of(materials_at(material).winch);
 }
 
 fn guess(node: u32) -> vec3f {
@@ -40,9 +53,9 @@ fn guess(node: u32) -> vec3f {
 fn predict(node: u32) {
     let own_constants = constants[node];
     if node == own_constants.first {
-        scratch.progress[own_constants.component] = Progress();
+        set_progress(own_constants.component, Progress());
     }
-    if PAIRS > 0u {
+    if ROPES_COLLIDE {
         measure_segment(node);
     }
     iterates[slot_of(node)].step = guess(node);
@@ -57,42 +70,44 @@ fn predict(node: u32) {
         borne = wind_and_mass(node, predictor);
     }
     let drive = kinematic_of(own_constants.kinematic);
-    var acceleration = params.gravity + (borne.xyz + drive.value + drive.change) / borne.w;
-    for (var i = 0u; i < ATTRACTOR_COUNT; i++) {
-        let attractor = tables.attractors[i];
-        let toward = rounded(attractor.position - states[node].position)
-            + (attractor.position_remainder - states[node].remainder - predictor.guess);
-        let softened = squared(toward) + attractor.softening * attractor.softening;
-        let pull = toward * inverseSqrt(softened) * (attractor.strength / softened);
-        acceleration += select(vec3f(), pull, softened > SHORTEST_SQUARED);
-    }
+    let pull = attraction(states[node].position, states[node].remainder + predictor.guess);
+    let acceleration = params.gravity + (borne.xyz + drive.value + drive.change) / borne.w + pull;
     let reach = predictor.beta * params.h * params.h;
     let drag = params.drag * predictor.beta * params.h / predictor.gamma;
     let gain = acceleration * reach - (predictor.coast - still(predictor)) * drag;
-    iterates[slot_of(node)].aim = predictor.coast + gain / (1.0 + drag);
-    iterates[slot_of(node)].inertia = borne.w * (1.0 + drag) / reach;
+    var aim = predictor.coast + gain / (1.0 + drag);
+    var inertia = borne.w * (1.0 + drag) / reach;
+    let row = force_row(node);
+    if row != NONE {
+        let own = forces_at(row);
+        let rate = 1.0 / (predictor.gamma * params.h);
+        let grab = grab_as_spring(own, states[node].position, states[node].remainder, still(predictor), predictor.guess, rate);
+        inertia += grab.w;
+        aim += (own.steady + (grab.xyz - aim) * grab.w) / inertia;
+    }
+    iterates[slot_of(node)].aim = aim;
+    iterates[slot_of(node)].inertia = inertia;
 }
 
 // The air's force on a particle through half of each of its segments, and its mass after winching.
 fn wind_and_mass(node: u32, predictor: Predictor) -> vec4f {
     let own_constants = constants[node];
-    let row = tables.rows[own_constants.row];
-    let air = tables.wind[0].xyz - (predictor.guess - still(predictor)) / (predictor.gamma * params.h);
+    let row = rows_at(own_constants.row);
+    let air = wind_at(states[node].position) - (predictor.guess - still(predictor)) / (predictor.gamma * params.h);
     var mass = own_constants.mass;
     var force = vec3f();
     for (var i = 0u; i < row.share_count; i++) {
-        let element = tables.shares[row.first_share + i].element;
+        let element = shares_at(row.first_share + i).element;
         if (element & BEND) != 0u {
             continue;
         }
         let constraint = own_constants.first + element;
         let material = constants[constraint].material;
-        mass += 0.5 * tables.materials[material].density * constants[constraint].rest_length * (winding(material).x - 1.0);
+        mass += 0.5 * materials_at(material).density * constants[constraint].rest_length * (winding(material).x - 1.0);
         let ends = ends_of(constraint);
         let span = apart(ends.x, ends.y) + (guess(ends.y) - guess(ends.x));
-        let square = air - span * (dot(air, span) / max(squared(span), SHORTEST_SQUARED));
-        let drag = tables.wind[0].w * tables.materials[material].radius * length(span) * length(square);
-        force += square * select(0.0, min(drag, MOST_AIR_DRAG * own_constants.mass / params.h), states[constraint].parted == 0u);
+        let drag = air_on_segment(air, span, materials_at(material).radius);
+        force += drag.xyz * select(0.0, min(drag.w, MOST_AIR_DRAG * own_constants.mass / params.h), states[constraint].parted == 0u);
     }
     return vec4f(force, mass);
 }
@@ -100,21 +115,21 @@ fn wind_and_mass(node: u32, predictor: Predictor) -> vec4f {
 // A component's nodes share out its own bends, since another component may be in another stage.
 fn prepare(node: u32) {
     prepare_constraint(node);
-    if BEND_COUNT > 0u {
-        let component = tables.components[constants[node].component];
+    if bends_count() > 0u {
+        let component = components_at(constants[node].component);
         var bend = component.first_bend + node - component.first_node;
-        for (; bend < BEND_COUNT && tables.bends[bend].first == component.first_node; bend += component.node_count) {
-            scratch.bend_terms[bend] = bend_term(tables.bends[bend]);
+        for (; bend < bends_count() && bends_at(bend).first == component.first_node; bend += component.node_count) {
+            set_bend_terms(bend, bend_term(bends_at(bend)));
         }
     }
-    if PAIRS > 0u {
+    if ROPES_COLLIDE {
         enter_grid(node);
     }
 }
 
 fn prepare_constraint(node: u32) {
     let own_constants = constants[node];
-    let material = tables.materials[own_constants.material];
+    let material = materials_at(own_constants.material);
     let ends = ends_of(node);
     let span = apart(ends.x, ends.y);
     let wound = winding(own_constants.material);
@@ -123,7 +138,7 @@ fn prepare_constraint(node: u32) {
     let predictor = predictor_of(ends.x);
     let rate = 1.0 / (predictor.gamma * params.h);
     let settling =
-        select(0.0, max(tables.components[own_constants.component].settling * rate, LEAST_SETTLING), material.rigid != 0u);
+        select(0.0, max(components_at(own_constants.component).settling * rate, LEAST_SETTLING), material.rigid != 0u);
     let damping =
         select(material.damping * rate + stiffness * settling, 0.0, material.pull_only != 0u && length(span) < rest);
     let moved = rounded(predictor_of(ends.y).last_step - predictor.last_step);
@@ -168,8 +183,8 @@ fn bend_term(bend: Bend) -> BendTerm {
     let turn = apart(nodes.y, nodes.z) * weights.z - apart(nodes.x, nodes.y) * weights.x - bend.clamp;
     let guessed = turn + turned(weights, step_of(nodes.x), step_of(nodes.y), step_of(nodes.z));
     let predictor = predictor_of(nodes.y);
-    let strength = tables.materials[material].bending_damping / (spread * predictor.gamma * params.h);
+    let strength = materials_at(material).bending_damping / (spread * predictor.gamma * params.h);
     let damping = guessed * sqrt(strength / (squared(guessed) + STRAIGHT * STRAIGHT));
     let undamped = turn + turned(weights, still(predictor_of(nodes.x)), still(predictor), still(predictor_of(nodes.z)));
-    return BendTerm(turn, tables.materials[material].bending_stiffness / spread, weights, dot(damping, undamped), damping);
+    return BendTerm(turn, materials_at(material).bending_stiffness / spread, weights, dot(damping, undamped), damping);
 }

@@ -1,13 +1,18 @@
-// Calls a user's integration step in place of `kick` and `slope`. Their names have had `own_` put before them.
+// Calls a user's integration step in place of `kick` and `slope`.
+
+#import user
+#import common::bindings::params
+#import explicit::integrate::{acceleration, begin}
+#import explicit::particle::{full_velocity, me, moving, trial, work}
 
 // Changes the velocity, and returns the change in position from the start of the substep.
 fn evaluate(index: u32, share: f32) -> vec3f {
     if index == 0u {
         begin();
     }
-    var sums = own_Change(work.step, trial.summed_kick);
-    let now = own_Evaluation(index, params.h, me.velocity + trial.kick, full_velocity(), acceleration() * share);
-    let change = own_integrate(now, &sums);
+    var sums = user::Change(work.step, trial.summed_kick);
+    let now = user::Evaluation(index, params.h, me.velocity + trial.kick, full_velocity(), acceleration() * share);
+    let change = user::integrate(now, &sums);
     work.step = sums.position;
     trial.summed_kick = sums.velocity;
     me.kick = trial.kick + select(vec3f(), change.velocity, moving());

@@ -1,18 +1,26 @@
 // Shortens steps that would take one primitive through another. The twin of `ccd_clamp` in src/solver/xpbd/cpu/narrow_phase.rs.
 
+#import layout::{FLOOR, FROZEN, TILT}
+#import tables::{pairs_at, slack}
+#import collision::closest_points::{clearance, extents, gap, square}
+#import common::bindings::counters
+#import xpbd::broad_phase::inverse_masses
+#import xpbd::narrow_phase::{Terms, is_whole, least_clearance, listed_pairs, separation, swept_pair_of, terms_of}
+#import xpbd::particles::{ALARM, HELD, motion_of, word_of}
+
 fn ccd_clamp(index: u32) {
-    let pair = pair_at(index);
+    let pair = pairs_at(index);
     let swept_pair = swept_pair_of(pair);
     if least_clearance(swept_pair, pair.axis) < FLOOR * pair.thickness && is_whole(pair) {
         let terms = terms_of(swept_pair, pair);
         if !terms.touching && separation(swept_pair, terms, gap(swept_pair.end, swept_pair.edges)) < terms.floor {
-            atomicStore(&counters.alarm, 1u);
+            atomicStore(&counters.words[ALARM], 1u);
         }
     }
 }
 
-fn alarmed_count() -> u32 {
-    return pair_count() * atomicLoad(&counters.alarm);
+fn alarmed_pairs() -> u32 {
+    return listed_pairs() * atomicLoad(&counters.words[ALARM]);
 }
 
 fn most_among(values: vec4f, among: vec4<bool>) -> f32 {
@@ -21,20 +29,20 @@ fn most_among(values: vec4f, among: vec4<bool>) -> f32 {
 }
 
 fn clamp_steps(index: u32) {
-    let pair = pair_at(index);
+    let pair = pairs_at(index);
     let swept_pair = swept_pair_of(pair);
     let terms = terms_of(swept_pair, pair);
-    if is_whole(pair) && !terms.touching && terms.gap < terms.kept + 2.0 * SLACK {
+    if is_whole(pair) && !terms.touching && terms.gap < terms.kept + 2.0 * slack() {
         // Positive numbers have the order of their bits.
         let held = bitcast<vec4u>(shares_held(pair.particles, swept_pair.start, swept_pair.edges, terms));
-        atomicMax(&counters.loads[pair.particles.x].held, held.x);
-        atomicMax(&counters.loads[pair.particles.y].held, held.y);
-        atomicMax(&counters.loads[pair.particles.z].held, held.z);
-        atomicMax(&counters.loads[pair.particles.w].held, held.w);
+        atomicMax(&counters.words[word_of(pair.particles.x, HELD)], held.x);
+        atomicMax(&counters.words[word_of(pair.particles.y, HELD)], held.y);
+        atomicMax(&counters.words[word_of(pair.particles.z, HELD)], held.z);
+        atomicMax(&counters.words[word_of(pair.particles.w, HELD)], held.w);
     }
 }
 
-fn shares_held(own: vec4u, start: Corners, edges: bool, terms: Terms) -> vec4f {
+fn shares_held(own: vec4u, start: mat3x3f, edges: bool, terms: Terms) -> vec4f {
     let across = square(start, edges, terms.normal);
     let normal = select(terms.normal, across, clearance(start, edges, across) > clearance(start, edges, terms.normal));
     let fixed = inverse_masses(own) == vec4f();

@@ -1,17 +1,19 @@
 // Particles against solids. The twin of src/solver/xpbd/cpu/colliders.rs.
 
-// The way out of a solid from a place, and in w how far outside that is.
-fn surface(solid: Solid, place: vec3f) -> vec4f {
-    let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
-    let found = own_surface(solid, place * axes);
-    return vec4f(axes * found.xyz, found.w);
-}
+#import layout::{ADVANCES, ColliderImpulse, EASING, EASING_SPEED, Impulse}
+#import tables::{collider_impulses_at, primitives_count, set_collider_impulses, solids_at, solids_count, zero}
+#import collision::shapes::surface
+#import collision::tree::next_collider
+#import common::bindings::params
+#import physics::kinematics::{from_solid, kinematic_of}
+#import xpbd::impulse::{accumulated, friction_limit}
+#import xpbd::particles::{inverse_mass, particles, position, steps}
 
 fn collide(particle: u32) {
     steps[particle] = collided(particle, steps[particle], true);
 }
 
-fn clear(particle: u32) {
+fn depenetrate(particle: u32) {
     steps[particle] = collided(particle, steps[particle], false);
 }
 
@@ -20,20 +22,24 @@ fn collided(particle: u32, free: vec3f, has_friction: bool) -> vec3f {
     var step = free;
     // Solids get several turns in a substep only where there are primitives.
     var collider_impulse = ColliderImpulse();
-    if PRIMITIVE_COUNT > 0u {
-        collider_impulse = scratch.collider_impulses[particle];
+    if primitives_count() > 0u {
+        collider_impulse = collider_impulses_at(particle);
     }
-    for (var index = tables.zero[0]; index < SOLID_COUNT && inverse_mass(particle) > 0.0; index++) {
-        let solid = tables.solids[index];
+    let own_reach = own.radius + 2.0 * params.h * length(own.velocity) + collider_impulse.impulse.push;
+    for (var index = 0u; inverse_mass(particle) > 0.0; index++) {
+        index = next_collider(index, position(particle), own_reach + length(step));
+        if index >= solids_count() {
+            break;
+        }
+        let solid = solids_at(index);
         let kinematic = kinematic_of(solid.kinematic);
-        let place = rounded(rounded(position(particle) - solid.anchor) - kinematic.value)
-            + rounded(own.remainder - solid.anchor_remainder - kinematic.remainder);
+        let place = from_solid(solid, kinematic, position(particle), own.remainder);
         let motion = step - own.remainder - kinematic.change;
         var near = surface(solid, place);
         let inside = max(own.radius - near.w, 0.0);
         let radius = own.radius - max(inside - params.h * min(inside / EASING, EASING_SPEED), 0.0);
         var left = motion;
-        for (var advance = tables.zero[0]; advance < ADVANCES; advance++) {
+        for (var advance = zero(); advance < ADVANCES; advance++) {
             if near.w <= radius || radius - near.w <= dot(near.xyz, left) {
                 break;
             }
@@ -50,9 +56,9 @@ fn collided(particle: u32, free: vec3f, has_friction: bool) -> vec3f {
         } else if impulse.push + depth > 0.0 {
             let after = accumulated(impulse, near.xyz, depth, motion, friction_limit(impulse, solid.friction, depth));
             step += after.change;
-            if PRIMITIVE_COUNT > 0u && (collider_impulse.impulse.push == 0.0 || collider_impulse.solid == index) {
+            if primitives_count() > 0u && (collider_impulse.impulse.push == 0.0 || collider_impulse.solid == index) {
                 collider_impulse = ColliderImpulse(after.impulse, index);
-                scratch.collider_impulses[particle] = collider_impulse;
+                set_collider_impulses(particle, collider_impulse);
             }
         }
     }

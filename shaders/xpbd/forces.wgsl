@@ -1,5 +1,19 @@
 // Gravity, air, bending, shear and threads. The twin of src/solver/xpbd/cpu/forces.rs.
 
+#import layout::{
+    BendingElement, CAN_PART, Face, HAS_SOFT_THREADS, MOST_DRAG, NONE, PULL_ONLY, Rod, SHORTEST_SQUARED, SOFT,
+    STRAIN_LIMIT, Stretch, Tether, WINCH_SHIFT,
+}
+#import tables::{first_thread, forces_at, set_parted_word, tethers_at}
+#import common::arithmetic::{rounded, unit}
+#import common::bindings::{cursor, params}
+#import physics::air::{air_on_segment, air_on_triangle, wind_at}
+#import physics::breaking::parting_word
+#import physics::controls::{applied_force, force_row}
+#import physics::fields::attraction
+#import physics::kinematics::{kinematic_of, winding_of}
+#import xpbd::particles::{apart, has_parted, inverse_mass, particles, position, remainder, steps}
+
 fn predict(particle: u32) {
     steps[particle] = remainder(particle) + predicted(particle);
 }
@@ -8,14 +22,12 @@ fn predict(particle: u32) {
 fn predicted(particle: u32) -> vec3f {
     let own = particles[particle];
     let kinematic = kinematic_of(own.kinematic);
-    var acceleration = params.gravity + kinematic.value * inverse_mass(particle);
-    for (var index = tables.zero[0]; index < ATTRACTOR_COUNT; index++) {
-        let attractor = tables.attractors[index];
-        let toward = rounded(attractor.position - position(particle)) + (attractor.position_remainder - own.remainder);
-        let squared = dot(toward, toward) + attractor.softening * attractor.softening;
-        let pull = toward / sqrt(squared) * (attractor.strength / squared);
-        acceleration += select(vec3f(), pull, squared > SHORTEST_SQUARED);
+    var force = kinematic.value;
+    let row = force_row(particle);
+    if row != NONE {
+        force += applied_force(forces_at(row), position(particle), own.remainder, own.velocity, cursor.x);
     }
+    let acceleration = params.gravity + force * inverse_mass(particle) + attraction(position(particle), own.remainder);
     let kick = acceleration * params.h - own.velocity * min(params.drag * params.h, 1.0);
     return select(kinematic.change, params.h * rounded(own.velocity + kick), inverse_mass(particle) > 0.0);
 }
@@ -36,27 +48,13 @@ fn air_impulse(face: Face) -> vec3f {
     let a = face.particles.x;
     let b = face.particles.y;
     let c = face.particles.z;
-    let air = tables.air[0];
     let shares = shares_of(face);
     let first = apart(a, b);
     let second = apart(a, c);
     let middle = position(a) + shares.y * first + shares.z * second;
-    var wind = air.velocity;
-    for (var index = tables.zero[0]; index < GUST_COUNT; index++) {
-        let gust = tables.gusts[index];
-        wind += gust.amplitude * sine_of_turns(dot(middle, gust.wave) + gust.phase - kinematic_of(gust.kinematic).value.x);
-    }
-    let flow = wind - mat3x3f(particles[a].velocity, particles[b].velocity, particles[c].velocity) * shares;
-    let across = flow - unit(first) * dot(flow, unit(first));
-    let normal = unit(cross(first, second));
-    let square = dot(flow, normal);
-    let along = flow - normal * square;
-    let pressure = square * (air.lift * length(flow) * normal + (air.drag - air.lift) * square * unit(flow));
-    let force = select(
-        (pressure + air.surface * length(along) * along) * (0.5 * length(cross(first, second))),
-        across * (air.drag * face.measure * length(first) * length(across)),
-        b == c,
-    );
+    let flow = wind_at(middle) - mat3x3f(particles[a].velocity, particles[b].velocity, particles[c].velocity) * shares;
+    let drag = air_on_segment(flow, first, face.measure);
+    let force = select(air_on_triangle(flow, cross(first, second)), drag.xyz * drag.w, b == c);
     let taken = 2.0 * max(inverse_mass(a), max(inverse_mass(b), inverse_mass(c))) * params.h * length(force);
     let most = MOST_DRAG * length(flow);
     return force * (params.h * params.h * select(1.0, most / taken, taken > most));
@@ -84,10 +82,8 @@ fn bend(own: BendingElement) {
     steps[d] -= (moment * own.weights.z - second * shear) * inverse_mass(d);
 }
 
-// What a thread's rest length is multiplied by at the end of the substep.
 fn winding(thread: Stretch) -> f32 {
-    let winch = kinematic_of((thread.kind >> WINCH_SHIFT) - 1u);
-    return select(winch.value.x + winch.change.x, 1.0, (thread.kind >> WINCH_SHIFT) == 0u);
+    return winding_of((thread.kind >> WINCH_SHIFT) - 1u).x;
 }
 
 fn stretch(thread: Stretch) {
@@ -110,8 +106,8 @@ fn stretch(thread: Stretch) {
         elastic = thread.stiffness * excess;
         viscous = thread.damping * dot(direction, particles[b].velocity - particles[a].velocity);
     }
-    if CAN_PART && elastic > thread.strength {
-        scratch.parted[thread.number] = 1u;
+    if CAN_PART && elastic + select(0.0, viscous, thread.number < first_thread()) > thread.strength {
+        set_parted_word(thread.number, parting_word());
     } else if (thread.kind & PULL_ONLY) == 0u || (excess > 0.0 && elastic + viscous >= 0.0) {
         let impulse = direction * (elastic + viscous);
         steps[a] += impulse * inverse_mass(a);
@@ -124,7 +120,7 @@ fn tether(particle: u32) {
 }
 
 fn tethered(particle: u32, step: vec3f) -> vec3f {
-    return within_reach(particle, within_reach(particle, step, tables.tethers[2u * particle]), tables.tethers[2u * particle + 1u]);
+    return within_reach(particle, within_reach(particle, step, tethers_at(2u * particle)), tethers_at(2u * particle + 1u));
 }
 
 fn within_reach(particle: u32, step: vec3f, own: Tether) -> vec3f {

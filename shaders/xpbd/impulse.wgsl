@@ -1,5 +1,8 @@
 // Coulomb's law over all the corrections of one contact in a substep. The twin of src/solver/xpbd/cpu/impulse.rs.
 
+#import layout::Impulse
+#import physics::friction::{coulomb, tangential}
+
 struct Accumulated {
     impulse: Impulse,
     // In the relative motion.
@@ -12,11 +15,6 @@ fn friction_limit(impulse: Impulse, coefficient: f32, depth: f32) -> f32 {
 
 fn accumulated(impulse: Impulse, normal: vec3f, depth: f32, motion: vec3f, limit: f32) -> Accumulated {
     let before = tangential(impulse.friction, normal);
-    let wanted = before - tangential(motion, normal);
-    let friction = wanted * select(1.0, limit / length(wanted), length(wanted) > limit);
+    let friction = coulomb(before - tangential(motion, normal), limit);
     return Accumulated(Impulse(friction, impulse.push + depth), normal * depth + (friction - before));
-}
-
-fn tangential(vector: vec3f, normal: vec3f) -> vec3f {
-    return vector - normal * dot(vector, normal);
 }

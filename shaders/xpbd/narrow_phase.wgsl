@@ -1,10 +1,21 @@
 // Primitives against primitives. The twin of src/solver/xpbd/cpu/narrow_phase.rs; the reference's says why each step is taken.
 
+#import layout::{BAND, BLUR, CAN_PART, Contact, FLOOR, LEAN_X, LEAN_Y, LEAN_Z, Pair, TOUCHING}
+#import tables::{
+    contacts_count, pairs_at, pairs_count, primitives_at, query_count, set_pairs_axis, slack, supports_at, surfaces_at,
+}
+#import collision::closest_points::{clearance, from_first, nearest, square, way_between}
+#import common::arithmetic::unit
+#import common::bindings::{counters, params}
+#import xpbd::broad_phase::is_edge
+#import xpbd::contact_solve::add_contact
+#import xpbd::particles::{CONTACTS, PAIRS, ask_for_slots, is_met, position, remainder, steps_of}
+
 // A pair in one substep.
 struct SweptPair {
-    start: Corners,
-    end: Corners,
-    remainders: Corners,
+    start: mat3x3f,
+    end: mat3x3f,
+    remainders: mat3x3f,
     edges: bool,
 }
 
@@ -17,9 +28,6 @@ struct Terms {
     floor: f32,
 }
 
-fn steps_of(own: vec4u) -> Corners {
-    return from_first(steps[own.x], steps[own.y], steps[own.z], steps[own.w]);
-}
 
 fn swept_pair_of(pair: Pair) -> SweptPair {
     let own = pair.particles;
@@ -33,12 +41,12 @@ fn terms_of(swept_pair: SweptPair, pair: Pair) -> Terms {
     let start = swept_pair.start;
     let between = way_between(start, swept_pair.edges, weights);
     let size = length(between);
-    let blur = TOUCHING * SLACK + BLUR * max(length(start[0]), max(length(start[1]), length(start[2])));
+    let blur = TOUCHING * slack() + BLUR * max(length(start[0]), max(length(start[1]), length(start[2])));
     var normal = between / size;
     if size <= blur {
         // A collider has no component, and comes before all.
-        let first = tables.surfaces[tables.primitives[pair.primitives.x].surface].component + 1u;
-        let second = tables.surfaces[tables.primitives[pair.primitives.y].surface].component + 1u;
+        let first = surfaces_at(primitives_at(pair.primitives.x).surface).component + 1u;
+        let second = surfaces_at(primitives_at(pair.primitives.y).surface).component + 1u;
         let up = vec3f(LEAN_X, LEAN_Y, LEAN_Z) - unit(params.gravity);
         let toward = select(select(-up, up, first > second), between - swept_pair.end * weights, first == second);
         normal = square(start, swept_pair.edges, toward);
@@ -60,43 +68,35 @@ fn is_whole(pair: Pair) -> bool {
 }
 
 fn is_left(primitive: u32) -> bool {
-    return primitive >= QUERY_COUNT || is_met(tables.supports[primitive]);
+    return primitive >= query_count() || is_met(supports_at(primitive));
 }
 
-fn slot_count() -> u32 {
-    return arrayLength(&scratch.slots);
+fn listed_pairs() -> u32 {
+    return min(atomicLoad(&counters.words[PAIRS]), pairs_count());
 }
 
-fn pair_count() -> u32 {
-    return min(atomicLoad(&counters.pairs), 4u * slot_count());
-}
-
-fn contact_count() -> u32 {
-    return min(atomicLoad(&counters.contacts), slot_count());
-}
-
-fn pair_at(index: u32) -> Pair {
-    return scratch.slots[index / 4u].pairs[index % 4u];
+fn listed_contacts() -> u32 {
+    return min(atomicLoad(&counters.words[CONTACTS]), contacts_count());
 }
 
 fn narrow_phase(index: u32) {
-    let pair = pair_at(index);
+    let pair = pairs_at(index);
     let swept_pair = swept_pair_of(pair);
     let edges = swept_pair.edges;
-    let clear = clearance(swept_pair.end, edges, pair.axis) >= pair.thickness + BAND * SLACK;
+    let clear = clearance(swept_pair.end, edges, pair.axis) >= pair.thickness + BAND * slack();
     if (clear && clearance(swept_pair.start, edges, pair.axis) > 0.0) || !is_whole(pair) {
         return;
     }
     let terms = terms_of(swept_pair, pair);
-    scratch.slots[index / 4u].pairs[index % 4u].axis = terms.normal;
+    set_pairs_axis(index, terms.normal);
     let weights = nearest(swept_pair.end, edges);
     let between = way_between(swept_pair.end, edges, weights.yzw);
-    let own_side = !terms.touching && separation(swept_pair, terms, between) > 0.0 && length(between) > TOUCHING * SLACK;
+    let own_side = !terms.touching && separation(swept_pair, terms, between) > 0.0 && length(between) > TOUCHING * slack();
     let normal = select(terms.normal, between / length(between), own_side);
-    if dot(between, normal) < terms.kept + BAND * SLACK {
+    if dot(between, normal) < terms.kept + BAND * slack() {
         let depth = terms.kept - dot(swept_pair.start * weights.yzw, normal);
-        let slot = atomicAdd(&counters.contacts, 1u);
-        if slot < slot_count() {
+        let slot = atomicAdd(&counters.words[CONTACTS], 1u);
+        if slot < contacts_count() {
             let still = swept_pair.remainders * weights.yzw;
             add_contact(slot, Contact(pair.particles, weights, normal, depth, still, pair.friction, 0.0), pair.primitives);
         } else {

@@ -1,57 +1,35 @@
-// The bindings, what every stage needs to know of a particle, and the end of a substep.
-//
-// Names in capitals, `Tables` and `Scratch` come from src/gpu/xpbd/, as does `rows`: the batch of this dispatch.
+// The solver's own bindings, what every stage needs to know of a particle, and the end of a substep.
 
-// What contacts do to one particle, in quanta, and the share of its step that it does not take, as bits.
-struct Load {
-    push: array<atomic<i32>, 3>,
-    splitting: atomic<u32>,
-    held: atomic<u32>,
-}
+#import layout::{CAN_PART, COUNTER_WORDS, ColliderImpulse, NONE, OVERFLOW, PARTICLE_WORDS, Particle, SPEED}
+#import tables::{parted_at, primitives_count, set_collider_impulses, slack}
+#import collision::closest_points::from_first
+#import common::arithmetic::rounded
+#import common::bindings::{counters, params, report}
 
-struct Counters {
-    // The first fault; see `Status`.
-    frame: atomic<u32>,
-    particle: atomic<u32>,
-    // The substeps of this frame that have begun to meet.
-    substep: atomic<u32>,
-    // Whether pairs must be sought again, and the substeps since they last were.
-    stale: atomic<u32>,
-    age: atomic<u32>,
-    pairs: atomic<u32>,
-    contacts: atomic<u32>,
-    // Whether any pair fails the CCD clamp.
-    alarm: atomic<u32>,
-    // Zero while there is room; then the slots that would have been enough.
-    wanted: atomic<u32>,
-    // The bits of `Peaks`.
-    peaks: array<atomic<u32>, 3>,
-    loads: array<Load>,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-// In x: the substeps of this submission that are done.
-@group(0) @binding(1) var<uniform> cursor: vec4u;
 // With the inverse mass as the fourth number.
-@group(0) @binding(2) var<storage, read_write> positions: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> particles: array<Particle>;
-@group(0) @binding(4) var<storage, read_write> steps: array<vec3f>;
-@group(0) @binding(5) var<storage, read> tables: Tables;
-@group(0) @binding(6) var<storage, read_write> scratch: Scratch;
-@group(0) @binding(7) var<storage, read_write> counters: Counters;
-@group(1) @binding(1) var<storage, read> supports: array<Supports>;
+@group(1) @binding(0) var<storage, read_write> positions: array<vec4f>;
+@group(1) @binding(1) var<storage, read_write> particles: array<Particle>;
+@group(1) @binding(2) var<storage, read_write> steps: array<vec3f>;
 
-alias Supports = array<u32, 5>;
+// The solver's words among the counters. The substeps of this frame that have reached the narrow phase:
+const SUBSTEP: u32 = 0u;
+// Whether pairs must be sought again, and the substeps since they last were.
+const STALE: u32 = 1u;
+const AGE: u32 = 2u;
+const PAIRS: u32 = 3u;
+const CONTACTS: u32 = 4u;
+// Whether any pair fails the CCD clamp.
+const ALARM: u32 = 5u;
 
-const SPEED = 0u;
-const STRETCHED = 1u;
-const OVERFLOW = 2u;
-const STRETCHED_CLOTH = 3u;
+// Each particle's words follow those: three for the sum of its pushes and one for its mass splitting, in quanta; the
+// share of its step that it does not take, as bits; and the first cached impulses of two buckets.
+const PUSH: u32 = 0u;
+const SPLITTING: u32 = 3u;
+const HELD: u32 = 4u;
+const HEADS: u32 = 5u;
 
-fn report(particle: u32, cause: u32) {
-    if atomicMin(&counters.frame, params.frame) >= params.frame {
-        atomicMin(&counters.particle, (particle << 2u) | cause);
-    }
+fn word_of(particle: u32, word: u32) -> u32 {
+    return COUNTER_WORDS + PARTICLE_WORDS * particle + word;
 }
 
 // The host makes more room, and has the frame stepped again.
@@ -81,38 +59,30 @@ fn apart(start: u32, end: u32) -> vec3f {
     return rounded(position(end) - position(start)) + rounded(remainder(end) - remainder(start));
 }
 
-fn kinematic_of(kinematic: u32) -> KinematicTarget {
-    if KINEMATIC_COUNT == 0u || kinematic == NONE {
-        return KinematicTarget();
-    }
-    return tables.kinematics[cursor.x * KINEMATIC_COUNT + kinematic];
+fn steps_of(own: vec4u) -> mat3x3f {
+    return from_first(steps[own.x], steps[own.y], steps[own.z], steps[own.w]);
 }
 
 fn has_parted(thread: u32) -> bool {
-    return CAN_PART && thread != NONE && scratch.parted[thread] != 0u;
+    return CAN_PART && thread != NONE && parted_at(thread).word != 0u;
 }
 
-fn is_met(own: Supports) -> bool {
+fn is_met(own: array<u32, 5>) -> bool {
     let sides = has_parted(own[0]) || has_parted(own[1]) || has_parted(own[2]);
     return !(sides || has_parted(own[3]) || has_parted(own[4]));
 }
 
-// Zero for a vector of no length.
-fn unit(vector: vec3f) -> vec3f {
-    return vector / sqrt(max(dot(vector, vector), SHORTEST_SQUARED));
-}
-
 fn finish(particle: u32) {
     var lost = vec3f();
-    if PRIMITIVE_COUNT > 0u && inverse_mass(particle) > 0.0 && atomicLoad(&counters.alarm) != 0u {
-        let beyond_slack = max(length(motion_of(particle)) - SLACK, 0.0) / max(length(motion_of(particle)), SLACK);
-        lost = max(bitcast<f32>(atomicExchange(&counters.loads[particle].held, 0u)), beyond_slack) * motion_of(particle);
+    if primitives_count() > 0u && inverse_mass(particle) > 0.0 && atomicLoad(&counters.words[ALARM]) != 0u {
+        let beyond_slack = max(length(motion_of(particle)) - slack(), 0.0) / max(length(motion_of(particle)), slack());
+        lost = max(bitcast<f32>(atomicExchange(&counters.words[word_of(particle, HELD)], 0u)), beyond_slack) * motion_of(particle);
     }
     let after = finished(particle, steps[particle] - lost, motion_of(particle) - lost);
     positions[particle] = after.position;
     particles[particle] = after.particle;
-    if PRIMITIVE_COUNT > 0u {
-        scratch.collider_impulses[particle] = ColliderImpulse();
+    if primitives_count() > 0u {
+        set_collider_impulses(particle, ColliderImpulse());
     }
 }
 

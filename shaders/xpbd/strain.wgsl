@@ -1,23 +1,25 @@
 // How far threads are off their lengths at the end of a frame. The twin of `inspect` in src/solver/xpbd/cpu/indexed.rs.
 
+#import layout::{RIGID, STRETCHED, STRETCHED_CLOTH, Stretch}
+#import tables::first_thread
+#import common::bindings::{counters, record_peak, report}
+#import xpbd::forces::winding
+#import xpbd::particles::{apart, has_parted}
+
 fn inspect(thread: Stretch) {
     if !has_parted(thread.number) {
         let span = length(apart(thread.first, thread.second)) / winding(thread);
         let strain = abs(span - thread.rest_length) / thread.gauge_length;
-        record_strain(thread.first, strain, thread.most_strain, (thread.kind & RIGID) != 0u, thread.number >= CONSTRAINT_COUNT);
+        record_strain(thread.first, strain, thread.most_strain, (thread.kind & RIGID) != 0u, thread.number >= first_thread());
     }
 }
 
 fn record_strain(particle: u32, strain: f32, most: f32, is_rigid: bool, is_thread: bool) {
-    // A frame that ran out of room will be stepped again.
+    // A frame that ran out of slots will be stepped again.
     if !(is_rigid || is_thread) || atomicLoad(&counters.wanted) != 0u {
         return;
     }
-    let peak = select(2u, u32(is_thread), is_rigid);
-    // Positive numbers have the order of their bits.
-    if bitcast<u32>(strain) > atomicLoad(&counters.peaks[peak]) {
-        atomicMax(&counters.peaks[peak], bitcast<u32>(strain));
-    }
+    record_peak(select(2u, u32(is_thread), is_rigid), strain);
     if is_rigid && strain > most {
         report(particle, select(STRETCHED, STRETCHED_CLOTH, is_thread));
     }

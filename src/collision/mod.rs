@@ -1,4 +1,8 @@
-//! Shapes, the broad stage and closest points, each written once for each backend.
+//! Shapes, broad phases and closest points. Each is written once for each backend: in `reference` and `scene::Collider`,
+//! in `cpu`, and in `shaders/collision`.
 
 pub mod cpu;
+pub mod layout;
 pub mod packed;
+pub mod reference;
+pub mod tree;

@@ -1,7 +1,9 @@
 //! Opening a device, and making calls on it without a panic.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::task::{Context, Poll, Waker};
 
 use crate::error::{Error, Result};
 
@@ -14,12 +16,38 @@ pub struct Gpu {
     /// The first error that the device reported. wgpu would otherwise panic on it.
     fault: Arc<OnceLock<String>>,
     is_lent: bool,
+    pub(super) shared: Arc<Shared>,
+}
+
+type Verdict = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+
+/// What a device's clones have in common besides.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub pipelines: super::pipelines::Cache,
+    pub cursors: OnceLock<wgpu::Buffer>,
+    /// The error scopes that have yet to answer. A native device answers at once, and a browser later.
+    verdicts: Mutex<Vec<Verdict>>,
+}
+
+impl fmt::Debug for Shared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shared").finish_non_exhaustive()
+    }
+}
+
+fn answer(verdict: &mut Verdict) -> Poll<Option<wgpu::Error>> {
+    verdict.as_mut().poll(&mut Context::from_waker(Waker::noop()))
 }
 
 impl Gpu {
     /// Opens the best adapter: hardware before software. `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` narrow the choice.
     pub fn open() -> Result<Self> {
-        pollster::block_on(Self::request(&Self::instance(), None))
+        pollster::block_on(Self::best())
+    }
+
+    pub(crate) async fn best() -> Result<Self> {
+        Self::request(&Self::instance(), None).await
     }
 
     /// Opens the best adapter of an instance, among those that can draw on `surface` if one is given.
@@ -59,7 +87,7 @@ impl Gpu {
             )));
         }
         let (adapter, device, queue) = (adapter.clone(), device.clone(), queue.clone());
-        Ok(Self { adapter, device, queue, fault: Arc::default(), is_lent: true })
+        Ok(Self { adapter, device, queue, fault: Arc::default(), is_lent: true, shared: Arc::default() })
     }
 
     /// The adapters that could run a simulation, the best first.
@@ -88,9 +116,9 @@ impl Gpu {
     }
 
     /// Opens the best adapter if it is hardware.
-    pub(crate) fn hardware() -> Option<Self> {
-        let adapter = Self::adapters().into_iter().find(|adapter| !is_software(adapter))?;
-        pollster::block_on(Self::on(adapter)).ok()
+    pub(crate) async fn hardware() -> Option<Self> {
+        let adapter = usable(&Self::instance()).await.into_iter().find(|adapter| !is_software(adapter))?;
+        Self::on(adapter).await.ok()
     }
 
     fn instance() -> wgpu::Instance {
@@ -116,7 +144,7 @@ impl Gpu {
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, reason| _ = on_loss.set(format!("it was lost: {reason}")));
-        Ok(Self { adapter, device, queue, fault, is_lent: false })
+        Ok(Self { adapter, device, queue, fault, is_lent: false, shared: Arc::default() })
     }
 
     /// Whether both are clones of one. wgpu's own equality can confuse the devices of two instances.
@@ -125,6 +153,9 @@ impl Gpu {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        self.shared.verdicts.lock().unwrap_or_else(PoisonError::into_inner).retain_mut(|verdict| {
+            answer(verdict).map(|error| error.map(|error| self.fault.set(error.to_string()))).is_pending()
+        });
         self.fault.get().map_or(Ok(()), |fault| Err(failed(fault)))
     }
 
@@ -134,10 +165,20 @@ impl Gpu {
         let scopes =
             self.is_lent.then(|| [Internal, OutOfMemory, Validation].map(|it| self.device.push_error_scope(it)));
         let result = calls(&self.device);
-        for error in scopes.into_iter().flatten().rev().filter_map(|scope| pollster::block_on(scope.pop())) {
+        for error in scopes.into_iter().flatten().rev().filter_map(|scope| self.close(scope)) {
             _ = self.fault.set(error.to_string());
         }
         result
+    }
+
+    /// A scope's error, if it has one by now. Any later one is left to `check`.
+    fn close(&self, scope: wgpu::ErrorScopeGuard) -> Option<wgpu::Error> {
+        let mut verdict: Verdict = Box::pin(scope.pop());
+        let Poll::Ready(error) = answer(&mut verdict) else {
+            self.shared.verdicts.lock().unwrap_or_else(PoisonError::into_inner).push(verdict);
+            return None;
+        };
+        error
     }
 
     /// What `create` makes, unless the device's memory is full.
@@ -145,7 +186,7 @@ impl Gpu {
         self.guarded(|device| {
             let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
             let made = create(device);
-            pollster::block_on(scope.pop()).is_none().then_some(made)
+            self.close(scope).is_none().then_some(made)
         })
     }
 
@@ -188,7 +229,7 @@ impl Gpu {
 
     pub(crate) fn shader(&self, source: &str) -> wgpu::ShaderModule {
         #[cfg(test)]
-        crate::solver::compiler_tests::SOURCES.with_borrow_mut(|sources| sources.insert(source.into()));
+        SOURCES.with_borrow_mut(|sources| sources.insert(source.into()));
         let source = wgpu::ShaderSource::Wgsl(source.into());
         self.guarded(|it| it.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("tautline"), source }))
     }
@@ -253,27 +294,9 @@ async fn usable(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     adapters
 }
 
-pub fn pipelines(
-    gpu: &Gpu,
-    bindings: &[&wgpu::BindGroupLayout],
-    source: String,
-    entries: &[String],
-) -> Vec<wgpu::ComputePipeline> {
-    let module = gpu.shader(&source);
-    let layout = gpu.pipeline_layout(bindings);
-    let pipeline = |entry: &String| {
-        gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(entry),
-            layout: Some(&layout),
-            module: &module,
-            entry_point: Some(entry),
-            // Every kernel writes workgroup memory before it reads it.
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: false,
-                ..Default::default()
-            },
-            cache: None,
-        })
-    };
-    gpu.guarded(|_| entries.iter().map(pipeline).collect())
+
+#[cfg(test)]
+thread_local! {
+    /// Every shader that this thread has compiled.
+    pub static SOURCES: std::cell::RefCell<std::collections::BTreeSet<String>> = Default::default();
 }

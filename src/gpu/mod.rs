@@ -1,11 +1,16 @@
-//! The GPU backend: the stages run in compute shaders, and the state stays on the device.
+//! What every solver needs of a device: its buffers, its pipelines, and a way to send work and to read results. There
+//! is no physics here.
 
-pub mod arrays;
+pub mod buffers;
+pub mod commands;
+pub mod composer;
 pub mod device;
-pub mod exposed;
+pub mod download;
+pub mod layout;
 pub mod pacing;
+pub mod pipelines;
+pub mod tables;
 pub mod waiting;
 pub mod watch;
 
 pub use device::Gpu;
-pub(crate) use exposed::{Column, Exposed};

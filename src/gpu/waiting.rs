@@ -9,7 +9,7 @@ use super::Gpu;
 use super::device::failed;
 use crate::error::Result;
 
-/// Between two looks at the device, it sleeps for the time waited so far over this. That bounds both how late a wait
+/// Between two looks at the device, it rests for the time waited so far over this. That bounds both how late a wait
 /// ends and how many looks it takes.
 const LATENESS: u32 = 64;
 /// A wait that lasts longer than this also asks whether the device is still there.
@@ -25,18 +25,25 @@ impl Gpu {
         receiver
     }
 
-    pub(crate) fn wait<T>(&self, mut signal: Receiver<T>) -> Result<T> {
+    /// Lets the signals of finished work arrive.
+    pub(crate) fn poll(&self) -> Result<()> {
+        self.guarded(|_| self.queue().submit([]));
+        self.check()
+    }
+
+    /// Between two looks at the device it leaves the thread to other tasks.
+    pub(crate) async fn wait<T>(&self, signal: &mut Receiver<T>) -> Result<T> {
         let began = Instant::now();
+        self.check()?;
         loop {
-            self.check()?;
             if let Some(value) = signal.try_recv().map_err(failed)? {
                 return Ok(value);
             }
             if began.elapsed() > SUSPICIOUS {
                 self.check_presence()?;
             }
-            std::thread::sleep(began.elapsed() / LATENESS);
-            self.guarded(|_| self.queue().submit([]));
+            futures_timer::Delay::new(began.elapsed() / LATENESS).await;
+            self.poll()?;
         }
     }
 
@@ -51,9 +58,9 @@ impl Gpu {
     }
 
     /// Waits for everything that was submitted or written.
-    pub(crate) fn finish(&self) -> Result<()> {
-        self.guarded(|_| self.queue().submit([]));
-        self.wait(self.when_done())
+    pub(crate) async fn finish(&self) -> Result<()> {
+        self.poll()?;
+        self.wait(&mut self.when_done()).await
     }
 
     pub(crate) fn start_mapping(&self, buffer: &wgpu::Buffer) -> Mapping {
@@ -64,7 +71,7 @@ impl Gpu {
 
     /// Waits for a buffer, and lends its bytes to `read`.
     pub(crate) async fn fetch<T>(&self, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        self.wait(self.start_mapping(buffer))?.map_err(failed)?;
+        self.wait(&mut self.start_mapping(buffer)).await?.map_err(failed)?;
         self.read_mapped(buffer, read)
     }
 

@@ -83,7 +83,7 @@ impl<'a> Replay<'a> {
         let sample = |(particle, (&position, &velocity))| {
             Sample::new(position, velocity, piece_under(self.assignment, particle, position, velocity * self.stride.h))
         };
-        self.reference.load(from.positions.iter().zip(&from.velocities).enumerate().map(sample));
+        self.reference.place(from.positions.iter().zip(&from.velocities).enumerate().map(sample));
         let program = std::mem::take(&mut self.program);
         for done in 0..self.steps(span) {
             let time = (span[0] * self.theory.fineness + done as f64) * self.stride.h;

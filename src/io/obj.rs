@@ -2,7 +2,7 @@
 //!
 //! The OBJ crates renumber vertices, and do not say on which line a file is wrong.
 
-use std::io::Read;
+
 use std::path::Path;
 
 use glam::DVec3;
@@ -18,6 +18,7 @@ pub struct Drawing {
     /// These count the vertices from 0.
     pub lines: Vec<Vec<usize>>,
     pub faces: Vec<Vec<usize>>,
+    triangles: usize,
 }
 
 impl Mesh {
@@ -27,38 +28,9 @@ impl Mesh {
     }
 }
 
-/// Counts a large file's triangles as it streams by, so that one with too many is refused before it takes any memory.
-fn check_triangles(path: &Path) -> Built<()> {
-    // A triangle takes two bytes at the least.
-    let is_large =
-        |about: std::fs::Metadata| (2 * check::MAX_TRIANGLES as u64..=text::LARGEST_FILE).contains(&about.len());
-    let Some(file) = path.metadata().is_ok_and(is_large).then(|| std::fs::File::open(path).ok()).flatten() else {
-        return Ok(());
-    };
-    // The zeros are UTF-16's.
-    let bytes = std::io::BufReader::new(file).bytes().map_while(std::io::Result::ok).filter(|&byte| byte != 0);
-    let (mut triangles, mut words, mut is_face, mut previous) = (0, 0, false, b'\n');
-    for byte in bytes {
-        match byte {
-            b'\n' | b'\r' => words = 0,
-            _ if previous.is_ascii_whitespace() && !byte.is_ascii_whitespace() => {
-                (is_face, words) =
-                    (if words == 0 { byte.eq_ignore_ascii_case(&b'f') } else { is_face && byte != b'#' }, words + 1);
-                triangles += usize::from(is_face && words > 3);
-                if triangles > check::MAX_TRIANGLES {
-                    break;
-                }
-            }
-            _ => {}
-        }
-        previous = byte;
-    }
-    check::triangles("", triangles)
-        .map_err(|invalid| Invalid { cause: format!("{} {}", path.display(), invalid.cause), ..invalid })
-}
 
 pub fn read_mesh(path: &Path) -> Built<Mesh> {
-    check_triangles(path)?;
+    
     let (drawing, rows) = read(path, Wanted::Faces)?;
     if rows.is_empty() {
         let hint = if drawing.lines.is_empty() {
@@ -118,6 +90,7 @@ fn read(path: &Path, wanted: Wanted) -> Built<(Drawing, Vec<usize>)> {
         if !line.ends_with('\\') {
             drawing.add(&std::mem::take(&mut record), wanted).map_err(|cause| fault(path, row, cause))?;
             rows.resize(drawing.records(wanted).len(), row);
+            check::triangles("", drawing.triangles).map_err(|it| Invalid { cause: format!("{} {}", path.display(), it.cause), ..it })?;
         }
     }
     let count = drawing.vertices.len();
@@ -159,7 +132,11 @@ impl Drawing {
             }
             (Some("l" | "L"), Wanted::Lines) => self.lines.push(self.indices(words, 2, "a line needs two")?),
             (Some("l" | "L"), Wanted::Faces) => self.lines.push(Vec::new()),
-            (Some("f" | "F"), Wanted::Faces) => self.faces.push(self.indices(words, 3, "a face needs three")?),
+            (Some("f" | "F"), Wanted::Faces) => {
+                let face = self.indices(words, 3, "a face needs three")?;
+                self.triangles += face.len() - 2;
+                self.faces.push(face);
+            }
             _ => {}
         }
         Ok(())

@@ -6,7 +6,8 @@ use super::document::Document;
 use super::{cs184, keys, slips, text};
 use crate::error::{Invalid, Result, suggest};
 use crate::scene::Scene;
-use crate::solver::schedule::Schedule;
+use crate::model::islands::Disturbance;
+use crate::solver::plan::Plan;
 
 /// The text of a scene, and any settings that override it. It is TOML, or else JSON as Berkeley's CS184 writes it.
 #[derive(Clone, Debug)]
@@ -107,7 +108,7 @@ impl SceneFile {
         Document::check_version(&table)?;
         let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
         let scene = document.scene(&self.folder)?;
-        Schedule::new(&scene.settled()?)?;
+        Plan::new(&scene.settled()?, Disturbance::None)?;
         Ok(scene)
     }
 

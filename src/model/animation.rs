@@ -1,14 +1,14 @@
-//! What the clock alone decides: paths, winches, drives and gusts. The host works these out in f64 for each substep.
+//! What the clock alone decides: paths, winches and drives. The host works these out in f64 for each substep.
 
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use crate::scene::{Drive, Path, Scene, Winch, Wind};
+use crate::scene::{Drive, Path, Scene, Winch};
 
 /// A value at the start of a substep, and its change over it: a path's offset, a drive's force, or in x a
-/// winch's scale or the turns by which a gust has gone on.
+/// winch's scale.
 #[derive(Clone, Copy, Debug)]
 pub struct KinematicTarget {
     pub value: DVec3,
@@ -20,8 +20,7 @@ enum Source {
     Path(Path),
     Winch(Winch),
     Drive(Drive),
-    /// With its frequency.
-    Gust(f64),
+    
 }
 
 #[derive(Clone, Debug, Default)]
@@ -31,7 +30,7 @@ pub struct Animation {
     loose: Vec<Option<usize>>,
     pins: Vec<Vec<(usize, usize)>>,
     cloth_pins: Vec<BTreeMap<usize, usize>>,
-    pub gusts: Vec<usize>,
+    
     pub winches: Vec<Option<usize>>,
     pub colliders: Vec<Option<usize>>,
 }
@@ -59,9 +58,12 @@ impl Animation {
                 pins.extend(cloth.resolve("", *index).ok().zip(add(Some(Source::Path(path.clone())))));
             }
         }
-        let gusts = scene.wind.iter().flat_map(Wind::waves).filter_map(|gust| add(Some(Source::Gust(gust.frequency))));
-        let gusts = gusts.collect();
-        Self { sources, loose, pins, cloth_pins, gusts, winches, colliders }
+        Self { sources, loose, pins, cloth_pins, winches, colliders }
+    }
+
+    /// How many kinematic targets a substep has.
+    pub fn count(&self) -> usize {
+        self.sources.len()
     }
 
     /// The kinematic target of each particle, in order.
@@ -84,10 +86,17 @@ impl Animation {
             let [value, later] = [time, time + h].map(|time| match source {
                 Source::Path(path) => path.offset(time),
                 Source::Winch(winding) => DVec3::X * winding.at(time),
-                Source::Gust(frequency) => DVec3::X * (frequency * time).rem_euclid(1.0),
+                
                 Source::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
             });
             KinematicTarget { value, change: later - value }
         })
+    }
+}
+
+impl KinematicTarget {
+    /// Where a collider's or a pin's path has taken it, or a drive's force, at the end of the substep.
+    pub fn end(self) -> DVec3 {
+        self.value + self.change
     }
 }

@@ -2,7 +2,13 @@
 
 pub mod animation;
 pub mod colouring;
+pub mod controls;
+pub mod divergence;
+pub mod islands;
+pub mod numbering;
 pub mod precision;
 pub mod rates;
+pub mod reach;
+pub mod stride;
 pub mod supports;
 pub mod topology;

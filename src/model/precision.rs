@@ -3,8 +3,13 @@
 use glam::{DVec3, Vec3};
 
 use crate::scene::Scene;
-use crate::solver::explicit::packed::layout::NONE;
+
 use crate::state::{Parts, Sample};
+
+/// An index that points at nothing.
+pub const NONE: u32 = u32::MAX;
+/// In m². Stands in for a squared length of zero, so that nothing is divided by it.
+pub const SHORTEST_SQUARED: f32 = 1e-36;
 
 /// The middle of the scene, to the nearest metre so that round coordinates stay round.
 pub fn origin(scene: &Scene) -> DVec3 {

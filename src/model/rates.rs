@@ -140,7 +140,8 @@ fn fastest_swing(scene: &Scene, linkage: &Linkage, joints: &[Facts]) -> f64 {
         let [a, b] = bar.ends;
         (reach[a], reach[b]) = (reach[a].min(reach[b] + bar.length), reach[b].min(reach[a] + bar.length));
     }
-    let heights = || scene.tracks.iter().flat_map(|track| &track.points).map(|point| point.dot(scene.gravity));
+    let ridden = || linkage.joints.iter().filter_map(|&joint| scene.particles.get(joint)?.track);
+    let heights = || ridden().flat_map(|track| &scene.tracks[track.index].points).map(|point| point.dot(scene.gravity));
     let on_track = joints.iter().any(|joint| joint.point.piece.is_some());
     let descent = if on_track { heights().fold(f64::MIN, f64::max) - heights().fold(f64::MAX, f64::min) } else { 0.0 };
     let energy = |(joint, reach): (&Facts, f64)| {

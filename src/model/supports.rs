@@ -47,40 +47,22 @@ impl Adjacency {
             let inner = move |&&[other, _]: &&[u32; 2]| other as usize > own && particles.contains(&(other as usize));
             self.around(own).iter().filter(inner)
         });
-        supports.iter_mut().zip(among).for_each(|(need, &[_, thread])| *need = thread);
+        supports.iter_mut().zip(among).for_each(|(support, &[_, thread])| *support = thread);
         supports
     }
 }
 
-/// Whether all of some needs are met, given which threads have parted.
+/// Whether none of some supports has parted.
 pub fn whole(supports: &Supports, parted: impl Fn(usize) -> bool) -> bool {
     supports.iter().all(|&thread| thread == UNUSED || !parted(thread as usize))
 }
 
 impl State {
-    /// For each thread of a scene, whether it has parted; empty if none can.
-    pub(crate) fn parted(&self, scene: &Scene) -> Vec<bool> {
-        if !scene.can_part() {
-            return Vec::new();
-        }
-        let mut parted: Vec<bool> =
-            (0..scene.first_constraint(scene.ropes.len())).map(|constraint| !self.is_intact(constraint)).collect();
-        parted.extend((0..scene.threads().count()).map(|thread| self.is_torn(thread)));
-        parted
-    }
 
-    /// The reverse, in a scene with so many constraints.
-    pub(crate) fn set_parted(&mut self, constraints: usize, parted: impl IntoIterator<Item = bool>) {
-        let mut parted = parted.into_iter();
-        self.memory.tensions = parted.by_ref().take(constraints).map(|parted| (!parted).then_some(0.0)).collect();
-        self.memory.torn = parted.enumerate().filter_map(|(thread, parted)| parted.then_some(thread)).collect();
-    }
 
     /// Tells whether the threads between some particles of a scene are all whole.
-    pub(crate) fn wholeness(&self, scene: &Scene) -> impl Fn(&[usize]) -> bool + use<> {
-        let torn = (!self.memory.torn.is_empty()).then(|| (Adjacency::of(scene), self.parted(scene)));
-        move |particles| {
-            torn.as_ref().is_none_or(|(all, parted)| whole(&all.supports(particles), |thread| parted[thread]))
-        }
+    pub(crate) fn wholeness<'a>(&'a self, scene: &Scene) -> impl Fn(&[usize]) -> bool + use<'a> {
+        let all = self.memory.parted.range(scene.first_thread()..).next().map(|_| Adjacency::of(scene));
+        move |particles| all.as_ref().is_none_or(|all| whole(&all.supports(particles), |link| !self.is_intact(link)))
     }
 }

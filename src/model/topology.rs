@@ -7,45 +7,87 @@ use crate::scene::{Bar, Scene};
 
 /// Particles numbered in a row that no link leaves, so that they can be stepped on their own.
 #[derive(Clone, Debug, Default)]
-pub struct Component {
+pub struct Span {
     pub particles: Range<usize>,
     /// Whether each particle is linked only to the ones just before and after it.
     pub plain: bool,
 }
 
-/// Cuts the particles from `first` on into runs. Neighbouring runs share a tile while they fit within `capacity`;
-/// a longer run is a tile by itself.
-pub fn tiles(scene: &Scene, first: usize, capacity: usize) -> Vec<Component> {
-    let mut tiles: Vec<Component> = Vec::new();
-    for run in runs(scene).filter(|run| run.particles.start >= first) {
+/// Cuts the particles from `first` on into spans. Neighbouring spans share a tile while they fit within `capacity`;
+/// a longer span is a tile by itself.
+pub fn tiles(scene: &Scene, first: usize, capacity: usize) -> Vec<Span> {
+    let mut tiles: Vec<Span> = Vec::new();
+    for span in spans(scene).filter(|span| span.particles.start >= first) {
         match tiles.last_mut() {
-            Some(tile) if run.particles.end - tile.particles.start <= capacity => {
-                (tile.particles.end, tile.plain) = (run.particles.end, tile.plain && run.plain);
+            Some(tile) if span.particles.end - tile.particles.start <= capacity => {
+                (tile.particles.end, tile.plain) = (span.particles.end, tile.plain && span.plain);
             }
-            _ => tiles.push(run),
+            _ => tiles.push(span),
         }
     }
     tiles
 }
 
-pub fn runs(scene: &Scene) -> impl Iterator<Item = Component> {
-    let links = scene.spring_links().chain(scene.ropes_tie_links().map(|(_, link)| link));
+/// The shortest rows of particles that no link leaves.
+pub fn spans(scene: &Scene) -> impl Iterator<Item = Span> {
     let cloths = scene.placed_cloths().map(|(first, cloth)| [first, first + cloth.particle_count().saturating_sub(1)]);
     let all = scene.rules.gathers().then(|| [0, scene.particle_count() - 1]);
-    let ends = links.map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends)).chain(cloths).chain(all);
-    let mut spans: Vec<_> = ends.map(|[a, b]| (a.min(b), a.max(b))).collect();
-    spans.sort_unstable();
-    let (mut spans, mut strands) = (spans.into_iter().peekable(), scene.strands());
+    let mut links: Vec<_> = joins(scene).chain(cloths).chain(all).map(|[a, b]| (a.min(b), a.max(b))).collect();
+    links.sort_unstable();
+    let (mut links, mut strands) = (links.into_iter().peekable(), scene.strands());
     std::iter::from_fn(move || {
-        let mut run = Component { particles: strands.next()?, plain: true };
-        while let Some((_, last)) = spans.next_if(|&(first, _)| first < run.particles.end) {
-            run.plain = false;
-            while run.particles.end <= last {
-                run.particles.end = strands.next()?.end;
+        let mut span = Span { particles: strands.next()?, plain: true };
+        while let Some((_, last)) = links.next_if(|&(first, _)| first < span.particles.end) {
+            span.plain = false;
+            while span.particles.end <= last {
+                span.particles.end = strands.next()?.end;
             }
         }
-        Some(run)
+        Some(span)
     })
+}
+
+/// The ends of each spring and rod, and of each segment at a tie or in a network.
+fn joins(scene: &Scene) -> impl Iterator<Item = [usize; 2]> {
+    let links = scene.spring_links().chain(scene.ropes_tie_links().map(|(_, link)| link));
+    links.map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends))
+}
+
+/// The scene's connected components, each as its particles in a few rows, in the order of their first particles.
+pub fn components(scene: &Scene) -> Vec<Vec<Range<usize>>> {
+    let strands = Vec::from_iter(scene.strands());
+    let mut sets = UnionFind::new(strands.len());
+    joins(scene).for_each(|ends| sets.join(ends.map(|end| strands.partition_point(|strand| strand.end <= end))));
+    sets.sets().into_iter().map(|set| set.into_iter().map(|strand| strands[strand].clone()).collect()).collect()
+}
+
+/// Disjoint sets of the numbers below some count. Each set's root is its lowest.
+pub struct UnionFind(Vec<usize>);
+
+impl UnionFind {
+    pub fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    pub fn root(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            (self.0[member], member) = (self.0[self.0[member]], self.0[member]);
+        }
+        member
+    }
+
+    pub fn join(&mut self, members: [usize; 2]) {
+        let [a, b] = members.map(|member| self.root(member));
+        self.0[a.max(b)] = a.min(b);
+    }
+
+    /// Each in order, and in the order of their roots.
+    pub fn sets(mut self) -> Vec<Vec<usize>> {
+        let mut sets = vec![Vec::new(); self.0.len()];
+        (0..sets.len()).for_each(|member| sets[self.root(member)].push(member));
+        sets.retain(|set| !set.is_empty());
+        sets
+    }
 }
 
 /// Rods that are joined through moving particles, and so must be solved as one.

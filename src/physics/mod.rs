@@ -1,3 +1,8 @@
-//! The laws that the solvers share, each written once for each backend.
+//! The laws that the solvers share: fields, air, friction, tracks, breaking and a program's controls. Each is written
+//! once for each backend: in `reference`, in `cpu`, and in `shaders/physics`.
 
+pub mod breaking;
+pub mod cpu;
+pub mod layout;
+pub mod packed;
 pub mod reference;

@@ -86,7 +86,7 @@ impl Feed {
             (None, Some(state)) => self.upload(gpu, 1, bytemuck::cast_slice(&gauge::words(simulation, state)))?,
             _ => device.as_ref().map_or(&self.positions, |it| it.velocities.buffer).clone(),
         };
-        let (windings, first_thread) = (scene.windings(simulation.time()), scene.first_constraint(scene.ropes.len()));
+        let (windings, first_thread) = (scene.windings(simulation.time()), scene.first_thread());
         let wiring = match self.wiring.take() {
             Some((wiring, its, wound)) if its == gauge && wound == windings => wiring,
             _ => {

@@ -121,7 +121,7 @@ impl Props {
     ) -> Result<Self> {
         let (scene, parted) = (simulation.scene(), state.map(Parted::of).unwrap_or_default());
         let (look, drapery) = if appearance.wireframe {
-            let first_thread = scene.first_constraint(scene.ropes.len());
+            let first_thread = scene.first_thread();
             let whole = scene.all_constraints().enumerate().filter(|&(number, _)| parted.spares(number, first_thread));
             (Look::wireframe(scene, whole.map(|(_, line)| line.ends)), Drapery::default())
         } else {

@@ -196,6 +196,12 @@ impl Collider {
         radius.min((offset - self.anchor_offset()).abs().element_sum() + self.anchor.extent)
     }
 
+    /// The corners of a box around it at the start; `None` for a plane.
+    pub(crate) fn bounds(&self) -> Option<[DVec3; 2]> {
+        let half = self.axes().abs() * self.half_size + self.radius;
+        (!self.is_plane()).then(|| [self.center - half, self.center + half])
+    }
+
     /// The radius of a sphere around it, in m.
     pub(crate) fn reach(&self) -> f64 {
         if self.is_plane() { f64::INFINITY } else { self.half_size.length() + self.radius }

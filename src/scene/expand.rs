@@ -65,7 +65,7 @@ impl Scene {
                 segment: None,
             })
         });
-        let (number, mut tied_mass) = (self.numbering(), BTreeMap::from_iter(self.hand));
+        let (number, mut tied_mass) = (self.numbering(), BTreeMap::<usize, f64>::new());
         for rope in &self.ropes {
             for (tie, index) in rope.ties.iter().zip([0, rope.particles - 1]) {
                 tie.iter().for_each(|&point| *tied_mass.entry(number(point)).or_default() += rope.mass_at(index));
@@ -229,5 +229,11 @@ impl Rope {
             None => 0.0,
         };
         Hooke { rest_length, stiffness, damping: self.damping, pull_only: false }
+    }
+}
+
+impl Hooke {
+    pub(crate) fn energy(&self, elongation: f64) -> f64 {
+        if self.pull_only && elongation < 0.0 { 0.0 } else { 0.5 * self.stiffness * elongation * elongation }
     }
 }

@@ -62,10 +62,6 @@ impl Scene {
         loose.chain(parts.flat_map(|(first, all)| all.iter().map(move |(at, &pinned)| (first + at, pinned)))).collect()
     }
 
-    /// The mass that a hand adds to a particle, in kg.
-    pub(crate) fn hand_on(&self, particle: usize) -> f64 {
-        self.hand.filter(|&(held, _)| held == particle).map_or(0.0, |(_, mass)| mass)
-    }
 
     /// Whether a state of either scene is one of the other.
     pub(crate) fn is_built_like(&self, other: &Self) -> bool {
@@ -79,9 +75,9 @@ impl Scene {
         parts(self) == parts(other)
     }
 
-    /// Takes over the pins, the hand and the cuts of a scene that is built alike.
+    /// Takes over the pins and the cuts of a scene that is built alike.
     pub(crate) fn take_handling(&mut self, other: &Self) {
-        self.hand = other.hand;
+        
         self.particles.iter_mut().zip(&other.particles).for_each(|(own, its)| own.repinned = its.repinned);
         for (own, its) in self.ropes.iter_mut().zip(&other.ropes) {
             (own.repinned, own.cut) = (its.repinned.clone(), its.cut);
@@ -93,10 +89,10 @@ impl Scene {
 
     /// This scene without those, if it has any. Ropes stay ready to be cut.
     pub(crate) fn unhandled(&self) -> Option<Self> {
-        if self.hand.is_none() && self.repinned().is_empty() && self.cloths.iter().all(|it| it.cuts.is_empty()) {
+        if  self.repinned().is_empty() && self.cloths.iter().all(|it| it.cuts.is_empty()) {
             return None;
         }
-        let mut scene = Self { hand: None, ..self.clone() };
+        let mut scene = self.clone();
         scene.particles.iter_mut().for_each(|particle| particle.repinned = None);
         scene.ropes.iter_mut().for_each(|rope| rope.repinned.clear());
         scene.cloths.iter_mut().for_each(|cloth| (cloth.repinned, cloth.cuts) = Default::default());

@@ -5,11 +5,11 @@ mod attractor;
 pub(crate) mod check;
 mod cloth;
 mod collider;
+mod constraints;
 mod expand;
 mod handle;
 mod handling;
 mod integrator;
-mod lines;
 mod link;
 mod mesh;
 mod particle;
@@ -21,6 +21,7 @@ mod rope;
 mod settle;
 mod slips;
 mod step_rules;
+mod subset;
 mod track;
 mod wind;
 
@@ -29,14 +30,15 @@ use glam::DVec3;
 use crate::error::{Invalid, Result};
 pub use appearance::{Appearance, Gauge};
 pub use attractor::Attractor;
-pub(crate) use cloth::{BendingElement, Edge, Triangle};
+pub(crate) use cloth::{BendingElement, Edge, LEAST_SHARE, Triangle, WIDEST_THREAD, Weight, median};
 pub use cloth::{Cloth, Fabric, Springs};
 pub use collider::Collider;
 pub(crate) use collider::{Form, SKIN};
+pub(crate) use constraints::{Bend, Constraint, Winch};
 pub(crate) use expand::{Bar, Hooke, Link, PointMass, bounds};
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
-pub(crate) use lines::{Bend, Constraint, Winch};
+
 pub use link::{Rod, Spring};
 pub use mesh::Mesh;
 pub(crate) use mesh::Shell;
@@ -51,9 +53,10 @@ pub use rope::Rope;
 pub(crate) use rope::{Mass, Stiffness};
 pub(crate) use step_rules::PLANE_GAP;
 pub use step_rules::StepRules;
+pub(crate) use subset::Subset;
 pub use track::Track;
 pub(crate) use track::{MOST_CORNERS, Piece};
-pub(crate) use wind::Gust;
+
 pub use wind::Wind;
 
 /// Particles, the links between them, what they touch, and how long to run.
@@ -81,8 +84,8 @@ pub struct Scene {
     pub(crate) cloths: Vec<Cloth>,
     pub(crate) colliders: Vec<Collider>,
     pub(crate) appearance: Appearance,
-    /// The particle that a hand holds, and the mass that this adds to it, in kg.
-    pub(crate) hand: Option<(usize, f64)>,
+    /// What the copies turn about, if that is not the first particle.
+    pub(crate) pivot: Option<DVec3>,
 }
 
 impl Default for Scene {
@@ -114,7 +117,7 @@ impl Scene {
             cloths: Vec::new(),
             colliders: Vec::new(),
             appearance: Appearance::default(),
-            hand: None,
+            pivot: None,
         }
     }
 

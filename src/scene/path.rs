@@ -1,4 +1,4 @@
-//! Things that move on cue: keyframes joined by straight lines.
+//! Kinematic motion: keyframes joined by straight lines.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -28,6 +28,11 @@ impl Path {
 
     pub(crate) fn offset(&self, time: f64) -> DVec3 {
         self.0.at(time, DVec3::ZERO)
+    }
+
+    /// The corners of the box around all of its offsets.
+    pub(crate) fn bounds(&self) -> [DVec3; 2] {
+        super::bounds(self.0.0.iter().map(|&(_, offset)| offset).chain([DVec3::ZERO]))
     }
 
     /// In m/s.

@@ -55,7 +55,7 @@ impl Scene {
 
     /// This scene with at most `copies` of anything. Copies do not act on each other, so a few stand for all.
     pub(crate) fn thinned(&self, copies: usize) -> Self {
-        let mut scene = Self { hand: None, ..self.clone() };
+        let mut scene = self.clone();
         for repeat in scene.ropes.iter_mut().map(|rope| &mut rope.repeat).chain([&mut scene.copies]) {
             if repeat.count > copies {
                 *repeat = repeat.with_count(copies);
@@ -67,8 +67,12 @@ impl Scene {
     /// The rotation, and the shift after it, that place a copy of the loose particles.
     pub(crate) fn placement(&self, copy: usize) -> (DMat3, DVec3) {
         let turn = DMat3::from_rotation_z(self.copies.turn * copy as f64);
-        let pivot = self.particles.first().map_or(DVec3::ZERO, |first| first.position);
+        let pivot = self.pivot();
         (turn, pivot - turn * pivot + self.copies.shift(copy))
+    }
+
+    pub(super) fn pivot(&self) -> DVec3 {
+        self.pivot.or(self.particles.first().map(|first| first.position)).unwrap_or_default()
     }
 
     pub(super) fn validate_copies(&self) -> Checked {

@@ -42,11 +42,15 @@ impl Scene {
         scene.refuse_slips()?;
         scene.validate_reach(0.0..=scene.duration)?;
         scene.settle_springs()?;
-        if !scene.colliders.is_empty() {
-            let bounds = scene.starting_bounds();
-            scene.colliders.iter_mut().for_each(|collider| collider.anchor_beside(bounds));
-        }
+        scene.anchor_colliders();
         Ok(scene)
+    }
+
+    pub(super) fn anchor_colliders(&mut self) {
+        if !self.colliders.is_empty() {
+            let bounds = self.starting_bounds();
+            self.colliders.iter_mut().for_each(|collider| collider.anchor_beside(bounds));
+        }
     }
 
     pub(crate) fn validate_reach(&self, during: std::ops::RangeInclusive<f64>) -> Checked {

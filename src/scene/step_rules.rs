@@ -76,8 +76,8 @@ impl Scene {
 
     /// The key of its first rule that acts once in a substep.
     pub(crate) fn first_step_rule(&self) -> Option<String> {
-        let bumper = self.colliders.iter().position(|collider| collider.step_friction.is_some());
-        let of_collider = bumper.map(|index| format!("collider.{index}.step_friction"));
+        let first = self.colliders.iter().position(|collider| collider.step_friction.is_some());
+        let of_collider = first.map(|index| format!("collider.{index}.step_friction"));
         (self.rules != StepRules::new()).then(|| "step".into()).or(of_collider)
     }
 

@@ -96,8 +96,18 @@ impl Wind {
 
     /// The air's velocity, in m/s, at a position in m and a time in s.
     pub fn velocity_at(&self, position: impl Into<DVec3>, time: f64) -> DVec3 {
-        let position = position.into();
-        self.velocity + self.waves().iter().map(|gust| gust.at(position, time)).sum::<DVec3>()
+        self.field(time)(position.into())
+    }
+
+    /// The same for many positions.
+    pub(crate) fn field(&self, time: f64) -> impl Fn(DVec3) -> DVec3 + use<> {
+        let (velocity, gusts) = (self.velocity, self.waves());
+        move |position| velocity + gusts.iter().map(|gust| gust.at(position, time)).sum::<DVec3>()
+    }
+
+    /// About the fastest that it blows, in m/s.
+    pub(crate) fn speed(&self) -> f64 {
+        self.velocity.length() + self.gusts
     }
 
     /// The force on a square metre at 1 m/s, in N.

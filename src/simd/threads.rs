@@ -6,20 +6,35 @@ use fearless_simd::Level;
 
 use crate::error::{Error, Result};
 
-/// As many threads as are allowed and of use; `None` for one.
-pub fn pool(allowed: Option<usize>, useful: usize) -> Result<Option<rayon::ThreadPool>> {
-    let allowed = allowed.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
-    let threads = allowed.min(useful);
+/// Explicit particle-substeps in a frame for each thread. With fewer, waking it takes longer than the work.
+pub const WORK_FOR_A_THREAD: usize = 30_000;
+
+/// With `None`, as many as the machine has.
+pub fn allowed(threads: Option<usize>) -> usize {
+    threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+}
+
+/// `None` for one thread.
+pub fn pool(threads: usize) -> Result<Option<rayon::ThreadPool>> {
     let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
     pool.map_err(|error| Error::Device(format!("could not start {threads} threads: {error}")))
 }
 
-pub fn counted_threads(pool: Option<&rayon::ThreadPool>) -> String {
-    pool.map_or("1 thread".into(), |pool| format!("{} threads", pool.current_num_threads()))
+pub fn instructions(level: Level) -> String {
+    format!("{level:?}").split('(').next().unwrap_or_default().to_uppercase()
 }
 
-pub fn describe(level: Level, pool: Option<&rayon::ThreadPool>) -> String {
-    let level = format!("{level:?}");
-    let instructions = level.split('(').next().unwrap_or_default().to_uppercase();
-    format!("{instructions}, {}", counted_threads(pool))
+/// The widest instruction set that the processor has.
+pub fn level() -> Level {
+    #[cfg(test)]
+    if let Some(level) = LEVEL.get() {
+        return level;
+    }
+    Level::new()
+}
+
+#[cfg(test)]
+thread_local! {
+    /// A narrower one, for the solvers that this thread sets up.
+    pub static LEVEL: std::cell::Cell<Option<Level>> = const { std::cell::Cell::new(None) };
 }

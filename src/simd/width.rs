@@ -24,6 +24,7 @@ pub trait Wide:
     /// A value in every lane.
     fn like(self, value: f32) -> Self;
     fn root(self) -> Self;
+    fn rounded_down(self) -> Self;
     /// `self × factor + more`, rounded once if the instruction set can. If it cannot, for one f32 this is a slow call.
     fn fused(self, factor: Self, more: Self) -> Self;
     fn exceeds(self, other: Self) -> Self::Mask;
@@ -70,6 +71,13 @@ impl Wide for f32 {
     type Four = Vec4;
     const LANES: usize = 1;
 
+    /// `f32::floor` is a call into the system's library on plain x86.
+    #[inline(always)]
+    fn rounded_down(self) -> Self {
+        let toward_zero = self as i32 as f32;
+        toward_zero - f32::from(self < toward_zero)
+    }
+
     inlined! {
         fn like(self, value: f32) -> Self { value }
         fn root(self) -> Self { self.sqrt() }
@@ -86,6 +94,11 @@ impl<S: Simd> Wide for Real<S> {
     type Mask = Mask<S>;
     type Four = [Self; 4];
     const LANES: usize = super::lanes::LANES;
+
+    #[inline(always)]
+    fn rounded_down(self) -> Self {
+        self.floor()
+    }
 
     inlined! {
         fn like(self, value: f32) -> Self { Self::splat(self.simd, value) }
@@ -234,5 +247,39 @@ impl<W: Mul<Factor, Output = W>, Factor: Copy> Mul<Factor> for Triple<W> {
     #[inline(always)]
     fn mul(self, factor: Factor) -> Self {
         Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}
+
+impl<W: Wide> Triple<W> {
+    /// A vector in every lane of a type.
+    #[inline(always)]
+    pub fn like(any: W, value: Vec3) -> Self {
+        Self { x: any.like(value.x), y: any.like(value.y), z: any.like(value.z) }
+    }
+
+    /// Never zero, so that it can be divided by.
+    #[inline(always)]
+    pub fn length(self) -> W {
+        self.dot(self).at_least(self.x.like(f32::MIN_POSITIVE)).root()
+    }
+}
+
+/// A vector in one lane, for the laws that are written for any number.
+#[inline(always)]
+pub fn one(vector: impl Into<Vec3>) -> Triple<f32> {
+    Triple::like(0.0, vector.into())
+}
+
+impl From<Triple<f32>> for Vec3 {
+    #[inline(always)]
+    fn from(Triple { x, y, z }: Triple<f32>) -> Self {
+        Self::new(x, y, z)
+    }
+}
+
+impl From<Triple<f32>> for glam::Vec3A {
+    #[inline(always)]
+    fn from(Triple { x, y, z }: Triple<f32>) -> Self {
+        Self::new(x, y, z)
     }
 }

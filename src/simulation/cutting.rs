@@ -61,7 +61,7 @@ impl Simulation {
     /// Goes on from a state, with some more of its constraints parted.
     pub(super) fn part(&mut self, mut state: State, constraints: impl IntoIterator<Item = usize>) -> Result<()> {
         if self.integrator() == Integrator::Xpbd {
-            state.memory.tensions.resize(self.scene.first_constraint(self.scene.ropes.len()), Some(0.0));
+            state.memory.tensions.resize(self.scene.first_thread(), Some(0.0));
         }
         constraints.into_iter().for_each(|constraint| state.memory.tensions[constraint] = None);
         // The accelerations in them no longer hold.

@@ -88,7 +88,7 @@ impl Simulation {
         if was_pinned && (is_shared || self.scene.reason_not_to_repin(point).is_some()) {
             return Ok((Held::Pin(point), position));
         }
-        let mut runs = topology::runs(&self.scene).map(|run| run.particles);
+        let mut runs = topology::spans(&self.scene).map(|run| run.particles);
         let joined = runs.find(|run| run.contains(&particle)).unwrap_or_default();
         drop(runs);
         let point_masses = self.scene.point_masses().skip(joined.start).take(joined.len());

@@ -28,6 +28,8 @@ const IMPLICIT_PLANNING_BYTES: u64 = 580;
 pub struct Schedule {
     /// Never `Auto`.
     pub integrator: Integrator,
+    /// Why: what in the scene calls for it, after that thing's key if it has one.
+    pub reason: (String, &'static str),
     pub substeps: u32,
     /// The substeps that are stable and accurate, whatever the scene asked for.
     pub substeps_needed: u32,
@@ -41,7 +43,7 @@ impl Schedule {
     /// Plans the frames of a settled scene.
     pub fn new(scene: &Scene) -> Result<Self, Invalid> {
         let one_of_each = scene.thinned(1);
-        let integrator = choose(&one_of_each)?;
+        let (integrator, reason) = choose(&one_of_each)?;
         if integrator == Integrator::Implicit {
             scene.check_memory(one_of_each.particle_count() as u64 * IMPLICIT_PLANNING_BYTES, "to be set up")?;
         }
@@ -53,21 +55,13 @@ impl Schedule {
             u32::MAX
         };
         let substeps = scene.substeps.unwrap_or(substeps_needed.min(most).min(MAX_SUBSTEPS));
-        Ok(Self {
-            integrator,
-            substeps,
-            substeps_needed,
+        Ok(Self { integrator, reason, substeps, substeps_needed,
             h: 1.0 / (scene.fps * f64::from(substeps)),
             program: Program::new(&one_of_each, integrator, substeps),
             speed_limit: SpeedLimit::new(&one_of_each, integrator),
         })
     }
 
-    pub fn with_substeps(self, scene: &Scene, substeps: u32) -> Self {
-        let (h, program) =
-            (1.0 / (scene.fps * f64::from(substeps)), Program::new(&scene.thinned(1), self.integrator, substeps));
-        Self { substeps, h, program, ..self }
-    }
 
     /// About how many explicit substeps take as long as one of its frames.
     pub fn frame_cost(&self) -> u64 {
@@ -86,8 +80,7 @@ impl Schedule {
     pub fn stride(&self, scene: &Scene, frame: u64, substeps: u32) -> Stride {
         Stride {
             frame,
-            time: frame as f64 / scene.fps,
-            substeps,
+            time: frame as f64 / scene.fps, elapsed: 0.0, wind: scene.wind, substeps,
             h: self.h,
             gravity: scene.gravity,
             drag: scene.drag + scene.rules.drag(self.h),
@@ -102,7 +95,7 @@ impl Schedule {
     }
 }
 
-fn choose(scene: &Scene) -> Result<Integrator, Invalid> {
+pub fn choose(scene: &Scene) -> Result<(Integrator, (String, &'static str)), Invalid> {
     let for_implicit = implicit::substeps::needed_for(scene);
     let for_xpbd = xpbd::substeps::needed_for(scene).or_else(|| {
         let springs_beside =
@@ -114,15 +107,15 @@ fn choose(scene: &Scene) -> Result<Integrator, Invalid> {
         Err(Invalid::new(key, format!("`{}` cannot step {what}", scene.integrator))
             .hint(format!("leave `integrator` at `auto`, or set it to `{able}`")))
     };
+    let plainly = |integrator, reason| Ok((integrator, (String::new(), reason)));
     match (scene.integrator, for_xpbd, for_implicit) {
-        (Integrator::Xpbd, ..) | (Integrator::Auto, Some(_), _) => Ok(Integrator::Xpbd),
-        (_, Some(need), _) => refuse(need, Integrator::Xpbd),
-        (Integrator::Implicit, ..) | (Integrator::Auto, _, Some(_)) => Ok(Integrator::Implicit),
-        (_, _, Some(need)) => refuse(need, Integrator::Implicit),
-        (Integrator::Auto, ..) => {
-            Ok(if implicit::substeps::pays(scene) { Integrator::Implicit } else { Integrator::Verlet })
-        }
-        (named, ..) => Ok(named),
+        (Integrator::Auto, Some(need), _) => Ok((Integrator::Xpbd, need)),
+        (Integrator::Auto, _, Some(need)) => Ok((Integrator::Implicit, need)),
+        (Integrator::Auto, ..) if implicit::substeps::pays(scene) => plainly(Integrator::Implicit, "stiff ropes"),
+        (Integrator::Auto, ..) => plainly(Integrator::Verlet, "nothing that needs another solver"),
+        (named, Some(need), _) if named != Integrator::Xpbd => refuse(need, Integrator::Xpbd),
+        (named, _, Some(need)) if named.is_explicit() => refuse(need, Integrator::Implicit),
+        (named, ..) => Ok((named, ("run.integrator".into(), "a named method"))),
     }
 }
 
@@ -144,61 +137,5 @@ fn check_constraints(scene: &Scene, integrator: Integrator) -> Result<(), Invali
             Err(Invalid::new(format!("rod.{}", linkage.rods[0]), cause).hint(hint))
         }
         None => Ok(()),
-    }
-}
-
-/// What a backend needs to know to step once.
-#[derive(Clone, Copy, Debug)]
-pub struct Stride {
-    /// The frames already done.
-    pub frame: u64,
-    /// When the first substep begins, in s.
-    pub time: f64,
-    pub substeps: u32,
-    pub h: f64,
-    pub gravity: DVec3,
-    pub drag: f64,
-    /// A particle faster than this, in m/s, has blown up.
-    pub speed_limit: f64,
-    /// Whether `xpbd` looks at its strains afterwards.
-    pub ends_frame: bool,
-}
-
-/// The first particle at which a run went wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Divergence {
-    /// The frames that were done before the one in which it happened.
-    pub frame: u64,
-    pub particle: usize,
-    pub cause: Cause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
-    /// It passed the speed limit.
-    Speed,
-    /// Its constraint does not stretch, and was pulled far past its length.
-    Stretched,
-    /// Its segment or its cloth has more contacts than there is room for.
-    Overflow,
-    /// The same as `Stretched`, for a thread of its cloth.
-    StretchedCloth,
-}
-
-impl Cause {
-    pub fn stretched(is_thread: bool) -> Self {
-        if is_thread { Self::StretchedCloth } else { Self::Stretched }
-    }
-}
-
-impl Divergence {
-    pub fn too_fast(frame: u64, particle: usize) -> Self {
-        Self { frame, particle, cause: Cause::Speed }
-    }
-
-    /// From four times the particle, plus the cause.
-    pub fn unpack(frame: u64, word: u32) -> Self {
-        let cause = [Cause::Speed, Cause::Stretched, Cause::Overflow, Cause::StretchedCloth][(word & 3) as usize];
-        Self { frame, particle: word as usize >> 2, cause }
     }
 }

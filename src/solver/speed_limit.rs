@@ -55,13 +55,9 @@ impl SpeedLimit {
         }
     }
 
-    /// The limit for a run that went from the scene of `earlier` to the scene of this one.
-    pub fn following(self, earlier: Self) -> Self {
-        Self {
-            at_start: self.at_start.max(earlier.at_start),
-            growth: self.growth.max(earlier.growth),
-            margin: CHANGED_MARGIN,
-        }
+    /// The limit once a program has changed the run.
+    pub fn loosened(self) -> Self {
+        Self { margin: CHANGED_MARGIN, ..self }
     }
 
     /// In m/s, at a time in s.

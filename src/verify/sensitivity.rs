@@ -52,7 +52,7 @@ impl Shaker {
     }
 
     fn with_blurs(task: Task, blurs: Vec<f64>) -> Self {
-        Self { blurs, systems: topology::runs(task.scene).map(|run| run.particles).collect() }
+        Self { blurs, systems: topology::spans(task.scene).map(|run| run.particles).collect() }
     }
 
     pub fn shaken(&self, from: &State, trial: usize) -> State {
@@ -92,7 +92,7 @@ impl Shaker {
 /// Each particle's allowance under `implicit`, which is that of the worst in its system.
 pub fn by_system(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f64; 2]>) -> Vec<Rounding> {
     let (Task { scene, stride, from, .. }, mut roundings) = (task, Vec::with_capacity(misses.len()));
-    for particles in topology::runs(scene).map(|run| run.particles) {
+    for particles in topology::spans(scene).map(|run| run.particles) {
         let most = |of: &dyn Fn(usize) -> f64| particles.clone().map(of).fold(0.0, f64::max);
         let reach =
             most(&|it| expected.velocities[it].length()) * stride.h + stride.gravity.length() * stride.h.powi(2);

@@ -1,3 +1,5 @@
-//! Collision in f32, for one lane or for sixteen.
+//! Collision in f32. Each file is the twin of one in `shaders/collision`.
 
+pub mod closest_points;
 pub mod shapes;
+pub mod spatial_hash;

@@ -37,7 +37,7 @@ pub struct Saved {
 }
 
 fn counts(scene: &Scene) -> [u64; 3] {
-    [scene.particle_count(), scene.first_constraint(scene.ropes.len()), scene.threads().count()]
+    [scene.particle_count(), scene.first_thread(), scene.threads().count()]
         .map(|count| count as u64)
 }
 

@@ -1,70 +1,118 @@
-//! The reference's own masses and rest values, worked out from the scene's parts.
+//! The reference's own masses and stiffnesses, worked out from what the user wrote.
+//!
+//! ```text
+//! a rope's particle:   m = λ (L₁ + L₂) / 2      a segment:   k = EA / L
+//! a cloth's particle:  m = ρ A                  a thread:    k = K A / L²
+//! ```
+//!
+//! *A* is the area of cloth that the particle or the thread stands for.
 
-use crate::scene::{Cloth, Hooke, PointMass, Rope, Scene, Stiffness};
-use crate::solver::explicit::reference::Point;
+use glam::DVec3;
 
-pub fn points(scene: &Scene) -> Vec<Point> {
-    let mut points = Vec::with_capacity(scene.particle_count());
-    for _ in 0..scene.copies.count {
-        for particle in &scene.particles {
-            points.push(Point {
-                mass: particle.mass,
-                radius: particle.radius,
-                fixed: particle.fixed,
-                ..Point::default()
-            });
-        }
+use crate::scene::{Cloth, Constraint, Hooke, LEAST_SHARE, Rope, Scene, Stiffness, WIDEST_THREAD, Weight, median};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mass {
+    pub mass: f64,
+    pub radius: f64,
+    pub fixed: bool,
+}
+
+impl Mass {
+    pub fn inverse(&self) -> f64 {
+        if self.fixed { 0.0 } else { self.mass.recip() }
     }
+}
+
+/// For each particle.
+pub fn masses(scene: &Scene) -> Vec<Mass> {
+    let loose = std::iter::repeat_n(&scene.particles, scene.copies.count).flatten();
+    let mut masses = Vec::from_iter(loose.map(|it| Mass { mass: it.mass, radius: it.radius, fixed: it.fixed }));
     for rope in &scene.ropes {
-        points.resize(points.len() + rope.particle_count(), Point { radius: rope.radius, ..Point::default() });
+        masses.resize(masses.len() + rope.particle_count(), Mass { radius: rope.radius, ..Mass::default() });
     }
-    let woven = scene.cloths.iter().flat_map(Cloth::point_masses);
-    points.extend(woven.map(|PointMass { mass, radius, fixed, .. }| Point { mass, radius, fixed, ..Point::default() }));
-    for_each_rope(scene, |rope, numbers| {
-        numbers.iter().for_each(|&number| points[number].mass += rope.particle_mass_given());
-        let mut stray = vec![true; numbers.len()];
-        for [a, b] in (0..rope.segment_count()).map(|segment| rope.segment_ends(segment)) {
-            let length =
-                rope.length.map_or(rope.point(a).distance(rope.point(b)), |it| it / rope.segment_count() as f64);
-            [a, b].into_iter().for_each(|end| points[numbers[end]].mass += rope.linear_mass() * length / 2.0);
-            (stray[a], stray[b]) = (false, false);
-        }
-        points[numbers[0]].mass += rope.start_mass;
-        points[numbers[numbers.len() - 1]].mass += rope.end_mass;
-        for pin in rope.pinned().chain((0..numbers.len()).filter(|&index| stray[index])) {
-            points[numbers[pin]].fixed = true;
-        }
-    });
-    scene.repinned().into_iter().for_each(|(particle, pinned)| points[particle].fixed = pinned);
-    scene.hand.into_iter().for_each(|(particle, mass)| points[particle].mass += mass);
-    points
-}
-
-pub fn springs(scene: &Scene) -> Vec<([usize; 2], Hooke)> {
-    let mut springs: Vec<_> = scene.spring_links().map(|link| (link.ends, link.law)).collect();
-    for_each_rope(scene, |rope, numbers| {
-        for (i, pair) in numbers.windows(2).enumerate() {
-            let rest_length = rope.point(i).distance(rope.point(i + 1));
-            let stiffness = match rope.stiffness {
-                Some(Stiffness::PerSegment(stiffness)) => stiffness,
-                Some(Stiffness::Axial(stiffness)) => stiffness / rest_length,
-                None => 0.0,
-            };
-            springs
-                .push(([pair[0], pair[1]], Hooke { rest_length, stiffness, damping: rope.damping, pull_only: false }));
-        }
-    });
-    springs.extend(scene.threads().map(|(_, constraint)| (constraint.ends, constraint.law)));
-    springs
-}
-
-/// Visits each copy of each rope, with the numbers of its particles from start to end.
-fn for_each_rope(scene: &Scene, mut visit: impl FnMut(&Rope, &[usize])) {
+    for cloth in &scene.cloths {
+        let mass = |area: f64| match cloth.weight {
+            Some(Weight::PerParticle(mass)) => mass,
+            Some(Weight::PerArea(density)) => density * area,
+            None => 0.0,
+        };
+        let particle = |(area, fixed)| Mass { mass: mass(area), radius: cloth.thickness / 2.0, fixed };
+        masses.extend(areas(cloth).into_iter().zip(cloth.held()).map(particle));
+    }
     let (number, mut fresh) = (scene.numbering(), scene.loose_count()..);
-    for rope in &scene.ropes {
-        for _ in 0..rope.repeat.count {
-            let numbers = (0..rope.particles).filter_map(|i| rope.tie_at(i).map(&number).or_else(|| fresh.next()));
-            visit(rope, &numbers.collect::<Vec<_>>());
+    for rope in scene.ropes.iter().flat_map(|rope| std::iter::repeat_n(rope, rope.repeat.count)) {
+        let numbers = Vec::from_iter((0..rope.particles).filter_map(|i| rope.tie_at(i).map(&number).or_else(|| fresh.next())));
+        numbers.iter().for_each(|&number| masses[number].mass += rope.particle_mass_given());
+        let mut stray = vec![true; numbers.len()];
+        for segment in 0..rope.segment_count() {
+            for end in rope.segment_ends(segment) {
+                masses[numbers[end]].mass += rope.linear_mass() * rest_length(rope, segment) / 2.0;
+                stray[end] = false;
+            }
+        }
+        masses[numbers[0]].mass += rope.start_mass;
+        masses[numbers[numbers.len() - 1]].mass += rope.end_mass;
+        for pin in rope.pinned().chain((0..numbers.len()).filter(|&index| stray[index])) {
+            masses[numbers[pin]].fixed = true;
         }
     }
+    scene.repinned().into_iter().for_each(|(particle, pinned)| masses[particle].fixed = pinned);
+    masses
+}
+
+/// The scene's constraints and then its cloths' threads, each with its law found afresh.
+pub fn links(scene: &Scene) -> Vec<Constraint> {
+    let mut links = Vec::from_iter(scene.constraints());
+    let segments = scene.ropes.iter().flat_map(|rope| {
+        (0..rope.repeat.count * rope.segment_count()).map(move |it| (rope, rest_length(rope, it % rope.segment_count())))
+    });
+    for (link, (rope, rest_length)) in links[scene.first_constraint(0)..].iter_mut().zip(segments) {
+        let stiffness = match rope.stiffness {
+            Some(Stiffness::PerSegment(stiffness)) => stiffness,
+            Some(Stiffness::Axial(stiffness)) => stiffness / rest_length,
+            None => 0.0,
+        };
+        link.law = Hooke { rest_length, stiffness, damping: rope.damping, pull_only: false };
+    }
+    for (first, cloth) in scene.placed_cloths() {
+        // The springs for shear and flexion come after the threads, and are given outright.
+        let mut areas = cloth.threads().filter(|it| it.area > 0.0 || it.length == 0.0).map(|it| it.area);
+        for mut link in cloth.constraints() {
+            let [a, b] = link.ends.map(|end| cloth.point(end));
+            link.law.rest_length = a.distance(b);
+            if let (Some(area), Some(stiffness), None) = (areas.next(), cloth.stretching(), cloth.springs) {
+                link.law.stiffness = stiffness * (area / link.law.rest_length.powi(2)).min(WIDEST_THREAD);
+                link.law.damping = cloth.lag() * link.law.stiffness;
+            }
+            links.push(Constraint { ends: link.ends.map(|end| first + end), ..link });
+        }
+    }
+    links
+}
+
+fn rest_length(rope: &Rope, segment: usize) -> f64 {
+    let [a, b] = rope.segment_ends(segment).map(|end| rope.point(end));
+    rope.length.map_or(a.distance(b), |length| length / rope.segment_count() as f64)
+}
+
+/// Each corner takes its share of each triangle. On a mesh the least are then raised, and the whole stays the same.
+fn areas(cloth: &Cloth) -> Vec<f64> {
+    let (mut areas, mut is_used) = (vec![0.0; cloth.particle_count()], vec![false; cloth.particle_count()]);
+    // A grid's jitter adds no cloth.
+    let normal = cloth.layout().map_or(DVec3::ZERO, |(_, jitter)| jitter.normalize_or_zero());
+    for triangle in cloth.triangles() {
+        let [a, b, c] = triangle.corners.map(|corner| cloth.point(corner));
+        let [first, second] = [b - a, c - a].map(|side| side.reject_from_normalized(normal));
+        for (corner, share) in triangle.corners.into_iter().zip(triangle.shares()) {
+            (areas[corner], is_used[corner]) = (areas[corner] + share * first.cross(second).length() / 2.0, true);
+        }
+    }
+    if !cloth.is_grid() {
+        let (whole, least) = (areas.iter().sum::<f64>(), LEAST_SHARE * median(areas.iter().copied().filter(|&it| it > 0.0).collect()));
+        areas.iter_mut().zip(is_used).filter(|it| it.1).for_each(|(area, _)| *area = area.max(least));
+        let scale = whole / areas.iter().sum::<f64>();
+        areas.iter_mut().for_each(|area| *area *= scale);
+    }
+    areas
 }

@@ -9,6 +9,8 @@ use crate::scene::{Constraint, Hooke, PointMass, Scene, check, resize};
 const TEARING_STIFFNESS: f64 = 5000.0;
 /// A particle that misses a region by this share of the spacing is in it, since borders are typed to lie on rows.
 const TYPED: f64 = 1e-3;
+/// However short a thread is, it is no stiffer than this many ordinary ones.
+pub const WIDEST_THREAD: f64 = 30.0;
 
 /// The edge of a face, and the area of cloth that it stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -259,6 +261,10 @@ impl Cloth {
         listed!(self, triangles)
     }
 
+    pub(crate) fn threads(&self) -> impl Iterator<Item = Thread> {
+        listed!(self, threads)
+    }
+
     /// Every side of its triangles. A thread is its own apex.
     pub(crate) fn edges(&self) -> impl Iterator<Item = Edge> {
         listed!(self, threads).map(|Thread { ends, .. }| Edge { ends, apex: ends[1] }).chain(listed!(self, diagonals))
@@ -273,8 +279,8 @@ impl Cloth {
             Constraint { ends, law, rigid: stiffness.is_none(), rope: None }
         };
         let threads = listed!(self, threads).map(move |Thread { ends, length, area }| {
-            // However short a thread is, it is no stiffer than a few dozen ordinary ones.
-            let width = if course.is_some() { 1.0 } else { (area / (length * length)).min(30.0) };
+            
+            let width = if course.is_some() { 1.0 } else { (area / (length * length)).min(WIDEST_THREAD) };
             constraint(ends, length, stretching.map(|stiffness| stiffness * width))
         });
         let braces = self.stencils_if(course.is_some() || self.as_springs).flat_map(move |stencil| {

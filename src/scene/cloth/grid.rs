@@ -82,7 +82,7 @@ impl Grid {
 
     /// Each particle that has `reach` more after it along an edge: with the step in their numbers, their distance
     /// and the area of their thread between two of them.
-    fn runs(self, reach: usize) -> impl Iterator<Item = (usize, usize, f64, f64)> {
+    fn spans(self, reach: usize) -> impl Iterator<Item = (usize, usize, f64, f64)> {
         (0..2).flat_map(move |axis| {
             let (stride, length, area) = ([1, self.counts[0]][axis], self.cell(axis).length(), self.cell_area());
             (0..self.counts[0] * self.counts[1])
@@ -92,7 +92,7 @@ impl Grid {
     }
 
     pub fn threads(self) -> impl Iterator<Item = Thread> {
-        self.runs(1).map(move |(index, stride, flat, area)| {
+        self.spans(1).map(move |(index, stride, flat, area)| {
             let length = if self.jitter == 0.0 { flat } else { self.point(index).distance(self.point(index + stride)) };
             Thread { ends: [index, index + stride], length, area }
         })
@@ -119,7 +119,7 @@ impl Grid {
 
     /// Bending along each thread, and twist in each cell: together, a plate that is alike in all directions.
     pub fn stencils(self) -> impl Iterator<Item = Stencil> {
-        let bends = self.runs(2).map(|(index, stride, length, area)| Stencil {
+        let bends = self.spans(2).map(|(index, stride, length, area)| Stencil {
             particles: [index + stride, index + stride, index, index + 2 * stride],
             weights: [-2.0, 0.0, 1.0, 1.0].map(|weight| weight / length),
             measure: area / (length * length),

@@ -13,10 +13,11 @@ use glam::DVec3;
 
 use super::{Mesh, Path};
 use crate::error::Invalid;
-pub use expand::{BendingElement, Edge, Triangle};
+pub use expand::{BendingElement, Edge, Triangle, WIDEST_THREAD};
 pub use fabric::{Fabric, Springs};
 use grid::Grid;
 use sheet::Sheet;
+pub use sheet::{LEAST_SHARE, median};
 
 /// A grid or a mesh of particles, at rest in the shape in which it starts.
 ///
@@ -27,7 +28,7 @@ use sheet::Sheet;
 pub struct Cloth {
     pub(crate) name: Option<String>,
     shape: Shape,
-    weight: Option<Weight>,
+    pub(crate) weight: Option<Weight>,
     stretch_stiffness: Option<f64>,
     pub(crate) shear_stiffness: f64,
     pub(crate) bending_stiffness: f64,
@@ -58,7 +59,7 @@ enum Shape {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Weight {
+pub enum Weight {
     PerParticle(f64),
     PerArea(f64),
 }
@@ -163,7 +164,7 @@ impl Cloth {
         Self { damping: Some(damping), ..self }
     }
 
-    fn lag(&self) -> f64 {
+    pub(crate) fn lag(&self) -> f64 {
         self.damping.unwrap_or(0.005)
     }
 

@@ -12,7 +12,7 @@ use crate::scene::mesh::{Mesh, Side, Triangulation, area};
 /// A triangle that is thinner than this share of the mesh's spacing has no direction in which to bend.
 const SLIVER: f64 = 0.02;
 /// No particle has less than this share of the median area. A light one among heavy ones would need tiny substeps.
-const LEAST_SHARE: f64 = 0.3;
+pub const LEAST_SHARE: f64 = 0.3;
 /// No hinge is stiffer than this many times the median, for the same reason.
 const STIFFEST_HINGE: f64 = 10.0;
 /// In radians. A hinge that turns by less is flat, to the digits that files keep.
@@ -162,7 +162,7 @@ fn hinge(particles: [usize; 4], vertices: &[DVec3]) -> Stencil {
 }
 
 /// Zero if there are none.
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     let middle = values.len() / 2;
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
 }

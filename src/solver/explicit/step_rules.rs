@@ -2,7 +2,7 @@
 
 use crate::error::Invalid;
 use crate::scene::{Integrator, Link, Scene};
-use crate::solver::xpbd::setup;
+
 
 /// Each colour of springs is a dispatch of its own.
 const MOST_SPRINGS_AT_A_PARTICLE: u8 = 32;

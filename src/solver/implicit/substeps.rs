@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::setup::{Component, SelfCollision, Setup};
+use super::setup::{Component, Nodes, SelfCollision, Setup};
 use crate::error::Invalid;
 use crate::model::rates::Rates;
 use crate::scene::{Constraint, Form, PointMass, Scene};
@@ -76,7 +76,8 @@ pub fn pays(scene: &Scene) -> bool {
 }
 
 pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
-    let (setup, point_masses): (_, Vec<PointMass>) = (Setup::new(scene), scene.point_masses().collect());
+    let setup = Setup::new(scene);
+let point_masses = Vec::from_iter(setup.nodes.arranged(scene.point_masses()));
     check_loops(&setup)?;
     let paths = scene.paths().map(|path| path.top_speed());
     let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
@@ -93,7 +94,7 @@ pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     for component in &setup.components {
         let constraints: Vec<&Constraint> =
             setup.constraint_at[component.nodes.clone()].iter().flatten().map(|&it| &setup.constraints[it]).collect();
-        let needs = Needs { scene, component, point_masses: &point_masses, driven };
+        let needs = Needs { scene, nodes: &setup.nodes, component, point_masses: &point_masses, driven };
         accurate = constraints.iter().map(|constraint| needs.of_spring(constraint)).fold(accurate, f64::max);
         let (for_accuracy, at_any_cost) = needs.of_ropes(&constraints);
         (accurate, required) = (accurate.max(for_accuracy), at_any_cost.max(required));
@@ -114,7 +115,8 @@ fn check_loops(setup: &Setup) -> Result<(), Invalid> {
 /// What one component asks for, in substeps a second.
 struct Needs<'a> {
     scene: &'a Scene,
-    component: &'a Component,
+    nodes: &'a Nodes,
+component: &'a Component,
     point_masses: &'a [PointMass],
     /// The fastest that a path or a winch goes, in m/s.
     driven: f64,
@@ -124,7 +126,7 @@ impl Needs<'_> {
     /// What a spring visibly moves is the heavier of its ends, or everything that is tied to it.
     fn of_spring(&self, constraint: &Constraint) -> f64 {
         let moved = constraint.ends.map(|end| &self.point_masses[end]).into_iter().filter(|point| !point.fixed);
-        let on_rope = constraint.ends.iter().any(|&end| end >= self.scene.loose_count());
+        let on_rope = constraint.ends.iter().any(|&end| self.nodes.particle_in(end) >= self.scene.loose_count());
         let mass = if on_rope { self.component.mass } else { 1.0 / moved.map(PointMass::inverse_mass).sum::<f64>() };
         if constraint.rope.is_some() || mass == 0.0 {
             0.0
@@ -153,7 +155,7 @@ impl Needs<'_> {
             let swing = (scene.gravity.length() / size).sqrt().max(thrown / size) / SWING_ANGLE;
             let bending = 3.5 * (rope.bending_stiffness / (mass * length.powi(3))).sqrt() / RINGING_ANGLE;
             let air =
-                scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.velocity.length() + speed));
+                scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.speed() + speed));
             let whips = density * rope.rest_length() > WHIPPING_SHARE * mass;
             let whip = f64::max(speed / (MOST_TRAVEL * segment), if whips { LEAST_WITH_JERKS } else { 0.0 });
             accurate = accurate.max(bending.max(whip).min(MOST_FOR_ROPES)).max(swing).max(air / density / MOST_DRAG);

@@ -51,7 +51,7 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
     let mesh = scene.colliders.iter().position(|collider| collider.form == Form::Mesh);
     of_cloths
         .chain(mesh.map(|index| (format!("collider.{index}"), "a mesh collider")))
-        .chain(scene.wind.filter(|wind| wind.gusts > 0.0).map(|_| ("wind.gusts".into(), "gusts")))
+        
         .next()
 }
 
@@ -67,18 +67,20 @@ pub fn substeps_a_second(scene: &Scene) -> f64 {
     let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency / WATCHED_ANGLE);
     let fields = if scene.attractors.is_empty() { Vec::new() } else { crate::model::rates::Rates::new(scene).forcing };
     // What is driven must not get through a cloth's thickness, or far into a gap, in one substep.
-    let crowded = if Primitives::is_needed(scene) { 10.0 * needs.driven / Primitives::finest(scene) } else { 0.0 };
+    let of_contact = if Primitives::is_needed(scene) { 10.0 * needs.driven / Primitives::finest(scene) } else { 0.0 };
     let all = cloths.chain(constraints).chain(drives).chain(fields.into_iter().map(|rate| rate / WATCHED_ANGLE));
-    all.chain([scene.drag / MOST_DRAG, crowded]).fold(LEAST, f64::max)
+    all.chain([scene.drag / MOST_DRAG, of_contact]).fold(LEAST, f64::max)
 }
 
 struct Needs<'a> {
     scene: &'a Scene,
     point_masses: Vec<PointMass>,
-    /// Where each run of joined particles ends, its moving mass, and its size.
-    runs: Vec<(usize, f64, f64)>,
+    /// Where each span of joined particles ends, its moving mass, and its size.
+    spans: Vec<(usize, f64, f64)>,
     /// For each particle, how many ropes, rods and springs meet there.
     valences: Vec<u8>,
+/// The most of those at a loose particle.
+sharing: u8,
     /// In m/s: the fastest that a path or a winch goes, that anything strikes, and that air passes.
     driven: f64,
     impact: f64,
@@ -90,17 +92,17 @@ struct Needs<'a> {
 impl<'a> Needs<'a> {
     fn new(scene: &'a Scene) -> Self {
         let point_masses: Vec<PointMass> = scene.point_masses().collect();
-        let run = |run: topology::Component| {
-            let own = &point_masses[run.particles.clone()];
-            let [low, high] = bounds(own.iter().map(|body| body.position));
+        let span = |span: topology::Span| {
+            let own = &point_masses[span.particles.clone()];
+            let [low, high] = bounds(own.iter().map(|point| point.position));
             // A cart's track bears it.
-            let mass = own.iter().filter(|body| !body.fixed && body.piece.is_none()).map(|body| body.mass).sum();
-            (run.particles.end, mass, (high - low).max_element())
+            let mass = own.iter().filter(|point| !point.fixed && point.piece.is_none()).map(|point| point.mass).sum();
+            (span.particles.end, mass, (high - low).max_element())
         };
         let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
         let driven = scene.paths().map(|path| path.top_speed()).chain(winches).fold(0.0, f64::max);
-        let thrown = point_masses.iter().map(|body| body.velocity.length()).fold(driven, f64::max);
-        let top = point_masses.iter().map(|body| body.position.dot(scene.gravity)).fold(f64::INFINITY, f64::min);
+        let thrown = point_masses.iter().map(|point| point.velocity.length()).fold(driven, f64::max);
+        let top = point_masses.iter().map(|point| point.position.dot(scene.gravity)).fold(f64::INFINITY, f64::min);
         let floors = scene.colliders.iter().filter(|solid| solid.is_plane());
         let fall = |solid: &crate::scene::Collider| solid.center.dot(scene.gravity) - top;
         let fall = scene.framed_colliders().chain(floors).map(fall).fold(0.0, f64::max);
@@ -109,12 +111,11 @@ impl<'a> Needs<'a> {
             .constraints()
             .flat_map(|constraint| constraint.ends)
             .for_each(|end| valences[end] = valences[end].saturating_add(1));
-        let middle = bounds(point_masses.iter().map(|body| body.position)).into_iter().sum::<glam::DVec3>() / 2.0;
+        let middle = bounds(point_masses.iter().map(|point| point.position)).into_iter().sum::<glam::DVec3>() / 2.0;
         let attraction = scene.attractors.iter().map(|it| it.strength.abs() / it.distance(middle).max(1e-3).powi(2));
-        Self {
-            runs: topology::runs(scene).map(run).collect(),
+        Self { sharing: valences[..scene.loose_count()].iter().copied().max().unwrap_or(0), spans: topology::spans(scene).map(span).collect(),
             impact: thrown.hypot((2.0 * fall).sqrt()),
-            airspeed: scene.wind.map_or(0.0, |wind| wind.velocity.length() + wind.gusts),
+            airspeed: scene.wind.map_or(0.0, |wind| wind.speed()),
             pull: scene.gravity.length() + attraction.sum::<f64>(),
             scene,
             point_masses,
@@ -124,8 +125,8 @@ impl<'a> Needs<'a> {
     }
 
     /// The moving mass and the size of what is joined to a particle.
-    fn run_of(&self, particle: usize) -> (f64, f64) {
-        let (_, mass, size) = self.runs[self.runs.partition_point(|run| run.0 <= particle)];
+    fn span_of(&self, particle: usize) -> (f64, f64) {
+        let (_, mass, size) = self.spans[self.spans.partition_point(|span| span.0 <= particle)];
         (mass, size)
     }
 
@@ -137,16 +138,16 @@ impl<'a> Needs<'a> {
     fn of_cloth(&self, first: usize, cloth: &Cloth) -> f64 {
         let (own, spacing, density) =
             (&self.point_masses[first..][..cloth.particle_count()], cloth.spacing(), cloth.density());
-        let [low, high] = bounds(own.iter().filter(|body| body.mass > 0.0).map(|body| body.position));
+        let [low, high] = bounds(own.iter().filter(|point| point.mass > 0.0).map(|point| point.position));
         let (size, mass, grain) =
             ((high - low).max_element(), density * spacing * spacing, if cloth.is_grid() { 1.0 } else { IRREGULARITY });
-        let weight: f64 = own.iter().filter(|body| !body.fixed).map(|body| body.mass).sum();
+        let weight: f64 = own.iter().filter(|point| !point.fixed).map(|point| point.mass).sum();
         // A loose ball may land on it.
         let balls = self.point_masses[..self.scene.loose_count()]
             .iter()
-            .filter(|body| !body.fixed && self.scene.self_collision);
-        let landing = balls.clone().map(|body| body.mass).fold(0.0, f64::max);
-        let load = (self.run_of(first).0 - weight + landing).max(0.0) * self.pull;
+            .filter(|point| !point.fixed && self.scene.self_collision);
+        let landing = balls.clone().map(|point| point.mass).fold(0.0, f64::max);
+        let load = (self.span_of(first).0 - weight + landing).max(0.0) * self.pull;
         // A thread's tension over its mass for each metre, in m²/s².
         let spread =
             ((self.pull + self.air() / density) * size + load / (density * size)).max(0.5 * self.impact.powi(2));
@@ -158,9 +159,9 @@ impl<'a> Needs<'a> {
             let fall = (low.midpoint(high) - ball.position).dot(self.scene.gravity).max(0.0) + self.pull * SAG * size;
             ball.mass * (0.5 * ball.velocity.length_squared() + fall)
         };
-        let aerodynamics =
-            balls.filter(|_| ties > 0 || own.iter().any(|body| body.fixed)).map(energy).fold(0.0, f64::max);
-        let struck = (aerodynamics / weight.max(mass)).sqrt() / (CLOTH_STRAIN * spacing);
+        let blow_energy =
+            balls.filter(|_| ties > 0 || own.iter().any(|point| point.fixed)).map(energy).fold(0.0, f64::max);
+        let struck = (blow_energy / weight.max(mass)).sqrt() / (CLOTH_STRAIN * spacing);
         let rigid = ((SWING * spread / CLOTH_STRAIN).sqrt() / spacing).max(at_a_tie).max(struck);
 
         let following = |stiffness: f64| HEADROOM * (grain * stiffness / (mass * FASTEST_SWING)).sqrt();
@@ -188,10 +189,10 @@ impl<'a> Needs<'a> {
 
     fn of_constraint(&self, constraint: &Constraint) -> f64 {
         let (law, ends) = (constraint.law, constraint.ends.map(|end| &self.point_masses[end]));
-        let inverse_effective_mass: f64 = ends.iter().map(|body| body.inverse_mass()).sum();
-        let (mass, size) = self.run_of(constraint.ends[0]);
-        let faces = self.scene.placed_cloths().filter(|(first, _)| self.run_of(*first) == (mass, size));
-        let area: f64 = faces.map(|(_, cloth)| cloth.particle_count() as f64 * cloth.spacing().powi(2)).sum();
+        let inverse_effective_mass: f64 = ends.iter().map(|point| point.inverse_mass()).sum();
+        let (mass, size) = self.span_of(constraint.ends[0]);
+        let cloths = self.scene.placed_cloths().filter(|(first, _)| self.span_of(*first) == (mass, size));
+        let area: f64 = cloths.map(|(_, cloth)| cloth.particle_count() as f64 * cloth.spacing().powi(2)).sum();
         let load = mass * (self.pull + self.impact.powi(2) / (2.0 * size.max(law.rest_length))) + self.air() * area;
         let rigid = (SWING * load * 0.5 * inverse_effective_mass / (ROPE_STRAIN * law.rest_length)).sqrt();
         let Some(rope) = constraint.rope.map(|rope| &self.scene.ropes[rope]) else {
@@ -207,8 +208,8 @@ impl<'a> Needs<'a> {
         let stretching = if constraint.rigid { rigid } else { following(4.0 * law.stiffness).min(1.5 * rigid) };
         let bending = following(8.0 * rope.bending_stiffness / law.rest_length.powi(3));
         // Ropes that meet at a load share it.
-        let sharing = self.valences[..self.scene.loose_count()].iter().copied().max().unwrap_or(0);
-        (stretching / (0.5 * f64::from(sharing)).max(1.0).sqrt())
+        
+        (stretching / (0.5 * f64::from(self.sharing)).max(1.0).sqrt())
             .max(bending)
             .max(law.damping * inverse_effective_mass / MOST_DRAG)
     }

@@ -49,24 +49,22 @@ pub const FLOOR: f64 = 0.1;
 pub const TILT: f64 = 0.01;
 /// It stops a pair that is closer than this share of its thickness, where f32 cannot find a plane between them.
 pub const FROZEN: f64 = 0.025;
-/// Draws the nearest points of edges that are within about its root, in radians, of parallel to their middles.
-pub const CENTRING: f64 = 1e-8;
 /// In slacks: the unit in which a device sums pushes, as integers so that their order does not matter.
 pub const QUANTUM: f64 = 1.0 / (1 << 21) as f64;
 /// A sphere or a capsule could poke between particles if its radius is under this many spacings.
 pub const SHARP: f64 = 2.0;
 
 /// Those that shaders need, by name.
-pub const SHARED_REALS: [(&str, f64); 19] = [
+pub const SHARED_REALS: [(&str, f64); 18] = [
     ("BAND", BAND),
     ("BLUR", BLUR),
-    ("CENTRING", CENTRING),
+    
     ("EASING", EASING),
     ("EASING_SPEED", EASING_SPEED),
     ("FLOOR", FLOOR),
     ("FROZEN", FROZEN),
     ("HORIZON", HORIZON),
-    ("KIN", REST_SHARE),
+    
     ("LEAN_X", LEAN[0]),
     ("LEAN_Y", LEAN[1]),
     ("LEAN_Z", LEAN[2]),
@@ -74,7 +72,8 @@ pub const SHARED_REALS: [(&str, f64); 19] = [
     ("OVERSHOOT", OVERSHOOT),
     ("OVERSTRETCHED", OVERSTRETCHED),
     ("QUANTUM", QUANTUM),
-    ("STRAIN_LIMIT", STRAIN_LIMIT),
+    ("REST_SHARE", REST_SHARE),
+("STRAIN_LIMIT", STRAIN_LIMIT),
     ("TILT", TILT),
     ("TOUCHING", TOUCHING),
 ];

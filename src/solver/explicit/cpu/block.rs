@@ -1,4 +1,4 @@
-//! Steps one run of particles that no link leaves.
+//! Steps one span of particles that no link leaves.
 
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
@@ -9,6 +9,8 @@ use super::slots::Arrangement;
 use super::step_rules::Separation;
 use super::track::Rail;
 use super::{contact, fields, integrate, rods, springs, step_rules, track};
+use crate::physics::cpu::controls::within;
+use crate::physics::layout::Force;
 use crate::solver::explicit::packed::Model;
 use crate::solver::explicit::packed::layout::{Drive, Params};
 use crate::solver::explicit::stage::{Goal, Stage, Stages, passes};
@@ -38,15 +40,17 @@ pub struct Job<'a> {
     pub program: &'a Stages,
     pub params: Params,
     pub drives: Vec<Drive>,
+pub forces: Vec<Force>,
     pub particles: usize,
     /// Whether a large block may share its passes out among threads.
     pub threaded: bool,
 }
 
 /// Some of a block's packets, from `first` on, with all that belongs to them.
-struct Span<'a> {
+struct Share<'a> {
     first: usize,
-    links: &'a Links,
+arrangement: &'a Arrangement,
+links: &'a Links,
     packets: &'a mut [Packet],
     work: &'a mut [Work],
     trials: &'a mut [Trial],
@@ -74,14 +78,14 @@ impl Block {
         let mut stack = [Work::default(); CACHED_PACKETS];
         let work = if self.work.is_empty() { &mut stack[..count] } else { &mut self.work[..] };
         let Self { links, packets, trials, rails, arrangement, separation, .. } = self;
-        let mut span = Span { first: 0, links, packets, work, trials, rails };
+        let mut share = Share { first: 0, arrangement, links, packets, work, trials, rails };
         let threaded = job.threaded && count >= 2 * SHARED_PACKETS;
         let mut divergence = None;
         for first in (0..job.params.substeps).step_by(BATCH as usize) {
             let substeps = first..(first + BATCH).min(job.params.substeps);
-            if dispatch!(job.level, simd => batch(simd, &mut span, separation, job, substeps, threaded)) {
+            if dispatch!(job.level, simd => batch(simd, &mut share, separation, job, substeps, threaded)) {
                 let sound = |(packet, lane): (usize, usize)| {
-                    span.packets[packet].velocity.get(lane).length() < job.params.speed_limit
+                    share.packets[packet].velocity.get(lane).length() < job.params.speed_limit
                 };
                 divergence =
                     divergence.or(arrangement.particles.clone().find(|&particle| !sound(arrangement.place(particle))));
@@ -100,7 +104,7 @@ impl Block {
 #[inline(always)]
 fn batch<S: Simd>(
     simd: S,
-    span: &mut Span,
+    share: &mut Share,
     separation: &mut Separation,
     job: &Job,
     substeps: std::ops::Range<u32>,
@@ -111,60 +115,73 @@ fn batch<S: Simd>(
     for (done, stages) in opening.chain(substeps.map(|done| (done, &job.program.substep))) {
         for pass in passes(stages) {
             match *pass {
-                [Stage::Rods(goal)] => solve_linkages(simd, &mut solver, span, goal),
-                [Stage::Repel { distance, share }] => {
-                    separation.repel(span.packets, span.work, job.particles, [distance as f32, share as f32]);
-                }
-                [Stage::Limit] => separation.limit(span.packets, span.work, job.particles, &job.model.limits),
-                _ if threaded => pass_on_threads(span, pass, job, done),
-                [Stage::Springs] => springs::springs(simd, span.packets, span.links, 0, span.work, job.model.damped),
-                _ => own_stages(simd, span, pass, job, done),
+                [Stage::Rods(goal)] => solve_linkages(simd, &mut solver, share, goal),
+                [Stage::Repel { distance, share: part }] => {
+ separation.repel(share.packets, share.work, job.particles, [distance as f32, part as f32]);
+ }
+                [Stage::Limit] => separation.limit(share.packets, share.work, job.particles, &job.model.limits),
+                _ if threaded => pass_on_threads(share, pass, job, done),
+                [Stage::Springs] => springs::springs(simd, share.packets, share.links, 0, share.work, job.model.damped),
+                _ => own_stages(simd, share, pass, job, done),
+            }
+            if !job.forces.is_empty() && pass == [Stage::Springs] {
+                apply_forces(share, job, done);
             }
         }
     }
     let mut diverged = 0;
-    for me in span.packets.iter_mut() {
+    for me in share.packets.iter_mut() {
         diverged |= integrate::settle(simd, me, &job.params);
     }
     diverged != 0
 }
 
+#[cold]
+fn apply_forces(share: &mut Share, job: &Job, done: u32) {
+    for force in within(&job.forces, share.arrangement.particles.clone()) {
+        let (packet, lane) = share.arrangement.place(force.particle as usize);
+        let (me, acceleration) = (&share.packets[packet], &mut share.work[packet].acceleration);
+        let motion = [me.position.get(lane), me.displacement.get(lane), me.velocity.get(lane) + me.kick.get(lane)];
+        let pull = force.on(motion, job.params.elapsed + job.params.h * done as f32);
+        acceleration.set(lane, acceleration.get(lane) + pull * me.inverse_mass.0[lane]);
+    }
+}
+
 #[inline(always)]
-fn solve_linkages<S: Simd>(simd: S, solver: &mut rods::Solver<S>, span: &mut Span, goal: Goal) {
+fn solve_linkages<S: Simd>(simd: S, solver: &mut rods::Solver<S>, share: &mut Share, goal: Goal) {
     // A function of its own, so that the rope kernels keep their registers.
     simd.vectorize(
         #[inline(always)]
         || {
-            for linkage in &span.links.linkages {
-                solver.solve(linkage, goal, span.packets, span.work, span.rails);
+            for linkage in &share.links.linkages {
+                solver.solve(linkage, goal, share.packets, share.work, share.rails);
             }
         },
     );
 }
 
-fn pass_on_threads(span: &mut Span, pass: &[Stage], job: &Job, done: u32) {
+fn pass_on_threads(share: &mut Share, pass: &[Stage], job: &Job, done: u32) {
     if let [Stage::Springs] = pass {
-        let (packets, links) = (&*span.packets, span.links);
-        span.work.par_chunks_mut(SHARED_PACKETS).enumerate().for_each(|(share, work)| {
+        let (packets, links) = (&*share.packets, share.links);
+        share.work.par_chunks_mut(SHARED_PACKETS).enumerate().for_each(|(share, work)| {
             let (first, damped) = (share * SHARED_PACKETS, job.model.damped);
             dispatch!(job.level, simd => springs::springs(simd, packets, links, first, work, damped));
         });
     } else {
-        let shares: Vec<_> = span.chunks(SHARED_PACKETS).collect();
+        let shares: Vec<_> = share.chunks(SHARED_PACKETS).collect();
         shares
             .into_par_iter()
             .for_each(|mut share| dispatch!(job.level, simd => own_stages(simd, &mut share, pass, job, done)));
     }
 }
 
-impl Span<'_> {
+impl Share<'_> {
     #[inline(always)]
-    fn chunks(&mut self, size: usize) -> impl Iterator<Item = Span<'_>> {
+    fn chunks(&mut self, size: usize) -> impl Iterator<Item = Share<'_>> {
         let (mut trials, mut rails, links) = (self.trials.chunks_mut(size), self.rails.chunks_mut(size), self.links);
+let arrangement = self.arrangement;
         let all = (self.first..).step_by(size).zip(self.packets.chunks_mut(size)).zip(self.work.chunks_mut(size));
-        all.map(move |((first, packets), work)| Span {
-            first,
-            links,
+        all.map(move |((first, packets), work)| Share { first, arrangement, links,
             packets,
             work,
             trials: trials.next().unwrap_or_default(),
@@ -175,9 +192,9 @@ impl Span<'_> {
 
 /// Runs stages in which no particle looks at another, on as many packets at a time as stay in the cache.
 #[inline(always)]
-fn own_stages<S: Simd>(simd: S, span: &mut Span, stages: &[Stage], job: &Job, done: u32) {
+fn own_stages<S: Simd>(simd: S, share: &mut Share, stages: &[Stage], job: &Job, done: u32) {
     let (params, model) = (&job.params, job.model);
-    for Span { first, links, packets, work, trials, rails } in span.chunks(CACHED_PACKETS) {
+    for Share { first, links, packets, work, trials, rails, .. } in share.chunks(CACHED_PACKETS) {
         // A closure would be compiled without the instruction set.
         macro_rules! each {
             ($me:pat, $work:pat, $more:pat in $others:expr => $kernel:expr) => {
@@ -192,7 +209,7 @@ fn own_stages<S: Simd>(simd: S, span: &mut Span, stages: &[Stage], job: &Job, do
         for &stage in stages {
             match stage {
                 Stage::Fields(share) => {
-                    each!(me, work => fields::attract(simd, me, work, &model.attractors));
+                    each!(me, work => fields::attract(simd, me, work, &model.surroundings.attractors));
                     fields::drive(work, first, &links.drives, &job.drives, params.h * (done as f32 + share as f32));
                 }
                 Stage::Kick(share) => each!(me, work => integrate::kick(simd, me, work, params, share as f32)),
@@ -205,12 +222,12 @@ fn own_stages<S: Simd>(simd: S, span: &mut Span, stages: &[Stage], job: &Job, do
                 Stage::Combine => each!(me, _, trial in trials.iter() => integrate::combine(simd, me, trial)),
                 Stage::Guide => each!(me, _, rail in rails.iter() => track::guide(simd, me, rail)),
                 Stage::Roll => {
-                    each!(me, work, rail in rails.iter_mut() => track::roll(simd, me, work, rail, &model.pieces, params))
+                    each!(me, work, rail in rails.iter_mut() => track::roll(simd, me, work, rail, &model.surroundings.pieces, params))
                 }
                 Stage::Bump => each!(me, work => step_rules::bump(simd, me, work, &model.course_colliders)),
                 Stage::Pace => each!(me, work => step_rules::pace(simd, me, work, params)),
-                Stage::Strike => each!(me, work => contact::strike(simd, me, work, &model.colliders)),
-                Stage::Contact => each!(me, work => contact::contact(simd, me, work, &model.colliders)),
+                Stage::Strike => each!(me, work => contact::strike(simd, me, work, model)),
+                Stage::Contact => each!(me, work => contact::contact(simd, me, work, model)),
                 Stage::Hold => each!(me, work => contact::hold(simd, me, work)),
                 Stage::Reveal => each!(me, work => integrate::reveal(simd, me, work, params)),
                 Stage::Springs | Stage::Rods(_) | Stage::Repel { .. } | Stage::Limit => {

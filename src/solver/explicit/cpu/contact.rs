@@ -3,35 +3,35 @@
 use fearless_simd::prelude::*;
 
 use super::packet::{Packet, Work};
-use crate::simd::lanes::{Mask, Real, Vector};
-use crate::solver::explicit::packed::layout::{MISSED, Node, SHORTEST_SQUARED, SKIN, Sphere};
+use crate::simd::lanes::{Mask, Real, Reals, Vector};
+use crate::solver::explicit::packed::Model;
+use crate::solver::explicit::packed::layout::{MISSED, SHORTEST_SQUARED, SKIN, Sphere};
 
 #[inline(always)]
-pub fn contact<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[Node]) {
-    strike(simd, me, work, colliders);
+pub fn contact<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model) {
+    strike(simd, me, work, model);
     me.displacement.add(work.step.load(simd));
     work.step.store(Vector::zero(simd));
 }
 
 #[inline(always)]
-pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, colliders: &[Node]) {
+pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model) {
     let step = work.step.load(simd);
     let reach = step.x.abs() + step.y.abs() + step.z.abs();
     let mut share = Real::splat(simd, MISSED);
-    let mut index = 0;
-    while let Some(node) = colliders.get(index) {
-        let (place, radius) = (from_anchor(simd, me, &node.sphere), me.radius.load(simd));
-        let offset = place + Vector::splat(simd, node.sphere.pole);
-        let within = (radius + node.sphere.radius) * (1.0 + SKIN) + reach;
+    let (tree, radius) = (&model.surroundings.tree, me.radius.load(simd));
+    let mut reaches = Reals::default();
+    reaches.store(radius * (1.0 + SKIN) + reach);
+    let around = if tree.0.is_empty() { Default::default() } else { me.bounds(&reaches) };
+    let mut index = tree.next(0, || around);
+    while let Some(sphere) = model.spheres.get(index as usize) {
+        let place = from_anchor(simd, me, sphere);
+        let (offset, within) = (place + Vector::splat(simd, sphere.pole), (radius + sphere.radius) * (1.0 + SKIN) + reach);
         let near = offset.dot(offset).simd_le(within * within) & me.moving(simd);
-        if !near.any_true() {
-            index = node.after as usize;
-            continue;
+        if near.any_true() {
+            share = near.select(share.min(sweep(sphere, place, radius, step, me.full_velocity(simd))), share);
         }
-        index += 1;
-        if node.after as usize == index {
-            share = near.select(share.min(sweep(node, place, radius, step, me.full_velocity(simd))), share);
-        }
+        index = tree.next(index + 1, || around);
     }
     let struck = share.simd_le(1.0).to_bitmask();
     if struck != 0 {
@@ -57,11 +57,11 @@ pub fn power<S: Simd>(sphere: &Sphere, place: Vector<S>, own_radius: Real<S>) ->
 
 /// The share of the step after which a particle strikes a sphere; more than 1 if it does not.
 #[inline(always)]
-fn sweep<S: Simd>(node: &Node, place: Vector<S>, own_radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
+fn sweep<S: Simd>(sphere: &Sphere, place: Vector<S>, own_radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
     let (none, missed) = (Real::splat(own_radius.simd, 0.0), Real::splat(own_radius.simd, MISSED));
-    let (offset, radius) = (place + Vector::splat(own_radius.simd, node.sphere.pole), own_radius + node.sphere.radius);
-    let (approach, outside) = (offset.dot(step), power(&node.sphere, place, own_radius));
-    let scale = radius.min(place.x.abs() + place.y.abs() + place.z.abs() + node.extent);
+    let (offset, radius) = (place + Vector::splat(own_radius.simd, sphere.pole), own_radius + sphere.radius);
+    let (approach, outside) = (offset.dot(step), power(sphere, place, own_radius));
+    let scale = radius.min(place.x.abs() + place.y.abs() + place.z.abs() + sphere.extent);
     let touching = outside.simd_le(radius * scale * (2.0 * SKIN));
     let pressed_in = approach.simd_lt(0.0) | offset.dot(velocity).simd_lt(0.0);
 

@@ -1,23 +1,16 @@
 //! The twin of `shaders/explicit/fields.wgsl`.
 
-use std::f32::consts::TAU;
-
 use fearless_simd::prelude::*;
 
 use super::packet::{Packet, Work};
-use crate::simd::lanes::{LANES, Vector};
-use crate::solver::explicit::packed::layout::{Attractor, Drive, SHORTEST_SQUARED};
+use crate::physics::cpu::fields::{attraction, sine_of_turns};
+use crate::physics::layout::Attractor;
+use crate::simd::lanes::LANES;
+use crate::solver::explicit::packed::layout::Drive;
 
 #[inline(always)]
 pub fn attract<S: Simd>(simd: S, me: &Packet, work: &mut Work, attractors: &[Attractor]) {
-    let mut pull = Vector::zero(simd);
-    for attractor in attractors {
-        let toward = (Vector::splat(simd, attractor.position) - me.position.load(simd))
-            + (Vector::splat(simd, attractor.position_remainder) - me.displacement.load(simd));
-        let squared = toward.dot(toward) + attractor.softening * attractor.softening;
-        let size = attractor.strength / squared;
-        pull = pull + (toward * (1.0 / squared.sqrt()) * size).only(squared.simd_gt(SHORTEST_SQUARED));
-    }
+    let pull = attraction(attractors, me.position.load(simd), me.displacement.load(simd));
     work.acceleration.add(pull.only(me.moving(simd)));
 }
 
@@ -32,10 +25,3 @@ pub fn drive(work: &mut [Work], first: usize, driven: &[(usize, usize)], drives:
     }
 }
 
-/// Taylor's series within a quarter turn of zero. The system's own sine differs between platforms.
-#[inline(always)]
-fn sine_of_turns(turns: f32) -> f32 {
-    let x = TAU * ((turns - 0.25 - (turns - 0.25).floor() - 0.5).abs() - 0.25);
-    let s = x * x;
-    x * (1.0 - s / 6.0 * (1.0 - s / 20.0 * (1.0 - s / 42.0 * (1.0 - s / 72.0 * (1.0 - s / 110.0)))))
-}

@@ -12,39 +12,35 @@ mod springs;
 mod step_rules;
 mod track;
 
-use std::num::NonZeroUsize;
-
 use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::packed::Model;
-use super::packed::layout::Params;
-use super::stage::Stages;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::model::divergence::Divergence;
 use crate::model::topology;
+use crate::physics::layout::Params;
+use crate::physics::packed::forces;
 use crate::scene::Scene;
 use crate::simd::lanes::LANES;
-use crate::simd::threads::{counted_threads, describe, pool};
-use crate::solver::schedule::{Divergence, Stride};
+use crate::simd::threads::{WORK_FOR_A_THREAD, level};
+use crate::solver::interface::{OnHost, Order, Solver};
 use crate::state::{Sample, State};
 use block::{Block, CACHED_PACKETS, Job};
 use links::Links;
 use slots::Arrangement;
 
-/// Particle-substeps in a frame for each thread. With fewer, waking it takes longer than the work.
-const WORK_FOR_A_THREAD: usize = 30_000;
 
-pub struct Cpu {
+pub struct Explicit {
     model: Model,
     blocks: Vec<Block>,
     level: Level,
-    pool: Option<rayon::ThreadPool>,
-    pub divergence: Option<Divergence>,
+    threads: usize,
+divergence: Option<Divergence>,
 }
 
-impl Cpu {
-    /// With `None`, uses up to as many threads as the machine has.
-    pub fn new(scene: &Scene, substeps: u32, threads: Option<usize>) -> Result<Self> {
+impl Explicit {
+    pub fn new(scene: &Scene, substeps: u32, threads: usize) -> Self {
         let model = Model::new(scene);
         let mut blocks: Vec<Block> = arrangements(scene).map(|arrangement| Block::new(&model, arrangement)).collect();
         let mut rests = model.rest(scene);
@@ -56,46 +52,59 @@ impl Cpu {
         }
         drop(rests);
         let shares: usize = blocks.iter().map(|block| (block.packets.len() / block::SHARED_PACKETS).max(1)).sum();
-        let pool =
-            pool(threads, shares.min(scene.particle_count().saturating_mul(substeps as usize) / WORK_FOR_A_THREAD))?;
-        Ok(Self { model, blocks, level: Level::new(), pool, divergence: None })
+        let useful = shares.min(scene.particle_count().saturating_mul(substeps as usize) / WORK_FOR_A_THREAD);
+        Self { model, blocks, level: level(), threads: threads.min(useful).max(1), divergence: None }
     }
+}
 
-    pub fn advance(&mut self, program: &Stages, stride: &Stride) {
-        let threaded = self.pool.is_some();
-        let job = Job {
-            level: self.level,
-            model: &self.model,
-            program,
-            params: Params::new(stride),
-            drives: self.model.drives(stride.time),
-            particles: self.blocks.last().map_or(0, |block| block.arrangement.particles.end),
-            threaded,
-        };
-        let advance = |block: &mut Block| block.advance(&job);
-        let particle = match &self.pool {
-            Some(pool) => pool.install(|| self.blocks.par_iter_mut().filter_map(advance).min()),
-            None => self.blocks.iter_mut().filter_map(advance).min(),
-        };
-        self.divergence = self.divergence.or(particle.map(|particle| Divergence::too_fast(stride.frame, particle)));
-    }
-
-    /// Takes up changed springs and attractors.
-    pub fn retune(&mut self, scene: &Scene) {
+impl Solver for Explicit {
+    fn retune(&mut self, scene: &Scene) -> Result<()> {
         self.model.retune(scene);
         for block in self.blocks.iter_mut().filter(|block| !block.links.springs.is_empty()) {
             block.links = Links::new(&self.model, &block.arrangement);
         }
+        Ok(())
     }
 
-    pub fn load(&mut self, mut samples: impl Iterator<Item = Sample>) {
+    fn fast_path(&self) -> Option<&'static str> {
+        self.blocks.iter().any(|block| block.arrangement.period > 1).then_some("copies abreast")
+    }
+
+    fn memory(&self) -> usize {
+        self.blocks.iter().map(Block::memory).sum::<usize>() + self.model.memory()
+    }
+}
+
+impl OnHost for Explicit {
+    fn advance(&mut self, Order { program, stride, forces: applied }: &Order) {
+        let origin = self.model.surroundings.origin;
+        let job = Job {
+            level: self.level,
+            model: &self.model,
+            program: program.explicit(),
+            params: Params::new(stride, origin),
+            drives: self.model.drives(stride.time),
+            forces: forces(applied, origin, |particle| particle),
+            particles: self.blocks.last().map_or(0, |block| block.arrangement.particles.end),
+            threaded: self.threads > 1,
+        };
+        let advance = |block: &mut Block| block.advance(&job);
+        let particle = match job.threaded {
+            true => self.blocks.par_iter_mut().filter_map(advance).min(),
+            false => self.blocks.iter_mut().filter_map(advance).min(),
+        };
+        self.divergence = self.divergence.or(particle.map(|particle| Divergence::too_fast(stride.frame, particle)));
+    }
+
+    fn load(&mut self, _: &Scene, state: &State) {
+let mut samples = state.samples();
         for block in &mut self.blocks {
             for (particle, sample) in block.arrangement.particles.clone().zip(&mut samples) {
                 let ((packet, lane), (position, motion)) = (block.arrangement.place(particle), self.model.pack(sample));
                 block.packets[packet].set_state(lane, (position.truncate(), motion));
                 if sample.piece.is_some() {
                     block.rails.resize(block.packets.len(), track::Rail::default());
-                    block.rails[packet].put(lane, sample.piece, &self.model.pieces);
+                    block.rails[packet].put(lane, sample.piece, &self.model.surroundings.pieces);
                 }
             }
             block.work.fill(packet::Work::default());
@@ -103,7 +112,7 @@ impl Cpu {
         self.divergence = None;
     }
 
-    pub fn read(&self, state: &mut State) {
+    fn read(&self, state: &mut State) {
         for block in &self.blocks {
             for (packet, lane) in block.arrangement.particles.clone().map(|particle| block.arrangement.place(particle))
             {
@@ -114,16 +123,12 @@ impl Cpu {
         }
     }
 
-    pub fn has_copies_abreast(&self) -> bool {
-        self.blocks.iter().any(|block| block.arrangement.period > 1)
+    fn divergence(&self) -> Option<Divergence> {
+        self.divergence
     }
 
-    pub fn describe(&self) -> String {
-        describe(self.level, self.pool.as_ref())
-    }
-
-    pub fn memory(&self) -> usize {
-        self.blocks.iter().map(Block::memory).sum::<usize>() + self.model.memory()
+    fn threads(&self) -> usize {
+        self.threads
     }
 }
 

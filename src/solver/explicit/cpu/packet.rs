@@ -48,6 +48,15 @@ impl Packet {
         self.velocity.load(simd) + self.kick.load(simd)
     }
 
+    /// The corners of a box around its moving particles, each with some reach.
+    pub fn bounds(&self, reaches: &Reals) -> [Vec3; 2] {
+        let moving = (0..reaches.0.len()).filter(|&lane| self.inverse_mass.0[lane] > 0.0);
+        moving.fold([Vec3::INFINITY, Vec3::NEG_INFINITY], |[low, high], lane| {
+            let place = self.position.get(lane) + self.displacement.get(lane);
+            [low.min(place - reaches.0[lane]), high.max(place + reaches.0[lane])]
+        })
+    }
+
     pub fn set_rest(&mut self, lane: usize, rest: Rest) {
         self.inverse_mass.0[lane] = rest.inverse_mass;
         self.radius.0[lane] = rest.radius;

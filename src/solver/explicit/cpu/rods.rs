@@ -5,7 +5,8 @@ use glam::Vec3;
 
 use super::links::LinkageRow;
 use super::packet::{Packet, Work};
-use super::track::{Rail, guided};
+use super::track::Rail;
+use crate::physics::cpu::tracks::guided;
 use crate::simd::lanes::{Mask, Real, Vector};
 use crate::solver::explicit::packed::layout::{CONVERGED, ROD_SLACK, SHORTEST_SQUARED, SOFTNESS};
 use crate::solver::explicit::stage::Goal;

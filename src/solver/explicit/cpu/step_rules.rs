@@ -5,6 +5,7 @@ use glam::{IVec3, Vec3};
 
 use super::contact::{from_anchor, power};
 use super::packet::{Packet, Work};
+use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
 use crate::scene::PLANE_GAP;
 use crate::simd::lanes::{LANES, Real, Vector};
 use crate::solver::explicit::packed::layout::{CELL_SIZE, CourseCollider, Limit, NONE, Params, SHORTEST_SQUARED};
@@ -42,17 +43,14 @@ pub fn pace<S: Simd>(simd: S, me: &mut Packet, work: &Work, params: &Params) {
 #[derive(Default)]
 pub struct Separation {
     spots: Vec<Spot>,
-    /// The last particle in each bucket of cells.
-    heads: Vec<u32>,
+    hash: SpatialHash,
 }
 
 #[derive(Clone, Copy)]
 struct Spot {
     position: Vec3,
     moved: Vec3,
-    cell: IVec3,
-    /// The particle before it in its bucket.
-    next: u32,
+    
 }
 
 impl Spot {
@@ -67,37 +65,28 @@ impl Separation {
         self.spots.extend((0..particles).map(|slot| {
             let (me, work, lane) = (&packets[slot / LANES], &work[slot / LANES], slot % LANES);
             let moved = me.displacement.get(lane) + work.step.get(lane);
-            Spot { position: me.position.get(lane), moved, cell: IVec3::ZERO, next: NONE }
+            Spot { position: me.position.get(lane), moved }
         }));
     }
 
     pub fn repel(&mut self, packets: &[Packet], work: &mut [Work], particles: usize, [distance, share]: [f32; 2]) {
         self.gather(packets, work, particles);
-        let (buckets, per_metre) = ((4 * particles).next_power_of_two(), 1.0 / (CELL_SIZE * distance));
-        let bucket = |cell: IVec3| {
-            let mixed = cell.as_uvec3().wrapping_mul(glam::uvec3(1, 0x9e37_79b1, 0x85eb_ca6b));
-            mixed.x.wrapping_add(mixed.y).wrapping_add(mixed.z) as usize & (buckets - 1)
-        };
+        let per_metre = 1.0 / (CELL_SIZE * distance);
         let in_cells = |spot: &Spot| (spot.position + spot.moved) * per_metre;
-        self.heads.clear();
-        self.heads.resize(buckets, NONE);
-        for (slot, spot) in (0..).zip(&mut self.spots).filter(|(_, spot)| in_cells(spot).is_finite()) {
-            spot.cell = floor(in_cells(spot));
-            spot.next = std::mem::replace(&mut self.heads[bucket(spot.cell)], slot);
+        self.hash.reset(particles);
+        for (slot, place) in self.spots.iter().map(in_cells).enumerate().filter(|(_, place)| place.is_finite()) {
+            self.hash.insert(slot, cell_of(place));
         }
         for (slot, own) in self.spots.iter().enumerate().filter(|&(slot, _)| inverse_mass(packets, slot) > 0.0) {
-            let (first, mut sum, mut count) = (floor(in_cells(own) - 0.5), Vec3::ZERO, 0.0);
+            let (first, mut sum, mut count) = (cell_of(in_cells(own) - 0.5), Vec3::ZERO, 0.0);
             for corner in 0..8 {
-                let cell = first.wrapping_add(IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2));
-                let mut other = self.heads[bucket(cell)];
-                while let Some(its) = self.spots.get(other as usize) {
-                    let away = its.span_to(own);
-                    if away.length_squared() < distance * distance && its.cell == cell && other as usize != slot {
+                self.hash.visit(first.wrapping_add(IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2)), |other| {
+                    let away = self.spots[other].span_to(own);
+                    if away.length_squared() < distance * distance && other != slot {
                         let length = away.length_squared().max(SHORTEST_SQUARED).sqrt();
                         (sum, count) = (sum + away / length * (distance - length), count + 1.0);
                     }
-                    other = its.next;
-                }
+                });
             }
             if count > 0.0 {
                 lengthen(work, slot, sum * (share / count));
@@ -122,15 +111,10 @@ impl Separation {
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(&self.spots[..]) + size_of_val(&self.heads[..])
+        size_of_val(&self.spots[..]) + self.hash.memory()
     }
 }
 
-/// `f32::floor` is a call into the system's library on plain x86.
-fn floor(value: Vec3) -> IVec3 {
-    let toward_zero = value.as_ivec3();
-    toward_zero.wrapping_sub(IVec3::from(value.cmplt(toward_zero.as_vec3())))
-}
 
 fn inverse_mass(packets: &[Packet], slot: usize) -> f32 {
     packets[slot / LANES].inverse_mass.0[slot % LANES]

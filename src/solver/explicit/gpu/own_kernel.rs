@@ -25,7 +25,7 @@ const LONGEST: usize = 100_000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
     pub(crate) name: String,
-    /// With `own_` before each of its names, so that none meets one of ours.
+    /// With the types that it is given, as the module `user`.
     pub(crate) source: String,
     pub(crate) has_force: bool,
     pub(crate) has_step: bool,
@@ -44,13 +44,13 @@ impl Kernel {
                 .into());
         }
         let file = Text { name: &name, text };
-        let mut module = naga::front::wgsl::parse_str(&format!("{text}\n{TYPES}")).map_err(|error| {
+        let module = naga::front::wgsl::parse_str(&format!("{text}\n{TYPES}")).map_err(|error| {
             let spans = Vec::from_iter(error.labels().map(|(span, _)| span));
             file.fault(spans.iter().find(|span| file.holds(**span)).copied(), error.message())
         })?;
         file.check_contents(&module)?;
         let [has_force, has_step] = file.check_functions(&module)?;
-        rename(&mut module);
+        
         let checked =
             Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).map_err(|error| {
                 let deepest = std::iter::successors(error.as_inner().source(), |&cause| cause.source()).last();
@@ -67,6 +67,10 @@ impl Kernel {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Complaint(String);
+
 struct Text<'a> {
     name: &'a str,
     text: &'a str,
@@ -79,16 +83,16 @@ impl Text<'_> {
 
     /// With no span, the fault showed only after the end of the text.
     fn fault(&self, span: Option<Span>, cause: &str) -> Invalid {
-        let Some(start) = span.and_then(Span::to_range).map(|range| range.start) else {
+        let Some(span) = span.and_then(Span::to_range).map(|it| Span::from(it.start..it.end.min(self.text.len()))) else {
             let place = format!("{}:{}", self.name, self.text.trim_end().lines().count().max(1));
             return Invalid::new("", cause).at(place).hint("look for a bracket that is not closed");
         };
-        let before = &self.text[..self.text.floor_char_boundary(start)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let (line, column) = (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1);
-        let quoted = self.text[line_start..].lines().next().unwrap_or_default().replace(char::is_control, " ");
-        Invalid::new("", format!("{cause}\n    {quoted}\n    {:>column$}", "^"))
-            .at(format!("{}:{line}:{column}", self.name))
+        let (at, message) = (span.location(self.text), naga::WithSpan::new(Complaint(cause.into())).with_span(span, ""));
+        // The compiler's report goes on with the place, and then quotes the line.
+        let report = message.emit_to_string(&self.text.replace(|it: char| it.is_ascii_control() && it != '\n', " "));
+        let quoted = Vec::from_iter(report.lines().skip_while(|line| !line.contains("wgsl:")).skip(2).take(2));
+        let place = format!("{}:{}:{}", self.name, at.line_number, at.line_position);
+        Invalid::new("", format!("{cause}\n{}", quoted.join("\n").trim_end())).at(place)
     }
 
     fn check_contents(&self, module: &Module) -> Result<(), Invalid> {
@@ -141,15 +145,3 @@ fn type_name(module: &Module, kind: naga::Handle<naga::Type>) -> String {
     }
 }
 
-fn rename(module: &mut Module) {
-    let own = |name: &mut Option<String>| name.iter_mut().for_each(|name| name.insert_str(0, "own_"));
-    module.functions.iter_mut().for_each(|(_, function)| own(&mut function.name));
-    module.constants.iter_mut().for_each(|(_, constant)| own(&mut constant.name));
-    module.global_variables.iter_mut().for_each(|(_, global)| own(&mut global.name));
-    let named =
-        module.types.iter().filter(|(_, kind)| kind.name.is_some()).map(|(handle, kind)| (handle, kind.clone()));
-    for (handle, mut kind) in Vec::from_iter(named) {
-        own(&mut kind.name);
-        module.types.replace(handle, kind);
-    }
-}

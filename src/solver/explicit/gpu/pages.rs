@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::model::topology;
-use crate::model::topology::Component;
+use crate::model::topology::Span;
 use crate::scene::Scene;
 use crate::solver::explicit::packed::Model;
 use crate::solver::explicit::packed::layout::{Motion, Tile, Trial};
@@ -41,7 +41,7 @@ pub struct Plan {
 impl Plan {
     /// Unless `resident` is allowed, every particle is staged.
     pub fn new(scene: &Scene, limits: &wgpu::Limits, resident: bool) -> Result<Self> {
-        let (tile_size, runs) = tightest_tiling(scene);
+        let (tile_size, spans) = tightest_tiling(scene);
         let widest = size_of::<Motion>().max(size_of::<Trial>()) as u64;
         let mut plan = Self {
             tile_size,
@@ -51,15 +51,15 @@ impl Plan {
             most_tiles: limits.max_compute_workgroups_per_dimension as usize,
         };
         let (short, long): (Vec<_>, Vec<_>) =
-            runs.into_iter().partition(|run| resident && run.particles.len() <= tile_size);
-        for Component { particles, .. } in short {
+            spans.into_iter().partition(|span| resident && span.particles.len() <= tile_size);
+        for Span { particles, .. } in short {
             plan.add(Mode::Resident, particles.clone(), particles)?;
         }
-        for Component { particles: run, plain } in long {
-            for first in run.clone().step_by(LARGEST_TILE) {
-                let end = (first + LARGEST_TILE).min(run.end);
-                let neighbours = first.saturating_sub(1).max(run.start)..(end + 1).min(run.end);
-                plan.add(Mode::Staged, first..end, if plain { neighbours } else { run.clone() })?;
+        for Span { particles: span, plain } in long {
+            for first in span.clone().step_by(LARGEST_TILE) {
+                let end = (first + LARGEST_TILE).min(span.end);
+                let neighbours = first.saturating_sub(1).max(span.start)..(end + 1).min(span.end);
+                plan.add(Mode::Staged, first..end, if plain { neighbours } else { span.clone() })?;
             }
         }
         Ok(plan)
@@ -96,10 +96,10 @@ impl Plan {
     }
 }
 
-/// The workgroup size that keeps every short run resident with the fewest idle invocations, and its tiles.
-fn tightest_tiling(scene: &Scene) -> (usize, Vec<Component>) {
+/// The workgroup size that keeps every short span resident with the fewest idle invocations, and its tiles.
+fn tightest_tiling(scene: &Scene) -> (usize, Vec<Span>) {
     let tilings = [64, 128, 192, LARGEST_TILE].map(|size| (size, topology::tiles(scene, 0, size)));
-    let cost = |(size, tiles): &(usize, Vec<Component>)| {
+    let cost = |(size, tiles): &(usize, Vec<Span>)| {
         let staged = tiles.iter().filter(|tile| tile.particles.len() > *size).count();
         (staged, (tiles.len() - staged) * size)
     };

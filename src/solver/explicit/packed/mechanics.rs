@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Model;
-use super::layout::{Attachment, Limit, Linkage, NONE, Rod, SpringEnd};
+use super::layout::{Attachment, Limit, Linkage, Rod, SpringEnd};
+use crate::model::precision::NONE;
 use crate::model::topology;
 use crate::scene::{Bar, Drive, Link, Scene};
 use crate::solver::explicit::step_rules::limit_colours;

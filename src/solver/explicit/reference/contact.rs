@@ -1,4 +1,10 @@
-//! Perfectly inelastic contact, tried against every sphere.
+//! Perfectly inelastic contact, tried against every sphere. A step **d** ends at the least share *t* for which
+//!
+//! ```text
+//! |x + t d − c| = R + r
+//! ```
+//!
+//! and the velocity becomes zero there.
 
 use glam::DVec3;
 

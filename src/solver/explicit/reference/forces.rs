@@ -1,10 +1,15 @@
-//! The laws of force.
+//! Springs and fields. A spring with the unit vector **n** from its first end to its second pulls the first with
+//!
+//! ```text
+//! F = (k (|x₂ − x₁| − L) + c (v₂ − v₁)·n) n
+//! ```
 
 use std::f64::consts::TAU;
 
 use glam::DVec3;
 
 use super::Point;
+use crate::physics::reference::fields::attraction;
 use crate::scene::{Attractor, Drive, Hooke};
 use crate::solver::schedule::Stride;
 
@@ -28,15 +33,7 @@ pub fn springs(points: &mut [Point], springs: &[([usize; 2], Hooke)]) {
 }
 
 pub fn fields(points: &mut [Point], attractors: &[Attractor], drives: &[(usize, Drive)], time: f64) {
-    for point in points.iter_mut() {
-        for attractor in attractors {
-            let toward = attractor.position - point.position;
-            let distance = (toward.length_squared() + attractor.softening.powi(2)).sqrt();
-            if distance > 0.0 {
-                point.force += point.mass * attractor.strength * toward / distance.powi(3);
-            }
-        }
-    }
+    points.iter_mut().for_each(|point| point.force += point.mass * attraction(attractors, point.position));
     for &(particle, drive) in drives {
         points[particle].force += drive.force * (TAU * drive.frequency * time + drive.phase).sin();
     }

@@ -14,7 +14,10 @@ use super::stage::{Goal, Stage, Stages};
 use super::step_rules::limit_colours;
 use crate::model::topology;
 use crate::model::topology::Linkage;
-use crate::physics::reference::materials;
+use crate::error::Result;
+use crate::model::controls::Force;
+use crate::physics::reference::materials::{self, Mass};
+use crate::solver::interface::{OnHost, Order, Solver};
 use crate::scene::{Attractor, Collider, Drive, Hooke, Link, Piece, Scene};
 use crate::solver::schedule::{Divergence, Stride};
 use crate::state::{Sample, State};
@@ -66,6 +69,7 @@ pub struct Reference {
     /// The colliders that have a `step_friction`, each with the share of a step that it keeps.
     pub course_colliders: Vec<(Collider, f64)>,
     drives: Vec<(usize, Drive)>,
+applied: Vec<Force>,
     attractors: Vec<Attractor>,
     pub colliders: Vec<Collider>,
     pieces: Vec<Piece>,
@@ -79,8 +83,9 @@ pub struct Reference {
 
 impl Reference {
     pub fn new(scene: &Scene) -> Self {
-        let mut reference = Self {
-            points: materials::points(scene),
+        let point = |Mass { mass, radius, fixed }| Point { mass, radius, fixed, ..Point::default() };
+let mut reference = Self {
+            points: materials::masses(scene).into_iter().map(point).collect(),
             drives: scene.drives().collect(),
             colliders: scene.sticky_spheres(),
             course_colliders: scene.course_colliders().map(|(collider, kept)| (collider.clone(), kept)).collect(),
@@ -91,18 +96,18 @@ impl Reference {
             tensions: vec![0.0; scene.rods.len() * scene.copies.count],
             ..Self::default()
         };
-        reference.retune(scene);
-        reference
-    }
+        reference.take_constants(scene);
+ reference
+}
 
-    /// Takes up changed springs and attractors.
-    pub fn retune(&mut self, scene: &Scene) {
-        (self.springs, self.attractors) = (materials::springs(scene), scene.attractors.clone());
+    fn take_constants(&mut self, scene: &Scene) {
+        let springs = materials::links(scene).into_iter().filter(|link| !link.rigid);
+        (self.springs, self.attractors) = (springs.map(|it| (it.ends, it.law)).collect(), scene.attractors.clone());
         self.limited = limit_colours(scene).concat();
     }
 
     /// Steps, showing the points to `observe` before each stage.
-    pub fn advance(&mut self, program: &Stages, stride: &Stride, mut observe: impl FnMut(Stage, &[Point])) {
+    pub fn observed(&mut self, program: &Stages, stride: &Stride, mut observe: impl FnMut(Stage, &[Point])) {
         for done in 0..stride.substeps {
             for &stage in program.opening.iter().filter(|_| done == 0).chain(&program.substep) {
                 observe(stage, &self.points);
@@ -120,7 +125,13 @@ impl Reference {
         let h = stride.h;
         let moving = self.points.iter_mut().filter(|point| !point.fixed);
         match stage {
-            Stage::Springs => forces::springs(&mut self.points, &self.springs),
+            Stage::Springs => {
+                forces::springs(&mut self.points, &self.springs);
+                for force in &self.applied {
+                    let point = &mut self.points[force.particle];
+                    point.force += force.on(point.position, point.velocity, stride.elapsed + (time - stride.time));
+                }
+            }
             Stage::Fields(share) => forces::fields(&mut self.points, &self.attractors, &self.drives, time + share * h),
             Stage::Kick(share) => {
                 moving.for_each(|point| point.velocity += share * h * forces::acceleration(point, stride))
@@ -195,7 +206,7 @@ impl Reference {
         between_corners.iter().zip(&self.tensions).map(|(between, turning)| between + turning).collect()
     }
 
-    pub fn load(&mut self, samples: impl Iterator<Item = Sample>) {
+    pub fn place(&mut self, samples: impl Iterator<Item = Sample>) {
         for (point, Sample { position, velocity, piece, .. }) in self.points.iter_mut().zip(samples) {
             *point =
                 Point { position, velocity, piece, force: DVec3::ZERO, step: DVec3::ZERO, stopped: false, ..*point };
@@ -203,16 +214,40 @@ impl Reference {
         self.divergence = None;
     }
 
-    pub fn read(&self, state: &mut State) {
+
+}
+
+impl Solver for Reference {
+    fn retune(&mut self, scene: &Scene) -> Result<()> {
+        self.take_constants(scene);
+        Ok(())
+    }
+
+    fn memory(&self) -> usize {
+        size_of_val(&self.points[..])
+            + size_of_val(&self.trials[..])
+            + size_of_val(&self.springs[..])
+            + size_of_val(&self.tensions[..])
+    }
+}
+
+impl OnHost for Reference {
+    fn load(&mut self, _: &Scene, state: &State) {
+        self.place(state.samples());
+    }
+
+    fn advance(&mut self, order: &Order) {
+        self.applied = order.forces.into();
+        self.observed(order.program.explicit(), &order.stride, |_, _| ());
+    }
+
+    fn read(&self, state: &mut State) {
         for &Point { position, velocity, piece, .. } in &self.points {
             state.push(Sample::new(position, velocity, piece));
         }
     }
 
-    pub fn memory(&self) -> usize {
-        size_of_val(&self.points[..])
-            + size_of_val(&self.trials[..])
-            + size_of_val(&self.springs[..])
-            + size_of_val(&self.tensions[..])
+    fn divergence(&self) -> Option<Divergence> {
+        self.divergence
     }
 }

@@ -1,4 +1,11 @@
-//! RATTLE's impulses along rods, by Newton's method with a dense matrix.
+//! RATTLE's impulses λ along rods, by Newton's method with a dense matrix. For a rod along **n**:
+//!
+//! ```text
+//! aim:     |x₂ + h v₂ − x₁ − h v₁| = L        v₁ += λ n / m₁
+//! square:  (v₂ − v₁)·n = 0                    v₂ −= λ n / m₂
+//! ```
+//!
+//! Each iteration solves J M⁻¹ Jᵀ Δλ = C, where C is those errors and J is their Jacobian.
 
 use glam::DVec3;
 

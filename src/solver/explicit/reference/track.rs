@@ -1,4 +1,4 @@
-//! A cart on a polyline.
+//! A cart on a polyline; `physics::reference::tracks` has the law.
 
 use glam::DVec3;
 
@@ -6,13 +6,9 @@ use super::{Point, forces};
 use crate::scene::{MOST_CORNERS, Piece};
 use crate::solver::schedule::Stride;
 
-/// What the track leaves of a velocity. The part square to it is the normal impulse over the mass, and friction
-/// takes up to μ times that from the rest.
+/// What a point's track, if it has one, leaves of a velocity.
 pub fn guided(point: &Point, velocity: DVec3, pieces: &[Piece]) -> DVec3 {
-    let Some(piece) = point.piece.map(|piece| &pieces[piece as usize]) else { return velocity };
-    let along = velocity.dot(piece.tangent());
-    let friction_limit = piece.friction * (velocity - along * piece.tangent()).length();
-    piece.tangent() * along.signum() * (along.abs() - friction_limit).max(0.0)
+    point.piece.map_or(velocity, |piece| pieces[piece as usize].guided(velocity))
 }
 
 /// Bends a cart's step round any corners, and turns its velocity with it.
@@ -20,7 +16,7 @@ pub fn roll(cart: &mut Point, pieces: &[Piece], stride: &Stride) {
     let Some(mut number) = cart.piece else { return };
     let mut piece = &pieces[number as usize];
     let ahead = usize::from(cart.step.dot(piece.tangent()) > 0.0);
-    let heading = |piece: &Piece| if ahead == 1 { piece.tangent() } else { -piece.tangent() };
+    let heading = |piece: &Piece| piece.heading(ahead == 1);
     let (distance, speed, first_heading) = (cart.step.length(), cart.velocity.length(), heading(piece));
     let acceleration = forces::acceleration(cart, stride);
 
@@ -32,12 +28,7 @@ pub fn roll(cart: &mut Point, pieces: &[Piece], stride: &Stride) {
             break;
         }
         (reached, left, corners) = (piece.corners[ahead], left - to_go, corners + 1);
-        // It stops at an end, and at the bottom of a valley that it is too slow to leave for even one substep.
-        let passable = |&next: &u32| {
-            let (before, after) = (acceleration.dot(heading(piece)), acceleration.dot(heading(&pieces[next as usize])));
-            !(before >= 0.0 && after < 0.0 && speed <= stride.h * (before - after))
-        };
-        let Some(next) = piece.neighbours[ahead].filter(passable) else {
+        let Some(next) = piece.onward(pieces, ahead == 1, speed, acceleration, stride.h) else {
             (cart.step, cart.velocity, cart.piece, cart.stopped) =
                 (reached - cart.position, DVec3::ZERO, Some(number), true);
             return;

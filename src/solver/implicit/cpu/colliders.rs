@@ -3,6 +3,7 @@
 use glam::{Mat3, Vec3};
 
 use super::{Job, Part, Predictor};
+use crate::solver::surroundings::Surroundings;
 use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
 use crate::solver::implicit::packed::layout::{Contact, KinematicTarget, Solid};
 use crate::solver::implicit::tuning::single::{CENTRING, RECOVERY, RECOVERY_SPEED, SEGMENT_RADIUS, SKIN};
@@ -27,18 +28,18 @@ fn probe(solid: &Solid, [start, span]: Segment, direction: Vec3, share: f32) -> 
     Probe { share, distance, normal, slope: normal.dot(direction) + CENTRING * (share - 0.5) }
 }
 
-fn nearest(solid: &Solid, own_segment: Segment) -> Probe {
-    let direction = own_segment[1].normalize_or_zero();
-    let mut low = probe(solid, own_segment, direction, 0.0);
+fn nearest(solid: &Solid, shape: Segment) -> Probe {
+    let direction = shape[1].normalize_or_zero();
+    let mut low = probe(solid, shape, direction, 0.0);
     if direction == Vec3::ZERO || low.slope >= 0.0 {
         return low;
     }
-    let mut high = probe(solid, own_segment, direction, 1.0);
+    let mut high = probe(solid, shape, direction, 1.0);
     if high.slope <= 0.0 {
         return high;
     }
     for _ in 0..HALVINGS {
-        let middle = probe(solid, own_segment, direction, 0.5 * (low.share + high.share));
+        let middle = probe(solid, shape, direction, 0.5 * (low.share + high.share));
         *(if middle.slope < 0.0 { &mut low } else { &mut high }) = middle;
     }
     let blend = low.slope / (low.slope - high.slope);
@@ -56,8 +57,8 @@ struct Approach<'a> {
     axes: Mat3,
     /// The solid's step, in the world's axes.
     moved: Vec3,
-    own_segment: Segment,
-    /// How the stick's start and span change over the guessed step.
+    shape: Segment,
+    /// How the segment's start and span change over the guessed step.
     travel: Segment,
     ends: [usize; 2],
     radius: f32,
@@ -68,7 +69,9 @@ impl Part<'_> {
         let (slots, solid_slots) = (job.model.slots, job.model.solid_slots);
         for node in 0..self.constants.len() {
             let mut found = [Contact::empty(); MOST_CONTACTS + 2];
-            for (index, solid) in (0..).zip(&job.model.solids) {
+            let (Surroundings { solids, tree, .. }, around) = (&job.model.surroundings, || self.around(node, job));
+            let mut index = tree.next(0, around);
+            while let Some(solid) = solids.get(index as usize) {
                 for contact in self.contacts_of(node, index, solid, job).into_iter().flatten() {
                     let clearance = |slot: &Contact| if slot.key == NONE { f32::MAX } else { slot.clearance };
                     let furthest =
@@ -77,13 +80,22 @@ impl Part<'_> {
                         .into_iter()
                         .filter(|slot| contact.clearance < clearance(slot))
                         .for_each(|slot| *slot = contact);
-                }
+}
+index = tree.next(index + 1, around);
             }
             if self.states[node].piece != NONE {
                 [found[solid_slots], found[solid_slots + 1]] = self.track_contacts(node, job);
             }
             self.contacts[node * slots..][..slots].copy_from_slice(&found[..slots]);
         }
+    }
+
+    /// A box beyond which no solid that stands still is near a node.
+    fn around(&self, node: usize, job: Job) -> [Vec3; 2] {
+        let (own, span) = (&self.constants[node], self.iterates[node].span);
+        let motion = self.iterates[own.a as usize].step.length() + self.iterates[own.b as usize].step.length() + 4.0 * fall(job);
+        let (place, reach) = (self.states[own.a as usize].position, 2.0 * (own.radius + span.length() + motion));
+        [place - reach, place + reach]
     }
 
     fn remembered(&self, node: usize, key: u32, job: Job) -> Vec3 {
@@ -98,23 +110,21 @@ impl Part<'_> {
             [own_constants.a as usize, own_constants.b as usize],
             Mat3::from_cols(solid.x_axis, solid.y_axis, solid.z_axis),
         );
-        let kinematic =
-            if solid.kinematic == NONE { KinematicTarget::default() } else { job.kinematics[solid.kinematic as usize] };
-        let offset = ((self.states[a].position - solid.anchor) - kinematic.value)
-            + ((self.states[a].remainder - solid.anchor_remainder) - kinematic.remainder);
+        let kinematic = KinematicTarget::of(job.kinematics, solid.kinematic);
+        let offset = Vec3::from(solid.offset_of(&kinematic, self.states[a].position.into(), self.states[a].remainder.into()));
         let steps = [a, b].map(|end| self.iterates[end].step - kinematic.change);
-        let own_segment = [offset, iterate.span].map(|vector| axes.transpose() * vector);
+        let shape = [offset, iterate.span].map(|vector| axes.transpose() * vector);
         let motion = steps[0].length() + steps[1].length() + 4.0 * fall(job);
-        if probe(solid, own_segment, Vec3::ZERO, 0.0).distance
+        if probe(solid, shape, Vec3::ZERO, 0.0).distance
             > 2.0 * (own_constants.radius + iterate.span.length() + motion)
         {
             return [None; 2];
         }
         let travel = [steps[0], steps[1] - steps[0]].map(|vector| axes.transpose() * vector);
         let radius = SEGMENT_RADIUS * job.model.materials[own_constants.material as usize].radius;
-        let segment = Approach { solid, axes, moved: kinematic.change, own_segment, travel, ends: [a, b], radius };
-        let (own_segment, travel) = ([own_segment[0], Vec3::ZERO], [travel[0], Vec3::ZERO]);
-        let particle = Approach { own_segment, travel, ends: [a; 2], radius: own_constants.radius, ..segment };
+        let segment = Approach { solid, axes, moved: kinematic.change, shape, travel, ends: [a, b], radius };
+        let (shape, travel) = ([shape[0], Vec3::ZERO], [travel[0], Vec3::ZERO]);
+        let particle = Approach { shape, travel, ends: [a; 2], radius: own_constants.radius, ..segment };
         let is_segment = iterate.rest_length > 0.0 && radius > 0.0 && iterate.lightest > 0.0 && solid.is_plane == 0;
         [
             (own_constants.mass > 0.0).then(|| self.plane(node, 2 * index, &particle, job)).flatten(),
@@ -123,12 +133,12 @@ impl Part<'_> {
     }
 
     fn plane(&self, node: usize, key: u32, approach: &Approach, job: Job) -> Option<Contact> {
-        let &Approach { solid, axes, moved, own_segment, travel, ends, radius } = approach;
-        let at = |time: f32| [own_segment[0] + travel[0] * time, own_segment[1] + travel[1] * time];
+        let &Approach { solid, axes, moved, shape, travel, ends, radius } = approach;
+        let at = |time: f32| [shape[0] + travel[0] * time, shape[1] + travel[1] * time];
         let closing = |found: Probe| -found.normal.dot(travel[0] + travel[1] * found.share);
-        let (mut time, mut found) = (0.0, nearest(solid, own_segment));
+        let (mut time, mut found) = (0.0, nearest(solid, shape));
         let (furthest, skin) =
-            (travel[0].length().max((travel[0] + travel[1]).length()), SKIN * own_segment[0].length());
+            (travel[0].length().max((travel[0] + travel[1]).length()), SKIN * shape[0].length());
         let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * furthest);
         let flat = solid.is_plane != 0 || furthest * furthest < skin * (radius + solid.radius);
         for _ in 0..if flat { 0 } else { ADVANCES } {
@@ -174,7 +184,7 @@ impl Part<'_> {
     }
 
     fn track_contacts(&self, node: usize, job: Job) -> [Contact; 2] {
-        let (cart, under) = (&self.states[node], &job.model.pieces[self.states[node].piece as usize]);
+        let (cart, under) = (&self.states[node], &job.model.surroundings.pieces[self.states[node].piece as usize]);
         let (tangent, still) = (under.tangent, Predictor::of(cart, job.params).still());
         let from_start = (cart.position - under.start) + (cart.remainder - under.start_remainder);
         let from_end = (cart.position - under.end) + (cart.remainder - under.end_remainder);

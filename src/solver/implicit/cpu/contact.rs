@@ -1,6 +1,7 @@
 //! The law of a contact within Newton's method. The twin of `shaders/implicit/contact.wgsl`.
 
 use super::matrix::Stiffness;
+use crate::physics::cpu::friction::coulomb;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
 use crate::solver::implicit::packed::layout::Contact;
@@ -140,8 +141,6 @@ impl<W: Wide> WideContact<W> {
         );
         let normal = normal.only(closed & (self.is_rail() | normal.dot(self.normal).is_positive()));
         let (friction, friction_stiffness) = self.friction_force(contact_point);
-        let friction = friction - friction_stiffness.times(change);
-        let size = friction.dot(friction).at_least(zero.like(SHORTEST_SQUARED)).root();
-        normal + friction * (self.friction * normal.dot(normal).root() / size).at_most(zero.like(1.0))
+        normal + coulomb(friction - friction_stiffness.times(change), self.friction * normal.dot(normal).root())
     }
 }

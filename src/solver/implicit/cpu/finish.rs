@@ -3,8 +3,9 @@
 use glam::Vec3;
 
 use super::{Job, Part, Predictor};
+use crate::physics::breaking::word_in;
 use crate::solver::explicit::packed::layout::NONE;
-use crate::solver::implicit::packed::layout::{BDF2, EULER, EULER_AGAIN};
+use crate::solver::implicit::packed::layout::{SECOND_ORDER, EULER, EULER_AGAIN};
 use crate::solver::implicit::tuning::single::{CALM, JOLT, OVERSTRETCHED};
 use crate::solver::schedule::Cause;
 
@@ -37,7 +38,7 @@ impl Part<'_> {
             self.iterates[node].aim = kick;
         }
         if let Some(node) = weakest.1 {
-            (self.states[node].parted, self.states[node].tension) = (1, 0.0);
+            (self.states[node].parted, self.states[node].tension) = (word_in(job.params.frame), 0.0);
         }
         let jolted = roughness > 0.0
             || weakest.1.is_some()
@@ -57,10 +58,10 @@ impl Part<'_> {
             } else if node_state.scheme == EULER {
                 EULER_AGAIN
             } else {
-                BDF2
+                SECOND_ORDER
             };
             node_state.velocity = match node_state.scheme {
-                _ if scheme != BDF2 || self.constants[node].mass == 0.0 => step / h,
+                _ if scheme != SECOND_ORDER || self.constants[node].mass == 0.0 => step / h,
                 EULER_AGAIN => step / h + 0.5 * kick,
                 _ => node_state.velocity + kick,
             };
@@ -74,7 +75,7 @@ impl Part<'_> {
     #[inline(always)]
     fn kick(&self, node: usize, job: Job) -> Vec3 {
         let (node_state, predictor) = (&self.states[node], Predictor::of(&self.states[node], job.params));
-        let carried = if node_state.scheme == BDF2 { node_state.kick * (1.0 / 3.0) } else { Vec3::ZERO };
+        let carried = if node_state.scheme == SECOND_ORDER { node_state.kick * (1.0 / 3.0) } else { Vec3::ZERO };
         (self.iterates[node].step - predictor.coast) * (1.0 / (predictor.gamma * job.params.h)) + carried
     }
 }

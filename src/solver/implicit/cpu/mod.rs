@@ -20,11 +20,16 @@ use rayon::prelude::*;
 
 use super::packed::layout::*;
 use super::packed::{Model, Sparsity};
-use super::setup::Order;
+use super::setup::Ordering;
 use super::stage::Stage;
 use crate::error::Result;
 use crate::model::animation::Animation;
+use crate::physics::layout::{Force, KinematicTarget};
 use crate::scene::Scene;
+use crate::simd::threads::level;
+use crate::solver::interface::{OnHost, Order, Solver};
+use crate::solver::schedule::Schedule;
+use crate::solver::surroundings::Surroundings;
 use crate::simd::lanes::{LANES, Real};
 use crate::solver::explicit::packed::layout::{NONE, Params};
 use crate::solver::schedule::{Cause, Divergence, Stride};
@@ -51,12 +56,8 @@ pub struct Implicit {
     bundles: Vec<Box<dyn Bundle>>,
     arrays: Arrays,
     pairs: Pairs,
-    h: f64,
     /// Until the state was placed.
-    peaks: Peaks,
-    pub(super) level: Level,
-    pool: Option<rayon::ThreadPool>,
-    pub divergence: Option<Divergence>,
+peaks: Peaks, level: Level, threads: usize, divergence: Option<Divergence>,
 }
 
 #[derive(Default)]
@@ -94,11 +95,12 @@ struct Job<'a> {
     model: &'a Model,
     params: &'a Params,
     kinematics: &'a [KinematicTarget],
+forces: &'a [Force],
 }
 
 impl Implicit {
-    pub fn new(scene: &Scene, substeps: u32, threads: Option<usize>) -> Result<Self> {
-        let model = Model::new(scene, Order::Serial);
+    pub fn new(scene: &Scene, &Schedule { substeps, h, .. }: &Schedule, threads: usize) -> Self {
+let model = Model::new(scene, h, Ordering::Serial);
         let (nodes, mut groups) = (model.constants.len(), Vec::new());
         for alike in model.pattern_of.chunk_by(|a, b| a == b).flat_map(|alike| alike.chunks(LANES)) {
             let first = groups.last().map_or(0, |last: &Range<usize>| last.end);
@@ -114,59 +116,33 @@ impl Implicit {
         };
         // Ropes that collide wait for each other many times in a substep.
         let work = nodes.saturating_mul(if scene.ropes_collide() { 1 } else { substeps as usize });
-        Ok(Self {
+        Self {
             plans: model.patterns.iter().map(|(pattern, sparsity)| Plan::new(pattern, sparsity)).collect(),
-            pool: crate::simd::threads::pool(threads, groups.len().min(work / WORK_FOR_A_THREAD))?,
+            threads: threads.min(groups.len()).min(work / WORK_FOR_A_THREAD).max(1),
             bundles: Vec::new(),
-            level: Level::new(),
+            level: level(),
             pairs: Pairs::default(),
-            h: 0.0,
             peaks: Peaks::default(),
             divergence: None,
             model,
             groups,
             arrays,
-        })
-    }
-
-    pub fn advance(&mut self, stages: &[Stage], stride: &Stride) {
-        let params = Params::new(stride);
-        let joins_components = |stage: &Stage| matches!(stage, Stage::BroadPhase | Stage::ContactSolve { .. });
-        // Without pairs, each group takes many substeps at a go, while it is in the cache.
-        let batch = if stages.iter().any(joins_components) { 1 } else { MOST_KEYFRAMED };
-        for done in (0..stride.substeps).step_by(batch as usize) {
-            let substeps = batch.min(stride.substeps - done);
-            let kinematics = self.model.animation.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps);
-            for pass in stages.chunk_by(|a, b| !joins_components(a) && !joins_components(b)) {
-                let job = Job { model: &self.model, params: &params, kinematics: &kinematics };
-                match *pass {
-                    [Stage::BroadPhase] => self.pairs.broad_phase(job, &self.arrays),
-                    [Stage::ContactSolve { first }] => self.pairs.contact_solve(job, &mut self.arrays, first),
-                    _ => {
-                        let fault = self.step_groups(pass, &params, &kinematics, substeps);
-                        let divergence =
-                            fault.map(|(particle, cause)| Divergence { frame: stride.frame, particle, cause });
-                        self.divergence = self.divergence.or(divergence);
-                    }
-                }
-            }
         }
-        self.h = stride.h;
     }
 
+    /// Returns the first fault, at a place in the order of the components.
     fn step_groups(
         &mut self,
         stages: &[Stage],
         params: &Params,
-        kinematics: &[KinematicTarget],
-        substeps: u32,
+        (kinematics, forces): (&[KinematicTarget], &[Force]),
     ) -> Option<(usize, Cause)> {
-        let (job, level) = (Job { model: &self.model, params, kinematics }, self.level);
+        let (job, level, substeps) = (Job { model: &self.model, params, kinematics, forces }, self.level, params.substeps);
         if !self.bundles.is_empty() {
-            let step = |bundle: &mut Box<dyn Bundle>| bundle.step(job.model, params, substeps);
-            return match &self.pool {
-                Some(pool) => pool.install(|| self.bundles.par_iter_mut().filter_map(step).min()),
-                None => self.bundles.iter_mut().filter_map(step).min(),
+            let step = |bundle: &mut Box<dyn Bundle>| bundle.step(job.model, params, forces);
+            return match self.threads {
+                1 => self.bundles.iter_mut().filter_map(step).min(),
+                _ => self.bundles.par_iter_mut().filter_map(step).min(),
             };
         }
         let mut parts = self.arrays.parts(&self.model, &self.plans);
@@ -176,19 +152,13 @@ impl Implicit {
             1 => step_group(Newton::new(0.0), group, job, stages, substeps),
             _ => dispatch!(level, simd => step_abreast(simd, group, job, stages, substeps)),
         };
-        match &self.pool {
-            Some(pool) => pool.install(|| groups.into_par_iter().filter_map(step).min()),
-            None => groups.into_iter().filter_map(step).min(),
+        match self.threads {
+            1 => groups.into_iter().filter_map(step).min(),
+            _ => groups.into_par_iter().filter_map(step).min(),
         }
     }
 
-    pub fn retune(&mut self, scene: &Scene) {
-        self.model.retune(scene);
-        self.peaks = self.peaks();
-        self.slot_of(self.states().into_owned());
-    }
-
-    fn slot_of(&mut self, states: Vec<NodeState>) {
+    fn place(&mut self, states: Vec<NodeState>) {
         self.bundles = chain::bundles(&self.model, &self.groups, &states, self.level).unwrap_or_default();
         self.arrays.states = if self.bundles.is_empty() { states } else { Vec::new() };
         self.arrays.iterates = vec![Iterate::default(); self.arrays.states.len()];
@@ -199,47 +169,92 @@ impl Implicit {
         Peaks { links: self.peaks.links.max(longest.fold(0.0, f32::max).sqrt() - 1.0), ..self.peaks }
     }
 
-    pub fn has_plain_ropes(&self) -> bool {
-        !self.bundles.is_empty()
-    }
 
     fn states(&self) -> Cow<'_, [NodeState]> {
         if self.bundles.is_empty() {
             return Cow::from(&self.arrays.states);
         }
-        let mut states = vec![NodeState { piece: NONE, ..NodeState::default() }; self.model.node_count()];
+        let mut states = vec![NodeState { piece: NONE, ..NodeState::default() }; self.model.nodes.count];
         self.bundles.iter().for_each(|bundle| bundle.read(&self.model, &mut states));
         states.into()
     }
 
-    pub fn set_keyframes(&mut self, scene: &Scene) {
-        self.model.animation = Animation::new(scene);
+
+
+
+
+}
+
+impl Solver for Implicit {
+    fn retune(&mut self, scene: &Scene) -> Result<()> {
+        self.model.retune(scene);
+        self.peaks = self.peaks();
+        self.place(self.states().into_owned());
+        Ok(())
     }
 
-    pub fn load(&mut self, state: &State) {
-        let states;
-        (states, self.arrays.contacts) = self.model.pack_state(state);
-        self.slot_of(states);
-        self.arrays.pair_forces.fill(PairForce::default());
-        self.arrays.longest.fill(0.0);
-        self.peaks = state.peaks;
-        (self.pairs, self.h, self.divergence) = (Pairs::remembered(&state.memory.pairs), state.memory.h, None);
+    fn set_keyframes(&mut self, scene: &Scene) {
+        self.model.surroundings.animation = Animation::new(scene);
     }
 
-    pub fn read(&self, state: &mut State) {
-        self.model.unpack_state(&self.states(), &self.arrays.contacts, state);
-        (state.memory.pairs, state.memory.h, state.peaks) = (self.pairs.warm_starts(), self.h, self.peaks());
+    fn fast_path(&self) -> Option<&'static str> {
+        (!self.bundles.is_empty()).then_some("plain ropes")
     }
 
-    pub fn memory(&self) -> usize {
+    fn memory(&self) -> usize {
         let Arrays { states, iterates, contacts, bend_terms, pair_forces, .. } = &self.arrays;
         let bundles: usize = self.bundles.iter().map(|bundle| bundle.memory()).sum();
         let nodes = bundles + size_of_val(&states[..]) + size_of_val(&iterates[..]) + size_of_val(&pair_forces[..]);
         nodes + size_of_val(&contacts[..]) + size_of_val(&bend_terms[..]) + self.pairs.memory() + self.model.memory()
     }
+}
 
-    pub fn describe(&self) -> String {
-        crate::simd::threads::describe(self.level, self.pool.as_ref())
+impl OnHost for Implicit {
+    fn load(&mut self, scene: &Scene, state: &State) {
+        let (states, contacts, pairs) = self.model.pack_state(scene, state);
+        self.place(states);
+        self.arrays.pair_forces.fill(PairForce::default());
+        self.arrays.longest.fill(0.0);
+        (self.arrays.contacts, self.pairs) = (contacts, Pairs::remembered(&pairs));
+        (self.peaks, self.divergence) = (state.peaks, None);
+    }
+
+    fn advance(&mut self, Order { program, stride, forces }: &Order) {
+        let (stages, forces) = (program.implicit(), &self.model.forces(forces));
+        let joins_components = |stage: &Stage| matches!(stage, Stage::BroadPhase | Stage::ContactSolve { .. });
+        // Where nothing but keyframes follows the clock, each group takes many substeps at a go while it is in the cache.
+        let has_gusts = self.model.has_air && stride.wind.is_some_and(|wind| wind.gusts > 0.0);
+        let one_by_one = has_gusts || !forces.is_empty() || stages.iter().any(joins_components);
+        for stride in stride.pieces(if one_by_one { 1 } else { MOST_KEYFRAMED }) {
+            let Surroundings { origin, animation, .. } = &self.model.surroundings;
+            let (params, kinematics) = (&Params::new(&stride, *origin), &animation.packed(&stride));
+            for pass in stages.chunk_by(|a, b| !joins_components(a) && !joins_components(b)) {
+                let job = Job { model: &self.model, params, kinematics, forces };
+                match *pass {
+                    [Stage::BroadPhase] => self.pairs.broad_phase(job, &self.arrays),
+                    [Stage::ContactSolve { first }] => self.pairs.contact_solve(job, &mut self.arrays, first),
+                    _ => {
+                        if let Some((place, cause)) = self.step_groups(pass, params, (kinematics, forces)) {
+                            let particle = self.model.nodes.particle_in(place);
+                            self.divergence.get_or_insert(Divergence { frame: stride.frame, particle, cause });
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn read(&self, state: &mut State) {
+        self.model.unpack_state(&self.states(), &self.arrays.contacts, self.pairs.warm_starts(), state);
+        state.peaks = self.peaks();
+    }
+
+    fn divergence(&self) -> Option<Divergence> {
+        self.divergence
+    }
+
+    fn threads(&self) -> usize {
+        self.threads
     }
 }
 
@@ -311,7 +326,7 @@ fn step_group<W: crate::simd::width::Wide>(
                 Stage::Solve(most) => newton.solve(group, job, most),
                 Stage::Finish => fault = fault.or(group.iter_mut().filter_map(|part| part.finish(job)).min()),
                 Stage::BroadPhase | Stage::ContactSolve { .. } => {
-                    unreachable!("a phase that joins systems is a pass by itself")
+                    unreachable!("a stage that joins components is a pass by itself")
                 }
             }
         }
@@ -335,7 +350,7 @@ impl Predictor {
         let (h, last_step, steady) = (params.h, node_state.last_step, params.h * node_state.velocity);
         match node_state.scheme {
             STARTING => Self { last_step: steady, carried: 0.5, coast: steady, guess: steady, beta: 0.5, gamma: 0.5 },
-            BDF2 => Self {
+            SECOND_ORDER => Self {
                 last_step,
                 carried: 1.0 / 3.0,
                 // As a small change to the steady step, so that rounded thirds do not scale the velocity.
@@ -354,6 +369,13 @@ impl Predictor {
     #[inline(always)]
     fn still(&self) -> Vec3 {
         self.carried * self.last_step
+    }
+
+    /// A particle's aim and inertia once a program's force is added to them.
+    fn forced(&self, force: &Force, state: &NodeState, params: &Params, (aim, inertia): (Vec3, f32)) -> (Vec3, f32) {
+        let steps = [state.position, state.remainder, self.still(), self.guess];
+        let (slack, stiffness) = force.as_spring(steps, 1.0 / (self.gamma * params.h), params.elapsed + params.h);
+        (aim + (force.steady + (slack - aim) * stiffness) / (inertia + stiffness), inertia + stiffness)
     }
 }
 

@@ -3,12 +3,16 @@
 use glam::{IVec3, Vec3};
 
 use super::{Arrays, Job, Predictor, apart};
+use crate::collision::cpu::closest_points::closest_on_segments;
+use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
+use crate::physics::cpu::friction::{coulomb, tangential};
+use crate::simd::width::one;
 use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::implicit::packed::layout::{Pair, PairForce};
 use crate::solver::implicit::tuning::single::{
     PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH,
 };
-use crate::state::WarmStart;
+use crate::solver::implicit::setup::WarmStart;
 
 /// Each pair after its lower node, in the order of both nodes.
 #[derive(Default)]
@@ -52,12 +56,8 @@ fn segment(job: Job, arrays: &Arrays, node: usize) -> Option<Segment> {
 /// From two spans and the way from the second's start to the first's: how far along each they are nearest, and the
 /// way from the second to the first there.
 fn nearest(first: Vec3, second: Vec3, offset: Vec3) -> (f32, f32, Vec3) {
-    let (aa, bb) = (first.length_squared().max(1e-18), second.length_squared().max(1e-18));
-    let (square, centring) = (first.cross(second), PARALLEL * aa * bb);
-    let s = (square.dot(second.cross(offset)) + 0.5 * centring) / (square.length_squared() + centring);
-    let t = (second.dot(offset + first * s.clamp(0.0, 1.0)) / bb).clamp(0.0, 1.0);
-    let s = (first.dot(second * t - offset) / aa).clamp(0.0, 1.0);
-    (s, t, offset + first * s - second * t)
+    let (s, t) = closest_on_segments(first.into(), second.into(), offset.into(), PARALLEL);
+(s, t, offset + first * s - second * t)
 }
 
 /// The first segment's point less the second's, out of a vector at each of their four ends.
@@ -65,10 +65,6 @@ fn relative([a, b, c, d]: [Vec3; 4], s: f32, t: f32) -> Vec3 {
     (a - c) + (b - a) * s - (d - c) * t
 }
 
-fn bucket(cell: IVec3, buckets: usize) -> usize {
-    let [x, y, z] = cell.to_array().map(|coordinate| coordinate as u32);
-    (x.wrapping_mul(73_856_093) ^ y.wrapping_mul(19_349_663) ^ z.wrapping_mul(83_492_791)) as usize % buckets
-}
 
 impl Pairs {
     pub fn remembered(warm_starts: &[WarmStart]) -> Self {
@@ -83,7 +79,7 @@ impl Pairs {
     pub fn warm_starts(&self) -> Vec<WarmStart> {
         let warm_start =
             |&(node, pair): &(u32, Pair)| WarmStart { node: node as usize, key: pair.other, force: pair.force.into() };
-        self.0.iter().map(warm_start).filter(WarmStart::holds).collect()
+        self.0.iter().map(warm_start).collect()
     }
 
     pub fn memory(&self) -> usize {
@@ -96,30 +92,24 @@ impl Pairs {
         let segments: Vec<Segment> = (0..count).filter_map(|node| segment(job, arrays, node)).collect();
         let longest = segments.iter().map(|segment| 2.0 * segment.half_length).fold(0.0, f32::max);
         let width = 1.01 * (longest + (2.0 * self_collision.thickest + self_collision.margin) as f32);
-        let cell = |segment: &Segment| (segment.middle / width).floor().as_ivec3();
-        let (mut heads, mut next, mut pairs) =
-            (vec![NONE; (2 * count).next_power_of_two()], vec![NONE; count], Vec::new());
+        let (mut hash, mut pairs) = (SpatialHash::default(), Vec::new());
+        hash.reset(segments.len());
         // Each segment meets those that went in before it.
         for (index, second) in segments.iter().enumerate() {
-            for around in (0..27).map(|n| cell(second).wrapping_add(IVec3::new(n % 3, n / 3 % 3, n / 9) - 1)) {
-                let mut at = heads[bucket(around, heads.len())];
-                while let Some(first) = segments.get(at as usize) {
-                    let reach = first.half_length
-                        + second.half_length
-                        + first.radius
-                        + second.radius
-                        + self_collision.margin as f32;
+            let cell = cell_of(second.middle / width);
+            for around in (0..27).map(|n| cell.wrapping_add(IVec3::new(n % 3, n / 3 % 3, n / 9) - 1)) {
+                hash.visit(around, |at| {
+                    let first = &segments[at];
+                    let reach = first.half_length + second.half_length + first.radius + second.radius + self_collision.margin as f32;
                     if first.middle.distance_squared(second.middle) < 1.01 * reach * reach {
                         pairs.extend(self.pair(job, arrays, first, second).map(|pair| (first.node, pair)));
                     }
-                    at = next[at as usize];
-                }
+                });
             }
-            let own = bucket(cell(second), heads.len());
-            next[index] = std::mem::replace(&mut heads[own], index as u32);
+            hash.insert(index, cell);
         }
         pairs.sort_unstable_by_key(|(node, pair)| (*node, pair.other));
-        pairs.dedup_by_key(|(node, pair)| (*node, pair.other));
+        
         self.0 = pairs;
     }
 
@@ -190,7 +180,7 @@ impl Pairs {
 fn corrected(pair: &Pair, moved: Vec3) -> Vec3 {
     let trial = pair.force - (moved - pair.anchor) * pair.stiffness;
     let pressing = trial.dot(pair.normal).max(0.0);
-    pair.normal * pressing + trial.reject_from_normalized(pair.normal).clamp_length_max(pair.friction * pressing)
+    pair.normal * pressing + Vec3::from(coulomb(tangential(one(trial), one(pair.normal)), pair.friction * pressing))
 }
 
 /// Of a number from 1 up. The system's own differs between platforms, and a shader's may be coarse.

@@ -3,8 +3,12 @@
 use glam::Vec3;
 
 use super::{Job, Part, Predictor, apart};
+use crate::physics::cpu::controls::within;
+use crate::physics::cpu::fields::attraction;
+use crate::physics::layout::KinematicTarget;
 use crate::scene::MOST_CORNERS;
-use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
+use crate::simd::width::one;
+use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::implicit::packed::layout::{BEND, BendTerm, Material, Progress, STARTING};
 use crate::solver::implicit::tuning::single::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 
@@ -23,22 +27,18 @@ impl Part<'_> {
     pub fn steer(&mut self, job: Job) {
         for cart in self.states.iter_mut().filter(|node_state| node_state.piece != NONE) {
             for _ in 0..MOST_CORNERS {
-                let under = &job.model.pieces[cart.piece as usize];
-                let speed = cart.velocity.dot(under.tangent);
-                let (corner, remainder, next, sign) = if speed > 0.0 {
-                    (under.end, under.end_remainder, under.next, 1.0)
-                } else {
-                    (under.start, under.start_remainder, under.previous, -1.0)
-                };
-                let past = ((cart.position - corner) + (cart.remainder - remainder)).dot(under.tangent);
-                if next == NONE || (past + speed * job.params.h) * sign <= 0.0 {
+                let pieces = &job.model.surroundings.pieces;
+                let forward = cart.velocity.dot(pieces[cart.piece as usize].tangent) > 0.0;
+                let leg = pieces[cart.piece as usize].leg(forward);
+                let (speed, past) = (cart.velocity.dot(leg.heading), -leg.to_corner(cart.position, cart.remainder).dot(leg.heading));
+                if leg.next == NONE || past + speed * job.params.h <= 0.0 {
                     break;
                 }
-                let tangent = job.model.pieces[next as usize].tangent;
-                (cart.position, cart.remainder) = (corner, remainder + tangent * past);
-                cart.last_step = tangent * cart.last_step.dot(under.tangent);
-                cart.kick = tangent * cart.kick.dot(under.tangent);
-                (cart.velocity, cart.piece) = (tangent * speed, next);
+                let heading = pieces[leg.next as usize].leg(forward).heading;
+                (cart.position, cart.remainder) = (leg.corner, leg.corner_remainder + heading * past);
+                cart.last_step = heading * cart.last_step.dot(leg.heading);
+                cart.kick = heading * cart.kick.dot(leg.heading);
+                (cart.velocity, cart.piece) = (heading * speed, leg.next);
             }
         }
     }
@@ -64,24 +64,21 @@ impl Part<'_> {
             let (node_state, predictor) = (&self.states[node], Predictor::of(&self.states[node], params));
             let (mass, mut force) =
                 if looks_at_constraints { self.mass_and_wind(node, job) } else { (own_constants.mass, Vec3::ZERO) };
-            if own_constants.kinematic != NONE {
-                force += job.kinematics[own_constants.kinematic as usize].value
-                    + job.kinematics[own_constants.kinematic as usize].change;
-            }
-            let mut acceleration = params.gravity + force * (1.0 / mass);
-            for attractor in &job.model.attractors {
-                let toward = (attractor.position - node_state.position)
-                    + (attractor.position_remainder - node_state.remainder - predictor.guess);
-                let squared = toward.length_squared() + attractor.softening * attractor.softening;
-                if squared > SHORTEST_SQUARED {
-                    acceleration += toward * (1.0 / squared.sqrt()) * (attractor.strength / squared);
-                }
-            }
+            let drive = KinematicTarget::of(job.kinematics, own_constants.kinematic);
+            force += drive.value + drive.change;
+            let (position, remainder) = (one(node_state.position), one(node_state.remainder + predictor.guess));
+            let pull = attraction(&job.model.surroundings.attractors, position, remainder);
+            let acceleration = params.gravity + force * (1.0 / mass) + Vec3::from(pull);
             let (reach, drag) = (predictor.beta * h * h, params.drag * predictor.beta * h / predictor.gamma);
             let iterate = &mut self.iterates[node];
             iterate.aim = predictor.coast
                 + (acceleration * reach - (predictor.coast - predictor.still()) * drag) * (1.0 / (1.0 + drag));
             (iterate.step, iterate.inertia) = (predictor.guess, mass * (1.0 + drag) / reach);
+        }
+        let first = self.component.first_node as usize;
+        for force in within(job.forces, first..first + self.constants.len()) {
+            let (state, iterate) = (&self.states[force.particle as usize - first], &mut self.iterates[force.particle as usize - first]);
+            (iterate.aim, iterate.inertia) = Predictor::of(state, params).forced(force, state, params, (iterate.aim, iterate.inertia));
         }
     }
 
@@ -89,7 +86,7 @@ impl Part<'_> {
     fn mass_and_wind(&self, node: usize, job: Job) -> (f32, Vec3) {
         let (predictor, h, own_mass) =
             (Predictor::of(&self.states[node], job.params), job.params.h, self.constants[node].mass);
-        let air = job.model.wind.0 - (predictor.guess - predictor.still()) / (predictor.gamma * h);
+        let flow = Vec3::from(job.params.air.wind_at(one(self.states[node].position))) - (predictor.guess - predictor.still()) / (predictor.gamma * h);
         let (mut mass, mut force) = (own_mass, Vec3::ZERO);
         for share in self.sparsity.shares_of(node).iter().filter(|share| share.element & BEND == 0) {
             let constraint = &self.constants[share.element as usize];
@@ -98,9 +95,8 @@ impl Part<'_> {
             mass += 0.5 * material.density * constraint.rest_length * (job.winding(material).0 - 1.0);
             if self.states[share.element as usize].parted == 0 {
                 let span = apart(&self.states[a], &self.states[b]) + (self.guess(b, job) - self.guess(a, job));
-                let square = air - span * (air.dot(span) / span.length_squared().max(SHORTEST_SQUARED));
-                let drag = job.model.wind.1 * material.radius * span.length() * square.length();
-                force += square * drag.min(MOST_AIR_DRAG * own_mass / h);
+                let (square, drag) = job.params.air.on_segment(one(flow), one(span), material.radius);
+                force += Vec3::from(square) * drag.min(MOST_AIR_DRAG * own_mass / h);
             }
         }
         (mass, force)

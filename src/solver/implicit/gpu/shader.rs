@@ -1,144 +1,60 @@
-//! Writes the WGSL for one scene: the kernels in `shaders/implicit/`, its constants, and an entry for each stage.
+//! The implicit solver's constants for its shaders, and which entry point does each stage.
 
-use super::tables::Placement;
-use crate::scene::MOST_CORNERS;
-use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
+use super::placement::Placement;
+use crate::gpu::composer::Shader;
+use crate::gpu::tables::Tables;
+use crate::solver::device::TILE;
 use crate::solver::implicit::packed::Model;
-use crate::solver::implicit::packed::layout::{BDF2, BEND, EULER, EULER_AGAIN, STARTING};
+use crate::solver::implicit::packed::layout::{BEND, EULER, EULER_AGAIN, SECOND_ORDER, STARTING, types};
 use crate::solver::implicit::stage::Stage;
 use crate::solver::implicit::tuning;
-use crate::solver::implicit::tuning::MOST_ITERATIONS;
 
-pub const KERNELS: &str = concat!(
-    include_str!("../../../../shaders/common/layout.wgsl"),
-    include_str!("../../../../shaders/common/arithmetic.wgsl"),
-    include_str!("../../../../shaders/common/solid.wgsl"),
-    include_str!("../../../../shaders/implicit/layout.wgsl"),
-    include_str!("../../../../shaders/implicit/nodes.wgsl"),
-    include_str!("../../../../shaders/implicit/predict.wgsl"),
-    include_str!("../../../../shaders/implicit/colliders.wgsl"),
-    include_str!("../../../../shaders/implicit/pairs.wgsl"),
-    include_str!("../../../../shaders/implicit/contact.wgsl"),
-    include_str!("../../../../shaders/implicit/matrix.wgsl"),
-    include_str!("../../../../shaders/implicit/newton.wgsl"),
-    include_str!("../../../../shaders/implicit/finish.wgsl"),
-);
-
-/// The invocations in a workgroup that takes one node each, and the most of those workgroups in a row.
-pub const TILE: u32 = 64;
-pub const TILES_IN_A_ROW: u32 = 1024;
-
-pub fn buckets(model: &Model) -> usize {
-    if model.self_collision.pairs > 0 { (2 * model.node_count()).next_power_of_two() } else { 1 }
-}
-
-pub fn constants(model: &Model, placement: &Placement) -> String {
+pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
     let words = [
         ("ADVANCES", tuning::ADVANCES),
         ("BEND", BEND),
         ("BRAKING_ITERATION", tuning::BRAKING_ITERATION),
         ("BUFFER", tuning::BUFFER),
-        ("EULER_AGAIN", EULER_AGAIN),
-        ("WORKGROUP", placement.workgroup_size),
-        ("STARTING", STARTING),
-        ("HALVINGS", tuning::HALVINGS),
         ("EULER", EULER),
-        ("MOST_ITERATIONS", MOST_ITERATIONS),
-        ("NONE", NONE),
+        ("EULER_AGAIN", EULER_AGAIN),
+        ("HALVINGS", tuning::HALVINGS),
+        ("MOST_ITERATIONS", tuning::MOST_ITERATIONS),
         ("RAIL", tuning::RAIL),
-        ("BDF2", BDF2),
+        ("SECOND_ORDER", SECOND_ORDER),
+        ("STARTING", STARTING),
+        ("TILE", TILE),
+        // These size arrays and loops in registers and in workgroup memory.
+        ("WORKGROUP", placement.workgroup_size),
+        ("SLOTS", model.slots as u32),
+        ("KEPT_SLOTS", model.slots.max(1) as u32),
+        ("SOLID_SLOTS", model.solid_slots as u32),
+        ("ITERATE_SLOTS", placement.iterate_slots.unwrap_or(1)),
+        ("MATRIX_ROWS", placement.resident.map_or(1, |bytes| bytes as u32 / 16)),
     ];
-    let counts = [
-        ("ATTRACTOR_COUNT", model.attractors.len()),
-        ("BEND_COUNT", model.bends.len()),
-        ("BUCKETS", buckets(model)),
-        ("KINEMATIC_COUNT", model.animation.kinematics(0.0, 0.0).len()),
-        ("MOST_CORNERS", MOST_CORNERS),
-        ("PAIRS", model.self_collision.pairs),
-        ("PIECE_COUNT", model.pieces.len()),
-        ("SLOTS", model.slots),
-        ("SOLID_COUNT", model.solids.len()),
-        ("SOLID_SLOTS", model.solid_slots),
-    ];
-    let reals = [
-        ("MARGIN", model.self_collision.margin),
-        ("THICKEST", model.self_collision.thickest),
-        ("SHORTEST_SQUARED", SHORTEST_SQUARED.into()),
-    ];
-    let words = words.into_iter().chain(counts.map(|(name, count)| (name, count as u32)));
-    (words.map(|(name, word)| format!("const {name} = {word}u;\n")))
-        .chain(
-            tuning::SHARED_REALS
-                .iter()
-                .chain(&reals)
-                .map(|(name, value)| format!("const {name} = {:e}f;\n", *value as f32)),
-        )
-        .chain([
-            format!("const LOOKS_AT_CONSTRAINTS = {};\n", model.looks_at_constraints()),
-            scratch(placement),
-            iterate_slots(placement),
-        ])
-        .collect()
+    (model.surroundings.shader("implicit::kernels", tables))
+        .types(types())
+        .constants(words)
+        .constants(tuning::SHARED_REALS.iter().map(|&(name, value)| (name, value as f32)))
+        .constants([("LOOKS_AT_CONSTRAINTS", model.looks_at_constraints()), ("ROPES_COLLIDE", model.self_collision.pairs > 0)])
+        .flag("RESIDENT_ITERATES", placement.iterate_slots.is_some())
+        .flag("RESIDENT_MATRIX", placement.resident.is_some())
 }
 
-fn scratch(placement: &Placement) -> String {
-    let (declaration, memory) = match placement.resident {
-        Some(bytes) => (format!("var<workgroup> matrices: array<vec4f, {}>;", bytes / 16), "workgroup"),
-        None => ("@group(0) @binding(8) var<storage, read_write> matrices: array<vec4f>;".into(), "storage"),
-    };
-    format!("{declaration}\nfn scratch_barrier() {{ {memory}Barrier(); }}\n")
-}
-
-fn iterate_slots(placement: &Placement) -> String {
-    let (declaration, slot_of) = match placement.iterate_slots {
-        Some(iterate_slots) => {
-            (format!("var<workgroup> iterates: array<Iterate, {iterate_slots}>;"), format!("node % {iterate_slots}u"))
-        }
-        None => ("@group(0) @binding(5) var<storage, read_write> iterates: array<Iterate>;".into(), "node".into()),
-    };
-    format!("{declaration}\nfn slot_of(node: u32) -> u32 {{ return {slot_of}; }}\n")
-}
-
-/// Whether some stages give each component a workgroup, and not each node an invocation.
-pub fn takes_components(stages: &[Stage]) -> bool {
-    stages.iter().any(|stage| matches!(stage, Stage::Solve(_) | Stage::Finish))
-}
-
-/// The entry point `main` for the phases of one dispatch. A solve does no more than `iterations` in it.
-pub fn entry(stages: &[Stage], iterations: u32) -> String {
-    let call = |&stage: &Stage| match stage {
-        Stage::ContactSolve { first } => format!("contact_solve(node, {first});"),
-        Stage::Solve(most) => format!("solve(index, lane, {}u);", most.min(iterations)),
-        Stage::Finish => "finish(index, lane);".into(),
-        Stage::Steer | Stage::Predict | Stage::Prepare | Stage::Colliders | Stage::BroadPhase => {
-            format!("{}(node);", stage.name().replace('-', "_"))
-        }
-    };
-    let inputs = "@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32";
-    if takes_components(stages) {
-        let of_component = |stage: &Stage| match takes_components(&[*stage]) {
-            true => call(stage),
-            false => format!("for (var node = first + lane; node < end; node += WORKGROUP) {{ {} }}", call(stage)),
-        };
-        return format!(
-            "@compute @workgroup_size(WORKGROUP) fn main({inputs}) {{ let index = tables.waves[wave.x] + group.x; \
-             let first = tables.components[index].first_node; let end = first + tables.components[index].node_count; {} }}",
-            Vec::from_iter(stages.iter().map(of_component)).join(" workgroupBarrier(); storageBarrier(); ")
-        );
+/// For the stages of one dispatch, which are one or a whole substep. With it comes whether that gives each component a
+/// workgroup, and not each node an invocation.
+pub fn entry(stages: &[Stage]) -> (&'static str, bool) {
+    match stages {
+        [Stage::Steer] => ("run_steer", false),
+        [Stage::Predict] => ("run_predict", false),
+        [Stage::Prepare] => ("run_prepare", false),
+        [Stage::Colliders] => ("run_colliders", false),
+        [Stage::BroadPhase] => ("run_broad_phase", false),
+        [Stage::ContactSolve { first: true }] => ("run_first_contacts", false),
+        [Stage::ContactSolve { first: false }] => ("run_contacts", false),
+        [Stage::Solve(1)] => ("run_iteration", true),
+        [Stage::Solve(_)] => ("run_solve", true),
+        [Stage::Finish] => ("run_finish", true),
+        [] | [_, _, ..] if stages.contains(&Stage::Colliders) => ("run_substep_with_colliders", true),
+        [] | [_, _, ..] => ("run_substep", true),
     }
-    format!(
-        "@compute @workgroup_size({TILE}) fn main({inputs}) {{ \
-         let node = (group.y * {TILES_IN_A_ROW}u + group.x) * {TILE}u + lane; \
-         if node < arrayLength(&constants) {{ {} }} }}",
-        call(&stages[0])
-    )
-}
-
-#[cfg(test)]
-#[test]
-fn rust_and_wgsl_structs_have_one_layout() {
-    use crate::solver::implicit::packed::layout::LAYOUTS;
-    let source = include_str!("../../../../shaders/implicit/layout.wgsl");
-    LAYOUTS.iter().for_each(|layout| layout.assert_matches(source));
-    assert_eq!(source.matches("\nstruct ").count(), LAYOUTS.len(), "a WGSL struct has no Rust twin");
 }

@@ -1,17 +1,18 @@
-//! The structs of `shaders/implicit/layout.wgsl`, field for field. A test holds the two together.
+//! The structs that the implicit solver shares with its shaders.
 //!
 //! Nodes count from the first of their component, unless a field says otherwise.
 
 use glam::Vec3;
 
 use crate::solver::explicit::packed::layout::shared_with_shaders;
-pub use crate::solver::explicit::packed::layout::{KinematicTarget, Solid};
+use crate::state::Scheme;
+
 
 /// The values of `NodeState::scheme`; see `state::Scheme`.
-pub const STARTING: u32 = 0;
-pub const BDF2: u32 = 1;
-pub const EULER: u32 = 2;
-pub const EULER_AGAIN: u32 = 3;
+pub const STARTING: u32 = Scheme::Starting as u32;
+pub const SECOND_ORDER: u32 = Scheme::Bdf2 as u32;
+pub const EULER: u32 = Scheme::Euler as u32;
+pub const EULER_AGAIN: u32 = Scheme::EulerAgain as u32;
 /// Set in `Share::element` for a bend.
 pub const BEND: u32 = 1 << 31;
 
@@ -178,7 +179,7 @@ shared_with_shaders! {
         first_round: u32,
         round_count: u32,
         first_block: u32,
-        /// Where its matrix starts in the device's room, in vectors. The right-hand side comes first.
+        /// Where its matrix starts in the device's scratch, in vectors. The right-hand side comes first.
         matrices: u32,
         load: f32,
         /// Its load over its mass.
@@ -193,6 +194,7 @@ shared_with_shaders! {
     struct Progress {
         iterations: u32,
         solved: u32,
+        _after_solved: [u32; 2],
     }
 
     /// A node's part of the matrix. Its diagonal block has the node's own number; these are the others.

@@ -4,24 +4,19 @@ pub mod layout;
 mod sparsity;
 mod state;
 
-use glam::DVec3;
-
 use super::setup;
-use super::setup::{Order, Pattern, SelfCollision, Setup};
+use super::setup::{Nodes, Ordering, Pattern, SelfCollision, Setup};
 use super::tuning::MOST_CONTACTS;
-use crate::collision::packed::solids;
 use crate::model::animation::Animation;
-use crate::model::precision::or_none;
+use crate::model::precision::{NONE, or_none};
 use crate::scene::{PointMass, Scene};
-use crate::solver::explicit::packed::layout::{Attractor, NONE, Piece};
-use layout::{Bend, Component, Material, NodeConstants, Solid};
+use crate::solver::surroundings::Surroundings;
+use layout::{Bend, Component, Material, NodeConstants};
 pub use sparsity::Sparsity;
 
 #[derive(Default)]
 pub struct Model {
-    /// Positions are held relative to this point of the world.
-    pub origin: DVec3,
-    pub animation: Animation,
+    pub surroundings: Surroundings,
     pub self_collision: SelfCollision,
     /// The device fills in each component's place among its own tables.
     pub components: Vec<Component>,
@@ -30,58 +25,52 @@ pub struct Model {
     pub constants: Vec<NodeConstants>,
     pub materials: Vec<Material>,
     pub bends: Vec<Bend>,
-    pub solids: Vec<Solid>,
-    pub attractors: Vec<Attractor>,
-    pub pieces: Vec<Piece>,
+    
     /// The slots that each node has for colliders, and for those and its track.
     pub solid_slots: usize,
     pub slots: usize,
-    /// The air's velocity, and its force on a square metre at 1 m/s.
-    pub wind: (glam::Vec3, f32),
-    /// The node of each constraint.
-    pub node_of: Vec<u32>,
+    pub has_air: bool,
+    pub nodes: Nodes,
+    /// The length of a substep, in s.
+    pub h: f64,
 }
 
 impl Model {
-    pub fn new(scene: &Scene, order: Order) -> Self {
-        let (mut setup, origin) = (Setup::new(scene), crate::model::precision::origin(scene));
+    pub fn new(scene: &Scene, h: f64, order: Ordering) -> Self {
+let mut setup = Setup::new(scene);
         let solid_slots =
             scene.colliders.iter().map(|it| if it.is_plane() { 1 } else { 2 }).sum::<usize>().min(MOST_CONTACTS);
         let laid_out = |pattern: Pattern| {
             let sparsity = Sparsity::new(&pattern, order);
             (pattern, sparsity)
         };
-        let mut model = Self {
-            origin,
+        let mut model = Self { h, has_air: scene.wind.is_some(), surroundings: Surroundings::new(scene),
             self_collision: SelfCollision::new(scene, &setup),
             pattern_of: setup.components.iter().map(|component| component.pattern).collect(),
             patterns: std::mem::take(&mut setup.patterns).into_iter().map(laid_out).collect(),
-            pieces: crate::solver::explicit::packed::pieces(scene, origin),
+            
             solid_slots,
             slots: solid_slots + if scene.has_carts() { 2 } else { 0 },
-            node_of: setup.node_of.iter().map(|&node| node as u32).collect(),
+            
             ..Self::default()
         };
         model.pack(scene, &setup);
-        model
-    }
+Self { nodes: setup.nodes, ..model }
+}
 
-    /// Takes up changed constants. The scene must have the same parts, and the same things on kinematic target.
+    /// Takes up changed constants. The scene must have the same parts, and keyframes for the same things.
     pub fn retune(&mut self, scene: &Scene) {
-        self.pack(scene, &Setup::new(scene));
+        self.surroundings.retune(scene);
+self.pack(scene, &Setup::new(scene));
     }
 
     fn pack(&mut self, scene: &Scene, setup: &Setup) {
-        self.animation = Animation::new(scene);
-        self.attractors = crate::solver::explicit::packed::attractors(scene, self.origin);
-        self.wind = scene.wind.map(|wind| (wind.velocity.as_vec3(), wind.pressure() as f32)).unwrap_or_default();
-        self.solids = solids(scene, &self.animation, self.origin);
-        self.materials = materials(scene, &self.animation);
-        (self.components, self.constants, self.bends) =
+        self.materials = materials(scene, &self.surroundings.animation);
+(self.components, self.constants, self.bends) =
             (Vec::new(), Vec::with_capacity(setup.constraint_at.len()), Vec::new());
-        let (animation, mut first_rows) = (self.animation.clone(), vec![0]);
+        let (animation, mut first_rows) = (self.surroundings.animation.clone(), vec![0]);
         self.patterns.iter().for_each(|(it, _)| first_rows.push(first_rows[first_rows.len() - 1] + it.ends.len()));
-        let mut particles = scene.point_masses().zip(animation.particles(scene));
+        let mut particles = setup.nodes.arranged(scene.point_masses().zip(animation.particles(scene)));
         for component in &setup.components {
             let particles: Vec<_> = particles.by_ref().take(component.particles.len()).collect();
             self.add_component(scene, setup, component, &particles, first_rows[component.pattern]);
@@ -137,7 +126,7 @@ impl Model {
         for bend in &setup.bends[component.bends.clone()] {
             let [before, middle, after] = bend.particles.map(|particle| (particle - component.particles.start) as u32);
             let ([constraint_before, constraint_after], clamp) =
-                (bend.constraints.map(|it| self.node_of[it] - first), bend.clamp.as_vec3());
+                (bend.constraints.map(|it| setup.nodes.of_constraint[it] - first), bend.clamp.as_vec3());
             self.bends.push(Bend {
                 clamp,
                 first,
@@ -151,20 +140,17 @@ impl Model {
         }
     }
 
-    pub fn node_count(&self) -> usize {
-        self.components.last().map_or(0, |last| (last.first_node + last.node_count) as usize)
-    }
 
     /// Whether a particle's constraints give it mass or a force before the solve.
     pub fn looks_at_constraints(&self) -> bool {
-        self.wind.1 > 0.0 || self.animation.winches.iter().any(Option::is_some)
+        self.has_air || self.surroundings.animation.winches.iter().any(Option::is_some)
     }
 
     pub fn memory(&self) -> usize {
         let patterns =
             self.patterns.iter().map(|(pattern, sparsity)| size_of_val(&pattern.ends[..]) + sparsity.memory());
         let rows = size_of_val(&self.constants[..]) + size_of_val(&self.bends[..]) + size_of_val(&self.components[..]);
-        rows + size_of_val(&self.node_of[..]) + patterns.sum::<usize>()
+        rows + 4 * (self.nodes.of_particle.len() + self.nodes.of_constraint.len()) + patterns.sum::<usize>()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::layout::{BEND, Block, Round, Row, Share, Term};
 use crate::solver::explicit::packed::layout::NONE;
-use crate::solver::implicit::setup::{Elimination, Order, Pattern};
+use crate::solver::implicit::setup::{Elimination, Ordering, Pattern};
 
 /// Everything in it counts from this pattern's own first.
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub struct Sparsity {
 }
 
 impl Sparsity {
-    pub fn new(pattern: &Pattern, order: Order) -> Self {
+    pub fn new(pattern: &Pattern, order: Ordering) -> Self {
         let (mut plan, count) = (Elimination::new(pattern, order), pattern.ends.len());
         let mut rank = vec![0; count];
         plan.order.iter().enumerate().for_each(|(place, &node)| rank[node] = place);

@@ -1,15 +1,16 @@
 //! A state, into and out of the implicit solver's arrays.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 
 use super::Model;
-use super::layout::{BDF2, Contact, EULER, EULER_AGAIN, NodeState, STARTING};
-use crate::model::precision::{parts_of, summed};
-use crate::solver::explicit::packed::layout::NONE;
-use crate::state::{History, Scheme, State, WarmStart};
-
-const SCHEMES: [(Scheme, u32); 4] =
-    [(Scheme::Starting, STARTING), (Scheme::Bdf2, BDF2), (Scheme::Euler, EULER), (Scheme::EulerAgain, EULER_AGAIN)];
+use super::layout::{Contact, NodeState};
+use crate::model::controls;
+use crate::model::precision::{NONE, parts_of, summed};
+use crate::physics::layout::Force;
+use crate::physics::packed::forces;
+use crate::scene::Scene;
+use crate::solver::implicit::setup::WarmStart;
+use crate::state::{History, Scheme, State};
 
 impl Contact {
     pub fn empty() -> Self {
@@ -18,67 +19,45 @@ impl Contact {
 }
 
 impl Model {
-    /// The node of each particle, in order.
-    pub fn particle_nodes(&self) -> impl Iterator<Item = usize> {
-        self.components.iter().flat_map(|it| it.first_node as usize..(it.first_node + it.particle_count) as usize)
-    }
-
-    pub fn pack_state(&self, state: &State) -> (Vec<NodeState>, Vec<Contact>) {
-        let mut states = vec![NodeState { piece: NONE, ..NodeState::default() }; self.node_count()];
-        for (particle, (node, sample)) in self.particle_nodes().zip(state.samples()).enumerate() {
-            let (history, node_state) =
-                (state.memory.histories.get(particle).copied().unwrap_or_default(), &mut states[node]);
-            [node_state.position, node_state.remainder, _, _] = parts_of(sample, self.origin);
-            (node_state.velocity, node_state.piece) = (sample.velocity.as_vec3(), sample.piece.unwrap_or(NONE));
-            (node_state.last_step, node_state.kick) = (history.last_step.as_vec3(), history.kick.as_vec3());
-            node_state.scheme =
-                SCHEMES.iter().find(|(scheme, _)| *scheme == history.scheme).map_or(STARTING, |&(_, word)| word);
+    /// Also returns the warm starts of the pairs.
+    pub fn pack_state(&self, scene: &Scene, state: &State) -> (Vec<NodeState>, Vec<Contact>, Vec<WarmStart>) {
+        let (mut states, histories) = (vec![NodeState { piece: NONE, ..NodeState::default() }; self.nodes.count], state.histories(self.h));
+        for (particle, (&node, sample)) in self.nodes.of_particle.iter().zip(state.samples()).enumerate() {
+            let (history, own) = (histories.get(particle).copied().unwrap_or_default(), &mut states[node as usize]);
+            [own.position, own.remainder, _, _] = parts_of(sample, self.surroundings.origin);
+            (own.velocity, own.piece) = (sample.velocity.as_vec3(), sample.piece.unwrap_or(NONE));
+            (own.last_step, own.kick, own.scheme) = (history.last_step.as_vec3(), history.kick.as_vec3(), history.scheme as u32);
         }
-        for (&node, tension) in self.node_of.iter().zip(&state.memory.tensions) {
-            let node_state = &mut states[node as usize];
-            (node_state.tension, node_state.parted) = (tension.unwrap_or(0.0) as f32, tension.is_none().into());
+        let links = state.tensions(scene).into_iter().zip(state.parting_words(self.nodes.of_constraint.len()));
+        for (&node, (tension, parted)) in self.nodes.of_constraint.iter().zip(links) {
+            (states[node as usize].tension, states[node as usize].parted) = (if parted == 0 { tension as f32 } else { 0.0 }, parted);
         }
-        let mut contacts = vec![Contact::empty(); states.len() * self.slots];
-        for warm_starts in state.memory.contacts.chunk_by(|a, b| a.node == b.node) {
-            let slots = &mut contacts[warm_starts[0].node * self.slots..][..self.slots];
-            for (slot, warm_start) in slots.iter_mut().zip(warm_starts) {
+        let (mut contacts, [kept, pairs]) = (vec![Contact::empty(); states.len() * self.slots], self.nodes.warm_starts(&state.memory.contacts));
+        for own in kept.chunk_by(|a, b| a.node == b.node) {
+            for (slot, warm_start) in contacts[own[0].node * self.slots..][..self.slots].iter_mut().zip(own) {
                 (slot.key, slot.force) = (warm_start.key, warm_start.force.as_vec3());
             }
         }
-        (states, contacts)
+        (states, contacts, if self.self_collision.pairs > 0 { pairs } else { Vec::new() })
     }
 
-    pub fn unpack_state(&self, states: &[NodeState], contacts: &[Contact], state: &mut State) {
-        for node_state in self.particle_nodes().map(|node| &states[node]) {
-            let piece = Some(node_state.piece).filter(|&piece| piece != NONE);
-            state.push(summed(
-                [node_state.position, node_state.remainder, node_state.velocity, Vec3::ZERO],
-                self.origin,
-                piece,
-            ));
-            let scheme = SCHEMES
-                .iter()
-                .find(|&&(_, word)| word == node_state.scheme)
-                .map_or(Scheme::Starting, |&(scheme, _)| scheme);
-            state.memory.histories.push(History {
-                last_step: node_state.last_step.into(),
-                kick: node_state.kick.into(),
-                scheme,
-            });
+    pub fn unpack_state(&self, states: &[NodeState], contacts: &[Contact], pairs: Vec<WarmStart>, state: &mut State) {
+        for own in self.nodes.of_particle.iter().map(|&node| &states[node as usize]) {
+            let (parts, piece) = ([own.position, own.remainder, own.velocity, Vec3::ZERO], Some(own.piece).filter(|&it| it != NONE));
+            state.push(summed(parts, self.surroundings.origin, piece));
+            let scheme = Scheme::ALL[own.scheme as usize % Scheme::ALL.len()];
+            state.memory.histories.push(History { h: self.h, last_step: own.last_step.into(), kick: own.kick.into(), scheme });
         }
-        let tension = |node_state: &NodeState| (node_state.parted == 0).then_some(node_state.tension.into());
-        state.memory.tensions = self.node_of.iter().map(|&node| tension(&states[node as usize])).collect();
-        let warm_start = |(slot, it): (usize, &Contact)| WarmStart {
-            node: slot / self.slots,
-            key: it.key,
-            force: DVec3::from(it.force),
-        };
-        state.memory.contacts = contacts
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.key != NONE)
-            .map(warm_start)
-            .filter(WarmStart::holds)
-            .collect();
+        let links = || self.nodes.of_constraint.iter().map(|&node| &states[node as usize]);
+        state.memory.tensions.extend(links().map(|it| Some(f64::from(it.tension))));
+        state.set_parted(links().map(|it| it.parted));
+        let kept = |(slot, it): (usize, &Contact)| WarmStart { node: slot / self.slots, key: it.key, force: it.force.into() };
+        let kept = contacts.iter().enumerate().filter(|(_, it)| it.key != NONE).map(kept).collect();
+        state.memory.contacts = self.nodes.contacts([kept, pairs]);
+    }
+
+    /// A program's forces, by their nodes.
+    pub fn forces(&self, all: &[controls::Force]) -> Vec<Force> {
+        forces(all, self.surroundings.origin, |particle| self.nodes.of_particle[particle] as usize)
     }
 }

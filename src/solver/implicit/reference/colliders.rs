@@ -1,12 +1,19 @@
-//! Contact with colliders and tracks. Each is a plane for one substep, and a force that Newton's method corrects.
+//! Contact with colliders and tracks, by an augmented Lagrangian. Each is a plane for one substep, and a force **f** that
+//! starts warm and that each iteration corrects. With **d** the step of its point, and ρ a penalty:
+//!
+//! ```text
+//! trial = f − ρ (d − anchor)
+//! N = max(0, trial·n)          f = N n + the part of trial in the plane, limited to μ N
+//! ```
 
 use glam::{DMat3, DVec3};
 
 use super::matrix::outer;
 use super::{Implicit, Predictor};
+use crate::physics::reference::friction::coulomb;
 use crate::solver::implicit::tuning::*;
 use crate::solver::schedule::Stride;
-use crate::state::WarmStart;
+use crate::solver::implicit::setup::WarmStart;
 
 #[derive(Clone, Default)]
 pub struct Contact {
@@ -90,7 +97,7 @@ impl Contact {
         let normal = self.normal_force(step, step + change, stiffness, load).filter(holds).unwrap_or_default();
         let (friction, friction_stiffness) = self.friction_force(step, stiffness);
         self.force =
-            normal + (friction - friction_stiffness * change).clamp_length_max(self.friction * normal.length());
+            normal + coulomb(friction - friction_stiffness * change, DVec3::ZERO, self.friction * normal.length());
     }
 }
 

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::{Implicit, Predictor};
+use crate::physics::breaking;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{CALM, JOLT, OVERSTRETCHED};
 use crate::solver::schedule::{Cause, Stride};
@@ -14,7 +15,7 @@ impl Implicit {
             let component = self.setup.components[index].clone();
             let strains = component.nodes.clone().filter_map(|node| Some(self.strain(node)?.1 as f32));
             self.peaks.links = strains.fold(self.peaks.links, f32::max);
-            let jolted = self.break_weakest(&component) | self.is_jolted(&component, stride);
+            let jolted = self.break_weakest(&component, stride) | self.is_jolted(&component, stride);
             let stretched = component.nodes.clone().find(|&node| self.is_overstretched(&component, node));
             for number in component.particles.clone() {
                 let (kick, particle) = (self.kick(number, stride), &mut self.particles[number]);
@@ -32,7 +33,7 @@ impl Implicit {
                 } else {
                     Scheme::Bdf2
                 };
-                particle.history = History { last_step: particle.step, kick, scheme };
+                particle.history = History { h: stride.h, last_step: particle.step, kick, scheme };
                 if !particle.velocity.is_finite() || particle.velocity.length() > stride.speed_limit {
                     self.report(stride, number, Cause::Speed);
                 }
@@ -72,15 +73,18 @@ impl Implicit {
     }
 
     /// Parts the constraint that is furthest over its rating, if any is. That relieves the others.
-    fn break_weakest(&mut self, component: &Component) -> bool {
+    fn break_weakest(&mut self, component: &Component, stride: &Stride) -> bool {
         let overload = |constraint: usize| {
-            let rating = self.scene.ropes[self.setup.constraints[constraint].rope?].breaking_force?;
+            let rating = breaking::strength(&self.scene, &self.setup.constraints[constraint], None);
             Some((constraint, self.tensions[constraint]? / rating)).filter(|&(_, overload)| overload > 1.0)
         };
         let constraints = self.setup.constraint_at[component.nodes.clone()].iter().flatten();
         let weakest =
             constraints.rev().filter_map(|&constraint| overload(constraint)).max_by(|a, b| a.1.total_cmp(&b.1));
-        weakest.inspect(|&(constraint, _)| self.tensions[constraint] = None).is_some()
+        let Some((constraint, _)) = weakest else { return false };
+        self.tensions[constraint] = None;
+        self.parted.insert(constraint, stride.frame + 1);
+        true
     }
 
     /// A node's constraint and how much too long that is, if it does not stretch.

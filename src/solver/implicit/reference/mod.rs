@@ -1,5 +1,5 @@
-//! The implicit solver in f64. It eliminates tensions from Newton's equations, where the f32 backends keep them
-//! as unknowns, and it tries every segment against every other.
+//! The implicit solver in f64. It eliminates tensions from Newton's equations, where the f32 backends keep them as
+//! unknowns.
 
 mod colliders;
 mod finish;
@@ -8,15 +8,20 @@ mod newton;
 mod pairs;
 mod predict;
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 
-use super::setup::{Elimination, Order, SelfCollision, Setup};
+use super::setup::{Elimination, Ordering, SelfCollision, Setup, WarmStart};
 use super::stage::Stage;
 use crate::model::animation::{Animation, KinematicTarget};
-use crate::physics::reference::materials;
+use crate::error::Result;
+use crate::model::controls::Force;
+use crate::physics::reference::materials::{self, Mass};
+use crate::solver::interface::{OnHost, Order, Solver};
 use crate::scene::{Piece, Scene};
 use crate::solver::schedule::{Cause, Divergence, Stride};
-use crate::state::{History, Memory, Peaks, Sample, Scheme, State, WarmStart};
+use crate::state::{History, Peaks, Sample, Scheme, State};
 use matrix::Matrix;
 
 #[derive(Clone, Default)]
@@ -69,8 +74,10 @@ pub struct Implicit {
     pieces: Vec<Piece>,
     kinematics: Vec<KinematicTarget>,
     particles: Vec<Particle>,
-    /// For each constraint; `None` once it has parted.
-    tensions: Vec<Option<f64>>,
+    /// For each constraint; `None` once it has parted, and then see `Memory::parted`.
+tensions: Vec<Option<f64>>,
+parted: BTreeMap<usize, u64>,
+applied: Vec<Force>,
     laws: Vec<Law>,
     bend_terms: Vec<BendTerm>,
     /// For each node.
@@ -87,60 +94,54 @@ pub struct Implicit {
     /// In one of `verify`'s trials it iterates no further than f32 does, and blurs each distance from a collider by as
     /// much as f32 would, in a way that this number picks.
     pub trial: Option<usize>,
-    pub divergence: Option<Divergence>,
+    divergence: Option<Divergence>,
 }
 
 impl Implicit {
-    pub fn new(scene: &Scene) -> Self {
-        let mut solver = Self { pieces: scene.pieces(), ..Self::default() };
-        solver.retune(scene);
-        let particle = |(point, kinematic): (crate::solver::explicit::reference::Point, _)| Particle {
-            mass: point.mass,
-            fixed: point.fixed,
-            kinematic,
-            ..Particle::default()
-        };
-        let particles =
-            materials::points(scene).into_iter().zip(solver.animation.particles(scene)).map(particle).collect();
+    pub fn new(scene: &Scene, h: f64) -> Self {
+        let mut solver = Self { pieces: scene.pieces(), h, ..Self::default() };
+        solver.take_constants(scene);
+        let particle = |(it, kinematic): (Mass, _)| Particle { mass: it.mass, fixed: it.fixed, kinematic, ..Particle::default() };
+        let particles = materials::masses(scene).into_iter().zip(solver.animation.particles(scene));
+        let particles = solver.setup.nodes.arranged(particles).map(particle).collect();
         solver.particles = particles;
-        solver.matrices =
-            solver.setup.patterns.iter().map(|it| Matrix::new(Elimination::new(it, Order::Serial))).collect();
+        solver.matrices = solver.setup.patterns.iter().map(|it| Matrix::new(Elimination::new(it, Ordering::Serial))).collect();
         solver.laws = vec![Law::default(); solver.setup.constraints.len()];
         solver.bend_terms = vec![BendTerm::default(); solver.setup.bends.len()];
         solver
     }
 
-    /// Takes up changed constants.
-    pub fn retune(&mut self, scene: &Scene) {
+    fn take_constants(&mut self, scene: &Scene) {
         self.setup = Setup::new(scene);
+        self.setup.constraints.iter_mut().zip(materials::links(scene)).for_each(|(it, own)| it.law = own.law);
         self.self_collision = SelfCollision::new(scene, &self.setup);
         self.set_keyframes(scene);
     }
 
-    /// Takes up changed keyframes.
-    pub fn set_keyframes(&mut self, scene: &Scene) {
-        (self.scene, self.animation) = (scene.clone(), Animation::new(scene));
-    }
-
-    pub fn advance(&mut self, stages: &[Stage], stride: &Stride) {
-        self.h = stride.h;
-        for done in 0..stride.substeps {
-            self.kinematics = self.animation.kinematics(stride.time + f64::from(done) * stride.h, stride.h).collect();
-            self.solved = vec![false; self.setup.components.len()];
-            self.pair_forces = vec![(DVec3::ZERO, 0.0); self.particles.len()];
-            for &stage in stages {
-                match stage {
-                    Stage::Steer => self.steer(),
-                    Stage::Predict => self.predict(stride),
-                    Stage::Prepare => self.prepare(stride),
-                    Stage::Colliders => self.colliders(stride),
-                    Stage::BroadPhase => self.broad_phase(stride),
-                    Stage::ContactSolve { first } => self.contact_solve(first),
-                    Stage::Solve(most) => (0..self.setup.components.len()).for_each(|it| self.solve(it, most, stride)),
-                    Stage::Finish => self.finish(stride),
-                }
+    /// One substep.
+    fn substep(&mut self, stages: &[Stage], stride: &Stride) {
+        self.kinematics = self.animation.kinematics(stride.time, stride.h).collect();
+        self.solved = vec![false; self.setup.components.len()];
+        self.pair_forces = vec![(DVec3::ZERO, 0.0); self.particles.len()];
+        for &stage in stages {
+            match stage {
+                Stage::Steer => self.steer(),
+                Stage::Predict => self.predict(stride),
+                Stage::Prepare => self.prepare(stride),
+                Stage::Colliders => self.colliders(stride),
+                Stage::BroadPhase => self.broad_phase(stride),
+                Stage::ContactSolve { first } => self.contact_solve(first),
+                Stage::Solve(most) => (0..self.setup.components.len()).for_each(|it| self.solve(it, most, stride)),
+                Stage::Finish => self.finish(stride),
             }
         }
+    }
+
+    /// Where one of the scene's particles is kept.
+    fn place_of(&self, particle: usize) -> usize {
+        let node = self.setup.nodes.of_particle[particle] as usize;
+        let component = &self.setup.components[self.setup.components.partition_point(|it| it.nodes.end <= node)];
+        component.particles.start + node - component.nodes.start
     }
 
     /// Newton's tolerance, over that of the f32 backends.
@@ -148,44 +149,13 @@ impl Implicit {
         self.trial.map_or(0.01, |trial| [1.0, 2.0, 0.5, 4.0][trial % 4])
     }
 
-    fn report(&mut self, stride: &Stride, particle: usize, cause: Cause) {
+    fn report(&mut self, stride: &Stride, place: usize, cause: Cause) {
+let particle = self.setup.nodes.particle_in(place);
         self.divergence = self.divergence.or(Some(Divergence { frame: stride.frame, particle, cause }));
     }
 
-    pub fn load(&mut self, state: &State) {
-        let Memory { histories, tensions, contacts, pairs, h, .. } = &state.memory;
-        for (index, (particle, sample)) in self.particles.iter_mut().zip(state.samples()).enumerate() {
-            (particle.position, particle.velocity, particle.piece) = (sample.position, sample.velocity, sample.piece);
-            particle.history = histories.get(index).copied().unwrap_or_default();
-        }
-        (self.tensions, self.h, self.peaks, self.divergence) = (tensions.clone(), *h, state.peaks, None);
-        self.contacts = vec![Vec::new(); self.setup.constraint_at.len()];
-        contacts
-            .iter()
-            .for_each(|warm_start| self.contacts[warm_start.node].push(colliders::Contact::remembered(warm_start)));
-        self.pairs = pairs.iter().map(pairs::Pair::remembered).collect();
-    }
 
-    pub fn read(&self, state: &mut State) {
-        for &Particle { position, velocity, piece, history, .. } in &self.particles {
-            state.push(Sample::new(position, velocity, piece));
-            state.memory.histories.push(history);
-        }
-        let contacts = self.contacts.iter().enumerate().flat_map(|(node, contacts)| {
-            contacts.iter().map(move |contact| WarmStart { node, key: contact.key, force: contact.force })
-        });
-        let pairs =
-            self.pairs.iter().map(|it| WarmStart { node: it.nodes[0], key: it.nodes[1] as u32, force: it.force });
-        state.memory.contacts = contacts.filter(WarmStart::holds).collect();
-        state.memory.pairs = pairs.filter(WarmStart::holds).collect();
-        (state.memory.tensions, state.memory.h, state.peaks) = (self.tensions.clone(), self.h, self.peaks);
-    }
 
-    pub fn memory(&self) -> usize {
-        let constraints =
-            size_of_val(&self.setup.constraints[..]) + size_of_val(&self.laws[..]) + size_of_val(&self.tensions[..]);
-        size_of_val(&self.particles[..]) + constraints + self.matrices.iter().map(Matrix::memory).sum::<usize>()
-    }
 
     /// The particles at the ends of a node's constraint; without one, its own twice.
     fn ends(&self, component: usize, node: usize) -> [usize; 2] {
@@ -206,6 +176,63 @@ impl Implicit {
     }
 }
 
+impl Solver for Implicit {
+    fn retune(&mut self, scene: &Scene) -> Result<()> {
+        self.take_constants(scene);
+        Ok(())
+    }
+
+    fn set_keyframes(&mut self, scene: &Scene) {
+        (self.scene, self.animation) = (scene.clone(), Animation::new(scene));
+    }
+
+    fn memory(&self) -> usize {
+        let constraints =
+            size_of_val(&self.setup.constraints[..]) + size_of_val(&self.laws[..]) + size_of_val(&self.tensions[..]);
+        size_of_val(&self.particles[..]) + constraints + self.matrices.iter().map(Matrix::memory).sum::<usize>()
+    }
+}
+
+impl OnHost for Implicit {
+    fn load(&mut self, scene: &Scene, state: &State) {
+        let histories = state.histories(self.h).iter().copied().chain(std::iter::repeat(History::default()));
+        for (particle, (sample, history)) in self.particles.iter_mut().zip(self.setup.nodes.arranged(state.samples().zip(histories))) {
+            (particle.position, particle.velocity, particle.piece) = (sample.position, sample.velocity, sample.piece);
+            particle.history = history;
+        }
+        self.tensions = state.tensions(scene).into_iter().enumerate().map(|(link, it)| state.is_intact(link).then_some(it)).collect();
+        (self.parted, self.peaks, self.divergence) = (state.memory.parted.clone(), state.peaks, None);
+        let [contacts, pairs] = self.setup.nodes.warm_starts(&state.memory.contacts);
+        self.contacts = vec![Vec::new(); self.setup.nodes.count];
+        contacts.iter().for_each(|it| self.contacts[it.node].push(colliders::Contact::remembered(it)));
+        self.pairs = pairs.iter().filter(|_| scene.ropes_collide()).map(pairs::Pair::remembered).collect();
+    }
+
+    fn advance(&mut self, order: &Order) {
+        self.applied = order.forces.iter().map(|it| Force { particle: self.place_of(it.particle), ..*it }).collect();
+        order.stride.pieces(1).for_each(|stride| self.substep(order.program.implicit(), &stride));
+    }
+
+    fn read(&self, state: &mut State) {
+        for particle in 0..self.particles.len() {
+            let Particle { position, velocity, piece, history, .. } = self.particles[self.place_of(particle)];
+            state.push(Sample::new(position, velocity, piece));
+            state.memory.histories.push(History { h: self.h, ..history });
+        }
+        let contacts = self.contacts.iter().enumerate().flat_map(|(node, contacts)| {
+            contacts.iter().map(move |contact| WarmStart { node, key: contact.key, force: contact.force })
+        });
+        let pairs = self.pairs.iter().map(|it| WarmStart { node: it.nodes[0], key: it.nodes[1] as u32, force: it.force });
+        state.memory.contacts = self.setup.nodes.contacts([contacts.collect(), pairs.collect()]);
+        state.memory.tensions = self.tensions.iter().map(|tension| tension.or(Some(0.0))).collect();
+        (state.memory.parted, state.peaks) = (self.parted.clone(), self.peaks);
+    }
+
+    fn divergence(&self) -> Option<Divergence> {
+        self.divergence
+    }
+}
+
 /// How a particle goes on from its history. Its step is `coast + beta·h²·acceleration`, and its velocity after that
 /// is `(step − carried·last_step) / (gamma·h)`.
 struct Predictor {
@@ -220,7 +247,7 @@ struct Predictor {
 
 impl Predictor {
     fn of(particle: &Particle, stride: &Stride) -> Self {
-        let (h, velocity, History { last_step, kick, scheme }) = (stride.h, particle.velocity, particle.history);
+        let (h, velocity, History { last_step, kick, scheme, .. }) = (stride.h, particle.velocity, particle.history);
         match scheme {
             Scheme::Starting => {
                 let step = h * velocity;

@@ -1,4 +1,11 @@
-//! Newton's method on one component.
+//! Newton's method on one component. With **n** along a constraint, *T* its tension and α its compliance:
+//!
+//! ```text
+//! C = |x₂ − x₁| − L − α T = 0          F₁ = T n = −F₂
+//! K = n nᵀ / α + (I − n nᵀ) T / |x₂ − x₁|
+//! ```
+//!
+//! The second term is the geometric stiffness. Each iteration solves (M / βh² + K) Δd = the residual force, by Cholesky.
 
 use glam::{DMat3, DVec3};
 

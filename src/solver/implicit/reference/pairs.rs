@@ -1,11 +1,21 @@
-//! Rope against rope. The ropes are solved apart, and between iterations each pair corrects the force that it shares.
+//! Rope against rope. The ropes are solved apart, and between iterations each pair corrects the force **f** that it
+//! shares, as in Uzawa's method. With **d** the relative step of their closest points:
+//!
+//! ```text
+//! trial = f − ρ (d − anchor)
+//! N = max(0, trial·n)          f = N n + the part of trial in the plane, limited to μ N
+//! ```
 
 use glam::DVec3;
 
 use super::{Implicit, Predictor};
+use crate::collision::reference::broad_phase::overlaps;
+use crate::collision::reference::closest_points::closest_on_segments;
+use crate::physics::reference::friction::coulomb;
+use crate::scene::bounds;
 use crate::solver::implicit::tuning::{PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH};
 use crate::solver::schedule::Stride;
-use crate::state::WarmStart;
+use crate::solver::implicit::setup::WarmStart;
 
 #[derive(Clone, Default)]
 pub struct Pair {
@@ -31,7 +41,7 @@ impl Pair {
     fn corrected(&self, moved: DVec3) -> DVec3 {
         let trial = self.force - self.stiffness * (moved - self.anchor);
         let pressing = trial.dot(self.normal).max(0.0);
-        pressing * self.normal + trial.reject_from_normalized(self.normal).clamp_length_max(self.friction * pressing)
+        pressing * self.normal + coulomb(trial, self.normal, self.friction * pressing)
     }
 }
 
@@ -46,14 +56,9 @@ struct Segment {
 }
 
 /// How far along each of two segments they are nearest, and the way from the second to the first there.
-fn nearest([a, b, c, d]: [DVec3; 4]) -> (f64, f64, DVec3) {
-    let (first, second, apart) = (b - a, d - c, a - c);
-    let (aa, ab, bb) = (first.length_squared().max(1e-30), first.dot(second), second.length_squared().max(1e-30));
-    let centring = PARALLEL * aa * bb;
-    let s = (ab * second.dot(apart) - bb * first.dot(apart) + centring / 2.0) / (aa * bb - ab * ab + centring);
-    let t = (second.dot(apart + s.clamp(0.0, 1.0) * first) / bb).clamp(0.0, 1.0);
-    let s = (first.dot(t * second - apart) / aa).clamp(0.0, 1.0);
-    (s, t, apart + s * first - t * second)
+fn nearest(ends @ [a, b, c, d]: [DVec3; 4]) -> (f64, f64, DVec3) {
+    let (s, t) = closest_on_segments(ends, PARALLEL);
+    (s, t, (a - c) + s * (b - a) - t * (d - c))
 }
 
 impl Implicit {
@@ -74,21 +79,20 @@ impl Implicit {
                 segments.extend((rope.radius > 0.0).then_some(segment));
             }
         }
-        let later =
-            |(index, &first): (usize, &Segment)| segments[index + 1..].iter().map(move |&second| (first, second));
-        let all = segments.iter().enumerate().flat_map(later);
-        self.pairs = all.filter_map(|(first, second)| self.pair(first, second, stride)).collect();
+        let grown = |segment: &Segment| {
+            let ([low, high], margin) = (bounds(segment.ends.map(|end| self.particles[end].position)), self.self_collision.margin);
+            [low - segment.radius - margin / 2.0, high + segment.radius + margin / 2.0]
+        };
+        let (boxes, mut pairs) = (Vec::from_iter(segments.iter().map(grown)), Vec::new());
+        overlaps(&boxes, 4.0 * self.self_collision.margin, |a, b| pairs.extend(self.pair(segments[a], segments[b], stride)));
+        pairs.sort_by_key(|pair| pair.nodes);
+        self.pairs = pairs;
     }
 
     fn pair(&self, first: Segment, second: Segment, stride: &Stride) -> Option<Pair> {
         let numbers = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
         let (particles, thickness) = (numbers.map(|it| &self.particles[it]), first.radius + second.radius);
         let [a, b, c, d] = particles.map(|particle| particle.position);
-        if a.distance_squared(c)
-            > 3.0 * (a.distance_squared(b) + c.distance_squared(d) + (thickness + self.self_collision.margin).powi(2))
-        {
-            return None;
-        }
         let weights = |s: f64, t: f64| [1.0 - s, s, t - 1.0, -t];
         let moved = |s: f64, t: f64| (0..4).map(|it| weights(s, t)[it] * particles[it].step).sum::<DVec3>();
         let (s, t, between) = nearest([a, b, c, d]);

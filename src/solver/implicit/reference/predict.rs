@@ -1,8 +1,16 @@
 //! What is known before the solve: where particles are headed, and the laws of constraints and bends.
+//!
+//! ```text
+//! a particle:    m (d − coast) / (β h²) = F                    for its step d
+//! a constraint:  T = k (|x₂ − x₁| − L) + c d|x₂ − x₁|/dt
+//! a bend:        E = EI |t₂ − t₁|² / (2 s)                     t = (x₂ − x₁) / L,  s = (L₁ + L₂) / 2
+//! ```
 
 use glam::{DQuat, DVec3};
 
 use super::{BendTerm, Implicit, Law, Predictor};
+use crate::physics::reference::air;
+use crate::physics::reference::fields::attraction;
 use crate::scene::{Constraint, MOST_CORNERS};
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
@@ -56,29 +64,28 @@ impl Implicit {
         for ((particle, mass), mut force) in
             self.particles.iter_mut().zip(masses).zip(forces).filter(|it| !it.0.0.fixed)
         {
-            force += particle
-                .kinematic
-                .map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].value + self.kinematics[kinematic].change);
-            for attractor in &self.scene.attractors {
-                let toward = attractor.position - particle.position - particle.step;
-                let distance = toward.length().hypot(attractor.softening);
-                if distance > 0.0 {
-                    force += mass * attractor.strength * toward / distance.powi(3);
-                }
-            }
+            force += particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].end());
+            force += mass * attraction(&self.scene.attractors, particle.position + particle.step);
             // Drag acts on the velocity at the end, so it draws the step toward one that ends at rest.
             let predictor = Predictor::of(particle, stride);
             let (inertia, drag) = (mass / (predictor.beta * h * h), stride.drag * mass / (predictor.gamma * h));
             particle.inertia = inertia + drag;
-            particle.aim = (inertia * predictor.coast + drag * predictor.still() + force + mass * stride.gravity)
-                / particle.inertia;
+            particle.aim = (inertia * predictor.coast + drag * predictor.still() + force + mass * stride.gravity) / particle.inertia;
+        }
+        for force in &self.applied {
+            let (predictor, particle) = (Predictor::of(&self.particles[force.particle], stride), &mut self.particles[force.particle]);
+            let (steps, rate) = ([particle.position, predictor.still(), predictor.guess], (predictor.gamma * h).recip());
+            let (slack, stiffness) = force.grab.as_spring(steps, rate, stride.elapsed + h);
+            particle.aim = (particle.inertia * particle.aim + stiffness * slack + force.steady) / (particle.inertia + stiffness);
+            particle.inertia += stiffness;
         }
     }
 
     /// The air's force on each particle, through half of each of its segments.
     fn wind(&self, stride: &Stride) -> Vec<DVec3> {
         let mut forces = vec![DVec3::ZERO; self.particles.len()];
-        let Some(wind) = self.scene.wind else { return forces };
+        let Some(wind) = stride.wind else { return forces };
+        let winds = Vec::from_iter(self.particles.iter().map(|particle| particle.position).map(wind.field(stride.time)));
         for (constraint, _) in
             self.setup.constraints.iter().zip(&self.tensions).filter(|(_, tension)| tension.is_some())
         {
@@ -86,9 +93,8 @@ impl Implicit {
                 (self.span(constraint.ends), constraint.rope.map_or(0.0, |rope| self.scene.ropes[rope].radius));
             for end in constraint.ends {
                 let (particle, predictor) = (&self.particles[end], Predictor::of(&self.particles[end], stride));
-                let air = wind.velocity - (predictor.guess - predictor.still()) / (predictor.gamma * stride.h);
-                let square = air.reject_from_normalized(span.normalize_or_zero());
-                let drag = wind.pressure() * radius * span.length() * square.length();
+                let flow = winds[end] - (predictor.guess - predictor.still()) / (predictor.gamma * stride.h);
+                let (square, drag) = air::on_segment(&wind, flow, span, radius);
                 forces[end] += square * drag.min(MOST_AIR_DRAG * particle.mass / stride.h);
             }
         }

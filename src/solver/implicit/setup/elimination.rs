@@ -14,7 +14,7 @@ const FEW_LOOPS: usize = 8;
 const LOOP_PENALTY: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Order {
+pub enum Ordering {
     /// For the least work. A chain goes from both ends at once, which a processor overlaps.
     Serial,
     /// In rounds of nodes that do not touch. On a chain this is cyclic reduction.
@@ -32,7 +32,7 @@ pub struct Elimination {
 
 impl Elimination {
     /// Takes the nodes with the fewest neighbours first.
-    pub fn new(pattern: &Pattern, order: Order) -> Self {
+    pub fn new(pattern: &Pattern, order: Ordering) -> Self {
         let count = pattern.ends.len();
         let (particles, is_net) = (pattern.moving.len(), pattern.is_net());
         let mut plan = Self { later: neighbours(pattern), ..Self::default() };
@@ -52,10 +52,10 @@ impl Elimination {
             };
             let free = ready.iter().filter(|&&(_, node)| !waits(node)).enumerate();
             let chosen: Vec<usize> = match order {
-                Order::Serial => {
+                Ordering::Serial => {
                     free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect()
                 }
-                Order::Parallel => free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect(),
+                Ordering::Parallel => free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect(),
             };
             for node in chosen {
                 if last_touched[node] == round {

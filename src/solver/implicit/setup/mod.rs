@@ -1,21 +1,24 @@
 //! A scene as the implicit solver sees it: components of nodes, each node a particle and the constraint that it hangs by.
 //!
-//! Every backend takes its numbering and its tuning from here, and does its own arithmetic.
+//! Every backend takes its numbering and its tuning from here, and does its own arithmetic. Particles count here in the
+//! order of their components, and alike components lie side by side.
 
 mod elimination;
+mod nodes;
 mod self_collision;
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use super::tuning;
-use crate::model::animation::{Animation, KinematicTarget};
+
 use crate::model::topology;
 use crate::scene::{Bend, Constraint, PointMass, Scene};
-pub use elimination::{Elimination, Order};
+pub use elimination::{Elimination, Ordering};
+pub use nodes::{Nodes, WarmStart};
 pub use self_collision::SelfCollision;
 
-/// Particles numbered in a row that no constraint leaves. Its first nodes are those particles. Any more stand for constraints
+/// Particles that constraints join. Its first nodes are those particles. Any more stand for constraints
 /// that no particle hangs by, because they close a loop.
 #[derive(Clone, Debug)]
 pub struct Component {
@@ -53,23 +56,41 @@ pub struct Setup {
     pub constraints: Vec<Constraint>,
     /// In the order of the components.
     pub bends: Vec<Bend>,
-    /// For each node its constraint, and for each constraint its node.
+    /// For each node.
     pub constraint_at: Vec<Option<usize>>,
-    pub node_of: Vec<usize>,
+    pub nodes: Nodes,
     /// For each particle, how far it stays from a collider: its own radius, or that of a rope tied to it.
     pub radii: Vec<f64>,
 }
 
 impl Setup {
     pub fn new(scene: &Scene) -> Self {
+        let (mut components, fixed) = (topology::components(scene), Vec::from_iter(scene.point_masses().map(|it| it.fixed)));
+        components.sort_by_cached_key(|rows| Vec::from_iter(rows.iter().map(|row| &fixed[row.clone()])));
+        Self::of(scene, &components)
+    }
+
+    /// With these components, each as its particles in some rows.
+    pub fn of(scene: &Scene, components: &[Vec<Range<usize>>]) -> Self {
         let mut setup = Self { constraints: scene.constraints().collect(), bends: scene.bends(), ..Self::default() };
+        let order = Vec::from_iter(components.iter().flatten().cloned().flatten().map(|particle| particle as u32));
+        setup.nodes.of_particle = vec![0; order.len()];
+        if !order.is_sorted() {
+            let mut places = vec![0; order.len()];
+            order.iter().enumerate().for_each(|(place, &particle)| places[particle as usize] = place);
+            setup.constraints.iter_mut().for_each(|it| it.ends = it.ends.map(|end| places[end]));
+            setup.bends.iter_mut().for_each(|it| it.particles = it.particles.map(|particle| places[particle]));
+            setup.nodes.order = order;
+        }
         setup.bends.sort_by_key(|bend| bend.particles[1]);
-        setup.node_of = vec![0; setup.constraints.len()];
+        setup.nodes.of_constraint = vec![0; setup.constraints.len()];
         let mut sorted: Vec<usize> = (0..setup.constraints.len()).collect();
         sorted.sort_by_key(|&constraint| setup.constraints[constraint].ends[0]);
-        let (mut point_masses, mut sorted, mut known) = (scene.point_masses(), &sorted[..], HashMap::new());
+        let (mut point_masses, mut sorted, mut known) = (setup.nodes.arranged(scene.point_masses()), &sorted[..], HashMap::new());
         let mut last_constraints = &sorted[..0];
-        for particles in topology::runs(scene).map(|run| run.particles) {
+        for rows in components {
+            let first = setup.components.last().map_or(0, |last| last.particles.end);
+            let particles = first..first + rows.iter().map(Range::len).sum::<usize>();
             let point_masses: Vec<PointMass> = point_masses.by_ref().take(particles.len()).collect();
             let constraints;
             (constraints, sorted) = sorted
@@ -77,6 +98,8 @@ impl Setup {
             let [first_bend, end_bend] =
                 [particles.start, particles.end].map(|at| setup.bends.partition_point(|bend| bend.particles[1] < at));
             let first_node = setup.constraint_at.len();
+            let numbers = || rows.iter().cloned().flatten();
+            (first_node as u32..).zip(numbers()).for_each(|(node, particle)| setup.nodes.of_particle[particle] = node);
             let mut pattern = match setup
                 .components
                 .last()
@@ -91,9 +114,7 @@ impl Setup {
             setup.radii.extend(point_masses.iter().map(|point| point.radius));
             let (mass, load) = weigh(
                 scene,
-                &point_masses,
-                particles.start,
-                constraints.iter().map(|&constraint| &setup.constraints[constraint]),
+                &point_masses, (particles.start, numbers()), constraints.iter().map(|&constraint| &setup.constraints[constraint]),
             );
             let pattern = match setup.components.last().filter(|last| setup.patterns[last.pattern] == pattern) {
                 Some(last) => last.pattern,
@@ -123,8 +144,8 @@ impl Setup {
         {
             constraint.ends.iter().for_each(|&end| setup.radii[end] = setup.radii[end].max(scene.ropes[rope].radius));
         }
-        if scene.ropes_collide() {
-            let heaviest = setup.components.iter().map(|component| component.load).fold(0.0, f64::max);
+        setup.nodes.count = setup.constraint_at.len();
+if scene.ropes_collide() { let heaviest = setup.components.iter().map(|component| component.load).fold(0.0, f64::max);
             setup.components.iter_mut().for_each(|component| component.burden = heaviest);
         }
         setup
@@ -151,7 +172,7 @@ impl Setup {
     fn span_tree_as(&mut self, last: Component, last_constraints: &[usize], constraints: &[usize]) -> Pattern {
         for node in last.nodes {
             let constraint = self.constraint_at[node].map(|old| old + constraints[0] - last_constraints[0]);
-            constraint.iter().for_each(|&constraint| self.node_of[constraint] = self.constraint_at.len());
+            constraint.iter().for_each(|&constraint| self.nodes.of_constraint[constraint] = self.constraint_at.len() as u32);
             self.constraint_at.push(constraint);
         }
         self.patterns[last.pattern].clone()
@@ -188,7 +209,7 @@ impl Setup {
             }
         }
         for (node, constraint) in (first_node..).zip(&owned) {
-            constraint.iter().for_each(|&constraint| self.node_of[constraint] = node);
+            constraint.iter().for_each(|&constraint| self.nodes.of_constraint[constraint] = node as u32);
         }
         self.constraint_at.extend(owned);
         Pattern { moving, ends, bends: Vec::new() }
@@ -206,12 +227,11 @@ impl Setup {
     }
 }
 
-/// A component's mass and load.
+/// A component's mass and load, given its first place and the scene's numbers for its particles.
 fn weigh<'a>(
     scene: &Scene,
     point_masses: &[PointMass],
-    first: usize,
-    constraints: impl Iterator<Item = &'a Constraint>,
+    (first, numbers): (usize, impl Iterator<Item = usize>), constraints: impl Iterator<Item = &'a Constraint>,
 ) -> (f64, f64) {
     let (mut length, mut load) = (0.0, 0.0);
     for constraint in constraints {
@@ -225,10 +245,10 @@ fn weigh<'a>(
         twice_energy += point.mass * point.velocity.length_squared();
         thickest = point.radius.max(thickest);
     }
-    load += scene.wind.map_or(0.0, |wind| wind.pressure() * wind.velocity.length_squared() * 2.0 * thickest * length);
+    load += scene.wind.map_or(0.0, |wind| wind.pressure() * wind.speed().powi(2) * 2.0 * thickest * length);
     load += if length > 0.0 { twice_energy / length } else { 0.0 };
     let loose =
-        (first..scene.loose_count()).take(point_masses.len()).map(|it| &scene.particles[it % scene.particles.len()]);
+        numbers.take_while(|&it| it < scene.loose_count()).map(|it| &scene.particles[it % scene.particles.len()]);
     load += loose.filter_map(|particle| particle.drive).map(|drive| drive.force.length()).sum::<f64>();
     (mass, load + mass * scene.gravity.length().max(tuning::LEAST_GRAVITY))
 }

@@ -57,11 +57,11 @@ impl SelfCollision {
         for constraint in (0..setup.constraints.len()).filter(|&constraint| radius(constraint) > 0.0) {
             stubbiness = f64::max(stubbiness, 2.0 * radius(constraint) / length(constraint));
             let mut reached: Vec<(usize, f64)> = setup.constraints[constraint].ends.map(|end| (end, 0.0)).into();
-            let (excluded, mut next) = (&mut excluded[setup.node_of[constraint]], 0);
+            let (excluded, mut next) = (&mut excluded[setup.nodes.of_constraint[constraint] as usize], 0);
             while let Some(&(particle, distance)) = reached.get(next) {
                 for &other in &met[particle] {
                     if distance < EXCLUDED * (radius(constraint) + radius(other)) {
-                        excluded.push(setup.node_of[other]);
+                        excluded.push(setup.nodes.of_constraint[other] as usize);
                     }
                     let (beyond, further) =
                         (setup.constraints[other].ends.iter().sum::<usize>() - particle, distance + length(other));
@@ -82,5 +82,5 @@ impl SelfCollision {
 }
 
 fn shortest_winding(rope: &Rope) -> f64 {
-    rope.winding().map_or(1.0, |winding| winding.0.0.iter().map(|&(_, scale)| scale).fold(1.0, f64::min))
+    rope.winding().map_or(1.0, |winding| winding.range()[0])
 }

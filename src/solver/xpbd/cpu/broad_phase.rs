@@ -3,7 +3,7 @@
 use glam::Vec3A;
 
 use super::Job;
-use super::closest_points::{Corners, unit};
+use crate::collision::cpu::closest_points::{Corners, unit};
 use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::Pair;
@@ -58,13 +58,13 @@ impl BroadPhase {
         (self.age, self.is_stale) = (Some(1), false);
         // Dense and sparse places are dealt out in turn, so that the threads finish together.
         let (turns, queries) = (16 * job.threads.0, collision.queries());
-        let mut indexed = vec![Ok(Vec::new()); turns];
-        super::Threads(if job.threads.0 > 1 { turns } else { 1 }).each(&mut indexed, |turn, list| {
+        let mut found_by_each = vec![Ok(Vec::new()); turns];
+        super::Threads(if job.threads.0 > 1 { turns } else { 1 }).each(&mut found_by_each, |turn, list| {
             let [from, to] = [turn, turn + 1].map(|turn| turn as usize * queries / turns);
             *list = (from..to).try_fold(Vec::new(), |found, primitive| self.query(job, primitive, found));
         });
         pairs.clear();
-        indexed.into_iter().try_for_each(|list| list.map(|list| pairs.extend(list)))
+        found_by_each.into_iter().try_for_each(|list| list.map(|list| pairs.extend(list)))
     }
 
     fn fit(&self, job: Job, node: usize) -> [Vec3A; 2] {

@@ -3,6 +3,7 @@
 use glam::Vec3A;
 
 use super::Job;
+use crate::solver::surroundings::Surroundings;
 
 use crate::solver::xpbd::packed::layout::{ColliderImpulse, Impulse};
 use crate::solver::xpbd::tuning::{ADVANCES, EASING, EASING_SPEED};
@@ -10,10 +11,17 @@ use crate::solver::xpbd::tuning::{ADVANCES, EASING, EASING_SPEED};
 /// With no `collider_impulse` there is no friction.
 #[inline(always)]
 pub fn collide(job: Job, particle: u32, step: &mut Vec3A, mut collider_impulse: Option<&mut ColliderImpulse>) {
-    for (index, solid) in (0..).zip(&job.model.solids).filter(|_| job.inverse_mass(particle) > 0.0) {
-        let (kinematic, radius) = (job.kinematic(solid.kinematic), job.particles[particle as usize].radius);
-        let place = (job.position(particle) - Vec3A::from(solid.anchor) - Vec3A::from(kinematic.value))
-            + (job.remainder(particle) - Vec3A::from(solid.anchor_remainder) - Vec3A::from(kinematic.remainder));
+    let (Surroundings { solids, tree, .. }, mut next) = (&job.model.table.surroundings, 0);
+    let (radius, pushed) = (job.particles[particle as usize].radius, collider_impulse.as_ref().map_or(0.0, |it| it.impulse.push));
+    while job.inverse_mass(particle) > 0.0 {
+        let index = tree.next(next, || {
+            let reach = radius + 2.0 * job.params.h * job.velocity(particle).length() + pushed + step.length();
+            [-reach, reach].map(|way| (job.position(particle) + way).into())
+        });
+        let Some(solid) = solids.get(index as usize) else { break };
+        next = index + 1;
+        let kinematic = job.kinematic(solid.kinematic);
+        let place = solid.offset_of(&kinematic, job.position(particle), job.remainder(particle));
         let motion = *step - job.remainder(particle) - Vec3A::from(kinematic.change);
         let (mut distance, mut normal) = solid.surface(place);
         let inside = (radius - distance).max(0.0);

@@ -4,7 +4,7 @@
 use glam::{Vec3A, Vec4};
 
 use super::Job;
-use super::closest_points::Corners;
+use crate::collision::cpu::closest_points::Corners;
 use super::impulse::tangential;
 use crate::solver::xpbd::packed::layout::{CachedImpulse, Contact, Impulse};
 use crate::solver::xpbd::stage::Round;

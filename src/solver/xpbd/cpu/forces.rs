@@ -1,15 +1,18 @@
 //! Gravity, air, bending, shear and threads. The twin of `shaders/xpbd/forces.wgsl`.
 
-use std::f32::consts::TAU;
+
 use std::sync::atomic::Ordering::Relaxed;
 
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 
 use super::Job;
-use super::closest_points::unit;
+use crate::physics::breaking::word_in;
+use crate::physics::cpu::fields::attraction;
+use crate::physics::layout::{Force, Params};
+use crate::simd::width::one;
 use super::share::Window;
-use crate::solver::explicit::packed::layout::{NONE, Rod, SHORTEST_SQUARED};
-use crate::solver::xpbd::packed::layout::{BendingElement, Face, PULL_ONLY, SOFT, Stretch, WINCH_SHIFT};
+use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
+use crate::solver::xpbd::packed::layout::{BendingElement, Face, PULL_ONLY, Rod, SOFT, Stretch, WINCH_SHIFT};
 use crate::solver::xpbd::tuning::{MOST_DRAG, STRAIN_LIMIT};
 
 #[inline(always)]
@@ -19,41 +22,32 @@ pub fn predict(job: Job, particle: u32) -> Vec3A {
     if inverse_mass == 0.0 {
         return job.remainder(particle) + Vec3A::from(kinematic.change);
     }
-    let mut acceleration = Vec3A::from(params.gravity) + Vec3A::from(kinematic.value) * inverse_mass;
-    for attractor in &job.model.attractors {
-        let toward = (Vec3A::from(attractor.position) - job.position(particle))
-            + (Vec3A::from(attractor.position_remainder) - job.remainder(particle));
-        let squared = toward.length_squared() + attractor.softening * attractor.softening;
-        if squared > SHORTEST_SQUARED {
-            acceleration += toward / squared.sqrt() * (attractor.strength / squared);
-        }
-    }
+    let pull = attraction(&job.model.table.surroundings.attractors, one(job.position(particle)), one(job.remainder(particle)));
+    let acceleration = Vec3A::from(params.gravity) + Vec3A::from(kinematic.value) * inverse_mass + Vec3A::from(pull);
     let kick = acceleration * params.h - job.velocity(particle) * (params.drag * params.h).min(1.0);
     job.remainder(particle) + params.h * (job.velocity(particle) + kick)
 }
 
+/// What a program's force adds to a particle's step.
+pub fn applied(force: &Force, params: &Params, motion: [Vec3; 3], inverse_mass: f32) -> Vec3 {
+    force.on(motion, params.elapsed) * (inverse_mass * params.h * params.h)
+}
+
 #[inline(always)]
 pub fn aerodynamics(job: Job, face: &Face, steps: &mut Window) {
-    let ([a, b, c], air, h) = (face.particles, &job.model.air, job.params.h);
+    let ([a, b, c], air, h) = (face.particles, &job.params.air, job.params.h);
     let apex = if b == c { 0.0 } else { face.measure };
     let shares = [0.5 * (1.0 - apex), 0.5 * (1.0 - apex), apex];
     let (first, second) = (job.apart(a, b), job.apart(a, c));
     let middle = job.position(a) + shares[1] * first + shares[2] * second;
-    let mut wind = Vec3A::from(air.velocity);
-    for gust in &job.model.gusts {
-        let turns = middle.dot(gust.wave.into()) + gust.phase - job.kinematic(gust.kinematic).value.x;
-        wind += Vec3A::from(gust.amplitude) * sine_of_turns(turns);
-    }
-    let flow = wind - (shares[0] * job.velocity(a) + shares[1] * job.velocity(b) + shares[2] * job.velocity(c));
-    let force = if b == c {
-        let across = flow - unit(first) * flow.dot(unit(first));
-        across * (air.drag * face.measure * first.length() * across.length())
+    let own = shares[0] * job.velocity(a) + shares[1] * job.velocity(b) + shares[2] * job.velocity(c);
+    let flow = Vec3A::from(air.wind_at(one(middle))) - own;
+    let force = Vec3A::from(if b == c {
+        let (across, drag) = air.on_segment(one(flow), one(first), face.measure);
+        across * drag
     } else {
-        let (normal, speed, direction) = (unit(first.cross(second)), flow.length(), unit(flow));
-        let (square, along) = (flow.dot(normal), flow - normal * flow.dot(normal));
-        let pressure = square * (air.lift * speed * normal + (air.drag - air.lift) * square * direction);
-        (pressure + air.surface * along.length() * along) * (0.5 * first.cross(second).length())
-    };
+        air.on_triangle(one(flow), one(first.cross(second)))
+    });
     let inverse_effective_mass = job.inverse_mass(a).max(job.inverse_mass(b)).max(job.inverse_mass(c));
     let (taken, most) = (2.0 * inverse_effective_mass * h * force.length(), MOST_DRAG as f32 * flow.length());
     let impulse = force * (h * h * if taken > most { most / taken } else { 1.0 });
@@ -62,14 +56,6 @@ pub fn aerodynamics(job: Job, face: &Face, steps: &mut Window) {
     }
 }
 
-/// Taylor's series within a quarter turn of zero. The platform's sine would not give the same bits everywhere.
-#[inline(always)]
-fn sine_of_turns(turns: f32) -> f32 {
-    let shifted = turns - 0.25;
-    let x = TAU * (((shifted - shifted as i32 as f32).abs() - 0.5).abs() - 0.25);
-    let series = [110.0, 72.0, 42.0, 20.0, 6.0].map(f32::recip);
-    x * series.into_iter().fold(1.0, |rest, factor| 1.0 - x * x * factor * rest)
-}
 
 #[inline(always)]
 pub fn bend(job: Job, element: &BendingElement, steps: &mut Window) {
@@ -101,7 +87,7 @@ pub fn winding(job: Job, thread: &Stretch) -> f32 {
 #[inline(always)]
 pub fn stretch(job: Job, thread: &Stretch, steps: &mut Window) {
     let (a, b, parted) = (thread.first, thread.second, job.parted.get(thread.number as usize));
-    if parted.is_some_and(|parted| parted.load(Relaxed)) {
+    if parted.is_some_and(|parted| parted.load(Relaxed) != 0) {
         return;
     }
     let soft = thread.kind & SOFT != 0;
@@ -115,8 +101,9 @@ pub fn stretch(job: Job, thread: &Stretch, steps: &mut Window) {
     } else {
         (excess / (job.inverse_mass(a) + job.inverse_mass(b) + thread.softness), 0.0)
     };
-    if let Some(parted) = parted.filter(|_| elastic > thread.strength) {
-        return parted.store(true, Relaxed);
+    let load = || elastic + if (thread.number as usize) < job.model.table.constraints { viscous } else { 0.0 };
+    if let Some(parted) = parted.filter(|_| load() > thread.strength) {
+        return parted.store(word_in(job.params.frame), Relaxed);
     }
     if thread.kind & PULL_ONLY == 0 || (excess > 0.0 && elastic + viscous >= 0.0) {
         let impulse = direction * (elastic + viscous);
@@ -135,7 +122,7 @@ pub fn tether(job: Job, particle: u32, step: &mut Vec3A) {
     }
 }
 
-pub fn limit(job: Job, &Rod { a, b, length }: &Rod, steps: &mut [Vec3A]) {
+pub fn limit(job: Job, &Rod { a, b, length, .. }: &Rod, steps: &mut [Vec3A]) {
     let span = (job.position(b) - job.position(a)) + (steps[b as usize] - steps[a as usize]);
     let (excess, slack) = (span.length() - length, STRAIN_LIMIT as f32 * length);
     let impulse = span.normalize_or_zero()

@@ -2,6 +2,8 @@
 
 use glam::Vec3A;
 
+use crate::physics::cpu::friction;
+use crate::simd::width::one;
 use crate::solver::xpbd::packed::layout::Impulse;
 
 impl Impulse {
@@ -16,7 +18,7 @@ impl Impulse {
     pub(super) fn accumulate(&mut self, normal: Vec3A, depth: f32, motion: Vec3A, limit: f32) -> Vec3A {
         let before = tangential(self.friction.into(), normal);
         let wanted = before - tangential(motion, normal);
-        let friction = wanted * if wanted.length() > limit { limit / wanted.length() } else { 1.0 };
+        let friction = Vec3A::from(friction::coulomb(one(wanted), limit));
         *self = Self { friction: friction.into(), push: self.push + depth };
         normal * depth + (friction - before)
     }
@@ -24,5 +26,5 @@ impl Impulse {
 
 #[inline(always)]
 pub fn tangential(vector: Vec3A, normal: Vec3A) -> Vec3A {
-    vector - normal * vector.dot(normal)
+    friction::tangential(one(vector), one(normal)).into()
 }

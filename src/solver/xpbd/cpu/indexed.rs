@@ -1,12 +1,12 @@
 //! Any scene, from lists of its elements. Each vector lies in one register, and threads take ranges of particles.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::{Vec3A, Vec4};
 
 use super::narrow_phase::Pairs;
 use super::share::Threads;
-use super::{colliders, forces, track};
+use super::{Substep, colliders, forces, track};
 use crate::solver::explicit::packed::layout::{KinematicTarget, NONE, Params};
 use crate::solver::schedule::Cause;
 use crate::solver::xpbd::packed::Model;
@@ -23,7 +23,7 @@ pub struct Indexed {
     steps: Vec<Vec3A>,
     /// Empty unless solids get several turns in a substep.
     collider_impulses: Vec<ColliderImpulse>,
-    parted: Vec<AtomicBool>,
+    parted: Vec<AtomicU32>,
     carts: Vec<Cart>,
     pairs: Pairs,
 }
@@ -36,7 +36,7 @@ pub struct Job<'a> {
     pub kinematics: &'a [KinematicTarget],
     pub positions: &'a [Vec4],
     pub particles: &'a [Particle],
-    pub parted: &'a [AtomicBool],
+    pub parted: &'a [AtomicU32],
     pub threads: Threads,
 }
 
@@ -69,24 +69,24 @@ impl Job<'_> {
 
     #[inline(always)]
     pub fn kinematic(&self, kinematic: u32) -> KinematicTarget {
-        if kinematic == NONE { KinematicTarget::default() } else { self.kinematics[kinematic as usize] }
+        KinematicTarget::of(self.kinematics, kinematic)
     }
 
     #[inline(always)]
     pub fn is_whole(&self, supports: &[Supports], index: usize) -> bool {
-        supports.get(index).is_none_or(|supports| whole(supports, |thread| self.parted[thread].load(Relaxed)))
+        supports.get(index).is_none_or(|supports| whole(supports, |thread| self.parted[thread].load(Relaxed) != 0))
     }
 }
 
 impl Indexed {
-    pub fn new(model: &Model, state: &State, parted: Vec<bool>) -> Self {
+    pub fn new(model: &Model, state: &State, parted: Vec<u32>) -> Self {
         let (positions, particles) = model.table.pack(state).unzip();
         Self {
             positions,
             particles,
             steps: vec![Vec3A::ZERO; model.table.with_vertices()],
             collider_impulses: vec![ColliderImpulse::default(); model.collision.starts.len()],
-            parted: parted.into_iter().map(AtomicBool::new).collect(),
+            parted: parted.into_iter().map(AtomicU32::new).collect(),
             carts: Cart::all(state),
             pairs: Pairs::new(model),
         }
@@ -95,7 +95,7 @@ impl Indexed {
     /// Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
     pub fn begin_frame(&mut self, model: &Model, time: f64) {
         for (particle, kinematic_vertex) in
-            (model.table.particles()..).zip(model.table.moving_kinematic_vertices(&model.table.animation, time))
+            (model.table.particles()..).zip(model.table.moving_kinematic_vertices(&model.table.surroundings.animation, time))
         {
             (self.positions[particle], self.particles[particle]) = kinematic_vertex;
         }
@@ -108,15 +108,20 @@ impl Indexed {
         &mut self,
         model: &Model,
         stages: &[Stage],
-        (params, kinematics): (&Params, &[KinematicTarget]),
-        threads: Threads,
+        Substep { params, kinematics, forces: applied }: Substep, threads: Threads,
     ) -> Option<(usize, Cause)> {
         self.collider_impulses.fill(ColliderImpulse::default());
         for stage in stages {
             let Self { positions, particles, steps, collider_impulses, parted, carts, pairs, .. } = self;
             let job = Job { model, params, kinematics, positions, particles, parted, threads };
             match stage {
-                Stage::Predict => threads.each(steps, |particle, step| *step = forces::predict(job, particle)),
+                Stage::Predict => {
+                    threads.each(steps, |particle, step| *step = forces::predict(job, particle));
+                    for (force, at) in applied.iter().map(|force| (force, force.particle as usize)) {
+                        let motion = [positions[at].truncate(), particles[at].remainder, particles[at].velocity];
+                        steps[at] += Vec3A::from(forces::applied(force, params, motion, positions[at].w));
+                    }
+                }
                 Stage::Aerodynamics => threads.by_colour(&model.faces, steps, |face, supports, index, steps| {
                     if job.is_whole(supports, index) {
                         forces::aerodynamics(job, face, steps);
@@ -186,24 +191,23 @@ impl Indexed {
             }
             fault
         });
-        for Cart { particle, piece } in &mut self.carts {
+        for Cart { particle, piece, .. } in &mut self.carts {
             let (position, particle) =
                 (&mut self.positions[*particle as usize], &mut self.particles[*particle as usize]);
-            track::roll(&model.pieces, params, piece, position, particle);
+            track::roll(&model.table.surroundings.pieces, params, piece, position, particle);
         }
         faults.into_iter().flatten().next()
     }
 
-    /// Records the strains after a substep with these kinematic targets, and returns the first particle of one that is too large.
+    /// Records the strains after a substep, and returns the first particle of one that is too large.
     pub fn inspect(
         &self,
         model: &Model,
-        (params, kinematics): (&Params, &[KinematicTarget]),
-        peaks: &mut Peaks,
+        Substep { params, kinematics, .. }: Substep, peaks: &mut Peaks,
     ) -> Option<(usize, Cause)> {
         let Self { positions, particles, parted, .. } = self;
         let job = Job { model, params, kinematics, positions, particles, parted, threads: Threads(1) };
-        let is_whole = |thread: &&Stretch| parted.get(thread.number as usize).is_none_or(|it| !it.load(Relaxed));
+        let is_whole = |thread: &&Stretch| parted.get(thread.number as usize).is_none_or(|it| it.load(Relaxed) == 0);
         let fault = |thread: &Stretch| {
             let span = job.apart(thread.first, thread.second).length();
             let strain = (span / forces::winding(job, thread) - thread.rest_length).abs() / thread.gauge_length;
@@ -215,20 +219,18 @@ impl Indexed {
         model.threads.iter().flat_map(|batch| &batch.rows).filter(is_whole).filter_map(fault).min()
     }
 
-    pub fn warm_starts(&self) -> impl Iterator<Item = HandedImpulse> {
-        self.pairs.contacts.cached_impulses().map(HandedImpulse::from)
-    }
 
     pub fn read(&self, model: &Model, state: &mut State) {
         for (position, particle) in self.positions.iter().zip(&self.particles).take(model.table.particles()) {
             state.push(model.table.unpack([position.truncate(), particle.remainder, particle.velocity]));
         }
         Cart::store(&self.carts, state);
-        state.set_parted(model.table.constraints, self.parted.iter().map(|parted| parted.load(Relaxed)));
+        state.handed.iter_mut().for_each(|all| all.extend(self.pairs.contacts.cached_impulses().map(HandedImpulse::from)));
+state.set_parted( self.parted.iter().map(|parted| parted.load(Relaxed)));
     }
 
     pub fn memory(&self) -> usize {
         let state = size_of_val(&self.positions[..]) + size_of_val(&self.particles[..]) + size_of_val(&self.steps[..]);
-        state + size_of_val(&self.collider_impulses[..]) + self.parted.len() + self.pairs.memory()
+        state + size_of_val(&self.collider_impulses[..]) + size_of_val(&self.parted[..]) + self.pairs.memory()
     }
 }

@@ -6,7 +6,7 @@ use glam::{BVec4A, DVec3, Vec3A, Vec4};
 
 use super::Job;
 use super::broad_phase::BroadPhase;
-use super::closest_points::{Corners, unit};
+use crate::collision::cpu::closest_points::{Corners, unit};
 use super::contact_solve::Contacts;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Contact, Pair};
@@ -130,10 +130,10 @@ impl Pairs {
         self.contacts.retire();
         let warm_started =
             |pair: &mut Pair| narrow_phase(job, steps, pair).map(|it| self.contacts.cached(job, it, pair.primitives));
-        let indexed = job
+        let found_by_each = job
             .threads
             .parts(&mut self.pairs, |_, pairs| pairs.iter_mut().filter_map(warm_started).collect::<Vec<_>>());
-        indexed.into_iter().flatten().for_each(|contact| self.contacts.add(job, contact, steps));
+        found_by_each.into_iter().flatten().for_each(|contact| self.contacts.add(job, contact, steps));
         Ok(())
     }
 

@@ -1,74 +1,43 @@
 //! Plain grids on a device: one dispatch a substep, from one pair of buffers into another and back.
 
-use wgpu::BufferBindingType::Storage;
+use glam::Vec4;
 
-use super::buffers::Buffers;
 use super::shader::SIDE;
 use crate::error::Result;
-use crate::gpu::Gpu;
-use crate::solver::explicit::gpu::buffers::CURSOR_STRIDE;
-use crate::solver::xpbd::packed::layout::Grid;
+use crate::gpu::buffers::{Access, Bindings, Buffers};
+use crate::gpu::commands::{Commands, Dispatch, Span};
+use crate::gpu::composer::Shader;
+use crate::solver::xpbd::packed::layout::{Grid, Particle};
 
 pub struct Grids {
-    spares: [wgpu::Buffer; 2],
+    /// The positions and the particles, and their spares.
+    states: [[wgpu::Buffer; 2]; 2],
     /// For even and odd substeps: what they read, and what they write.
-    bind_groups: [[wgpu::BindGroup; 2]; 2],
+    bindings: [[Bindings; 2]; 2],
     workgroups: [u32; 3],
 }
 
 impl Grids {
-    pub fn new(gpu: &Gpu, buffers: &Buffers, grids: &[Grid]) -> Result<Self> {
-        let spare =
-            |like: &wgpu::Buffer| gpu.storage("particles' next states", like.size(), wgpu::BufferUsages::empty());
-        let (own, spares) =
-            ([&buffers.positions, &buffers.particles], [spare(&buffers.positions)?, spare(&buffers.particles)?]);
-        let bind = |from: [&wgpu::Buffer; 2], to: [&wgpu::Buffer; 2]| {
-            [
-                buffers.bind(gpu, from),
-                gpu.bind_buffers(&Self::layout(gpu), to.map(wgpu::Buffer::as_entire_buffer_binding)),
-            ]
-        };
+    pub fn new(buffers: &mut Buffers, [positions, particles, steps]: &[wgpu::Buffer; 3], grids: &[Grid]) -> Result<Self> {
+        let (count, label) = (positions.size() as usize / size_of::<Vec4>(), "particles' next states");
+        let states = [[positions.clone(), particles.clone()], [buffers.add::<Vec4>(label, count)?, buffers.add::<Particle>(label, count)?]];
+        let bind = |all: &[&wgpu::Buffer]| buffers.gpu.bind(&Vec::from_iter(all.iter().map(|it| (Span::whole(it), Access::Write))));
+        let bindings = [0, 1].map(|from| {
+            let ([a, b], [c, d]) = (&states[from], &states[1 - from]);
+            [bind(&[a, b, steps]), bind(&[c, d])]
+        });
         let tiles = |axis: usize| grids.iter().map(|grid| grid.counts[axis] / (SIDE - 2) + 1).fold(0, u32::max);
-        let bind_groups = [bind(own, spares.each_ref()), bind(spares.each_ref(), own)];
-        Ok(Self { spares, bind_groups, workgroups: [tiles(0), tiles(1), grids.len() as u32] })
+        Ok(Self { states, bindings, workgroups: [tiles(0), tiles(1), grids.len() as u32] })
     }
 
-    pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-        gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &[(Storage { read_only: false }, false); 2])
+    /// For an even substep, for an odd one, and for the end of a frame.
+    pub fn prepare(&self, buffers: &Buffers, shader: &Shader) -> Result<[Dispatch; 3]> {
+        let prepare = |entry, parity: usize| buffers.prepare(shader, entry, &self.bindings[parity].each_ref(), self.workgroups);
+        Ok([prepare("step_grids", 0)?, prepare("step_grids", 1)?, prepare("inspect_grid", 0)?])
     }
 
-    pub fn record(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        pipeline: &wgpu::ComputePipeline,
-        buffers: &Buffers,
-        substeps: u32,
-    ) {
-        let (mut pass, [x, y, z]) = (encoder.begin_compute_pass(&Default::default()), self.workgroups);
-        pass.set_pipeline(pipeline);
-        for (substep, [from, to]) in (0..substeps).zip(self.bind_groups.iter().cycle()) {
-            pass.set_bind_group(0, from, &[substep * CURSOR_STRIDE]);
-            pass.set_bind_group(1, to, &[]);
-            pass.dispatch_workgroups(x, y, z);
-        }
-        drop(pass);
-        if substeps % 2 == 1 {
-            for (spare, own) in self.spares.iter().zip([&buffers.positions, &buffers.particles]) {
-                encoder.copy_buffer_to_buffer(spare, 0, own, 0, own.size());
-            }
-        }
-    }
-
-    /// Comes after `record`.
-    pub fn inspect(&self, encoder: &mut wgpu::CommandEncoder, pipeline: &wgpu::ComputePipeline) {
-        let (mut pass, [x, y, z]) = (encoder.begin_compute_pass(&Default::default()), self.workgroups);
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &self.bind_groups[0][0], &[0]);
-        pass.set_bind_group(1, &self.bind_groups[0][1], &[]);
-        pass.dispatch_workgroups(x, y, z);
-    }
-
-    pub fn memory(&self) -> usize {
-        self.spares.iter().map(|buffer| buffer.size() as usize).sum()
+    /// Comes after an odd number of substeps.
+    pub fn copy_back(&self, commands: &mut Commands) {
+        self.states[1].iter().zip(&self.states[0]).for_each(|(spare, own)| commands.copy(Span::whole(spare), own, 0));
     }
 }

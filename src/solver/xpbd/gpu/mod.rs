@@ -1,297 +1,285 @@
 //! The `xpbd` solver on a device: a dispatch for each colour, and none whose size the host must wait to learn.
 
-mod buffers;
+mod batches;
 mod grids;
 mod rollback;
 mod shader;
 
-use std::collections::{HashMap, VecDeque};
+use glam::Vec4;
 
-use bytemuck::Pod;
-
-use super::packed::layout::Particle;
+use super::packed::layout::{CachedImpulse, Cart, Parted, Particle};
 use super::packed::{Model, ParticleTable};
 use super::stage::Stage;
-use crate::error::{Error, Result};
-use crate::gpu::arrays::MOST_SUBSTEPS;
-use crate::gpu::device::pipelines;
-use crate::gpu::watch::Watch;
-use crate::gpu::{Column, Exposed, Gpu, pacing};
+use crate::error::Result;
+use crate::gpu::buffers::{Access, Bindings, Buffers};
+use crate::gpu::commands::{Commands, Dispatch, Span, in_rows};
+use crate::gpu::composer::Shader;
+use crate::gpu::download::rows;
+use crate::gpu::{Gpu, pacing};
 use crate::model::animation::Animation;
-use crate::model::colouring::Batch;
+use crate::model::controls::Edit;
+use crate::physics::packed::{edits, forces};
 use crate::scene::Scene;
-use crate::solver::explicit::gpu::buffers::CURSOR_STRIDE;
-use crate::solver::explicit::packed::layout::Params;
-use crate::solver::schedule::{Divergence, Stride};
+use crate::solver::device::{MOST_SUBSTEPS, TILE, WORDS};
+use crate::solver::interface::{Column, Exposed, OnDevice, Order, Solver};
+use crate::solver::schedule::Schedule;
 use crate::state::{HandedImpulse, State};
-use buffers::{Buffers, Rows};
+use batches::Batches;
 use grids::Grids;
-use rollback::{Order, Rollback};
-use shader::{Kernel, Over, TILE, TILES_IN_A_ROW};
+use rollback::{Entry, Rollback};
+use shader::{COUNTER_WORDS, Kernel, Over, PARTICLE_WORDS, SLOT_BYTES};
 
 /// Particle-substeps in one submission, or primitive-substeps.
 const WORK_IN_A_SUBMISSION: usize = 1 << 22;
 const GRID_WORK_IN_A_SUBMISSION: usize = 1 << 25;
-/// A particle's search for solids must fit the loops that a device allows.
-const MOST_SOLIDS: usize = 10_000;
+/// At first there is one slot for so many primitives, and these besides. A scene that needs more gets more.
+const PRIMITIVES_FOR_A_SLOT: usize = 2;
+const FEWEST_SLOTS: usize = 256;
+/// Among the solver's words: the substeps of this frame, and the contacts of the last.
+const SUBSTEP: usize = 0;
+const CONTACTS: usize = 4;
 
 pub struct Xpbd {
-    gpu: Gpu,
     table: ParticleTable,
     buffers: Buffers,
-    bind_group: wgpu::BindGroup,
-    indexed: Indexed,
+    /// The positions, the particles and their steps.
+    own: [wgpu::Buffer; 3],
+    bindings: Bindings,
+    shader: Shader,
+    batches: Batches,
     grids: Option<Grids>,
     /// Only where primitives collide.
     rollback: Option<Rollback>,
-    /// All of the WGSL but its ending. The pipelines are kept by that, and by their entry points.
-    source: String,
-    pipelines: HashMap<(String, &'static str), wgpu::ComputePipeline>,
-    watch: Watch,
+    slots: u64,
+    /// The share of a submission that a substep takes.
+    share: f64,
+    prepared: Prepared,
 }
 
-/// What kernels are dispatched over.
-struct Indexed {
-    faces: Vec<Rows>,
-    bending_elements: Vec<Rows>,
-    threads: Vec<Rows>,
-    rods: Vec<Rows>,
-    moving: Vec<Rows>,
-    still: Vec<Rows>,
-    /// Bound for the kernels that read no batch.
-    none: Rows,
-    particles: usize,
-    tethered: usize,
-    queries: usize,
-    carts: usize,
-    /// The solids and the attractors, each of which every particle looks at.
-    looked_at: usize,
-}
-
-impl Indexed {
-    /// Each dispatch, with its invocations.
-    fn dispatches(&self, over: Over) -> Vec<(&Rows, usize)> {
-        let plain = |count: usize| Vec::from_iter((count > 0).then_some((&self.none, count)));
-        let batches = match over {
-            Over::Particles => return plain(self.particles),
-            Over::Tethered => return plain(self.tethered),
-            Over::Queries | Over::Listed(_) => return plain(self.queries),
-            Over::Carts => return plain(self.carts),
-            Over::Faces => &self.faces,
-            Over::BendingElements => &self.bending_elements,
-            Over::Threads => &self.threads,
-            Over::Rods => &self.rods,
-            Over::MovingNodes => &self.moving,
-        };
-        batches.iter().map(|rows| (rows, rows.count)).collect()
-    }
-}
-
-/// Each batch leaves the host as it reaches the device.
-fn upload<T: Pod>(gpu: &Gpu, batches: Vec<Batch<T>>) -> Result<Vec<Rows>> {
-    let split = batches.into_iter().map(|batch| Rows::split(gpu, &batch.rows, &batch.supports));
-    Ok(split.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+/// The dispatches of some stages: in an even substep, in an odd one, and at the end of a frame.
+#[derive(Default)]
+struct Prepared {
+    stages: Vec<Stage>,
+    dispatches: [Vec<Dispatch>; 3],
 }
 
 impl Xpbd {
-    pub fn new(gpu: Gpu, scene: &Scene, h: f64) -> Result<Self> {
-        if gpu.is_software() && scene.solids().count() > MOST_SOLIDS {
-            let cause = "a software adapter cuts long loops short, and the scene has too many colliders";
-            return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));
-        }
+    pub fn new(gpu: &Gpu, scene: &Scene, schedule: &Schedule) -> Result<Self> {
         // Refused before the host spends its memory on the model.
-        gpu.check_binding("particles' states", 32 * scene.particle_count() as u64)?;
-        let model = Model::new(scene, h);
-        let buffers = Buffers::new(&gpu, &model)?;
-        let grids = Some(&model.grids.grids).filter(|grids| !grids.is_empty());
-        let grids = grids.map(|grids| Grids::new(&gpu, &buffers, grids)).transpose()?;
-        let (tiled, constants) =
-            (grids.as_ref().map_or("", |_| shader::GRIDS), shader::constants(&model, gpu.is_software()));
-        let source = [shader::KERNELS, tiled, &buffers.structs, &constants].concat();
-        let levels =
-            |levels: Vec<Vec<u32>>| levels.into_iter().map(|rows| Batch { rows, supports: Vec::new() }).collect();
-        let indexed = Indexed {
-            queries: model.collision.queries(),
-            particles: model.table.with_vertices(),
-            carts: model.table.carts,
-            looked_at: model.solids.len() + model.attractors.len(),
-            tethered: model.tethers.len(),
-            faces: upload(&gpu, model.faces)?,
-            bending_elements: upload(&gpu, model.bending_elements)?,
-            threads: upload(&gpu, model.threads)?,
-            rods: upload(&gpu, model.rods)?,
-            moving: upload(&gpu, levels(model.collision.moving))?,
-            still: upload(&gpu, levels(model.collision.still))?,
-            none: Rows::new(&gpu, &[0_u32], &[])?,
-        };
-        let rollback = (indexed.queries > 0).then(|| Rollback::new(&gpu, &buffers)).transpose()?;
-        let (bind_group, watch) = (buffers.bind(&gpu, [&buffers.positions, &buffers.particles]), Watch::new(&gpu)?);
-        Ok(Self {
-            gpu,
+        gpu.check_binding("particles' states", (size_of::<Particle>() * scene.particle_count()) as u64)?;
+        let mut model = Model::new(scene, schedule.h);
+        let (count, primitives, is_indexed) = (model.table.with_vertices(), model.collision.primitives.len(), model.grids.grids.is_empty());
+        let wanted = if primitives > 0 { primitives / PRIMITIVES_FOR_A_SLOT + FEWEST_SLOTS } else { 0 };
+        let slots = wanted.min((gpu.largest_binding() / 2 / SLOT_BYTES) as usize);
+        let has_soft_threads = model.has_soft_threads();
+        let (batches, supports) = Batches::take(gpu, &mut model)?;
+        let tables = shader::tables(&model, &supports, slots);
+        let shader = shader::shader(&model, &tables, [has_soft_threads, gpu.is_software()]);
+        let mut buffers = Buffers::for_solver(gpu, tables, COUNTER_WORDS + PARTICLE_WORDS * model.collision.starts.len())?;
+        let own = [
+            buffers.add::<Vec4>("particles' positions", count)?,
+            buffers.add::<Particle>("particles' states", count)?,
+            buffers.add::<Vec4>("particles' steps", if is_indexed { count } else { 1 })?,
+        ];
+        let turns = model.table.surroundings.solid_turns() + model.table.surroundings.attractors.len();
+        let most = if is_indexed { WORK_IN_A_SUBMISSION } else { GRID_WORK_IN_A_SUBMISSION };
+        let mut solver = Self {
+            grids: (!is_indexed).then(|| Grids::new(&mut buffers, &own, &model.grids.grids)).transpose()?,
+            bindings: gpu.bind(&own.each_ref().map(|buffer| (Span::whole(buffer), Access::Write))),
+            share: pacing::share(most, count.max(model.collision.queries()), turns),
             table: model.table,
+            rollback: None,
+            slots: slots as u64,
+            prepared: Prepared::default(),
             buffers,
-            bind_group,
-            indexed,
-            grids,
-            rollback,
-            source,
-            pipelines: HashMap::new(),
-            watch,
-        })
-    }
-
-    fn pipeline(&mut self, ending: String, entry: &'static str) -> wgpu::ComputePipeline {
-        let compile = |(ending, _): &(String, _)| {
-            let second = if self.grids.is_some() { Grids::layout(&self.gpu) } else { Rows::layout(&self.gpu) };
-            pipelines(&self.gpu, &[&Buffers::layout(&self.gpu), &second], self.source.clone() + ending, &[entry.into()])
-                .remove(0)
+            own,
+            shader,
+            batches,
         };
-        self.pipelines.entry((ending, entry)).or_insert_with_key(compile).clone()
-    }
-
-    pub fn advance(&mut self, stages: &[Stage], stride: &Stride) -> Result<()> {
-        self.submit(Order { stages: stages.into(), stride: *stride, animation: self.table.animation.clone() })?;
-        // It may be only a lack of room.
-        if self.watch.divergence.is_some() { pollster::block_on(self.finish()) } else { Ok(()) }
-    }
-
-    fn submit(&mut self, order: Order) -> Result<()> {
-        let Order { stages, stride, animation } = &order;
-        let is_needed = |kernel: &Kernel| self.grids.is_none() && !self.indexed.dispatches(kernel.1).is_empty();
-        let kernels = Vec::from_iter(stages.iter().copied().flat_map(shader::kernels).copied().filter(is_needed));
-        let (inspects, fused) = (stride.ends_frame && is_needed(&shader::INSPECT), self.grids.is_some());
-        let pipelines = Vec::from_iter(kernels.iter().map(|&kernel| self.pipeline(shader::entry(kernel), "main")));
-        let of_lists = inspects.then(|| self.pipeline(shader::entry(shader::INSPECT), "main"));
-        let of_grids =
-            fused.then(|| ["main", "inspect_grid"].map(|entry| self.pipeline(shader::switches(stages), entry)));
-        let Self { gpu, table, buffers, bind_group, indexed, grids, rollback, watch, .. } = self;
-        let plan: Vec<_> = pipelines.iter().zip(kernels.iter().map(|kernel| indexed.dispatches(kernel.1))).collect();
-        let most = if fused { GRID_WORK_IN_A_SUBMISSION } else { WORK_IN_A_SUBMISSION };
-        let batch =
-            pacing::substeps(most, indexed.particles.max(indexed.queries), indexed.looked_at).min(MOST_SUBSTEPS);
-        buffers.begin_frame(gpu, table, animation, stride.time);
-        gpu.write(&buffers.params, 0, &[Params::new(stride)]);
-        for done in (0..stride.substeps).step_by(batch as usize) {
-            let substeps = batch.min(stride.substeps - done);
-            let ends_frame = stride.ends_frame && done + substeps == stride.substeps;
-            gpu.write(
-                &buffers.tables,
-                0,
-                &animation.packed(stride.time + f64::from(done) * stride.h, stride.h, substeps),
-            );
-            watch.submit(gpu, &buffers.counters, |encoder| {
-                if let Some((grids, [step, inspect])) = grids.as_ref().zip(of_grids.as_ref()) {
-                    grids.record(encoder, step, buffers, substeps);
-                    return ends_frame.then_some(inspect).into_iter().for_each(|it| grids.inspect(encoder, it));
-                }
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                rollback.iter().filter(|_| done == 0).for_each(|rollback| rollback.keep(&mut pass));
-                for substep in 0..substeps {
-                    pass.set_bind_group(0, &*bind_group, &[substep * CURSOR_STRIDE]);
-                    plan.iter().for_each(|(pipeline, dispatches)| dispatch(&mut pass, pipeline, dispatches));
-                }
-                if let Some(inspect) = of_lists.as_ref().filter(|_| ends_frame) {
-                    dispatch(&mut pass, inspect, &indexed.dispatches(shader::INSPECT.1));
-                }
-            })?;
+        if primitives > 0 {
+            let state = solver.state();
+            solver.rollback = Some(Rollback::new(&mut solver.buffers, state)?);
         }
-        if let Some(rollback) = rollback {
-            rollback.remember(order);
+        solver.prepare(schedule.program.xpbd())?;
+        Ok(solver)
+    }
+
+    /// All that carries over from a frame.
+    fn state(&self) -> Vec<Span> {
+        let carts = self.buffers.span("carts");
+        let in_scratch = Span { size: carts.offset + carts.size, offset: 0, ..carts };
+        [Span::whole(&self.own[0]), Span::whole(&self.own[1]), in_scratch].into_iter().filter(|it| it.size > 0).collect()
+    }
+
+    fn dispatches(&self, kernels: &[Kernel]) -> Result<Vec<Dispatch>> {
+        let all = kernels.iter().flat_map(|&(entry, over)| self.batches.of(over).map(move |batch| (entry, batch)));
+        let prepare = |(entry, (batch, count)): (_, (Option<&Bindings>, _))| {
+            let own = Vec::from_iter([&self.bindings].into_iter().chain(batch));
+            self.buffers.prepare(&self.shader, entry, &own, in_rows(count, TILE))
+        };
+        all.map(prepare).collect()
+    }
+
+    fn prepare(&mut self, stages: &[Stage]) -> Result<()> {
+        let mut dispatches = match &self.grids {
+            Some(grids) => grids.prepare(&self.buffers, &shader::of_grids(&self.shader, stages))?.map(|it| vec![it]),
+            None => {
+                let substep = self.dispatches(&Vec::from_iter(stages.iter().copied().flat_map(shader::kernels).copied()))?;
+                [substep.clone(), substep, self.dispatches(&[("run_inspect", Over::Threads)])?]
+            }
+        };
+        let share = self.share / dispatches[0].len() as f64;
+        dispatches.iter_mut().flatten().for_each(|dispatch| dispatch.share = share);
+        self.prepared = Prepared { stages: stages.into(), dispatches };
+        Ok(())
+    }
+
+    fn step(&mut self, Order { program, stride, forces: applied }: &Order, animation: &Animation, commands: &mut Commands) -> Result<()> {
+        if program.xpbd() != self.prepared.stages {
+            self.prepare(program.xpbd())?;
+        }
+        // Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
+        let (positions, particles): (Vec<Vec4>, Vec<Particle>) = self.table.moving_kinematic_vertices(animation, stride.time).unzip();
+        commands.write(&self.own[0], (self.table.particles() * size_of::<Vec4>()) as u64, &positions);
+        commands.write(&self.own[1], (self.table.particles() * size_of::<Particle>()) as u64, &particles);
+        if let Some(rollback) = &self.rollback {
+            self.forget_pairs(commands);
+            rollback.keep(commands);
+        }
+        let (buffers, origin, dispatches) = (&mut self.buffers, self.table.surroundings.origin, &self.prepared.dispatches);
+        buffers.write("forces", &forces(applied, origin, |particle| particle), commands)?;
+        for stride in stride.pieces(MOST_SUBSTEPS) {
+            buffers.begin(&stride, origin, animation, commands)?;
+            for done in 0..stride.substeps {
+                dispatches[done as usize % 2].iter().for_each(|it| buffers.run(it, done, commands));
+            }
+            self.grids.iter().filter(|_| stride.substeps % 2 == 1).for_each(|grids| grids.copy_back(commands));
+            dispatches[2].iter().filter(|_| stride.ends_frame).for_each(|it| buffers.run(it, stride.substeps - 1, commands));
         }
         Ok(())
     }
 
-    pub fn set_keyframes(&mut self, scene: &Scene) {
-        self.table.animation = Animation::new(scene);
+    /// No substep of this frame is done, and the pairs are stale.
+    fn forget_pairs(&self, commands: &mut Commands) {
+        commands.write(&self.buffers.counters, (WORDS + 4 * SUBSTEP) as u64, &[0_u32, 1]);
     }
 
-    /// Where there was no room for a frame's contacts, this makes more and steps on from there again.
-    pub async fn finish(&mut self) -> Result<()> {
-        let mut orders = VecDeque::new();
-        loop {
-            self.watch.catch_up(&self.gpu, &self.buffers.counters).await?;
-            if let Some((divergence, rollback)) = self.watch.divergence.zip(self.rollback.as_mut())
-                && self.buffers.grow(&self.gpu).await?
-            {
-                orders =
-                    rollback.restore(&self.gpu, &self.buffers, divergence.frame).into_iter().chain(orders).collect();
-                self.bind_group = self.buffers.bind(&self.gpu, [&self.buffers.positions, &self.buffers.particles]);
-                self.buffers.forget_faults(&self.gpu);
-                self.fit_still_primitives();
-            }
-            let Some(order) = orders.pop_front() else { return Ok(()) };
-            self.submit(order)?;
+    fn fit_still_primitives(&self, commands: &mut Commands) -> Result<()> {
+        if self.batches.of(Over::StillNodes).next().is_some() {
+            self.forget_pairs(commands);
+            self.dispatches(&[shader::ANCHOR, ("run_fit", Over::StillNodes)])?.iter().for_each(|it| self.buffers.run(it, 0, commands));
         }
-    }
-
-    pub fn divergence(&self) -> Option<Divergence> {
-        self.watch.divergence
-    }
-
-    pub async fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
-        self.buffers.load(&self.gpu, &self.table, state, &state.parted(scene));
-        self.rollback.iter_mut().for_each(|rollback| rollback.orders.clear());
-        self.fit_still_primitives();
-        self.finish().await
-    }
-
-    fn fit_still_primitives(&mut self) {
-        if !self.indexed.still.is_empty() {
-            let [anchor, fit] =
-                [shader::ANCHOR, shader::FIT].map(|kernel| self.pipeline(shader::entry(kernel), "main"));
-            self.gpu.submit(|encoder| {
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                pass.set_bind_group(0, &self.bind_group, &[0]);
-                dispatch(&mut pass, &anchor, &self.indexed.dispatches(Over::Particles));
-                dispatch(
-                    &mut pass,
-                    &fit,
-                    &self.indexed.still.iter().map(|rows| (rows, rows.count)).collect::<Vec<_>>(),
-                );
-            });
-        }
-    }
-
-    pub async fn warm_starts(&self) -> Result<Vec<HandedImpulse>> {
-        self.buffers.warm_starts(&self.gpu).await
-    }
-
-    pub fn is_fused(&self) -> bool {
-        self.grids.is_some()
-    }
-
-    pub async fn read(&self, state: &mut State) -> Result<()> {
-        self.buffers.read(&self.gpu, &self.table, state).await
-    }
-
-    pub fn exposed(&self) -> Exposed<'_> {
-        let velocities = Column::of::<Particle>(&self.buffers.particles, std::mem::offset_of!(Particle, velocity));
-        let parted = Some(Column { count: self.table.partable as u32, ..Column::of::<u32>(&self.buffers.scratch, 0) });
-        Exposed { gpu: &self.gpu, positions: &self.buffers.positions, velocities, nodes: None, parted }
-    }
-
-    pub fn memory(&self) -> usize {
-        let Indexed { faces, bending_elements, threads, rods, moving, still, .. } = &self.indexed;
-        let rows: usize =
-            [faces, bending_elements, threads, rods, moving, still].into_iter().flatten().map(Rows::memory).sum();
-        let extras = self.grids.as_ref().map_or(0, Grids::memory) + self.rollback.as_ref().map_or(0, Rollback::memory);
-        rows + extras + self.buffers.memory() + self.table.memory()
-    }
-
-    /// Rewrites a piece of the kernels, to show that `verify` notices.
-    #[cfg(test)]
-    pub fn plant_fault(&mut self, right: &str, wrong: &str) {
-        assert_eq!(self.source.matches(right).count(), 1, "`{right}` must stand once in the kernels");
-        self.source = self.source.replace(right, wrong);
-        self.pipelines.clear();
+        Ok(())
     }
 }
 
-fn dispatch(pass: &mut wgpu::ComputePass, pipeline: &wgpu::ComputePipeline, dispatches: &[(&Rows, usize)]) {
-    pass.set_pipeline(pipeline);
-    for (rows, count) in dispatches {
-        let tiles = (*count as u32).div_ceil(TILE);
-        pass.set_bind_group(1, &rows.bind_group, &[]);
-        pass.dispatch_workgroups(tiles.min(TILES_IN_A_ROW), tiles.div_ceil(TILES_IN_A_ROW), 1);
+impl Solver for Xpbd {
+    fn retune(&mut self, scene: &Scene) -> Result<()> {
+        self.table.surroundings.retune(scene);
+        self.buffers.rewrite("attractors", &self.table.surroundings.attractors)
+    }
+
+    fn set_keyframes(&mut self, scene: &Scene) {
+        self.table.surroundings.animation = Animation::new(scene);
+    }
+
+    fn fast_path(&self) -> Option<&'static str> {
+        self.grids.is_some().then_some("plain grids")
+    }
+
+    fn memory(&self) -> usize {
+        self.batches.bytes + self.buffers.memory() + self.table.memory()
+    }
+}
+
+impl OnDevice for Xpbd {
+    fn load(&mut self, _: &Scene, state: &State) -> Result<()> {
+        let (gpu, mut commands) = (&self.buffers.gpu, Commands::default());
+        gpu.upload(&self.own[0], self.table.pack(state).map(|it| it.0))?;
+        gpu.upload(&self.own[1], self.table.pack(state).map(|it| it.1))?;
+        self.buffers.clear(state.peaks, &mut commands);
+        commands.clear(Span::whole(&self.own[2]));
+        self.fit_still_primitives(&mut commands)?;
+        gpu.submit_all(&commands);
+        let parted = state.parting_words(self.table.partable).into_iter().map(|word| Parted { word, ..Parted::default() });
+        self.buffers.write_scratch("parted", &Vec::from_iter(parted));
+        self.buffers.write_scratch("carts", &Cart::all(state));
+        self.rollback.iter_mut().for_each(|rollback| rollback.entries.clear());
+        Ok(())
+    }
+
+    fn advance(&mut self, order: &Order, commands: &mut Commands) -> Result<()> {
+        let animation = self.table.surroundings.animation.clone();
+        self.step(order, &animation, commands)?;
+        if let Some(rollback) = &mut self.rollback {
+            rollback.remember(Entry::Step(order.program.clone(), order.stride.into(), order.forces.into(), animation));
+        }
+        Ok(())
+    }
+
+    fn edit(&mut self, all: &[Edit], commands: &mut Commands) -> Result<()> {
+        self.buffers.write("edits", &edits(all, self.table.surroundings.origin, |particle| particle), commands)?;
+        let shader = self.shader.clone().with_root("xpbd::edit_kernels");
+        self.buffers.run(&self.buffers.prepare(&shader, "edit", &[&self.bindings], in_rows(all.len(), TILE))?, 0, commands);
+        self.rollback.iter_mut().for_each(|rollback| rollback.remember(Entry::Edit(all.into())));
+        Ok(())
+    }
+
+    fn recover(&mut self, frame: u32, wanted: u32, commands: &mut Commands) -> Result<bool> {
+        let most = (self.buffers.gpu.largest_binding() - self.buffers.span("pairs").offset) / SLOT_BYTES;
+        let Some(mut rollback) = self.rollback.take_if(|_| self.slots < most) else { return Ok(false) };
+        let (entries, slots) = (rollback.since(frame), most.min(2 * u64::from(wanted)).max(self.slots + 1));
+        self.buffers.rescale_scratch("pairs", [std::mem::replace(&mut self.slots, slots), slots], commands)?;
+        rollback.restore(&self.buffers, self.state(), commands)?;
+        self.rollback = Some(rollback);
+        self.buffers.forget_faults(commands);
+        commands.clear(Span::whole(&self.own[2]));
+        self.fit_still_primitives(commands)?;
+        for entry in &entries {
+            match entry {
+                Entry::Step(program, stride, forces, animation) => {
+                    self.step(&Order { program, stride: **stride, forces }, animation, commands)?;
+                    self.rollback.iter_mut().for_each(|rollback| rollback.remember(entry.clone()));
+                }
+                Entry::Edit(edits) => self.edit(edits, commands)?,
+            }
+        }
+        Ok(!entries.is_empty())
+    }
+
+    fn spans(&self, state: &State) -> Vec<Span> {
+        let (particles, Buffers { counters, .. }) = (0..self.table.particles(), &self.buffers);
+        let mut spans = vec![Span::rows::<Vec4>(&self.own[0], particles.clone()), Span::rows::<Particle>(&self.own[1], particles)];
+        spans.extend([self.buffers.span("carts"), self.buffers.span("parted"), self.buffers.peaks()]);
+        if state.handed.is_some() {
+            spans.extend([Span::rows::<u8>(counters, WORDS..WORDS + 4 * COUNTER_WORDS), self.buffers.span("cached_impulses")]);
+        }
+        spans
+    }
+
+    fn unpack(&self, spans: &[&[u8]], state: &mut State) {
+        for (position, particle) in rows::<Vec4>(spans[0]).zip(rows::<Particle>(spans[1])) {
+            state.push(self.table.unpack([position.truncate(), particle.remainder, particle.velocity]));
+        }
+        Cart::store(&Vec::from_iter(rows(spans[2])), state);
+        state.set_parted(rows(spans[3]).map(|it: Parted| it.word));
+        state.peaks = bytemuck::pod_read_unaligned(spans[4]);
+        if let (Some(handed), &[words, cached]) = (&mut state.handed, &spans[5..]) {
+            let words = Vec::from_iter(rows::<u32>(words).map(|word| word as usize));
+            let of_last_substep = rows::<CachedImpulse>(cached).skip(words[SUBSTEP] % 2).step_by(2);
+            handed.extend(of_last_substep.take(words[CONTACTS]).map(HandedImpulse::from));
+        }
+    }
+
+    fn exposed(&self) -> Exposed<'_> {
+        Exposed {
+            buffers: &self.buffers,
+            positions: &self.own[0],
+            origin: self.table.surroundings.origin,
+            has_pieces: false,
+            velocities: Column::of::<Particle>(&self.own[1], std::mem::offset_of!(Particle, velocity)),
+            nodes: None,
+            parted: Some(Column { count: self.table.partable as u32, ..Column::of::<Parted>(&self.buffers.scratch, 0) }),
+        }
     }
 }

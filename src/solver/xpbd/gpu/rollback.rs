@@ -1,84 +1,72 @@
-//! Lets a frame that ran out of room for contacts be stepped again. The host hears of that some frames late, so the
+//! Lets a frame that ran out of slots for contacts be stepped again. The host hears of that some frames late, so the
 //! device keeps the state from before the first fault, and the host keeps its orders since.
 
 use std::collections::VecDeque;
 
-use wgpu::BufferBindingType::Storage;
-
-use super::buffers::Buffers;
-use super::shader::TILES_IN_A_ROW;
 use crate::error::Result;
-use crate::gpu::Gpu;
-use crate::gpu::device::pipelines;
-use crate::gpu::watch::LONGEST_DELAY;
+use crate::gpu::buffers::{Access, Buffers};
+use crate::gpu::commands::{Commands, Dispatch, Span, in_rows};
+use crate::gpu::composer::Shader;
+use crate::gpu::tables::VECTOR;
 use crate::model::animation::Animation;
-use crate::solver::schedule::Stride;
-use crate::solver::xpbd::stage::Stage;
+use crate::model::controls::{Edit, Force};
+use crate::model::stride::Stride;
+use crate::solver::program::Program;
 
-const SOURCE: &str = include_str!("../../../../shaders/xpbd/rollback.wgsl");
-/// The bytes that one of its workgroups copies.
-const WORKGROUP_BYTES: u64 = 256 * 16;
+/// Far more than the host ever runs ahead.
+const MOST_ENTRIES: usize = 256;
+const WORKGROUP: u32 = 256;
 
-pub struct Order {
-    pub stages: Vec<Stage>,
-    pub stride: Stride,
-    pub animation: Animation,
+#[derive(Clone)]
+pub enum Entry {
+    Step(Program, Box<Stride>, Vec<Force>, Animation),
+    Edit(Vec<Edit>),
 }
 
 pub struct Rollback {
-    pipeline: wgpu::ComputePipeline,
-    /// For each part of `Buffers::state`.
-    copies: Vec<(wgpu::Buffer, wgpu::BindGroup)>,
-    pub orders: VecDeque<Order>,
+    /// For each part of the state: its copy, and the dispatch that makes that.
+    parts: Vec<(wgpu::Buffer, Dispatch)>,
+    pub entries: VecDeque<Entry>,
 }
 
 impl Rollback {
-    pub fn new(gpu: &Gpu, buffers: &Buffers) -> Result<Self> {
-        let copy = |(own, bytes): (&wgpu::Buffer, u64)| {
-            let kept = gpu.storage("particles' earlier states", bytes, wgpu::BufferUsages::empty())?;
-            let bind_group = bind(gpu, [&buffers.counters, own, &kept]);
-            Ok((kept, bind_group))
+    pub fn new(buffers: &mut Buffers, state: Vec<Span>) -> Result<Self> {
+        let part = |own: Span| {
+            let kept = buffers.add::<u8>("particles' earlier states", own.size as usize)?;
+            Ok((kept.clone(), keeping(buffers, own, &kept)?))
         };
-        Ok(Self {
-            pipeline: pipelines(gpu, &[&layout(gpu)], SOURCE.into(), &["keep".into()]).remove(0),
-            copies: buffers.state().into_iter().map(copy).collect::<Result<_>>()?,
-            orders: VecDeque::new(),
-        })
+        Ok(Self { parts: state.into_iter().map(part).collect::<Result<_>>()?, entries: VecDeque::new() })
     }
 
-    pub fn remember(&mut self, order: Order) {
-        self.orders.push_back(order);
-        self.orders.drain(..self.orders.len().saturating_sub(LONGEST_DELAY + 1));
+    pub fn remember(&mut self, entry: Entry) {
+        self.entries.push_back(entry);
+        self.entries.drain(..self.entries.len().saturating_sub(MOST_ENTRIES));
     }
 
     /// Comes first in a frame.
-    pub fn keep(&self, pass: &mut wgpu::ComputePass) {
-        pass.set_pipeline(&self.pipeline);
-        for (kept, bind_group) in &self.copies {
-            let workgroups = kept.size().div_ceil(WORKGROUP_BYTES) as u32;
-            pass.set_bind_group(0, bind_group, &[]);
-            pass.dispatch_workgroups(workgroups.min(TILES_IN_A_ROW), workgroups.div_ceil(TILES_IN_A_ROW), 1);
-        }
+    pub fn keep(&self, commands: &mut Commands) {
+        self.parts.iter().for_each(|part| commands.dispatch(part.1.clone()));
     }
 
-    /// Puts the kept state into buffers that may be new, and returns the orders from a frame on.
-    pub fn restore(&mut self, gpu: &Gpu, buffers: &Buffers, frame: u64) -> Vec<Order> {
-        for ((kept, bind_group), (own, bytes)) in self.copies.iter_mut().zip(buffers.state()) {
-            gpu.submit(|encoder| encoder.copy_buffer_to_buffer(kept, 0, own, 0, bytes));
-            *bind_group = bind(gpu, [&buffers.counters, own, kept]);
-        }
-        self.orders.drain(..).filter(|order| order.stride.frame >= frame).collect()
+    /// Takes out the entries from a frame's step on; none if that is forgotten.
+    pub fn since(&mut self, frame: u32) -> Vec<Entry> {
+        let is_earlier = |entry: &Entry| !matches!(entry, Entry::Step(_, stride, ..) if stride.frame == u64::from(frame));
+        self.entries.drain(..).skip_while(is_earlier).collect()
     }
 
-    pub fn memory(&self) -> usize {
-        self.copies.iter().map(|(kept, _)| kept.size() as usize).sum()
+    /// Puts the kept state into buffers that may be new.
+    pub fn restore(&mut self, buffers: &Buffers, state: Vec<Span>, commands: &mut Commands) -> Result<()> {
+        for ((kept, dispatch), new) in self.parts.iter_mut().zip(state) {
+            commands.copy(Span::whole(kept), &new.buffer, new.offset);
+            *dispatch = keeping(buffers, new, kept)?;
+        }
+        Ok(())
     }
 }
 
-fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-    gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &[true, true, false].map(|read_only| (Storage { read_only }, false)))
-}
-
-fn bind(gpu: &Gpu, buffers: [&wgpu::Buffer; 3]) -> wgpu::BindGroup {
-    gpu.bind_buffers(&layout(gpu), buffers.map(wgpu::Buffer::as_entire_buffer_binding))
+fn keeping(Buffers { gpu, counters, .. }: &Buffers, own: Span, kept: &wgpu::Buffer) -> Result<Dispatch> {
+    let workgroups = in_rows(own.size as usize / VECTOR, WORKGROUP);
+    let bindings = gpu.bind(&[(Span::whole(counters), Access::Read), (own, Access::Read), (Span::whole(kept), Access::Write)]);
+    let pipeline = gpu.kernels(&Shader::new("xpbd::rollback_kernel"))?.pipeline(gpu, "keep", &[&bindings]);
+    Ok(Dispatch { pipeline, common: None, own: [Some(bindings.group), None], cursors: [0; 2], workgroups, share: 0.0 })
 }

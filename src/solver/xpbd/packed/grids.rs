@@ -1,4 +1,4 @@
-//! Grids without index buffers. A scene of nothing but plain grids is stepped row by row, or tile by tile.
+//! Grids without index buffers. A group of plain grids is stepped row by row, or tile by tile.
 
 use glam::Vec3;
 
@@ -31,22 +31,19 @@ impl Grids {
             return None;
         }
         let mut all = Self::default();
-        scene.placed_cloths().try_for_each(|(first, cloth)| all.add(first, cloth, scene.hand, h))?;
+        scene.placed_cloths().try_for_each(|(first, cloth)| all.add(first, cloth, h))?;
         Some(all)
     }
 
     /// The constants are those of the set-up of a shorter grid, which has one of each kind of row.
-    fn add(&mut self, first: usize, cloth: &Cloth, hand: Option<(usize, f64)>, h: f64) -> Option<()> {
+    fn add(&mut self, first: usize, cloth: &Cloth, h: f64) -> Option<()> {
         let ([across, down], [u, v]) =
             cloth.plain_grid().filter(|&([a, b], _)| a >= NARROWEST && a.max(b) <= LONGEST)?;
         let held = cloth.held();
-        let (rows, mut kept) = (Vec::from_iter(held.chunks(across).enumerate()), Vec::new());
-        let hand = hand.and_then(|(particle, mass)| Some((particle.checked_sub(first)?, mass)));
-        let (mut short, in_hand) = (Scene::new(), |row: usize| hand.filter(|hand| hand.0 / across == row));
+        let (rows, mut kept, mut short) = (Vec::from_iter(held.chunks(across)), Vec::new(), Scene::new());
         let (first_row, first_coefficients) = (self.rows.len() as u32, self.coefficients.len());
-        for alike in rows.chunk_by(|a, b| a.1 == b.1 && in_hand(a.0) == in_hand(b.0)) {
-            for (at, &(number, row)) in alike.iter().enumerate() {
-                short.hand = short.hand.or(in_hand(number).map(|(it, mass)| (kept.len() * across + it % across, mass)));
+        for alike in rows.chunk_by(|a, b| a == b) {
+            for (at, &row) in alike.iter().enumerate() {
                 kept.extend((at <= REACH || at + REACH >= alike.len()).then_some(row));
                 self.rows.push((first_coefficients + (kept.len() - 1) * across) as u32);
             }
@@ -113,9 +110,9 @@ fn is_handled(scene: &Scene) -> bool {
         gravity: _,
         drag: _,
         wind: _,
-        hand: _,
         // These act only through loose particles.
         copies: _,
+pivot: _,
         tracks: _,
         cloths,
         colliders,

@@ -1,4 +1,4 @@
-//! The structs of `shaders/xpbd/layout.wgsl`, field for field. A test holds the two together.
+//! The structs that `xpbd` shares with its shaders.
 //!
 //! Those that share a name with one in `setup` or `scene` are explained there.
 
@@ -35,6 +35,14 @@ shared_with_shaders! {
         number: u32,
         gauge_length: f32,
         most_strain: f32,
+        _after_most_strain: u32,
+    }
+
+    struct Rod {
+        a: u32,
+        b: u32,
+        length: f32,
+        _after_length: u32,
     }
 
     struct BendingElement {
@@ -92,23 +100,10 @@ shared_with_shaders! {
     struct Cart {
         particle: u32,
         piece: u32,
+        _after_piece: [u32; 2],
     }
 
-    /// The wind, and the force on a square metre at 1 m/s.
-    struct Air {
-        velocity: Vec3,
-        drag: f32,
-        lift: f32,
-        surface: f32,
-        _after_skin: [u32; 2],
-    }
 
-    struct Gust {
-        amplitude: Vec3,
-        kinematic: u32,
-        wave: Vec3,
-        phase: f32,
-    }
 
     struct Primitive {
         particles: [u32; 3],
@@ -185,14 +180,10 @@ shared_with_shaders! {
         next: u32,
     }
 
-    /// A device's room for contacts is one array of these, so that it can grow under the same shaders.
-    struct Slot {
-        pairs: [Pair; 4],
-        contact: Contact,
-        /// Those that had this place in the last two substeps, and the first cached impulse of a bucket in each.
-        cached_impulses: [CachedImpulse; 2],
-        heads: [u32; 2],
-        _after_heads: [u32; 2],
+    /// See `breaking::word`.
+    struct Parted {
+        word: u32,
+        _after_word: [u32; 3],
     }
 
     /// The impulse of the first solid to push a particle in a substep.

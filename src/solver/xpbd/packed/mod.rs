@@ -8,24 +8,19 @@ use glam::{DVec3, Vec3, Vec4};
 
 use super::setup;
 use super::setup::{KinematicVertices, Setup};
-use crate::collision::packed::solids;
 use crate::model::animation::Animation;
 use crate::model::colouring::Batch;
-use crate::model::precision::{or_none, origin, parts_of, summed};
-use crate::scene;
-use crate::scene::Scene;
-use crate::solver::explicit::packed::layout::{Attractor, NONE, Piece, Rod, Solid};
-use crate::solver::explicit::packed::{attractors, pieces};
+use crate::model::precision::{NONE, or_none, parts_of, summed};
+use crate::scene::{self, Scene};
+use crate::solver::surroundings::Surroundings;
 use crate::state::{HandedImpulse, Sample, State};
-use grids::Grids;
+pub use grids::Grids;
 use layout::*;
 pub use primitives::Primitives;
 
-/// What the host needs in order to move a state in and out, and to kinematic target a substep.
+/// What the host needs in order to move a state in and out, and to start a substep.
 pub struct ParticleTable {
-    /// Positions are held relative to this point of the world.
-    origin: DVec3,
-    pub animation: Animation,
+    pub surroundings: Surroundings,
     /// Each particle's inverse mass, radius and kinematic target.
     constants: Vec<(f32, f32, u32)>,
     kinematic_vertices: KinematicVertices,
@@ -45,17 +40,13 @@ pub struct Model {
     pub rods: Vec<Batch<Rod>>,
     /// Empty, or two for each particle.
     pub tethers: Vec<[Tether; 2]>,
-    pub solids: Vec<Solid>,
-    pub attractors: Vec<Attractor>,
-    pub pieces: Vec<Piece>,
-    pub air: Air,
-    pub gusts: Vec<Gust>,
+    
     pub collision: Primitives,
 }
 
 impl Model {
     pub fn new(scene: &Scene, h: f64) -> Self {
-        let (setup, origin) = (Setup::new(scene, h), origin(scene));
+        let (setup, surroundings) = (Setup::new(scene, h), Surroundings::new(scene));
         let tether = |particle: usize, tether: Option<setup::Tether>| match tether {
             Some(setup::Tether { pin, reach }) if pin != particle => Tether { pin: pin as u32, reach: reach as f32 },
             _ => Tether { pin: NONE, reach: 0.0 },
@@ -65,14 +56,6 @@ impl Model {
         let face = |setup::Face { triangle, width }| Face {
             particles: triangle.corners.map(|corner| corner as u32),
             measure: if width > 0.0 { width } else { triangle.apex_share } as f32,
-        };
-        let [drag, lift, surface] = scene.wind.map_or([0.0; 3], |wind| wind.pressures()).map(|it| it as f32);
-        let velocity = scene.wind.map_or(Vec3::ZERO, |wind| wind.velocity.as_vec3());
-        let gust = |(gust, &kinematic): (scene::Gust, &usize)| Gust {
-            amplitude: gust.amplitude.as_vec3(),
-            kinematic: kinematic as u32,
-            wave: gust.wave.as_vec3(),
-            phase: (gust.phase + gust.wave.dot(origin)).fract() as f32,
         };
         let constants_of = |particle: &setup::Particle| {
             (particle.inverse_mass as f32, particle.radius as f32, or_none(particle.kinematic))
@@ -93,28 +76,25 @@ impl Model {
             rods: setup.rods(|scene::Link { ends: [a, b], law }| Rod {
                 a: a as u32,
                 b: b as u32,
-                length: law.rest_length as f32,
-            }),
-            solids: solids(scene, &setup.animation, origin),
-            attractors: attractors(scene, origin),
-            pieces: pieces(scene, origin),
-            air: Air { velocity, drag, lift, surface, ..Air::default() },
-            gusts: scene.wind.iter().flat_map(scene::Wind::waves).zip(&setup.animation.gusts).map(gust).collect(),
-            collision: setup.collision.as_ref().map(|collision| Primitives::new(collision, origin)).unwrap_or_default(),
-            table: ParticleTable {
-                origin,
+                length: law.rest_length as f32, ..Rod::default() }),
+            collision: setup.collision.as_ref().map(|collision| Primitives::new(collision, surroundings.origin)).unwrap_or_default(),
+            table: ParticleTable { surroundings,
                 constants: setup.particles.iter().map(constants_of).collect(),
-                constraints: scene.first_constraint(scene.ropes.len()),
+                constraints: scene.first_thread(),
                 partable: setup.partable(),
                 carts: scene.particles.iter().filter(|particle| particle.track.is_some()).count(),
-                animation: setup.animation,
+                
                 kinematic_vertices: setup.kinematic_vertices,
             },
         }
     }
 
-    pub fn memory(&self) -> usize {
-        let batches = Batch::bytes(&self.threads) + Batch::bytes(&self.bending_elements) + Batch::bytes(&self.faces);
+    /// On the indexed path.
+    pub fn has_soft_threads(&self) -> bool {
+        self.threads.iter().flat_map(|batch| &batch.rows).any(|thread| thread.kind & SOFT != 0)
+    }
+
+    pub fn memory(&self) -> usize { let batches = Batch::bytes(&self.threads) + Batch::bytes(&self.bending_elements) + Batch::bytes(&self.faces);
         batches
             + Batch::bytes(&self.rods)
             + size_of_val(&self.tethers[..])
@@ -150,7 +130,7 @@ fn pack_stretch(
         strength: (strength * h * h).min(1e30) as f32,
         number: number as u32,
         gauge_length: gauge_length as f32,
-        most_strain: most_strain as f32,
+        most_strain: most_strain as f32, ..Stretch::default()
     }
 }
 
@@ -179,7 +159,7 @@ impl From<CachedImpulse> for HandedImpulse {
 
 impl Cart {
     pub fn all(state: &State) -> Vec<Self> {
-        state.carts().map(|(particle, piece)| Self { particle: particle as u32, piece }).collect()
+        state.carts().map(|(particle, piece)| Self { particle: particle as u32, piece, ..Self::default() }).collect()
     }
 
     pub fn store(carts: &[Self], state: &mut State) {
@@ -210,7 +190,7 @@ impl ParticleTable {
 
     /// Each particle of a state, after its position. That has the inverse mass as its fourth number.
     pub fn pack<'a>(&'a self, state: &'a State) -> impl Iterator<Item = (Vec4, Particle)> {
-        self.pack_from(0, state.samples().chain(self.kinematic_vertices.at(state.time, &self.animation)))
+        self.pack_from(0, state.samples().chain(self.kinematic_vertices.at(state.time, &self.surroundings.animation)))
     }
 
     /// The kinematic vertices at a time in s, if any of them moves.
@@ -224,7 +204,7 @@ impl ParticleTable {
 
     fn pack_from(&self, first: usize, samples: impl Iterator<Item = Sample>) -> impl Iterator<Item = (Vec4, Particle)> {
         samples.zip(&self.constants[first..]).map(|(sample, &(inverse_mass, radius, kinematic))| {
-            let [position, remainder, ..] = parts_of(sample, self.origin);
+            let [position, remainder, ..] = parts_of(sample, self.surroundings.origin);
             (
                 position.extend(inverse_mass),
                 Particle { remainder, radius, velocity: sample.velocity.as_vec3(), kinematic },
@@ -233,7 +213,7 @@ impl ParticleTable {
     }
 
     pub fn unpack(&self, [position, remainder, velocity]: [Vec3; 3]) -> Sample {
-        summed([position, remainder, velocity, Vec3::ZERO], self.origin, None)
+        summed([position, remainder, velocity, Vec3::ZERO], self.surroundings.origin, None)
     }
 
     pub fn memory(&self) -> usize {

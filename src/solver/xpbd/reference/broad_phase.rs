@@ -1,15 +1,14 @@
 //! Finds the primitives that are near each other, with a plain grid.
 
-use glam::{DVec3, I64Vec3};
+use glam::DVec3;
 
 use super::Point;
-use super::closest_points::Corners;
+use crate::collision::reference::closest_points::Corners;
+use crate::collision::reference::broad_phase::overlaps;
 use crate::scene::bounds;
 use crate::solver::xpbd::setup::Primitives;
 use crate::solver::xpbd::tuning::SLACK;
 
-/// A box over more cells than this is tried against all others instead.
-const MOST_CELLS: f64 = 500.0;
 
 /// A point and a triangle, or two edges, that have no particle in common.
 #[derive(Clone, Copy)]
@@ -21,12 +20,12 @@ pub struct Candidate {
     pub at_first: f64,
 }
 
-/// Holds every candidate that is within two slacks of touching, until some point has moved by `surface` against the first.
+/// Holds every candidate that is within two slacks of touching, until some point has moved by `skin` against the first.
 #[derive(Default)]
 pub struct BroadPhase {
     pub candidates: Vec<Candidate>,
     anchors: Vec<DVec3>,
-    surface: f64,
+    skin: f64,
 }
 
 impl BroadPhase {
@@ -34,17 +33,17 @@ impl BroadPhase {
         let near = |(point, anchor): (&Point, &DVec3)| {
             let strays =
                 |place: fn(&Point) -> DVec3| (place(point) - anchor).distance(place(&points[0]) - self.anchors[0]);
-            strays(|point| point.position).max(strays(Point::end)) <= self.surface
+            strays(|point| point.position).max(strays(Point::end)) <= self.skin
         };
         !self.anchors.is_empty() && points.iter().zip(&self.anchors).all(near)
     }
 
     pub fn new(collision: &Primitives, points: &[Point]) -> Self {
-        let surface =
+        let skin =
             collision.slack + points.iter().map(|point| point.step.distance(points[0].step)).fold(0.0, f64::max);
         let section = |primitive: usize| collision.sections.partition_point(|section| section.end <= primitive);
         let margin = |primitive: usize| {
-            collision.surfaces[collision.primitives[primitive].surface].radius + collision.slack + surface
+            collision.surfaces[collision.primitives[primitive].surface].radius + collision.slack + skin
         };
         let grown = |primitive: usize| {
             let [low, high] = bounds(
@@ -56,7 +55,7 @@ impl BroadPhase {
         };
         let boxes: Vec<_> = (0..collision.primitives.len()).map(grown).collect();
         let (mut candidates, all_queried) = (Vec::new(), Primitives::KINDS.map(|kind| collision.queried(kind)));
-        overlaps(&boxes, collision.slack / SLACK + 2.0 * surface, |a, b| {
+        overlaps(&boxes, collision.slack / SLACK + 2.0 * skin, |a, b| {
             if !all_queried.get(section(a)).is_some_and(|queried| queried.contains(&Some(section(b)))) {
                 return;
             }
@@ -78,34 +77,7 @@ impl BroadPhase {
                 });
             }
         });
-        Self { candidates, anchors: points.iter().map(|point| point.position).collect(), surface }
+        Self { candidates, anchors: points.iter().map(|point| point.position).collect(), skin }
     }
 }
 
-/// Calls `found` once for each two boxes that overlap, the earlier first.
-fn overlaps(boxes: &[[DVec3; 2]], cell: f64, mut found: impl FnMut(usize, usize)) {
-    let cell_of = |point: DVec3| (point / cell).floor().as_i64vec3();
-    let overlap = |a: usize, b: usize| boxes[a][0].cmple(boxes[b][1]).all() && boxes[b][0].cmple(boxes[a][1]).all();
-    let small: Vec<bool> =
-        boxes.iter().map(|[low, high]| ((high - low) / cell + 1.0).element_product() <= MOST_CELLS).collect();
-    let (lowest, mut entries): (Vec<_>, _) = (boxes.iter().map(|[low, _]| cell_of(*low)).collect(), Vec::new());
-    for (index, corners) in boxes.iter().enumerate() {
-        if small[index] {
-            let [low, high] = corners.map(cell_of);
-            for (x, y) in (low.x..=high.x).flat_map(|x| (low.y..=high.y).map(move |y| (x, y))) {
-                entries.extend((low.z..=high.z).map(|z| ([x, y, z], index)));
-            }
-        } else {
-            let others = (0..boxes.len()).filter(|&other| (small[other] || other > index) && overlap(index, other));
-            others.for_each(|other| found(index.min(other), index.max(other)));
-        }
-    }
-    entries.sort_unstable();
-    for sharing in entries.chunk_by(|a, b| a.0 == b.0) {
-        for (place, &(here, a)) in sharing.iter().enumerate() {
-            // Two boxes may share several cells, and count only in the lowest.
-            let counts = |b: usize| lowest[a].max(lowest[b]) == I64Vec3::from_array(here) && overlap(a, b);
-            sharing[place + 1..].iter().filter(|&&(_, b)| counts(b)).for_each(|&(_, b)| found(a, b));
-        }
-    }
-}

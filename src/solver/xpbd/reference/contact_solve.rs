@@ -1,4 +1,9 @@
-//! Pushes the contacts between primitives apart, with friction.
+//! Pushes the contacts between primitives apart, with friction: Jacobi iteration with mass splitting. With *c* the
+//! weights of the closest points, and *w* an inverse mass:
+//!
+//! ```text
+//! C = n·Σ cᵢ xᵢ − target ≥ 0          W = Σ wᵢ cᵢ²          dᵢ += wᵢ cᵢ (−C n + friction) / W
+//! ```
 
 use std::collections::HashMap;
 
@@ -8,7 +13,7 @@ use super::impulse::Impulse;
 use super::narrow_phase::Pair;
 use super::{Point, Xpbd};
 use crate::solver::xpbd::stage::Round;
-use crate::state::HandedImpulse;
+use crate::state::{self, HandedImpulse, Side};
 
 /// A pair's nearest points, and the plane that holds them apart for the rounds.
 pub struct Contact {
@@ -75,16 +80,29 @@ impl Xpbd {
         }
     }
 
+    /// Adds what the colliders' own primitives did to each particle.
+    pub(super) fn record_reactions(&mut self, h: f64) {
+        let Some(collision) = &self.collision else { return };
+        for Contact { pair, weights, normal, inverse_effective_mass, impulse, .. } in &self.contacts {
+            let mut colliders = pair.primitives.iter().filter_map(|&it| collision.surfaces[collision.primitives[it].surface].collider);
+            let Some(collider) = colliders.next().filter(|_| impulse.push > 0.0) else { continue };
+            let force = (*normal * impulse.push + impulse.friction) / (inverse_effective_mass * h * h);
+            for (&particle, weight) in pair.particles.iter().zip(weights).filter(|it| *it.0 < self.scene.particle_count()) {
+                self.reactions.push(state::Contact::new([Side::Particle(particle), Side::Collider(collider)], force * weight));
+            }
+        }
+    }
+
     /// All contacts push at once. Each takes a particle to be as light as its share of the corrections that are wanted
     /// there, so that together they overshoot no more than is asked, and momentum is kept.
     pub(super) fn contact_solve(&mut self, round: Round) {
         let before = self.points.clone();
-        let supports: Vec<f64> = self.contacts.iter().map(|it| it.corrected(&before, 1.0, round).1.length()).collect();
+        let needs: Vec<f64> = self.contacts.iter().map(|it| it.corrected(&before, 1.0, round).1.length()).collect();
         let mut splitting = vec![0.0; before.len()];
-        for (contact, need) in self.contacts.iter().zip(&supports) {
+        for (contact, need) in self.contacts.iter().zip(&needs) {
             (0..4).for_each(|at| splitting[contact.pair.particles[at]] += contact.weights[at].abs() * need);
         }
-        for (contact, need) in self.contacts.iter_mut().zip(supports) {
+        for (contact, need) in self.contacts.iter_mut().zip(needs) {
             let corners = contact.pair.particles.into_iter().zip(contact.weights);
             let split_mass: f64 = corners
                 .map(|(particle, weight)| before[particle].particle.inverse_mass * weight.abs() * splitting[particle])

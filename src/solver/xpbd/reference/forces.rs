@@ -1,51 +1,54 @@
-//! Gravity, air, bending, shear and threads.
+//! Gravity, air, bending, shear and stretch. With *w* an inverse mass, and **n** along a constraint:
+//!
+//! ```text
+//! predict:   d = h (v + h a)
+//! stretch:   C = |x₂ − x₁| − L        T = C / ((w₁ + w₂) h² + α)        d₁ += w₁ h² T n,  d₂ −= w₂ h² T n
+//! bending:   E = B (|Σ cᵢ xᵢ| − curl)² / 2
+//! shear:     E = S (|x₂ − x₁|² − |x₄ − x₃|² − skew)² / 2
+//! tether:    |x − pin| ≤ reach
+//! ```
+//!
+//! That is one iteration of XPBD with the compliance α. A constraint that is soft enough is a force instead, as bending
+//! and shear always are.
 
 use glam::DVec3;
 
 use super::{Substep, Xpbd, intact};
+use crate::physics::reference::air;
+use crate::physics::reference::fields::attraction;
 use crate::solver::xpbd::setup::{Face, Stretch, Tether};
 use crate::solver::xpbd::tuning::MOST_DRAG;
 
 impl Xpbd {
-    pub(super) fn predict(&mut self, Substep { stride, kinematics, .. }: &Substep) {
+    pub(super) fn predict(&mut self, Substep { stride, kinematics, forces }: &Substep) {
         for point in &mut self.points {
             let kinematic = point.particle.kinematic.map(|kinematic| kinematics[kinematic]);
-            let mut acceleration =
-                stride.gravity + kinematic.map_or(DVec3::ZERO, |drive| drive.value * point.particle.inverse_mass);
-            for attractor in &self.scene.attractors {
-                let pull = attractor.strength / attractor.distance(point.position).powi(3);
-                acceleration += (attractor.position - point.position) * if pull.is_finite() { pull } else { 0.0 };
-            }
+            let drive = kinematic.map_or(DVec3::ZERO, |drive| drive.value * point.particle.inverse_mass);
+            let acceleration = stride.gravity + drive + attraction(&self.scene.attractors, point.position);
             let free = stride.h * (point.velocity * (1.0 - stride.drag * stride.h).max(0.0) + stride.h * acceleration);
             point.step = if point.moves() { free } else { kinematic.map_or(DVec3::ZERO, |path| path.change) };
             point.received = DVec3::ZERO;
         }
+        for force in *forces {
+            let point = &mut self.points[force.particle];
+            point.push(force.on(point.position, point.velocity, stride.elapsed) * stride.h * stride.h);
+        }
     }
 
-    pub(super) fn aerodynamics(&mut self, &Substep { stride, time, .. }: &Substep) {
-        let Some(wind) = self.scene.wind else { return };
-        let ([drag, lift, surface], gusts) = (wind.pressures(), wind.waves());
+    pub(super) fn aerodynamics(&mut self, &Substep { stride, .. }: &Substep) {
+        let Some((wind, field)) = stride.wind.map(|wind| (wind, wind.field(stride.time))) else { return };
         for &Face { triangle, width } in intact(&self.faces, &self.parted) {
             let (corners, shares) = (triangle.corners, triangle.shares());
             let [a, b, c] = corners.map(|it| self.points[it].position);
-            let middle = shares[0] * a + shares[1] * b + shares[2] * c;
             let own: DVec3 = (0..3).map(|at| shares[at] * self.points[corners[at]].velocity).sum();
-            let air = wind.velocity + gusts.iter().map(|gust| gust.at(middle, time)).sum::<DVec3>() - own;
-            let force = if width > 0.0 {
-                let across = air.reject_from_normalized((b - a).normalize_or_zero());
-                drag * width * a.distance(b) * across.length() * across
-            } else {
-                let (normal, area) = ((b - a).cross(c - a).normalize_or_zero(), 0.5 * (b - a).cross(c - a).length());
-                let (flow, along) = (air.normalize_or_zero(), air.reject_from_normalized(normal));
-                let sine = flow.dot(normal);
-                let pressure = drag * sine * sine * flow + lift * sine * (normal - sine * flow);
-                area * (air.length_squared() * pressure + surface * along.length() * along)
+            let flow = field(shares[0] * a + shares[1] * b + shares[2] * c) - own;
+            let force = match air::on_segment(&wind, flow, b - a, width) {
+                (across, drag) if width > 0.0 => across * drag,
+                _ => air::on_triangle(&wind, flow, [a, b, c]),
             };
-            // A particle has about two whole aerodynamic faces' worth of such forces.
-            let inverse_effective_mass =
-                corners.iter().map(|&it| self.points[it].particle.inverse_mass).fold(0.0, f64::max);
-            let limit =
-                (MOST_DRAG * air.length() / (2.0 * inverse_effective_mass * stride.h * force.length())).min(1.0);
+            // A particle has about two whole faces' worth of such forces.
+            let lightest = corners.iter().map(|&it| self.points[it].particle.inverse_mass).fold(0.0, f64::max);
+            let limit = (MOST_DRAG * flow.length() / (2.0 * lightest * stride.h * force.length())).min(1.0);
             (0..3).for_each(|at| self.points[corners[at]].push(force * (limit * shares[at] * stride.h * stride.h)));
         }
     }
@@ -76,19 +79,19 @@ impl Xpbd {
         for &Stretch { constraint, number, soft, strength, winch, .. } in
             self.threads.iter().flat_map(|batch| &batch.rows)
         {
-            if self.parted.get(number) == Some(&true) {
+            if self.parted.contains_key(&number) {
                 continue;
             }
             let ([a, b], law) = (constraint.ends.map(|end| &self.points[end]), constraint.law);
             let rest_length = law.rest_length
-                * winch.map_or(1.0, |kinematic| (kinematics[kinematic].value + kinematics[kinematic].change).x);
+                * winch.map_or(1.0, |kinematic| kinematics[kinematic].end().x);
             let span = if soft { b.position - a.position } else { b.end() - a.end() };
             let (direction, excess) = (span.normalize_or_zero(), span.length() - rest_length);
             let inverse_effective_mass = a.particle.inverse_mass + b.particle.inverse_mass;
             let (elastic, viscous) = if soft {
                 (law.stiffness * excess, law.damping * direction.dot(b.velocity - a.velocity))
             } else {
-                // One stage leaves a chain as soft as half of that inverse effective mass would, so that much is taken off.
+                // One pass leaves a chain as soft as half of that inverse effective mass would, so that much is taken off.
                 let compliance = if constraint.rigid {
                     0.0
                 } else {
@@ -97,9 +100,10 @@ impl Xpbd {
                 (excess / (inverse_effective_mass * h * h + compliance), 0.0)
             };
             let slack = law.pull_only && (excess <= 0.0 || elastic + viscous < 0.0);
-            let tension = if slack || elastic > strength { 0.0 } else { elastic + viscous };
-            if elastic > strength {
-                self.parted[number] = true;
+            let parts = elastic + if number < self.tensions.len() { viscous } else { 0.0 } > strength;
+            let tension = if slack || parts { 0.0 } else { elastic + viscous };
+            if parts {
+                self.parted.insert(number, stride.frame + 1);
             }
             self.tensions.get_mut(number).into_iter().for_each(|it| *it = tension);
             self.points[constraint.ends[0]].push(direction * tension * h * h);

@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::physics::reference::friction::coulomb;
+
 /// What a contact has done so far, as changes in its two sides' relative motion.
 #[derive(Clone, Copy, Default)]
 pub struct Impulse {
@@ -19,7 +21,7 @@ impl Impulse {
     pub fn accumulate(&mut self, normal: DVec3, depth: f64, motion: DVec3, limit: f64) -> DVec3 {
         let before = self.friction.reject_from_normalized(normal);
         self.push += depth;
-        self.friction = (before - motion.reject_from_normalized(normal)).clamp_length_max(limit);
+        self.friction = coulomb(before - motion, normal, limit);
         normal * depth + (self.friction - before)
     }
 }

@@ -1,7 +1,7 @@
 //! The `xpbd` solver in f64, as `docs/xpbd.md` states it.
 
 mod broad_phase;
-mod closest_points;
+
 mod colliders;
 mod contact_solve;
 mod forces;
@@ -10,6 +10,8 @@ mod narrow_phase;
 mod strain;
 mod track;
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 
 use super::setup::{Face, KinematicVertices, Particle, Primitives, Setup, Stretch, Tether};
@@ -17,9 +19,13 @@ use super::stage::Stage;
 use crate::model::animation::{Animation, KinematicTarget};
 use crate::model::colouring::Batch;
 use crate::model::supports::{Supports, whole};
+use crate::error::Result;
+use crate::model::controls::Force;
+use crate::physics::reference::materials;
+use crate::solver::interface::{OnHost, Order, Solver};
 use crate::scene::{BendingElement, Link, Piece, Scene};
 use crate::solver::schedule::{Divergence, Stride};
-use crate::state::{HandedImpulse, Peaks, Sample, State};
+use crate::state::{Contact, HandedImpulse, Peaks, Sample, State};
 
 #[derive(Clone, Copy)]
 pub struct Point {
@@ -51,7 +57,7 @@ impl Point {
 /// What all stages of one substep share.
 struct Substep<'a> {
     stride: &'a Stride,
-    time: f64,
+forces: &'a [Force],
     kinematics: Vec<KinematicTarget>,
 }
 
@@ -73,17 +79,21 @@ pub struct Xpbd {
     pairs: Vec<narrow_phase::Pair>,
     contacts: Vec<contact_solve::Contact>,
     /// The friction with which the next stride's contacts start. Only `verify` gives any, to go on in mid-frame.
-    pub warm_starts: Vec<HandedImpulse>,
-    parted: Vec<bool>,
+    warm_starts: Vec<HandedImpulse>,
+/// See `Memory::parted`.
+parted: BTreeMap<usize, u64>,
+/// What colliders did in the last substep.
+pub reactions: Vec<Contact>,
     peaks: Peaks,
     /// For each of the scene's constraints in the last substep, in N.
     pub tensions: Vec<f64>,
-    pub divergence: Option<Divergence>,
+    divergence: Option<Divergence>,
 }
 
 impl Xpbd {
     pub fn new(scene: &Scene, h: f64) -> Self {
-        let (setup, zero) = (Setup::new(scene, h), DVec3::ZERO);
+        let masses = materials::masses(scene).into_iter().map(|it| (it.inverse(), it.radius));
+        let (setup, zero) = (Setup::with(scene, h, masses, Some(materials::links(scene))), DVec3::ZERO);
         let point = |&particle| Point {
             particle,
             position: zero,
@@ -106,7 +116,8 @@ impl Xpbd {
             pairs: Vec::new(),
             contacts: Vec::new(),
             warm_starts: Vec::new(),
-            parted: Vec::new(),
+            parted: BTreeMap::new(),
+reactions: Vec::new(),
             peaks: Peaks::default(),
             tensions: vec![0.0; scene.constraints().count()],
             divergence: None,
@@ -116,42 +127,32 @@ impl Xpbd {
         }
     }
 
-    pub fn advance(&mut self, stages: &[Stage], stride: &Stride) {
-        // Nothing but the state may carry over from an earlier frame.
-        self.broad_phase = Default::default();
-        self.contacts.clear();
-        for (point, kinematic_vertex) in self.points[self.scene.particle_count()..]
-            .iter_mut()
-            .zip(self.kinematic_vertices.moving(stride.time, &self.animation))
-        {
-            (point.position, point.velocity) = (kinematic_vertex.position, kinematic_vertex.velocity);
+    fn substep(&mut self, stages: &[Stage], substep: &Substep) {
+        let stride = substep.stride;
+        self.reactions.clear();
+        for stage in stages {
+            match stage {
+                Stage::Predict => self.predict(substep),
+                Stage::Aerodynamics => self.aerodynamics(substep),
+                Stage::Bending => self.bend(stride.h),
+                Stage::Stretch => self.stretch(substep),
+                Stage::Tether => self.tether(),
+                Stage::Colliders | Stage::Depenetrate => self.collide(substep, *stage == Stage::Colliders),
+                Stage::NarrowPhase => self.narrow_phase(stride),
+                Stage::ContactSolve(round) => self.contact_solve(*round),
+                Stage::StrainLimit => self.limit(),
+                Stage::Guide => self.guide(),
+                Stage::CcdClamp => self.ccd_clamp(),
+                Stage::Finish => self.finish(stride),
+            }
         }
-        for done in 0..stride.substeps {
-            let time = stride.time + f64::from(done) * stride.h;
-            let moment = Substep { stride, time, kinematics: self.animation.kinematics(time, stride.h).collect() };
-            for stage in stages {
-                match stage {
-                    Stage::Predict => self.predict(&moment),
-                    Stage::Aerodynamics => self.aerodynamics(&moment),
-                    Stage::Bending => self.bend(stride.h),
-                    Stage::Stretch => self.stretch(&moment),
-                    Stage::Tether => self.tether(),
-                    Stage::Colliders | Stage::Depenetrate => self.collide(&moment, *stage == Stage::Colliders),
-                    Stage::NarrowPhase => self.narrow_phase(stride),
-                    Stage::ContactSolve(round) => self.contact_solve(*round),
-                    Stage::StrainLimit => self.limit(),
-                    Stage::Guide => self.guide(),
-                    Stage::CcdClamp => self.ccd_clamp(),
-                    Stage::Finish => self.finish(stride),
-                }
-            }
-            if stride.ends_frame && done + 1 == stride.substeps {
-                self.inspect(&moment);
-            }
+        if stride.ends_frame {
+            self.inspect(substep);
         }
     }
 
     fn finish(&mut self, stride: &Stride) {
+self.record_reactions(stride.h);
         for (particle, point) in self.points.iter_mut().enumerate() {
             point.position += point.step;
             point.velocity = point.step / stride.h;
@@ -176,41 +177,69 @@ impl Xpbd {
         taut.map(|tether| tether.reach).fold(0.0, f64::max)
     }
 
-    pub fn set_keyframes(&mut self, scene: &Scene) {
+
+
+
+}
+
+impl Solver for Xpbd {
+    fn retune(&mut self, scene: &Scene) -> Result<()> {
+        (self.scene, self.animation) = (scene.clone(), Animation::new(scene));
+        Ok(())
+    }
+
+    fn set_keyframes(&mut self, scene: &Scene) {
         self.animation = Animation::new(scene);
     }
 
-    pub fn load(&mut self, state: &State) {
-        for (point, sample) in
-            self.points.iter_mut().zip(state.samples().chain(self.kinematic_vertices.at(state.time, &self.animation)))
-        {
-            (point.position, point.velocity) = (sample.position, sample.velocity);
-        }
-        self.carts = state.carts().collect();
-        (self.parted, self.peaks, self.divergence) = (state.parted(&self.scene), state.peaks, None);
-    }
-
-    pub fn read(&self, state: &mut State) {
-        for &Point { position, velocity, .. } in &self.points[..self.scene.particle_count()] {
-            state.push(Sample::new(position, velocity, None));
-        }
-        state.peaks = self.peaks;
-        state.set_carts(self.carts.iter().copied());
-        state.set_parted(self.tensions.len(), self.parted.iter().copied());
-    }
-
-    pub fn memory(&self) -> usize {
+    fn memory(&self) -> usize {
         let rows = Batch::bytes(&self.threads) + Batch::bytes(&self.bending_elements) + Batch::bytes(&self.faces);
         rows + size_of_val(&self.points[..]) + size_of_val(&self.tethers[..]) + size_of_val(&self.pairs[..])
     }
 }
 
-fn is_whole(supports: &[Supports], index: usize, parted: &[bool]) -> bool {
-    supports.get(index).is_none_or(|supports| whole(supports, |thread| parted[thread]))
+impl OnHost for Xpbd {
+    fn load(&mut self, _: &Scene, state: &State) {
+        let samples = state.samples().chain(self.kinematic_vertices.at(state.time, &self.animation));
+        self.points.iter_mut().zip(samples).for_each(|(point, it)| (point.position, point.velocity) = (it.position, it.velocity));
+        (self.carts, self.warm_starts) = (state.carts().collect(), state.handed.clone().unwrap_or_default());
+        (self.parted, self.peaks, self.divergence) = (state.memory.parted.clone(), state.peaks, None);
+    }
+
+    fn advance(&mut self, &Order { program, stride, forces }: &Order) {
+        // Nothing but the state may carry over from an earlier frame.
+        self.broad_phase = Default::default();
+        self.contacts.clear();
+        let vertices = self.points[self.scene.particle_count()..].iter_mut();
+        for (point, vertex) in vertices.zip(self.kinematic_vertices.moving(stride.time, &self.animation)) {
+            (point.position, point.velocity) = (vertex.position, vertex.velocity);
+        }
+        for stride in stride.pieces(1) {
+            let kinematics = self.animation.kinematics(stride.time, stride.h).collect();
+            self.substep(program.xpbd(), &Substep { stride: &stride, forces, kinematics });
+        }
+    }
+
+    fn read(&self, state: &mut State) {
+        for &Point { position, velocity, .. } in &self.points[..self.scene.particle_count()] {
+            state.push(Sample::new(position, velocity, None));
+        }
+        state.peaks = self.peaks;
+        state.set_carts(self.carts.iter().copied());
+        state.memory.parted = self.parted.clone();
+    }
+
+    fn divergence(&self) -> Option<Divergence> {
+        self.divergence
+    }
+}
+
+fn is_whole(supports: &[Supports], index: usize, parted: &BTreeMap<usize, u64>) -> bool {
+    supports.get(index).is_none_or(|supports| whole(supports, |thread| parted.contains_key(&thread)))
 }
 
 /// The elements, colour by colour, that no tear has taken.
-fn intact<'a, T>(batches: &'a [Batch<T>], parted: &'a [bool]) -> impl Iterator<Item = &'a T> {
+fn intact<'a, T>(batches: &'a [Batch<T>], parted: &'a BTreeMap<usize, u64>) -> impl Iterator<Item = &'a T> {
     batches.iter().flat_map(move |batch| {
         batch
             .rows

@@ -1,11 +1,17 @@
-//! Primitives against primitives.
+//! The narrow phase between a point and a triangle or between two edges, and the CCD clamp. With *c* the weights of their
+//! closest points at the end of the step:
+//!
+//! ```text
+//! a contact:   |Σ cᵢ xᵢ| < r₁ + r₂ + band
+//! the clamp:   each step is shortened until n·Σ cᵢ xᵢ ≥ floor all along it
+//! ```
 
 use std::cmp::Ordering;
 
 use glam::DVec3;
 
 use super::broad_phase::{BroadPhase, Candidate};
-use super::closest_points::Corners;
+use crate::collision::reference::closest_points::Corners;
 use super::contact_solve::Contact;
 use super::{Point, Xpbd, is_whole};
 use crate::solver::schedule::Stride;

@@ -1,4 +1,8 @@
-//! The limit on the strain of rods, and how far threads are off their lengths at the end of a frame.
+//! Strain limiting for rods, and how far threads are off their lengths at the end of a frame.
+//!
+//! ```text
+//! (1 − ε) L ≤ |x₂ − x₁| ≤ (1 + ε) L
+//! ```
 
 use super::{Substep, Xpbd};
 use crate::scene::Link;
@@ -19,13 +23,13 @@ impl Xpbd {
         }
     }
 
-    /// `Substep` is that of the frame's last substep.
+    /// After the frame's last substep.
     pub(super) fn inspect(&mut self, Substep { stride, kinematics, .. }: &Substep) {
         let mut faults = Vec::new();
         let whole =
-            self.threads.iter().flat_map(|batch| &batch.rows).filter(|it| self.parted.get(it.number) != Some(&true));
+            self.threads.iter().flat_map(|batch| &batch.rows).filter(|it| !self.parted.contains_key(&it.number));
         for &Stretch { constraint, number, winch, gauge_length, most_strain, .. } in whole {
-            let winding = winch.map_or(1.0, |kinematic| (kinematics[kinematic].value + kinematics[kinematic].change).x);
+            let winding = winch.map_or(1.0, |kinematic| kinematics[kinematic].end().x);
             let ([a, b], is_thread) =
                 (constraint.ends.map(|end| self.points[end].position), number >= self.tensions.len());
             let strain = (a.distance(b) / winding - constraint.law.rest_length).abs() / gauge_length;

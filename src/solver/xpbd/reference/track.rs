@@ -1,4 +1,4 @@
-//! Carts on their tracks.
+//! Carts on their tracks; `physics::reference::tracks` has the law.
 
 use glam::DVec3;
 
@@ -7,13 +7,9 @@ use crate::scene::{MOST_CORNERS, Piece};
 use crate::solver::schedule::Stride;
 
 impl Xpbd {
-    /// The part of a step that is square to the track is taken away, and friction takes up to μ times that from the rest.
     pub(super) fn guide(&mut self) {
         for &(particle, piece) in &self.carts {
-            let (step, piece) = (&mut self.points[particle].step, &self.pieces[piece as usize]);
-            let along = step.dot(piece.tangent());
-            let impulse = piece.friction * (*step - along * piece.tangent()).length();
-            *step = piece.tangent() * along.signum() * (along.abs() - impulse).max(0.0);
+            self.points[particle].step = self.pieces[piece as usize].guided(self.points[particle].step);
         }
     }
 
@@ -23,7 +19,7 @@ impl Xpbd {
             let cart = &mut self.points[*particle];
             let (speed, ahead) =
                 (cart.velocity.length(), cart.velocity.dot(self.pieces[*number as usize].tangent()) > 0.0);
-            let heading = |piece: &Piece| if ahead { piece.tangent() } else { -piece.tangent() };
+            let heading = |piece: &Piece| piece.heading(ahead);
             for _ in 0..MOST_CORNERS {
                 let piece = &self.pieces[*number as usize];
                 let corner = piece.corners[usize::from(ahead)];
@@ -31,14 +27,8 @@ impl Xpbd {
                 if beyond <= 0.0 {
                     break;
                 }
-                // It stops at an end, and at the bottom of a valley that it is too slow to leave for even one substep.
-                let passable = |&next: &u32| {
-                    let [before, after] =
-                        [piece, &self.pieces[next as usize]].map(|it| stride.gravity.dot(heading(it)));
-                    !(before >= 0.0 && after < 0.0 && speed <= stride.h * (before - after))
-                };
-                let next = piece.neighbours[usize::from(ahead)].filter(passable);
-                let onward = next.map_or(DVec3::ZERO, |next| heading(&self.pieces[next as usize]));
+                let next = piece.onward(&self.pieces, ahead, speed, stride.gravity, stride.h);
+let onward = next.map_or(DVec3::ZERO, |next| heading(&self.pieces[next as usize]));
                 (cart.position, cart.velocity, *number) =
                     (corner + beyond * onward, speed * onward, next.unwrap_or(*number));
             }

@@ -1,4 +1,5 @@
-//! A scene as the `xpbd` solver sees it: particles, with threads, bending elements and aerodynamic faces in colours, and primitives that collide.
+//! A scene as the `xpbd` solver sees it: particles; stretch constraints, bending elements and aerodynamic faces, in
+//! colours; and collision primitives.
 //!
 //! Every backend takes its numbering, its order of work and its tuning from here, and does its own arithmetic.
 
@@ -11,11 +12,12 @@ use glam::DVec3;
 use super::tuning::{FASTEST_SWING, MOST_DAMPING, OVERSTRETCHED};
 use crate::model::animation::Animation;
 use crate::model::colouring::{Batch, Element, batches};
-use crate::model::supports::{Adjacency, Supports, whole};
+use crate::model::supports::Adjacency;
+use crate::physics::breaking;
 use crate::scene::{Bar, BendingElement, Cloth, Constraint, Hooke, Link, Scene, Triangle};
 use crate::state::Sample;
 pub use bvh::{Bvh, BvhNode};
-pub use primitives::{Primitive, Primitives, Surface};
+pub use primitives::{Primitive, Primitives, Surface, spacings};
 pub use tethers::Tether;
 
 /// A particle, or a kinematic vertex: a fixed point after them that is a corner of a collider, or lies behind a clamp.
@@ -92,6 +94,7 @@ pub struct Setup<'a> {
     pub collision: Option<Primitives>,
     rope_bends: Vec<BendingElement>,
     neighbours: Option<Adjacency>,
+links: Option<Vec<Constraint>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -114,14 +117,16 @@ impl KinematicVertices {
 
 impl<'a> Setup<'a> {
     pub fn new(scene: &'a Scene, h: f64) -> Self {
+        Self::with(scene, h, scene.point_masses().map(|point| (point.inverse_mass(), point.radius)), None)
+    }
+
+    /// With each particle's inverse mass and radius, and maybe each link's law, from elsewhere.
+    pub fn with(scene: &'a Scene, h: f64, masses: impl Iterator<Item = (f64, f64)>, links: Option<Vec<Constraint>>) -> Self {
         let animation = Animation::new(scene);
-        let particle = |(component, kinematic): (crate::scene::PointMass, _)| Particle {
-            inverse_mass: component.inverse_mass(),
-            radius: component.radius,
-            kinematic,
-        };
+        let particle = |((inverse_mass, radius), kinematic)| Particle { inverse_mass, radius, kinematic };
         let mut setup = Self {
-            particles: scene.point_masses().zip(animation.particles(scene)).map(particle).collect(),
+            links,
+            particles: masses.zip(animation.particles(scene)).map(particle).collect(),
             neighbours: scene.can_part().then(|| Adjacency::of(scene)),
             kinematic_vertices: KinematicVertices::default(),
             collision: None,
@@ -146,7 +151,7 @@ impl<'a> Setup<'a> {
         let (scene, bends) = (self.scene, self.scene.bends());
         let lengths: Vec<f64> = scene.constraints().map(|constraint| constraint.law.rest_length).collect();
         let starts: Vec<DVec3> =
-            scene.point_masses().take(scene.first_cloth_particle()).map(|component| component.position).collect();
+            scene.point_masses().take(scene.first_cloth_particle()).map(|point| point.position).collect();
         for bend in bends.into_iter().filter(|bend| scene.ropes[bend.rope].bending_stiffness > 0.0) {
             let (rope, [mut before, middle, after]) = (&scene.ropes[bend.rope], bend.particles);
             let [first, second] = bend.constraints.map(|constraint| lengths[constraint]);
@@ -177,21 +182,13 @@ impl<'a> Setup<'a> {
         if self.scene.can_part() { self.constraints().count() } else { 0 }
     }
 
-    /// Each constraint, with its cloth if it is a thread.
+    /// Each link, with its cloth if it is a thread.
     fn constraints(&self) -> impl Iterator<Item = (Constraint, Option<&Cloth>)> {
-        self.scene
-            .constraints()
-            .map(|constraint| (constraint, None))
-            .chain(self.scene.threads().map(|(cloth, constraint)| (constraint, Some(cloth))))
+        let threads = self.scene.threads().map(|(cloth, constraint)| (constraint, Some(cloth)));
+        let all = self.scene.constraints().map(|constraint| (constraint, None)).chain(threads).enumerate();
+        all.map(|(number, (constraint, cloth))| (self.links.as_ref().map_or(constraint, |own| own[number]), cloth))
     }
 
-    fn strength(&self, constraint: &Constraint, cloth: Option<&Cloth>) -> f64 {
-        let tearing = cloth
-            .and_then(|it| it.tear_strain)
-            .map(|strain| strain * constraint.law.rest_length * constraint.law.stiffness);
-        let breaking = constraint.rope.and_then(|rope| self.scene.ropes[rope].breaking_force);
-        tearing.filter(|&strength| strength > 0.0).or(breaking).unwrap_or(f64::INFINITY)
-    }
 
     pub fn threads<T>(&self, pack: impl Fn(Stretch) -> T) -> Vec<Batch<T>> {
         // Gershgorin's bound.
@@ -206,7 +203,7 @@ impl<'a> Setup<'a> {
             _ => 0,
         };
         let thread = |(number, (mut constraint, cloth)): (usize, (Constraint, Option<&Cloth>))| {
-            let (strength, length) = (self.strength(&constraint, cloth), constraint.law.rest_length);
+            let (strength, length) = (breaking::strength(self.scene, &constraint, cloth), constraint.law.rest_length);
             let gauge_length = cloth.map_or(length, |cloth| cloth.gauge_length(length));
             // A mesh's short edges give by as many metres as the others do, which no eye would call wrong.
             let most_strain = OVERSTRETCHED * cloth.map_or(1.0, |cloth| (cloth.spacing() / gauge_length).max(1.0));

@@ -33,6 +33,7 @@ pub struct Surface {
     /// The same for parts that are joined; `None` for a collider, whose own friction then holds.
     pub component: Option<usize>,
     pub moves: bool,
+pub collider: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,8 +55,8 @@ impl Primitives {
     pub const KINDS: [Kind; 3] = [Kind::Point, Kind::Edge, Kind::Triangle];
 
     pub fn is_needed(scene: &Scene) -> bool {
-        let point_masses = !scene.cloths.is_empty() || scene.ropes_collide();
-        (scene.self_collision && point_masses)
+        let has_surfaces = !scene.cloths.is_empty() || scene.ropes_collide();
+        (scene.self_collision && has_surfaces)
             || scene.colliders.iter().any(|collider| shell(scene, collider).is_some())
     }
 
@@ -75,19 +76,18 @@ impl Primitives {
             return None;
         }
         let mut all =
-            Builder { scene, slack: SLACK * Self::finest(scene), indexed: Default::default(), surfaces: Vec::new() };
+            Builder { scene, slack: SLACK * Self::finest(scene), lists: Default::default(), surfaces: Vec::new() };
         all.add_particles();
-        for (collider, &kinematic) in scene.colliders.iter().zip(&animation.colliders) {
-            all.add_collider(collider, kinematic, kinematic_vertices);
+        for (index, &kinematic) in animation.colliders.iter().enumerate() { all.add_collider(index, kinematic, kinematic_vertices);
         }
-        let Builder { slack, mut indexed, surfaces, .. } = all;
+        let Builder { slack, mut lists, surfaces, .. } = all;
         let starts: Vec<DVec3> = scene
             .point_masses()
-            .map(|component| component.position)
+            .map(|point| point.position)
             .chain(kinematic_vertices.0.iter().map(|it| it.0))
             .collect();
         let mut primitives = Vec::new();
-        let sections = indexed.each_mut().map(|list| {
+        let sections = lists.each_mut().map(|list| {
             tree::arrange(list, &|primitive: &Primitive| {
                 primitive.particles.iter().map(|&particle| starts[particle]).sum()
             });
@@ -113,7 +113,7 @@ impl Primitives {
     }
 }
 
-fn spacings(scene: &Scene) -> impl Iterator<Item = f64> {
+pub fn spacings(scene: &Scene) -> impl Iterator<Item = f64> {
     let ropes = scene.ropes.iter().filter(|rope| rope.radius > 0.0);
     let segments = ropes.map(|rope| rope.rest_length() / rope.segment_count() as f64);
     scene.cloths.iter().map(|cloth| cloth.spacing()).chain(segments)
@@ -135,27 +135,30 @@ fn shell<'a>(scene: &Scene, collider: &'a Collider) -> Option<std::borrow::Cow<'
 struct Builder<'a> {
     scene: &'a Scene,
     slack: f64,
-    indexed: [Vec<Primitive>; 6],
+    lists: [Vec<Primitive>; 6],
     surfaces: Vec<Surface>,
 }
 
 impl Builder<'_> {
     fn surface(&mut self, radius: f64, friction: f64, component: Option<usize>, moves: bool) -> usize {
         let thinnest = if component.is_some() { THINNEST * self.slack } else { 0.0 };
-        self.surfaces.push(Surface { radius: radius.max(thinnest), friction, component, moves });
+        self.surfaces.push(Surface { radius: radius.max(thinnest), friction, component, moves, collider: None });
         self.surfaces.len() - 1
     }
 
     fn add_points(&mut self, particles: impl Iterator<Item = usize>, surface: usize) {
-        self.indexed[0].extend(particles.map(|particle| Primitive { particles: [particle; 3], surface }));
+        self.lists[0].extend(particles.map(|particle| Primitive { particles: [particle; 3], surface }));
     }
 
     fn add_particles(&mut self) {
         /// A loose particle has no friction of its own, so it takes the default of ropes and cloth.
         const LOOSE_FRICTION: f64 = 0.3;
         let scene = self.scene;
-        let ends: Vec<usize> = topology::runs(scene).map(|run| run.particles.end).collect();
-        let component = |particle: usize| Some(ends.partition_point(|&end| end <= particle));
+        let mut components = vec![None; scene.particle_count()];
+        for (number, rows) in topology::components(scene).into_iter().enumerate() {
+            rows.into_iter().for_each(|row| components[row].fill(Some(number)));
+        }
+        let component = |particle: usize| components[particle];
         for (index, particle) in scene.particles.iter().enumerate() {
             let surface = self.surface(particle.radius, LOOSE_FRICTION, component(index), true);
             self.add_points(scene.copy_starts().map(|first| first + index), surface);
@@ -165,7 +168,7 @@ impl Builder<'_> {
             let surface = self.surface(rope.radius, rope.friction, component(number(0)), true);
             self.add_points(rope.own().map(&number), surface);
             let segments = (0..rope.segment_count()).map(|at| rope.segment_ends(at).map(&number));
-            self.indexed[1].extend(
+            self.lists[1].extend(
                 segments.filter(|_| rope.radius > 0.0).map(|[a, b]| Primitive { particles: [a, b, b], surface }),
             );
         }
@@ -176,26 +179,24 @@ impl Builder<'_> {
             let mut used = vec![false; cloth.particle_count()];
             cloth.triangles().flat_map(|it| it.corners).for_each(|corner| used[corner] = true);
             self.add_points((0..used.len()).filter(|&index| used[index]).map(|index| first + index), surface);
-            self.indexed[1].extend(cloth.edges().map(|Edge { ends: [a, b], apex }| primitive([a, b, apex])));
-            self.indexed[2].extend(cloth.triangles().map(|it| primitive(it.corners)));
+            self.lists[1].extend(cloth.edges().map(|Edge { ends: [a, b], apex }| primitive([a, b, apex])));
+            self.lists[2].extend(cloth.triangles().map(|it| primitive(it.corners)));
         }
     }
 
     fn add_collider(
-        &mut self,
-        collider: &Collider,
-        kinematic: Option<usize>,
-        kinematic_vertices: &mut KinematicVertices,
-    ) {
+        &mut self, index: usize, kinematic: Option<usize>, kinematic_vertices: &mut KinematicVertices) {
+let collider = &self.scene.colliders[index];
         let Some(shell) = shell(self.scene, collider) else { return };
         let (first, axes) = (self.scene.particle_count() + kinematic_vertices.0.len(), collider.axes());
         kinematic_vertices.0.extend(shell.vertices.iter().map(|&vertex| (collider.center + axes * vertex, kinematic)));
         let surface = self.surface(collider.radius, collider.coulomb_friction(), None, kinematic.is_some());
+self.surfaces[surface].collider = Some(index);
         let primitive =
             |particles: [usize; 3]| Primitive { particles: particles.map(|particle| first + particle), surface };
         let corners: std::collections::BTreeSet<usize> = shell.ridges.iter().flatten().copied().collect();
-        self.indexed[3].extend(corners.into_iter().map(|corner| primitive([corner; 3])));
-        self.indexed[4].extend(shell.ridges.iter().map(|&[a, b]| primitive([a, b, b])));
-        self.indexed[5].extend(shell.triangles.iter().copied().map(primitive));
+        self.lists[3].extend(corners.into_iter().map(|corner| primitive([corner; 3])));
+        self.lists[4].extend(shell.ridges.iter().map(|&[a, b]| primitive([a, b, b])));
+        self.lists[5].extend(shell.triangles.iter().copied().map(primitive));
     }
 }

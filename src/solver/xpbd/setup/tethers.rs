@@ -8,7 +8,7 @@ use crate::model::supports::Adjacency;
 use crate::scene::{Rope, Scene};
 use crate::solver::xpbd::tuning::STRAIN_LIMIT;
 
-/// Its reach is the shortest way along threads. A straight constraint would be too short, and keep the cloth from shearing.
+/// Its reach is the shortest way along threads. A straight line would be too short, and keep the cloth from shearing.
 #[derive(Clone, Copy, Debug)]
 pub struct Tether {
     pub pin: usize,

@@ -6,7 +6,7 @@ use super::Chain;
 use super::solve::Node;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::explicit::packed::layout::Params;
-use crate::solver::implicit::packed::layout::{BDF2, EULER, EULER_AGAIN, STARTING};
+use crate::solver::implicit::packed::layout::{SECOND_ORDER, EULER, EULER_AGAIN, STARTING};
 use crate::solver::implicit::tuning::single::{BUCKLING, CALM, JOLT, LEAST_SETTLING, OVERSTRETCHED};
 
 impl<W: Wide> Chain<W> {
@@ -20,13 +20,13 @@ impl<W: Wide> Chain<W> {
     #[inline(always)]
     fn by_scheme(&self, [fresh, smooth, jolted]: [f32; 3]) -> W {
         let any = self.scheme;
-        any.like(fresh).or(self.has(STARTING), any.like(smooth).or(self.has(BDF2), any.like(jolted)))
+        any.like(fresh).or(self.has(STARTING), any.like(smooth).or(self.has(SECOND_ORDER), any.like(jolted)))
     }
 
     /// See `Predictor`.
     #[inline(always)]
     pub(super) fn predict(&self, params: &Params, nodes: &mut [Node<W>]) {
-        let (h, zero, fresh, smooth) = (params.h, self.scheme.like(0.0), self.has(STARTING), self.has(BDF2));
+        let (h, zero, fresh, smooth) = (params.h, self.scheme.like(0.0), self.has(STARTING), self.has(SECOND_ORDER));
         let (carried, beta) = (self.by_scheme([0.5, 1.0 / 3.0, 0.0]), self.by_scheme([0.5, 4.0 / 9.0, 1.0]));
         let (rate, reach, one) =
             ((self.by_scheme([0.5, 2.0 / 3.0, 1.0]) * h).inverse(), beta * (h * h), zero.like(1.0));
@@ -69,7 +69,7 @@ impl<W: Wide> Chain<W> {
     /// If any lane is at fault, returns each one's first place that is too fast and that is overstretched.
     #[inline(always)]
     pub(super) fn finish(&mut self, params: &Params, nodes: &[Node<W>]) -> Option<[W; 2]> {
-        let (h, zero, smooth, calming) = (params.h, self.scheme.like(0.0), self.has(BDF2), self.has(EULER_AGAIN));
+        let (h, zero, smooth, calming) = (params.h, self.scheme.like(0.0), self.has(SECOND_ORDER), self.has(EULER_AGAIN));
         let (rate, leeway) =
             ((self.by_scheme([0.5, 2.0 / 3.0, 1.0]) * h).inverse(), self.by_scheme([JOLT, JOLT, CALM]));
         let steady = self.acceleration * self.acceleration * (h * h * JOLT);
@@ -90,9 +90,9 @@ impl<W: Wide> Chain<W> {
             (particle.kick, particle.tension, before) =
                 (kick.only(particle.mass.is_positive()), node.tension, node.step);
         }
-        let calm = zero.like(EULER_AGAIN as f32).or(self.has(EULER), zero.like(BDF2 as f32));
+        let calm = zero.like(EULER_AGAIN as f32).or(self.has(EULER), zero.like(SECOND_ORDER as f32));
         self.scheme = zero.like(EULER as f32).or(roughness.is_positive(), calm);
-        let (goes_on, limit) = (self.has(BDF2), zero.like(params.speed_limit * params.speed_limit));
+        let (goes_on, limit) = (self.has(SECOND_ORDER), zero.like(params.speed_limit * params.speed_limit));
         for (index, (particle, node)) in self.particles.iter_mut().zip(nodes).enumerate() {
             let (before, moved, mean) = (particle.position, particle.remainder + node.step, node.step * h.recip());
             particle.position = before + moved;

@@ -1,4 +1,4 @@
-//! Scenes of plain ropes: chains that nothing touches, bends, blows on, drives or breaks. Their state lives in the
+//! Groups of plain ropes: chains that nothing touches, bends, blows on, drives or breaks. Their state lives in the
 //! lanes, where that of other components is there only for the solve.
 
 mod integrate;
@@ -11,7 +11,11 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use super::Predictor;
+use crate::physics::cpu::controls::within;
+use crate::physics::layout::Force;
 use crate::simd::lanes::Real;
+use crate::solver::surroundings::Surroundings;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::explicit::packed::layout::{NONE, Params};
 use crate::solver::implicit::packed::Model;
@@ -24,7 +28,7 @@ use solve::{Factors, Node};
 /// One chain or sixteen alike ones, compiled for one instruction set.
 pub trait Bundle: Send + Sync {
     /// Returns the first fault.
-    fn step(&mut self, model: &Model, params: &Params, substeps: u32) -> Option<(usize, Cause)>;
+    fn step(&mut self, model: &Model, params: &Params, forces: &[Force]) -> Option<(usize, Cause)>;
     /// Writes its state among all nodes' particles.
     fn read(&self, model: &Model, states: &mut [NodeState]);
     /// The square of the most that a rigid link has been of its length.
@@ -59,23 +63,20 @@ pub fn bundles(
 fn is_handled(model: &Model) -> bool {
     let Model {
         // `places` judges the patterns, and the animation acts only through a node's kinematic target or a winch.
-        origin: _,
+        h: _,
         components: _,
         pattern_of: _,
         patterns: _,
-        node_of: _,
-        animation: _,
-        // These are for colliders and carts, and `slots` counts both.
-        solids: _,
-        pieces: _,
+        nodes: _,
+        // Solids and pieces are for colliders and carts, and `slots` counts both.
+        surroundings: Surroundings { origin: _, animation: _, solids: _, tree: _, pieces: _, attractors },
         solid_slots: _,
         slots,
         self_collision,
         constants,
         materials,
         bends,
-        attractors,
-        wind: (_, air_pressure),
+        has_air,
     } = model;
     let is_plain_rope = |material: &Material| {
         matches!(
@@ -102,7 +103,7 @@ fn is_handled(model: &Model) -> bool {
     };
     *slots == 0
         && self_collision.pairs == 0
-        && *air_pressure == 0.0
+        && !has_air
         && bends.is_empty()
         && attractors.is_empty()
         && constants.iter().all(is_plain)
@@ -213,6 +214,29 @@ impl<W: Wide> Chain<W> {
         }
     }
 
+    #[cold]
+    fn apply_forces(&self, model: &Model, params: &Params, forces: &[Force], nodes: &mut [Node<W>]) {
+        for (lane, component) in model.components[self.components.clone()].iter().enumerate() {
+            let first = component.first_node as usize;
+            for force in within(forces, first..first + self.places.len()) {
+                let (mut state, index) = (NodeState::default(), force.particle as usize - first);
+                let node = &mut nodes[index];
+                self.read_particle(index, lane, &mut state);
+                let unforced = (node.aim.lane(lane), node.inertia.lane(lane));
+                let (aim, inertia) = Predictor::of(&state, params).forced(force, &state, params, unforced);
+                node.aim.set_lane(lane, aim);
+                node.inertia.set_lane(lane, inertia);
+            }
+        }
+    }
+
+    fn read_particle(&self, index: usize, lane: usize, state: &mut NodeState) {
+        let particle = &self.particles[index];
+        (state.position, state.remainder) = (particle.position.lane(lane), particle.remainder.lane(lane));
+        (state.velocity, state.scheme) = (particle.velocity.lane(lane), self.scheme.lane(lane) as u32);
+        (state.last_step, state.kick) = (particle.last_step.lane(lane), particle.kick.lane(lane));
+    }
+
     /// The first particle at fault, from what `finish` found.
     #[cold]
     fn name_fault(&self, model: &Model, [fast, stretched]: [W; 2]) -> Option<(usize, Cause)> {
@@ -248,15 +272,18 @@ impl<W: Wide> Particle<W> {
 }
 
 impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
-    fn step(&mut self, model: &Model, params: &Params, substeps: u32) -> Option<(usize, Cause)> {
+    fn step(&mut self, model: &Model, params: &Params, forces: &[Force]) -> Option<(usize, Cause)> {
         let (simd, chain) = self;
         simd.vectorize(
             #[inline(always)]
             || {
                 let (zero, count) = (chain.scheme.like(0.0), chain.places.len());
                 let (mut nodes, mut factors) = (vec![Node::blank(zero); count], vec![Factors::blank(zero); count]);
-                for _ in 0..substeps {
+                for _ in 0..params.substeps {
                     chain.predict(params, &mut nodes);
+                    if !forces.is_empty() {
+                        chain.apply_forces(model, params, forces, &mut nodes);
+                    }
                     chain.solve(params, &mut nodes, &mut factors);
                     if let Some(faults) = chain.finish(params, &nodes) {
                         return chain.name_fault(model, faults);
@@ -268,15 +295,11 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
     }
 
     fn read(&self, model: &Model, states: &mut [NodeState]) {
-        let Chain { components, places, particles, scheme, .. } = &self.1;
+        let Chain { components, places, particles, .. } = &self.1;
         for (index, (particle, place)) in particles.iter().zip(places.iter()).enumerate() {
             for (lane, component) in model.components[components.clone()].iter().enumerate() {
-                let node_state = &mut states[component.first_node as usize + index];
-                (node_state.position, node_state.remainder) =
-                    (particle.position.lane(lane), particle.remainder.lane(lane));
-                (node_state.velocity, node_state.scheme) = (particle.velocity.lane(lane), scheme.lane(lane) as u32);
-                (node_state.last_step, node_state.kick) = (particle.last_step.lane(lane), particle.kick.lane(lane));
-                if let Some(link) = place.link.map(|link| &mut states[component.first_node as usize + link]) {
+                self.1.read_particle(index, lane, &mut states[component.first_node as usize + index]);
+if let Some(link) = place.link.map(|link| &mut states[component.first_node as usize + link]) {
                     link.tension = particle.tension.lane(lane);
                     link.parted = (particle.rest_length.lane(lane) == 0.0).into();
                 }

@@ -1,6 +1,6 @@
 //! Drag and lift, a row at a time.
 
-use std::f32::consts::TAU;
+
 
 use fearless_simd::prelude::*;
 
@@ -38,7 +38,7 @@ pub fn aerodynamics<S: Simd>(
         for apex in [1 - a, 3 - a] {
             let ([p, q, r], ends) = ([corners[a], corners[a + 2], corners[apex]], 0.25);
             let middle = position + (p[0] + q[0]) * ends + r[0] * 0.5;
-            let flow = wind(job, middle) - (velocity + (p[1] + q[1]) * ends + r[1] * 0.5);
+            let flow = job.params.air.wind_at(middle) - (velocity + (p[1] + q[1]) * ends + r[1] * 0.5);
             let inverse_effective_mass =
                 inverse_masses[a].at_least(inverse_masses[a + 2]).at_least(inverse_masses[apex]);
             let impulse = air_impulse(job, (q[0] - p[0]).cross(r[0] - p[0]), flow, inverse_effective_mass).only(exists);
@@ -49,31 +49,11 @@ pub fn aerodynamics<S: Simd>(
     }
 }
 
-#[inline(always)]
-fn wind<S: Simd>(job: &Job, place: Vector<S>) -> Vector<S> {
-    let simd = place.x.simd;
-    let mut wind = Vector::splat(simd, job.model.air.velocity);
-    for gust in &job.model.gusts {
-        let turns = place.dot(Vector::splat(simd, gust.wave))
-            + (gust.phase - job.kinematics[gust.kinematic as usize].value.x - 0.25);
-        // Taylor's series for the sine, within a quarter turn of zero.
-        let x = (((turns - turns.floor()) - 0.5).abs() - 0.25) * TAU;
-        let mut series = x.like(1.0);
-        for factor in [110.0_f32, 72.0, 42.0, 20.0, 6.0] {
-            series = x.like(1.0) - x * x * factor.recip() * series;
-        }
-        wind = wind + Vector::splat(simd, gust.amplitude) * (x * series);
-    }
-    wind
-}
 
 /// On a triangle whose sides have this cross product.
 #[inline(always)]
 fn air_impulse<S: Simd>(job: &Job, cross: Vector<S>, flow: Vector<S>, inverse_effective_mass: Real<S>) -> Vector<S> {
-    let (air, h, speed, normal) = (&job.model.air, job.params.h, length(flow), cross * length(cross).inverse());
-    let (square, along) = (flow.dot(normal), flow - normal * flow.dot(normal));
-    let pressure = (normal * (speed * air.lift) + flow * (square / speed * (air.drag - air.lift))) * square;
-    let force = (pressure + along * (length(along) * air.surface)) * (length(cross) * 0.5);
-    let (taken, most) = (inverse_effective_mass * length(force) * (2.0 * h), speed * MOST_DRAG as f32);
+    let (h, speed, force) = (job.params.h, length(flow), job.params.air.on_triangle(flow, cross));
+let (taken, most) = (inverse_effective_mass * length(force) * (2.0 * h), speed * MOST_DRAG as f32);
     force * ((most / taken).or(taken.exceeds(most), most.like(1.0)) * (h * h))
 }

@@ -8,6 +8,9 @@ use glam::{Vec3, Vec4};
 
 use super::forces::{Above, Rows, Spans};
 use super::{Job, Packet, WideCoefficients, air, forces, limits};
+use crate::physics::cpu::controls::within;
+use crate::solver::surroundings::Surroundings;
+use crate::solver::xpbd::cpu::forces::applied;
 use crate::simd::lanes::{LANES, Mask, Real, Reals, Vector, Vectors};
 use crate::simd::width::Wide;
 use crate::solver::explicit::packed::layout::NONE;
@@ -236,10 +239,13 @@ impl Band {
         forces::wrap(simd, pushes);
     }
 
-    /// Moves a row's pins, and corrects the threads along it.
+    /// Moves a row's pins, adds a program's forces, and corrects the threads along it.
     #[inline(always)]
     fn move_row<S: Simd>(&mut self, simd: S, job: &Job, does: Does, row: usize) {
         let coefficients = self.coefficients(job, row);
+        if !job.forces.is_empty() {
+            self.apply_forces(job, row);
+        }
         let ([motions], [spans]) = (of_ring(&mut self.motions, [row]), of_ring(&mut self.spans, [row]));
         let moved = &self.moved[self.moved.partition_point(|moved| moved[0] < row)..];
         for &[_, column, kinematic] in moved.iter().take_while(|moved| moved[0] == row) {
@@ -247,6 +253,18 @@ impl Band {
         }
         if does.pull {
             forces::stretch_along(simd, self.grid.rest.x, coefficients, spans, motions);
+        }
+    }
+
+    #[cold]
+    fn apply_forces(&mut self, job: &Job, row: usize) {
+        let (coefficients, packets, across) = (self.coefficients(job, row), &self.packets[self.span(row)], self.grid.counts[0] as usize);
+        let (first, [motions]) = (self.grid.first as usize + row * across, of_ring(&mut self.motions, [row]));
+        for force in within(job.forces, first..first + across) {
+            let column = force.particle as usize - first;
+            let (at, lane) = (column % packets.len(), column / packets.len());
+            let motion = [packets[at].position, packets[at].remainder, packets[at].velocity].map(|it| it.get(lane));
+            motions[at].set(lane, motions[at].get(lane) + applied(force, job.params, motion, coefficients[at].inverse_mass.0[lane]));
         }
     }
 
@@ -266,8 +284,12 @@ impl Band {
         if does.tether && !self.anchors.is_empty() {
             limits::tether(simd, job, packets, (&self.anchors[span.clone()], &self.reaches[span]), motions);
         }
-        for solid in job.model.solids.iter().filter(|_| does.collide) {
+        let Surroundings { solids, tree, .. } = &job.model.table.surroundings;
+        let around = if tree.0.is_empty() { Default::default() } else { limits::around(job, self.radius, packets, coefficients, motions) };
+        let mut index = tree.next(0, || around);
+        while let Some(solid) = solids.get(index as usize).filter(|_| does.collide) {
             limits::collide(simd, job, (solid, self.radius), packets, coefficients, motions);
+            index = tree.next(index + 1, || around);
         }
         let (mut sound, limit) = (Mask::splat(simd, true), job.params.speed_limit * job.params.speed_limit);
         for (packet, motion) in packets.iter_mut().zip(motions) {

@@ -1,4 +1,4 @@
-//! Plain grids, sixteen particles at a time. The twin of `shaders/xpbd/grids.wgsl`.
+//! Plain grids, sixteen particles at a time. The twin of `shaders/xpbd/grid_kernels.wgsl`.
 //!
 //! A row of *w* packets has the particle of column *l*·*w* + *p* in lane *l* of packet *p*. So a packet's neighbours
 //! are whole packets, and only a row's two ends need a shift of lanes.
@@ -14,6 +14,8 @@ use fearless_simd::{Level, dispatch};
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
+use super::Substep;
+use crate::physics::layout::Force;
 use crate::simd::lanes::{LANES, Reals, Vectors};
 use crate::solver::explicit::packed::layout::{KinematicTarget, NONE, Params};
 use crate::solver::xpbd::packed::Model;
@@ -55,6 +57,7 @@ struct Job<'a> {
     model: &'a Model,
     params: &'a Params,
     kinematics: &'a [KinematicTarget],
+forces: &'a [Force],
     anchors: &'a [Anchor],
     coefficients: &'a [WideCoefficients],
     stages: &'a [Stage],
@@ -129,7 +132,7 @@ impl Grids {
         &mut self,
         model: &Model,
         stages: &[Stage],
-        (params, kinematics): (&Params, &[KinematicTarget]),
+        Substep { params, kinematics, forces }: Substep,
         (level, threads): (Level, usize),
     ) -> Option<usize> {
         for &(anchor, lane, kinematic) in &self.moving {
@@ -138,7 +141,7 @@ impl Grids {
             position.set(lane, before + step);
             remainder.set(lane, (before - (before + step)) + step);
         }
-        let job = &Job { model, params, kinematics, anchors: &self.anchors, coefficients: &self.coefficients, stages };
+        let job = &Job { model, params, kinematics, forces, anchors: &self.anchors, coefficients: &self.coefficients, stages };
         let step = |band: &mut Band| dispatch!(level, simd => band.substep(simd, job));
         if threads == 1 {
             return self.bands.iter_mut().filter_map(step).min();

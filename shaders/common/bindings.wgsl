@@ -1,0 +1,41 @@
+// The bindings that every solver has, and how it reports a fault. src/gpu/buffers.rs makes them.
+
+#import layout::Params
+
+struct Counters {
+    // The first fault: its frame, and four times its particle plus its cause. All ones until there is one.
+    frame: atomic<u32>,
+    particle: atomic<u32>,
+    // Zero while `scratch` is large enough; then the slots that would have been.
+    wanted: atomic<u32>,
+    // The bits of `Peaks`.
+    peaks: array<atomic<u32>, 3>,
+    // The solver's own.
+    words: array<atomic<u32>>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+// In x: the substeps of this stride that are done, and which part of the scene this dispatch takes.
+@group(0) @binding(1) var<uniform> cursor: vec4u;
+@group(0) @binding(2) var<uniform> part: vec4u;
+// The module `tables` finds the arrays in these two.
+@group(0) @binding(3) var<storage, read> pool: array<vec4u>;
+@group(0) @binding(4) var<storage, read_write> scratch: array<vec4u>;
+@group(0) @binding(5) var<storage, read_write> counters: Counters;
+
+fn pool_word(index: u32) -> u32 {
+    return pool[index >> 2u][index & 3u];
+}
+
+fn report(particle: u32, cause: u32) {
+    if atomicMin(&counters.frame, params.frame) >= params.frame {
+        atomicMin(&counters.particle, (particle << 2u) | cause);
+    }
+}
+
+// Positive numbers have the order of their bits.
+fn record_peak(peak: u32, strain: f32) {
+    if bitcast<u32>(strain) > atomicLoad(&counters.peaks[peak]) {
+        atomicMax(&counters.peaks[peak], bitcast<u32>(strain));
+    }
+}

@@ -1,0 +1,34 @@
+// The wind, and its force on segments and triangles.
+
+#import layout::SHORTEST_SQUARED
+#import tables::zero
+#import common::arithmetic::{squared, unit}
+#import common::bindings::{cursor, params}
+#import physics::fields::sine_of_turns
+
+// At the start of the substep.
+fn wind_at(place: vec3f) -> vec3f {
+    var wind = params.air.velocity;
+    for (var index = zero(); index < params.air.gust_count; index++) {
+        let gust = params.air.gusts[index];
+        let passed = gust.frequency * params.h * f32(cursor.x);
+        wind += gust.amplitude * sine_of_turns(dot(place, gust.wave) + gust.phase - passed);
+    }
+    return wind;
+}
+
+// The part of a flow that is square to a segment, and in w the force for each m/s of that.
+fn air_on_segment(flow: vec3f, span: vec3f, width: f32) -> vec4f {
+    let across = flow - span * (dot(flow, span) / max(squared(span), SHORTEST_SQUARED));
+    return vec4f(across, params.air.drag * width * length(span) * length(across));
+}
+
+// The force on a triangle whose sides have this cross product.
+fn air_on_triangle(flow: vec3f, product: vec3f) -> vec3f {
+    let normal = unit(product);
+    let square = dot(flow, normal);
+    let along = flow - normal * square;
+    let excess = params.air.drag - params.air.lift;
+    let pressure = square * (params.air.lift * length(flow) * normal + excess * square * unit(flow));
+    return (pressure + params.air.skin * length(along) * along) * (0.5 * length(product));
+}

@@ -1,0 +1,24 @@
+// What follows keyframes or the clock. The host works these out for each substep.
+
+#import layout::{HAS_KINEMATICS, KinematicTarget, NONE, Solid}
+#import tables::{kinematics_at, kinematics_in_a_substep}
+#import common::arithmetic::rounded
+#import common::bindings::cursor
+
+fn kinematic_of(index: u32) -> KinematicTarget {
+    if !HAS_KINEMATICS || index == NONE {
+        return KinematicTarget();
+    }
+    return kinematics_at(cursor.x * kinematics_in_a_substep() + index);
+}
+
+// What a winch multiplies rest lengths by at the end of the substep, and how much of that is new.
+fn winding_of(winch: u32) -> vec2f {
+    let own = kinematic_of(winch);
+    return select(vec2f(own.value.x + own.change.x, own.change.x), vec2f(1.0, 0.0), !HAS_KINEMATICS || winch == NONE);
+}
+
+// The way from a solid's anchor to `place + rest`.
+fn from_solid(solid: Solid, path: KinematicTarget, place: vec3f, rest: vec3f) -> vec3f {
+    return rounded(rounded(place - solid.anchor) - path.value) + rounded((rest - solid.anchor_remainder) - path.remainder);
+}

@@ -1,0 +1,70 @@
+//! The broad phase for colliders: a bounding volume hierarchy (BVH) of boxes, which every solver walks.
+
+use glam::{DVec3, Vec3};
+
+use super::layout::ColliderNode;
+use crate::model::precision::NONE;
+use crate::scene::{Collider, bounds};
+
+/// So few are tried in turn.
+const FEW: usize = 4;
+/// Boxes grow by this share of their distance from the origin, which is far more than f32 rounds.
+const SLACK: f64 = 1e-5;
+/// In m. A plane's box, or that of something which moves, reaches this far.
+const EVERYWHERE: f64 = 1e30;
+
+/// Empty if there are few.
+#[derive(Default)]
+pub struct Tree(pub Vec<ColliderNode>);
+
+impl Tree {
+    pub fn new<'a>(colliders: impl Iterator<Item = &'a Collider>, origin: DVec3) -> Self {
+        let own_box = |collider: &Collider| match collider.bounds().filter(|_| collider.path.is_none()) {
+            Some(corners) => {
+                let [low, high] = corners.map(|corner| corner - origin);
+                let slack = SLACK * low.abs().max(high.abs()).max_element();
+                [low - slack, high + slack]
+            }
+            None => [-EVERYWHERE, EVERYWHERE].map(DVec3::splat),
+        };
+        let (mut boxes, mut tree) = (Vec::from_iter((0..).zip(colliders.map(own_box))), Self::default());
+        if boxes.len() > FEW {
+            tree.add(&mut boxes);
+        }
+        tree
+    }
+
+    fn add(&mut self, boxes: &mut [(u32, [DVec3; 2])]) {
+        let [low, high] = bounds(boxes.iter().flat_map(|it| it.1)).map(|corner| corner.as_vec3());
+        let (after, last) = ((self.0.len() + 2 * boxes.len() - 1) as u32, boxes.iter().map(|it| it.0).fold(0, u32::max));
+        self.0.push(ColliderNode { low, after, high, last });
+        if boxes.len() > 1 {
+            let middle = |&(_, [low, high]): &(u32, [DVec3; 2])| low.midpoint(high);
+            let [least, most] = bounds(boxes.iter().map(middle));
+            let (axis, half) = ((most - least).max_position(), boxes.len() / 2);
+            boxes.select_nth_unstable_by(half, |a, b| middle(a)[axis].total_cmp(&middle(b)[axis]));
+            let (near, far) = boxes.split_at_mut(half);
+            self.add(near);
+            self.add(far);
+        }
+    }
+
+    /// The lowest collider from `first` on that may reach into a box; past the last if there is none. Solvers so meet
+    /// colliders in the scene's order, as the reference does. The twin of `shaders/collision/tree.wgsl`.
+    #[inline(always)]
+    pub fn next(&self, first: u32, around: impl FnOnce() -> [Vec3; 2]) -> u32 {
+        if self.0.is_empty() { first } else { self.search(first, around()) }
+    }
+
+    fn search(&self, first: u32, [low, high]: [Vec3; 2]) -> u32 {
+        let (mut index, mut found) = (0, NONE);
+        while let Some(node) = self.0.get(index as usize) {
+            let is_hit = node.last >= first && (low.cmple(node.high) & node.low.cmple(high)).all();
+            if is_hit && node.after == index + 1 {
+                found = found.min(node.last);
+            }
+            index = if is_hit { index + 1 } else { node.after };
+        }
+        found
+    }
+}

@@ -1,0 +1,122 @@
+//! Islands: the parts of a scene that are tied together or can come into contact, with the colliders that they can reach.
+
+use super::reach::Reach;
+use super::topology::UnionFind;
+use crate::scene::{Place, Point, Scene, Subset};
+
+/// Any two components may touch, so the search is quadratic. More than this many are taken to touch.
+const MOST_COMPONENTS: usize = 5000;
+
+/// What a program has done to a run, and so how much of a scene's start still bounds it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Disturbance {
+    #[default]
+    None,
+    /// It may have any energy.
+    Pushed,
+    /// Its pins and colliders may be anywhere.
+    Moved,
+}
+
+#[derive(Default)]
+pub struct Islands {
+    pub all: Vec<Subset>,
+    /// The sum of `Reach::digest`. A state fits these islands only if it came from a scene with the same.
+    pub digest: f64,
+}
+
+impl Islands {
+    pub fn new(scene: &Scene, disturbance: Disturbance) -> Self {
+        // A course's rules act between any two particles, and its colliders are thin and take their turns.
+        if scene.first_step_rule().is_some() {
+            return Self { all: vec![Subset::all(scene)], digest: 0.0 };
+        }
+        let mut components = components(scene);
+        let may_touch = scene.self_collision && components.len() > 1;
+        if scene.colliders.is_empty() && !may_touch {
+            return Self { all: components, digest: 0.0 };
+        }
+        let mut reaches = Vec::from_iter(components.iter().map(|it| Reach::new(&it.of(scene))));
+        let digest = reaches.iter().map(Reach::digest).sum();
+        if disturbance != Disturbance::None {
+            reaches.iter_mut().for_each(|reach| _ = reach.agitate());
+        }
+        let (anywhere, mut sets) = (disturbance == Disturbance::Moved, UnionFind::new(components.len()));
+        let surfaces = Vec::from_iter(components.iter().filter(|_| may_touch).map(|it| Surface::of(it, scene)));
+        // A touch can widen a reach, and so bring more within it.
+        let mut has_widened = true;
+        while std::mem::take(&mut has_widened) {
+            for (component, reach) in components.iter_mut().zip(&mut reaches) {
+                component.colliders.clear();
+                for (index, collider) in scene.colliders.iter().enumerate() {
+                    if anywhere || reach.meets_collider(collider) {
+                        component.colliders.push(index);
+                        has_widened |= reach.touch(collider);
+                    }
+                }
+            }
+            has_widened |= join_touching(&surfaces, &mut reaches, anywhere, &mut sets);
+        }
+        let island = |set: Vec<usize>| Subset::union(set.into_iter().map(|member| &components[member]));
+        Self { all: sets.sets().into_iter().map(island).collect(), digest }
+    }
+}
+
+/// Under self-collision, a cloth touches anything, and a thick rope touches another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Surface {
+    Points,
+    Edges,
+    Triangles,
+}
+
+impl Surface {
+    fn of(component: &Subset, scene: &Scene) -> Self {
+        let is_thick = component.ropes.iter().any(|&rope| scene.ropes[rope].radius > 0.0);
+        if !component.cloths.is_empty() { Self::Triangles } else if is_thick { Self::Edges } else { Self::Points }
+    }
+
+    fn touches(self, other: Self) -> bool {
+        self.max(other) == Self::Triangles || self.min(other) == Self::Edges
+    }
+}
+
+/// Returns whether that has widened any reach.
+fn join_touching(surfaces: &[Surface], reaches: &mut [Reach], anywhere: bool, sets: &mut UnionFind) -> bool {
+    let (all_touch, mut has_widened) = (anywhere || surfaces.len() > MOST_COMPONENTS, false);
+    let mut firsts = Vec::from_iter((0..surfaces.len()).filter(|&it| surfaces[it] != Surface::Points));
+    firsts.sort_by_key(|&it| std::cmp::Reverse(surfaces[it]));
+    for &a in firsts.iter().take(if all_touch { 1 } else { usize::MAX }) {
+        for b in (0..surfaces.len()).filter(|&b| surfaces[a].touches(surfaces[b])) {
+            if sets.root(a) != sets.root(b) && (all_touch || reaches[a].meets(&reaches[b])) {
+                sets.join([a, b]);
+                has_widened |= reaches[a].agitate() | reaches[b].agitate();
+            }
+        }
+    }
+    has_widened
+}
+
+/// The parts that ties, springs and rods join. All copies of a part go with it.
+fn components(scene: &Scene) -> Vec<Subset> {
+    let [first_rope, first_cloth] = [0, scene.ropes.len()].map(|ropes| scene.particles.len() + ropes);
+    let part = |Point(place): Point| match place {
+        Place::Loose(index) => index,
+        Place::OnRope { rope, .. } => first_rope + rope,
+        Place::OnCloth { cloth, .. } => first_cloth + cloth,
+    };
+    let count = first_cloth + scene.cloths.len();
+    let mut sets = UnionFind::new(count);
+    scene.springs.iter().map(|it| it.ends).chain(scene.rods.iter().map(|it| it.ends)).for_each(|ends| sets.join(ends.map(part)));
+    for (own, rope) in (first_rope..).zip(&scene.ropes) {
+        rope.ties.iter().flatten().for_each(|&tie| sets.join([own, part(tie)]));
+    }
+    let mut all = vec![Subset::default(); count];
+    (0..first_rope).for_each(|it| all[sets.root(it)].particles.push(it));
+    (first_rope..first_cloth).for_each(|it| all[sets.root(it)].ropes.push(it - first_rope));
+    (first_cloth..count).for_each(|it| all[sets.root(it)].cloths.push(it - first_cloth));
+    scene.springs.iter().enumerate().for_each(|(index, it)| all[sets.root(part(it.ends[0]))].springs.push(index));
+    scene.rods.iter().enumerate().for_each(|(index, it)| all[sets.root(part(it.ends[0]))].rods.push(index));
+    all.retain(|component| *component != Subset::default());
+    all
+}

@@ -1,0 +1,154 @@
+//! Between a scene's numbers for its particles and links, and those of a subset of its parts.
+
+use std::ops::Range;
+
+use crate::scene::{Scene, Subset};
+use crate::state::{Contact, Side, State};
+
+/// A rising map, from the numbers below some count to others.
+#[derive(Clone, Debug, Default)]
+pub struct Map {
+    /// Each row of the whole scene's numbers, after the subset's number for its first.
+    rows: Vec<(usize, Range<usize>)>,
+    count: usize,
+}
+
+impl Map {
+    fn new(rows: impl IntoIterator<Item = Range<usize>>) -> Self {
+        let mut map = Self::default();
+        for row in rows.into_iter().filter(|row| !row.is_empty()) {
+            match map.rows.last_mut() {
+                Some((_, last)) if last.end == row.start => last.end = row.end,
+                _ => map.rows.push((map.count, row.clone())),
+            }
+            map.count += row.len();
+        }
+        map
+    }
+
+    pub fn whole(&self, own: usize) -> usize {
+        let (first, row) = &self.rows[self.rows.partition_point(|row| row.0 <= own) - 1];
+        row.start + own - first
+    }
+
+    pub fn own(&self, whole: usize) -> Option<usize> {
+        let (first, row) = self.rows.get(self.rows.partition_point(|row| row.1.end <= whole))?;
+        Some(first + whole.checked_sub(row.start)?)
+    }
+
+    /// The whole scene's number for each of its own.
+    pub fn all(&self) -> impl Iterator<Item = usize> {
+        self.rows.iter().flat_map(|(_, row)| row.clone())
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Its share of a list. An empty list stays empty.
+    pub fn pick<T: Copy>(&self, all: &[T]) -> Vec<T> {
+        self.all().map_while(|number| all.get(number).copied()).collect()
+    }
+
+    /// The reverse. Unless `own` is empty, it first gives the list its whole length.
+    pub fn place<T: Copy + Default>(&self, own: &[T], all: &mut Vec<T>, length: usize) {
+        all.resize(if own.is_empty() { all.len() } else { length }, T::default());
+        self.all().zip(own).for_each(|(number, value)| all[number] = *value);
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Numbering {
+    pub particles: Map,
+    /// The constraints; and the cloths' threads, if anything can part.
+    pub links: Map,
+    pub colliders: Map,
+    /// The whole scene's particles and constraints.
+    totals: [usize; 2],
+}
+
+impl Numbering {
+    /// One for each of some subsets of a scene.
+    pub fn all<'a>(scene: &Scene, subsets: impl IntoIterator<Item = &'a Subset>) -> Vec<Self> {
+        let ropes = rows(scene.loose_count(), scene.ropes.iter().map(|it| it.particle_count()));
+        let cloths = rows(scene.first_cloth_particle(), scene.cloths.iter().map(|it| it.particle_count()));
+        let segments = rows(scene.first_constraint(0), scene.ropes.iter().map(|it| it.segment_count() * it.repeat.count));
+        let (totals, counted) = ([scene.particle_count(), scene.first_thread()], if scene.can_part() { usize::MAX } else { 0 });
+        let threads = rows(totals[1], scene.cloths.iter().map(|it| it.constraints().take(counted).count()));
+        let numbering = |subset: &Subset| {
+            let copied = |first: usize, size: usize, own: &[usize]| {
+                let starts = (0..if own.is_empty() { 0 } else { scene.copies.count }).map(|copy| first + copy * size);
+                Map::new(starts.flat_map(|start| own.iter().map(move |at| start + at..start + at + 1))).rows
+            };
+            let picked = |all: &[Range<usize>], own: &[usize]| own.iter().map(|&at| (0, all[at].clone())).collect();
+            let joined = |lists: &[Vec<(usize, Range<usize>)>]| Map::new(lists.concat().into_iter().map(|it| it.1));
+            let loose = copied(0, scene.particles.len(), &subset.particles);
+            let springs = copied(0, scene.springs.len(), &subset.springs);
+            let rods = copied(scene.springs.len() * scene.copies.count, scene.rods.len(), &subset.rods);
+            Self {
+                particles: joined(&[loose, picked(&ropes, &subset.ropes), picked(&cloths, &subset.cloths)]),
+                links: joined(&[springs, rods, picked(&segments, &subset.ropes), picked(&threads, &subset.cloths)]),
+                colliders: Map::new(subset.colliders.iter().map(|&at| at..at + 1)),
+                totals,
+            }
+        };
+        subsets.into_iter().map(numbering).collect()
+    }
+
+    /// Whether the subset has all of the scene's particles, and so all of its links.
+    pub fn is_whole(&self) -> bool {
+        self.particles.count == self.totals[0]
+    }
+
+    /// The subset's share of a state.
+    pub fn extract(&self, whole: &State) -> State {
+        let mut own = whole.like(0);
+        (own.positions, own.velocities) = (self.particles.pick(&whole.positions), self.particles.pick(&whole.velocities));
+        own.parts = whole.parts.as_ref().map(|parts| self.particles.pick(parts));
+        own.set_carts(whole.carts().filter_map(|(particle, piece)| Some((self.particles.own(particle)?, piece))));
+        let (memory, all) = (&mut own.memory, &whole.memory);
+        (memory.histories, memory.tensions) = (self.particles.pick(&all.histories), self.links.pick(&all.tensions));
+        memory.parted = all.parted.iter().filter_map(|(&link, &frame)| Some((self.links.own(link)?, frame))).collect();
+        memory.contacts = all.contacts.iter().filter_map(|&it| self.renumbered(it, Map::own)).collect();
+        own.peaks = whole.peaks;
+        own
+    }
+
+    /// Adds a state of the subset to one of the whole scene.
+    pub fn insert(&self, mut own: State, whole: &mut State) {
+        let contacts = std::mem::take(&mut own.memory.contacts).into_iter();
+        let contacts = contacts.filter_map(|it| self.renumbered(it, |map, number| Some(map.whole(number))));
+        if self.is_whole() {
+            *whole = own;
+            return whole.memory.contacts.extend(contacts);
+        }
+        let [particles, constraints] = self.totals;
+        self.particles.place(&own.positions, &mut whole.positions, particles);
+        self.particles.place(&own.velocities, &mut whole.velocities, particles);
+        own.parts.iter().zip(&mut whole.parts).for_each(|(own, all)| self.particles.place(own, all, particles));
+        let carts = own.carts().map(|(particle, piece)| (self.particles.whole(particle), piece));
+        let carts = std::collections::BTreeMap::from_iter(whole.carts().chain(carts));
+        whole.set_carts(carts.into_iter());
+        self.particles.place(&own.memory.histories, &mut whole.memory.histories, particles);
+        self.links.place(&own.memory.tensions, &mut whole.memory.tensions, constraints);
+        whole.memory.parted.extend(own.memory.parted.iter().map(|(&link, &frame)| (self.links.whole(link), frame)));
+        whole.memory.contacts.extend(contacts);
+        whole.memory.contacts.sort_by_key(|contact| contact.sides);
+        whole.peaks = whole.peaks.max(own.peaks);
+    }
+
+    fn renumbered(&self, contact: Contact, number: fn(&Map, usize) -> Option<usize>) -> Option<Contact> {
+        let [first, second] = contact.sides.map(|side| match side {
+            Side::Particle(it) => number(&self.particles, it).map(Side::Particle),
+            Side::Link(it) => number(&self.links, it).map(Side::Link),
+            Side::Collider(it) => number(&self.colliders, it).map(Side::Collider),
+            Side::Rail | Side::Buffer => Some(side),
+        });
+        Some(Contact { sides: [first?, second?], ..contact })
+    }
+}
+
+/// Rows of some lengths, one after another.
+fn rows(first: usize, lengths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    lengths.scan(first, |next, length| Some(std::mem::replace(next, *next + length)..*next)).collect()
+}

@@ -1,0 +1,37 @@
+//! The wind, and its force on segments and triangles.
+
+use super::fields::sine_of_turns;
+use crate::model::precision::SHORTEST_SQUARED;
+use crate::physics::layout::Air;
+use crate::simd::width::{Triple, Wide};
+
+impl Air {
+    /// When the stride begins.
+    #[inline(always)]
+    pub fn wind_at<W: Wide>(&self, place: Triple<W>) -> Triple<W> {
+        let mut wind = Triple::like(place.x, self.velocity);
+        for gust in &self.gusts[..self.gust_count as usize] {
+            let turns = place.dot(Triple::like(place.x, gust.wave)) + place.x.like(gust.phase);
+            wind = wind + Triple::like(place.x, gust.amplitude) * sine_of_turns(turns);
+        }
+        wind
+    }
+
+    /// The part of a flow that is square to a segment, and the force for each m/s of that.
+    #[inline(always)]
+    pub fn on_segment<W: Wide>(&self, flow: Triple<W>, span: Triple<W>, width: W) -> (Triple<W>, W) {
+        let squared = span.dot(span).at_least(width.like(SHORTEST_SQUARED));
+        let across = flow - span * (flow.dot(span) / squared);
+        (across, width * self.drag * squared.root() * across.length())
+    }
+
+    /// The force on a triangle whose sides have this cross product.
+    #[inline(always)]
+    pub fn on_triangle<W: Wide>(&self, flow: Triple<W>, cross: Triple<W>) -> Triple<W> {
+        let (speed, size) = (flow.length(), cross.length());
+        let normal = cross * size.inverse();
+        let (square, along) = (flow.dot(normal), flow - normal * flow.dot(normal));
+        let pressure = (normal * (speed * self.lift) + flow * (square / speed * (self.drag - self.lift))) * square;
+        (pressure + along * (along.length() * self.skin)) * (size * 0.5)
+    }
+}

@@ -1,0 +1,28 @@
+//! A program's forces.
+
+use glam::Vec3;
+
+use crate::physics::layout::Force;
+
+/// Those on some rows in a row.
+pub fn within(forces: &[Force], rows: std::ops::Range<usize>) -> &[Force] {
+    let [first, end] = [rows.start, rows.end].map(|row| forces.partition_point(|it| (it.particle as usize) < row));
+    &forces[first..end]
+}
+
+impl Force {
+    /// So long after the frame's start, on a particle at `position + remainder`.
+    pub fn on(&self, [position, remainder, velocity]: [Vec3; 3], elapsed: f32) -> Vec3 {
+        let offset = (self.anchor - position) + (self.anchor_remainder - remainder) + self.velocity * elapsed;
+        self.steady + (offset * self.stiffness + (self.velocity - velocity) * self.damping).clamp_length_max(self.strength)
+    }
+
+    /// The grab as one spring on a particle's step, where the velocity is `rate × (step − still)`: the step at which it
+    /// is slack, and its stiffness. It pulls no harder than it may at the `guess`.
+    pub fn as_spring(&self, [position, remainder, still, guess]: [Vec3; 4], rate: f32, elapsed: f32) -> (Vec3, f32) {
+        let offset = (self.anchor - position) + (self.anchor_remainder - remainder) + self.velocity * elapsed;
+        let stiffness = (self.stiffness + self.damping * rate).max(f32::MIN_POSITIVE);
+        let slack = (offset * self.stiffness + (self.velocity + still * rate) * self.damping) / stiffness;
+        (slack, stiffness.min(self.strength / slack.distance(guess).max(1e-30)))
+    }
+}

@@ -1,0 +1,7 @@
+//! The laws in f32, for one lane or for sixteen. Each file is the twin of one in `shaders/physics`.
+
+pub mod air;
+pub mod controls;
+pub mod fields;
+pub mod friction;
+pub mod tracks;

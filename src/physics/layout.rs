@@ -1,0 +1,95 @@
+//! The structs that the shared laws have in common with their shaders.
+
+use glam::Vec3;
+
+use crate::gpu::layout::shared_with_shaders;
+
+shared_with_shaders! {
+    struct Attractor {
+        position: Vec3,
+        strength: f32,
+        position_remainder: Vec3,
+        softening: f32,
+    }
+
+    /// A straight piece of track.
+    struct Piece {
+        start: Vec3,
+        /// The adjoining piece, or `NONE`.
+        previous: u32,
+        start_remainder: Vec3,
+        next: u32,
+        end: Vec3,
+        friction: f32,
+        end_remainder: Vec3,
+        _after_end_remainder: u32,
+        tangent: Vec3,
+        _after_tangent: u32,
+    }
+
+    /// See `animation::KinematicTarget`.
+    struct KinematicTarget {
+        value: Vec3,
+        _after_value: u32,
+        remainder: Vec3,
+        _after_remainder: u32,
+        change: Vec3,
+        _after_change: u32,
+    }
+
+    /// One wave of the gusts; see `scene::Gust`. Its phase is that at the origin when the stride begins.
+    struct Gust {
+        amplitude: Vec3,
+        frequency: f32,
+        wave: Vec3,
+        phase: f32,
+    }
+
+    struct Air {
+        velocity: Vec3,
+        gust_count: u32,
+        /// Each is the force on a square metre at 1 m/s.
+        drag: f32,
+        lift: f32,
+        skin: f32,
+        _after_skin: u32,
+        gusts: [Gust; 6],
+    }
+
+    /// A `Stride`.
+    struct Params {
+        gravity: Vec3,
+        drag: f32,
+        h: f32,
+        substeps: u32,
+        frame: u32,
+        speed_limit: f32,
+        /// Zero, which the shader compiler cannot know.
+        zero: u32,
+        elapsed: f32,
+        _after_elapsed: [u32; 2],
+        air: Air,
+    }
+
+    /// See `controls::Force`.
+    struct Force {
+        steady: Vec3,
+        particle: u32,
+        anchor: Vec3,
+        stiffness: f32,
+        anchor_remainder: Vec3,
+        damping: f32,
+        velocity: Vec3,
+        strength: f32,
+    }
+
+    /// See `controls::Edit`.
+    struct Edit {
+        place: Vec3,
+        particle: u32,
+        place_remainder: Vec3,
+        moves: u32,
+        velocity: Vec3,
+        keeps_velocity: u32,
+    }
+}

@@ -1,0 +1,106 @@
+//! Some of a settled scene's parts, as a scene of their own.
+
+use super::{Place, Point, Repeat, Rod, Rope, Scene, Spring};
+
+/// The indices of some parts, each list in order. No link or tie may lead out of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Subset {
+    pub particles: Vec<usize>,
+    pub springs: Vec<usize>,
+    pub rods: Vec<usize>,
+    pub ropes: Vec<usize>,
+    pub cloths: Vec<usize>,
+    pub colliders: Vec<usize>,
+}
+
+impl Subset {
+    pub fn all(scene: &Scene) -> Self {
+        let [particles, springs, rods, ropes, cloths, colliders] = [
+            scene.particles.len(),
+            scene.springs.len(),
+            scene.rods.len(),
+            scene.ropes.len(),
+            scene.cloths.len(),
+            scene.colliders.len(),
+        ]
+        .map(|count| Vec::from_iter(0..count));
+        Self { particles, springs, rods, ropes, cloths, colliders }
+    }
+
+    pub fn union<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut lists: [Vec<usize>; 6] = Default::default();
+        for subset in all {
+            lists.iter_mut().zip(subset.tables()).for_each(|(list, (_, more))| list.extend(more));
+        }
+        let [particles, springs, rods, ropes, cloths, colliders] = lists.map(|mut list| {
+            list.sort_unstable();
+            list.dedup();
+            list
+        });
+        Self { particles, springs, rods, ropes, cloths, colliders }
+    }
+
+    /// Each list, after the name of its table in a scene file.
+    pub fn tables(&self) -> [(&'static str, &[usize]); 6] {
+        let Self { particles, springs, rods, ropes, cloths, colliders } = self;
+        [
+            ("particle", particles),
+            ("spring", springs),
+            ("rod", rods),
+            ("rope", ropes),
+            ("cloth", cloths),
+            ("collider", colliders),
+        ]
+    }
+
+    /// What the whole scene calls a key of the smaller one, such as `rope.0.winch`.
+    pub fn key(&self, own: &str) -> String {
+        let mut words = Vec::from_iter(own.split('.').map(String::from));
+        if let [table, index, ..] = &mut words[..] {
+            let list = self.tables().into_iter().find(|it| it.0 == table).map(|it| it.1).unwrap_or_default();
+            index.parse().ok().and_then(|at: usize| list.get(at)).into_iter().for_each(|it| *index = it.to_string());
+        }
+        words.join(".")
+    }
+
+    /// The smaller scene. It has no air, self-collision or tracks unless something in it feels them.
+    pub fn of(&self, whole: &Scene) -> Scene {
+        fn picked<T: Clone>(all: &[T], indices: &[usize]) -> Vec<T> {
+            indices.iter().map(|&index| all[index].clone()).collect()
+        }
+        let spring = |it: Spring| Spring { ends: it.ends.map(|end| self.point(end)), ..it };
+        let rod = |it: Rod| Rod { ends: it.ends.map(|end| self.point(end)), ..it };
+        let rope = |mut it: Rope| {
+            it.ties = it.ties.map(|tie| tie.map(|end| self.point(end)));
+            it
+        };
+        let has_surface = !self.cloths.is_empty() || self.ropes.iter().any(|&it| whole.ropes[it].radius > 0.0);
+        let has_carts = self.particles.iter().any(|&it| whole.particles[it].track.is_some());
+        let mut scene = Scene {
+            particles: picked(&whole.particles, &self.particles),
+            springs: picked(&whole.springs, &self.springs).into_iter().map(spring).collect(),
+            rods: picked(&whole.rods, &self.rods).into_iter().map(rod).collect(),
+            ropes: picked(&whole.ropes, &self.ropes).into_iter().map(rope).collect(),
+            cloths: picked(&whole.cloths, &self.cloths),
+            colliders: picked(&whole.colliders, &self.colliders),
+            attractors: whole.attractors.clone(),
+            tracks: if has_carts { whole.tracks.clone() } else { Vec::new() },
+            copies: if self.particles.is_empty() { Repeat::ONCE } else { whole.copies },
+            pivot: Some(whole.pivot()),
+            wind: whole.wind.filter(|_| has_surface),
+            self_collision: whole.self_collision && has_surface,
+            ..*whole
+        };
+        scene.anchor_colliders();
+        scene
+    }
+
+    fn point(&self, Point(place): Point) -> Point {
+        let within = |list: &[usize], index: usize| list.partition_point(|&it| it < index);
+        Point(match place {
+            Place::Loose(index) => Place::Loose(within(&self.particles, index)),
+            Place::OnRope { rope, index } => Place::OnRope { rope: within(&self.ropes, rope), index },
+            Place::OnCloth { cloth, index } => Place::OnCloth { cloth: within(&self.cloths, cloth), index },
+        })
+    }
+}

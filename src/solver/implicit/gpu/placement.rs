@@ -1,0 +1,195 @@
+//! The implicit solver's tables, and how its components share the device.
+
+use crate::error::{Error, Result};
+use crate::collision::cpu::spatial_hash::buckets;
+use crate::gpu::tables::Tables;
+use crate::solver::device::LOOP_BUDGET;
+use crate::solver::explicit::packed::layout::NONE;
+use crate::solver::implicit::packed::layout::*;
+use crate::solver::implicit::packed::{Model, Sparsity};
+use crate::solver::implicit::setup::SelfCollision;
+use crate::solver::implicit::tuning::MOST_ITERATIONS;
+
+/// In bytes. Components whose matrices need more take turns, in waves.
+const SCRATCH: u64 = 1 << 27;
+const FEW_SOLIDS: usize = 100;
+
+/// The workgroup memory that is not for the matrix, in bytes: for each invocation, and besides.
+const BESIDE_THE_MATRIX: [u64; 2] = [16, 256];
+
+/// How the components share the device.
+pub struct Placement {
+    /// The bytes of the largest matrix, if a workgroup's own memory holds that.
+    pub resident: Option<u64>,
+    /// Whether a whole substep is one dispatch.
+    pub fused: bool,
+    /// The nodes of the largest component, if it is fused and a workgroup's own memory also holds their iterates.
+    pub iterate_slots: Option<u32>,
+    /// The invocations that solve one component.
+    pub workgroup_size: u32,
+    /// The first component of each wave, and then their count.
+    pub waves: Vec<u32>,
+    pub scratch_bytes: u64,
+    /// The iterations of Newton's method that fit the loops of one dispatch; zero if not even one does.
+    pub iterations: usize,
+    /// The most turns of an invocation's loops in one of them.
+    pub turns: usize,
+    components: Vec<Component>,
+    /// The tables that never change.
+    order: Vec<u32>,
+    rounds: Vec<Round>,
+    rows: Vec<Row>,
+    shares: Vec<Share>,
+    blocks: Vec<Block>,
+    terms: Vec<Term>,
+}
+
+impl Placement {
+    pub fn new(model: &Model, limits: &wgpu::Limits) -> Result<Self> {
+        let largest = model.components.iter().map(|component| component.node_count).max().unwrap_or(1);
+        let bytes_of = |sparsity: &Sparsity| 16 * (sparsity.rows.len() + 4 * sparsity.columns.len()) as u64;
+        let workgroup_size = (largest / 2).next_power_of_two().clamp(32, 256);
+        let spare = u64::from(limits.max_compute_workgroup_storage_size)
+            .saturating_sub(BESIDE_THE_MATRIX[0] * u64::from(workgroup_size) + BESIDE_THE_MATRIX[1]);
+        let mut placement = Self {
+            resident: model
+                .patterns
+                .iter()
+                .map(|(_, sparsity)| bytes_of(sparsity))
+                .max()
+                .filter(|&bytes| bytes <= spare),
+            fused: false,
+            iterate_slots: None,
+            workgroup_size,
+            waves: vec![0],
+            scratch_bytes: 16,
+            iterations: usize::MAX,
+            turns: 0,
+            components: Vec::new(),
+            order: Vec::new(),
+            rounds: Vec::new(),
+            rows: Vec::new(),
+            shares: Vec::new(),
+            blocks: Vec::new(),
+            terms: Vec::new(),
+        };
+        let places: Vec<Component> =
+            (0..model.patterns.len()).map(|pattern| placement.add_pattern(model, pattern)).collect();
+        let (most, mut used) = (limits.max_storage_buffer_binding_size, 0);
+        for (index, &pattern) in (0..).zip(&model.pattern_of) {
+            let bytes = if placement.resident.is_some() { 0 } else { bytes_of(&model.patterns[pattern].1) };
+            if bytes > most {
+                let (needed, most) = (bytes.div_ceil(1_000_000), most / 1_000_000);
+                return Err(Error::TooLarge(format!(
+                    "joined ropes need a matrix of {needed} MB, and a binding holds {most} MB"
+                )));
+            }
+            let full =
+                index - placement.waves[placement.waves.len() - 1] == limits.max_compute_workgroups_per_dimension;
+            if full || (used > 0 && used + bytes > SCRATCH.min(most / 2)) {
+                placement.waves.push(index);
+                used = 0;
+            }
+            placement.components.push(Component { matrices: (used / 16) as u32, ..places[pattern] });
+            used += bytes;
+            placement.scratch_bytes = placement.scratch_bytes.max(used);
+        }
+        placement.waves.push(model.components.len() as u32);
+        // All stages together must fit the loops that one invocation is allowed.
+        let brief = placement.iterations >= 2 * MOST_ITERATIONS as usize && model.surroundings.solids.len() <= FEW_SOLIDS;
+        if let Some(bytes) =
+            placement.resident.filter(|_| brief && model.self_collision.pairs == 0 && model.surroundings.pieces.is_empty())
+        {
+            placement.fused = true;
+            placement.iterate_slots =
+                (bytes + u64::from(largest) * size_of::<Iterate>() as u64 <= spare).then_some(largest);
+        }
+        Ok(placement)
+    }
+
+    fn add_pattern(&mut self, model: &Model, pattern: usize) -> Component {
+        let (sparsity, workgroup_size) = (&model.patterns[pattern].1, self.workgroup_size as usize);
+        let (blocks, terms) = sparsity.gathered_terms();
+        let [first_round, first_block, first_node, first_share, first_term] =
+            [self.rounds.len(), self.blocks.len(), self.order.len(), self.shares.len(), self.terms.len()]
+                .map(|it| it as u32);
+
+        // Neighbouring invocations loop in step, so each batch of them takes as long as its slowest.
+        let in_batches = |costs: Vec<u32>| -> usize {
+            costs.chunks(workgroup_size).map(|batch| 3 + *batch.iter().max().unwrap_or(&0) as usize).sum()
+        };
+        let per_share = 3 + model.slots as u32;
+        let mut loops =
+            in_batches(sparsity.rows.iter().map(|row| row.block_count + (row.share_count + 2) * per_share).collect());
+        for round in &sparsity.rounds {
+            let nodes = &sparsity.order[round.first_node as usize..round.end_node as usize];
+            let reduced = nodes.iter().copied().chain(round.first_block..round.end_block);
+            loops += 4 + in_batches(reduced.map(|block| blocks[block as usize].term_count).collect());
+            loops += in_batches(nodes.iter().map(|&node| sparsity.rows[node as usize].block_count).collect());
+        }
+        (self.iterations, self.turns) = (self.iterations.min(LOOP_BUDGET / loops), self.turns.max(loops));
+
+        let shifted =
+            |it: &Round| Round { first_node: first_node + it.first_node, end_node: first_node + it.end_node, ..*it };
+        self.rounds.extend(sparsity.rounds.iter().map(shifted));
+        self.rows.extend(sparsity.rows.iter().map(|row| Row { first_share: first_share + row.first_share, ..*row }));
+        self.blocks.extend(blocks.iter().map(|block| Block { first_term: first_term + block.first_term, ..*block }));
+        self.order.extend(&sparsity.order);
+        self.shares.extend(&sparsity.shares);
+        self.terms.extend(terms);
+        Component { first_round, first_block, round_count: sparsity.rounds.len() as u32, ..Component::default() }
+    }
+
+    /// The model's, each with its place among the tables.
+    pub fn components(&self, model: &Model) -> Vec<Component> {
+        let placed = |(component, place): (&Component, &Component)| {
+            let Component { first_round, round_count, first_block, matrices, .. } = *place;
+            Component { first_round, round_count, first_block, matrices, ..*component }
+        };
+        model.components.iter().zip(&self.components).map(placed).collect()
+    }
+
+    /// The most iterations in one dispatch.
+    pub fn iterations(&self) -> u32 {
+        self.iterations.clamp(1, MOST_ITERATIONS as usize) as u32
+    }
+
+    pub fn tables(&self, model: &Model) -> Tables {
+        let (mut tables, SelfCollision { excluded, thickest, margin, pairs }) = (model.surroundings.tables(), &model.self_collision);
+        let ends = excluded.iter().scan(0, |end, own| {
+            *end += own.len() as u32;
+            Some(*end)
+        });
+        tables.add("components", &self.components(model));
+        tables.add("waves", &self.waves);
+        tables.add("materials", &model.materials);
+        tables.add("bends", &model.bends);
+        tables.add("first_excluded", &Vec::from_iter([0].into_iter().chain(ends)));
+        tables.add("excluded", &Vec::from_iter(excluded.iter().flatten().map(|&node| node as u32).chain([NONE])));
+        tables.add("order", &self.order);
+        tables.add("rounds", &self.rounds);
+        tables.add("rows", &self.rows);
+        tables.add("shares", &self.shares);
+        tables.add("blocks", &self.blocks);
+        tables.add("terms", &self.terms);
+        tables.add("particle_order", &model.nodes.order);
+        let nodes = model.nodes.count;
+        tables.add_scratch::<Contact>("contacts", nodes * model.slots);
+        tables.add_scratch::<PairForce>("pair_forces", nodes * pairs.min(&1));
+        tables.add_scratch::<Pair>("pairs", nodes * pairs);
+        tables.add_scratch::<WarmStart>("warm_starts", nodes * pairs);
+        tables.add_scratch::<BendTerm>("bend_terms", model.bends.len());
+        tables.add_scratch::<Progress>("progress", model.components.len());
+        tables.add_scratch::<glam::Vec4>("stored_rows", self.scratch_bytes as usize / 16);
+        tables.add_value("thickest", *thickest as f32);
+        tables.add_value("margin", *margin as f32);
+        tables.add_value("pair_slots", *pairs as u32);
+        tables.add_value("buckets", bucket_count(model) as u32);
+        tables.add_value("most_iterations", self.iterations());
+        tables
+    }
+}
+
+pub fn bucket_count(model: &Model) -> usize {
+    if model.self_collision.pairs > 0 { buckets(model.nodes.count) } else { 1 }
+}

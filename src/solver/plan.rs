@@ -1,0 +1,175 @@
+//! Gives each island its method and substeps, and gathers alike islands into groups that share a solver.
+//!
+//! An island's schedule follows from that island alone. A group takes only islands that would each get the same
+//! stages, the same fast path and the same constants, so company changes nothing but rounding.
+
+use super::implicit::setup::{SelfCollision, Setup};
+use super::program::Program;
+use super::schedule::{Schedule, choose};
+use super::speed_limit::SpeedLimit;
+use super::xpbd::packed::Grids;
+use super::xpbd::setup::{Primitives, spacings};
+use crate::error::Invalid;
+use crate::model::islands::{Disturbance, Islands};
+use crate::model::numbering::Numbering;
+use crate::scene::{Integrator, Rope, Scene, Subset};
+
+/// It follows from its scene and its disturbance alone, so a saved run gets the same again.
+#[derive(Clone)]
+pub struct Plan {
+    pub scene: Scene,
+    pub disturbance: Disturbance,
+    /// See `Islands::digest`.
+    pub digest: f64,
+    pub groups: Vec<Group>,
+}
+
+#[derive(Clone)]
+pub struct Group {
+    pub subset: Subset,
+    pub scene: Scene,
+    pub numbering: Numbering,
+    /// Its reason has the whole scene's key.
+    pub schedule: Schedule,
+    pub islands: usize,
+}
+
+impl Plan {
+    /// Of a settled scene.
+    pub fn new(scene: &Scene, disturbance: Disturbance) -> Result<Self, Invalid> {
+        // A method that is named must suit all of the scene, whatever is within reach.
+        if scene.integrator != Integrator::Auto {
+            choose(&scene.thinned(1))?;
+        }
+        let (Islands { all, digest }, mut alike) = (Islands::new(scene, disturbance), Vec::<(Likeness, Schedule, Vec<_>)>::new());
+        let has_company = all.len() > 1;
+        for island in all {
+            let own = island.of(scene);
+            let mut schedule = Schedule::new(&own).map_err(|it| Invalid { key: island.key(&it.key), ..it })?;
+            schedule.reason.0 = island.key(&schedule.reason.0);
+            let likeness = if has_company { Likeness::new(&own, &schedule, &island) } else { Likeness::default() };
+            match alike.iter_mut().rfind(|it| !likeness.is_alone && it.0 == likeness) {
+                Some((_, first, islands)) => {
+                    first.substeps_needed = first.substeps_needed.max(schedule.substeps_needed);
+                    islands.push(island);
+                }
+                None => alike.push((likeness, schedule, vec![island])),
+            }
+        }
+        let subsets = Vec::from_iter(alike.iter().map(|it| Subset::union(&it.2)));
+        let numberings = Numbering::all(scene, &subsets);
+        let group = |((subset, numbering), (_, mut schedule, islands)): ((Subset, _), (_, Schedule, Vec<_>))| {
+            let scene = subset.of(scene);
+            if islands.len() > 1 {
+                schedule.speed_limit = SpeedLimit::new(&scene.thinned(1), schedule.integrator);
+            }
+            if disturbance != Disturbance::None {
+                schedule.speed_limit = schedule.speed_limit.loosened();
+            }
+            Group { subset, scene, numbering, schedule, islands: islands.len() }
+        };
+        let groups = subsets.into_iter().zip(numberings).zip(alike).map(group).collect();
+        Ok(Self { scene: scene.clone(), disturbance, digest, groups })
+    }
+
+    /// The index of a particle's group, and its number there.
+    pub fn locate(&self, particle: usize) -> (usize, usize) {
+        let own = |(index, group): (usize, &Group)| Some((index, group.numbering.particles.own(particle)?));
+        self.groups.iter().enumerate().find_map(own).unwrap_or_default()
+    }
+
+    /// What `value` makes of its group's schedule, for each particle.
+    pub fn by_particle<T: Copy + Default>(&self, value: impl Fn(&Schedule) -> T) -> Vec<T> {
+        let mut all = vec![T::default(); self.scene.particle_count()];
+        for (group, own) in self.groups.iter().map(|group| (group, value(&group.schedule))) {
+            group.numbering.particles.all().for_each(|particle| all[particle] = own);
+        }
+        all
+    }
+
+    /// About how many explicit particle-substeps take as long as a frame.
+    pub fn frame_cost(&self) -> u64 {
+        self.groups.iter().map(Group::frame_cost).sum()
+    }
+}
+
+impl Group {
+    pub fn frame_cost(&self) -> u64 {
+        self.numbering.particles.count() as u64 * self.schedule.frame_cost()
+    }
+
+    /// Whether the other's solver can step this, once it is retuned.
+    pub fn is_built_like(&self, other: &Self) -> bool {
+        self.subset == other.subset && self.structure() == other.structure()
+    }
+
+    /// What a solver's arrays and shaders are made for, among the things that a call can change.
+    fn structure(&self) -> impl PartialEq {
+        let (scene, Schedule { integrator, substeps, program, .. }) = (&self.scene, &self.schedule);
+        let ropes = Vec::from_iter(scene.ropes.iter().map(|it| (it.winch.0.is_empty(), it.cut)));
+        let keyframed = (scene.paths().count(), ropes, Vec::from_iter(scene.cloths.iter().map(|it| &it.cuts)));
+        let laws = (integrator.is_explicit() && scene.is_damped(), scene.attractors.len(), scene.wind.is_some());
+        // The colours and the softening of `xpbd` hang on every stiffness.
+        let springs = (*integrator == Integrator::Xpbd).then_some(&scene.springs);
+        (integrator, substeps, program, keyframed, laws, springs, scene.repinned(), SelfCollision::excluded_counts(scene))
+    }
+}
+
+/// All that two islands must have in common in order to share a solver.
+#[derive(Default, PartialEq)]
+struct Likeness {
+    substeps: u32,
+    integrator: Integrator,
+    /// Each costs all in a group something, or bars a fast path.
+    features: [bool; 12],
+    /// A device gives all components of a group the workgroup, and the room for rods, that the largest needs.
+    sizes: [usize; 2],
+    /// What collision takes from the whole of a solver's scene.
+    scales: [f32; 3],
+    /// Under `xpbd`, one contact that fails the CCD clamp shortens every step. So only islands that rest on the same
+    /// colliders share their primitives.
+    colliders: Vec<usize>,
+    is_alone: bool,
+    program: Option<Program>,
+}
+
+impl Likeness {
+    fn new(scene: &Scene, &Schedule { integrator, substeps, h, ref program, .. }: &Schedule, island: &Subset) -> Self {
+        let (any_rope, is_xpbd) = (|is: fn(&Rope) -> bool| scene.ropes.iter().any(is), integrator == Integrator::Xpbd);
+        let (has_primitives, one) = (is_xpbd && Primitives::is_needed(scene), scene.thinned(1));
+        let features = [
+            scene.copies.count > 1,
+            !scene.springs.is_empty(),
+            scene.drives().next().is_some(),
+            scene.paths().next().is_some(),
+            scene.wind.is_some(),
+            scene.self_collision,
+            scene.can_part(),
+            integrator.is_explicit() && scene.is_damped(),
+            is_xpbd && Grids::new(scene, h).is_some(),
+            any_rope(|it| it.is_network() || it.is_tied()),
+            any_rope(|it| !it.winch.0.is_empty()),
+            any_rope(Rope::resists_bending),
+        ];
+        let mut likeness = Self { substeps, integrator, features, program: Some(program.clone()), ..Self::default() };
+        match integrator {
+            Integrator::Implicit => {
+                likeness.sizes[0] = one.particle_count().max(64).next_power_of_two();
+                if scene.ropes_collide() {
+                    let thickest = scene.ropes.iter().map(|rope| rope.radius).fold(0.0, f64::max);
+                    let scales = [Setup::new(&one).components[0].burden, SelfCollision::margin(scene), thickest];
+                    likeness.scales = scales.map(|it| it as f32);
+                }
+            }
+            Integrator::Xpbd if has_primitives || !scene.colliders.is_empty() => {
+                let finest = if has_primitives { Primitives::finest(scene) } else { 0.0 };
+                likeness.scales = [finest as f32, spacings(scene).fold(0.0, f64::max) as f32, 0.0];
+                likeness.colliders.extend(island.colliders.iter().filter(|_| has_primitives));
+                likeness.is_alone = has_primitives && island.colliders.is_empty();
+            }
+            Integrator::Xpbd => {}
+            _ => likeness.sizes[1] = scene.rods.len().min(5),
+        }
+        likeness
+    }
+}

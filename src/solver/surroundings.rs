@@ -1,0 +1,44 @@
+//! What acts on particles under every solver, packed in f32 for the two fast backends.
+
+use glam::DVec3;
+
+use crate::collision::layout::Solid;
+use crate::collision::packed::solid;
+use crate::collision::tree::Tree;
+use crate::model::animation::Animation;
+use crate::model::precision::origin;
+use crate::physics::layout::{Attractor, Piece};
+use crate::physics::packed::{attractors, pieces};
+use crate::scene::{Collider, Form, Scene};
+
+#[derive(Default)]
+pub struct Surroundings {
+    /// Positions are held relative to this point of the world.
+    pub origin: DVec3,
+    pub animation: Animation,
+    pub attractors: Vec<Attractor>,
+    pub pieces: Vec<Piece>,
+    /// Every collider but the meshes and a course's, and the tree over them.
+    pub solids: Vec<Solid>,
+    pub tree: Tree,
+}
+
+impl Surroundings {
+    pub fn new(scene: &Scene) -> Self {
+        let (origin, animation) = (origin(scene), Animation::new(scene));
+        let is_solid = |it: &Collider| it.form != Form::Mesh && it.step_friction.is_none();
+        let solids = || scene.colliders.iter().zip(&animation.colliders).filter(|it| is_solid(it.0));
+        Self {
+            attractors: attractors(scene, origin),
+            pieces: pieces(scene, origin),
+            solids: solids().map(|(collider, &kinematic)| solid(collider, kinematic, origin)).collect(),
+            tree: Tree::new(solids().map(|it| it.0), origin),
+            animation,
+            origin,
+        }
+    }
+
+    pub fn retune(&mut self, scene: &Scene) {
+        (self.attractors, self.animation) = (attractors(scene, self.origin), Animation::new(scene));
+    }
+}
