@@ -84,7 +84,10 @@ pub use scene::{
     Appearance, Attractor, Cloth, Collider, Fabric, Gauge, Handle, Integrator, Mesh, Part, Particle, Path, Point, Rod,
     Rope, Scene, Spring, Springs, StepRules, Track, Wind,
 };
-pub use simulation::{Backend, Hand, Options, PinForce, PositionBuffer, Simulation, SpringReading, Target, Tension};
+pub use simulation::{
+    Backend, Event, EventKind, Hand, IslandGroup, Options, PinForce, PositionBuffer, Simulation, SpringReading, Target,
+    Tension,
+};
 pub use solver::explicit::gpu::own_kernel::Kernel;
 pub use state::State;
 #[cfg(feature = "uom")]

@@ -51,8 +51,9 @@ impl Measures {
         same_size(scene, state)?;
         let mut sums = Self::default();
         let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
-        let point_masses = scene.point_masses().zip(scene.masses(state.time)).map(|(point, mass)| PointMass { mass, ..point });
-for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point.fixed) {
+        let point_masses =
+            scene.point_masses().zip(scene.masses(state.time)).map(|(point, mass)| PointMass { mass, ..point });
+        for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point.fixed) {
             sums.kinetic += 0.5 * point.mass * now.velocity.length_squared();
             sums.gravitational -= point.mass * scene.gravity.dot(now.position);
             for attractor in &scene.attractors {
@@ -65,11 +66,10 @@ for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point
             }
         }
         // What a substep cannot follow gives way more than it is told to, and stores no more for that.
-        let inverse_masses =
-            Vec::from_iter(scene.point_masses().take(xpbd_substeps.len()).map(|it| it.inverse_mass()));
+        let inverse_masses = Vec::from_iter(scene.point_masses().take(xpbd_substeps.len()).map(|it| it.inverse_mass()));
         let stored = |constraint: &Constraint, elongation: f64| {
             let h = xpbd_substeps.get(constraint.ends[0]).copied().flatten();
-let stiffest = h.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, h));
+            let stiffest = h.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, h));
             Hooke { stiffness: constraint.law.stiffness.min(stiffest), ..constraint.law }.energy(elongation)
         };
         sums.add_constraints(scene, state, stored);
@@ -83,7 +83,9 @@ let stiffest = h.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, 
 
     fn add_cloths(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Constraint, f64) -> f64) {
         let mut count = 0.0;
-        for (_, (cloth, constraint)) in (scene.first_thread()..).zip(scene.threads()).filter(|&(link, _)| state.is_intact(link)) {
+        for (_, (cloth, constraint)) in
+            (scene.first_thread()..).zip(scene.threads()).filter(|&(link, _)| state.is_intact(link))
+        {
             let elongation = state.positions[constraint.ends[0]].distance(state.positions[constraint.ends[1]])
                 - constraint.law.rest_length;
             let strain = elongation.abs() / cloth.gauge_length(constraint.law.rest_length);
@@ -126,7 +128,6 @@ let stiffest = h.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, 
         }
     }
 }
-
 
 pub(crate) fn same_size(scene: &Scene, state: &State) -> Result<()> {
     let (given, needed) = (state.positions.len(), scene.particle_count());

@@ -121,7 +121,11 @@ pub(crate) enum Side {
 impl Contact {
     /// Its sides in their order, so that every solver writes it alike.
     pub fn new([first, second]: [Side; 2], force: DVec3) -> Self {
-        if first < second { Self { sides: [first, second], force } } else { Self { sides: [second, first], force: -force } }
+        if first < second {
+            Self { sides: [first, second], force }
+        } else {
+            Self { sides: [second, first], force: -force }
+        }
     }
 }
 
@@ -204,6 +208,19 @@ impl State {
         Self { parts, handed, ..Self::empty(self.frame, self.time, capacity) }
     }
 
+    /// The same, asking for every bit that the backend holds.
+    pub(crate) fn exact(self) -> Self {
+        Self { parts: Some(Vec::new()), ..self }
+    }
+
+    /// Becomes like an empty state, but keeps its memory.
+    pub(crate) fn clear_to(&mut self, empty: &Self) {
+        let [mut positions, mut velocities] = [&mut self.positions, &mut self.velocities].map(std::mem::take);
+        positions.clear();
+        velocities.clear();
+        *self = Self { positions, velocities, ..empty.like(0) };
+    }
+
     /// Frame 0 of a settled scene.
     pub(crate) fn at_start(scene: &Scene) -> Self {
         let mut state = Self::empty(0, 0.0, scene.particle_count());
@@ -235,7 +252,6 @@ impl State {
         !self.memory.parted.contains_key(&link)
     }
 
-
     /// Each cart's particle, and the piece of track under it.
     pub(crate) fn carts(&self) -> impl Iterator<Item = (usize, u32)> {
         self.pieces.iter().enumerate().filter_map(|(particle, piece)| Some((particle, (*piece)?)))
@@ -266,7 +282,6 @@ impl State {
         let mut parts = self.parts.as_deref().unwrap_or_default().iter().copied();
         all.map(move |((&position, &velocity), piece)| Sample { position, velocity, piece, parts: parts.next() })
     }
-
 }
 
 impl Hooke {

@@ -4,17 +4,18 @@ use glam::DVec3;
 
 use super::Stability;
 use crate::error::Result;
-use crate::scene::check;
-use crate::simulation::{Backend, Simulation, Tension};
+use crate::model::stride::Stride;
+use crate::simulation::{IslandGroup, Probe, Simulation};
 use crate::solver::explicit::reference::{Point, Reference, forces};
 use crate::solver::explicit::stage::{Goal, Stage};
-use crate::solver::schedule::Stride;
-use crate::state::State;
+use crate::solver::program::Program;
 
 /// The first substep after a state, as the f64 reference takes it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {
+    /// The island that the particle is in, with its method and the reason for that.
+    pub island: IslandGroup,
     /// In kg.
     pub mass: f64,
     /// Whether the particle is held.
@@ -54,40 +55,37 @@ fn term(name: impl Into<String>, working: impl Into<String>, value: DVec3, unit:
 impl Explanation {
     /// Explains what is about to happen to a particle. The simulation stays where it is.
     pub fn of(simulation: &mut Simulation, particle: usize) -> Result<Self> {
-        let scene = simulation.scene().clone();
-        check::count("particle", particle, 0..=scene.particle_count() - 1)?;
-        let mut probe = simulation.continued(&scene, Backend::Reference)?;
-        let (state, method) = (probe.read()?, probe.integrator());
-        let (stride, body) =
-            (probe.schedule.stride(&scene, state.frame, 1), scene.point_masses().nth(particle).unwrap_or_default());
-        let mass = scene.masses(state.time)[particle];
-        let forces = [of_links(&probe, &state, particle)?, of_fields(&probe, &state, particle, mass)].concat();
-        let mut after = |program| {
-            probe.restore(&state)?;
-            probe.engine.advance(&program, &stride)?;
-            pollster::block_on(probe.snapshot()).map(|after| [after.positions[particle], after.velocities[particle]])
+        let (island, whole) = (simulation.island_of(particle)?, simulation.read()?);
+        let (index, particle) = simulation.plan.locate(particle);
+        let probe = simulation.probe(&simulation.plan.groups[index], &whole);
+        let (scene, state, schedule) = (&*probe.scene, &*probe.state, &probe.group.schedule);
+        let (stride, mass) = (schedule.stride(scene, state.frame, 1), scene.masses(state.time)[particle]);
+        let after = |program: &Program| {
+            let after = probe.after_a_substep(program);
+            [after.positions[particle], after.velocities[particle]]
         };
-        let program = &simulation.schedule.program;
-        let mut stages = Vec::new();
-        if method.is_explicit() {
-            let mut reference = Reference::new(&scene);
-            reference.load(state.samples());
-            stages.extend(
-                program.explicit().stages().flat_map(|stage| of_stage(&mut reference, stage, &stride, particle)),
-            );
+        let stages = if probe.integrator().is_explicit() {
+            let mut reference = Reference::new(scene);
+            reference.place(state.samples());
+            schedule
+                .program
+                .explicit()
+                .stages()
+                .flat_map(|stage| of_stage(&mut reference, stage, &stride, particle))
+                .collect()
         } else {
-            for (name, part) in program.parts() {
-                stages.push(term(name, "x, if the substep ended here", after(part)?[0], "m"));
-            }
-        }
+            let parts = schedule.program.parts().into_iter();
+            parts.map(|(name, part)| term(name, "x, if the substep ended here", after(&part)[0], "m")).collect()
+        };
         Ok(Self {
             before: [state.positions[particle], state.velocities[particle]],
-            after: after(program.clone())?,
-            stability: method.is_explicit().then(|| Stability::of(&scene, &state, method)),
-            fixed: body.fixed,
+            after: after(&schedule.program),
+            stability: probe.integrator().is_explicit().then(|| Stability::of(scene, state, probe.integrator())),
+            fixed: scene.point_masses().nth(particle).is_some_and(|point| point.fixed),
+            forces: [of_links(&probe, particle), of_fields(&probe, particle, mass)].concat(),
             substep: stride.h,
+            island,
             mass,
-            forces,
             stages,
         })
     }
@@ -103,17 +101,20 @@ fn short(value: f64) -> String {
     }
 }
 
-fn of_links(simulation: &Simulation, state: &State, particle: usize) -> Result<Vec<Term>> {
+fn of_links(probe: &Probe, particle: usize) -> Vec<Term> {
+    let (scene, state) = (&*probe.scene, &*probe.state);
     let is_own = |ends: &[usize; 2]| ends.contains(&particle);
     let pull = |kind: &str, ends: [usize; 2], tension: f64, working: String| {
         let other = ends[0] + ends[1] - particle;
         let toward = (state.positions[other] - state.positions[particle]).normalize_or_zero();
+        let other = probe.group.numbering.particles.whole(other);
         term(format!("{kind} to {other}"), format!("{working}{} N toward it", short(tension)), tension * toward, "N")
     };
-    let scene = simulation.scene();
-    if !simulation.integrator().is_explicit() {
-        let own = simulation.all_tensions(state)?.into_iter().filter(|it| is_own(&it.particles));
-        return Ok(own.map(|Tension { particles, newtons }| pull("link", particles, newtons, String::new())).collect());
+    if !probe.integrator().is_explicit() {
+        let intact = scene.constraints().zip(probe.tensions()).enumerate().filter(|it| state.is_intact(it.0));
+        let threads = probe.thread_tensions().into_iter().map(|it| (it.particles, it.newtons));
+        let own = intact.map(|(_, (link, newtons))| (link.ends, newtons)).chain(threads).filter(|it| is_own(&it.0));
+        return own.map(|(ends, newtons)| pull("link", ends, newtons, String::new())).collect();
     }
     let springs = scene.links().filter(|link| is_own(&link.ends)).map(|link| {
         let ([a, b], law) = (link.ends, link.law);
@@ -128,14 +129,12 @@ fn of_links(simulation: &Simulation, state: &State, particle: usize) -> Result<V
             Some(law.tension(state, link.ends)).filter(|it| it.abs() > 1e-12 * law.stiffness * law.rest_length);
         pull("spring", link.ends, tension.unwrap_or(0.0), format!("{k}·({length} − {rest}){damped}{slack} = "))
     });
-    let rods = scene.bars().zip(simulation.rod_tensions(state)).filter(|(bar, _)| is_own(&bar.ends));
-    Ok(springs
-        .chain(rods.map(|(bar, tension)| pull("rod", bar.ends, tension, "keeps its length with ".into())))
-        .collect())
+    let rods = scene.bars().zip(probe.rod_tensions()).filter(|(bar, _)| is_own(&bar.ends));
+    springs.chain(rods.map(|(bar, tension)| pull("rod", bar.ends, tension, "keeps its length with ".into()))).collect()
 }
 
-fn of_fields(simulation: &Simulation, state: &State, particle: usize, mass: f64) -> Vec<Term> {
-    let (scene, position) = (simulation.scene(), state.positions[particle]);
+fn of_fields(Probe { scene, state, .. }: &Probe, particle: usize, mass: f64) -> Vec<Term> {
+    let position = state.positions[particle];
     let alone = |attractors, drives: &[_]| {
         let mut point = [Point { position, mass, ..Point::default() }];
         forces::fields(&mut point, attractors, drives, state.time);

@@ -5,10 +5,9 @@ use glam::DVec3;
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::model::rates::Rates;
-use crate::scene::Integrator;
-use crate::simulation::Simulation;
-use crate::solver::implicit::reference::Implicit;
+use crate::simulation::{Probe, Simulation};
 use crate::solver::implicit::tuning::LEAST_SETTLING;
+use crate::solver::plan::Group;
 use crate::state::State;
 
 /// Motion has died out at this share of the most that there was.
@@ -57,12 +56,7 @@ impl RestWatch {
         }
         let speed = state.velocities.iter().map(|velocity| velocity.length()).fold(0.0, f64::max);
         self.fastest = self.fastest.max(speed);
-        let implicit = !simulation.integrator().is_explicit();
-        // The fastest that rounding can shake a particle, in rad/s.
-        let ringing = match implicit {
-            true => 1.0 / (LEAST_SETTLING.sqrt() * simulation.schedule.h),
-            false => Rates::new(&scene.thinned(1)).ringing.into_iter().fold(1.0, f64::max),
-        };
+        let ringing = simulation.plan.groups.iter().map(ringing).fold(0.0, f64::max);
         let blur = RESOLUTION * scene.size();
         let slow = speed <= DIED_OUT * self.fastest + blur * ringing;
         // The imbalance is dear to find in a large scene, where the first and the slow states are enough.
@@ -71,7 +65,8 @@ impl RestWatch {
         }
         let mut still = state.clone();
         still.velocities.fill(DVec3::ZERO);
-        let unbalanced = if implicit { released_implicitly(simulation, still) } else { released(simulation, &still) };
+        still.memory.histories.clear();
+        let unbalanced = simulation.probes(&still).map(|probe| released(&probe)).fold(0.0, f64::max);
         self.most_unbalanced = self.most_unbalanced.max(unbalanced);
         // A jerk in a stiff spring says nothing of how far a slow swing still has to go.
         let gravity = Some(scene.gravity.length()).filter(|&gravity| gravity > 0.0).unwrap_or(f64::INFINITY);
@@ -80,7 +75,7 @@ impl RestWatch {
 
     fn has_long_stayed(&mut self, simulation: &Simulation, state: &State) -> bool {
         let from_start =
-            simulation.scene().point_masses().zip(&state.positions).map(|(body, now)| body.position.distance(*now));
+            simulation.scene().point_masses().zip(&state.positions).map(|(point, now)| point.position.distance(*now));
         self.furthest = from_start.fold(self.furthest, f64::max);
         let (since, places) = &self.stay;
         let is_near = |(then, now): (&DVec3, &DVec3)| then.distance(*now) < SWAY * self.furthest;
@@ -92,23 +87,22 @@ impl RestWatch {
     }
 }
 
-/// The largest acceleration just after a state, in m/s².
-fn released(simulation: &Simulation, still: &State) -> f64 {
-    let (reference, stride) = simulation.an_instant_after(still);
-    let moment = stride.h * f64::from(stride.substeps);
-    reference.points.iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max)
+/// The fastest that rounding can shake one of a group's particles, in rad/s.
+fn ringing(Group { scene, schedule, .. }: &Group) -> f64 {
+    match schedule.integrator.is_explicit() {
+        true => Rates::new(&scene.thinned(1)).ringing.into_iter().fold(1.0, f64::max),
+        false => 1.0 / (LEAST_SETTLING.sqrt() * schedule.h),
+    }
 }
 
-fn released_implicitly(simulation: &Simulation, mut still: State) -> f64 {
-    let (scene, schedule, mut after) = (simulation.scene(), &simulation.schedule, State::empty(0, 0.0, 0));
-    if simulation.integrator() == Integrator::Xpbd {
-        simulation.a_substep_after(&still).read(&mut after);
-    } else {
-        let (mut reference, stride) = (Implicit::new(scene), schedule.stride(scene, still.frame, 1));
-        still.memory.histories.clear();
-        reference.load(&still.primed(scene, schedule.h));
-        reference.advance(schedule.program.implicit(), &stride);
-        reference.read(&mut after);
+/// The largest acceleration just after a state in which nothing moves, in m/s².
+fn released(probe: &Probe) -> f64 {
+    let schedule = &probe.group.schedule;
+    if !probe.integrator().is_explicit() {
+        let velocities = probe.after_a_substep(&schedule.program).velocities;
+        return velocities.iter().map(|velocity| velocity.length() / schedule.h).fold(0.0, f64::max);
     }
-    after.velocities.iter().map(|velocity| velocity.length() / schedule.h).fold(0.0, f64::max)
+    let (reference, stride) = probe.an_instant_after();
+    let moment = stride.h * f64::from(stride.substeps);
+    reference.points.iter().map(|point| point.velocity.length() / moment).fold(0.0, f64::max)
 }

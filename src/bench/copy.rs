@@ -40,7 +40,7 @@ pub fn device_bandwidth(gpu: &Gpu) -> Result<f64> {
             (0..COPIES)
                 .for_each(|turn| encoder.copy_buffer_to_buffer(&buffers[turn % 2], 0, &buffers[1 - turn % 2], 0, size));
         });
-        gpu.finish().map(|()| clock.elapsed())
+        pollster::block_on(gpu.finish()).map(|()| clock.elapsed())
     };
     let samples = (0..SAMPLES).map(copy).collect::<Result<_>>()?;
     Ok(2.0 * (COPIES as u64 * size) as f64 / quartiles(samples)[1].as_secs_f64())

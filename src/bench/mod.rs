@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use crate::error::Result;
 #[doc(hidden)]
 pub use crate::memory::available as available_memory;
+use crate::model::stride::Stride;
 use crate::scene::Scene;
-use crate::simulation::{Backend, Options, Simulation};
+use crate::simulation::{Backend, Options, Simulation, Subject};
+use crate::solver::interface::Order;
 use crate::solver::program::Program;
-use crate::solver::schedule::Stride;
 use crate::state::State;
-use crate::verify::{DEFAULT_TOLERANCE, restart::Rival};
+use crate::verify::{DEFAULT_TOLERANCE, rival::Rival};
 pub use copy::{device_bandwidth, host_bandwidth};
 
 /// The share of a scene's run that passes before timing starts, so that its springs and contacts are at work.
@@ -48,8 +49,10 @@ pub struct Timing {
     pub hardware: String,
     /// The particles in the scene.
     pub particles: usize,
-    /// The substeps in a frame.
+    /// The most substeps that any island takes in a frame.
     pub substeps: u32,
+    /// The substeps that all particles take in a frame, together.
+    pub particle_substeps: u64,
     /// The time from the scene to a simulation that is ready to step.
     pub setup_time: Duration,
     /// The median time for a frame, with all of a device's work finished.
@@ -69,7 +72,7 @@ pub struct Timing {
 impl Timing {
     /// Particle-substeps a second.
     pub fn rate(&self) -> f64 {
-        self.particles as f64 * f64::from(self.substeps) / self.frame_time.as_secs_f64()
+        self.particle_substeps as f64 / self.frame_time.as_secs_f64()
     }
 
     /// The bytes a second that it would take to read and write each position and velocity once in each substep. A
@@ -83,7 +86,7 @@ impl Workload {
     /// Runs the first part of a scene on the CPU.
     pub fn new(scene: &Scene) -> Result<Self> {
         let mut simulation = Simulation::new(scene, Backend::Cpu)?;
-        let frame_work = scene.particle_count() as u64 * simulation.schedule.frame_cost();
+        let frame_work = simulation.plan.frame_cost();
         for _ in 0..((scene.frames() as f64 * LEAD_IN) as u64).min(LEAD_IN_BUDGET / frame_work) {
             simulation.step()?;
         }
@@ -101,17 +104,23 @@ impl Workload {
         let clock = Instant::now();
         let mut simulation = Simulation::new(&self.scene, options)?;
         let setup_time = clock.elapsed();
-        let error = if simulation.backend() == Backend::Reference {
-            0.0
-        } else {
-            let mut rival = Rival::new(&simulation);
-            let mut openings = vec![0, simulation.substeps() - rival.window];
+        let mut error = 0.0_f64;
+        for index in 0..if simulation.backend() == Backend::Reference { 0 } else { simulation.plan.groups.len() } {
+            let mut subject = simulation.subject(index);
+            let (mut rival, start) = (Rival::new(&subject), subject.group().numbering.extract(&self.start));
+            let mut openings = vec![0, subject.schedule().substeps - rival.window];
             openings.dedup();
-            let found = rival.windows(&mut simulation, &self.start, &openings, DEFAULT_TOLERANCE)?;
-            found.iter().map(|it| it.error()).fold(0.0, f64::max)
-        };
-        let program = simulation.schedule.program.clone();
-        let [lower, frame_time, upper] = self.sample(&mut simulation, &program, SAMPLING_TIME)?;
+            let found = rival.windows(&mut subject, &start, &openings, DEFAULT_TOLERANCE)?;
+            error = found.iter().map(|it| it.error()).fold(error, f64::max);
+        }
+        let [lower, frame_time, upper] = sample(SAMPLING_TIME, || {
+            simulation.restore(&self.start)?;
+            simulation.finish()?;
+            let clock = Instant::now();
+            (0..self.frames).try_for_each(|_| simulation.step())?;
+            simulation.finish()?;
+            Ok(clock.elapsed() / self.frames as u32)
+        })?;
         let clock = Instant::now();
         let (end, read_time) = (simulation.read()?, clock.elapsed());
         Ok(Timing {
@@ -119,6 +128,12 @@ impl Workload {
             hardware: simulation.hardware(),
             particles: self.scene.particle_count(),
             substeps: simulation.substeps(),
+            particle_substeps: simulation
+                .plan
+                .groups
+                .iter()
+                .map(|it| it.scene.particle_count() as u64 * u64::from(it.schedule.substeps))
+                .sum(),
             quartiles: [lower, upper],
             hash: hash(&end),
             memory: simulation.memory(),
@@ -129,44 +144,48 @@ impl Workload {
         })
     }
 
-    /// What each stage, phase or sweep adds to the time for a frame, in their order. Most are fused into a few
+    /// What each stage adds to the time for a frame, in their order. Most are fused into a few
     /// kernels, so this times substeps that stop ever later, and takes the differences.
     pub fn stages(&self, options: impl Into<Options>) -> Result<Vec<(&'static str, Duration)>> {
         let mut simulation = Simulation::new(&self.scene, options)?;
-        let (mut stages, mut so_far) = (Vec::<(&str, Duration)>::new(), Duration::ZERO);
-        let (one_frame, parts) = (Self { frames: 1, ..self.clone() }, simulation.schedule.program.growing());
-        for alike in parts.chunk_by(|a, b| a.0 == b.0) {
-            let (name, part) = &alike[alike.len() - 1];
-            let [time, ..] = one_frame.sample(&mut simulation, part, STAGE_SAMPLING_TIME)?;
-            // Half of the physics can blow up, and then stops early. Its time goes to the next stage.
-            let added =
-                if simulation.engine.divergence().is_some() { Duration::ZERO } else { time.saturating_sub(so_far) };
-            match stages.iter_mut().find(|stage| stage.0 == *name) {
-                Some(stage) => stage.1 += added,
-                None => stages.push((name, added)),
+        let mut stages = Vec::<(&str, Duration)>::new();
+        for index in 0..simulation.plan.groups.len() {
+            let (mut subject, mut so_far) = (simulation.subject(index), Duration::ZERO);
+            for alike in subject.schedule().program.growing().chunk_by(|a, b| a.0 == b.0) {
+                let (name, part) = &alike[alike.len() - 1];
+                let [time, ..] = sample(STAGE_SAMPLING_TIME, || self.time_a_frame(&mut subject, part))?;
+                // Half of the physics can blow up, and then stops early. Its time goes to the next stage.
+                let added = if subject.finish()? { Duration::ZERO } else { time.saturating_sub(so_far) };
+                match stages.iter_mut().find(|stage| stage.0 == *name) {
+                    Some(stage) => stage.1 += added,
+                    None => stages.push((name, added)),
+                }
+                so_far += added;
             }
-            so_far += added;
         }
         Ok(stages)
     }
 
-    /// The quartiles of the time for a frame of some program.
-    fn sample(&self, simulation: &mut Simulation, program: &Program, time: Duration) -> Result<[Duration; 3]> {
-        let (began, mut samples) = (Instant::now(), Vec::new());
-        while samples.len() < FEWEST_SAMPLES || began.elapsed() < time {
-            simulation.restore(&self.start)?;
-            let clock = Instant::now();
-            for frame in (self.start.frame..).take(self.frames as usize) {
-                // Part of a substep would not pass the look at its strains.
-                let ends_frame = *program == simulation.schedule.program;
-                let stride = Stride { ends_frame, ..simulation.schedule.frame(simulation.scene(), frame) };
-                simulation.engine.advance(program, &stride)?;
-            }
-            pollster::block_on(simulation.engine.finish())?;
-            samples.push(clock.elapsed() / self.frames as u32);
-        }
-        Ok(quartiles(samples))
+    fn time_a_frame(&self, subject: &mut Subject, program: &Program) -> Result<Duration> {
+        subject.load(&subject.group().numbering.extract(&self.start))?;
+        subject.finish()?;
+        // Part of a substep would not pass the look at its strains.
+        let ends_frame = *program == subject.schedule().program;
+        let stride = Stride { ends_frame, ..subject.schedule().frame(subject.scene(), self.start.frame) };
+        let clock = Instant::now();
+        subject.advance(Order::new(program, stride))?;
+        subject.finish()?;
+        Ok(clock.elapsed())
     }
+}
+
+/// The quartiles of some timing, which is repeated for a while.
+fn sample(span: Duration, mut time: impl FnMut() -> Result<Duration>) -> Result<[Duration; 3]> {
+    let (began, mut samples) = (Instant::now(), Vec::new());
+    while samples.len() < FEWEST_SAMPLES || began.elapsed() < span {
+        samples.push(time()?);
+    }
+    Ok(quartiles(samples))
 }
 
 fn quartiles(mut samples: Vec<Duration>) -> [Duration; 3] {

@@ -36,7 +36,8 @@ impl Tree {
 
     fn add(&mut self, boxes: &mut [(u32, [DVec3; 2])]) {
         let [low, high] = bounds(boxes.iter().flat_map(|it| it.1)).map(|corner| corner.as_vec3());
-        let (after, last) = ((self.0.len() + 2 * boxes.len() - 1) as u32, boxes.iter().map(|it| it.0).fold(0, u32::max));
+        let (after, last) =
+            ((self.0.len() + 2 * boxes.len() - 1) as u32, boxes.iter().map(|it| it.0).fold(0, u32::max));
         self.0.push(ColliderNode { low, after, high, last });
         if boxes.len() > 1 {
             let middle = |&(_, [low, high]): &(u32, [DVec3; 2])| low.midpoint(high);

@@ -118,7 +118,8 @@ fn bind(gpu: &Gpu, params: &wgpu::Buffer, stored: [&wgpu::Buffer; 3]) -> Result<
     let (layout, cursors) = (gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &kinds), gpu.cursors()?);
     let cursor = || wgpu::BufferBinding { buffer: &cursors, offset: 0, size: NonZeroU64::new(VECTOR as u64) };
     let uniforms = [params.as_entire_buffer_binding(), cursor(), cursor()];
-    let group = gpu.bind_buffers(&layout, uniforms.into_iter().chain(stored.map(wgpu::Buffer::as_entire_buffer_binding)));
+    let group =
+        gpu.bind_buffers(&layout, uniforms.into_iter().chain(stored.map(wgpu::Buffer::as_entire_buffer_binding)));
     Ok(Bindings { layout, group })
 }
 

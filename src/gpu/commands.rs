@@ -100,7 +100,8 @@ impl Gpu {
 
     /// Writes become copies from one staging buffer, so that they keep their places among the dispatches.
     pub(crate) fn encode(&self, commands: &[Command], encoder: &mut wgpu::CommandEncoder) {
-        let written = commands.iter().filter_map(|it| if let Command::Write(_, bytes) = it { Some(&bytes[..]) } else { None });
+        let written =
+            commands.iter().filter_map(|it| if let Command::Write(_, bytes) = it { Some(&bytes[..]) } else { None });
         let contents = &Vec::from_iter(written).concat();
         let descriptor = BufferInitDescriptor { label: Some("writes"), contents, usage: wgpu::BufferUsages::COPY_SRC };
         let (staging, mut staged) = ((!contents.is_empty()).then(|| self.device().create_buffer_init(&descriptor)), 0);

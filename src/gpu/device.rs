@@ -294,7 +294,6 @@ async fn usable(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     adapters
 }
 
-
 #[cfg(test)]
 thread_local! {
     /// Every shader that this thread has compiled.

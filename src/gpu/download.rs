@@ -18,7 +18,8 @@ impl Download {
     /// Copies the spans as they are once all that has been submitted is done.
     pub fn start(gpu: &Gpu, spans: &[Span]) -> Result<Self> {
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        let copy = |span: &Span| (span.size > 0).then(|| gpu.buffer("copies for the host", span.size, usage)).transpose();
+        let copy =
+            |span: &Span| (span.size > 0).then(|| gpu.buffer("copies for the host", span.size, usage)).transpose();
         let copies = spans.iter().map(copy).collect::<Result<Vec<_>>>()?;
         gpu.submit(|encoder| {
             for (span, copy) in spans.iter().zip(&copies).filter_map(|(span, copy)| Some((span, copy.as_ref()?))) {

@@ -11,7 +11,11 @@ pub enum Type {
     Matrix,
     Array(Box<Type>, usize),
     /// Each field has its name and its offset in bytes.
-    Struct { name: &'static str, size: usize, fields: Vec<(&'static str, usize, Type)> },
+    Struct {
+        name: &'static str,
+        size: usize,
+        fields: Vec<(&'static str, usize, Type)>,
+    },
 }
 
 pub trait Shared: Pod {

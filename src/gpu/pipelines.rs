@@ -48,20 +48,31 @@ impl Kernels {
         let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
         let create = || {
             let layout = gpu.pipeline_layout(&Vec::from_iter(bindings.iter().map(|it| &it.layout)));
-            let descriptor = wgpu::ComputePipelineDescriptor {
-                label: Some(entry),
-                layout: Some(&layout),
-                module: &self.module,
-                entry_point: Some(entry),
-                // Every kernel writes workgroup memory before it reads it.
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: false,
-                    ..Default::default()
-                },
-                cache: None,
-            };
-            gpu.guarded(|device| device.create_compute_pipeline(&descriptor))
+            gpu.compute_pipeline(&self.module, &layout, entry)
         };
         pipelines.entry(entry).or_insert_with(create).clone()
+    }
+}
+
+impl Gpu {
+    pub(crate) fn compute_pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        layout: &wgpu::PipelineLayout,
+        entry: &str,
+    ) -> wgpu::ComputePipeline {
+        let descriptor = wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: Some(layout),
+            module,
+            entry_point: Some(entry),
+            // Every kernel writes workgroup memory before it reads it.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        };
+        self.guarded(|device| device.create_compute_pipeline(&descriptor))
     }
 }

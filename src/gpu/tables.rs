@@ -158,9 +158,8 @@ impl Entry {
         if *role == Role::Scratch {
             let mut all = vec!["0u".to_string(); words];
             flatten(&self.row, 0, "value", &mut |word, value| all[word] = value);
-            let store = |(vector, words): (usize, &[String])| {
-                format!("scratch[at + {vector}u] = vec4u({});", words.join(", "))
-            };
+            let store =
+                |(vector, words): (usize, &[String])| format!("scratch[at + {vector}u] = vec4u({});", words.join(", "));
             let stores = String::from_iter(all.chunks(4).enumerate().map(store));
             _ = writeln!(text, "fn set_{name}(index: u32, value: {row}) {{ {at} {stores} }}");
             for (field, first, kind) in self.row.members() {
@@ -178,7 +177,12 @@ impl Entry {
 pub fn load(kind: &Type, first: usize, buffer: Option<&str>) -> String {
     let members: Vec<String> = match (kind, buffer) {
         (Type::Vector(_, count), Some(buffer)) => {
-            return format!("bitcast<{}>({buffer}[at + {}u].{})", kind.name(), first / 4, &"xyzw"[first % 4..][..*count]);
+            return format!(
+                "bitcast<{}>({buffer}[at + {}u].{})",
+                kind.name(),
+                first / 4,
+                &"xyzw"[first % 4..][..*count]
+            );
         }
         (Type::Vector(scalar, count), None) => {
             (first..first + count).map(|word| format!("bitcast<{scalar}>(pool_word(at + {word}u))")).collect()

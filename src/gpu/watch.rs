@@ -34,7 +34,8 @@ impl Watch {
     pub fn send(&mut self, commands: &Commands, encoder: Option<&mut wgpu::CommandEncoder>) -> Result<()> {
         let gpu = self.gpu.clone();
         gpu.check()?;
-        let copy = self.pending.is_none().then(|| self.spare.take().map_or_else(|| self.create_copy(), Ok)).transpose()?;
+        let copy =
+            self.pending.is_none().then(|| self.spare.take().map_or_else(|| self.create_copy(), Ok)).transpose()?;
         if let Some(encoder) = encoder {
             gpu.guarded(|_| self.record(commands.all(), copy, encoder));
             return Ok(());
@@ -60,7 +61,9 @@ impl Watch {
         self.gpu.encode(commands, encoder);
         if let Some(copy) = copy {
             let (size, (sender, receiver)) = (size_of::<Status>() as u64, oneshot::channel());
-            (0..).zip(&self.counters).for_each(|(row, own)| encoder.copy_buffer_to_buffer(own, 0, &copy, row * size, size));
+            (0..)
+                .zip(&self.counters)
+                .for_each(|(row, own)| encoder.copy_buffer_to_buffer(own, 0, &copy, row * size, size));
             encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., |result| _ = sender.send(result));
             self.pending = Some((copy, receiver));
         }

@@ -5,10 +5,10 @@ use glam::DVec3;
 use super::Assignment;
 use super::theory::{Dial, Slip, Theory};
 use super::variation::Variation;
+use crate::model::stride::Stride;
 use crate::scene::{Link, StepRules};
 use crate::solver::explicit::reference::Reference;
 use crate::solver::explicit::stage::{Stage, Stages};
-use crate::solver::schedule::Stride;
 use crate::state::Sample;
 
 #[derive(Clone, Default)]

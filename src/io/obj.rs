@@ -2,7 +2,6 @@
 //!
 //! The OBJ crates renumber vertices, and do not say on which line a file is wrong.
 
-
 use std::path::Path;
 
 use glam::DVec3;
@@ -28,9 +27,7 @@ impl Mesh {
     }
 }
 
-
 pub fn read_mesh(path: &Path) -> Built<Mesh> {
-    
     let (drawing, rows) = read(path, Wanted::Faces)?;
     if rows.is_empty() {
         let hint = if drawing.lines.is_empty() {
@@ -90,7 +87,8 @@ fn read(path: &Path, wanted: Wanted) -> Built<(Drawing, Vec<usize>)> {
         if !line.ends_with('\\') {
             drawing.add(&std::mem::take(&mut record), wanted).map_err(|cause| fault(path, row, cause))?;
             rows.resize(drawing.records(wanted).len(), row);
-            check::triangles("", drawing.triangles).map_err(|it| Invalid { cause: format!("{} {}", path.display(), it.cause), ..it })?;
+            check::triangles("", drawing.triangles)
+                .map_err(|it| Invalid { cause: format!("{} {}", path.display(), it.cause), ..it })?;
         }
     }
     let count = drawing.vertices.len();

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::document::Document;
 use super::{cs184, keys, slips, text};
 use crate::error::{Invalid, Result, suggest};
-use crate::scene::Scene;
 use crate::model::islands::Disturbance;
+use crate::scene::Scene;
 use crate::solver::plan::Plan;
 
 /// The text of a scene, and any settings that override it. It is TOML, or else JSON as Berkeley's CS184 writes it.

@@ -20,7 +20,6 @@ enum Source {
     Path(Path),
     Winch(Winch),
     Drive(Drive),
-    
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,7 +29,7 @@ pub struct Animation {
     loose: Vec<Option<usize>>,
     pins: Vec<Vec<(usize, usize)>>,
     cloth_pins: Vec<BTreeMap<usize, usize>>,
-    
+
     pub winches: Vec<Option<usize>>,
     pub colliders: Vec<Option<usize>>,
 }
@@ -86,7 +85,7 @@ impl Animation {
             let [value, later] = [time, time + h].map(|time| match source {
                 Source::Path(path) => path.offset(time),
                 Source::Winch(winding) => DVec3::X * winding.at(time),
-                
+
                 Source::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
             });
             KinematicTarget { value, change: later - value }

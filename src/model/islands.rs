@@ -73,7 +73,13 @@ enum Surface {
 impl Surface {
     fn of(component: &Subset, scene: &Scene) -> Self {
         let is_thick = component.ropes.iter().any(|&rope| scene.ropes[rope].radius > 0.0);
-        if !component.cloths.is_empty() { Self::Triangles } else if is_thick { Self::Edges } else { Self::Points }
+        if !component.cloths.is_empty() {
+            Self::Triangles
+        } else if is_thick {
+            Self::Edges
+        } else {
+            Self::Points
+        }
     }
 
     fn touches(self, other: Self) -> bool {
@@ -107,7 +113,12 @@ fn components(scene: &Scene) -> Vec<Subset> {
     };
     let count = first_cloth + scene.cloths.len();
     let mut sets = UnionFind::new(count);
-    scene.springs.iter().map(|it| it.ends).chain(scene.rods.iter().map(|it| it.ends)).for_each(|ends| sets.join(ends.map(part)));
+    scene
+        .springs
+        .iter()
+        .map(|it| it.ends)
+        .chain(scene.rods.iter().map(|it| it.ends))
+        .for_each(|ends| sets.join(ends.map(part)));
     for (own, rope) in (first_rope..).zip(&scene.ropes) {
         rope.ties.iter().flatten().for_each(|&tie| sets.join([own, part(tie)]));
     }

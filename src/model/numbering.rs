@@ -1,5 +1,6 @@
 //! Between a scene's numbers for its particles and links, and those of a subset of its parts.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::scene::{Scene, Subset};
@@ -72,8 +73,10 @@ impl Numbering {
     pub fn all<'a>(scene: &Scene, subsets: impl IntoIterator<Item = &'a Subset>) -> Vec<Self> {
         let ropes = rows(scene.loose_count(), scene.ropes.iter().map(|it| it.particle_count()));
         let cloths = rows(scene.first_cloth_particle(), scene.cloths.iter().map(|it| it.particle_count()));
-        let segments = rows(scene.first_constraint(0), scene.ropes.iter().map(|it| it.segment_count() * it.repeat.count));
-        let (totals, counted) = ([scene.particle_count(), scene.first_thread()], if scene.can_part() { usize::MAX } else { 0 });
+        let segments =
+            rows(scene.first_constraint(0), scene.ropes.iter().map(|it| it.segment_count() * it.repeat.count));
+        let (totals, counted) =
+            ([scene.particle_count(), scene.first_thread()], if scene.can_part() { usize::MAX } else { 0 });
         let threads = rows(totals[1], scene.cloths.iter().map(|it| it.constraints().take(counted).count()));
         let numbering = |subset: &Subset| {
             let copied = |first: usize, size: usize, own: &[usize]| {
@@ -101,9 +104,13 @@ impl Numbering {
     }
 
     /// The subset's share of a state.
-    pub fn extract(&self, whole: &State) -> State {
+    pub fn extract<'a>(&self, whole: &'a State) -> Cow<'a, State> {
+        if self.is_whole() && whole.memory.contacts.is_empty() {
+            return Cow::Borrowed(whole);
+        }
         let mut own = whole.like(0);
-        (own.positions, own.velocities) = (self.particles.pick(&whole.positions), self.particles.pick(&whole.velocities));
+        (own.positions, own.velocities) =
+            (self.particles.pick(&whole.positions), self.particles.pick(&whole.velocities));
         own.parts = whole.parts.as_ref().map(|parts| self.particles.pick(parts));
         own.set_carts(whole.carts().filter_map(|(particle, piece)| Some((self.particles.own(particle)?, piece))));
         let (memory, all) = (&mut own.memory, &whole.memory);
@@ -111,7 +118,7 @@ impl Numbering {
         memory.parted = all.parted.iter().filter_map(|(&link, &frame)| Some((self.links.own(link)?, frame))).collect();
         memory.contacts = all.contacts.iter().filter_map(|&it| self.renumbered(it, Map::own)).collect();
         own.peaks = whole.peaks;
-        own
+        Cow::Owned(own)
     }
 
     /// Adds a state of the subset to one of the whole scene.

@@ -120,7 +120,8 @@ impl Reach {
     /// The furthest that its surface gets from a pin or from its own middle, after a drop in m.
     fn size(&self, drop: f64) -> f64 {
         let (sag, energy) = (self.compliance * self.weight, self.energy + self.weight * drop);
-        let stretch = if self.compliance > 0.0 { sag + (sag * sag + 2.0 * self.compliance * energy).sqrt() } else { 0.0 };
+        let stretch =
+            if self.compliance > 0.0 { sag + (sag * sag + 2.0 * self.compliance * energy).sqrt() } else { 0.0 };
         Some(self.length + STRETCH * stretch + self.radius).filter(|size| size.is_finite()).unwrap_or(f64::INFINITY)
     }
 
@@ -130,7 +131,8 @@ impl Reach {
         let drop = self.landings.map_or(0.0, |it| (top - self.heights(it)[0] + self.length).max(0.0));
         let size = self.size(drop);
         let below = top + size - self.heights(target)[0];
-        let misses = |from: Bounds, head: f64| below < 0.0 || self.gap(from, target) > 2.0 * ((head * below).sqrt() + size);
+        let misses =
+            |from: Bounds, head: f64| below < 0.0 || self.gap(from, target) > 2.0 * ((head * below).sqrt() + size);
         !(misses(self.start, head) && self.landings.is_none_or(|it| misses(it, drop + size)))
     }
 
@@ -159,7 +161,9 @@ fn pins(scene: &Scene) -> Bounds {
 
 /// In J. A cloth starts at rest.
 fn stored_energy(scene: &Scene) -> f64 {
-    let starts = Vec::from_iter(scene.point_masses().take(if scene.first_thread() > 0 { usize::MAX } else { 0 }).map(|it| it.position));
+    let starts = Vec::from_iter(
+        scene.point_masses().take(if scene.first_thread() > 0 { usize::MAX } else { 0 }).map(|it| it.position),
+    );
     let (constraints, mut energy) = (Vec::from_iter(scene.constraints()), 0.0);
     for constraint in &constraints {
         let [a, b] = constraint.ends.map(|end| starts[end]);
@@ -186,10 +190,12 @@ fn tether(scene: &Scene, held: &[bool]) -> [f64; 2] {
     }
     let windings = Vec::from_iter(scene.ropes.iter().map(|it| it.winding().map_or(1.0, |it| it.range()[1])));
     let links = Vec::from_iter(scene.all_constraints().map(|it| {
-        let (winding, compliance) = (it.rope.map_or(1.0, |rope| windings[rope]), if it.rigid { 0.0 } else { it.law.stiffness.recip() });
+        let (winding, compliance) =
+            (it.rope.map_or(1.0, |rope| windings[rope]), if it.rigid { 0.0 } else { it.law.stiffness.recip() });
         (it.ends, winding * it.law.rest_length, compliance)
     }));
-    let (neighbours, is_free) = (Adjacency::new(held.len(), || links.iter().map(|it| it.0).enumerate()), !held.contains(&true));
+    let (neighbours, is_free) =
+        (Adjacency::new(held.len(), || links.iter().map(|it| it.0).enumerate()), !held.contains(&true));
     // Positive numbers have the order of their bits.
     let roots = (0..held.len()).filter(|&it| held[it] || is_free && it == 0);
     let mut waiting = BinaryHeap::from_iter(roots.map(|root| Reverse((0, 0, root))));

@@ -58,8 +58,6 @@ pub fn whole(supports: &Supports, parted: impl Fn(usize) -> bool) -> bool {
 }
 
 impl State {
-
-
     /// Tells whether the threads between some particles of a scene are all whole.
     pub(crate) fn wholeness<'a>(&'a self, scene: &Scene) -> impl Fn(&[usize]) -> bool + use<'a> {
         let all = self.memory.parted.range(scene.first_thread()..).next().map(|_| Adjacency::of(scene));

@@ -37,6 +37,7 @@ impl State {
 
     /// The reverse.
     pub(crate) fn set_parted(&mut self, words: impl IntoIterator<Item = u32>) {
-        self.memory.parted = words.into_iter().enumerate().filter_map(|(link, it)| Some((link, of_word(it)?))).collect();
+        self.memory.parted =
+            words.into_iter().enumerate().filter_map(|(link, it)| Some((link, of_word(it)?))).collect();
     }
 }

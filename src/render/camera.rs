@@ -88,7 +88,9 @@ impl Camera {
             Simulation::new(few.set_substeps(scene.substeps.filter(|_| cloth_particles == 0)), Backend::Cpu)?;
         // The smallest scene still fills a whole SIMD register.
         let frame_work = few.particle_count().max(16)
-            * ((simulation.schedule.frame_cost() as usize / PATIENCE).max(simulation.substeps() as usize) + READING);
+            * ((simulation.plan.frame_cost() as usize / simulation.scene().particle_count() / PATIENCE)
+                .max(simulation.substeps() as usize)
+                + READING);
         for _ in 0..few.frames().min((PREVIEW_BUDGET / frame_work) as u64) {
             let Ok(state) = simulation.step().and_then(|()| simulation.read()) else { break };
             for position in state.positions {

@@ -7,10 +7,11 @@ use super::gauge::{self, Gauges, Wiring};
 use super::legend::Legend;
 use super::props::{Parted, Props, relative};
 use crate::error::Result;
-use crate::gpu::{Exposed, Gpu};
+use crate::gpu::Gpu;
 use crate::model::precision;
 use crate::scene::{Appearance, Gauge, Integrator};
 use crate::simulation::Simulation;
+use crate::solver::interface::{Exposed, Positions};
 use crate::state::{Sample, State};
 
 pub struct Feed {
@@ -52,8 +53,8 @@ impl Feed {
     }
 
     pub fn update(&mut self, gpu: &Gpu, simulation: &Simulation, appearance: &Appearance) -> Result<()> {
-        let (scene, device) = (simulation.scene(), on_device(gpu, simulation, appearance));
-        let mut state = device.is_none().then(|| pollster::block_on(simulation.snapshot())).transpose()?;
+        let (scene, (shared, device)) = (simulation.scene(), on_device(gpu, simulation, appearance));
+        let mut state = shared.is_none().then(|| pollster::block_on(simulation.snapshot())).transpose()?;
         // Only the solver knows what has parted. It is asked how much, and read only if that has changed.
         let stale = self.made_for != made_for(simulation, appearance);
         if let Some(column) = device.as_ref().and_then(|it| it.parted).filter(|_| scene.can_part()) {
@@ -68,8 +69,8 @@ impl Feed {
             (self.made_for, self.wiring) = (made_for(simulation, appearance), None);
         }
         self.props.update(gpu, scene, simulation.time())?;
-        self.positions = match (&device, &state) {
-            (Some(device), _) => device.positions.clone(),
+        self.positions = match (&shared, &state) {
+            (Some(shared), _) => shared.buffer.clone(),
             (None, state) => {
                 let samples = state.iter().flat_map(State::samples);
                 let piece = |sample: Sample| sample.piece.map_or(-1.0, |piece| piece as f32);
@@ -86,12 +87,10 @@ impl Feed {
             (None, Some(state)) => self.upload(gpu, 1, bytemuck::cast_slice(&gauge::words(simulation, state)))?,
             _ => device.as_ref().map_or(&self.positions, |it| it.velocities.buffer).clone(),
         };
-        let (windings, first_thread) = (scene.windings(simulation.time()), scene.first_thread());
+        let windings = scene.windings(simulation.time());
         let wiring = match self.wiring.take() {
             Some((wiring, its, wound)) if its == gauge && wound == windings => wiring,
-            _ => {
-                Wiring::new(gpu, gauge, (simulation, device.as_ref()), |it| self.props.parted.spares(it, first_thread))?
-            }
+            _ => Wiring::new(gpu, gauge, (simulation, device.as_ref()), |it| self.props.parted.spares(it))?,
         };
         let positions = self.positions.clone();
         let most = self.gauges(gpu)?.read(gpu, &wiring, [&positions, &words], scene.particle_count())?;
@@ -118,11 +117,19 @@ impl Feed {
     }
 }
 
-/// The solver's buffers, if they hold all that is to be drawn.
-fn on_device<'a>(gpu: &Gpu, simulation: &'a Simulation, appearance: &Appearance) -> Option<Exposed<'a>> {
-    let (scene, integrator) = (simulation.scene(), simulation.integrator());
+/// The solvers' positions, if the device holds all that is to be drawn; and then any one solver's other buffers.
+fn on_device<'a>(
+    gpu: &Gpu,
+    simulation: &'a Simulation,
+    appearance: &Appearance,
+) -> (Option<Positions<'a>>, Option<Exposed<'a>>) {
+    let Some(device) = simulation.engine.device().filter(|device| device.gpu.is(gpu)) else { return (None, None) };
+    let (scene, groups, exposed) = (simulation.scene(), &simulation.engine.plan.groups, device.exposed());
     // Where the other solvers keep a cart's piece of track, `xpbd` keeps the inverse mass.
-    let lacks_carts = integrator == Integrator::Xpbd && scene.has_carts();
-    let lacks_rods = integrator.is_explicit() && !scene.rods.is_empty() && appearance.colour_by == Some(Gauge::Tension);
-    simulation.engine.on_device().filter(|device| device.gpu.is(gpu) && !lacks_carts && !lacks_rods)
+    let lacks_carts = groups.iter().any(|it| it.schedule.integrator == Integrator::Xpbd && it.scene.has_carts());
+    let lacks_rods = groups[0].schedule.integrator.is_explicit()
+        && !scene.rods.is_empty()
+        && appearance.colour_by == Some(Gauge::Tension);
+    let lacks_one_solver = exposed.is_none() && (appearance.colour_by.is_some() || scene.can_part());
+    if lacks_carts || lacks_rods || lacks_one_solver { (None, None) } else { (Some(device.positions()), exposed) }
 }

@@ -4,11 +4,11 @@ use wgpu::BufferBindingType::{Storage, Uniform};
 use wgpu::BufferUsages as Usage;
 
 use crate::error::Result;
-use crate::gpu::device::pipelines;
-use crate::gpu::{Column, Exposed, Gpu};
+use crate::gpu::Gpu;
+use crate::model::precision::NONE;
 use crate::scene::{Constraint, Gauge, Integrator};
 use crate::simulation::Simulation;
-use crate::solver::explicit::packed::layout::NONE;
+use crate::solver::interface::{Column, Exposed};
 use crate::state::State;
 
 const WORKGROUP: u32 = 256;
@@ -38,12 +38,17 @@ pub struct Wiring {
 /// A state in the words that `Wiring::new` expects where there is no device: velocities, and then each constraint's tension.
 pub fn words(simulation: &Simulation, state: &State) -> Vec<f32> {
     let mut words: Vec<f32> = state.velocities.iter().flat_map(|velocity| velocity.as_vec3().to_array()).collect();
-    if simulation.integrator().is_explicit() {
-        words.resize(words.len() + simulation.scene().spring_links().count(), 0.0);
-        words.extend(simulation.rod_tensions(state).into_iter().map(|tension| tension as f32));
-    } else {
-        words.extend(state.memory.tensions.iter().map(|tension| tension.unwrap_or(0.0) as f32));
+    let mut tensions = Vec::from_iter(state.memory.tensions.iter().map(|tension| tension.unwrap_or(0.0)));
+    for group in
+        simulation.plan.groups.iter().filter(|it| it.schedule.integrator.is_explicit() && !it.scene.rods.is_empty())
+    {
+        group.numbering.links.place(
+            &simulation.probe(group, state).tensions(),
+            &mut tensions,
+            simulation.scene().first_thread(),
+        );
     }
+    words.extend(tensions.into_iter().map(|tension| tension as f32));
     words
 }
 
@@ -59,9 +64,9 @@ impl Wiring {
         let mut sites = vec![[0, NONE]; particles + 1];
         let mut ties: Vec<(usize, Tie)> = Vec::new();
         if gauge == Gauge::Speed {
-            let mut nodes = device.and_then(|it| it.nodes).map(|(model, _)| model.particle_nodes());
+            let nodes = device.and_then(|it| it.nodes);
             for (particle, site) in sites[..particles].iter_mut().enumerate() {
-                let row = nodes.as_mut().and_then(Iterator::next).unwrap_or(particle);
+                let row = nodes.map_or(particle, |(nodes, _)| nodes.of_particle[particle] as usize);
                 site[1] = device.map_or(3 * particle as u32, |it| it.velocities.word(row));
             }
         } else {
@@ -95,24 +100,26 @@ impl Wiring {
 
 /// Gives a constraint's word and factor.
 fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl Fn(usize, &Constraint) -> (u32, f64) {
-    let (scene, integrator, h) = (simulation.scene(), simulation.integrator(), simulation.schedule.h);
-    let (particles, first_tension) =
-        (if integrator == Integrator::Xpbd { usize::MAX } else { 0 }, 3 * scene.particle_count());
-    let inverse_masses: Vec<f64> = scene.point_masses().take(particles).map(|point| point.inverse_mass()).collect();
-    move |number, constraint| match (gauge, integrator, device.and_then(|it| it.nodes)) {
-        (Gauge::Stretch, ..) => (NONE, 100.0 / constraint.law.rest_length.max(1e-9)),
-        (_, _, Some((model, tensions))) => (tensions.word(model.node_of[number] as usize), 0.0),
-        // It keeps no tensions.
-        (_, Integrator::Xpbd, _) => (NONE, constraint.apparent_stiffness(&inverse_masses, h)),
-        _ if constraint.rigid || integrator == Integrator::Implicit => ((first_tension + number) as u32, 0.0),
-        _ => (NONE, constraint.law.stiffness),
+    let (scene, plan) = (simulation.scene(), &simulation.engine.plan);
+    let (methods, first_tension) = (plan.by_particle(|it| (it.integrator, it.h)), 3 * scene.particle_count());
+    let inverse_masses: Vec<f64> = scene.point_masses().map(|point| point.inverse_mass()).collect();
+    move |number, constraint| {
+        let (integrator, h) = methods[constraint.ends[0]];
+        match (gauge, integrator, device.and_then(|it| it.nodes)) {
+            (Gauge::Stretch, ..) => (NONE, 100.0 / constraint.law.rest_length.max(1e-9)),
+            (_, _, Some((nodes, tensions))) => (tensions.word(nodes.of_constraint[number] as usize), 0.0),
+            // It keeps no tensions.
+            (_, Integrator::Xpbd, _) => (NONE, constraint.apparent_stiffness(&inverse_masses, h)),
+            _ if constraint.rigid || integrator == Integrator::Implicit => ((first_tension + number) as u32, 0.0),
+            _ => (NONE, constraint.law.stiffness),
+        }
     }
 }
 
 pub struct Gauges {
     layout: wgpu::BindGroupLayout,
     /// `gauge` and `count_parted`.
-    kernels: Vec<wgpu::ComputePipeline>,
+    kernels: [wgpu::ComputePipeline; 2],
     counts: wgpu::Buffer,
     copy: wgpu::Buffer,
     extent: wgpu::Buffer,
@@ -125,9 +132,10 @@ impl Gauges {
         let (read, write, size) = (Storage { read_only: true }, Storage { read_only: false }, 4 * COUNTERS as u64);
         let kinds = [read, read, read, read, write, write, Uniform].map(|kind| (kind, false));
         let layout = gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &kinds);
-        let source = include_str!("../../shaders/render/gauge.wgsl").into();
+        let (module, own) =
+            (gpu.shader(include_str!("../../shaders/render/gauge.wgsl")), gpu.pipeline_layout(&[&layout]));
         Ok(Self {
-            kernels: pipelines(gpu, &[&layout], source, &["gauge".into(), "count_parted".into()]),
+            kernels: ["gauge", "count_parted"].map(|entry| gpu.compute_pipeline(&module, &own, entry)),
             counts: gpu.buffer("colours' counts", size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)?,
             copy: gpu.buffer("colours' counts", size, Usage::MAP_READ | Usage::COPY_DST)?,
             extent: gpu.filled("colours' extent", &[0; 16], Usage::UNIFORM)?,

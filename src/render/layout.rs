@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec3, Vec4};
 
-use crate::solver::explicit::packed::layout::shared_with_shaders;
+use crate::gpu::layout::shared_with_shaders;
 
 shared_with_shaders! {
     /// See `shaders/render/view.wgsl`.

@@ -54,25 +54,22 @@ impl Scenery {
     }
 }
 
-/// The numbers of the lines that have parted, and of the cloths' threads; each in order.
+/// The numbers of the links that have parted, in order.
 #[derive(Default, PartialEq)]
-pub struct Parted(Vec<usize>, Vec<usize>);
+pub struct Parted(Vec<usize>);
 
 impl Parted {
     pub fn of(state: &State) -> Self {
-        Self(
-            (0..state.memory.tensions.len()).filter(|&line| !state.is_intact(line)).collect(),
-            state.memory.torn.clone(),
-        )
+        Self(state.memory.parted.keys().copied().collect())
     }
 
     pub fn count(&self) -> usize {
-        self.0.len() + self.1.len()
+        self.0.len()
     }
 
-    /// Whether one of all lines and threads is whole.
-    pub fn spares(&self, number: usize, first_thread: usize) -> bool {
-        number.checked_sub(first_thread).map_or(self.0.binary_search(&number), |it| self.1.binary_search(&it)).is_err()
+    /// Whether a link is whole.
+    pub fn spares(&self, number: usize) -> bool {
+        self.0.binary_search(&number).is_err()
     }
 }
 
@@ -121,8 +118,7 @@ impl Props {
     ) -> Result<Self> {
         let (scene, parted) = (simulation.scene(), state.map(Parted::of).unwrap_or_default());
         let (look, drapery) = if appearance.wireframe {
-            let first_thread = scene.first_thread();
-            let whole = scene.all_constraints().enumerate().filter(|&(number, _)| parted.spares(number, first_thread));
+            let whole = scene.all_constraints().enumerate().filter(|&(number, _)| parted.spares(number));
             (Look::wireframe(scene, whole.map(|(_, line)| line.ends)), Drapery::default())
         } else {
             let whole = || Ok(scene.triangles().map(|it| it.corners).collect());

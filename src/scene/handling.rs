@@ -62,7 +62,6 @@ impl Scene {
         loose.chain(parts.flat_map(|(first, all)| all.iter().map(move |(at, &pinned)| (first + at, pinned)))).collect()
     }
 
-
     /// Whether a state of either scene is one of the other.
     pub(crate) fn is_built_like(&self, other: &Self) -> bool {
         let parts = |scene: &Self| {
@@ -77,7 +76,6 @@ impl Scene {
 
     /// Takes over the pins and the cuts of a scene that is built alike.
     pub(crate) fn take_handling(&mut self, other: &Self) {
-        
         self.particles.iter_mut().zip(&other.particles).for_each(|(own, its)| own.repinned = its.repinned);
         for (own, its) in self.ropes.iter_mut().zip(&other.ropes) {
             (own.repinned, own.cut) = (its.repinned.clone(), its.cut);
@@ -87,15 +85,11 @@ impl Scene {
         }
     }
 
-    /// This scene without those, if it has any. Ropes stay ready to be cut.
-    pub(crate) fn unhandled(&self) -> Option<Self> {
-        if  self.repinned().is_empty() && self.cloths.iter().all(|it| it.cuts.is_empty()) {
-            return None;
-        }
-        let mut scene = self.clone();
-        scene.particles.iter_mut().for_each(|particle| particle.repinned = None);
-        scene.ropes.iter_mut().for_each(|rope| rope.repinned.clear());
-        scene.cloths.iter_mut().for_each(|cloth| (cloth.repinned, cloth.cuts) = Default::default());
-        Some(scene)
+    /// This scene without those.
+    pub(crate) fn unhandled(mut self) -> Self {
+        self.particles.iter_mut().for_each(|particle| particle.repinned = None);
+        self.ropes.iter_mut().for_each(|rope| (rope.repinned, rope.cut) = Default::default());
+        self.cloths.iter_mut().for_each(|cloth| (cloth.repinned, cloth.cuts) = Default::default());
+        self
     }
 }

@@ -141,7 +141,7 @@ impl Wind {
         (0..count).map(wave).collect()
     }
 
-    pub(super) fn validate(&self) -> Checked {
+    pub(crate) fn validate(&self) -> Checked {
         const SHARE: &str = "parts of the air's pressure";
         check::vector("wind.velocity", self.velocity, "m/s")?;
         check::not_negative("wind.air_density", self.air_density, "kg/m³")?;

@@ -1,10 +1,10 @@
-//! Cloth in a running simulation: what is left of it, and the forces in its scene.
+//! Cloth in a running simulation: what is left of it, and the forces in its threads.
 
 use super::{Simulation, Tension};
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::scene::Integrator;
-use crate::solver::xpbd::reference::Xpbd;
+
 use crate::state::State;
 
 impl Simulation {
@@ -18,33 +18,26 @@ impl Simulation {
     /// The two particles of each of the cloths' threads that has torn or been cut, in a state of this simulation.
     pub fn torn(&self, state: &State) -> Result<Vec<[usize; 2]>> {
         same_size(&self.scene, state)?;
-        let threads = self.scene.threads().take(state.memory.torn.last().map_or(0, |last| last + 1)).enumerate();
-        Ok(threads.filter(|(number, _)| state.is_torn(*number)).map(|(_, (_, constraint))| constraint.ends).collect())
+        let (first, last) = (self.scene.first_thread(), state.memory.parted.keys().last());
+        let threads = (first..last.map_or(0, |last| last + 1)).zip(self.scene.threads());
+        Ok(threads.filter(|(number, _)| !state.is_intact(*number)).map(|(_, (_, thread))| thread.ends).collect())
     }
 
     /// [`tensions`](Self::tensions), and those in the cloths' threads, which under an explicit method are among them.
     pub(crate) fn all_tensions(&self, state: &State) -> Result<Vec<Tension>> {
-        let mut all = self.tensions(state)?;
-        if self.integrator() == Integrator::Xpbd {
-            let inverse_masses = Vec::from_iter(self.scene.point_masses().map(|point| point.inverse_mass()));
-            let threads = self.scene.threads().enumerate().filter(|(number, _)| !state.is_torn(*number));
-            all.extend(threads.map(|(_, (_, constraint))| {
-                let elongation = state.positions[constraint.ends[0]].distance(state.positions[constraint.ends[1]])
-                    - constraint.law.rest_length;
-                Tension {
-                    particles: constraint.ends,
-                    newtons: elongation * constraint.apparent_stiffness(&inverse_masses, self.schedule.h),
-                }
-            }));
-        }
-        Ok(all)
+        Ok([self.tensions(state)?, self.thread_tensions(state, |method| method == Integrator::Xpbd)].concat())
     }
 
-    /// The reference, one `xpbd` substep after a state. That finds the forces, whichever backend the state came from.
-    pub(crate) fn a_substep_after(&self, state: &State) -> Xpbd {
-        let mut reference = Xpbd::new(&self.scene, self.schedule.h);
-        reference.load(state);
-        reference.advance(self.schedule.program.xpbd(), &self.schedule.stride(&self.scene, state.frame, 1));
-        reference
+    /// Those in the cloths that some methods step.
+    pub(super) fn thread_tensions(&self, state: &State, is_chosen: fn(Integrator) -> bool) -> Vec<Tension> {
+        let mut all = Vec::new();
+        for group in
+            self.plan.groups.iter().filter(|it| !it.subset.cloths.is_empty() && is_chosen(it.schedule.integrator))
+        {
+            let renumbered =
+                |it: Tension| Tension { particles: it.particles.map(|end| group.numbering.particles.whole(end)), ..it };
+            all.extend(self.probe(group, state).thread_tensions().into_iter().map(renumbered));
+        }
+        all
     }
 }

@@ -4,8 +4,8 @@ use glam::DVec3;
 
 use super::Simulation;
 use crate::error::Result;
-use crate::scene::{Cloth, Constraint, Handle, Integrator, check};
-use crate::state::State;
+use crate::model::islands::Disturbance;
+use crate::scene::{Cloth, Constraint, Handle, check};
 
 impl Simulation {
     /// Parts each of a cloth's threads that now passes through a blade: a triangle, with its corners in m. Returns
@@ -32,41 +32,26 @@ impl Simulation {
             .filter_map(|(number, constraint)| Some((constraint.rope.filter(|_| is_hit(0, &constraint))?, number)))
             .collect();
         // Each with its cloth, its number in that, and its number among all.
-        let (mut threads, mut number) = (Vec::new(), 0);
+        let (mut threads, mut number) = (Vec::new(), self.scene.first_thread());
         for (index, (first, cloth)) in self.scene.placed_cloths().enumerate() {
             for (own, constraint) in cloth.constraints().enumerate() {
-                let chosen = only_cloth.is_none_or(|only| only == index) && !state.is_torn(number);
+                let chosen = only_cloth.is_none_or(|only| only == index) && state.is_intact(number);
                 threads.extend((chosen && is_hit(first, &constraint)).then_some((index, own, number)));
                 number += 1;
             }
         }
         if !threads.is_empty() || segments.iter().any(|&(rope, _)| !self.scene.ropes[rope].cut) {
-            self.change(|scene| {
+            self.change(Disturbance::Pushed, |scene| {
                 segments.iter().for_each(|&(rope, _)| scene.ropes[rope].cut = true);
                 threads.iter().for_each(|&(cloth, own, _)| scene.cloths[cloth].cuts.push(own));
                 scene.cloths.iter_mut().for_each(|cloth| cloth.cuts.sort_unstable());
                 Ok(())
             })?;
         }
-        let count = segments.len() + threads.len();
-        if count > 0 {
-            let mut state = self.read()?;
-            state.memory.torn.extend(threads.iter().map(|&(.., number)| number));
-            state.memory.torn.sort_unstable();
-            self.part(state, segments.iter().map(|&(_, number)| number))?;
-        }
-        Ok(count)
-    }
-
-    /// Goes on from a state, with some more of its constraints parted.
-    pub(super) fn part(&mut self, mut state: State, constraints: impl IntoIterator<Item = usize>) -> Result<()> {
-        if self.integrator() == Integrator::Xpbd {
-            state.memory.tensions.resize(self.scene.first_thread(), Some(0.0));
-        }
-        constraints.into_iter().for_each(|constraint| state.memory.tensions[constraint] = None);
-        // The accelerations in them no longer hold.
-        state.memory.histories.clear();
-        self.restore(&state)
+        self.disturb(if threads.is_empty() && segments.is_empty() { Disturbance::None } else { Disturbance::Pushed })?;
+        self.pending.cuts = segments.iter().map(|it| it.1).chain(threads.iter().map(|it| it.2)).collect();
+        self.finish()?;
+        Ok(segments.len() + threads.len())
     }
 }
 

@@ -2,6 +2,12 @@
 
 use std::ops::Range;
 
+use glam::DVec3;
+
+use crate::model::animation::Animation;
+use crate::model::controls::Edit;
+use crate::model::topology;
+use crate::scene::Scene;
 use crate::state::{Scheme, State};
 
 impl State {
@@ -12,11 +18,41 @@ impl State {
         }
     }
 
-    /// Tells the implicit solver that one of some joined particles has had its velocity changed.
-    pub(super) fn jolt(&mut self, joined: Range<usize>, particle: usize) {
-        if let Some(history) = self.memory.histories.get_mut(particle) {
-            history.last_step = self.velocities[particle] * self.memory.h;
-            self.memory.histories[joined].iter_mut().for_each(|history| history.scheme = Scheme::Euler);
+    /// What is joined to an edited particle starts the implicit solver afresh.
+    pub(super) fn edit(&mut self, scene: &Scene, edits: &[Edit]) {
+        for &Edit { particle, position, velocity, keeps_velocity } in edits {
+            self.positions[particle] = position.unwrap_or(self.positions[particle]);
+            self.velocities[particle] = velocity + if keeps_velocity { self.velocities[particle] } else { DVec3::ZERO };
+        }
+        if edits.is_empty() || self.memory.histories.is_empty() {
+            return;
+        }
+        let is_edited = |row: &Range<usize>| {
+            edits.get(edits.partition_point(|it| it.particle < row.start)).is_some_and(|it| it.particle < row.end)
+        };
+        for row in topology::components(scene).into_iter().filter(|rows| rows.iter().any(is_edited)).flatten() {
+            self.memory.histories[row].iter_mut().for_each(|history| history.scheme = Scheme::Starting);
+        }
+    }
+
+    /// Parts some links. The accelerations in what they joined no longer hold.
+    pub(super) fn cut(&mut self, scene: &Scene, links: &[usize]) {
+        links.iter().for_each(|&link| _ = self.memory.parted.entry(link).or_default());
+        let segments = scene.constraints().enumerate().filter(|(number, _)| links.binary_search(number).is_ok());
+        let none = |particle| Edit { particle, position: None, velocity: DVec3::ZERO, keeps_velocity: true };
+        let mut edits = Vec::from_iter(segments.flat_map(|(_, segment)| segment.ends.map(none)));
+        edits.sort_by_key(|edit| edit.particle);
+        self.edit(scene, &edits);
+        links.iter().for_each(|&link| self.memory.tensions.get_mut(link).into_iter().for_each(|it| *it = None));
+    }
+
+    /// A particle may have been pinned since. One that is on a path keeps its speed, and so the run its bits.
+    pub(super) fn stop_pins(&mut self, scene: &Scene) {
+        let animation = Animation::new(scene);
+        for (particle, (point, kinematic)) in scene.point_masses().zip(animation.particles(scene)).enumerate() {
+            if point.fixed && kinematic.is_none() && self.velocities[particle] != DVec3::ZERO {
+                self.scale_velocities(particle..particle + 1, 0.0);
+            }
         }
     }
 
@@ -30,7 +66,6 @@ impl State {
         if let Some(histories) = other.memory.histories.get(particles.clone()) {
             self.memory.histories.resize(self.positions.len(), Default::default());
             self.memory.histories[particles].copy_from_slice(histories);
-            self.memory.h = other.memory.h;
         }
     }
 }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::Simulation;
-use crate::model::precision;
+use crate::solver::interface::Positions;
 
 /// Every particle's position, where the `gpu` backend keeps it.
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +20,9 @@ pub struct PositionBuffer<'a> {
 
 impl Simulation {
     /// `None` unless the backend is `gpu`. Work that is submitted to the same queue after a step sees that step, with
-    /// no wait and no copy. A call that sets the backend up again makes a new buffer, so ask anew for each frame.
+    /// no wait and no copy. Setting the backend up again makes a new buffer, so ask anew after each step.
     pub fn position_buffer(&self) -> Option<PositionBuffer<'_>> {
-        let (buffer, count) = (self.engine.on_device()?.positions, self.scene.particle_count() as u32);
-        Some(PositionBuffer { buffer, count, origin: *self.origin.get_or_init(|| precision::origin(&self.scene)) })
+        let Positions { buffer, origin, .. } = self.engine.device()?.positions();
+        Some(PositionBuffer { buffer, count: self.scene.particle_count() as u32, origin })
     }
 }

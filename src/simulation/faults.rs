@@ -1,13 +1,30 @@
 //! Turns a solver's report of a fault into an error that names the part.
 
 use super::Simulation;
-use crate::error::{BlowUp, Error, RopeFault};
+use crate::error::{BlowUp, Error, Result, RopeFault};
+use crate::model::divergence::Cause;
+use crate::model::divergence::Divergence;
 use crate::scene::Integrator;
-use crate::solver::schedule::{Cause, Divergence, Schedule};
+use crate::solver::plan::Group;
+use crate::solver::schedule::Schedule;
 
 impl Simulation {
-    pub(crate) fn blow_up(&self, Divergence { frame, particle, cause }: Divergence) -> Error {
-        let Schedule { substeps, substeps_needed, .. } = self.schedule;
+    /// The first blow-up of any group, as far as the host knows.
+    pub(super) fn check(&self) -> Result<()> {
+        let found = self
+            .engine
+            .plan
+            .groups
+            .iter()
+            .enumerate()
+            .filter_map(|(index, group)| Some((group, self.engine.divergence(index)?)));
+        let first = found.min_by_key(|(group, it)| (it.frame, group.numbering.particles.whole(it.particle)));
+        first.map_or(Ok(()), |(group, divergence)| Err(self.blow_up(group, divergence)))
+    }
+
+    pub(super) fn blow_up(&self, group: &Group, Divergence { frame, particle, cause }: Divergence) -> Error {
+        let Schedule { integrator, substeps, substeps_needed, .. } = group.schedule;
+        let particle = group.numbering.particles.whole(particle);
         let (scene, time) = (&self.scene, (frame + 1) as f64 / self.scene.fps);
         let named = |table: &str, index: usize, name: &Option<String>| {
             format!("{table}.{index}{}", name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)")))
@@ -23,7 +40,7 @@ impl Simulation {
         let too_long = "it does not stretch, and was pulled far past its length";
         let (part, what, hint) = match cause {
             Cause::Speed => (None, "", ""),
-            Cause::Overflow if self.integrator() != Integrator::Implicit => {
+            Cause::Overflow if integrator != Integrator::Implicit => {
                 return Error::TooLarge(format!(
                     "at t = {time:.4} s, there are more contacts around particle {particle} than there is room for\n  \
                      hint: start the parts further apart, or make their meshes more alike in fineness; `cpu` has the most room"

@@ -1,7 +1,7 @@
 //! Dragging things about, with only as much force and speed as the scene can bear.
 //!
-//! A hand on a particle is a mass as large as all that is joined to it, which gets a limited push before each frame.
-//! So it adds nothing to the solvers, and pulls a rope taut without breaking its length.
+//! A hand on a particle is a force: a damped spring of limited strength, to an anchor that follows the goal. So it
+//! pulls a rope taut without breaking its length.
 
 use std::ops::Range;
 
@@ -9,8 +9,12 @@ use glam::DVec3;
 
 use super::Simulation;
 use crate::error::{Error, Result};
+use crate::model::controls::Grab;
+use crate::model::islands::Disturbance;
 use crate::model::topology;
 use crate::scene::{Attractor, Collider, Handle, Integrator, Place, Point, check};
+use crate::solver::plan::Group;
+use crate::solver::xpbd::setup::spacings;
 use crate::state::State;
 
 /// In m/s². A hand takes gravity to be at least this.
@@ -19,6 +23,10 @@ const LEAST_GRAVITY: f64 = 9.81;
 const STRENGTH: f64 = 4.0;
 /// It makes up the last of the way in about this many frames.
 const LAG: f64 = 3.0;
+/// Its spring would swing what it holds by this many radians in a frame.
+const RINGING: f64 = 2.0;
+/// Under `xpbd` it moves a particle by at most this share of a thread in a substep.
+const LONGEST_PULL: f64 = 0.3;
 /// The share of their speeds that the other particles keep in a frame of posing.
 const CALM: f64 = 0.8;
 /// A dragged attractor is softened by this share of the scene's size, or it would fling what it passes through.
@@ -40,11 +48,11 @@ pub enum Target {
 }
 
 /// Holds one thing of the simulation that [`grab`](Simulation::grab) was called on, or of one
-/// [`continued`](Simulation::continued) from that. Each of its steps reads and loads a whole state.
+/// [`continued`](Simulation::continued) from that. Each of its steps waits, and reads a state.
 #[derive(Clone, Debug)]
 #[must_use = "a hand holds on until it is released"]
 pub struct Hand {
-    grip: Held,
+    held: Held,
     position: DVec3,
     /// In m/s.
     top_speed: f64,
@@ -53,15 +61,42 @@ pub struct Hand {
 
 #[derive(Clone, Debug)]
 enum Held {
-    Weight {
-        particle: usize,
-        joined: Range<usize>,
-        was_pinned: bool,
-    },
+    Particle(Handhold),
     /// One that cannot be let go, and is moved by its path.
     Pin(Point),
     Collider(Handle<Collider>),
     Attractor(Handle<Attractor>),
+}
+
+#[derive(Clone, Debug)]
+struct Handhold {
+    particle: usize,
+    was_pinned: bool,
+    /// All that is joined to the particle.
+    joined: Vec<Range<usize>>,
+    /// In kg: of the particle, and of all that.
+    masses: [f64; 2],
+    anchor: DVec3,
+}
+
+impl Handhold {
+    /// The spring for the next frame, in which its anchor goes some way.
+    fn spring(&self, simulation: &Simulation, way: DVec3) -> Grab {
+        let ([own, all], fps) = (self.masses, simulation.scene.fps);
+        let Group { scene, schedule, .. } = &simulation.plan.groups[simulation.plan.locate(self.particle).0];
+        // Only `implicit` solves for the spring. Under the others one particle must bear it for a whole substep.
+        let bearable = if schedule.integrator == Integrator::Implicit { f64::INFINITY } else { own / schedule.h };
+        let stiffness = (all * (RINGING * fps).powi(2)).min(0.25 * bearable / schedule.h);
+        let finest = (schedule.integrator == Integrator::Xpbd).then(|| spacings(scene).reduce(f64::min)).flatten();
+        let most = finest.map_or(f64::INFINITY, |spacing| LONGEST_PULL * spacing * bearable / schedule.h);
+        Grab {
+            anchor: self.anchor,
+            velocity: way * fps,
+            stiffness,
+            damping: (2.0 * (stiffness * all).sqrt()).min(0.5 * bearable),
+            strength: (STRENGTH * simulation.pull_of_gravity() * all).min(most),
+        }
+    }
 }
 
 impl Simulation {
@@ -69,35 +104,33 @@ impl Simulation {
     /// under [`move_collider`](Self::move_collider).
     pub fn grab(&mut self, target: Target) -> Result<Hand> {
         let top_speed = (self.pull_of_gravity() * self.scene.size()).sqrt();
-        let (grip, position) = match target {
-            Target::Particle(particle) => self.grip(particle)?,
+        let (held, position) = match target {
+            Target::Particle(particle) => self.take_hold(particle)?,
             Target::Collider(it) => (Held::Collider(it), it.get(&self.scene)?.center_at(self.time())),
             Target::Attractor(it) => (Held::Attractor(it), it.get(&self.scene)?.position),
         };
-        let hand = Hand { grip, position, top_speed, posing: false };
+        let hand = Hand { held, position, top_speed, posing: false };
         // The substeps are chosen once, for the top speed.
         hand.aim(self, DVec3::X * hand.reach(self))?;
         hand.aim(self, DVec3::ZERO)?;
         Ok(hand)
     }
 
-    fn grip(&mut self, particle: usize) -> Result<(Held, DVec3)> {
+    fn take_hold(&mut self, particle: usize) -> Result<(Held, DVec3)> {
         let (point, _) = self.scene.locate(particle)?;
         let (position, was_pinned) = (self.read()?.positions[particle], self.is_pinned(particle)?);
         let is_shared = matches!(point.0, Place::Loose(_)) && self.scene.copies.count > 1;
         if was_pinned && (is_shared || self.scene.reason_not_to_repin(point).is_some()) {
             return Ok((Held::Pin(point), position));
         }
-        let mut runs = topology::spans(&self.scene).map(|run| run.particles);
-        let joined = runs.find(|run| run.contains(&particle)).unwrap_or_default();
-        drop(runs);
-        let point_masses = self.scene.point_masses().skip(joined.start).take(joined.len());
-        let mass = point_masses.filter(|it| !it.fixed).map(|it| it.mass).sum();
-        self.rebuild(|scene| {
-            scene.hand = Some((particle, mass));
-            if was_pinned { Ok(scene.repin(particle, false)?) } else { Ok(()) }
-        })?;
-        Ok((Held::Weight { particle, joined, was_pinned }, position))
+        let holds = |rows: &Vec<Range<usize>>| rows.iter().any(|row| row.contains(&particle));
+        let joined = topology::components(&self.scene).into_iter().find(holds).unwrap_or_default();
+        self.set_pinned(particle, false)?;
+        self.disturb(Disturbance::Pushed)?;
+        let moving = Vec::from_iter(self.scene.point_masses().map(|it| if it.fixed { 0.0 } else { it.mass }));
+        let masses =
+            [moving[particle], joined.iter().flat_map(|row| &moving[row.clone()]).sum::<f64>().max(moving[particle])];
+        Ok((Held::Particle(Handhold { particle, was_pinned, joined, masses, anchor: position }), position))
     }
 
     fn pull_of_gravity(&self) -> f64 {
@@ -122,8 +155,8 @@ impl Simulation {
     /// The worst strain in a state, as a share of what a hand may cause.
     fn strain(&self, state: &State) -> Result<f64> {
         let (found, [exact, loose, threads, soft]) = (self.measure(state)?, MOST_STRAINS);
-        let rigid =
-            found.rope_error.max(found.rod_error) / if self.integrator() == Integrator::Xpbd { loose } else { exact };
+        let rigid = found.rope_error.max(found.rod_error)
+            / if self.plan.groups.iter().any(|it| it.schedule.integrator == Integrator::Xpbd) { loose } else { exact };
         Ok(rigid.max(found.thread_error / threads).max(found.stretch.max(found.worst_thread_stretch) / soft))
     }
 }
@@ -149,24 +182,21 @@ impl Hand {
 
     /// Lets go. What was pinned is pinned again, where it now is.
     pub fn release(self, simulation: &mut Simulation) -> Result<()> {
-        let Held::Weight { particle, joined, was_pinned } = self.grip else { return Ok(()) };
-        simulation.scene.locate(joined.end - 1)?;
+        let Held::Particle(Handhold { particle, joined, was_pinned, .. }) = self.held else { return Ok(()) };
+        simulation.scene.locate(joined.last().map_or(particle, |row| row.end - 1))?;
         if self.posing {
             let mut state = simulation.read()?;
-            state.scale_velocities(joined, 0.0);
+            joined.into_iter().for_each(|row| state.scale_velocities(row, 0.0));
             simulation.restore(&state)?;
         }
-        simulation.rebuild(|scene| {
-            scene.hand = None;
-            if was_pinned { Ok(scene.repin(particle, true)?) } else { Ok(()) }
-        })
+        if was_pinned { simulation.set_pinned(particle, true) } else { Ok(()) }
     }
 
     fn pull(&mut self, simulation: &mut Simulation, goal: DVec3) -> Result<()> {
         check::vector("goal", goal, "m")?;
         let way = (goal - self.position).clamp_length_max(self.reach(simulation));
-        match self.grip.clone() {
-            Held::Weight { particle, joined, .. } => self.push(simulation, (particle, joined), goal),
+        match self.held.clone() {
+            Held::Particle(hold) => self.push(simulation, hold, goal),
             Held::Pin(_) | Held::Collider(_) => self.drive(simulation, way),
             Held::Attractor(handle) => {
                 let (old, least) = (handle.get(&simulation.scene)?.clone(), SOFTENING * simulation.scene.size());
@@ -184,31 +214,35 @@ impl Hand {
         0.5 * self.top_speed / simulation.scene.fps
     }
 
-    fn push(
-        &mut self,
-        simulation: &mut Simulation,
-        (particle, joined): (usize, Range<usize>),
-        goal: DVec3,
-    ) -> Result<()> {
-        simulation.scene.locate(joined.end - 1)?;
+    fn push(&mut self, simulation: &mut Simulation, mut hold: Handhold, goal: DVec3) -> Result<()> {
+        simulation.scene.locate(hold.joined.last().map_or(hold.particle, |row| row.end - 1))?;
+        simulation.disturb(Disturbance::Pushed)?;
         let (mut before, frame) = (simulation.read()?, simulation.scene.fps.recip());
-        let (way, velocity) = (goal - before.positions[particle], before.velocities[particle]);
-        let (most, fall) = (STRENGTH * simulation.pull_of_gravity(), simulation.scene.gravity * frame);
-        let wanted = (way / (LAG * frame)).clamp_length_max(self.top_speed.min((most * way.length()).sqrt()));
-        before.scale_velocities(joined.clone(), if self.posing { CALM } else { 1.0 });
-        before.velocities[particle] = velocity + (wanted - velocity + 0.5 * fall).clamp_length_max(most * frame) - fall;
-        before.jolt(joined.clone(), particle);
-        simulation.restore(&before)?;
+        if self.posing {
+            hold.joined.iter().for_each(|row| before.scale_velocities(row.clone(), CALM));
+            simulation.restore(&before)?;
+        }
+        // The anchor waits for a particle that is held back, or that would be flung once it came free.
+        let (now, Grab { strength, stiffness, .. }) =
+            (before.positions[hold.particle], hold.spring(simulation, DVec3::ZERO));
+        hold.anchor = now + (hold.anchor - now).clamp_length_max(strength / stiffness);
+        let (left, braking) = (goal - hold.anchor, strength / hold.masses[1]);
+        let way = (left / LAG).clamp_length_max(frame * self.top_speed.min((braking * left.length()).sqrt()));
+        if !simulation.is_pinned(hold.particle)? {
+            simulation.force_on(hold.particle)?.grab = hold.spring(simulation, way);
+        }
         let Some(after) = simulation.attempt()? else {
+            simulation.pending.forces.clear();
             simulation.stand_still(before)?;
             simulation.frame -= u64::from(self.posing);
             return Ok(());
         };
-        self.position = after.positions[particle];
         if self.posing {
-            before.take_from(&after, joined);
+            hold.joined.iter().for_each(|row| before.take_from(&after, row.clone()));
             simulation.restore(&before)?;
         }
+        (self.position, self.held) =
+            (after.positions[hold.particle], Held::Particle(Handhold { anchor: hold.anchor + way, ..hold }));
         Ok(())
     }
 
@@ -229,14 +263,14 @@ impl Hand {
     /// Has a pin or a collider go this far in the next frame.
     fn aim(&self, simulation: &mut Simulation, way: DVec3) -> Result<()> {
         let (scene, time) = (&simulation.scene, simulation.time());
-        match self.grip {
+        match self.held {
             Held::Collider(it) => simulation.move_collider(it, it.get(scene)?.center_at(time) + way),
             Held::Pin(pin) => {
                 scene.check_point("pin", pin, scene.ropes.len())?;
                 let now = scene.start_of(pin) + scene.hold(pin).unwrap_or_default().offset(time);
                 simulation.move_pin(pin, now + way)
             }
-            Held::Weight { .. } | Held::Attractor(_) => Ok(()),
+            Held::Particle(_) | Held::Attractor(_) => Ok(()),
         }
     }
 }

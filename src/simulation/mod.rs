@@ -1,47 +1,68 @@
 //! The one facade over the backends.
 
 mod cloth;
+mod controls;
 mod cutting;
 mod edits;
 mod embedding;
 mod engine;
+mod events;
 mod faults;
 mod hand;
+mod islands;
+mod memory_check;
 mod options;
+mod pending;
+mod probe;
 mod readings;
 mod resume;
-mod room;
+mod rigging;
+mod stepping;
+mod subject;
 mod tuning;
 mod warnings;
-mod working;
 
 use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use crate::error::Result;
 use crate::measure::Measures;
+use crate::model::islands::Disturbance;
 use crate::scene::{Integrator, Scene};
+use crate::solver::plan::Plan;
 use crate::solver::schedule::Schedule;
 use crate::state::State;
 pub use embedding::PositionBuffer;
-pub(crate) use engine::Engine;
+use engine::Engine;
+pub use events::{Event, EventKind};
 pub use hand::{Hand, Target};
+pub use islands::IslandGroup;
 pub use options::{Backend, Options};
+pub(crate) use probe::Probe;
 pub use readings::{PinForce, SpringReading, Tension};
-pub(crate) use resume::{Pace, misfit};
+pub(crate) use resume::{Interventions, misfit};
+pub(crate) use subject::Subject;
 
 /// A scene in motion.
+///
+/// Only the calls that say so wait for a device. Those that a program cannot do without have an `async` form, which
+/// never blocks its thread.
 pub struct Simulation {
+    /// As it is now. Gravity, wind and keyframes may have changed a little since the plan was made.
     scene: Scene,
-    pub(crate) schedule: Schedule,
+    /// The engine takes up a new one at the next step or read.
+    pub(crate) plan: Arc<Plan>,
     pub(crate) engine: Engine,
     /// What would build the same engine again.
     options: Options,
     frame: u64,
-    work: working::Work,
-    /// Where the f32 backends count positions from, once an application has asked.
-    origin: OnceLock<glam::DVec3>,
+    rigging: rigging::Rigging,
+    pending: pending::Pending,
+    /// Whether any call has changed the scene.
+    is_changed: bool,
+    /// Whether each particle is held, once a call has asked.
+    fixed: OnceLock<Vec<bool>>,
     /// Differs between any two simulations, and after any change to what a renderer keeps of one.
     pub(crate) revision: u64,
 }
@@ -54,77 +75,52 @@ fn next_revision() -> u64 {
 impl Simulation {
     /// Validates a scene, chooses its method and substeps, and sets it up on a backend at frame 0.
     pub fn new(scene: &Scene, options: impl Into<Options>) -> Result<Self> {
-        let mut simulation = Self::unloaded(scene.settled()?, options.into())?;
+        pollster::block_on(Self::new_async(scene, options))
+    }
+
+    /// [`new`](Self::new), for callers that have an executor of their own.
+    pub async fn new_async(scene: &Scene, options: impl Into<Options>) -> Result<Self> {
+        let (scene, options) = (scene.settled()?, options.into());
+        let mut simulation = Self::unloaded(options.plan(&scene, Disturbance::None)?, scene, options).await?;
         simulation.reset()?;
         Ok(simulation)
     }
 
-    fn unloaded(scene: Scene, options: Options) -> Result<Self> {
-        let schedule = Schedule::new(&scene)?;
-        Self::scheduled(scene, schedule, options)
-    }
-
-    fn scheduled(scene: Scene, schedule: Schedule, mut options: Options) -> Result<Self> {
-        let engine = Engine::new(&scene, &schedule, options.clone())?;
-        options.backend = engine.backend();
-        options.gpu = engine.on_device().map(|device| device.gpu.clone());
+    async fn unloaded(plan: Arc<Plan>, scene: Scene, options: Options) -> Result<Self> {
+        let options = options.resolved().await?;
         Ok(Self {
+            engine: Engine::new(&plan, &options)?,
             scene,
-            schedule,
-            engine,
+            plan,
             options,
             frame: 0,
-            work: Default::default(),
-            origin: OnceLock::new(),
+            rigging: Default::default(),
+            pending: Default::default(),
+            is_changed: false,
+            fixed: OnceLock::new(),
             revision: next_revision(),
         })
-    }
-
-    /// Advances one frame.
-    ///
-    /// On `gpu` this submits the work, and waits only if the device has fallen several frames behind. A blow-up
-    /// there is therefore reported by a later call, and always by [`finish`](Self::finish) and [`read`](Self::read).
-    pub fn step(&mut self) -> Result<()> {
-        self.check()?;
-        self.check_reach()?;
-        let stride = self.schedule.frame(&self.scene, self.frame);
-        self.engine.advance(&self.schedule.program, &stride)?;
-        self.frame += 1;
-        self.check()
-    }
-
-    /// Waits until every step is done.
-    pub fn finish(&mut self) -> Result<()> {
-        pollster::block_on(self.engine.finish())?;
-        self.check()
-    }
-
-    /// Waits until every step is done, and copies the state out.
-    pub fn read(&mut self) -> Result<State> {
-        pollster::block_on(self.read_async())
-    }
-
-    /// [`read`](Self::read), for callers that have an executor of their own.
-    pub async fn read_async(&mut self) -> Result<State> {
-        self.engine.finish().await?;
-        self.check()?;
-        self.snapshot().await
     }
 
     /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors, gravity and wind stay. Ropes and
     /// cloths are whole and pinned as they were, and pins, colliders and winches follow the scene's own keyframes.
     pub fn reset(&mut self) -> Result<()> {
-        self.frame = 0;
-        self.undo_work();
-        if let Some(scene) = self.scene.unhandled() {
-            *self = Self { work: self.work.clone(), ..Self::unloaded(scene, self.options.clone())? };
+        if self.plan.disturbance != Disturbance::None {
+            let scene = self.rigging.undone(&self.scene).unhandled();
+            self.adopt(scene, Disturbance::None)?;
+            self.rigging = Default::default();
         }
-        self.engine.start(&self.scene, self.schedule.h)
+        self.pending = Default::default();
+        self.take_up_plan()?;
+        self.restore(&State::at_start(&self.scene))
     }
 
     /// Energy, momentum, stretch and penetration in a state of this simulation.
     pub fn measure(&self, state: &State) -> Result<Measures> {
-        Measures::of(&self.scene, state, (self.integrator() == Integrator::Xpbd).then_some(self.schedule.h))
+        let is_xpbd = |it: &Schedule| it.integrator == Integrator::Xpbd;
+        let has_xpbd = self.plan.groups.iter().any(|group| is_xpbd(&group.schedule));
+        let substeps = if has_xpbd { self.plan.by_particle(|it| is_xpbd(it).then_some(it.h)) } else { Vec::new() };
+        Measures::of(&self.scene, state, &substeps)
     }
 
     /// The scene that is being stepped, with its defaults worked out and any changes made since.
@@ -134,7 +130,7 @@ impl Simulation {
 
     /// The backend in use; never `Auto`.
     pub fn backend(&self) -> Backend {
-        self.engine.backend()
+        self.options.backend
     }
 
     /// What the backend runs on, in words: the adapter, or the instruction set and the threads.
@@ -142,25 +138,9 @@ impl Simulation {
         self.engine.describe()
     }
 
-    /// The name of the fast path that steps it, if one does. The tests ask, so as to reach each.
-    #[doc(hidden)]
-    pub fn fast_path(&self) -> Option<&'static str> {
-        self.engine.fast_path()
-    }
-
     /// The bytes that the solver holds, on the host and the device together.
     pub fn memory(&self) -> usize {
         self.engine.memory()
-    }
-
-    /// The integrator in use; never `Auto`.
-    pub fn integrator(&self) -> Integrator {
-        self.schedule.integrator
-    }
-
-    /// The substeps in each frame.
-    pub fn substeps(&self) -> u32 {
-        self.schedule.substeps
     }
 
     /// The number of frames stepped since the start.
@@ -171,28 +151,6 @@ impl Simulation {
     /// The time since the start, in s.
     pub fn time(&self) -> f64 {
         self.frame as f64 / self.scene.fps
-    }
-
-    /// Goes on from a state of this scene, whichever backend it came from.
-    pub(crate) fn restore(&mut self, state: &State) -> Result<()> {
-        self.frame = state.frame;
-        self.engine.load(&self.scene, state)
-    }
-
-    /// Whether a user's kernel does the integrating.
-    pub(crate) fn has_own_step(&self) -> bool {
-        self.options.kernel.as_ref().is_some_and(|kernel| kernel.has_step)
-    }
-
-    /// The state as it is, sound or not.
-    pub(crate) async fn snapshot(&self) -> Result<State> {
-        let mut state = State::empty(self.frame, self.time(), self.scene.particle_count());
-        self.engine.read(&mut state).await?;
-        Ok(state)
-    }
-
-    fn check(&self) -> Result<()> {
-        self.engine.divergence().map_or(Ok(()), |divergence| Err(self.blow_up(divergence)))
     }
 }
 

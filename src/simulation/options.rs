@@ -2,10 +2,16 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use crate::error::{Invalid, choose};
+use crate::error::{Invalid, Result, choose};
 use crate::gpu::Gpu;
+use crate::model::islands::Disturbance;
+use crate::scene::{Integrator, Scene, check};
 use crate::solver::explicit::gpu::own_kernel::Kernel;
+use crate::solver::plan::Plan;
+
+const MOST_THREADS: usize = 1024;
 
 /// Which solver steps a scene. A backend that is named is used or refused, never swapped for another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -86,6 +92,44 @@ impl Options {
     pub fn kernel(self, kernel: impl Into<Option<Kernel>>) -> Self {
         Self { kernel: kernel.into(), ..self }
     }
+}
+
+impl Options {
+    /// With `Auto` decided, and with a device if and only if the backend is `gpu`.
+    pub(super) async fn resolved(self) -> Result<Self> {
+        self.threads.map_or(Ok(()), |threads| check::count("threads", threads, 1..=MOST_THREADS))?;
+        let gpu = match (self.backend, self.gpu) {
+            (Backend::Reference | Backend::Cpu, _) => None,
+            (Backend::Auto, None) if self.kernel.is_none() => Gpu::hardware().await,
+            (Backend::Auto, Some(gpu)) if self.kernel.is_none() => Some(gpu).filter(|gpu| !gpu.is_software()),
+            (_, None) => Some(Gpu::best().await?),
+            (_, given) => given,
+        };
+        let on_host = if self.backend == Backend::Reference { Backend::Reference } else { Backend::Cpu };
+        Ok(Self { backend: if gpu.is_some() { Backend::Gpu } else { on_host }, gpu, ..self })
+    }
+
+    /// A user's kernel knows particles by the scene's numbers and may take them anywhere, so it gets one island.
+    pub(super) fn plan(&self, scene: &Scene, disturbance: Disturbance) -> Result<Arc<Plan>, Invalid> {
+        let Some(kernel) = &self.kernel else { return Plan::new(scene, disturbance).map(Arc::new) };
+        let plan = Plan::undivided(scene, disturbance)?;
+        check_kernel(kernel, scene, plan.groups[0].schedule.integrator, self.backend)?;
+        Ok(plan.into())
+    }
+}
+
+fn check_kernel(kernel: &Kernel, scene: &Scene, integrator: Integrator, backend: Backend) -> Result<(), Invalid> {
+    let (cause, hint) = if matches!(backend, Backend::Cpu | Backend::Reference) {
+        (format!("is a shader, which `{backend}` cannot run"), "use the `gpu` backend")
+    } else if !integrator.is_explicit() {
+        let cause = format!("replaces part of the explicit methods, and this scene is stepped by `{integrator}`");
+        (cause, "use a scene of springs, such as `rope-sphere`, and name its integrator")
+    } else if kernel.has_step && (!scene.rods.is_empty() || scene.has_carts()) {
+        ("has an `integrate`, which cannot hold rods or carts".into(), "leave it out, or use a scene of springs")
+    } else {
+        return Ok(());
+    };
+    Err(Invalid::new("", cause).at(&kernel.name).hint(hint))
 }
 
 impl From<Backend> for Options {

@@ -5,10 +5,8 @@ use glam::DVec3;
 use super::Simulation;
 use crate::error::Result;
 use crate::measure::same_size;
-use crate::scene::{Handle, Integrator, Link, Spring};
-use crate::solver::explicit::reference::Reference;
-use crate::solver::schedule::Stride;
-use crate::state::State;
+use crate::scene::{Handle, Integrator, Spring};
+use crate::state::{Contact, Side, State};
 
 /// One spring in one state.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,34 +77,62 @@ impl Simulation {
     /// Under an explicit method a cloth is springs, and those are among them.
     pub fn tensions(&self, state: &State) -> Result<Vec<Tension>> {
         same_size(&self.scene, state)?;
-        if self.integrator() == Integrator::Xpbd {
-            let tensions = self.a_substep_after(state).tensions.into_iter().enumerate();
-            return Ok(self.listed(
-                tensions.map(|(constraint, tension)| state.is_intact(constraint).then_some(tension)).collect(),
-            ));
+        let intact = self
+            .scene
+            .constraints()
+            .zip(self.constraint_tensions(state))
+            .enumerate()
+            .filter(|it| state.is_intact(it.0));
+        let mut all =
+            Vec::from_iter(intact.map(|(_, (constraint, newtons))| Tension { particles: constraint.ends, newtons }));
+        // Chains come in the same order under every integrator. A network keeps that of its constraints.
+        if !self.scene.ropes.iter().any(|rope| rope.is_network()) {
+            all[self.scene.first_constraint(0)..].sort_by_key(|tension| tension.particles);
         }
-        if !state.memory.tensions.is_empty() {
-            return Ok(self.solved_tensions(state));
+        let mut springs = self.thread_tensions(state, Integrator::is_explicit);
+        springs.sort_by_key(|tension| tension.particles);
+        Ok([all, springs].concat())
+    }
+
+    /// One for each of the scene's springs, rods and rope segments, in N.
+    pub(crate) fn constraint_tensions(&self, state: &State) -> Vec<f64> {
+        let mut all = Vec::new();
+        for probe in self.probes(state) {
+            probe.group.numbering.links.place(&probe.tensions(), &mut all, self.scene.first_thread());
         }
-        let of_spring = |Link { ends, law }| Tension { particles: ends, newtons: law.tension(state, ends) };
-        let of_rods = self.rod_tensions(state);
-        let rods = self.scene.bars().zip(of_rods).map(|(bar, newtons)| Tension { particles: bar.ends, newtons });
-        let mut segments: Vec<_> = self.scene.links().skip(self.scene.spring_links().count()).map(of_spring).collect();
-        segments.sort_by_key(|tension| tension.particles);
-        Ok(self.scene.spring_links().map(of_spring).chain(rods).chain(segments).collect())
+        all
     }
 
     /// The two particles of each rope segment that has broken or been cut, in a state of this simulation.
     pub fn parted(&self, state: &State) -> Result<Vec<[usize; 2]>> {
         same_size(&self.scene, state)?;
-        let constraints = self.scene.constraints().zip(&state.memory.tensions);
-        Ok(constraints.filter(|(_, tension)| tension.is_none()).map(|(constraint, _)| constraint.ends).collect())
+        let constraints = self.scene.constraints().enumerate();
+        Ok(constraints.filter(|(number, _)| !state.is_intact(*number)).map(|(_, constraint)| constraint.ends).collect())
+    }
+
+    /// The force that everything which touches a collider puts on it, in N, in a state of this simulation. There is one
+    /// for each collider, in the scene's order.
+    pub fn collider_forces(&self, state: &State) -> Result<Vec<DVec3>> {
+        same_size(&self.scene, state)?;
+        let mut forces = vec![DVec3::ZERO; self.scene.colliders.len()];
+        for probe in self.probes(state) {
+            for Contact { sides, force } in probe.contacts() {
+                if let [_, Side::Collider(collider)] = sides {
+                    forces[probe.group.numbering.colliders.whole(collider)] -= force;
+                }
+            }
+        }
+        Ok(forces)
     }
 
     /// The force that ropes, cloth, springs and rods put on each fixed particle, in a state of this simulation. The
     /// weight of the rope or the cloth that a pin stands for is included.
     pub fn pin_forces(&self, state: &State) -> Result<Vec<PinForce>> {
-        let forces = self.forces_of_links(state)?;
+        same_size(&self.scene, state)?;
+        let mut forces = Vec::new();
+        for probe in self.probes(state) {
+            probe.group.numbering.particles.place(&probe.forces_of_links(), &mut forces, state.positions.len());
+        }
         let own_mass = |particle: usize| {
             let loose = &self.scene.particles;
             if particle < self.scene.loose_count() { loose[particle % loose.len()].mass } else { 0.0 }
@@ -122,95 +148,6 @@ impl Simulation {
             force: forces[particle] + (mass - own_mass(particle)) * self.scene.gravity,
         };
         Ok(pins.map(force).collect())
-    }
-
-    /// On each particle.
-    fn forces_of_links(&self, state: &State) -> Result<Vec<DVec3>> {
-        same_size(&self.scene, state)?;
-        if self.integrator() == Integrator::Xpbd {
-            let reference = self.a_substep_after(state);
-            return Ok((0..state.positions.len())
-                .map(|particle| reference.force_on(particle, self.schedule.h))
-                .collect());
-        }
-        let mut forces = vec![DVec3::ZERO; state.positions.len()];
-        for Tension { particles: [a, b], newtons } in self.tensions(state)? {
-            let pull = newtons * (state.positions[b] - state.positions[a]).normalize_or_zero();
-            (forces[a], forces[b]) = (forces[a] + pull, forces[b] - pull);
-        }
-        for (_, [a, b], force) in self.bending_forces(state) {
-            let shear = force.reject_from_normalized((state.positions[b] - state.positions[a]).normalize_or_zero());
-            (forces[a], forces[b]) = (forces[a] + shear, forces[b] - shear);
-        }
-        Ok(forces)
-    }
-
-    /// The implicit solver's tensions, with the part of the bending forces that lies along each segment.
-    fn solved_tensions(&self, state: &State) -> Vec<Tension> {
-        let mut tensions = state.memory.tensions.clone();
-        for (constraint, [a, b], force) in self.bending_forces(state) {
-            let along = force.dot((state.positions[b] - state.positions[a]).normalize_or_zero());
-            tensions[constraint] = tensions[constraint].map(|tension| tension + along);
-        }
-        self.listed(tensions)
-    }
-
-    /// From one for each constraint, which is `None` if it has parted.
-    fn listed(&self, tensions: Vec<Option<f64>>) -> Vec<Tension> {
-        let intact = self.scene.constraints().zip(tensions);
-        let mut all: Vec<_> = intact
-            .filter_map(|(constraint, tension)| Some(Tension { particles: constraint.ends, newtons: tension? }))
-            .collect();
-        // Chains come in the same order under every integrator. A network keeps that of its constraints.
-        if !self.scene.ropes.iter().any(|rope| rope.is_network()) {
-            all[self.scene.first_constraint(0)..].sort_by_key(|tension| tension.particles);
-        }
-        all
-    }
-
-    /// For each side of each bend: its constraint, the bend's middle and outer particle, and the force on the middle one.
-    fn bending_forces(&self, state: &State) -> Vec<(usize, [usize; 2], DVec3)> {
-        let (bends, windings) = (self.scene.bends(), self.scene.windings(state.time));
-        let constraints: Vec<_> =
-            self.scene.constraints().take(if bends.is_empty() { 0 } else { usize::MAX }).collect();
-        let mut forces = Vec::new();
-        for bend in bends.iter().filter(|bend| bend.constraints.iter().all(|&constraint| state.is_intact(constraint))) {
-            let lengths =
-                bend.constraints.map(|constraint| constraints[constraint].law.rest_length * windings[bend.rope]);
-            let (turn, spread) = bend.turn(bend.particles.map(|particle| state.positions[particle]), lengths);
-            let moment = self.scene.ropes[bend.rope].bending_stiffness * turn / spread;
-            for (side, length) in lengths.into_iter().enumerate().skip(usize::from(bend.clamp != DVec3::ZERO)) {
-                forces.push((bend.constraints[side], [bend.particles[1], bend.particles[2 * side]], moment / length));
-            }
-        }
-        forces
-    }
-
-    pub(crate) fn rod_tensions(&self, state: &State) -> Vec<f64> {
-        if self.scene.rods.is_empty() {
-            return Vec::new();
-        }
-        let (reference, stride) = self.an_instant_after(state);
-        reference.into_tensions(&stride)
-    }
-
-    /// The reference, a moment after a state, and the stride that it took. The forces of rods, tracks and
-    /// colliders follow from the state alone, and this finds them whichever backend it came from.
-    pub(crate) fn an_instant_after(&self, state: &State) -> (Reference, Stride) {
-        const MOST_SUBSTEPS: u32 = 8;
-        let mut reference = Reference::new(&self.scene);
-        reference.load(state.samples());
-        let stride = self.schedule.instant(&self.scene, state.frame);
-        let pieces =
-            |reference: &Reference| reference.points.iter().filter_map(|point| point.piece).collect::<Vec<_>>();
-        // The first substep takes the rounding of f32 out of the rods' lengths, and the last must have no jerk in it.
-        let (mut substeps, mut jerked) = (0, true);
-        while substeps < 2 || (jerked && substeps < MOST_SUBSTEPS) {
-            let before = pieces(&reference);
-            reference.advance(self.schedule.program.explicit(), &stride, |_, _| ());
-            (substeps, jerked) = (substeps + 1, pieces(&reference) != before);
-        }
-        (reference, Stride { substeps, ..stride })
     }
 }
 

@@ -1,127 +1,136 @@
 //! Stopping a run and going on with it later.
 
-use super::{Options, Simulation};
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::{Engine, Options, Simulation};
 use crate::error::{Invalid, Result};
-use crate::model::animation::Animation;
-use crate::scene::{Integrator, Scene};
-use crate::solver::implicit::setup::Setup;
-use crate::solver::schedule::{Schedule, Stride};
-use crate::state::State;
+use crate::model::controls::Force;
+use crate::model::islands::Disturbance;
+use crate::model::stride::Stride;
+use crate::scene::{PointMass, Scene};
+use crate::solver::interface::Order;
+use crate::solver::plan::{Group, Plan};
+use crate::state::{Sample, State};
 
 /// A time within this share of a frame from a frame's end is at that end.
 const ON_A_FRAME: f64 = 1e-9;
+/// Two plans' digests are alike within this share of their size.
+const ALIKE: f64 = 1e-10;
 
-/// What calls between steps have left of the choice of substeps.
-#[derive(Clone, Copy, Debug)]
-pub struct Pace {
-    pub substeps: u32,
-    /// The speed that they were chosen for, in m/s.
+/// All that calls between steps have done to a run.
+pub struct Interventions {
+    /// If they have changed the scene: that as it is, and as it was when the substeps were last chosen.
+    pub scenes: Option<[Scene; 2]>,
+    /// The speed of pins, colliders and winches that the substeps were chosen for, in m/s.
     pub planned_speed: f64,
+    pub disturbance: Disturbance,
+    /// See `Islands::digest`.
+    pub digest: f64,
+    /// For the next frame, each after its particle.
+    pub forces: Vec<(usize, DVec3)>,
 }
 
 impl Simulation {
     /// Waits, and gives the state with every bit that the backend holds.
-    pub(crate) fn read_exactly(&mut self) -> Result<State> {
-        self.finish()?;
-        let mut state = State::empty(self.frame, self.time(), self.scene.particle_count());
-        state.parts = Some(Vec::new());
-        pollster::block_on(self.engine.read(&mut state))?;
+    pub(crate) async fn read_exactly(&mut self) -> Result<State> {
+        self.finish_async().await?;
+        let mut state = self.now(self.scene.particle_count()).exact();
+        self.engine.read(&mut state).await?;
         Ok(state)
     }
 
     /// The scene with the keyframes that it started with.
     pub(crate) fn written_scene(&self) -> &Scene {
-        self.work.written.as_ref().unwrap_or(&self.scene)
+        self.rigging.written.as_ref().unwrap_or(&self.scene)
     }
 
-    /// `None` if no call has changed the scene.
-    pub(crate) fn pace(&self) -> Option<Pace> {
-        self.work.changed.then_some(Pace { substeps: self.schedule.substeps, planned_speed: self.work.planned_speed })
+    pub(crate) fn interventions(&self) -> Interventions {
+        Interventions {
+            scenes: self.is_changed.then(|| [self.scene.clone(), self.plan.scene.clone()]),
+            planned_speed: self.rigging.planned_speed,
+            disturbance: self.plan.disturbance,
+            digest: self.plan.digest,
+            forces: self.pending.forces.values().map(|force| (force.particle, force.steady)).collect(),
+        }
     }
 
-    /// Goes on from a state of a settled scene, or of what calls had `changed` that into.
-    pub(crate) fn resumed(
-        written: Scene,
-        changed: Option<(Scene, Pace)>,
-        state: State,
-        options: Options,
-    ) -> Result<Self> {
-        let mut schedule = Schedule::new(changed.as_ref().map_or(&written, |(scene, _)| scene))?;
-        let mut next = match changed {
-            None => Self::scheduled(written, schedule, options)?,
-            Some((scene, Pace { substeps, planned_speed })) => {
-                if scene.substeps.is_none() {
-                    schedule = schedule.with_substeps(&scene, substeps);
-                }
-                schedule.speed_limit = schedule.speed_limit.following(schedule.speed_limit);
-                let mut next = Self::scheduled(scene, schedule, options)?;
-                (next.work.changed, next.work.planned_speed, next.work.written) = (true, planned_speed, Some(written));
-                next
-            }
-        };
-        next.take_up(state)?;
+    /// Goes on from a state of a settled scene.
+    pub(crate) async fn resumed(written: Scene, done: Interventions, state: State, options: Options) -> Result<Self> {
+        let [scene, planned] = done.scenes.as_ref().map_or([&written; 2], |it| it.each_ref());
+        let mut plan = options.plan(planned, done.disturbance)?;
+        // Other materials or forces may have taken the parts further than these would.
+        if done.disturbance == Disturbance::None && (plan.digest - done.digest).abs() > ALIKE * plan.digest.abs() {
+            plan = options.plan(planned, Disturbance::Pushed)?;
+        }
+        check_fit(&plan, &state)?;
+        let mut next = Self::unloaded(plan, scene.clone(), options).await?;
+        if done.scenes.is_some() {
+            (next.is_changed, next.rigging.planned_speed, next.rigging.written) =
+                (true, done.planned_speed, Some(written));
+            next.engine.set_keyframes(&next.scene);
+        }
+        next.go_on_from(state).await?;
+        for (particle, steady) in done.forces {
+            next.pending.forces.insert(particle, Force { particle, steady, ..Force::default() });
+        }
         Ok(next)
     }
 
-    /// Loads a state that was read from a file, and so may be of another scene.
-    fn take_up(&mut self, mut state: State) -> Result<()> {
-        let (scene, has_parted, memory) = (&self.scene, state.has_parted(), &mut state.memory);
-        if has_parted && (self.integrator().is_explicit() || !scene.can_part()) {
-            return Err(misfit("something in it has parted, and nothing in this scene can").into());
-        }
-        if self.integrator() == Integrator::Implicit {
-            let nodes = Setup::new(scene).constraint_at.len();
-            memory.contacts.retain(|grip| grip.node < nodes);
-            memory
-                .pairs
-                .retain(|grip| scene.ropes_collide() && grip.node < grip.key as usize && (grip.key as usize) < nodes);
-        }
-        let pieces = scene.pieces();
-        let is_on_its_track = |(point, now): (crate::scene::PointMass, crate::state::Sample)| {
-            let [was, is] =
-                [point.piece, now.piece].map(|piece| piece.map(|it| pieces.get(it as usize).map(|it| it.track)));
-            was == is
-        };
-        if !scene.point_masses().zip(state.samples()).all(is_on_its_track) {
-            return Err(misfit("its carts are not this scene's").into());
-        }
-        // A particle may have been pinned since. One that is on a path keeps its speed, and so the run its bits.
-        let kinematics = Animation::new(scene);
-        for (particle, _) in scene
-            .point_masses()
-            .zip(kinematics.particles(scene))
-            .enumerate()
-            .filter(|(_, (point, kinematic))| point.fixed && kinematic.is_none())
-        {
-            state.scale_velocities(particle..particle + 1, 0.0);
-        }
-        self.go_on_from(state)
-    }
-
     /// Loads a state from any solver, substep and `fps`. One that lies within a frame is first stepped to that frame's end.
-    pub(super) fn go_on_from(&mut self, mut state: State) -> Result<()> {
-        let (frames, &Schedule { h, substeps, .. }) = (state.time * self.scene.fps, &self.schedule);
+    pub(super) async fn go_on_from(&mut self, mut state: State) -> Result<()> {
+        let frames = state.time * self.scene.fps;
         state.frame = frames.round() as u64;
+        state.stop_pins(&self.scene);
         if (frames - frames.round()).abs() > ON_A_FRAME + 4.0 * f64::EPSILON * frames {
             // A substep much shorter than the others would take out their stretch with a jerk.
-            let end = (frames + 0.5 / f64::from(substeps)).ceil();
-            let (span, time) = (end / self.scene.fps - state.time, state.time);
-            let schedule =
-                Schedule { h: span / (span / h).ceil(), substeps: (span / h).ceil() as u32, ..self.schedule.clone() };
-            let mut bridge = Self::scheduled(self.scene.clone(), schedule, self.options.clone())?;
-            bridge.load_primed(state)?;
-            let stride = Stride { time, ..bridge.schedule.frame(&bridge.scene, end as u64 - 1) };
-            bridge.engine.advance(&bridge.schedule.program, &stride)?;
-            bridge.frame = end as u64;
-            state = bridge.read()?;
+            let fewest = self.plan.groups.iter().map(|group| group.schedule.substeps).min().unwrap_or(1);
+            state = self.bridged(&state, (frames + 0.5 / f64::from(fewest)).ceil() as u64).await?;
         }
-        self.load_primed(state)
+        self.restore(&state)
     }
 
-    fn load_primed(&mut self, state: State) -> Result<()> {
-        let implicit = self.integrator() == Integrator::Implicit;
-        self.restore(&if implicit { state.primed(&self.scene, self.schedule.h) } else { state })
+    /// Steps from a state up to the end of a frame, in substeps that are no longer than the plan's.
+    async fn bridged(&mut self, state: &State, frame: u64) -> Result<State> {
+        let (mut plan, span) = (Plan::clone(&self.plan), frame as f64 / self.scene.fps - state.time);
+        for Group { schedule, .. } in &mut plan.groups {
+            schedule.substeps = (span / schedule.h).ceil() as u32;
+            schedule.h = span / f64::from(schedule.substeps);
+        }
+        let plan = Arc::new(plan);
+        let mut engine = Engine::new(&plan, &self.options)?;
+        engine.set_keyframes(&self.scene);
+        engine.load(state)?;
+        let orders = plan.groups.iter().map(|Group { schedule, .. }| {
+            Some(Order::new(&schedule.program, Stride { time: state.time, ..schedule.frame(&self.scene, frame - 1) }))
+        });
+        engine.advance(&Vec::from_iter(orders), None)?;
+        engine.finish().await?;
+        let own = std::mem::replace(&mut self.engine, engine);
+        self.frame = frame;
+        self.check()?;
+        let after = self.snapshot().await;
+        self.engine = own;
+        after
     }
+}
+
+/// A state that was read from a file may be of another scene.
+fn check_fit(plan: &Plan, state: &State) -> Result<(), Invalid> {
+    let can_part =
+        |&link: &usize| plan.groups.iter().any(|it| it.numbering.links.own(link).is_some() && it.scene.can_part());
+    if !state.memory.parted.keys().all(can_part) {
+        return Err(misfit("something in it has parted, and nothing in this scene can"));
+    }
+    let pieces = plan.scene.pieces();
+    let is_on_its_track = |(point, now): (PointMass, Sample)| {
+        let [was, is] =
+            [point.piece, now.piece].map(|piece| piece.map(|it| pieces.get(it as usize).map(|it| it.track)));
+        was == is
+    };
+    let fits = plan.scene.point_masses().zip(state.samples()).all(is_on_its_track);
+    if fits { Ok(()) } else { Err(misfit("its carts are not this scene's")) }
 }
 
 pub fn misfit(cause: impl Into<String>) -> Invalid {

@@ -73,7 +73,13 @@ impl Buffers {
     }
 
     /// Comes before the dispatches of at most `MOST_SUBSTEPS`.
-    pub fn begin(&mut self, stride: &Stride, origin: glam::DVec3, animation: &Animation, commands: &mut Commands) -> Result<()> {
+    pub fn begin(
+        &mut self,
+        stride: &Stride,
+        origin: glam::DVec3,
+        animation: &Animation,
+        commands: &mut Commands,
+    ) -> Result<()> {
         commands.write(&self.params, 0, &[Params::new(stride, origin)]);
         self.write("kinematics", &animation.packed(stride), commands)
     }
@@ -104,7 +110,13 @@ impl Buffers {
     }
 
     /// A dispatch of an entry point, with the solver's own bindings after the shared ones.
-    pub fn prepare(&self, shader: &Shader, entry: &'static str, own: &[&Bindings], workgroups: [u32; 3]) -> Result<Dispatch> {
+    pub fn prepare(
+        &self,
+        shader: &Shader,
+        entry: &'static str,
+        own: &[&Bindings],
+        workgroups: [u32; 3],
+    ) -> Result<Dispatch> {
         let pipeline = self.gpu.kernels(shader)?.pipeline(&self.gpu, entry, &[&[&self.bindings], own].concat());
         let own = [0, 1].map(|at| own.get(at).map(|it| it.group.clone()));
         Ok(Dispatch { pipeline, common: None, own, cursors: [0; 2], workgroups, share: 0.0 })

@@ -83,16 +83,21 @@ pub trait OnDevice: Solver {
 /// A solver's state on the device, for whatever draws it.
 pub struct Exposed<'a> {
     pub buffers: &'a Buffers,
-    /// A `vec4f` for each particle, in m from `origin`. If it `has_pieces`, the fourth number is a cart's piece of track.
-    pub positions: &'a wgpu::Buffer,
-    pub origin: DVec3,
-    pub has_pieces: bool,
+    pub positions: Positions<'a>,
     /// A row for each particle, or for each node if there are `nodes`.
     pub velocities: Column<'a>,
     /// Where the implicit solver keeps each particle and constraint, and each node's tension.
     pub nodes: Option<(&'a super::implicit::setup::Nodes, Column<'a>)>,
     /// Words that are not zero for what has parted.
     pub parted: Option<Column<'a>>,
+}
+
+/// A `vec4f` for each particle, in m from `origin`. If it `has_pieces`, the fourth number is a cart's piece of track.
+#[derive(Clone, Copy)]
+pub struct Positions<'a> {
+    pub buffer: &'a wgpu::Buffer,
+    pub origin: DVec3,
+    pub has_pieces: bool,
 }
 
 /// One field of an array of structs, counted in words.

@@ -13,6 +13,7 @@ use crate::error::Invalid;
 use crate::model::islands::{Disturbance, Islands};
 use crate::model::numbering::Numbering;
 use crate::scene::{Integrator, Rope, Scene, Subset};
+use crate::state::State;
 
 /// It follows from its scene and its disturbance alone, so a saved run gets the same again.
 #[derive(Clone)]
@@ -22,6 +23,8 @@ pub struct Plan {
     /// See `Islands::digest`.
     pub digest: f64,
     pub groups: Vec<Group>,
+    /// The index of the group with the most particles that move.
+    pub main: usize,
 }
 
 #[derive(Clone)]
@@ -37,11 +40,20 @@ pub struct Group {
 impl Plan {
     /// Of a settled scene.
     pub fn new(scene: &Scene, disturbance: Disturbance) -> Result<Self, Invalid> {
+        Self::of(scene, disturbance, Islands::new(scene, disturbance))
+    }
+
+    /// With all of the scene as one island.
+    pub fn undivided(scene: &Scene, disturbance: Disturbance) -> Result<Self, Invalid> {
+        Self::of(scene, disturbance, Islands { all: vec![Subset::all(scene)], digest: 0.0 })
+    }
+
+    fn of(scene: &Scene, disturbance: Disturbance, Islands { all, digest }: Islands) -> Result<Self, Invalid> {
         // A method that is named must suit all of the scene, whatever is within reach.
         if scene.integrator != Integrator::Auto {
             choose(&scene.thinned(1))?;
         }
-        let (Islands { all, digest }, mut alike) = (Islands::new(scene, disturbance), Vec::<(Likeness, Schedule, Vec<_>)>::new());
+        let mut alike = Vec::<(Likeness, Schedule, Vec<_>)>::new();
         let has_company = all.len() > 1;
         for island in all {
             let own = island.of(scene);
@@ -68,14 +80,47 @@ impl Plan {
             }
             Group { subset, scene, numbering, schedule, islands: islands.len() }
         };
-        let groups = subsets.into_iter().zip(numberings).zip(alike).map(group).collect();
-        Ok(Self { scene: scene.clone(), disturbance, digest, groups })
+        let groups: Vec<Group> = subsets.into_iter().zip(numberings).zip(alike).map(group).collect();
+        let moving = |&index: &usize| groups[index].scene.point_masses().filter(|point| !point.fixed).count();
+        let main = if groups.len() > 1 { (0..groups.len()).rev().max_by_key(moving).unwrap_or(0) } else { 0 };
+        Ok(Self { scene: scene.clone(), disturbance, digest, groups, main })
+    }
+
+    /// Whether the other's solvers can step this, once they are retuned.
+    pub fn is_built_like(&self, other: &Self) -> bool {
+        self.groups.len() == other.groups.len()
+            && self.groups.iter().zip(&other.groups).all(|(a, b)| a.is_built_like(b))
+    }
+
+    /// Fills an empty state of the whole scene. `read` fills an empty one of the group with some index.
+    pub fn assemble(&self, whole: &mut State, mut read: impl FnMut(usize, &mut State)) {
+        for (index, Group { numbering, .. }) in self.groups.iter().enumerate() {
+            let mut own =
+                if numbering.is_whole() { std::mem::take(whole) } else { whole.like(numbering.particles.count()) };
+            read(index, &mut own);
+            numbering.insert(own, whole);
+        }
     }
 
     /// The index of a particle's group, and its number there.
     pub fn locate(&self, particle: usize) -> (usize, usize) {
         let own = |(index, group): (usize, &Group)| Some((index, group.numbering.particles.own(particle)?));
         self.groups.iter().enumerate().find_map(own).unwrap_or_default()
+    }
+
+    /// Deals out some things to the groups of their particles, and gives those the groups' own numbers.
+    pub fn distribute<T: Clone>(
+        &self,
+        all: impl Iterator<Item = T>,
+        particle: fn(&mut T) -> &mut usize,
+    ) -> Vec<Vec<T>> {
+        let mut lists = vec![Vec::new(); self.groups.len()];
+        for mut item in all {
+            let (index, own) = self.locate(*particle(&mut item));
+            *particle(&mut item) = own;
+            lists[index].push(item);
+        }
+        lists
     }
 
     /// What `value` makes of its group's schedule, for each particle.
@@ -99,7 +144,7 @@ impl Group {
     }
 
     /// Whether the other's solver can step this, once it is retuned.
-    pub fn is_built_like(&self, other: &Self) -> bool {
+    fn is_built_like(&self, other: &Self) -> bool {
         self.subset == other.subset && self.structure() == other.structure()
     }
 
@@ -111,7 +156,16 @@ impl Group {
         let laws = (integrator.is_explicit() && scene.is_damped(), scene.attractors.len(), scene.wind.is_some());
         // The colours and the softening of `xpbd` hang on every stiffness.
         let springs = (*integrator == Integrator::Xpbd).then_some(&scene.springs);
-        (integrator, substeps, program, keyframed, laws, springs, scene.repinned(), SelfCollision::excluded_counts(scene))
+        (
+            integrator,
+            substeps,
+            program,
+            keyframed,
+            laws,
+            springs,
+            scene.repinned(),
+            SelfCollision::excluded_counts(scene),
+        )
     }
 }
 

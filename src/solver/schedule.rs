@@ -7,6 +7,7 @@ use super::{explicit, implicit, xpbd};
 
 use super::speed_limit::SpeedLimit;
 use crate::error::Invalid;
+use crate::model::stride::Stride;
 use crate::model::topology;
 use crate::scene::check::MAX_SUBSTEPS;
 use crate::scene::{Integrator, Scene};
@@ -55,13 +56,16 @@ impl Schedule {
             u32::MAX
         };
         let substeps = scene.substeps.unwrap_or(substeps_needed.min(most).min(MAX_SUBSTEPS));
-        Ok(Self { integrator, reason, substeps, substeps_needed,
+        Ok(Self {
+            integrator,
+            reason,
+            substeps,
+            substeps_needed,
             h: 1.0 / (scene.fps * f64::from(substeps)),
             program: Program::new(&one_of_each, integrator, substeps),
             speed_limit: SpeedLimit::new(&one_of_each, integrator),
         })
     }
-
 
     /// About how many explicit substeps take as long as one of its frames.
     pub fn frame_cost(&self) -> u64 {
@@ -80,7 +84,10 @@ impl Schedule {
     pub fn stride(&self, scene: &Scene, frame: u64, substeps: u32) -> Stride {
         Stride {
             frame,
-            time: frame as f64 / scene.fps, elapsed: 0.0, wind: scene.wind, substeps,
+            time: frame as f64 / scene.fps,
+            elapsed: 0.0,
+            wind: scene.wind,
+            substeps,
             h: self.h,
             gravity: scene.gravity,
             drag: scene.drag + scene.rules.drag(self.h),

@@ -2,15 +2,18 @@
 
 use super::resolution::{Resolution, Rounding, clear_of_edges};
 use super::sensitivity::{self, Shaker};
+use crate::model::divergence::Divergence;
 use crate::model::rates::Rates;
+use crate::model::stride::Stride;
 use crate::scene::{Integrator, Scene};
 use crate::solver::explicit::reference::Reference;
 use crate::solver::implicit::reference::Implicit;
 use crate::solver::implicit::tuning::SETTLED;
+use crate::solver::interface::{OnHost, Order};
 use crate::solver::program::Program;
-use crate::solver::schedule::{BATCH, Divergence, Schedule, Stride};
+use crate::solver::schedule::{BATCH, Schedule};
 use crate::solver::xpbd::reference::Xpbd;
-use crate::state::{HandedImpulse, State};
+use crate::state::State;
 
 pub enum Judge {
     Explicit(Box<Reference>, Rates),
@@ -27,7 +30,6 @@ pub struct Task<'a> {
     pub program: &'a Program,
     pub stride: Stride,
     pub from: &'a State,
-    pub warm_starts: &'a [HandedImpulse],
 }
 
 impl Task<'_> {
@@ -44,7 +46,7 @@ impl Task<'_> {
 impl Judge {
     pub fn new(scene: &Scene, schedule: &Schedule) -> Self {
         match schedule.integrator {
-            Integrator::Implicit => Self::Implicit(Implicit::new(scene).into()),
+            Integrator::Implicit => Self::Implicit(Implicit::new(scene, schedule.h).into()),
             Integrator::Xpbd => Self::Xpbd(Xpbd::new(scene, schedule.h).into()),
             _ if scene.corrects_steps() => Self::Corrected(Reference::new(scene).into()),
             _ => Self::Explicit(Reference::new(scene).into(), Rates::new(scene)),
@@ -83,7 +85,7 @@ impl Judge {
             return from;
         }
         let stride = Stride { time: from.time, ..schedule.instant(scene, from.frame) };
-        let task = Task { scene, program: &schedule.program, stride, from: &from, warm_starts: &[] };
+        let task = Task { scene, program: &schedule.program, stride, from: &from };
         let (cured, divergence) = self.step(task, None);
         if divergence.is_none() {
             // Only the cure is kept, and not the motion of that moment.
@@ -103,30 +105,19 @@ impl Judge {
 
     /// The state after a task, and any fault on the way. In a `trial`, it stops iterating where f32 does.
     pub fn step(&mut self, task: Task, trial: Option<usize>) -> (State, Option<Divergence>) {
-        let (Task { program, stride, from, .. }, mut after) = (&task, task.empty_result());
-        let divergence = match self {
-            Self::Explicit(reference, _) | Self::Corrected(reference) => {
-                reference.load(from.samples());
-                reference.advance(program.explicit(), stride, |_, _| ());
-                reference.read(&mut after);
-                reference.divergence
-            }
+        let reference: &mut dyn OnHost = match self {
+            Self::Explicit(reference, _) | Self::Corrected(reference) => &mut **reference,
             Self::Implicit(reference) => {
                 reference.trial = trial;
-                reference.load(from);
-                reference.advance(program.implicit(), stride);
-                reference.read(&mut after);
-                reference.divergence
+                &mut **reference
             }
-            Self::Xpbd(reference) => {
-                reference.load(from);
-                reference.warm_starts = task.warm_starts.into();
-                reference.advance(program.xpbd(), stride);
-                reference.read(&mut after);
-                reference.divergence
-            }
+            Self::Xpbd(reference) => &mut **reference,
         };
-        (after, divergence)
+        let mut after = task.empty_result();
+        reference.load(task.scene, task.from);
+        reference.advance(&Order::new(task.program, task.stride));
+        reference.read(&mut after);
+        (after, reference.divergence())
     }
 
     /// The state after a task, and how far from it rounding may leave each particle.
@@ -134,8 +125,9 @@ impl Judge {
         if let Self::Explicit(reference, rates) = self {
             let (mut resolution, mut after) =
                 (Resolution::new(task.scene, rates, task.from, &task.stride), task.empty_result());
-            reference.load(task.from.samples());
-            reference.advance(task.program.explicit(), &task.stride, |stage, points| resolution.observe(stage, points));
+            reference.place(task.from.samples());
+            reference
+                .observed(task.program.explicit(), &task.stride, |stage, points| resolution.observe(stage, points));
             reference.read(&mut after);
             resolution.spread();
             let roundings = (0..after.positions.len()).map(|particle| resolution.rounding(particle));
@@ -146,7 +138,8 @@ impl Judge {
         let shaker = self.shaker(task);
         let misses =
             shaker.misses([task.from, &after], trials, |trial, from| self.step(Task { from, ..task }, Some(trial)).0);
-        let share_out = if let Self::Implicit(_) = self { sensitivity::by_system } else { sensitivity::by_neighbours };
+        let share_out =
+            if let Self::Implicit(_) = self { sensitivity::by_component } else { sensitivity::by_neighbours };
         let roundings = share_out(task, &after, &shaker.blurs, misses);
         Ok((after, roundings))
     }

@@ -4,7 +4,7 @@ use super::Check;
 use crate::error::Result;
 use crate::measure::Measures;
 use crate::scene::Integrator;
-use crate::simulation::Simulation;
+use crate::simulation::Subject;
 use crate::state::State;
 
 /// Of the most energy that was in motion or in springs.
@@ -37,15 +37,14 @@ pub struct LongRun {
 }
 
 impl LongRun {
-    pub fn new(simulation: &mut Simulation) -> Result<Self> {
-        let state = simulation.read()?;
-        let scene = simulation.scene();
+    pub fn new(subject: &Subject, state: &State) -> Result<Self> {
+        let (scene, schedule) = (subject.scene(), subject.schedule());
         let weight: f64 =
             scene.point_masses().filter(|point| !point.fixed).map(|point| point.mass * scene.gravity.length()).sum();
-        let (start, implicit) = (simulation.measure(&state)?, !simulation.integrator().is_explicit());
-        let xpbd = simulation.integrator() == Integrator::Xpbd;
+        let (start, implicit) = (subject.measure(state)?, !schedule.integrator.is_explicit());
+        let xpbd = schedule.integrator == Integrator::Xpbd;
         // With fewer substeps than it needs, `xpbd` stretches on every backend alike.
-        let holds = !xpbd || simulation.substeps() >= simulation.schedule.substeps_needed;
+        let holds = !xpbd || schedule.substeps >= schedule.substeps_needed;
         // A course's rules can leave particles inside colliders.
         let largest = scene.solids().map(|sphere| sphere.radius).reduce(f64::max).filter(|_| !scene.corrects_steps());
         let deepest = |radius: f64| {
@@ -66,8 +65,8 @@ impl LongRun {
             start,
             gained: Check::new("energy gained, relative", MOST_ENERGY_GAINED),
             in_play: weight * LEAST_FALL * scene.size(),
-            keeps_energy: simulation.substeps() >= simulation.schedule.substeps_needed
-                && !simulation.integrator().gains_energy()
+            keeps_energy: schedule.substeps >= schedule.substeps_needed
+                && !schedule.integrator.gains_energy()
                 && !scene.is_driven()
                 && !scene.corrects_steps()
                 && (!implicit || start.penetration == 0.0),
@@ -78,8 +77,8 @@ impl LongRun {
         })
     }
 
-    pub fn record(&mut self, simulation: &Simulation, state: &State) -> Result<()> {
-        let now = simulation.measure(state)?;
+    pub fn record(&mut self, subject: &Subject, state: &State) -> Result<()> {
+        let now = subject.measure(state)?;
         self.in_play = self.in_play.max(now.kinetic + now.elastic);
         self.gained.record(now.energy() - self.start.energy(), state.time, None);
         if let Some(penetration) = &mut self.penetration {

@@ -1,4 +1,4 @@
-//! Holds a backend against the reference.
+//! Holds a backend against the reference, island by island.
 //!
 //! Ropes are chaotic, so two right solvers drift apart. Instead of comparing long runs, both sides restart from the
 //! backend's own state at many moments. Each particle's *change* is compared over windows of a few substeps, which
@@ -6,26 +6,26 @@
 //! must hold whatever the path: energy, penetration and the lengths of rods, ropes and threads.
 
 mod comparison;
+mod group;
 mod judge;
 mod long_run;
-mod plan;
 mod resolution;
-pub(crate) mod restart;
+mod restarts;
+pub(crate) mod rival;
 mod sensitivity;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod whole_frame;
 
+use std::collections::BTreeSet;
+
 use glam::DVec3;
 
 use crate::error::{Error, Result};
 use crate::scene::check;
 use crate::simulation::Simulation;
-use long_run::LongRun;
-use plan::Plan;
-use restart::Rival;
-use tally::Tally;
+use group::GroupCheck;
 
 /// The error that a right f32 backend stays within, relative to a particle's change in one restart.
 pub const DEFAULT_TOLERANCE: f64 = 1e-4;
@@ -38,7 +38,8 @@ pub struct Report {
     pub checks: Vec<Check>,
     /// The moments at which both sides were restarted.
     pub restarts: u64,
-    /// The substeps in each window over which particles were compared.
+    /// The substeps in each window over which particles were compared. This and the next two are of the island with the
+    /// most substeps.
     pub window: u32,
     /// How many of a frame's substeps lay in some window. That is all of them, unless there are hundreds.
     pub substeps_covered: u32,
@@ -52,6 +53,19 @@ impl Report {
     /// Whether every check holds.
     pub fn passed(&self) -> bool {
         self.checks.iter().all(Check::passed)
+    }
+
+    /// Takes from another group's report whatever is worse.
+    fn merge(&mut self, other: Self) {
+        for check in other.checks {
+            match self.checks.iter_mut().find(|own| own.name == check.name) {
+                Some(own) => own.merge(check),
+                None => self.checks.push(check),
+            }
+        }
+        self.restarts = self.restarts.max(other.restarts);
+        self.divergence =
+            self.divergence.take().into_iter().chain(other.divergence).min_by(|a, b| a.time.total_cmp(&b.time));
     }
 }
 
@@ -96,6 +110,17 @@ impl Check {
         Self { name, error: 0.0, tolerance, time: 0.0, particle: None, smallest_fault: None }
     }
 
+    fn merge(&mut self, other: Self) {
+        let size =
+            |fault: &Fault| if let Fault::InAParticle(size) | Fault::InGravity(size) = fault { *size } else { 0.0 };
+        let smallest_fault =
+            self.smallest_fault.into_iter().chain(other.smallest_fault).max_by(|a, b| size(a).total_cmp(&size(b)));
+        if other.error * self.tolerance > self.error * other.tolerance || (self.passed() && !other.passed()) {
+            *self = other;
+        }
+        self.smallest_fault = smallest_fault;
+    }
+
     fn record(&mut self, error: f64, time: f64, particle: Option<usize>) {
         let error = if error.is_nan() { f64::INFINITY } else { error };
         if error > self.error {
@@ -110,7 +135,7 @@ impl Check {
 pub struct Divergence {
     /// The start of the substep, in s.
     pub time: f64,
-    /// The stage, stage or stage, as `docs/computation.md`, `docs/implicit.md` and `docs/xpbd.md` name them; `None` if
+    /// The stage, as `docs/computation.md`, `docs/implicit.md` and `docs/xpbd.md` name them; `None` if
     /// the difference shows only over several substeps.
     pub stage: Option<&'static str>,
     /// The lowest-numbered particle that differs there.
@@ -128,40 +153,35 @@ pub struct Divergence {
 pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut()) -> Result<Report> {
     check::between("tolerance", tolerance, 0.0..=1.0, "parts of a particle's change")?;
     simulation.reset()?;
-    let mut rival = Rival::new(simulation);
-    let (plan, mut long_run) = (Plan::new(simulation, &rival), LongRun::new(simulation)?);
-    let mut tally = Tally::new(simulation.scene().particle_count(), tolerance);
-    let mut step_to = |simulation: &mut Simulation, frame: u64| {
-        while simulation.frame() < frame {
-            simulation.step()?;
-            on_frame();
-        }
-        let state = simulation.read()?;
-        long_run.record(simulation, &state).map(|()| state)
-    };
+    let (start, count) = (simulation.read()?, simulation.plan.groups.len());
+    let new = |index| GroupCheck::new(&simulation.subject(index), &start, tolerance, count);
+    let mut groups = (0..count).map(new).collect::<Result<Vec<_>>>()?;
+    let frames = BTreeSet::from_iter(groups.iter().flat_map(GroupCheck::frames).chain([simulation.scene().frames()]));
     let mut walk = || -> Result<()> {
-        for restart in &plan.restarts {
-            let state = step_to(simulation, restart.frame)?;
-            // The windows come even if the frame blows up, since they may name the cause.
-            let whole = restart.is_whole.then(|| rival.whole_frame(simulation, &state, tolerance)).transpose();
-            tally.add_windows(rival.windows(simulation, &state, &restart.openings, tolerance)?, state.time);
-            whole?.into_iter().for_each(|totals| tally.add_frame(totals, state.time));
-            simulation.restore(&state)?;
+        for &frame in &frames {
+            while simulation.frame() < frame {
+                simulation.step()?;
+                on_frame();
+            }
+            let state = simulation.read()?;
+            (0..)
+                .zip(&mut groups)
+                .try_for_each(|(index, group)| group.visit(&mut simulation.subject(index), &state))?;
         }
-        step_to(simulation, simulation.scene().frames()).map(drop)
+        Ok(())
     };
     match walk() {
-        Err(Error::BlowUp(_) | Error::Rope(_)) if tally.has_failed() => {}
+        Err(Error::BlowUp(_) | Error::Rope(_)) if groups.iter().any(GroupCheck::has_failed) => {}
         other => other?,
     }
-    let (restarts, whole_frames, divergence) = (tally.restarts, tally.whole_frames, tally.divergence.take());
-    let checks = tally.checks(simulation.time()).chain(long_run.checks()).collect();
-    Ok(Report {
-        checks,
-        restarts,
-        window: rival.window,
-        substeps_covered: plan.substeps_covered,
-        whole_frames,
-        divergence,
-    })
+    let mut reports = Vec::from_iter(
+        groups
+            .into_iter()
+            .zip(&simulation.plan.groups)
+            .map(|(it, group)| (group.schedule.substeps, it.report(group, simulation.time()))),
+    );
+    reports.sort_by_key(|it| std::cmp::Reverse(it.0));
+    let mut report = reports.remove(0).1;
+    reports.into_iter().for_each(|other| report.merge(other.1));
+    Ok(report)
 }

@@ -3,11 +3,12 @@
 use glam::DVec3;
 
 use crate::model::rates::Rates;
+use crate::model::stride::Stride;
 use crate::model::topology;
 use crate::scene::{Collider, Link, Piece, SKIN, Scene};
 use crate::solver::explicit::reference::Point;
 use crate::solver::explicit::stage::{Goal, Stage};
-use crate::solver::schedule::{BATCH, Stride};
+use crate::solver::schedule::BATCH;
 use crate::state::State;
 
 /// The relative error of a short f32 calculation. WGSL allows a square root or a division several roundings.

@@ -1,6 +1,6 @@
 //! How finely f32 can know a restart of `implicit`, of `xpbd` or of a course's corrections.
 //!
-//! A solve carries any error through a whole system at once, and near a buckle or a slip it multiplies it without
+//! A solve carries any error through a whole component at once, and near a buckle or a slip it multiplies it without
 //! bound. So this is measured: the reference runs again from states shaken by f32's rounding, and stops iterating
 //! where the f32 backends do.
 
@@ -34,7 +34,7 @@ const BLURS_IN_A_CORRECTION: f64 = 4.0;
 pub struct Shaker {
     /// For each particle, in m.
     pub blurs: Vec<f64>,
-    systems: Vec<Range<usize>>,
+    components: Vec<Vec<Range<usize>>>,
 }
 
 impl Shaker {
@@ -52,14 +52,16 @@ impl Shaker {
     }
 
     fn with_blurs(task: Task, blurs: Vec<f64>) -> Self {
-        Self { blurs, systems: topology::spans(task.scene).map(|run| run.particles).collect() }
+        Self { blurs, components: topology::components(task.scene) }
     }
 
     pub fn shaken(&self, from: &State, trial: usize) -> State {
-        // Equal rest lengths all round the same way, which is as if the whole system were a little too large or small.
+        // Equal rest lengths all round the same way, which is as if the whole component were a little too large or small.
         let (mut scatter, swelling) = (scatter(trial as u64), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial % 3]);
         let mut shaken = from.clone();
-        for (first, particle) in self.systems.iter().flat_map(|it| it.clone().map(|own| (it.start, own))) {
+        for (first, particle) in
+            self.components.iter().flat_map(|it| it.iter().cloned().flatten().map(|own| (it[0].start, own)))
+        {
             shaken.positions[particle] +=
                 self.blurs[particle] * scatter() + swelling * (from.positions[particle] - from.positions[first]);
             shaken.velocities[particle] += ROUNDING * from.velocities[particle].length() * scatter();
@@ -89,24 +91,24 @@ impl Shaker {
     }
 }
 
-/// Each particle's allowance under `implicit`, which is that of the worst in its system.
-pub fn by_system(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f64; 2]>) -> Vec<Rounding> {
-    let (Task { scene, stride, from, .. }, mut roundings) = (task, Vec::with_capacity(misses.len()));
-    for particles in topology::spans(scene).map(|run| run.particles) {
+/// Each particle's allowance under `implicit`, which is that of the worst in its component.
+pub fn by_component(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f64; 2]>) -> Vec<Rounding> {
+    let (Task { scene, stride, from, .. }, mut roundings) =
+        (task, vec![allowed([0.0; 2], [0.0; 2], 0.0); misses.len()]);
+    for rows in topology::components(scene) {
+        let particles = rows.into_iter().flatten();
         let most = |of: &dyn Fn(usize) -> f64| particles.clone().map(of).fold(0.0, f64::max);
         let reach =
             most(&|it| expected.velocities[it].length()) * stride.h + stride.gravity.length() * stride.h.powi(2);
         // Newton's method may stop this far short in each substep.
-        let shortfall = SETTLED * reach + most(&|it| blurs[it]) * (particles.len() as f64).sqrt();
+        let shortfall = SETTLED * reach + most(&|it| blurs[it]) * (particles.clone().count() as f64).sqrt();
         let change =
             most(&|it| expected.velocities[it].distance(from.velocities[it])) + stride.gravity.length() * task.span();
         // BDF2's velocity is one and a half of this step, less half of the last.
         let least = [shortfall * f64::from(stride.substeps), 2.0 * shortfall / stride.h];
         let missed = [0, 1].map(|quantity| most(&|it| misses[it][quantity]));
-        roundings.extend(std::iter::repeat_n(
-            allowed(missed, least, VAGUEST * change + shortfall / stride.h),
-            particles.len(),
-        ));
+        let rounding = allowed(missed, least, VAGUEST * change + shortfall / stride.h);
+        particles.for_each(|particle| roundings[particle] = rounding);
     }
     roundings
 }

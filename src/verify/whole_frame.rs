@@ -10,8 +10,8 @@ use super::judge::{Judge, Task};
 use super::sensitivity::ALLOWANCE;
 use crate::error::Result;
 use crate::measure::Measures;
-use crate::simulation::Simulation;
-use crate::solver::schedule::Stride;
+use crate::model::stride::Stride;
+use crate::simulation::Subject;
 use crate::state::State;
 
 /// The reference's runs from shaken states.
@@ -29,12 +29,12 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn new(judge: &mut Judge, simulation: &Simulation, task: Task, got: &State, tolerance: f64) -> Result<Self> {
+    pub fn new(judge: &mut Judge, subject: &Subject, task: Task, got: &State, tolerance: f64) -> Result<Self> {
         let (after, divergence) = judge.step(task, None);
-        divergence.map_or(Ok(()), |divergence| Err(simulation.blow_up(divergence)))?;
-        let [before, expected] = [simulation.measure(task.from)?, simulation.measure(&after)?];
+        divergence.map_or(Ok(()), |divergence| Err(subject.blow_up(divergence)))?;
+        let [before, expected] = [subject.measure(task.from)?, subject.measure(&after)?];
         let misses = |state: &State| {
-            simulation
+            subject
                 .measure(state)
                 .map(|it| [it.momentum.distance(expected.momentum), (it.energy() - expected.energy()).abs()])
         };

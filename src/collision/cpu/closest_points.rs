@@ -1,9 +1,9 @@
-//! The geometry of a point beside a triangle, or of two edges. 
+//! The geometry of a point beside a triangle, or of two edges.
 
 use glam::{Vec3A, Vec4};
 
-use crate::solver::explicit::packed::layout::SHORTEST_SQUARED;
 use crate::collision::reference::closest_points::CENTRING;
+use crate::model::precision::SHORTEST_SQUARED;
 
 /// Three corners, from a fourth. That fourth is a point, or with `edges` it is an edge together with `a`.
 #[derive(Clone, Copy)]

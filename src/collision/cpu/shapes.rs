@@ -1,4 +1,4 @@
-//! Distances from solids, for one place and for sixteen. 
+//! Distances from solids, for one place and for sixteen.
 
 use fearless_simd::prelude::*;
 use glam::{Mat3A, Vec3, Vec3A};
@@ -7,7 +7,8 @@ use crate::physics::layout::KinematicTarget;
 use crate::simd::lanes::{LANES, Real, Reals, Vector, Vectors};
 use crate::simd::width::Wide;
 
-use crate::solver::explicit::packed::layout::{SHORTEST_SQUARED, Solid};
+use crate::collision::layout::Solid;
+use crate::model::precision::SHORTEST_SQUARED;
 
 impl Solid {
     #[inline(always)]

@@ -1,12 +1,12 @@
-//! Whatever calls between steps can change in a scene, as version 1 of a saved state holds it.
+//! Whatever calls between steps can change in a scene, as both versions of a saved state hold it.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Invalid;
-use crate::scene::{Attractor, Keyframes, Path, Scene, Wind, check};
-use crate::simulation::{Pace, misfit};
+use crate::scene::{Attractor, Keyframes, Path, Scene, Wind};
+use crate::simulation::misfit;
 
 /// Keyframes, each after its time.
 type Keys = Vec<(f64, [f64; 3])>;
@@ -14,8 +14,6 @@ type Lengths = Vec<(f64, f64)>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Changes {
-    substeps: u32,
-    planned_speed: f64,
     gravity: [f64; 3],
     wind: Option<Air>,
     /// Each one's stiffness, damping and rest length.
@@ -68,7 +66,7 @@ impl Pins {
 }
 
 impl Changes {
-    pub fn new(scene: &Scene, Pace { substeps, planned_speed }: Pace) -> Self {
+    pub fn new(scene: &Scene) -> Self {
         let air = |wind: Wind| Air {
             velocity: wind.velocity.into(),
             constants: [wind.air_density, wind.drag_coefficient, wind.skin_coefficient, wind.gusts, wind.gust_size],
@@ -76,8 +74,6 @@ impl Changes {
             seed: wind.seed,
         };
         Self {
-            substeps,
-            planned_speed,
             gravity: scene.gravity.into(),
             wind: scene.wind.map(air),
             springs: scene.springs.iter().map(|it| [it.stiffness, it.damping, it.law().rest_length]).collect(),
@@ -93,7 +89,7 @@ impl Changes {
         }
     }
 
-    pub fn applied_to(&self, scene: &Scene) -> Result<(Scene, Pace), Invalid> {
+    pub fn applied_to(&self, scene: &Scene) -> Result<Scene, Invalid> {
         if !self.fit(scene) {
             return Err(misfit("its run was changed on the way, in parts that this scene does not have"));
         }
@@ -135,8 +131,7 @@ impl Changes {
             ((cloth.moves, cloth.repinned), cloth.cuts) = (pins.parts(), cuts.clone());
         }
         scene.validate_parts()?;
-        check::count("substeps", self.substeps as usize, 1..=check::MAX_SUBSTEPS as usize)?;
-        Ok((scene, Pace { substeps: self.substeps, planned_speed: self.planned_speed }))
+        Ok(scene)
     }
 
     fn fit(&self, scene: &Scene) -> bool {

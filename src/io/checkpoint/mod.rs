@@ -12,7 +12,6 @@ use super::{StagedFile, text};
 use crate::error::{Invalid, Result};
 use crate::scene::Scene;
 use crate::simulation::{Options, Simulation};
-use version_2::Saved;
 
 const MAGIC: &[u8; 8] = b"TAUTLINE";
 const VERSION: u32 = 2;
@@ -42,6 +41,13 @@ pub struct Checkpoint {
     saved: Saved,
 }
 
+/// Version 1 can be migrated only beside its scene.
+#[derive(Clone)]
+enum Saved {
+    Version1(Box<version_1::Saved>),
+    Version2(Box<version_2::Saved>),
+}
+
 impl Checkpoint {
     /// Reads a file that this release or an earlier one wrote.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -68,16 +74,23 @@ impl Checkpoint {
 
     /// The bytes of that file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        let start = |version: u32| [&MAGIC[..], &version.to_le_bytes()].concat();
+        let written = match &self.saved {
+            Saved::Version1(saved) => postcard::to_extend(saved, start(1)),
+            Saved::Version2(saved) => postcard::to_extend(saved, start(2)),
+        };
         // Only a sequence of unknown length could fail, and it has none.
-        let mut bytes =
-            postcard::to_extend(&self.saved, [&MAGIC[..], &VERSION.to_le_bytes()].concat()).unwrap_or_default();
+        let mut bytes = written.unwrap_or_default();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
 
     /// The time since the run's start, in s.
     pub fn time(&self) -> f64 {
-        self.saved.motion.time
+        match &self.saved {
+            Saved::Version1(saved) => saved.time,
+            Saved::Version2(saved) => saved.motion.time,
+        }
     }
 }
 
@@ -107,32 +120,45 @@ fn decode(bytes: &[u8]) -> Result<Saved, Invalid> {
         .and_then(|(content, _)| content.get(MAGIC.len() + 4..))
         .ok_or_else(|| damaged("its checksum is wrong"))?;
     let read = match version {
-        1 => postcard::take_from_bytes::<version_1::Saved>(content).map(|(saved, rest)| (saved.into(), rest)),
-        _ => postcard::take_from_bytes::<Saved>(content),
+        1 => whole(content).filter(version_1::Saved::is_sound).map(|saved| Saved::Version1(saved.into())),
+        _ => whole(content).filter(version_2::Saved::is_sound).map(|saved| Saved::Version2(saved.into())),
     };
-    match read {
-        Ok((saved, [])) if saved.is_sound() => Ok(saved),
-        _ => Err(damaged("its checksum is right, but what it holds is no state")),
-    }
+    read.ok_or_else(|| damaged("its checksum is right, but what it holds is no state"))
+}
+
+fn whole<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    postcard::take_from_bytes(bytes).ok().filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value)
 }
 
 impl Simulation {
     /// Waits until every step is done, and takes all that is needed to go on later. The run is not disturbed.
     pub fn checkpoint(&mut self) -> Result<Checkpoint> {
-        let state = self.read_exactly()?;
-        Ok(Checkpoint {
-            name: "the checkpoint".into(),
-            saved: Saved::new([self.scene(), self.written_scene()], &state, self.pace()),
-        })
+        pollster::block_on(self.checkpoint_async())
+    }
+
+    /// [`checkpoint`](Self::checkpoint), for callers that have an executor of their own.
+    pub async fn checkpoint_async(&mut self) -> Result<Checkpoint> {
+        let state = self.read_exactly().await?;
+        let saved = version_2::Saved::new(self.written_scene(), &state, self.interventions());
+        Ok(Checkpoint { name: "the checkpoint".into(), saved: Saved::Version2(saved.into()) })
     }
 
     /// Goes on from a checkpoint, on any backend. With the scene and the backend that its run had, it has the same bits
     /// as if it had never stopped. `scene` may differ in materials and forces, but is refused if a part starts elsewhere
     /// or a path has gone another way. At another `fps`, this first steps on to the end of one of the new frames.
     pub fn resume(scene: &Scene, checkpoint: &Checkpoint, options: impl Into<Options>) -> Result<Self> {
+        pollster::block_on(Self::resume_async(scene, checkpoint, options))
+    }
+
+    /// [`resume`](Self::resume), for callers that have an executor of their own.
+    pub async fn resume_async(scene: &Scene, checkpoint: &Checkpoint, options: impl Into<Options>) -> Result<Self> {
         let (scene, Checkpoint { name, saved }) = (scene.settled()?, checkpoint);
-        let changed = saved.changed(&scene).map_err(|invalid| invalid.at(name))?;
-        Self::resumed(scene, changed, saved.state(), options.into()).map_err(|error| match error {
+        let read = match saved {
+            Saved::Version1(saved) => saved.migrated(&scene).and_then(|saved| saved.for_scene(&scene)),
+            Saved::Version2(saved) => saved.for_scene(&scene),
+        };
+        let (state, done) = read.map_err(|invalid| invalid.at(name))?;
+        Self::resumed(scene, done, state, options.into()).await.map_err(|error| match error {
             crate::error::Error::Invalid(invalid) if invalid.place.is_none() && invalid.key.is_empty() => {
                 invalid.at(name).into()
             }

@@ -55,7 +55,7 @@ impl Outline {
                 |(pin, path): &(i64, Path), time| weight(pin.rem_euclid(count as i64) as usize) * path.offset(time);
             digest(times().map(|time| moves.iter().map(|it| weighted(it, time)).sum()))
         };
-        let (mut all, mut starts) = (BTreeMap::new(), scene.point_masses().map(|body| body.position));
+        let (mut all, mut starts) = (BTreeMap::new(), scene.point_masses().map(|point| point.position));
         all.insert("repeat".into(), digest([scene.copies.offset, DVec3::splat(scene.copies.turn)]));
         starts.by_ref().take(scene.loose_count()).for_each(drop);
         for (index, particle) in scene.particles.iter().enumerate() {

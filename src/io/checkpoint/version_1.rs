@@ -1,26 +1,20 @@
 //! Version 1 of a saved state. These structs are the format: any change to them needs a new version.
 
-use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::changes::Changes;
+use super::version_2::{self, Counts, Motion, Vector, are_in_range};
 use crate::error::Invalid;
+use crate::model::topology;
 use crate::scene::Scene;
-use crate::simulation::{Pace, misfit};
-use crate::state::{History, Memory, Sample, Scheme, State, WarmStart};
-
-/// Of any number. Its square still fits in an f32.
-const LARGEST: f64 = 1e18;
-const SCHEMES: [Scheme; 4] = [Scheme::Starting, Scheme::Bdf2, Scheme::Euler, Scheme::EulerAgain];
-
-type Vector = [f64; 3];
+use crate::solver::implicit::setup::{Setup, WarmStart};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Saved {
     /// In s.
     pub time: f64,
     /// The scene's particles; its springs, rods and rope segments; and its threads.
-    counts: [u64; 3],
+    counts: Counts,
     /// Each one's position and velocity, and a cart's piece of track.
     particles: Vec<(Vector, Vector, Option<u32>)>,
     /// Empty, or for each particle the large and the small f32 part of its position and of its velocity.
@@ -28,92 +22,58 @@ pub struct Saved {
     /// The implicit solver's last substep in s; and empty, or each particle's last step, last kick and scheme.
     h: f64,
     histories: Vec<(Vector, Vector, u8)>,
-    /// Empty, or for each line its tension unless it has parted.
+    /// Empty, or for each constraint its tension unless it has parted.
     tensions: Vec<Option<f64>>,
     torn: Vec<u64>,
     /// Contacts with colliders, and between segments: a node, what it touches, and the force.
-    grips: [Vec<(u64, u32, Vector)>; 2],
-    changes: Option<Changes>,
-}
-
-fn counts(scene: &Scene) -> [u64; 3] {
-    [scene.particle_count(), scene.first_thread(), scene.threads().count()]
-        .map(|count| count as u64)
+    contacts: [Vec<(u64, u32, Vector)>; 2],
+    /// After the substeps, and the speed that they were chosen for.
+    changes: Option<(u32, f64, Changes)>,
 }
 
 impl Saved {
-    pub fn new(scene: &Scene, state: &State, pace: Option<Pace>) -> Self {
-        let Memory { h, histories, tensions, torn, contacts, pairs } = &state.memory;
-        let scheme = |scheme: Scheme| SCHEMES.iter().position(|&it| it == scheme).unwrap_or_default() as u8;
-        Self {
-            time: state.time,
-            counts: counts(scene),
-            particles: state.samples().map(|it| (it.position.into(), it.velocity.into(), it.piece)).collect(),
-            parts: state.parts.iter().flatten().map(|parts| parts.map(Vec3::into)).collect(),
-            h: *h,
-            histories: histories.iter().map(|it| (it.last_step.into(), it.kick.into(), scheme(it.scheme))).collect(),
-            tensions: tensions.clone(),
-            torn: torn.iter().map(|&thread| thread as u64).collect(),
-            grips: [contacts, pairs]
-                .map(|grips| grips.iter().map(|it| (it.node as u64, it.key, it.force.into())).collect()),
-            changes: pace.map(|pace| Changes::new(scene, pace)),
-        }
-    }
-
     /// Whether its parts agree with each other, and every number is finite.
     pub fn is_sound(&self) -> bool {
-        let [particles, lines, threads] = self.counts;
-        let lengths = [(self.parts.len(), particles), (self.histories.len(), particles), (self.tensions.len(), lines)];
-        let vectors = self.particles.iter().map(|it| [it.0, it.1]).chain(self.histories.iter().map(|it| [it.0, it.1]));
-        let forces = self.grips.iter().flatten().flat_map(|it| it.2).chain(self.tensions.iter().flatten().copied());
-        let parts = self.parts.as_flattened().as_flattened().iter().map(|&part| f64::from(part));
-        self.particles.len() as u64 == particles
-            && lengths.into_iter().all(|(length, whole)| length == 0 || length as u64 == whole)
-            && vectors.flatten().flatten().chain(parts).chain([self.h]).all(|number| number.abs() <= LARGEST)
-            && forces.into_iter().all(|force| force.abs() <= LARGEST * LARGEST)
-            && (0.0..=crate::scene::check::LARGEST).contains(&self.time)
-            && self.histories.iter().all(|it| usize::from(it.2) < SCHEMES.len())
+        self.torn.iter().all(|&thread| thread < self.counts[2])
             && self.torn.is_sorted_by(|a, b| a < b)
-            && self.torn.last().is_none_or(|&last| last < threads)
-            && self.grips.iter().all(|grips| grips.is_sorted_by_key(|grip| grip.0))
+            && self.counts[1].checked_add(self.counts[2]).is_some()
+            && are_in_range(self.contacts.iter().flatten().flat_map(|it| it.2), 2)
+            && are_in_range([self.h], 1)
+            && (self.tensions.is_empty() || self.tensions.len() as u64 == self.counts[1])
+            && are_in_range(self.tensions.iter().flatten().copied(), 2)
+            && self.motion().is_sound()
     }
 
-    /// What calls had made of a scene, if any were made. It refuses a scene that is built otherwise.
-    pub fn changed(&self, scene: &Scene) -> Result<Option<(Scene, Pace)>, Invalid> {
-        let names = ["particles", "springs, rods and rope segments", "threads of cloth"];
-        let mut all = self.counts.into_iter().zip(counts(scene)).zip(names);
-        if let Some(((own, its), name)) = all.find(|((own, its), _)| own != its) {
-            return Err(misfit(format!("has {own} {name}, and the scene has {its}")));
+    /// All that can be put in version 2's terms without the scene. It does not say when anything parted.
+    fn motion(&self) -> Motion {
+        let segments = (0..).zip(&self.tensions).filter(|it| it.1.is_none()).map(|it| it.0);
+        let threads = self.torn.iter().map(|thread| self.counts[1] + thread);
+        Motion {
+            time: self.time,
+            counts: self.counts,
+            particles: self.particles.clone(),
+            parts: self.parts.clone(),
+            histories: self.histories.iter().map(|&(step, kick, scheme)| (self.h, step, kick, scheme)).collect(),
+            // Under `xpbd` they only told what had parted.
+            tensions: if self.histories.is_empty() { Vec::new() } else { self.tensions.clone() },
+            parted: segments.chain(threads).map(|link| (link, 0)).collect(),
+            contacts: Vec::new(),
+            peaks: [0.0; 3],
         }
-        self.changes.as_ref().map(|changes| changes.applied_to(scene)).transpose()
     }
 
-    /// Its frame is left for the scene to say.
-    pub fn state(&self) -> State {
-        let mut state = State::empty(0, self.time, self.particles.len());
-        self.particles
-            .iter()
-            .for_each(|&(position, velocity, piece)| state.push(Sample::new(position.into(), velocity.into(), piece)));
-        state.parts = Some(self.parts.iter().map(|parts| parts.map(Vec3::from)).collect());
-        let history = |&(last_step, kick, scheme): &(Vector, Vector, u8)| History {
-            last_step: last_step.into(),
-            kick: kick.into(),
-            scheme: SCHEMES[usize::from(scheme)],
-        };
-        let grip = |&(node, key, force): &(u64, u32, Vector)| WarmStart {
-            node: node as usize,
-            key,
-            force: DVec3::from(force),
-        };
-        let [contacts, pairs] = self.grips.each_ref().map(|grips| grips.iter().map(grip).collect());
-        state.memory = Memory {
-            h: self.h,
-            histories: self.histories.iter().map(history).collect(),
-            tensions: self.tensions.clone(),
-            torn: self.torn.iter().map(|&thread| thread as usize).collect(),
-            contacts,
-            pairs,
-        };
-        state
+    /// It numbers contacts by the nodes of one implicit solver for all of the scene, so it takes the scene to read them.
+    pub fn migrated(&self, scene: &Scene) -> Result<version_2::Saved, Invalid> {
+        let (mut motion, changes) = (self.motion(), self.changes.as_ref().map(|it| &it.2));
+        motion.check_counts(scene)?;
+        if self.contacts.iter().any(|list| !list.is_empty()) {
+            let scene = &changes.map_or_else(|| Ok(scene.clone()), |changes| changes.applied_to(scene))?;
+            let components = Vec::from_iter(topology::spans(scene).map(|span| vec![span.particles]));
+            let start =
+                |&(node, key, force): &(u64, u32, Vector)| WarmStart { node: node as usize, key, force: force.into() };
+            let lists = self.contacts.each_ref().map(|list| list.iter().map(start).collect());
+            motion.set_contacts(&Setup::of(scene, &components).nodes.contacts(lists));
+        }
+        Ok(version_2::Saved::migrated(motion, changes.cloned()))
     }
 }

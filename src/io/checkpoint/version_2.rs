@@ -1,65 +1,202 @@
 //! Version 2 of a saved state. These structs are the format: any change to them needs a new version.
+//!
+//! Every number in it is the scene's own. Links are the springs, the rods, the rope segments and then the threads.
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use super::changes::Changes;
 use super::outline::Outline;
-use super::version_1;
 use crate::error::Invalid;
-use crate::scene::Scene;
-use crate::simulation::Pace;
-use crate::state::{Peaks, State};
+use crate::model::islands::Disturbance;
+use crate::scene::{Scene, check};
+use crate::simulation::{Interventions, misfit};
+use crate::state::{Contact, History, Memory, Peaks, Sample, Scheme, Side, State};
+
+/// Of any number but a force. Its square still fits in an f32.
+const LARGEST: f64 = 1e18;
+const DISTURBANCES: [Disturbance; 3] = [Disturbance::None, Disturbance::Pushed, Disturbance::Moved];
+const SIDES: [fn(usize) -> Side; 5] = [Side::Particle, Side::Link, Side::Collider, |_| Side::Rail, |_| Side::Buffer];
+
+pub type Vector = [f64; 3];
+/// A scene's particles; its springs, rods and rope segments; and its threads.
+pub type Counts = [u64; 3];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Saved {
-    pub motion: version_1::Saved,
+    pub motion: Motion,
     /// The frames a second that it ran at; `None` in a state from version 1.
     fps: Option<f64>,
-    /// The largest strains so far: of rods and ropes, of threads that do not stretch, and of other threads.
-    peaks: [f32; 3],
     /// Of the scene as it was written; empty in a state from version 1.
     outline: Outline,
+    /// The rest are the fields of `Interventions`.
+    changes: Option<[Changes; 2]>,
+    planned_speed: f64,
+    disturbance: u8,
+    digest: f64,
+    forces: Vec<(u64, Vector)>,
 }
 
-impl From<version_1::Saved> for Saved {
-    fn from(motion: version_1::Saved) -> Self {
-        Self { motion, fps: None, peaks: [0.0; 3], outline: Outline::default() }
-    }
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Motion {
+    /// In s.
+    pub time: f64,
+    pub counts: Counts,
+    /// Each one's position and velocity, and a cart's piece of track.
+    pub particles: Vec<(Vector, Vector, Option<u32>)>,
+    /// Empty, or for each particle the large and the small f32 part of its position and of its velocity.
+    pub parts: Vec<[[f32; 3]; 4]>,
+    /// Empty, or for each particle its last implicit substep in s, what that added to its position and to its velocity,
+    /// and its scheme.
+    pub histories: Vec<(f64, Vector, Vector, u8)>,
+    /// Empty, or for each link but the threads its tension where that is known.
+    pub tensions: Vec<Option<f64>>,
+    /// Each link that has parted, with the frame in which it did; or with zero if it was cut.
+    pub parted: Vec<(u64, u64)>,
+    /// The kind and the number of each of two sides, and the force on the first.
+    pub contacts: Vec<([(u8, u64); 2], Vector)>,
+    /// The largest strains so far: of rods and ropes, of threads that do not stretch, and of other threads.
+    pub peaks: [f32; 3],
+}
+
+fn counts(scene: &Scene) -> Counts {
+    [scene.particle_count(), scene.first_thread(), scene.threads().count()].map(|count| count as u64)
+}
+
+/// Forces may go up to the second `power` of the largest number.
+pub fn are_in_range(numbers: impl IntoIterator<Item = f64>, power: i32) -> bool {
+    numbers.into_iter().all(|number| number.abs() <= LARGEST.powi(power))
 }
 
 impl Saved {
     /// `written` is the scene before any call changed it.
-    pub fn new([scene, written]: [&Scene; 2], state: &State, pace: Option<Pace>) -> Self {
-        let Peaks { links, rigid_threads, elastic_threads } = state.peaks;
+    pub fn new(written: &Scene, state: &State, done: Interventions) -> Self {
         Self {
-            motion: version_1::Saved::new(scene, state, pace),
-            fps: Some(scene.fps),
-            peaks: [links, rigid_threads, elastic_threads],
+            motion: Motion::new(written, state),
+            fps: Some(written.fps),
             outline: Outline::of(written, state.time),
+            changes: done.scenes.map(|scenes| scenes.each_ref().map(Changes::new)),
+            planned_speed: done.planned_speed,
+            disturbance: done.disturbance as u8,
+            digest: done.digest,
+            forces: done.forces.into_iter().map(|(particle, force)| (particle as u64, force.into())).collect(),
         }
     }
 
+    /// Version 1 has no digest, so it counts as pushed unless the scene's is zero too; and as moved if it was changed.
+    pub fn migrated(motion: Motion, changes: Option<Changes>) -> Self {
+        let disturbance = if changes.is_some() { Disturbance::Moved } else { Disturbance::None } as u8;
+        let (changes, outline) = (changes.map(|it| [it.clone(), it]), Outline::default());
+        Self { motion, fps: None, outline, changes, planned_speed: 0.0, disturbance, digest: 0.0, forces: Vec::new() }
+    }
+
+    /// Whether its parts agree with each other, and every number is finite.
     pub fn is_sound(&self) -> bool {
         self.motion.is_sound()
             && self.fps.is_none_or(|fps| fps.is_normal() && fps > 0.0)
+            && usize::from(self.disturbance) < DISTURBANCES.len()
+            && self.planned_speed.is_finite()
+            && self.digest.is_finite()
+            && self.forces.iter().all(|&(particle, force)| particle < self.motion.counts[0] && are_in_range(force, 1))
+    }
+
+    /// It refuses a scene that its run cannot have come from. The state's frame is left for the scene to say.
+    pub fn for_scene(&self, scene: &Scene) -> Result<(State, Interventions), Invalid> {
+        self.motion.check_counts(scene)?;
+        let changed = |[now, planned]: &[Changes; 2]| Ok([now.applied_to(scene)?, planned.applied_to(scene)?]);
+        let done = Interventions {
+            scenes: self.changes.as_ref().map(changed).transpose()?,
+            planned_speed: self.planned_speed,
+            disturbance: DISTURBANCES[usize::from(self.disturbance)],
+            digest: self.digest,
+            forces: self.forces.iter().map(|&(particle, force)| (particle as usize, force.into())).collect(),
+        };
+        self.outline.check(scene, self.motion.time)?;
+        Ok((self.motion.state(self.fps.map_or(1.0, |fps| scene.fps / fps)), done))
+    }
+}
+
+impl Motion {
+    fn new(scene: &Scene, state: &State) -> Self {
+        let (Memory { histories, tensions, contacts, parted }, peaks) = (&state.memory, state.peaks);
+        let mut motion = Self {
+            time: state.time,
+            counts: counts(scene),
+            particles: state.samples().map(|it| (it.position.into(), it.velocity.into(), it.piece)).collect(),
+            parts: state.parts.iter().flatten().map(|parts| parts.map(Vec3::into)).collect(),
+            histories: histories
+                .iter()
+                .map(|it| (it.h, it.last_step.into(), it.kick.into(), it.scheme as u8))
+                .collect(),
+            tensions: tensions.clone(),
+            parted: parted.iter().map(|(&link, &frame)| (link as u64, frame)).collect(),
+            contacts: Vec::new(),
+            peaks: [peaks.links, peaks.rigid_threads, peaks.elastic_threads],
+        };
+        motion.set_contacts(contacts);
+        motion
+    }
+
+    pub fn set_contacts(&mut self, contacts: &[Contact]) {
+        let side = |side| match side {
+            Side::Particle(number) => (0, number as u64),
+            Side::Link(number) => (1, number as u64),
+            Side::Collider(number) => (2, number as u64),
+            Side::Rail => (3, 0),
+            Side::Buffer => (4, 0),
+        };
+        self.contacts = contacts.iter().map(|it| (it.sides.map(side), it.force.into())).collect();
+    }
+
+    pub fn is_sound(&self) -> bool {
+        let [particles, constraints, threads] = self.counts;
+        let lengths =
+            [(self.parts.len(), particles), (self.histories.len(), particles), (self.tensions.len(), constraints)];
+        let vectors = self.particles.iter().map(|it| [it.0, it.1]).chain(self.histories.iter().map(|it| [it.1, it.2]));
+        let parts = self.parts.as_flattened().as_flattened().iter().map(|&part| f64::from(part));
+        self.particles.len() as u64 == particles
+            && lengths.into_iter().all(|(length, whole)| length == 0 || length as u64 == whole)
+            && are_in_range(vectors.flatten().flatten().chain(parts).chain(self.histories.iter().map(|it| it.0)), 1)
+            && are_in_range(self.contacts.iter().flat_map(|it| it.1).chain(self.tensions.iter().flatten().copied()), 2)
+            && (0.0..=check::LARGEST).contains(&self.time)
+            && self.histories.iter().all(|it| usize::from(it.3) < Scheme::ALL.len())
+            && self.parted.iter().all(|it| it.0 < constraints.saturating_add(threads))
+            && self.contacts.iter().flat_map(|it| it.0).all(|(kind, _)| usize::from(kind) < SIDES.len())
             && self.peaks.iter().all(|peak| peak.is_finite() && peak.is_sign_positive())
     }
 
-    /// What calls had made of a scene, if any were made. It refuses a scene that its run cannot have come from.
-    pub fn changed(&self, scene: &Scene) -> Result<Option<(Scene, Pace)>, Invalid> {
-        let changed = self.motion.changed(scene)?;
-        self.outline.check(scene, self.motion.time)?;
-        // Longer frames take more substeps of the same length.
-        let longer = self.fps.map_or(1.0, |fps| fps / scene.fps);
-        let substeps = |pace: Pace| {
-            (f64::from(pace.substeps) * longer).ceil().clamp(1.0, crate::scene::check::MAX_SUBSTEPS.into()) as u32
-        };
-        Ok(changed.map(|(scene, pace)| (scene, Pace { substeps: substeps(pace), ..pace })))
+    pub fn check_counts(&self, scene: &Scene) -> Result<(), Invalid> {
+        let names = ["particles", "springs, rods and rope segments", "threads of cloth"];
+        let differing = self.counts.into_iter().zip(counts(scene)).zip(names).find(|((own, its), _)| own != its);
+        differing.map_or(Ok(()), |((own, its), name)| Err(misfit(format!("has {own} {name}, and the scene has {its}"))))
     }
 
-    /// Its frame is left for the scene to say.
-    pub fn state(&self) -> State {
-        let ([links, rigid_threads, elastic_threads], mut state) = (self.peaks, self.motion.state());
+    /// For a run with so many frames to each of its own.
+    fn state(&self, frames: f64) -> State {
+        let mut state = State::empty(0, self.time, self.particles.len());
+        for &(position, velocity, piece) in &self.particles {
+            state.push(Sample::new(position.into(), velocity.into(), piece));
+        }
+        let history = |&(h, last_step, kick, scheme): &(f64, Vector, Vector, u8)| History {
+            h,
+            last_step: last_step.into(),
+            kick: kick.into(),
+            scheme: Scheme::ALL[usize::from(scheme)],
+        };
+        let side = |(kind, number): (u8, u64)| SIDES[usize::from(kind)](number as usize);
+        let [links, rigid_threads, elastic_threads] = self.peaks;
+        state.parts = Some(self.parts.iter().map(|parts| parts.map(Vec3::from)).collect());
         state.peaks = Peaks { links, rigid_threads, elastic_threads };
+        state.memory = Memory {
+            histories: self.histories.iter().map(history).collect(),
+            tensions: self.tensions.clone(),
+            contacts: self.contacts.iter().map(|&(sides, force)| Contact::new(sides.map(side), force.into())).collect(),
+            parted: self
+                .parted
+                .iter()
+                .map(|&(link, frame)| (link as usize, (frame as f64 * frames).ceil() as u64))
+                .collect(),
+        };
         state
     }
 }

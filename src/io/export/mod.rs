@@ -134,7 +134,7 @@ impl Trajectory {
 
     fn give(&mut self, simulation: &Simulation, state: &State, takes: fn(&dyn Export) -> bool) -> Result<()> {
         same_size(simulation.scene(), state)?;
-        self.first_tear = self.first_tear.or(state.has_parted().then_some(state.time));
+        self.first_tear = self.first_tear.or((!state.memory.parted.is_empty()).then_some(state.time));
         self.exports
             .iter_mut()
             .filter(|(export, _)| takes(&**export))

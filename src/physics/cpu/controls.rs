@@ -14,7 +14,8 @@ impl Force {
     /// So long after the frame's start, on a particle at `position + remainder`.
     pub fn on(&self, [position, remainder, velocity]: [Vec3; 3], elapsed: f32) -> Vec3 {
         let offset = (self.anchor - position) + (self.anchor_remainder - remainder) + self.velocity * elapsed;
-        self.steady + (offset * self.stiffness + (self.velocity - velocity) * self.damping).clamp_length_max(self.strength)
+        self.steady
+            + (offset * self.stiffness + (self.velocity - velocity) * self.damping).clamp_length_max(self.strength)
     }
 
     /// The grab as one spring on a particle's step, where the velocity is `rate × (step − still)`: the step at which it

@@ -38,10 +38,15 @@ pub struct Leg {
 impl Piece {
     pub fn leg(&self, forward: bool) -> Leg {
         match forward {
-            true => Leg { heading: self.tangent, corner: self.end, corner_remainder: self.end_remainder, next: self.next },
-            false => {
-                Leg { heading: -self.tangent, corner: self.start, corner_remainder: self.start_remainder, next: self.previous }
+            true => {
+                Leg { heading: self.tangent, corner: self.end, corner_remainder: self.end_remainder, next: self.next }
             }
+            false => Leg {
+                heading: -self.tangent,
+                corner: self.start,
+                corner_remainder: self.start_remainder,
+                next: self.previous,
+            },
         }
     }
 }

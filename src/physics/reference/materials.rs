@@ -42,7 +42,8 @@ pub fn masses(scene: &Scene) -> Vec<Mass> {
     }
     let (number, mut fresh) = (scene.numbering(), scene.loose_count()..);
     for rope in scene.ropes.iter().flat_map(|rope| std::iter::repeat_n(rope, rope.repeat.count)) {
-        let numbers = Vec::from_iter((0..rope.particles).filter_map(|i| rope.tie_at(i).map(&number).or_else(|| fresh.next())));
+        let numbers =
+            Vec::from_iter((0..rope.particles).filter_map(|i| rope.tie_at(i).map(&number).or_else(|| fresh.next())));
         numbers.iter().for_each(|&number| masses[number].mass += rope.particle_mass_given());
         let mut stray = vec![true; numbers.len()];
         for segment in 0..rope.segment_count() {
@@ -65,7 +66,8 @@ pub fn masses(scene: &Scene) -> Vec<Mass> {
 pub fn links(scene: &Scene) -> Vec<Constraint> {
     let mut links = Vec::from_iter(scene.constraints());
     let segments = scene.ropes.iter().flat_map(|rope| {
-        (0..rope.repeat.count * rope.segment_count()).map(move |it| (rope, rest_length(rope, it % rope.segment_count())))
+        (0..rope.repeat.count * rope.segment_count())
+            .map(move |it| (rope, rest_length(rope, it % rope.segment_count())))
     });
     for (link, (rope, rest_length)) in links[scene.first_constraint(0)..].iter_mut().zip(segments) {
         let stiffness = match rope.stiffness {
@@ -109,7 +111,8 @@ fn areas(cloth: &Cloth) -> Vec<f64> {
         }
     }
     if !cloth.is_grid() {
-        let (whole, least) = (areas.iter().sum::<f64>(), LEAST_SHARE * median(areas.iter().copied().filter(|&it| it > 0.0).collect()));
+        let (whole, least) =
+            (areas.iter().sum::<f64>(), LEAST_SHARE * median(areas.iter().copied().filter(|&it| it > 0.0).collect()));
         areas.iter_mut().zip(is_used).filter(|it| it.1).for_each(|(area, _)| *area = area.max(least));
         let scale = whole / areas.iter().sum::<f64>();
         areas.iter_mut().for_each(|area| *area *= scale);

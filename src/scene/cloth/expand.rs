@@ -279,7 +279,6 @@ impl Cloth {
             Constraint { ends, law, rigid: stiffness.is_none(), rope: None }
         };
         let threads = listed!(self, threads).map(move |Thread { ends, length, area }| {
-            
             let width = if course.is_some() { 1.0 } else { (area / (length * length)).min(WIDEST_THREAD) };
             constraint(ends, length, stretching.map(|stiffness| stiffness * width))
         });

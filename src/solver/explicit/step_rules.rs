@@ -3,7 +3,6 @@
 use crate::error::Invalid;
 use crate::scene::{Integrator, Link, Scene};
 
-
 /// Each colour of springs is a dispatch of its own.
 const MOST_SPRINGS_AT_A_PARTICLE: u8 = 32;
 

@@ -77,7 +77,7 @@ pub fn pays(scene: &Scene) -> bool {
 
 pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     let setup = Setup::new(scene);
-let point_masses = Vec::from_iter(setup.nodes.arranged(scene.point_masses()));
+    let point_masses = Vec::from_iter(setup.nodes.arranged(scene.point_masses()));
     check_loops(&setup)?;
     let paths = scene.paths().map(|path| path.top_speed());
     let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
@@ -116,7 +116,7 @@ fn check_loops(setup: &Setup) -> Result<(), Invalid> {
 struct Needs<'a> {
     scene: &'a Scene,
     nodes: &'a Nodes,
-component: &'a Component,
+    component: &'a Component,
     point_masses: &'a [PointMass],
     /// The fastest that a path or a winch goes, in m/s.
     driven: f64,
@@ -154,8 +154,7 @@ impl Needs<'_> {
             let density = rope.linear_mass().max(rope.particle_mass_given() / segment);
             let swing = (scene.gravity.length() / size).sqrt().max(thrown / size) / SWING_ANGLE;
             let bending = 3.5 * (rope.bending_stiffness / (mass * length.powi(3))).sqrt() / RINGING_ANGLE;
-            let air =
-                scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.speed() + speed));
+            let air = scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.speed() + speed));
             let whips = density * rope.rest_length() > WHIPPING_SHARE * mass;
             let whip = f64::max(speed / (MOST_TRAVEL * segment), if whips { LEAST_WITH_JERKS } else { 0.0 });
             accurate = accurate.max(bending.max(whip).min(MOST_FOR_ROPES)).max(swing).max(air / density / MOST_DRAG);

@@ -49,10 +49,7 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
         needs.into_iter().filter(|need| need.0).map(move |(_, key, what)| (format!("cloth.{index}{key}"), what))
     });
     let mesh = scene.colliders.iter().position(|collider| collider.form == Form::Mesh);
-    of_cloths
-        .chain(mesh.map(|index| (format!("collider.{index}"), "a mesh collider")))
-        
-        .next()
+    of_cloths.chain(mesh.map(|index| (format!("collider.{index}"), "a mesh collider"))).next()
 }
 
 /// The most substeps a second that a scene gets unasked.
@@ -79,8 +76,8 @@ struct Needs<'a> {
     spans: Vec<(usize, f64, f64)>,
     /// For each particle, how many ropes, rods and springs meet there.
     valences: Vec<u8>,
-/// The most of those at a loose particle.
-sharing: u8,
+    /// The most of those at a loose particle.
+    sharing: u8,
     /// In m/s: the fastest that a path or a winch goes, that anything strikes, and that air passes.
     driven: f64,
     impact: f64,
@@ -113,7 +110,9 @@ impl<'a> Needs<'a> {
             .for_each(|end| valences[end] = valences[end].saturating_add(1));
         let middle = bounds(point_masses.iter().map(|point| point.position)).into_iter().sum::<glam::DVec3>() / 2.0;
         let attraction = scene.attractors.iter().map(|it| it.strength.abs() / it.distance(middle).max(1e-3).powi(2));
-        Self { sharing: valences[..scene.loose_count()].iter().copied().max().unwrap_or(0), spans: topology::spans(scene).map(span).collect(),
+        Self {
+            sharing: valences[..scene.loose_count()].iter().copied().max().unwrap_or(0),
+            spans: topology::spans(scene).map(span).collect(),
             impact: thrown.hypot((2.0 * fall).sqrt()),
             airspeed: scene.wind.map_or(0.0, |wind| wind.speed()),
             pull: scene.gravity.length() + attraction.sum::<f64>(),
@@ -208,7 +207,7 @@ impl<'a> Needs<'a> {
         let stretching = if constraint.rigid { rigid } else { following(4.0 * law.stiffness).min(1.5 * rigid) };
         let bending = following(8.0 * rope.bending_stiffness / law.rest_length.powi(3));
         // Ropes that meet at a load share it.
-        
+
         (stretching / (0.5 * f64::from(self.sharing)).max(1.0).sqrt())
             .max(bending)
             .max(law.damping * inverse_effective_mass / MOST_DRAG)

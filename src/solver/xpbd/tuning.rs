@@ -58,13 +58,11 @@ pub const SHARP: f64 = 2.0;
 pub const SHARED_REALS: [(&str, f64); 18] = [
     ("BAND", BAND),
     ("BLUR", BLUR),
-    
     ("EASING", EASING),
     ("EASING_SPEED", EASING_SPEED),
     ("FLOOR", FLOOR),
     ("FROZEN", FROZEN),
     ("HORIZON", HORIZON),
-    
     ("LEAN_X", LEAN[0]),
     ("LEAN_Y", LEAN[1]),
     ("LEAN_Z", LEAN[2]),
@@ -73,7 +71,7 @@ pub const SHARED_REALS: [(&str, f64); 18] = [
     ("OVERSTRETCHED", OVERSTRETCHED),
     ("QUANTUM", QUANTUM),
     ("REST_SHARE", REST_SHARE),
-("STRAIN_LIMIT", STRAIN_LIMIT),
+    ("STRAIN_LIMIT", STRAIN_LIMIT),
     ("TILT", TILT),
     ("TOUCHING", TOUCHING),
 ];

@@ -11,8 +11,9 @@ use super::track::Rail;
 use super::{contact, fields, integrate, rods, springs, step_rules, track};
 use crate::physics::cpu::controls::within;
 use crate::physics::layout::Force;
+use crate::physics::layout::Params;
 use crate::solver::explicit::packed::Model;
-use crate::solver::explicit::packed::layout::{Drive, Params};
+use crate::solver::explicit::packed::layout::Drive;
 use crate::solver::explicit::stage::{Goal, Stage, Stages, passes};
 use crate::solver::schedule::BATCH;
 
@@ -40,7 +41,7 @@ pub struct Job<'a> {
     pub program: &'a Stages,
     pub params: Params,
     pub drives: Vec<Drive>,
-pub forces: Vec<Force>,
+    pub forces: Vec<Force>,
     pub particles: usize,
     /// Whether a large block may share its passes out among threads.
     pub threaded: bool,
@@ -49,8 +50,8 @@ pub forces: Vec<Force>,
 /// Some of a block's packets, from `first` on, with all that belongs to them.
 struct Share<'a> {
     first: usize,
-arrangement: &'a Arrangement,
-links: &'a Links,
+    arrangement: &'a Arrangement,
+    links: &'a Links,
     packets: &'a mut [Packet],
     work: &'a mut [Work],
     trials: &'a mut [Trial],
@@ -117,8 +118,8 @@ fn batch<S: Simd>(
             match *pass {
                 [Stage::Rods(goal)] => solve_linkages(simd, &mut solver, share, goal),
                 [Stage::Repel { distance, share: part }] => {
- separation.repel(share.packets, share.work, job.particles, [distance as f32, part as f32]);
- }
+                    separation.repel(share.packets, share.work, job.particles, [distance as f32, part as f32]);
+                }
                 [Stage::Limit] => separation.limit(share.packets, share.work, job.particles, &job.model.limits),
                 _ if threaded => pass_on_threads(share, pass, job, done),
                 [Stage::Springs] => springs::springs(simd, share.packets, share.links, 0, share.work, job.model.damped),
@@ -179,9 +180,12 @@ impl Share<'_> {
     #[inline(always)]
     fn chunks(&mut self, size: usize) -> impl Iterator<Item = Share<'_>> {
         let (mut trials, mut rails, links) = (self.trials.chunks_mut(size), self.rails.chunks_mut(size), self.links);
-let arrangement = self.arrangement;
+        let arrangement = self.arrangement;
         let all = (self.first..).step_by(size).zip(self.packets.chunks_mut(size)).zip(self.work.chunks_mut(size));
-        all.map(move |((first, packets), work)| Share { first, arrangement, links,
+        all.map(move |((first, packets), work)| Share {
+            first,
+            arrangement,
+            links,
             packets,
             work,
             trials: trials.next().unwrap_or_default(),

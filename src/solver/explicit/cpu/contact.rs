@@ -3,9 +3,10 @@
 use fearless_simd::prelude::*;
 
 use super::packet::{Packet, Work};
+use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::lanes::{Mask, Real, Reals, Vector};
 use crate::solver::explicit::packed::Model;
-use crate::solver::explicit::packed::layout::{MISSED, SHORTEST_SQUARED, SKIN, Sphere};
+use crate::solver::explicit::packed::layout::{MISSED, SKIN, Sphere};
 
 #[inline(always)]
 pub fn contact<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model) {
@@ -26,7 +27,8 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model)
     let mut index = tree.next(0, || around);
     while let Some(sphere) = model.spheres.get(index as usize) {
         let place = from_anchor(simd, me, sphere);
-        let (offset, within) = (place + Vector::splat(simd, sphere.pole), (radius + sphere.radius) * (1.0 + SKIN) + reach);
+        let (offset, within) =
+            (place + Vector::splat(simd, sphere.pole), (radius + sphere.radius) * (1.0 + SKIN) + reach);
         let near = offset.dot(offset).simd_le(within * within) & me.moving(simd);
         if near.any_true() {
             share = near.select(share.min(sweep(sphere, place, radius, step, me.full_velocity(simd))), share);
@@ -57,7 +59,13 @@ pub fn power<S: Simd>(sphere: &Sphere, place: Vector<S>, own_radius: Real<S>) ->
 
 /// The share of the step after which a particle strikes a sphere; more than 1 if it does not.
 #[inline(always)]
-fn sweep<S: Simd>(sphere: &Sphere, place: Vector<S>, own_radius: Real<S>, step: Vector<S>, velocity: Vector<S>) -> Real<S> {
+fn sweep<S: Simd>(
+    sphere: &Sphere,
+    place: Vector<S>,
+    own_radius: Real<S>,
+    step: Vector<S>,
+    velocity: Vector<S>,
+) -> Real<S> {
     let (none, missed) = (Real::splat(own_radius.simd, 0.0), Real::splat(own_radius.simd, MISSED));
     let (offset, radius) = (place + Vector::splat(own_radius.simd, sphere.pole), own_radius + sphere.radius);
     let (approach, outside) = (offset.dot(step), power(sphere, place, own_radius));

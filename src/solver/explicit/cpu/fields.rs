@@ -24,4 +24,3 @@ pub fn drive(work: &mut [Work], first: usize, driven: &[(usize, usize)], drives:
         work.acceleration.set(slot % LANES, work.acceleration.get(slot % LANES) + pull);
     }
 }
-

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 
 use super::packet::{Packet, Trial, Work};
+use crate::physics::layout::Params;
 use crate::simd::lanes::{Vector, Vectors};
-use crate::solver::explicit::packed::layout::Params;
 
 #[inline(always)]
 pub fn acceleration<S: Simd>(simd: S, me: &Packet, work: &Work, params: &Params) -> Vector<S> {

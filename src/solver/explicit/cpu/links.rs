@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::slots::{Arrangement, Slots};
+use crate::model::precision::NONE;
 use crate::simd::lanes::{LANES, Reals};
 use crate::solver::explicit::packed::Model;
-use crate::solver::explicit::packed::layout::{Linkage, NONE};
+use crate::solver::explicit::packed::layout::Linkage;
 
 /// One spring for each lane of a packet, or a blank where the lane has no more.
 pub struct SpringRow {

@@ -30,13 +30,12 @@ use block::{Block, CACHED_PACKETS, Job};
 use links::Links;
 use slots::Arrangement;
 
-
 pub struct Explicit {
     model: Model,
     blocks: Vec<Block>,
     level: Level,
     threads: usize,
-divergence: Option<Divergence>,
+    divergence: Option<Divergence>,
 }
 
 impl Explicit {
@@ -97,7 +96,7 @@ impl OnHost for Explicit {
     }
 
     fn load(&mut self, _: &Scene, state: &State) {
-let mut samples = state.samples();
+        let mut samples = state.samples();
         for block in &mut self.blocks {
             for (particle, sample) in block.arrangement.particles.clone().zip(&mut samples) {
                 let ((packet, lane), (position, motion)) = (block.arrangement.place(particle), self.model.pack(sample));

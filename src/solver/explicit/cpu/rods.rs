@@ -6,9 +6,10 @@ use glam::Vec3;
 use super::links::LinkageRow;
 use super::packet::{Packet, Work};
 use super::track::Rail;
+use crate::model::precision::SHORTEST_SQUARED;
 use crate::physics::cpu::tracks::guided;
 use crate::simd::lanes::{Mask, Real, Vector};
-use crate::solver::explicit::packed::layout::{CONVERGED, ROD_SLACK, SHORTEST_SQUARED, SOFTNESS};
+use crate::solver::explicit::packed::layout::{CONVERGED, ROD_SLACK, SOFTNESS};
 use crate::solver::explicit::stage::Goal;
 use crate::solver::schedule::{FAILED_LENGTH, MOST_ITERATIONS};
 

@@ -4,8 +4,8 @@ use fearless_simd::prelude::*;
 
 use super::links::{Links, SpringRow};
 use super::packet::{Packet, Work};
+use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::lanes::{LANES, Mask, Real, Vector};
-use crate::solver::explicit::packed::layout::SHORTEST_SQUARED;
 
 /// Finds the springs' acceleration for the packets from `first` on, as many as `work` is long.
 #[inline(always)]

@@ -6,9 +6,12 @@ use glam::{IVec3, Vec3};
 use super::contact::{from_anchor, power};
 use super::packet::{Packet, Work};
 use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
+use crate::model::precision::NONE;
+use crate::model::precision::SHORTEST_SQUARED;
+use crate::physics::layout::Params;
 use crate::scene::PLANE_GAP;
 use crate::simd::lanes::{LANES, Real, Vector};
-use crate::solver::explicit::packed::layout::{CELL_SIZE, CourseCollider, Limit, NONE, Params, SHORTEST_SQUARED};
+use crate::solver::explicit::packed::layout::{CELL_SIZE, CourseCollider, Limit};
 
 #[inline(always)]
 pub fn bump<S: Simd>(simd: S, me: &Packet, work: &mut Work, course_colliders: &[CourseCollider]) {
@@ -50,7 +53,6 @@ pub struct Separation {
 struct Spot {
     position: Vec3,
     moved: Vec3,
-    
 }
 
 impl Spot {
@@ -114,7 +116,6 @@ impl Separation {
         size_of_val(&self.spots[..]) + self.hash.memory()
     }
 }
-
 
 fn inverse_mass(packets: &[Packet], slot: usize) -> f32 {
     packets[slot / LANES].inverse_mass.0[slot % LANES]

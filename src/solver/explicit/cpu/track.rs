@@ -5,10 +5,12 @@ use glam::Vec3;
 
 use super::integrate::acceleration;
 use super::packet::{Packet, Work};
+use crate::model::precision::NONE;
 use crate::physics::cpu::tracks::track_reaction;
+use crate::physics::layout::Params;
+use crate::physics::layout::Piece;
 use crate::scene::MOST_CORNERS;
 use crate::simd::lanes::{LANES, Real, Reals, Vector, Vectors};
-use crate::solver::explicit::packed::layout::{NONE, Params, Piece};
 
 /// The pieces of track under a packet's carts.
 #[derive(Clone, Copy, Default)]
@@ -35,7 +37,6 @@ pub fn guide<S: Simd>(simd: S, me: &mut Packet, rail: &Rail) {
     me.kick.store((me.kick.load(simd) - reaction.only(tangent.is_nonzero())).only(moving));
     me.velocity.store(me.velocity.load(simd).only(moving));
 }
-
 
 /// Carts reach their corners at different times, so this goes lane by lane.
 #[inline(always)]
@@ -70,7 +71,6 @@ struct Cart {
 }
 
 impl Cart {
-
     /// If the step reaches a corner: the bent step, and the velocity after it unless the cart stops.
     fn round_corners(&self, number: &mut u32, pieces: &[Piece], h: f32) -> Option<(Vec3, Option<Vec3>)> {
         let forward = self.step.dot(pieces[*number as usize].tangent) > 0.0;
@@ -85,7 +85,9 @@ impl Cart {
                 break;
             }
             (reached, left, corners) = (corner, left - to_go, corners + 1);
-            let Some(onward) = leg.onward(pieces, forward, self.speed, self.pull, h) else { return Some((reached, None)) };
+            let Some(onward) = leg.onward(pieces, forward, self.speed, self.pull, h) else {
+                return Some((reached, None));
+            };
             (*number, leg) = (leg.next, onward);
         }
         (corners > 0).then(|| {

@@ -72,9 +72,14 @@ impl Calls {
 
     fn of_each(&self, program: &Stages, stages: &[Stage]) -> Vec<(Stage, Call)> {
         let is_own = self.own_step.as_ref() == Some(program);
-        let evaluations = |all: &[Stage]| all.iter().filter(|it| matches!(it, Stage::Kick(_) | Stage::Slope { .. })).count();
+        let evaluations =
+            |all: &[Stage]| all.iter().filter(|it| matches!(it, Stage::Kick(_) | Stage::Slope { .. })).count();
         let called = |(at, &stage): (usize, &Stage)| {
-            let own = if is_own { own_call(stage, evaluations(&stages[..at]), evaluations(stages)) } else { Some(call(stage)) };
+            let own = if is_own {
+                own_call(stage, evaluations(&stages[..at]), evaluations(stages))
+            } else {
+                Some(call(stage))
+            };
             Some((stage, own?))
         };
         stages.iter().enumerate().filter_map(called).collect()

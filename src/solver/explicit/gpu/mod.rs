@@ -21,7 +21,7 @@ use crate::physics::layout::Params;
 use crate::physics::packed::{edits, forces};
 use crate::scene::Scene;
 use crate::solver::device::{LOOP_BUDGET, MOST_SUBSTEPS};
-use crate::solver::interface::{Column, Exposed, OnDevice, Order, Solver};
+use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Solver};
 use crate::solver::schedule::BATCH;
 use crate::state::State;
 use calls::Calls;
@@ -69,9 +69,13 @@ impl Explicit {
         if plan.pages.len() > if scene.rules.gathers() { 1 } else { CURSORS as usize } {
             return Err(Error::TooLarge("a course's rules need all particles in one dispatch".into()));
         }
-        let (mut tables, batch) = (shader::tables(scene, &model, program), if resident_substeps > 0 { resident_substeps } else { BATCH });
-        let pages = plan.pages.iter().map(|it| Page { first_tile: it.tiles.start as u32, first_particle: it.particles.start as u32 });
-let pages = pages.cycle().take(plan.pages.len().max(model.colours.len()));
+        let (mut tables, batch) =
+            (shader::tables(scene, &model, program), if resident_substeps > 0 { resident_substeps } else { BATCH });
+        let pages = plan
+            .pages
+            .iter()
+            .map(|it| Page { first_tile: it.tiles.start as u32, first_particle: it.particles.start as u32 });
+        let pages = pages.cycle().take(plan.pages.len().max(model.colours.len()));
         tables.add("pages", &Vec::from_iter(pages));
         tables.add("tiles", &plan.tiles_with_linkages(&model));
         tables.add_value("batch", batch);
@@ -81,7 +85,8 @@ let pages = pages.cycle().take(plan.pages.len().max(model.colours.len()));
         let positions = buffers.add_paged::<Vec4>("particles' positions", count)?;
         let rests = buffers.add_paged::<Rest>("particles' constants", count)?;
         gpu.upload(&rests, model.rest(scene))?;
-        let calls = Calls { colours: model.colours.len(), own_step: kernel.filter(|it| it.has_step).map(|_| program.clone()) };
+        let calls =
+            Calls { colours: model.colours.len(), own_step: kernel.filter(|it| it.has_step).map(|_| program.clone()) };
         let mut pages = Vec::new();
         for page in &plan.pages {
             let mut spans = vec![
@@ -91,14 +96,17 @@ let pages = pages.cycle().take(plan.pages.len().max(model.colours.len()));
             ];
             if page.mode == Mode::Staged {
                 let trials = if calls.makes_trials(program) { page.particles.len() } else { 1 };
-                spans.push((Span::whole(&buffers.add::<Work>("stages' results", page.particles.len())?), Access::Write));
+                spans
+                    .push((Span::whole(&buffers.add::<Work>("stages' results", page.particles.len())?), Access::Write));
                 spans.push((Span::whole(&buffers.add::<Trial>("method's trials", trials)?), Access::Write));
             }
-            let (particles, all, works) = (gpu.bind(&spans[..3]), gpu.bind(&spans), spans.get(3).map(|it| it.0.clone()));
+            let (particles, all, works) =
+                (gpu.bind(&spans[..3]), gpu.bind(&spans), spans.get(3).map(|it| it.0.clone()));
             pages.push(BoundPage { mode: page.mode, particles, all, works, tiles: page.tiles.len() as u32 });
         }
         let (tile_size, dispatches) = (plan.tile_size, Dispatches::default());
-        let mut solver = Self { model, buffers, positions, motions, pages, shader, calls, tile_size, batch, turns, dispatches };
+        let mut solver =
+            Self { model, buffers, positions, motions, pages, shader, calls, tile_size, batch, turns, dispatches };
         solver.prepare(program)?;
         Ok(solver)
     }
@@ -113,7 +121,11 @@ let pages = pages.cycle().take(plan.pages.len().max(model.colours.len()));
         let dispatch = |(number, page): (u32, &BoundPage)| {
             let invocations = page.tiles as usize * if mode == Mode::Resident { self.tile_size } else { LARGEST_TILE };
             let share = substeps * pacing::share(pacing::PLAIN_WORK, invocations, self.turns);
-            Ok(Dispatch { cursors: [0, number], share, ..self.buffers.prepare(shader, entry, &[&page.all], [page.tiles, 1, 1])? })
+            Ok(Dispatch {
+                cursors: [0, number],
+                share,
+                ..self.buffers.prepare(shader, entry, &[&page.all], [page.tiles, 1, 1])?
+            })
         };
         (0..).zip(&self.pages).filter(|(_, page)| page.mode == mode).map(dispatch).collect()
     }
@@ -125,8 +137,9 @@ let pages = pages.cycle().take(plan.pages.len().max(model.colours.len()));
         phases[0] = self.on_pages(Mode::Resident, &resident, "run_batch", self.batch.into())?;
         for (phase, own) in phases.iter_mut().zip(&passes) {
             // Springs that have colours lie in one page, so the colour takes its place in `part`.
-for (module, colour) in own {
-                let shader = self.shader("explicit::staged_kernels", LARGEST_TILE, program).module("program", module.clone());
+            for (module, colour) in own {
+                let shader =
+                    self.shader("explicit::staged_kernels", LARGEST_TILE, program).module("program", module.clone());
                 for dispatch in self.on_pages(Mode::Staged, &shader, "run_pass", 1.0 / passes[1].len() as f64)? {
                     phase.push(Dispatch { cursors: [0, colour.unwrap_or(dispatch.cursors[1])], ..dispatch });
                 }
@@ -168,7 +181,8 @@ impl OnDevice for Explicit {
         if *order.program.explicit() != self.dispatches.program {
             self.prepare(order.program.explicit())?;
         }
-        let (buffers, origin, [opening, substep, end]) = (&mut self.buffers, self.model.surroundings.origin, &self.dispatches.phases);
+        let (buffers, origin, [opening, substep, end]) =
+            (&mut self.buffers, self.model.surroundings.origin, &self.dispatches.phases);
         buffers.write("forces", &forces(order.forces, origin, |particle| particle), commands)?;
         for stride in order.stride.pieces(MOST_SUBSTEPS) {
             commands.write(&buffers.params, 0, &[Params::new(&stride, origin)]);
@@ -199,15 +213,15 @@ impl OnDevice for Explicit {
     }
 
     fn unpack(&self, spans: &[&[u8]], state: &mut State) {
-        rows(spans[0]).zip(rows(spans[1])).for_each(|(position, motion)| state.push(self.model.unpack(position, motion)));
+        rows(spans[0])
+            .zip(rows(spans[1]))
+            .for_each(|(position, motion)| state.push(self.model.unpack(position, motion)));
     }
 
     fn exposed(&self) -> Exposed<'_> {
         Exposed {
             buffers: &self.buffers,
-            positions: &self.positions,
-            origin: self.model.surroundings.origin,
-            has_pieces: true,
+            positions: Positions { buffer: &self.positions, origin: self.model.surroundings.origin, has_pieces: true },
             velocities: Column::of::<Motion>(&self.motions, std::mem::offset_of!(Motion, velocity)),
             nodes: None,
             parted: None,

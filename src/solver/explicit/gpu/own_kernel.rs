@@ -50,7 +50,7 @@ impl Kernel {
         })?;
         file.check_contents(&module)?;
         let [has_force, has_step] = file.check_functions(&module)?;
-        
+
         let checked =
             Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).map_err(|error| {
                 let deepest = std::iter::successors(error.as_inner().source(), |&cause| cause.source()).last();
@@ -83,11 +83,13 @@ impl Text<'_> {
 
     /// With no span, the fault showed only after the end of the text.
     fn fault(&self, span: Option<Span>, cause: &str) -> Invalid {
-        let Some(span) = span.and_then(Span::to_range).map(|it| Span::from(it.start..it.end.min(self.text.len()))) else {
+        let Some(span) = span.and_then(Span::to_range).map(|it| Span::from(it.start..it.end.min(self.text.len())))
+        else {
             let place = format!("{}:{}", self.name, self.text.trim_end().lines().count().max(1));
             return Invalid::new("", cause).at(place).hint("look for a bracket that is not closed");
         };
-        let (at, message) = (span.location(self.text), naga::WithSpan::new(Complaint(cause.into())).with_span(span, ""));
+        let (at, message) =
+            (span.location(self.text), naga::WithSpan::new(Complaint(cause.into())).with_span(span, ""));
         // The compiler's report goes on with the place, and then quotes the line.
         let report = message.emit_to_string(&self.text.replace(|it: char| it.is_ascii_control() && it != '\n', " "));
         let quoted = Vec::from_iter(report.lines().skip_while(|line| !line.contains("wgsl:")).skip(2).take(2));
@@ -144,4 +146,3 @@ fn type_name(module: &Module, kind: naga::Handle<naga::Type>) -> String {
         _ => module.types[kind].name.clone().unwrap_or_default(),
     }
 }
-

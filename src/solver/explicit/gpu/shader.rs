@@ -67,10 +67,13 @@ pub fn tables(scene: &Scene, model: &Model, program: &Stages) -> Tables {
     tables.add_scratch::<Joint>("stored_joints", stored * joints);
     tables.add_scratch::<RodTerm>("stored_rods", stored * rods);
     tables.add_scratch::<Entry>("stored_entries", stored * entries);
-    for (name, count) in [("most_joints", joints), ("most_rods", rods), ("most_entries", entries), ("buckets", bucket_count(scene))] {
+    for (name, count) in
+        [("most_joints", joints), ("most_rods", rods), ("most_entries", entries), ("buckets", bucket_count(scene))]
+    {
         tables.add_value(name, count as u32);
     }
-    let share = program.stages().find_map(|stage| if let Stage::Repel { share, .. } = stage { Some(share) } else { None });
+    let share =
+        program.stages().find_map(|stage| if let Stage::Repel { share, .. } = stage { Some(share) } else { None });
     tables.add_value("separation", scene.rules.separation as f32);
     tables.add_value("repelled_share", share.unwrap_or(0.0) as f32);
     tables

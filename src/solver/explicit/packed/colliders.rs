@@ -6,7 +6,6 @@ use super::layout::{CourseCollider, Sphere};
 use crate::model::precision::split;
 use crate::scene::{Collider, Scene};
 
-
 /// In the order of `Surroundings::solids`.
 pub fn spheres(scene: &Scene, origin: DVec3) -> Vec<Sphere> {
     scene.sticky_spheres().iter().map(|collider| sphere(collider, origin)).collect()
@@ -27,4 +26,3 @@ fn sphere(collider: &Collider, origin: DVec3) -> Sphere {
     let inset = if collider.anchor.pole == DVec3::ZERO { radius } else { 0.0 };
     Sphere { anchor, anchor_remainder, radius, inset, pole, extent: collider.anchor.extent as f32 }
 }
-

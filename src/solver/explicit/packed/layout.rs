@@ -19,9 +19,6 @@ pub const SOFTNESS: f32 = 1e-6;
 /// The edge of a cell in the search for close particles, over their distance. Eight cells then hold all of them.
 pub const CELL_SIZE: f32 = 2.02;
 
-
-
-
 shared_with_shaders! {
     /// A particle's state, less its position. Small changes gather in `displacement` and `kick`, where f32 can
     /// hold them; the true position is `position + displacement`, and the true velocity `velocity + kick`.
@@ -205,5 +202,3 @@ shared_with_shaders! {
 
 
 }
-
-

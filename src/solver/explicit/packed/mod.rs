@@ -24,7 +24,7 @@ pub struct Model {
     /// The springs under a stretch limit, colour by colour, and how many there are of each colour.
     pub limits: Vec<Limit>,
     pub colours: Vec<usize>,
-    
+
     pub springs: Vec<SpringEnd>,
     pub linkages: Vec<Linkage>,
     pub joints: Vec<u32>,
@@ -93,7 +93,6 @@ impl Model {
         links + size_of_val(&self.joints[..]) + size_of_val(&self.attachments[..]) + size_of_val(&self.attached[..])
     }
 
-
     /// The position's fourth number is a cart's piece of track, or −1.
     pub fn pack(&self, sample: Sample) -> (Vec4, Motion) {
         let [position, displacement, velocity, kick] = parts_of(sample, self.surroundings.origin);
@@ -106,7 +105,3 @@ impl Model {
         summed(parts, self.surroundings.origin, (position.w >= 0.0).then_some(position.w as u32))
     }
 }
-
-
-
-

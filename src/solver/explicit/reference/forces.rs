@@ -9,9 +9,9 @@ use std::f64::consts::TAU;
 use glam::DVec3;
 
 use super::Point;
+use crate::model::stride::Stride;
 use crate::physics::reference::fields::attraction;
 use crate::scene::{Attractor, Drive, Hooke};
-use crate::solver::schedule::Stride;
 
 /// Hooke's law with damping along the axis, equal and opposite on the two ends.
 pub fn springs(points: &mut [Point], springs: &[([usize; 2], Hooke)]) {

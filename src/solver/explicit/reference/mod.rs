@@ -12,14 +12,15 @@ use glam::DVec3;
 
 use super::stage::{Goal, Stage, Stages};
 use super::step_rules::limit_colours;
-use crate::model::topology;
-use crate::model::topology::Linkage;
 use crate::error::Result;
 use crate::model::controls::Force;
+use crate::model::divergence::Divergence;
+use crate::model::stride::Stride;
+use crate::model::topology;
+use crate::model::topology::Linkage;
 use crate::physics::reference::materials::{self, Mass};
-use crate::solver::interface::{OnHost, Order, Solver};
 use crate::scene::{Attractor, Collider, Drive, Hooke, Link, Piece, Scene};
-use crate::solver::schedule::{Divergence, Stride};
+use crate::solver::interface::{OnHost, Order, Solver};
 use crate::state::{Sample, State};
 
 #[derive(Clone, Debug, Default)]
@@ -69,7 +70,7 @@ pub struct Reference {
     /// The colliders that have a `step_friction`, each with the share of a step that it keeps.
     pub course_colliders: Vec<(Collider, f64)>,
     drives: Vec<(usize, Drive)>,
-applied: Vec<Force>,
+    applied: Vec<Force>,
     attractors: Vec<Attractor>,
     pub colliders: Vec<Collider>,
     pieces: Vec<Piece>,
@@ -84,7 +85,7 @@ applied: Vec<Force>,
 impl Reference {
     pub fn new(scene: &Scene) -> Self {
         let point = |Mass { mass, radius, fixed }| Point { mass, radius, fixed, ..Point::default() };
-let mut reference = Self {
+        let mut reference = Self {
             points: materials::masses(scene).into_iter().map(point).collect(),
             drives: scene.drives().collect(),
             colliders: scene.sticky_spheres(),
@@ -97,8 +98,8 @@ let mut reference = Self {
             ..Self::default()
         };
         reference.take_constants(scene);
- reference
-}
+        reference
+    }
 
     fn take_constants(&mut self, scene: &Scene) {
         let springs = materials::links(scene).into_iter().filter(|link| !link.rigid);
@@ -213,8 +214,6 @@ let mut reference = Self {
         }
         self.divergence = None;
     }
-
-
 }
 
 impl Solver for Reference {

@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::{Point, forces};
+use crate::model::stride::Stride;
 use crate::scene::{MOST_CORNERS, Piece};
-use crate::solver::schedule::Stride;
 
 /// What a point's track, if it has one, leaves of a velocity.
 pub fn guided(point: &Point, velocity: DVec3, pieces: &[Piece]) -> DVec3 {

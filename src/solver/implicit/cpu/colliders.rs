@@ -3,11 +3,14 @@
 use glam::{Mat3, Vec3};
 
 use super::{Job, Part, Predictor};
-use crate::solver::surroundings::Surroundings;
-use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
-use crate::solver::implicit::packed::layout::{Contact, KinematicTarget, Solid};
+use crate::collision::layout::Solid;
+use crate::model::precision::NONE;
+use crate::model::precision::SHORTEST_SQUARED;
+use crate::physics::layout::KinematicTarget;
+use crate::solver::implicit::packed::layout::Contact;
 use crate::solver::implicit::tuning::single::{CENTRING, RECOVERY, RECOVERY_SPEED, SEGMENT_RADIUS, SKIN};
 use crate::solver::implicit::tuning::{ADVANCES, BUFFER, HALVINGS, MOST_CONTACTS, RAIL};
+use crate::solver::surroundings::Surroundings;
 
 /// A point of a segment, and the surface that is nearest to it.
 #[derive(Clone, Copy)]
@@ -80,8 +83,8 @@ impl Part<'_> {
                         .into_iter()
                         .filter(|slot| contact.clearance < clearance(slot))
                         .for_each(|slot| *slot = contact);
-}
-index = tree.next(index + 1, around);
+                }
+                index = tree.next(index + 1, around);
             }
             if self.states[node].piece != NONE {
                 [found[solid_slots], found[solid_slots + 1]] = self.track_contacts(node, job);
@@ -93,7 +96,8 @@ index = tree.next(index + 1, around);
     /// A box beyond which no solid that stands still is near a node.
     fn around(&self, node: usize, job: Job) -> [Vec3; 2] {
         let (own, span) = (&self.constants[node], self.iterates[node].span);
-        let motion = self.iterates[own.a as usize].step.length() + self.iterates[own.b as usize].step.length() + 4.0 * fall(job);
+        let motion =
+            self.iterates[own.a as usize].step.length() + self.iterates[own.b as usize].step.length() + 4.0 * fall(job);
         let (place, reach) = (self.states[own.a as usize].position, 2.0 * (own.radius + span.length() + motion));
         [place - reach, place + reach]
     }
@@ -111,12 +115,12 @@ index = tree.next(index + 1, around);
             Mat3::from_cols(solid.x_axis, solid.y_axis, solid.z_axis),
         );
         let kinematic = KinematicTarget::of(job.kinematics, solid.kinematic);
-        let offset = Vec3::from(solid.offset_of(&kinematic, self.states[a].position.into(), self.states[a].remainder.into()));
+        let offset =
+            Vec3::from(solid.offset_of(&kinematic, self.states[a].position.into(), self.states[a].remainder.into()));
         let steps = [a, b].map(|end| self.iterates[end].step - kinematic.change);
         let shape = [offset, iterate.span].map(|vector| axes.transpose() * vector);
         let motion = steps[0].length() + steps[1].length() + 4.0 * fall(job);
-        if probe(solid, shape, Vec3::ZERO, 0.0).distance
-            > 2.0 * (own_constants.radius + iterate.span.length() + motion)
+        if probe(solid, shape, Vec3::ZERO, 0.0).distance > 2.0 * (own_constants.radius + iterate.span.length() + motion)
         {
             return [None; 2];
         }
@@ -137,8 +141,7 @@ index = tree.next(index + 1, around);
         let at = |time: f32| [shape[0] + travel[0] * time, shape[1] + travel[1] * time];
         let closing = |found: Probe| -found.normal.dot(travel[0] + travel[1] * found.share);
         let (mut time, mut found) = (0.0, nearest(solid, shape));
-        let (furthest, skin) =
-            (travel[0].length().max((travel[0] + travel[1]).length()), SKIN * shape[0].length());
+        let (furthest, skin) = (travel[0].length().max((travel[0] + travel[1]).length()), SKIN * shape[0].length());
         let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * furthest);
         let flat = solid.is_plane != 0 || furthest * furthest < skin * (radius + solid.radius);
         for _ in 0..if flat { 0 } else { ADVANCES } {

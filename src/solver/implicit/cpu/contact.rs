@@ -1,9 +1,10 @@
 //! The law of a contact within Newton's method. The twin of `shaders/implicit/contact.wgsl`.
 
 use super::matrix::Stiffness;
+use crate::model::precision::NONE;
+use crate::model::precision::SHORTEST_SQUARED;
 use crate::physics::cpu::friction::coulomb;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
 use crate::solver::implicit::packed::layout::Contact;
 use crate::solver::implicit::tuning::RAIL;
 

@@ -3,11 +3,11 @@
 use glam::Vec3;
 
 use super::{Job, Part, Predictor};
+use crate::model::divergence::Cause;
+use crate::model::precision::NONE;
 use crate::physics::breaking::word_in;
-use crate::solver::explicit::packed::layout::NONE;
-use crate::solver::implicit::packed::layout::{SECOND_ORDER, EULER, EULER_AGAIN};
+use crate::solver::implicit::packed::layout::{EULER, EULER_AGAIN, SECOND_ORDER};
 use crate::solver::implicit::tuning::single::{CALM, JOLT, OVERSTRETCHED};
-use crate::solver::schedule::Cause;
 
 impl Part<'_> {
     /// Returns the first fault.

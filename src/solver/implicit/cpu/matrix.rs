@@ -3,8 +3,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use crate::model::precision::NONE;
 use crate::simd::width::{Four, Triple, Wide};
-use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::implicit::packed::Sparsity;
 use crate::solver::implicit::packed::layout::BEND;
 use crate::solver::implicit::setup::Pattern;

@@ -24,15 +24,18 @@ use super::setup::Ordering;
 use super::stage::Stage;
 use crate::error::Result;
 use crate::model::animation::Animation;
+use crate::model::divergence::Cause;
+use crate::model::divergence::Divergence;
+use crate::model::precision::NONE;
+use crate::model::stride::Stride;
+use crate::physics::layout::Params;
 use crate::physics::layout::{Force, KinematicTarget};
 use crate::scene::Scene;
+use crate::simd::lanes::{LANES, Real};
 use crate::simd::threads::level;
 use crate::solver::interface::{OnHost, Order, Solver};
 use crate::solver::schedule::Schedule;
 use crate::solver::surroundings::Surroundings;
-use crate::simd::lanes::{LANES, Real};
-use crate::solver::explicit::packed::layout::{NONE, Params};
-use crate::solver::schedule::{Cause, Divergence, Stride};
 use crate::state::{Peaks, State};
 use chain::Bundle;
 use matrix::Plan;
@@ -57,7 +60,10 @@ pub struct Implicit {
     arrays: Arrays,
     pairs: Pairs,
     /// Until the state was placed.
-peaks: Peaks, level: Level, threads: usize, divergence: Option<Divergence>,
+    peaks: Peaks,
+    level: Level,
+    threads: usize,
+    divergence: Option<Divergence>,
 }
 
 #[derive(Default)]
@@ -95,12 +101,12 @@ struct Job<'a> {
     model: &'a Model,
     params: &'a Params,
     kinematics: &'a [KinematicTarget],
-forces: &'a [Force],
+    forces: &'a [Force],
 }
 
 impl Implicit {
     pub fn new(scene: &Scene, &Schedule { substeps, h, .. }: &Schedule, threads: usize) -> Self {
-let model = Model::new(scene, h, Ordering::Serial);
+        let model = Model::new(scene, h, Ordering::Serial);
         let (nodes, mut groups) = (model.constants.len(), Vec::new());
         for alike in model.pattern_of.chunk_by(|a, b| a == b).flat_map(|alike| alike.chunks(LANES)) {
             let first = groups.last().map_or(0, |last: &Range<usize>| last.end);
@@ -137,7 +143,8 @@ let model = Model::new(scene, h, Ordering::Serial);
         params: &Params,
         (kinematics, forces): (&[KinematicTarget], &[Force]),
     ) -> Option<(usize, Cause)> {
-        let (job, level, substeps) = (Job { model: &self.model, params, kinematics, forces }, self.level, params.substeps);
+        let (job, level, substeps) =
+            (Job { model: &self.model, params, kinematics, forces }, self.level, params.substeps);
         if !self.bundles.is_empty() {
             let step = |bundle: &mut Box<dyn Bundle>| bundle.step(job.model, params, forces);
             return match self.threads {
@@ -169,7 +176,6 @@ let model = Model::new(scene, h, Ordering::Serial);
         Peaks { links: self.peaks.links.max(longest.fold(0.0, f32::max).sqrt() - 1.0), ..self.peaks }
     }
 
-
     fn states(&self) -> Cow<'_, [NodeState]> {
         if self.bundles.is_empty() {
             return Cow::from(&self.arrays.states);
@@ -178,11 +184,6 @@ let model = Model::new(scene, h, Ordering::Serial);
         self.bundles.iter().for_each(|bundle| bundle.read(&self.model, &mut states));
         states.into()
     }
-
-
-
-
-
 }
 
 impl Solver for Implicit {

@@ -6,8 +6,8 @@ use super::contact::{ContactPoint, WideContact};
 use super::matrix::{Matrix, Stiffness};
 use super::node::Node;
 use super::{Job, Part};
+use crate::model::precision::NONE;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::implicit::tuning::single::{
     BRAKED_CONTACT, CONTACT_STIFFNESS, JAMMING_FRICTION, RECOVERY_LOAD, SETTLED, TRUSTED_TURN,
 };

@@ -4,8 +4,8 @@ use glam::Vec3;
 
 use super::matrix::{Stiffness, StretchTerm};
 use super::{Job, Part};
+use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::explicit::packed::layout::SHORTEST_SQUARED;
 use crate::solver::implicit::tuning::single::{FIRMEST, IMPERFECTION};
 
 #[derive(Clone, Copy)]

@@ -5,14 +5,14 @@ use glam::{IVec3, Vec3};
 use super::{Arrays, Job, Predictor, apart};
 use crate::collision::cpu::closest_points::closest_on_segments;
 use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
+use crate::model::precision::NONE;
 use crate::physics::cpu::friction::{coulomb, tangential};
 use crate::simd::width::one;
-use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::implicit::packed::layout::{Pair, PairForce};
+use crate::solver::implicit::setup::WarmStart;
 use crate::solver::implicit::tuning::single::{
     PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH,
 };
-use crate::solver::implicit::setup::WarmStart;
 
 /// Each pair after its lower node, in the order of both nodes.
 #[derive(Default)]
@@ -57,14 +57,13 @@ fn segment(job: Job, arrays: &Arrays, node: usize) -> Option<Segment> {
 /// way from the second to the first there.
 fn nearest(first: Vec3, second: Vec3, offset: Vec3) -> (f32, f32, Vec3) {
     let (s, t) = closest_on_segments(first.into(), second.into(), offset.into(), PARALLEL);
-(s, t, offset + first * s - second * t)
+    (s, t, offset + first * s - second * t)
 }
 
 /// The first segment's point less the second's, out of a vector at each of their four ends.
 fn relative([a, b, c, d]: [Vec3; 4], s: f32, t: f32) -> Vec3 {
     (a - c) + (b - a) * s - (d - c) * t
 }
-
 
 impl Pairs {
     pub fn remembered(warm_starts: &[WarmStart]) -> Self {
@@ -100,7 +99,11 @@ impl Pairs {
             for around in (0..27).map(|n| cell.wrapping_add(IVec3::new(n % 3, n / 3 % 3, n / 9) - 1)) {
                 hash.visit(around, |at| {
                     let first = &segments[at];
-                    let reach = first.half_length + second.half_length + first.radius + second.radius + self_collision.margin as f32;
+                    let reach = first.half_length
+                        + second.half_length
+                        + first.radius
+                        + second.radius
+                        + self_collision.margin as f32;
                     if first.middle.distance_squared(second.middle) < 1.01 * reach * reach {
                         pairs.extend(self.pair(job, arrays, first, second).map(|pair| (first.node, pair)));
                     }
@@ -109,7 +112,7 @@ impl Pairs {
             hash.insert(index, cell);
         }
         pairs.sort_unstable_by_key(|(node, pair)| (*node, pair.other));
-        
+
         self.0 = pairs;
     }
 

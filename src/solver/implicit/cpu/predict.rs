@@ -3,12 +3,12 @@
 use glam::Vec3;
 
 use super::{Job, Part, Predictor, apart};
+use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
 use crate::physics::cpu::fields::attraction;
 use crate::physics::layout::KinematicTarget;
 use crate::scene::MOST_CORNERS;
 use crate::simd::width::one;
-use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::implicit::packed::layout::{BEND, BendTerm, Material, Progress, STARTING};
 use crate::solver::implicit::tuning::single::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 
@@ -30,7 +30,8 @@ impl Part<'_> {
                 let pieces = &job.model.surroundings.pieces;
                 let forward = cart.velocity.dot(pieces[cart.piece as usize].tangent) > 0.0;
                 let leg = pieces[cart.piece as usize].leg(forward);
-                let (speed, past) = (cart.velocity.dot(leg.heading), -leg.to_corner(cart.position, cart.remainder).dot(leg.heading));
+                let (speed, past) =
+                    (cart.velocity.dot(leg.heading), -leg.to_corner(cart.position, cart.remainder).dot(leg.heading));
                 if leg.next == NONE || past + speed * job.params.h <= 0.0 {
                     break;
                 }
@@ -77,8 +78,10 @@ impl Part<'_> {
         }
         let first = self.component.first_node as usize;
         for force in within(job.forces, first..first + self.constants.len()) {
-            let (state, iterate) = (&self.states[force.particle as usize - first], &mut self.iterates[force.particle as usize - first]);
-            (iterate.aim, iterate.inertia) = Predictor::of(state, params).forced(force, state, params, (iterate.aim, iterate.inertia));
+            let (state, iterate) =
+                (&self.states[force.particle as usize - first], &mut self.iterates[force.particle as usize - first]);
+            (iterate.aim, iterate.inertia) =
+                Predictor::of(state, params).forced(force, state, params, (iterate.aim, iterate.inertia));
         }
     }
 
@@ -86,7 +89,8 @@ impl Part<'_> {
     fn mass_and_wind(&self, node: usize, job: Job) -> (f32, Vec3) {
         let (predictor, h, own_mass) =
             (Predictor::of(&self.states[node], job.params), job.params.h, self.constants[node].mass);
-        let flow = Vec3::from(job.params.air.wind_at(one(self.states[node].position))) - (predictor.guess - predictor.still()) / (predictor.gamma * h);
+        let flow = Vec3::from(job.params.air.wind_at(one(self.states[node].position)))
+            - (predictor.guess - predictor.still()) / (predictor.gamma * h);
         let (mut mass, mut force) = (own_mass, Vec3::ZERO);
         for share in self.sparsity.shares_of(node).iter().filter(|share| share.element & BEND == 0) {
             let constraint = &self.constants[share.element as usize];

@@ -24,7 +24,7 @@ use crate::model::precision::NONE;
 use crate::physics::packed::edits;
 use crate::scene::Scene;
 use crate::solver::device::{MOST_SUBSTEPS, TILE};
-use crate::solver::interface::{Column, Exposed, OnDevice, Order, Solver};
+use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Solver};
 use crate::solver::schedule::Schedule;
 use crate::state::State;
 use placement::{Placement, bucket_count};
@@ -61,7 +61,11 @@ impl Implicit {
         let positions = buffers.add::<Vec4>("particles' positions", scene.particle_count())?;
         let states = buffers.add::<NodeState>("particles' states", nodes)?;
         let constants = buffers.add::<NodeConstants>("particles' constants", nodes)?;
-        let mut spans = vec![(Span::whole(&positions), Access::Write), (Span::whole(&states), Access::Write), (Span::whole(&constants), Access::Read)];
+        let mut spans = vec![
+            (Span::whole(&positions), Access::Write),
+            (Span::whole(&states), Access::Write),
+            (Span::whole(&constants), Access::Read),
+        ];
         if placement.iterate_slots.is_none() {
             spans.push((Span::whole(&buffers.add::<Iterate>("particles' steps", nodes)?), Access::Write));
         }
@@ -87,19 +91,25 @@ impl Implicit {
 
     /// Each one's share allows for all the iterations that Newton's method may take.
     fn prepare(&mut self, all: &[Stage]) -> Result<()> {
-        let (size, nodes, mut dispatches) = (self.placement.workgroup_size as usize, self.model.nodes.count, Vec::new());
+        let (size, nodes, mut dispatches) =
+            (self.placement.workgroup_size as usize, self.model.nodes.count, Vec::new());
         let largest = self.model.components.iter().map(|component| component.node_count as usize).max().unwrap_or(0);
         for stages in all.chunk_by(|_, _| self.placement.fused) {
             let (entry, takes_components) = shader::entry(stages);
             let each_node = self.buffers.prepare(&self.shader, entry, &[&self.bindings], in_rows(nodes, TILE))?;
             let share = |invocations: usize, nodes_each: usize| {
-                pacing::share(pacing::PLAIN_WORK, invocations, stages.iter().map(|&it| self.turns(it, nodes_each)).sum())
+                pacing::share(
+                    pacing::PLAIN_WORK,
+                    invocations,
+                    stages.iter().map(|&it| self.turns(it, nodes_each)).sum(),
+                )
             };
             if !takes_components {
                 dispatches.push(Dispatch { share: share(nodes, 1), ..each_node });
                 continue;
             }
-            let repeats = if let [Stage::Solve(most)] = *stages { most.div_ceil(self.placement.iterations()) } else { 1 };
+            let repeats =
+                if let [Stage::Solve(most)] = *stages { most.div_ceil(self.placement.iterations()) } else { 1 };
             for (wave, ends) in (0..).zip(self.placement.waves.windows(2)) {
                 let (cursors, workgroups) = ([0, wave], [ends[1] - ends[0], 1, 1]);
                 let share = share(workgroups[0] as usize * size, largest.div_ceil(size));
@@ -159,7 +169,9 @@ impl OnDevice for Implicit {
             self.write_pairs(&pairs);
         }
         let drawn = |own: &NodeState| own.position.extend(if own.piece == NONE { -1.0 } else { own.piece as f32 });
-        self.buffers.gpu.upload(&self.positions, self.model.nodes.of_particle.iter().map(|&node| drawn(&states[node as usize])))?;
+        self.buffers
+            .gpu
+            .upload(&self.positions, self.model.nodes.of_particle.iter().map(|&node| drawn(&states[node as usize])))?;
         self.buffers.gpu.upload(&self.states, states.into_iter())
     }
 
@@ -169,16 +181,30 @@ impl OnDevice for Implicit {
         }
         self.buffers.write("forces", &self.model.forces(order.forces), commands)?;
         for stride in order.stride.pieces(MOST_SUBSTEPS) {
-            self.buffers.begin(&stride, self.model.surroundings.origin, &self.model.surroundings.animation, commands)?;
-            (0..stride.substeps).for_each(|done| self.prepared.1.iter().for_each(|it| self.buffers.run(it, done, commands)));
+            self.buffers.begin(
+                &stride,
+                self.model.surroundings.origin,
+                &self.model.surroundings.animation,
+                commands,
+            )?;
+            (0..stride.substeps)
+                .for_each(|done| self.prepared.1.iter().for_each(|it| self.buffers.run(it, done, commands)));
         }
         Ok(())
     }
 
     fn edit(&mut self, all: &[Edit], commands: &mut Commands) -> Result<()> {
         let Model { surroundings, nodes, .. } = &self.model;
-        self.buffers.write("edits", &edits(all, surroundings.origin, |particle| nodes.of_particle[particle] as usize), commands)?;
-        self.buffers.run(&self.buffers.prepare(&self.shader, "run_edit", &[&self.bindings], in_rows(nodes.count, TILE))?, 0, commands);
+        self.buffers.write(
+            "edits",
+            &edits(all, surroundings.origin, |particle| nodes.of_particle[particle] as usize),
+            commands,
+        )?;
+        self.buffers.run(
+            &self.buffers.prepare(&self.shader, "run_edit", &[&self.bindings], in_rows(nodes.count, TILE))?,
+            0,
+            commands,
+        );
         Ok(())
     }
 
@@ -190,7 +216,9 @@ impl OnDevice for Implicit {
     fn unpack(&self, spans: &[&[u8]], state: &mut State) {
         let (mut pairs, size) = (Vec::new(), self.model.self_collision.pairs * size_of::<Pair>());
         for (node, own) in rows::<PairForce>(spans[3]).enumerate() {
-            let later = rows::<Pair>(&spans[4][node * size..][..size]).take(own.pair_count as usize).filter(|it| it.other as usize > node);
+            let later = rows::<Pair>(&spans[4][node * size..][..size])
+                .take(own.pair_count as usize)
+                .filter(|it| it.other as usize > node);
             pairs.extend(later.map(|pair| WarmStart { node, key: pair.other, force: pair.force.into() }));
         }
         self.model.unpack_state(&Vec::from_iter(rows(spans[0])), &Vec::from_iter(rows(spans[2])), pairs, state);
@@ -198,13 +226,12 @@ impl OnDevice for Implicit {
     }
 
     fn exposed(&self) -> Exposed<'_> {
-        let [velocities, tensions, parted] = [offset_of!(NodeState, velocity), offset_of!(NodeState, tension), offset_of!(NodeState, parted)]
-            .map(|offset| Column::of::<NodeState>(&self.states, offset));
+        let [velocities, tensions, parted] =
+            [offset_of!(NodeState, velocity), offset_of!(NodeState, tension), offset_of!(NodeState, parted)]
+                .map(|offset| Column::of::<NodeState>(&self.states, offset));
         Exposed {
             buffers: &self.buffers,
-            positions: &self.positions,
-            origin: self.model.surroundings.origin,
-            has_pieces: true,
+            positions: Positions { buffer: &self.positions, origin: self.model.surroundings.origin, has_pieces: true },
             velocities,
             nodes: Some((&self.model.nodes, tensions)),
             parted: Some(parted),

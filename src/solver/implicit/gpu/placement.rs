@@ -1,10 +1,10 @@
 //! The implicit solver's tables, and how its components share the device.
 
-use crate::error::{Error, Result};
 use crate::collision::cpu::spatial_hash::buckets;
+use crate::error::{Error, Result};
 use crate::gpu::tables::Tables;
+use crate::model::precision::NONE;
 use crate::solver::device::LOOP_BUDGET;
-use crate::solver::explicit::packed::layout::NONE;
 use crate::solver::implicit::packed::layout::*;
 use crate::solver::implicit::packed::{Model, Sparsity};
 use crate::solver::implicit::setup::SelfCollision;
@@ -96,9 +96,11 @@ impl Placement {
         }
         placement.waves.push(model.components.len() as u32);
         // All stages together must fit the loops that one invocation is allowed.
-        let brief = placement.iterations >= 2 * MOST_ITERATIONS as usize && model.surroundings.solids.len() <= FEW_SOLIDS;
-        if let Some(bytes) =
-            placement.resident.filter(|_| brief && model.self_collision.pairs == 0 && model.surroundings.pieces.is_empty())
+        let brief =
+            placement.iterations >= 2 * MOST_ITERATIONS as usize && model.surroundings.solids.len() <= FEW_SOLIDS;
+        if let Some(bytes) = placement
+            .resident
+            .filter(|_| brief && model.self_collision.pairs == 0 && model.surroundings.pieces.is_empty())
         {
             placement.fused = true;
             placement.iterate_slots =
@@ -155,7 +157,8 @@ impl Placement {
     }
 
     pub fn tables(&self, model: &Model) -> Tables {
-        let (mut tables, SelfCollision { excluded, thickest, margin, pairs }) = (model.surroundings.tables(), &model.self_collision);
+        let (mut tables, SelfCollision { excluded, thickest, margin, pairs }) =
+            (model.surroundings.tables(), &model.self_collision);
         let ends = excluded.iter().scan(0, |end, own| {
             *end += own.len() as u32;
             Some(*end)

@@ -35,7 +35,10 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         .types(types())
         .constants(words)
         .constants(tuning::SHARED_REALS.iter().map(|&(name, value)| (name, value as f32)))
-        .constants([("LOOKS_AT_CONSTRAINTS", model.looks_at_constraints()), ("ROPES_COLLIDE", model.self_collision.pairs > 0)])
+        .constants([
+            ("LOOKS_AT_CONSTRAINTS", model.looks_at_constraints()),
+            ("ROPES_COLLIDE", model.self_collision.pairs > 0),
+        ])
         .flag("RESIDENT_ITERATES", placement.iterate_slots.is_some())
         .flag("RESIDENT_MATRIX", placement.resident.is_some())
 }

@@ -4,9 +4,8 @@
 
 use glam::Vec3;
 
-use crate::solver::explicit::packed::layout::shared_with_shaders;
+use crate::gpu::layout::shared_with_shaders;
 use crate::state::Scheme;
-
 
 /// The values of `NodeState::scheme`; see `state::Scheme`.
 pub const STARTING: u32 = Scheme::Starting as u32;

@@ -25,7 +25,7 @@ pub struct Model {
     pub constants: Vec<NodeConstants>,
     pub materials: Vec<Material>,
     pub bends: Vec<Bend>,
-    
+
     /// The slots that each node has for colliders, and for those and its track.
     pub solid_slots: usize,
     pub slots: usize,
@@ -37,36 +37,39 @@ pub struct Model {
 
 impl Model {
     pub fn new(scene: &Scene, h: f64, order: Ordering) -> Self {
-let mut setup = Setup::new(scene);
+        let mut setup = Setup::new(scene);
         let solid_slots =
             scene.colliders.iter().map(|it| if it.is_plane() { 1 } else { 2 }).sum::<usize>().min(MOST_CONTACTS);
         let laid_out = |pattern: Pattern| {
             let sparsity = Sparsity::new(&pattern, order);
             (pattern, sparsity)
         };
-        let mut model = Self { h, has_air: scene.wind.is_some(), surroundings: Surroundings::new(scene),
+        let mut model = Self {
+            h,
+            has_air: scene.wind.is_some(),
+            surroundings: Surroundings::new(scene),
             self_collision: SelfCollision::new(scene, &setup),
             pattern_of: setup.components.iter().map(|component| component.pattern).collect(),
             patterns: std::mem::take(&mut setup.patterns).into_iter().map(laid_out).collect(),
-            
+
             solid_slots,
             slots: solid_slots + if scene.has_carts() { 2 } else { 0 },
-            
+
             ..Self::default()
         };
         model.pack(scene, &setup);
-Self { nodes: setup.nodes, ..model }
-}
+        Self { nodes: setup.nodes, ..model }
+    }
 
     /// Takes up changed constants. The scene must have the same parts, and keyframes for the same things.
     pub fn retune(&mut self, scene: &Scene) {
         self.surroundings.retune(scene);
-self.pack(scene, &Setup::new(scene));
+        self.pack(scene, &Setup::new(scene));
     }
 
     fn pack(&mut self, scene: &Scene, setup: &Setup) {
         self.materials = materials(scene, &self.surroundings.animation);
-(self.components, self.constants, self.bends) =
+        (self.components, self.constants, self.bends) =
             (Vec::new(), Vec::with_capacity(setup.constraint_at.len()), Vec::new());
         let (animation, mut first_rows) = (self.surroundings.animation.clone(), vec![0]);
         self.patterns.iter().for_each(|(it, _)| first_rows.push(first_rows[first_rows.len() - 1] + it.ends.len()));
@@ -139,7 +142,6 @@ self.pack(scene, &Setup::new(scene));
             });
         }
     }
-
 
     /// Whether a particle's constraints give it mass or a force before the solve.
     pub fn looks_at_constraints(&self) -> bool {

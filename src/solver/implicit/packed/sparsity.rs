@@ -1,7 +1,7 @@
 //! Lays out the blocks of a pattern's matrix, and lists who adds to each and who takes from it.
 
 use super::layout::{BEND, Block, Round, Row, Share, Term};
-use crate::solver::explicit::packed::layout::NONE;
+use crate::model::precision::NONE;
 use crate::solver::implicit::setup::{Elimination, Ordering, Pattern};
 
 /// Everything in it counts from this pattern's own first.

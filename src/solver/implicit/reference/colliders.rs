@@ -10,10 +10,10 @@ use glam::{DMat3, DVec3};
 
 use super::matrix::outer;
 use super::{Implicit, Predictor};
+use crate::model::stride::Stride;
 use crate::physics::reference::friction::coulomb;
-use crate::solver::implicit::tuning::*;
-use crate::solver::schedule::Stride;
 use crate::solver::implicit::setup::WarmStart;
+use crate::solver::implicit::tuning::*;
 
 #[derive(Clone, Default)]
 pub struct Contact {

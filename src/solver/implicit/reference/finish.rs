@@ -3,10 +3,11 @@
 use glam::DVec3;
 
 use super::{Implicit, Predictor};
+use crate::model::divergence::Cause;
+use crate::model::stride::Stride;
 use crate::physics::breaking;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{CALM, JOLT, OVERSTRETCHED};
-use crate::solver::schedule::{Cause, Stride};
 use crate::state::{History, Scheme};
 
 impl Implicit {

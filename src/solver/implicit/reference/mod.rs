@@ -14,13 +14,15 @@ use glam::DVec3;
 
 use super::setup::{Elimination, Ordering, SelfCollision, Setup, WarmStart};
 use super::stage::Stage;
-use crate::model::animation::{Animation, KinematicTarget};
 use crate::error::Result;
+use crate::model::animation::{Animation, KinematicTarget};
 use crate::model::controls::Force;
+use crate::model::divergence::Cause;
+use crate::model::divergence::Divergence;
+use crate::model::stride::Stride;
 use crate::physics::reference::materials::{self, Mass};
-use crate::solver::interface::{OnHost, Order, Solver};
 use crate::scene::{Piece, Scene};
-use crate::solver::schedule::{Cause, Divergence, Stride};
+use crate::solver::interface::{OnHost, Order, Solver};
 use crate::state::{History, Peaks, Sample, Scheme, State};
 use matrix::Matrix;
 
@@ -75,9 +77,9 @@ pub struct Implicit {
     kinematics: Vec<KinematicTarget>,
     particles: Vec<Particle>,
     /// For each constraint; `None` once it has parted, and then see `Memory::parted`.
-tensions: Vec<Option<f64>>,
-parted: BTreeMap<usize, u64>,
-applied: Vec<Force>,
+    tensions: Vec<Option<f64>>,
+    parted: BTreeMap<usize, u64>,
+    applied: Vec<Force>,
     laws: Vec<Law>,
     bend_terms: Vec<BendTerm>,
     /// For each node.
@@ -101,11 +103,13 @@ impl Implicit {
     pub fn new(scene: &Scene, h: f64) -> Self {
         let mut solver = Self { pieces: scene.pieces(), h, ..Self::default() };
         solver.take_constants(scene);
-        let particle = |(it, kinematic): (Mass, _)| Particle { mass: it.mass, fixed: it.fixed, kinematic, ..Particle::default() };
+        let particle =
+            |(it, kinematic): (Mass, _)| Particle { mass: it.mass, fixed: it.fixed, kinematic, ..Particle::default() };
         let particles = materials::masses(scene).into_iter().zip(solver.animation.particles(scene));
         let particles = solver.setup.nodes.arranged(particles).map(particle).collect();
         solver.particles = particles;
-        solver.matrices = solver.setup.patterns.iter().map(|it| Matrix::new(Elimination::new(it, Ordering::Serial))).collect();
+        solver.matrices =
+            solver.setup.patterns.iter().map(|it| Matrix::new(Elimination::new(it, Ordering::Serial))).collect();
         solver.laws = vec![Law::default(); solver.setup.constraints.len()];
         solver.bend_terms = vec![BendTerm::default(); solver.setup.bends.len()];
         solver
@@ -150,12 +154,9 @@ impl Implicit {
     }
 
     fn report(&mut self, stride: &Stride, place: usize, cause: Cause) {
-let particle = self.setup.nodes.particle_in(place);
+        let particle = self.setup.nodes.particle_in(place);
         self.divergence = self.divergence.or(Some(Divergence { frame: stride.frame, particle, cause }));
     }
-
-
-
 
     /// The particles at the ends of a node's constraint; without one, its own twice.
     fn ends(&self, component: usize, node: usize) -> [usize; 2] {
@@ -196,11 +197,18 @@ impl Solver for Implicit {
 impl OnHost for Implicit {
     fn load(&mut self, scene: &Scene, state: &State) {
         let histories = state.histories(self.h).iter().copied().chain(std::iter::repeat(History::default()));
-        for (particle, (sample, history)) in self.particles.iter_mut().zip(self.setup.nodes.arranged(state.samples().zip(histories))) {
+        for (particle, (sample, history)) in
+            self.particles.iter_mut().zip(self.setup.nodes.arranged(state.samples().zip(histories)))
+        {
             (particle.position, particle.velocity, particle.piece) = (sample.position, sample.velocity, sample.piece);
             particle.history = history;
         }
-        self.tensions = state.tensions(scene).into_iter().enumerate().map(|(link, it)| state.is_intact(link).then_some(it)).collect();
+        self.tensions = state
+            .tensions(scene)
+            .into_iter()
+            .enumerate()
+            .map(|(link, it)| state.is_intact(link).then_some(it))
+            .collect();
         (self.parted, self.peaks, self.divergence) = (state.memory.parted.clone(), state.peaks, None);
         let [contacts, pairs] = self.setup.nodes.warm_starts(&state.memory.contacts);
         self.contacts = vec![Vec::new(); self.setup.nodes.count];
@@ -222,7 +230,8 @@ impl OnHost for Implicit {
         let contacts = self.contacts.iter().enumerate().flat_map(|(node, contacts)| {
             contacts.iter().map(move |contact| WarmStart { node, key: contact.key, force: contact.force })
         });
-        let pairs = self.pairs.iter().map(|it| WarmStart { node: it.nodes[0], key: it.nodes[1] as u32, force: it.force });
+        let pairs =
+            self.pairs.iter().map(|it| WarmStart { node: it.nodes[0], key: it.nodes[1] as u32, force: it.force });
         state.memory.contacts = self.setup.nodes.contacts([contacts.collect(), pairs.collect()]);
         state.memory.tensions = self.tensions.iter().map(|tension| tension.or(Some(0.0))).collect();
         (state.memory.parted, state.peaks) = (self.parted.clone(), self.peaks);

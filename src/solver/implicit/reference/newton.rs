@@ -11,11 +11,11 @@ use glam::{DMat3, DVec3};
 
 use super::Implicit;
 use super::matrix::{Matrix, outer};
+use crate::model::stride::Stride;
 use crate::solver::implicit::tuning::{
     BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, IMPERFECTION, JAMMING_FRICTION, SETTLED,
     TRUSTED_TURN, imperfection,
 };
-use crate::solver::schedule::Stride;
 
 /// A constraint at the present steps.
 struct StretchTerm {

@@ -11,11 +11,11 @@ use glam::DVec3;
 use super::{Implicit, Predictor};
 use crate::collision::reference::broad_phase::overlaps;
 use crate::collision::reference::closest_points::closest_on_segments;
+use crate::model::stride::Stride;
 use crate::physics::reference::friction::coulomb;
 use crate::scene::bounds;
-use crate::solver::implicit::tuning::{PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH};
-use crate::solver::schedule::Stride;
 use crate::solver::implicit::setup::WarmStart;
+use crate::solver::implicit::tuning::{PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH};
 
 #[derive(Clone, Default)]
 pub struct Pair {
@@ -80,11 +80,14 @@ impl Implicit {
             }
         }
         let grown = |segment: &Segment| {
-            let ([low, high], margin) = (bounds(segment.ends.map(|end| self.particles[end].position)), self.self_collision.margin);
+            let ([low, high], margin) =
+                (bounds(segment.ends.map(|end| self.particles[end].position)), self.self_collision.margin);
             [low - segment.radius - margin / 2.0, high + segment.radius + margin / 2.0]
         };
         let (boxes, mut pairs) = (Vec::from_iter(segments.iter().map(grown)), Vec::new());
-        overlaps(&boxes, 4.0 * self.self_collision.margin, |a, b| pairs.extend(self.pair(segments[a], segments[b], stride)));
+        overlaps(&boxes, 4.0 * self.self_collision.margin, |a, b| {
+            pairs.extend(self.pair(segments[a], segments[b], stride))
+        });
         pairs.sort_by_key(|pair| pair.nodes);
         self.pairs = pairs;
     }

@@ -9,12 +9,12 @@
 use glam::{DQuat, DVec3};
 
 use super::{BendTerm, Implicit, Law, Predictor};
+use crate::model::stride::Stride;
 use crate::physics::reference::air;
 use crate::physics::reference::fields::attraction;
 use crate::scene::{Constraint, MOST_CORNERS};
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
-use crate::solver::schedule::Stride;
 use crate::state::Scheme;
 
 impl Implicit {
@@ -70,13 +70,17 @@ impl Implicit {
             let predictor = Predictor::of(particle, stride);
             let (inertia, drag) = (mass / (predictor.beta * h * h), stride.drag * mass / (predictor.gamma * h));
             particle.inertia = inertia + drag;
-            particle.aim = (inertia * predictor.coast + drag * predictor.still() + force + mass * stride.gravity) / particle.inertia;
+            particle.aim = (inertia * predictor.coast + drag * predictor.still() + force + mass * stride.gravity)
+                / particle.inertia;
         }
         for force in &self.applied {
-            let (predictor, particle) = (Predictor::of(&self.particles[force.particle], stride), &mut self.particles[force.particle]);
-            let (steps, rate) = ([particle.position, predictor.still(), predictor.guess], (predictor.gamma * h).recip());
+            let (predictor, particle) =
+                (Predictor::of(&self.particles[force.particle], stride), &mut self.particles[force.particle]);
+            let (steps, rate) =
+                ([particle.position, predictor.still(), predictor.guess], (predictor.gamma * h).recip());
             let (slack, stiffness) = force.grab.as_spring(steps, rate, stride.elapsed + h);
-            particle.aim = (particle.inertia * particle.aim + stiffness * slack + force.steady) / (particle.inertia + stiffness);
+            particle.aim =
+                (particle.inertia * particle.aim + stiffness * slack + force.steady) / (particle.inertia + stiffness);
             particle.inertia += stiffness;
         }
     }
@@ -85,7 +89,8 @@ impl Implicit {
     fn wind(&self, stride: &Stride) -> Vec<DVec3> {
         let mut forces = vec![DVec3::ZERO; self.particles.len()];
         let Some(wind) = stride.wind else { return forces };
-        let winds = Vec::from_iter(self.particles.iter().map(|particle| particle.position).map(wind.field(stride.time)));
+        let winds =
+            Vec::from_iter(self.particles.iter().map(|particle| particle.position).map(wind.field(stride.time)));
         for (constraint, _) in
             self.setup.constraints.iter().zip(&self.tensions).filter(|(_, tension)| tension.is_some())
         {

@@ -55,7 +55,9 @@ impl Elimination {
                 Ordering::Serial => {
                     free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect()
                 }
-                Ordering::Parallel => free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect(),
+                Ordering::Parallel => {
+                    free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect()
+                }
             };
             for node in chosen {
                 if last_touched[node] == round {

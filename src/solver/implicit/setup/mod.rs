@@ -65,7 +65,8 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(scene: &Scene) -> Self {
-        let (mut components, fixed) = (topology::components(scene), Vec::from_iter(scene.point_masses().map(|it| it.fixed)));
+        let (mut components, fixed) =
+            (topology::components(scene), Vec::from_iter(scene.point_masses().map(|it| it.fixed)));
         components.sort_by_cached_key(|rows| Vec::from_iter(rows.iter().map(|row| &fixed[row.clone()])));
         Self::of(scene, &components)
     }
@@ -86,7 +87,8 @@ impl Setup {
         setup.nodes.of_constraint = vec![0; setup.constraints.len()];
         let mut sorted: Vec<usize> = (0..setup.constraints.len()).collect();
         sorted.sort_by_key(|&constraint| setup.constraints[constraint].ends[0]);
-        let (mut point_masses, mut sorted, mut known) = (setup.nodes.arranged(scene.point_masses()), &sorted[..], HashMap::new());
+        let (mut point_masses, mut sorted, mut known) =
+            (setup.nodes.arranged(scene.point_masses()), &sorted[..], HashMap::new());
         let mut last_constraints = &sorted[..0];
         for rows in components {
             let first = setup.components.last().map_or(0, |last| last.particles.end);
@@ -114,7 +116,9 @@ impl Setup {
             setup.radii.extend(point_masses.iter().map(|point| point.radius));
             let (mass, load) = weigh(
                 scene,
-                &point_masses, (particles.start, numbers()), constraints.iter().map(|&constraint| &setup.constraints[constraint]),
+                &point_masses,
+                (particles.start, numbers()),
+                constraints.iter().map(|&constraint| &setup.constraints[constraint]),
             );
             let pattern = match setup.components.last().filter(|last| setup.patterns[last.pattern] == pattern) {
                 Some(last) => last.pattern,
@@ -145,7 +149,8 @@ impl Setup {
             constraint.ends.iter().for_each(|&end| setup.radii[end] = setup.radii[end].max(scene.ropes[rope].radius));
         }
         setup.nodes.count = setup.constraint_at.len();
-if scene.ropes_collide() { let heaviest = setup.components.iter().map(|component| component.load).fold(0.0, f64::max);
+        if scene.ropes_collide() {
+            let heaviest = setup.components.iter().map(|component| component.load).fold(0.0, f64::max);
             setup.components.iter_mut().for_each(|component| component.burden = heaviest);
         }
         setup
@@ -172,7 +177,9 @@ if scene.ropes_collide() { let heaviest = setup.components.iter().map(|component
     fn span_tree_as(&mut self, last: Component, last_constraints: &[usize], constraints: &[usize]) -> Pattern {
         for node in last.nodes {
             let constraint = self.constraint_at[node].map(|old| old + constraints[0] - last_constraints[0]);
-            constraint.iter().for_each(|&constraint| self.nodes.of_constraint[constraint] = self.constraint_at.len() as u32);
+            constraint
+                .iter()
+                .for_each(|&constraint| self.nodes.of_constraint[constraint] = self.constraint_at.len() as u32);
             self.constraint_at.push(constraint);
         }
         self.patterns[last.pattern].clone()
@@ -231,7 +238,8 @@ if scene.ropes_collide() { let heaviest = setup.components.iter().map(|component
 fn weigh<'a>(
     scene: &Scene,
     point_masses: &[PointMass],
-    (first, numbers): (usize, impl Iterator<Item = usize>), constraints: impl Iterator<Item = &'a Constraint>,
+    (first, numbers): (usize, impl Iterator<Item = usize>),
+    constraints: impl Iterator<Item = &'a Constraint>,
 ) -> (f64, f64) {
     let (mut length, mut load) = (0.0, 0.0);
     for constraint in constraints {

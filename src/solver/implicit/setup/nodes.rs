@@ -50,7 +50,11 @@ impl Nodes {
                 [Side::Particle(it), Side::Buffer] => (self.of_particle[it], BUFFER),
                 [Side::Link(a), Side::Link(b)] => {
                     let [a, b] = [a, b].map(|it| self.of_constraint[it]);
-                    lists[1].push(WarmStart { node: a.min(b) as usize, key: a.max(b), force: if a < b { force } else { -force } });
+                    lists[1].push(WarmStart {
+                        node: a.min(b) as usize,
+                        key: a.max(b),
+                        force: if a < b { force } else { -force },
+                    });
                     continue;
                 }
                 _ => continue,
@@ -79,7 +83,9 @@ impl Nodes {
         };
         let pair = |it: &WarmStart| Some([Side::Link(constraint(it.node)?), Side::Link(constraint(it.key as usize)?)]);
         let all = lists[0].iter().map(|it| (sides(it), it.force)).chain(lists[1].iter().map(|it| (pair(it), it.force)));
-        let mut all = Vec::from_iter(all.filter(|it| it.1 != DVec3::ZERO).filter_map(|(sides, force)| Some(Contact::new(sides?, force))));
+        let mut all = Vec::from_iter(
+            all.filter(|it| it.1 != DVec3::ZERO).filter_map(|(sides, force)| Some(Contact::new(sides?, force))),
+        );
         all.sort_by_key(|contact| contact.sides);
         all
     }

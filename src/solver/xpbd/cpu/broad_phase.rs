@@ -4,7 +4,7 @@ use glam::Vec3A;
 
 use super::Job;
 use crate::collision::cpu::closest_points::{Corners, unit};
-use crate::solver::explicit::packed::layout::NONE;
+use crate::model::precision::NONE;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::Pair;
 use crate::solver::xpbd::tuning::{EASING, EASING_SPEED, HORIZON, REST_SHARE, TOUCHING};

@@ -12,7 +12,8 @@ use crate::solver::xpbd::tuning::{ADVANCES, EASING, EASING_SPEED};
 #[inline(always)]
 pub fn collide(job: Job, particle: u32, step: &mut Vec3A, mut collider_impulse: Option<&mut ColliderImpulse>) {
     let (Surroundings { solids, tree, .. }, mut next) = (&job.model.table.surroundings, 0);
-    let (radius, pushed) = (job.particles[particle as usize].radius, collider_impulse.as_ref().map_or(0.0, |it| it.impulse.push));
+    let (radius, pushed) =
+        (job.particles[particle as usize].radius, collider_impulse.as_ref().map_or(0.0, |it| it.impulse.push));
     while job.inverse_mass(particle) > 0.0 {
         let index = tree.next(next, || {
             let reach = radius + 2.0 * job.params.h * job.velocity(particle).length() + pushed + step.length();

@@ -4,8 +4,8 @@
 use glam::{Vec3A, Vec4};
 
 use super::Job;
-use crate::collision::cpu::closest_points::Corners;
 use super::impulse::tangential;
+use crate::collision::cpu::closest_points::Corners;
 use crate::solver::xpbd::packed::layout::{CachedImpulse, Contact, Impulse};
 use crate::solver::xpbd::stage::Round;
 

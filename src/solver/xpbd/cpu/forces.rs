@@ -1,17 +1,17 @@
 //! Gravity, air, bending, shear and threads. The twin of `shaders/xpbd/forces.wgsl`.
 
-
 use std::sync::atomic::Ordering::Relaxed;
 
 use glam::{Vec3, Vec3A};
 
 use super::Job;
+use super::share::Window;
+use crate::model::precision::NONE;
+use crate::model::precision::SHORTEST_SQUARED;
 use crate::physics::breaking::word_in;
 use crate::physics::cpu::fields::attraction;
 use crate::physics::layout::{Force, Params};
 use crate::simd::width::one;
-use super::share::Window;
-use crate::solver::explicit::packed::layout::{NONE, SHORTEST_SQUARED};
 use crate::solver::xpbd::packed::layout::{BendingElement, Face, PULL_ONLY, Rod, SOFT, Stretch, WINCH_SHIFT};
 use crate::solver::xpbd::tuning::{MOST_DRAG, STRAIN_LIMIT};
 
@@ -22,7 +22,8 @@ pub fn predict(job: Job, particle: u32) -> Vec3A {
     if inverse_mass == 0.0 {
         return job.remainder(particle) + Vec3A::from(kinematic.change);
     }
-    let pull = attraction(&job.model.table.surroundings.attractors, one(job.position(particle)), one(job.remainder(particle)));
+    let pull =
+        attraction(&job.model.table.surroundings.attractors, one(job.position(particle)), one(job.remainder(particle)));
     let acceleration = Vec3A::from(params.gravity) + Vec3A::from(kinematic.value) * inverse_mass + Vec3A::from(pull);
     let kick = acceleration * params.h - job.velocity(particle) * (params.drag * params.h).min(1.0);
     job.remainder(particle) + params.h * (job.velocity(particle) + kick)
@@ -55,7 +56,6 @@ pub fn aerodynamics(job: Job, face: &Face, steps: &mut Window) {
         *steps.step(particle) += impulse * (share * job.inverse_mass(particle));
     }
 }
-
 
 #[inline(always)]
 pub fn bend(job: Job, element: &BendingElement, steps: &mut Window) {

@@ -7,8 +7,10 @@ use glam::{Vec3A, Vec4};
 use super::narrow_phase::Pairs;
 use super::share::Threads;
 use super::{Substep, colliders, forces, track};
-use crate::solver::explicit::packed::layout::{KinematicTarget, NONE, Params};
-use crate::solver::schedule::Cause;
+use crate::model::divergence::Cause;
+use crate::model::precision::NONE;
+use crate::physics::layout::KinematicTarget;
+use crate::physics::layout::Params;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Cart, ColliderImpulse, Particle, RIGID, Stretch};
 use crate::solver::xpbd::stage::Stage;
@@ -94,8 +96,8 @@ impl Indexed {
 
     /// Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
     pub fn begin_frame(&mut self, model: &Model, time: f64) {
-        for (particle, kinematic_vertex) in
-            (model.table.particles()..).zip(model.table.moving_kinematic_vertices(&model.table.surroundings.animation, time))
+        for (particle, kinematic_vertex) in (model.table.particles()..)
+            .zip(model.table.moving_kinematic_vertices(&model.table.surroundings.animation, time))
         {
             (self.positions[particle], self.particles[particle]) = kinematic_vertex;
         }
@@ -108,7 +110,8 @@ impl Indexed {
         &mut self,
         model: &Model,
         stages: &[Stage],
-        Substep { params, kinematics, forces: applied }: Substep, threads: Threads,
+        Substep { params, kinematics, forces: applied }: Substep,
+        threads: Threads,
     ) -> Option<(usize, Cause)> {
         self.collider_impulses.fill(ColliderImpulse::default());
         for stage in stages {
@@ -203,7 +206,8 @@ impl Indexed {
     pub fn inspect(
         &self,
         model: &Model,
-        Substep { params, kinematics, .. }: Substep, peaks: &mut Peaks,
+        Substep { params, kinematics, .. }: Substep,
+        peaks: &mut Peaks,
     ) -> Option<(usize, Cause)> {
         let Self { positions, particles, parted, .. } = self;
         let job = Job { model, params, kinematics, positions, particles, parted, threads: Threads(1) };
@@ -219,14 +223,16 @@ impl Indexed {
         model.threads.iter().flat_map(|batch| &batch.rows).filter(is_whole).filter_map(fault).min()
     }
 
-
     pub fn read(&self, model: &Model, state: &mut State) {
         for (position, particle) in self.positions.iter().zip(&self.particles).take(model.table.particles()) {
             state.push(model.table.unpack([position.truncate(), particle.remainder, particle.velocity]));
         }
         Cart::store(&self.carts, state);
-        state.handed.iter_mut().for_each(|all| all.extend(self.pairs.contacts.cached_impulses().map(HandedImpulse::from)));
-state.set_parted( self.parted.iter().map(|parted| parted.load(Relaxed)));
+        state
+            .handed
+            .iter_mut()
+            .for_each(|all| all.extend(self.pairs.contacts.cached_impulses().map(HandedImpulse::from)));
+        state.set_parted(self.parted.iter().map(|parted| parted.load(Relaxed)));
     }
 
     pub fn memory(&self) -> usize {

@@ -67,7 +67,8 @@ impl Xpbd {
         let Self { model, indexed, grids, peaks, level, threads, .. } = self;
         if let Some(grids) = grids {
             let fast = grids.substep(model, stages, substep, (*level, *threads)).map(|it| (it, Cause::Speed));
-            return fast.or_else(|| ends_frame.then(|| grids.inspect(*level, peaks))?.map(|it| (it, Cause::StretchedCloth)));
+            return fast
+                .or_else(|| ends_frame.then(|| grids.inspect(*level, peaks))?.map(|it| (it, Cause::StretchedCloth)));
         }
         let indexed = indexed.as_mut()?;
         let fault = indexed.substep(model, stages, substep, Threads(*threads));
@@ -90,7 +91,9 @@ impl Solver for Xpbd {
     }
 
     fn memory(&self) -> usize {
-        self.indexed.as_ref().map_or(0, Indexed::memory) + self.grids.as_ref().map_or(0, Grids::memory) + self.model.memory()
+        self.indexed.as_ref().map_or(0, Indexed::memory)
+            + self.grids.as_ref().map_or(0, Grids::memory)
+            + self.model.memory()
     }
 }
 
@@ -101,7 +104,9 @@ impl OnHost for Xpbd {
                 let (positions, particles): (Vec<_>, Vec<_>) = self.model.table.pack(state).unzip();
                 grids.load(&positions, &particles);
             }
-            None => self.indexed = Some(Indexed::new(&self.model, state, state.parting_words(self.model.table.partable))),
+            None => {
+                self.indexed = Some(Indexed::new(&self.model, state, state.parting_words(self.model.table.partable)))
+            }
         }
         (self.peaks, self.divergence) = (state.peaks, None);
     }

@@ -6,8 +6,8 @@ use glam::{BVec4A, DVec3, Vec3A, Vec4};
 
 use super::Job;
 use super::broad_phase::BroadPhase;
-use crate::collision::cpu::closest_points::{Corners, unit};
 use super::contact_solve::Contacts;
+use crate::collision::cpu::closest_points::{Corners, unit};
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Contact, Pair};
 use crate::solver::xpbd::tuning::{BAND, BLUR, FLOOR, FROZEN, LEAN, TILT, TOUCHING};

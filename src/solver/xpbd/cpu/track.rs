@@ -3,9 +3,10 @@
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::Job;
-use crate::scene::MOST_CORNERS;
-use crate::solver::explicit::packed::layout::{Params, Piece};
 use crate::physics::cpu::tracks::track_reaction;
+use crate::physics::layout::Params;
+use crate::physics::layout::Piece;
+use crate::scene::MOST_CORNERS;
 use crate::simd::width::one;
 use crate::solver::xpbd::packed::layout::{Cart, Particle};
 

@@ -42,11 +42,18 @@ impl Batches {
     }
 
     /// A batch that no binding can hold becomes several.
-    fn add<T: Pod>(&mut self, gpu: &Gpu, over: Over, batches: &mut Vec<Batch<T>>, supports: &mut Vec<Supports>) -> Result<()> {
+    fn add<T: Pod>(
+        &mut self,
+        gpu: &Gpu,
+        over: Over,
+        batches: &mut Vec<Batch<T>>,
+        supports: &mut Vec<Supports>,
+    ) -> Result<()> {
         let most = (gpu.largest_binding() as usize - 2 * VECTOR) / size_of::<T>();
         for batch in batches.drain(..) {
             for (first, rows) in (supports.len()..).step_by(most).zip(batch.rows.chunks(most)) {
-                let buffer = gpu.storage("cloths' elements", (VECTOR + size_of_val(rows).next_multiple_of(VECTOR)) as u64)?;
+                let buffer =
+                    gpu.storage("cloths' elements", (VECTOR + size_of_val(rows).next_multiple_of(VECTOR)) as u64)?;
                 gpu.write(&buffer, 0, &[rows.len() as u32, first as u32]);
                 gpu.write(&buffer, VECTOR as u64, rows);
                 self.all.push((over, Some(gpu.bind(&[(Span::whole(&buffer), Access::Read)])), rows.len()));

@@ -18,10 +18,19 @@ pub struct Grids {
 }
 
 impl Grids {
-    pub fn new(buffers: &mut Buffers, [positions, particles, steps]: &[wgpu::Buffer; 3], grids: &[Grid]) -> Result<Self> {
+    pub fn new(
+        buffers: &mut Buffers,
+        [positions, particles, steps]: &[wgpu::Buffer; 3],
+        grids: &[Grid],
+    ) -> Result<Self> {
         let (count, label) = (positions.size() as usize / size_of::<Vec4>(), "particles' next states");
-        let states = [[positions.clone(), particles.clone()], [buffers.add::<Vec4>(label, count)?, buffers.add::<Particle>(label, count)?]];
-        let bind = |all: &[&wgpu::Buffer]| buffers.gpu.bind(&Vec::from_iter(all.iter().map(|it| (Span::whole(it), Access::Write))));
+        let states = [
+            [positions.clone(), particles.clone()],
+            [buffers.add::<Vec4>(label, count)?, buffers.add::<Particle>(label, count)?],
+        ];
+        let bind = |all: &[&wgpu::Buffer]| {
+            buffers.gpu.bind(&Vec::from_iter(all.iter().map(|it| (Span::whole(it), Access::Write))))
+        };
         let bindings = [0, 1].map(|from| {
             let ([a, b], [c, d]) = (&states[from], &states[1 - from]);
             [bind(&[a, b, steps]), bind(&[c, d])]
@@ -32,7 +41,8 @@ impl Grids {
 
     /// For an even substep, for an odd one, and for the end of a frame.
     pub fn prepare(&self, buffers: &Buffers, shader: &Shader) -> Result<[Dispatch; 3]> {
-        let prepare = |entry, parity: usize| buffers.prepare(shader, entry, &self.bindings[parity].each_ref(), self.workgroups);
+        let prepare =
+            |entry, parity: usize| buffers.prepare(shader, entry, &self.bindings[parity].each_ref(), self.workgroups);
         Ok([prepare("step_grids", 0)?, prepare("step_grids", 1)?, prepare("inspect_grid", 0)?])
     }
 

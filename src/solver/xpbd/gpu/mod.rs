@@ -21,7 +21,7 @@ use crate::model::controls::Edit;
 use crate::physics::packed::{edits, forces};
 use crate::scene::Scene;
 use crate::solver::device::{MOST_SUBSTEPS, TILE, WORDS};
-use crate::solver::interface::{Column, Exposed, OnDevice, Order, Solver};
+use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Solver};
 use crate::solver::schedule::Schedule;
 use crate::state::{HandedImpulse, State};
 use batches::Batches;
@@ -68,14 +68,16 @@ impl Xpbd {
         // Refused before the host spends its memory on the model.
         gpu.check_binding("particles' states", (size_of::<Particle>() * scene.particle_count()) as u64)?;
         let mut model = Model::new(scene, schedule.h);
-        let (count, primitives, is_indexed) = (model.table.with_vertices(), model.collision.primitives.len(), model.grids.grids.is_empty());
+        let (count, primitives, is_indexed) =
+            (model.table.with_vertices(), model.collision.primitives.len(), model.grids.grids.is_empty());
         let wanted = if primitives > 0 { primitives / PRIMITIVES_FOR_A_SLOT + FEWEST_SLOTS } else { 0 };
         let slots = wanted.min((gpu.largest_binding() / 2 / SLOT_BYTES) as usize);
         let has_soft_threads = model.has_soft_threads();
         let (batches, supports) = Batches::take(gpu, &mut model)?;
         let tables = shader::tables(&model, &supports, slots);
         let shader = shader::shader(&model, &tables, [has_soft_threads, gpu.is_software()]);
-        let mut buffers = Buffers::for_solver(gpu, tables, COUNTER_WORDS + PARTICLE_WORDS * model.collision.starts.len())?;
+        let mut buffers =
+            Buffers::for_solver(gpu, tables, COUNTER_WORDS + PARTICLE_WORDS * model.collision.starts.len())?;
         let own = [
             buffers.add::<Vec4>("particles' positions", count)?,
             buffers.add::<Particle>("particles' states", count)?,
@@ -108,7 +110,10 @@ impl Xpbd {
     fn state(&self) -> Vec<Span> {
         let carts = self.buffers.span("carts");
         let in_scratch = Span { size: carts.offset + carts.size, offset: 0, ..carts };
-        [Span::whole(&self.own[0]), Span::whole(&self.own[1]), in_scratch].into_iter().filter(|it| it.size > 0).collect()
+        [Span::whole(&self.own[0]), Span::whole(&self.own[1]), in_scratch]
+            .into_iter()
+            .filter(|it| it.size > 0)
+            .collect()
     }
 
     fn dispatches(&self, kernels: &[Kernel]) -> Result<Vec<Dispatch>> {
@@ -124,7 +129,8 @@ impl Xpbd {
         let mut dispatches = match &self.grids {
             Some(grids) => grids.prepare(&self.buffers, &shader::of_grids(&self.shader, stages))?.map(|it| vec![it]),
             None => {
-                let substep = self.dispatches(&Vec::from_iter(stages.iter().copied().flat_map(shader::kernels).copied()))?;
+                let substep =
+                    self.dispatches(&Vec::from_iter(stages.iter().copied().flat_map(shader::kernels).copied()))?;
                 [substep.clone(), substep, self.dispatches(&[("run_inspect", Over::Threads)])?]
             }
         };
@@ -134,19 +140,26 @@ impl Xpbd {
         Ok(())
     }
 
-    fn step(&mut self, Order { program, stride, forces: applied }: &Order, animation: &Animation, commands: &mut Commands) -> Result<()> {
+    fn step(
+        &mut self,
+        Order { program, stride, forces: applied }: &Order,
+        animation: &Animation,
+        commands: &mut Commands,
+    ) -> Result<()> {
         if program.xpbd() != self.prepared.stages {
             self.prepare(program.xpbd())?;
         }
         // Nothing but the state may carry over from an earlier frame, or a saved run would go on differently.
-        let (positions, particles): (Vec<Vec4>, Vec<Particle>) = self.table.moving_kinematic_vertices(animation, stride.time).unzip();
+        let (positions, particles): (Vec<Vec4>, Vec<Particle>) =
+            self.table.moving_kinematic_vertices(animation, stride.time).unzip();
         commands.write(&self.own[0], (self.table.particles() * size_of::<Vec4>()) as u64, &positions);
         commands.write(&self.own[1], (self.table.particles() * size_of::<Particle>()) as u64, &particles);
         if let Some(rollback) = &self.rollback {
             self.forget_pairs(commands);
             rollback.keep(commands);
         }
-        let (buffers, origin, dispatches) = (&mut self.buffers, self.table.surroundings.origin, &self.prepared.dispatches);
+        let (buffers, origin, dispatches) =
+            (&mut self.buffers, self.table.surroundings.origin, &self.prepared.dispatches);
         buffers.write("forces", &forces(applied, origin, |particle| particle), commands)?;
         for stride in stride.pieces(MOST_SUBSTEPS) {
             buffers.begin(&stride, origin, animation, commands)?;
@@ -154,7 +167,10 @@ impl Xpbd {
                 dispatches[done as usize % 2].iter().for_each(|it| buffers.run(it, done, commands));
             }
             self.grids.iter().filter(|_| stride.substeps % 2 == 1).for_each(|grids| grids.copy_back(commands));
-            dispatches[2].iter().filter(|_| stride.ends_frame).for_each(|it| buffers.run(it, stride.substeps - 1, commands));
+            dispatches[2]
+                .iter()
+                .filter(|_| stride.ends_frame)
+                .for_each(|it| buffers.run(it, stride.substeps - 1, commands));
         }
         Ok(())
     }
@@ -167,7 +183,9 @@ impl Xpbd {
     fn fit_still_primitives(&self, commands: &mut Commands) -> Result<()> {
         if self.batches.of(Over::StillNodes).next().is_some() {
             self.forget_pairs(commands);
-            self.dispatches(&[shader::ANCHOR, ("run_fit", Over::StillNodes)])?.iter().for_each(|it| self.buffers.run(it, 0, commands));
+            self.dispatches(&[shader::ANCHOR, ("run_fit", Over::StillNodes)])?
+                .iter()
+                .for_each(|it| self.buffers.run(it, 0, commands));
         }
         Ok(())
     }
@@ -201,7 +219,8 @@ impl OnDevice for Xpbd {
         commands.clear(Span::whole(&self.own[2]));
         self.fit_still_primitives(&mut commands)?;
         gpu.submit_all(&commands);
-        let parted = state.parting_words(self.table.partable).into_iter().map(|word| Parted { word, ..Parted::default() });
+        let parted =
+            state.parting_words(self.table.partable).into_iter().map(|word| Parted { word, ..Parted::default() });
         self.buffers.write_scratch("parted", &Vec::from_iter(parted));
         self.buffers.write_scratch("carts", &Cart::all(state));
         self.rollback.iter_mut().for_each(|rollback| rollback.entries.clear());
@@ -220,7 +239,11 @@ impl OnDevice for Xpbd {
     fn edit(&mut self, all: &[Edit], commands: &mut Commands) -> Result<()> {
         self.buffers.write("edits", &edits(all, self.table.surroundings.origin, |particle| particle), commands)?;
         let shader = self.shader.clone().with_root("xpbd::edit_kernels");
-        self.buffers.run(&self.buffers.prepare(&shader, "edit", &[&self.bindings], in_rows(all.len(), TILE))?, 0, commands);
+        self.buffers.run(
+            &self.buffers.prepare(&shader, "edit", &[&self.bindings], in_rows(all.len(), TILE))?,
+            0,
+            commands,
+        );
         self.rollback.iter_mut().for_each(|rollback| rollback.remember(Entry::Edit(all.into())));
         Ok(())
     }
@@ -249,10 +272,14 @@ impl OnDevice for Xpbd {
 
     fn spans(&self, state: &State) -> Vec<Span> {
         let (particles, Buffers { counters, .. }) = (0..self.table.particles(), &self.buffers);
-        let mut spans = vec![Span::rows::<Vec4>(&self.own[0], particles.clone()), Span::rows::<Particle>(&self.own[1], particles)];
+        let mut spans =
+            vec![Span::rows::<Vec4>(&self.own[0], particles.clone()), Span::rows::<Particle>(&self.own[1], particles)];
         spans.extend([self.buffers.span("carts"), self.buffers.span("parted"), self.buffers.peaks()]);
         if state.handed.is_some() {
-            spans.extend([Span::rows::<u8>(counters, WORDS..WORDS + 4 * COUNTER_WORDS), self.buffers.span("cached_impulses")]);
+            spans.extend([
+                Span::rows::<u8>(counters, WORDS..WORDS + 4 * COUNTER_WORDS),
+                self.buffers.span("cached_impulses"),
+            ]);
         }
         spans
     }
@@ -274,12 +301,13 @@ impl OnDevice for Xpbd {
     fn exposed(&self) -> Exposed<'_> {
         Exposed {
             buffers: &self.buffers,
-            positions: &self.own[0],
-            origin: self.table.surroundings.origin,
-            has_pieces: false,
+            positions: Positions { buffer: &self.own[0], origin: self.table.surroundings.origin, has_pieces: false },
             velocities: Column::of::<Particle>(&self.own[1], std::mem::offset_of!(Particle, velocity)),
             nodes: None,
-            parted: Some(Column { count: self.table.partable as u32, ..Column::of::<Parted>(&self.buffers.scratch, 0) }),
+            parted: Some(Column {
+                count: self.table.partable as u32,
+                ..Column::of::<Parted>(&self.buffers.scratch, 0)
+            }),
         }
     }
 }

@@ -50,7 +50,8 @@ impl Rollback {
 
     /// Takes out the entries from a frame's step on; none if that is forgotten.
     pub fn since(&mut self, frame: u32) -> Vec<Entry> {
-        let is_earlier = |entry: &Entry| !matches!(entry, Entry::Step(_, stride, ..) if stride.frame == u64::from(frame));
+        let is_earlier =
+            |entry: &Entry| !matches!(entry, Entry::Step(_, stride, ..) if stride.frame == u64::from(frame));
         self.entries.drain(..).skip_while(is_earlier).collect()
     }
 
@@ -66,7 +67,8 @@ impl Rollback {
 
 fn keeping(Buffers { gpu, counters, .. }: &Buffers, own: Span, kept: &wgpu::Buffer) -> Result<Dispatch> {
     let workgroups = in_rows(own.size as usize / VECTOR, WORKGROUP);
-    let bindings = gpu.bind(&[(Span::whole(counters), Access::Read), (own, Access::Read), (Span::whole(kept), Access::Write)]);
+    let bindings =
+        gpu.bind(&[(Span::whole(counters), Access::Read), (own, Access::Read), (Span::whole(kept), Access::Write)]);
     let pipeline = gpu.kernels(&Shader::new("xpbd::rollback_kernel"))?.pipeline(gpu, "keep", &[&bindings]);
     Ok(Dispatch { pipeline, common: None, own: [Some(bindings.group), None], cursors: [0; 2], workgroups, share: 0.0 })
 }

@@ -118,7 +118,7 @@ pub fn shader(model: &Model, tables: &Tables, [has_soft_threads, is_software]: [
         ("TILE", TILE),
         ("WINCH_SHIFT", WINCH_SHIFT),
     ];
-    
+
     let has_grid = |soft: u32| model.grids.grids.iter().any(|grid| grid.soft == soft);
     let switches = [
         ("CAN_PART", model.table.partable > 0),
@@ -154,10 +154,18 @@ fn batch() -> String {
         fn batch_supports() -> u32 { return elements[0].y; }
         fn batch_node(index: u32) -> u32 { return elements[1u + index / 4u][index % 4u]; }\n"
         .to_string();
-    let kinds = [("face", Face::wgsl_type()), ("bending_element", BendingElement::wgsl_type()), ("stretch", Stretch::wgsl_type()), ("rod", Rod::wgsl_type())];
+    let kinds = [
+        ("face", Face::wgsl_type()),
+        ("bending_element", BendingElement::wgsl_type()),
+        ("stretch", Stretch::wgsl_type()),
+        ("rod", Rod::wgsl_type()),
+    ];
     for (name, kind) in kinds {
         let (row, vectors, loaded) = (kind.name(), kind.words() / 4, load(&kind, 0, Some("elements")));
-        _ = writeln!(text, "fn batch_{name}(index: u32) -> {row} {{ let at = 1u + {vectors}u * index; return {loaded}; }}");
+        _ = writeln!(
+            text,
+            "fn batch_{name}(index: u32) -> {row} {{ let at = 1u + {vectors}u * index; return {loaded}; }}"
+        );
     }
     text
 }

@@ -112,7 +112,7 @@ fn is_handled(scene: &Scene) -> bool {
         wind: _,
         // These act only through loose particles.
         copies: _,
-pivot: _,
+        pivot: _,
         tracks: _,
         cloths,
         colliders,

@@ -4,7 +4,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::solver::explicit::packed::layout::shared_with_shaders;
+use crate::gpu::layout::shared_with_shaders;
 
 /// The flags in `Stretch::kind`. Its winch's kinematic target, plus one, lies above them.
 pub const SOFT: u32 = 1;

@@ -40,7 +40,7 @@ pub struct Model {
     pub rods: Vec<Batch<Rod>>,
     /// Empty, or two for each particle.
     pub tethers: Vec<[Tether; 2]>,
-    
+
     pub collision: Primitives,
 }
 
@@ -76,14 +76,21 @@ impl Model {
             rods: setup.rods(|scene::Link { ends: [a, b], law }| Rod {
                 a: a as u32,
                 b: b as u32,
-                length: law.rest_length as f32, ..Rod::default() }),
-            collision: setup.collision.as_ref().map(|collision| Primitives::new(collision, surroundings.origin)).unwrap_or_default(),
-            table: ParticleTable { surroundings,
+                length: law.rest_length as f32,
+                ..Rod::default()
+            }),
+            collision: setup
+                .collision
+                .as_ref()
+                .map(|collision| Primitives::new(collision, surroundings.origin))
+                .unwrap_or_default(),
+            table: ParticleTable {
+                surroundings,
                 constants: setup.particles.iter().map(constants_of).collect(),
                 constraints: scene.first_thread(),
                 partable: setup.partable(),
                 carts: scene.particles.iter().filter(|particle| particle.track.is_some()).count(),
-                
+
                 kinematic_vertices: setup.kinematic_vertices,
             },
         }
@@ -94,7 +101,8 @@ impl Model {
         self.threads.iter().flat_map(|batch| &batch.rows).any(|thread| thread.kind & SOFT != 0)
     }
 
-    pub fn memory(&self) -> usize { let batches = Batch::bytes(&self.threads) + Batch::bytes(&self.bending_elements) + Batch::bytes(&self.faces);
+    pub fn memory(&self) -> usize {
+        let batches = Batch::bytes(&self.threads) + Batch::bytes(&self.bending_elements) + Batch::bytes(&self.faces);
         batches
             + Batch::bytes(&self.rods)
             + size_of_val(&self.tethers[..])
@@ -130,7 +138,8 @@ fn pack_stretch(
         strength: (strength * h * h).min(1e30) as f32,
         number: number as u32,
         gauge_length: gauge_length as f32,
-        most_strain: most_strain as f32, ..Stretch::default()
+        most_strain: most_strain as f32,
+        ..Stretch::default()
     }
 }
 

@@ -3,12 +3,11 @@
 use glam::DVec3;
 
 use super::Point;
-use crate::collision::reference::closest_points::Corners;
 use crate::collision::reference::broad_phase::overlaps;
+use crate::collision::reference::closest_points::Corners;
 use crate::scene::bounds;
 use crate::solver::xpbd::setup::Primitives;
 use crate::solver::xpbd::tuning::SLACK;
-
 
 /// A point and a triangle, or two edges, that have no particle in common.
 #[derive(Clone, Copy)]
@@ -39,8 +38,7 @@ impl BroadPhase {
     }
 
     pub fn new(collision: &Primitives, points: &[Point]) -> Self {
-        let skin =
-            collision.slack + points.iter().map(|point| point.step.distance(points[0].step)).fold(0.0, f64::max);
+        let skin = collision.slack + points.iter().map(|point| point.step.distance(points[0].step)).fold(0.0, f64::max);
         let section = |primitive: usize| collision.sections.partition_point(|section| section.end <= primitive);
         let margin = |primitive: usize| {
             collision.surfaces[collision.primitives[primitive].surface].radius + collision.slack + skin
@@ -80,4 +78,3 @@ impl BroadPhase {
         Self { candidates, anchors: points.iter().map(|point| point.position).collect(), skin }
     }
 }
-

@@ -10,13 +10,13 @@ use glam::DVec3;
 use super::impulse::Impulse;
 use super::{Substep, Xpbd};
 use crate::scene::Form;
-use crate::state::{Contact, Side};
 use crate::solver::xpbd::tuning::{ADVANCES, EASING, EASING_SPEED};
+use crate::state::{Contact, Side};
 
 impl Xpbd {
     pub(super) fn collide(&mut self, Substep { stride, kinematics, .. }: &Substep, has_friction: bool) {
         let all = self.scene.colliders.iter().zip(&self.animation.colliders).enumerate();
-for (index, (solid, kinematic)) in all.filter(|(_, (it, _))| it.form != Form::Mesh) {
+        for (index, (solid, kinematic)) in all.filter(|(_, (it, _))| it.form != Form::Mesh) {
             let (offset, moved) = kinematic.map_or((DVec3::ZERO, DVec3::ZERO), |kinematic| {
                 (kinematics[kinematic].value, kinematics[kinematic].change)
             });

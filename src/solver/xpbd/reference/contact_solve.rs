@@ -84,11 +84,15 @@ impl Xpbd {
     pub(super) fn record_reactions(&mut self, h: f64) {
         let Some(collision) = &self.collision else { return };
         for Contact { pair, weights, normal, inverse_effective_mass, impulse, .. } in &self.contacts {
-            let mut colliders = pair.primitives.iter().filter_map(|&it| collision.surfaces[collision.primitives[it].surface].collider);
+            let mut colliders =
+                pair.primitives.iter().filter_map(|&it| collision.surfaces[collision.primitives[it].surface].collider);
             let Some(collider) = colliders.next().filter(|_| impulse.push > 0.0) else { continue };
             let force = (*normal * impulse.push + impulse.friction) / (inverse_effective_mass * h * h);
-            for (&particle, weight) in pair.particles.iter().zip(weights).filter(|it| *it.0 < self.scene.particle_count()) {
-                self.reactions.push(state::Contact::new([Side::Particle(particle), Side::Collider(collider)], force * weight));
+            for (&particle, weight) in
+                pair.particles.iter().zip(weights).filter(|it| *it.0 < self.scene.particle_count())
+            {
+                self.reactions
+                    .push(state::Contact::new([Side::Particle(particle), Side::Collider(collider)], force * weight));
             }
         }
     }

@@ -83,8 +83,7 @@ impl Xpbd {
                 continue;
             }
             let ([a, b], law) = (constraint.ends.map(|end| &self.points[end]), constraint.law);
-            let rest_length = law.rest_length
-                * winch.map_or(1.0, |kinematic| kinematics[kinematic].end().x);
+            let rest_length = law.rest_length * winch.map_or(1.0, |kinematic| kinematics[kinematic].end().x);
             let span = if soft { b.position - a.position } else { b.end() - a.end() };
             let (direction, excess) = (span.normalize_or_zero(), span.length() - rest_length);
             let inverse_effective_mass = a.particle.inverse_mass + b.particle.inverse_mass;

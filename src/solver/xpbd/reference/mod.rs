@@ -16,15 +16,16 @@ use glam::DVec3;
 
 use super::setup::{Face, KinematicVertices, Particle, Primitives, Setup, Stretch, Tether};
 use super::stage::Stage;
+use crate::error::Result;
 use crate::model::animation::{Animation, KinematicTarget};
 use crate::model::colouring::Batch;
-use crate::model::supports::{Supports, whole};
-use crate::error::Result;
 use crate::model::controls::Force;
+use crate::model::divergence::Divergence;
+use crate::model::stride::Stride;
+use crate::model::supports::{Supports, whole};
 use crate::physics::reference::materials;
-use crate::solver::interface::{OnHost, Order, Solver};
 use crate::scene::{BendingElement, Link, Piece, Scene};
-use crate::solver::schedule::{Divergence, Stride};
+use crate::solver::interface::{OnHost, Order, Solver};
 use crate::state::{Contact, HandedImpulse, Peaks, Sample, State};
 
 #[derive(Clone, Copy)]
@@ -57,7 +58,7 @@ impl Point {
 /// What all stages of one substep share.
 struct Substep<'a> {
     stride: &'a Stride,
-forces: &'a [Force],
+    forces: &'a [Force],
     kinematics: Vec<KinematicTarget>,
 }
 
@@ -80,10 +81,10 @@ pub struct Xpbd {
     contacts: Vec<contact_solve::Contact>,
     /// The friction with which the next stride's contacts start. Only `verify` gives any, to go on in mid-frame.
     warm_starts: Vec<HandedImpulse>,
-/// See `Memory::parted`.
-parted: BTreeMap<usize, u64>,
-/// What colliders did in the last substep.
-pub reactions: Vec<Contact>,
+    /// See `Memory::parted`.
+    parted: BTreeMap<usize, u64>,
+    /// What colliders did in the last substep.
+    pub reactions: Vec<Contact>,
     peaks: Peaks,
     /// For each of the scene's constraints in the last substep, in N.
     pub tensions: Vec<f64>,
@@ -117,7 +118,7 @@ impl Xpbd {
             contacts: Vec::new(),
             warm_starts: Vec::new(),
             parted: BTreeMap::new(),
-reactions: Vec::new(),
+            reactions: Vec::new(),
             peaks: Peaks::default(),
             tensions: vec![0.0; scene.constraints().count()],
             divergence: None,
@@ -152,7 +153,7 @@ reactions: Vec::new(),
     }
 
     fn finish(&mut self, stride: &Stride) {
-self.record_reactions(stride.h);
+        self.record_reactions(stride.h);
         for (particle, point) in self.points.iter_mut().enumerate() {
             point.position += point.step;
             point.velocity = point.step / stride.h;
@@ -176,10 +177,6 @@ self.record_reactions(stride.h);
         let taut = own.filter(|it| state.positions[particle].distance(state.positions[it.pin]) > NEARLY * it.reach);
         taut.map(|tether| tether.reach).fold(0.0, f64::max)
     }
-
-
-
-
 }
 
 impl Solver for Xpbd {
@@ -201,7 +198,10 @@ impl Solver for Xpbd {
 impl OnHost for Xpbd {
     fn load(&mut self, _: &Scene, state: &State) {
         let samples = state.samples().chain(self.kinematic_vertices.at(state.time, &self.animation));
-        self.points.iter_mut().zip(samples).for_each(|(point, it)| (point.position, point.velocity) = (it.position, it.velocity));
+        self.points
+            .iter_mut()
+            .zip(samples)
+            .for_each(|(point, it)| (point.position, point.velocity) = (it.position, it.velocity));
         (self.carts, self.warm_starts) = (state.carts().collect(), state.handed.clone().unwrap_or_default());
         (self.parted, self.peaks, self.divergence) = (state.memory.parted.clone(), state.peaks, None);
     }

@@ -11,10 +11,10 @@ use std::cmp::Ordering;
 use glam::DVec3;
 
 use super::broad_phase::{BroadPhase, Candidate};
-use crate::collision::reference::closest_points::Corners;
 use super::contact_solve::Contact;
 use super::{Point, Xpbd, is_whole};
-use crate::solver::schedule::Stride;
+use crate::collision::reference::closest_points::Corners;
+use crate::model::stride::Stride;
 use crate::solver::xpbd::setup::Primitives;
 use crate::solver::xpbd::tuning::{BAND, BLUR, EASING, EASING_SPEED, FLOOR, FROZEN, LEAN, REST_SHARE, TILT, TOUCHING};
 

@@ -5,8 +5,9 @@
 //! ```
 
 use super::{Substep, Xpbd};
+use crate::model::divergence::Cause;
+use crate::model::divergence::Divergence;
 use crate::scene::Link;
-use crate::solver::schedule::{Cause, Divergence};
 use crate::solver::xpbd::setup::Stretch;
 use crate::solver::xpbd::tuning::STRAIN_LIMIT;
 

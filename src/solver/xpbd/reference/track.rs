@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::Xpbd;
+use crate::model::stride::Stride;
 use crate::scene::{MOST_CORNERS, Piece};
-use crate::solver::schedule::Stride;
 
 impl Xpbd {
     pub(super) fn guide(&mut self) {
@@ -28,7 +28,7 @@ impl Xpbd {
                     break;
                 }
                 let next = piece.onward(&self.pieces, ahead, speed, stride.gravity, stride.h);
-let onward = next.map_or(DVec3::ZERO, |next| heading(&self.pieces[next as usize]));
+                let onward = next.map_or(DVec3::ZERO, |next| heading(&self.pieces[next as usize]));
                 (cart.position, cart.velocity, *number) =
                     (corner + beyond * onward, speed * onward, next.unwrap_or(*number));
             }

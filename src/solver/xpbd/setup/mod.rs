@@ -94,7 +94,7 @@ pub struct Setup<'a> {
     pub collision: Option<Primitives>,
     rope_bends: Vec<BendingElement>,
     neighbours: Option<Adjacency>,
-links: Option<Vec<Constraint>>,
+    links: Option<Vec<Constraint>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -121,7 +121,12 @@ impl<'a> Setup<'a> {
     }
 
     /// With each particle's inverse mass and radius, and maybe each link's law, from elsewhere.
-    pub fn with(scene: &'a Scene, h: f64, masses: impl Iterator<Item = (f64, f64)>, links: Option<Vec<Constraint>>) -> Self {
+    pub fn with(
+        scene: &'a Scene,
+        h: f64,
+        masses: impl Iterator<Item = (f64, f64)>,
+        links: Option<Vec<Constraint>>,
+    ) -> Self {
         let animation = Animation::new(scene);
         let particle = |((inverse_mass, radius), kinematic)| Particle { inverse_mass, radius, kinematic };
         let mut setup = Self {
@@ -188,7 +193,6 @@ impl<'a> Setup<'a> {
         let all = self.scene.constraints().map(|constraint| (constraint, None)).chain(threads).enumerate();
         all.map(|(number, (constraint, cloth))| (self.links.as_ref().map_or(constraint, |own| own[number]), cloth))
     }
-
 
     pub fn threads<T>(&self, pack: impl Fn(Stretch) -> T) -> Vec<Batch<T>> {
         // Gershgorin's bound.

@@ -33,7 +33,7 @@ pub struct Surface {
     /// The same for parts that are joined; `None` for a collider, whose own friction then holds.
     pub component: Option<usize>,
     pub moves: bool,
-pub collider: Option<usize>,
+    pub collider: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +78,8 @@ impl Primitives {
         let mut all =
             Builder { scene, slack: SLACK * Self::finest(scene), lists: Default::default(), surfaces: Vec::new() };
         all.add_particles();
-        for (index, &kinematic) in animation.colliders.iter().enumerate() { all.add_collider(index, kinematic, kinematic_vertices);
+        for (index, &kinematic) in animation.colliders.iter().enumerate() {
+            all.add_collider(index, kinematic, kinematic_vertices);
         }
         let Builder { slack, mut lists, surfaces, .. } = all;
         let starts: Vec<DVec3> = scene
@@ -184,14 +185,13 @@ impl Builder<'_> {
         }
     }
 
-    fn add_collider(
-        &mut self, index: usize, kinematic: Option<usize>, kinematic_vertices: &mut KinematicVertices) {
-let collider = &self.scene.colliders[index];
+    fn add_collider(&mut self, index: usize, kinematic: Option<usize>, kinematic_vertices: &mut KinematicVertices) {
+        let collider = &self.scene.colliders[index];
         let Some(shell) = shell(self.scene, collider) else { return };
         let (first, axes) = (self.scene.particle_count() + kinematic_vertices.0.len(), collider.axes());
         kinematic_vertices.0.extend(shell.vertices.iter().map(|&vertex| (collider.center + axes * vertex, kinematic)));
         let surface = self.surface(collider.radius, collider.coulomb_friction(), None, kinematic.is_some());
-self.surfaces[surface].collider = Some(index);
+        self.surfaces[surface].collider = Some(index);
         let primitive =
             |particles: [usize; 3]| Primitive { particles: particles.map(|particle| first + particle), surface };
         let corners: std::collections::BTreeSet<usize> = shell.ridges.iter().flatten().copied().collect();

@@ -4,9 +4,9 @@ use glam::Vec3;
 
 use super::Chain;
 use super::solve::Node;
+use crate::physics::layout::Params;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::explicit::packed::layout::Params;
-use crate::solver::implicit::packed::layout::{SECOND_ORDER, EULER, EULER_AGAIN, STARTING};
+use crate::solver::implicit::packed::layout::{EULER, EULER_AGAIN, SECOND_ORDER, STARTING};
 use crate::solver::implicit::tuning::single::{BUCKLING, CALM, JOLT, LEAST_SETTLING, OVERSTRETCHED};
 
 impl<W: Wide> Chain<W> {
@@ -69,7 +69,8 @@ impl<W: Wide> Chain<W> {
     /// If any lane is at fault, returns each one's first place that is too fast and that is overstretched.
     #[inline(always)]
     pub(super) fn finish(&mut self, params: &Params, nodes: &[Node<W>]) -> Option<[W; 2]> {
-        let (h, zero, smooth, calming) = (params.h, self.scheme.like(0.0), self.has(SECOND_ORDER), self.has(EULER_AGAIN));
+        let (h, zero, smooth, calming) =
+            (params.h, self.scheme.like(0.0), self.has(SECOND_ORDER), self.has(EULER_AGAIN));
         let (rate, leeway) =
             ((self.by_scheme([0.5, 2.0 / 3.0, 1.0]) * h).inverse(), self.by_scheme([JOLT, JOLT, CALM]));
         let steady = self.acceleration * self.acceleration * (h * h * JOLT);

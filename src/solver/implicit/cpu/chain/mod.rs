@@ -12,17 +12,18 @@ use fearless_simd::prelude::*;
 use glam::Vec3;
 
 use super::Predictor;
+use crate::model::divergence::Cause;
+use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
 use crate::physics::layout::Force;
+use crate::physics::layout::Params;
 use crate::simd::lanes::Real;
-use crate::solver::surroundings::Surroundings;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::explicit::packed::layout::{NONE, Params};
 use crate::solver::implicit::packed::Model;
 use crate::solver::implicit::packed::layout::{Component, Material, NodeConstants, NodeState};
 use crate::solver::implicit::setup::Pattern;
 use crate::solver::implicit::tuning::imperfection;
-use crate::solver::schedule::Cause;
+use crate::solver::surroundings::Surroundings;
 use solve::{Factors, Node};
 
 /// One chain or sixteen alike ones, compiled for one instruction set.
@@ -299,7 +300,7 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
         for (index, (particle, place)) in particles.iter().zip(places.iter()).enumerate() {
             for (lane, component) in model.components[components.clone()].iter().enumerate() {
                 self.1.read_particle(index, lane, &mut states[component.first_node as usize + index]);
-if let Some(link) = place.link.map(|link| &mut states[component.first_node as usize + link]) {
+                if let Some(link) = place.link.map(|link| &mut states[component.first_node as usize + link]) {
                     link.tension = particle.tension.lane(lane);
                     link.parted = (particle.rest_length.lane(lane) == 0.0).into();
                 }

@@ -5,8 +5,9 @@
 //! matrix close to a mass, less one outer product for τ, so a link's stiffness never meets a mass in one sum.
 
 use super::{Chain, Place};
+use crate::model::precision::SHORTEST_SQUARED;
+use crate::physics::layout::Params;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::explicit::packed::layout::{Params, SHORTEST_SQUARED};
 use crate::solver::implicit::cpu::matrix::{Stiffness, flushed};
 use crate::solver::implicit::tuning::single::{IMPERFECTION, SETTLED, TRUSTED_TURN};
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, MOST_ITERATIONS};

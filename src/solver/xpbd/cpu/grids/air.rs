@@ -1,7 +1,5 @@
 //! Drag and lift, a row at a time.
 
-
-
 use fearless_simd::prelude::*;
 
 use super::forces::{Rows, length};
@@ -49,11 +47,10 @@ pub fn aerodynamics<S: Simd>(
     }
 }
 
-
 /// On a triangle whose sides have this cross product.
 #[inline(always)]
 fn air_impulse<S: Simd>(job: &Job, cross: Vector<S>, flow: Vector<S>, inverse_effective_mass: Real<S>) -> Vector<S> {
     let (h, speed, force) = (job.params.h, length(flow), job.params.air.on_triangle(flow, cross));
-let (taken, most) = (inverse_effective_mass * length(force) * (2.0 * h), speed * MOST_DRAG as f32);
+    let (taken, most) = (inverse_effective_mass * length(force) * (2.0 * h), speed * MOST_DRAG as f32);
     force * ((most / taken).or(taken.exceeds(most), most.like(1.0)) * (h * h))
 }

@@ -8,12 +8,12 @@ use glam::{Vec3, Vec4};
 
 use super::forces::{Above, Rows, Spans};
 use super::{Job, Packet, WideCoefficients, air, forces, limits};
+use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
-use crate::solver::surroundings::Surroundings;
-use crate::solver::xpbd::cpu::forces::applied;
 use crate::simd::lanes::{LANES, Mask, Real, Reals, Vector, Vectors};
 use crate::simd::width::Wide;
-use crate::solver::explicit::packed::layout::NONE;
+use crate::solver::surroundings::Surroundings;
+use crate::solver::xpbd::cpu::forces::applied;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Grid, Particle};
 use crate::solver::xpbd::stage::Stage;
@@ -258,13 +258,17 @@ impl Band {
 
     #[cold]
     fn apply_forces(&mut self, job: &Job, row: usize) {
-        let (coefficients, packets, across) = (self.coefficients(job, row), &self.packets[self.span(row)], self.grid.counts[0] as usize);
+        let (coefficients, packets, across) =
+            (self.coefficients(job, row), &self.packets[self.span(row)], self.grid.counts[0] as usize);
         let (first, [motions]) = (self.grid.first as usize + row * across, of_ring(&mut self.motions, [row]));
         for force in within(job.forces, first..first + across) {
             let column = force.particle as usize - first;
             let (at, lane) = (column % packets.len(), column / packets.len());
             let motion = [packets[at].position, packets[at].remainder, packets[at].velocity].map(|it| it.get(lane));
-            motions[at].set(lane, motions[at].get(lane) + applied(force, job.params, motion, coefficients[at].inverse_mass.0[lane]));
+            motions[at].set(
+                lane,
+                motions[at].get(lane) + applied(force, job.params, motion, coefficients[at].inverse_mass.0[lane]),
+            );
         }
     }
 
@@ -285,7 +289,11 @@ impl Band {
             limits::tether(simd, job, packets, (&self.anchors[span.clone()], &self.reaches[span]), motions);
         }
         let Surroundings { solids, tree, .. } = &job.model.table.surroundings;
-        let around = if tree.0.is_empty() { Default::default() } else { limits::around(job, self.radius, packets, coefficients, motions) };
+        let around = if tree.0.is_empty() {
+            Default::default()
+        } else {
+            limits::around(job, self.radius, packets, coefficients, motions)
+        };
         let mut index = tree.next(0, || around);
         while let Some(solid) = solids.get(index as usize).filter(|_| does.collide) {
             limits::collide(simd, job, (solid, self.radius), packets, coefficients, motions);

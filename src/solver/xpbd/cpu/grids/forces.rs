@@ -6,9 +6,10 @@
 use fearless_simd::prelude::*;
 
 use super::{Packet, WideCoefficients};
+use crate::model::precision::SHORTEST_SQUARED;
+use crate::physics::layout::Params;
 use crate::simd::lanes::{LANES, Real, Vector, Vectors};
 use crate::simd::width::Wide;
-use crate::solver::explicit::packed::layout::{Params, SHORTEST_SQUARED};
 use crate::solver::xpbd::packed::layout::Grid;
 
 /// The way from each particle to its neighbour along the row, and to the one below.

@@ -7,9 +7,10 @@ use super::{Job, Packet, WideCoefficients};
 use crate::simd::lanes::{LANES, Real, Reals, Vector, Vectors};
 use crate::simd::width::Wide;
 
-use crate::solver::explicit::packed::layout::{KinematicTarget, Solid};
 use crate::collision::cpu::shapes::{beyond_cores, pole_of, surfaces};
+use crate::collision::layout::Solid;
 use crate::physics::cpu::friction::{coulomb, tangential};
+use crate::physics::layout::KinematicTarget;
 use crate::solver::xpbd::tuning::{ADVANCES, EASING, EASING_SPEED};
 
 /// More than f32 can lose of a length.
@@ -38,10 +39,6 @@ pub fn tether<S: Simd>(
     }
 }
 
-
-
-
-
 #[inline(always)]
 pub fn collide<S: Simd>(
     simd: S,
@@ -52,7 +49,7 @@ pub fn collide<S: Simd>(
     motions: &mut [Vectors],
 ) {
     let kinematic = KinematicTarget::of(job.kinematics, solid.kinematic);
-let (kept, most_eased) = ((1.0 - job.params.h / EASING as f32).max(0.0), job.params.h * EASING_SPEED as f32);
+    let (kept, most_eased) = ((1.0 - job.params.h / EASING as f32).max(0.0), job.params.h * EASING_SPEED as f32);
     let (anchor, shift) = (solid.anchor + kinematic.value, Vector::splat(simd, kinematic.change));
     let size =
         solid.anchor.length() + kinematic.value.length() + solid.high.distance(solid.low) + solid.radius + radius;
@@ -94,7 +91,13 @@ let (kept, most_eased) = ((1.0 - job.params.h / EASING as f32).max(0.0), job.par
 }
 
 /// A box beyond which no solid that stands still can touch some packets.
-pub fn around(job: &Job, radius: f32, row: &[Packet], coefficients: &[WideCoefficients], motions: &[Vectors]) -> [Vec3; 2] {
+pub fn around(
+    job: &Job,
+    radius: f32,
+    row: &[Packet],
+    coefficients: &[WideCoefficients],
+    motions: &[Vectors],
+) -> [Vec3; 2] {
     let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
     for ((packet, coefficients), motion) in row.iter().zip(coefficients).zip(motions) {
         for lane in (0..LANES).filter(|&lane| coefficients.inverse_mass.0[lane] > 0.0) {

@@ -15,9 +15,11 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::Substep;
+use crate::model::precision::NONE;
 use crate::physics::layout::Force;
+use crate::physics::layout::KinematicTarget;
+use crate::physics::layout::Params;
 use crate::simd::lanes::{LANES, Reals, Vectors};
-use crate::solver::explicit::packed::layout::{KinematicTarget, NONE, Params};
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Coefficients, Grid, Particle};
 use crate::solver::xpbd::stage::Stage;
@@ -57,7 +59,7 @@ struct Job<'a> {
     model: &'a Model,
     params: &'a Params,
     kinematics: &'a [KinematicTarget],
-forces: &'a [Force],
+    forces: &'a [Force],
     anchors: &'a [Anchor],
     coefficients: &'a [WideCoefficients],
     stages: &'a [Stage],
@@ -141,7 +143,15 @@ impl Grids {
             position.set(lane, before + step);
             remainder.set(lane, (before - (before + step)) + step);
         }
-        let job = &Job { model, params, kinematics, forces, anchors: &self.anchors, coefficients: &self.coefficients, stages };
+        let job = &Job {
+            model,
+            params,
+            kinematics,
+            forces,
+            anchors: &self.anchors,
+            coefficients: &self.coefficients,
+            stages,
+        };
         let step = |band: &mut Band| dispatch!(level, simd => band.substep(simd, job));
         if threads == 1 {
             return self.bands.iter_mut().filter_map(step).min();

@@ -1,21 +1,20 @@
-//! Working ropes between steps: pinning, moving what holds them, winching and cutting.
+//! Rigging between steps: pinning, moving what holds them, winching and cutting.
 
 use glam::DVec3;
 
 use super::Simulation;
 use crate::error::{Invalid, Result};
-use crate::scene::{Collider, Handle, Path, Place, Point, Rope, Scene, check};
+use crate::model::islands::Disturbance::{Moved, Pushed};
+use crate::scene::{Collider, Handle, Place, Point, Rope, Scene, check};
 
 /// The substeps are chosen again once something moves this many times as fast as they were chosen for.
 const HEADROOM: f64 = 1.5;
 
 /// What a simulation remembers of these calls.
 #[derive(Clone, Default)]
-pub struct Work {
+pub struct Rigging {
     /// The scene with the keyframes that it was written with, once any have been replaced.
     pub written: Option<Scene>,
-    /// Whether any call has changed the scene.
-    pub changed: bool,
     /// In m/s.
     pub planned_speed: f64,
     /// Whether the ropes' reach in the next frame has yet to be checked.
@@ -26,7 +25,7 @@ impl Simulation {
     /// Whether a particle is held in place, or on a path.
     pub fn is_pinned(&self, particle: usize) -> Result<bool> {
         self.scene.locate(particle)?;
-        Ok(self.scene.point_masses().nth(particle).is_some_and(|point| point.fixed))
+        Ok(self.fixed.get_or_init(|| self.scene.point_masses().map(|point| point.fixed).collect())[particle])
     }
 
     /// Pins a particle where it is, or lets it go, until the next reset. All copies of a loose particle change
@@ -35,14 +34,16 @@ impl Simulation {
         if self.is_pinned(particle)? == pinned {
             return Ok(());
         }
-        self.rebuild(|scene| Ok(scene.repin(particle, pinned)?))
+        self.change(Moved, |scene| Ok(scene.repin(particle, pinned)?))?;
+        self.pending.forces.remove(&particle);
+        Ok(())
     }
 
     /// Moves a fixed particle or a pin at a steady speed, to be at `position`, in m, at the end of the next frame.
     /// This replaces any path that it had. In a repeated part, every copy moves alike.
     ///
     /// The explicit methods move nothing, so `auto` turns from one of them to `implicit`, and a scene that names one
-    /// gives an error. The first call for a part sets the backend up again and waits; later ones are cheap.
+    /// gives an error. The first call for a part sets the backend up again; later ones are cheap.
     pub fn move_pin(&mut self, pin: impl Into<Point>, position: impl Into<DVec3>) -> Result<()> {
         let (pin, position, span) = (pin.into(), position.into(), self.next_frame());
         self.scene.check_point("pin", pin, self.scene.ropes.len())?;
@@ -96,37 +97,23 @@ impl Simulation {
         self.redirect(keyframed, winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
     }
 
-    /// Parts one of a rope's segments, and waits for the backend. They count from 0 at its start, and on through its
+    /// Parts one of a rope's segments; the next step waits for the backend. They count from 0 at its start, and on through its
     /// copies; a network's are in the order of its constraints. It changes the method as [`move_pin`](Self::move_pin) does.
     pub fn cut(&mut self, rope: Handle<Rope>, segment: usize) -> Result<()> {
         let part = rope.get(&self.scene)?;
         check::count("segment", segment, 0..=part.segment_count() * part.repeat.count - 1)?;
-        if !part.cut {
-            self.change(|scene| Ok(scene.part_mut(rope).map(|rope| rope.cut = true)?))?;
+        if part.cut {
+            self.disturb(Pushed)?;
+        } else {
+            self.change(Pushed, |scene| Ok(scene.part_mut(rope).map(|rope| rope.cut = true)?))?;
         }
-        let state = self.read()?;
-        self.part(state, [self.scene.first_constraint(rope.index) + segment])
+        self.pending.cuts.push(self.scene.first_constraint(rope.index) + segment);
+        self.pending.cuts.sort_unstable();
+        Ok(())
     }
 
     pub(super) fn keep_written(&mut self) {
-        self.work.written.get_or_insert_with(|| self.scene.clone());
-    }
-
-    /// Gives a scene that is built alike the keyframes and the attractors that calls have changed in this one.
-    pub(super) fn pass_work_to(&self, scene: &mut Scene) -> Work {
-        let Some(written) = &self.work.written else { return Work { changed: self.work.changed, ..Work::default() } };
-        fn pass<T, F: Clone + PartialEq>(all: [&[T]; 2], to: &mut [T], of: fn(&T) -> &F, set: fn(&mut T, F)) {
-            let changed = to.iter_mut().zip(all[0].iter().zip(all[1])).filter(|(_, (now, was))| of(now) != of(was));
-            changed.for_each(|(own, (now, _))| set(own, of(now).clone()));
-        }
-        let (work, now) = (Work { written: Some(scene.clone()), ..self.work }, &self.scene);
-        pass([&now.particles, &written.particles], &mut scene.particles, |it| &it.path, |it, new| it.path = new);
-        pass([&now.colliders, &written.colliders], &mut scene.colliders, |it| &it.path, |it, new| it.path = new);
-        pass([&now.ropes, &written.ropes], &mut scene.ropes, |it| &it.moves, |it, new| it.moves = new);
-        pass([&now.ropes, &written.ropes], &mut scene.ropes, |it| &it.winch, |it, new| it.winch = new);
-        pass([&now.cloths, &written.cloths], &mut scene.cloths, |it| &it.moves, |it, new| it.moves = new);
-        pass([&now.attractors, &written.attractors], &mut scene.attractors, |it| it, |it, new| *it = new);
-        work
+        self.rigging.written.get_or_insert_with(|| self.scene.clone());
     }
 
     fn next_frame(&self) -> [f64; 2] {
@@ -136,53 +123,60 @@ impl Simulation {
     /// `keyframed` is whether the backend already follows keyframes for the thing that `edit` redirects.
     fn redirect(&mut self, keyframed: bool, speed: f64, edit: impl FnOnce(&mut Scene)) -> Result<()> {
         self.keep_written();
-        if keyframed && speed <= HEADROOM * self.work.planned_speed {
+        if keyframed && speed <= HEADROOM * self.rigging.planned_speed && self.plan.disturbance == Moved {
             edit(&mut self.scene);
-            self.engine.set_keyframes(&self.scene);
+            (self.pending.has_keyframes, self.is_changed) = (true, true);
         } else {
-            self.change(|scene| {
+            self.change(Moved, |scene| {
                 edit(scene);
                 Ok(())
             })?;
-            self.work.planned_speed = self.work.planned_speed.max(speed);
+            self.rigging.planned_speed = self.rigging.planned_speed.max(speed);
         }
-        (self.work.unchecked, self.work.changed) = (true, true);
+        self.rigging.unchecked = true;
         Ok(())
     }
 
     /// Waits for the step, since both ends of a taut rope are moved by two calls.
     pub(super) fn check_reach(&mut self) -> Result<()> {
         // A pin that a hand has moved is no longer where the scene says.
-        if self.work.unchecked && self.scene.repinned().is_empty() {
+        if self.rigging.unchecked && self.scene.repinned().is_empty() {
             let [_, then] = self.next_frame();
             self.scene.validate_reach(then..=then)?;
-            self.work.unchecked = false;
+            self.rigging.unchecked = false;
         }
         Ok(())
     }
+}
 
-    /// Puts back the keyframes that the scene was written with.
-    pub(super) fn undo_work(&mut self) {
-        let Some(written) = self.work.written.take() else { return };
-        let restore = |path: &mut Option<Path>, was: &Option<Path>| {
-            path.iter_mut().for_each(|path| *path = was.clone().unwrap_or_default());
-        };
-        let scene = &mut self.scene;
-        scene.particles.iter_mut().zip(&written.particles).for_each(|(now, was)| restore(&mut now.path, &was.path));
-        scene.colliders.iter_mut().zip(&written.colliders).for_each(|(now, was)| restore(&mut now.path, &was.path));
-        let restore_moves = |moves: &mut [(i64, Path)], was: &[(i64, Path)]| {
-            for (number, (_, path)) in moves.iter_mut().enumerate() {
-                *path = was.get(number).map(|(_, path)| path.clone()).unwrap_or_default();
-            }
-        };
-        scene.cloths.iter_mut().zip(&written.cloths).for_each(|(now, was)| restore_moves(&mut now.moves, &was.moves));
-        for (rope, was) in scene.ropes.iter_mut().zip(&written.ropes) {
-            restore_moves(&mut rope.moves, &was.moves);
-            if !rope.winch.0.is_empty() {
-                rope.winch.0 =
-                    if was.winch.0.is_empty() { vec![(0.0, was.rest_length())] } else { was.winch.0.clone() };
-            }
-        }
-        self.engine.set_keyframes(&self.scene);
+impl Rigging {
+    /// Gives a scene that is built alike the keyframes and the attractors that calls have changed in the one of `now`.
+    pub fn passed_to(&self, scene: &mut Scene, now: &Scene) -> Self {
+        let Some(written) = &self.written else { return Self::default() };
+        let rigging = Self { written: Some(scene.clone()), ..*self };
+        pass_keyframes([now, written], scene);
+        pass([&now.attractors, &written.attractors], &mut scene.attractors, |it| it, |it, new| *it = new);
+        rigging
     }
+
+    /// A scene with the keyframes that it was written with.
+    pub fn undone(&self, now: &Scene) -> Scene {
+        let mut scene = now.clone();
+        self.written.iter().for_each(|written| pass_keyframes([written, now], &mut scene));
+        scene
+    }
+}
+
+/// Gives a scene those keyframes of the first of two that differ in the second.
+fn pass_keyframes([new, old]: [&Scene; 2], scene: &mut Scene) {
+    pass([&new.particles, &old.particles], &mut scene.particles, |it| &it.path, |it, new| it.path = new);
+    pass([&new.colliders, &old.colliders], &mut scene.colliders, |it| &it.path, |it, new| it.path = new);
+    pass([&new.ropes, &old.ropes], &mut scene.ropes, |it| &it.moves, |it, new| it.moves = new);
+    pass([&new.ropes, &old.ropes], &mut scene.ropes, |it| &it.winch, |it, new| it.winch = new);
+    pass([&new.cloths, &old.cloths], &mut scene.cloths, |it| &it.moves, |it, new| it.moves = new);
+}
+
+fn pass<T, F: Clone + PartialEq>([new, old]: [&[T]; 2], to: &mut [T], of: fn(&T) -> &F, set: fn(&mut T, F)) {
+    let changed = to.iter_mut().zip(new.iter().zip(old)).filter(|(_, (new, old))| of(new) != of(old));
+    changed.for_each(|(own, (new, _))| set(own, of(new).clone()));
 }

@@ -1,8 +1,8 @@
 //! When a run is restarted, and what is compared at each restart.
 
-use super::restart::Rival;
+use super::rival::Rival;
 use super::whole_frame;
-use crate::simulation::Simulation;
+use crate::simulation::Subject;
 
 /// The reference's particle-substeps for all windows, and again for all whole frames: about a second's worth. A small
 /// scene restarts at every frame.
@@ -13,8 +13,8 @@ const FEWEST_WHOLE_FRAMES: u64 = 3;
 /// than there are restarts.
 const MOST_WINDOWS: u64 = 128;
 
-pub struct Plan {
-    pub restarts: Vec<Restart>,
+pub struct Restarts {
+    pub all: Vec<Restart>,
     pub substeps_covered: u32,
 }
 
@@ -25,11 +25,12 @@ pub struct Restart {
     pub is_whole: bool,
 }
 
-impl Plan {
-    pub fn new(simulation: &Simulation, rival: &Rival) -> Self {
-        let (frames, substeps, window) = (simulation.scene().frames().max(1), simulation.substeps(), rival.window);
+impl Restarts {
+    /// For one of so many groups, which share the budget.
+    pub fn new(subject: &Subject, rival: &Rival, groups: usize) -> Self {
+        let (frames, substeps, window) = (subject.scene().frames().max(1), subject.schedule().substeps, rival.window);
         let affordable =
-            |substeps: u64| BUDGET / (simulation.scene().particle_count() as u64 * substeps * rival.cost());
+            |substeps: u64| BUDGET / ((groups * subject.scene().particle_count()) as u64 * substeps * rival.cost());
         let spacing = (frames / affordable(window.into()).max(FEWEST_RESTARTS)).max(1);
         // They come thick at first, to catch a fault before it blows the run up.
         let early = (0..u64::BITS).map(|power| 1 << power).take_while(|&frame| frame < frames);
@@ -52,7 +53,7 @@ impl Plan {
         let mut openings = Vec::from_iter((0..windows).map(opening));
         openings.dedup();
         Self {
-            restarts: (0..).zip(at).map(restart).collect(),
+            all: (0..).zip(at).map(restart).collect(),
             substeps_covered: substeps.min(openings.len() as u32 * window),
         }
     }

@@ -1,8 +1,9 @@
 //! Refuses a scene that the host's memory cannot hold, before the system kills the process for it.
 
-use super::Backend;
+use super::{Backend, Options};
 use crate::error::{Error, Result};
 use crate::scene::{Integrator, Scene};
+use crate::solver::plan::{Group, Plan};
 use crate::solver::xpbd::setup::Primitives;
 
 /// About the most that a particle takes on the host while a run is set up and one state is read. The figures for
@@ -20,7 +21,7 @@ fn bytes_a_particle(scene: &Scene, backend: Backend, integrator: Integrator) -> 
         Integrator::Xpbd => [400, 500, 1030],
         _ if !scene.cloths.is_empty() => [600, 900, 1100],
         _ if scene.loose_count() > scene.particle_count() / 2 => [100, 210, 240],
-        _ => [56, 140, 245],
+        _ => [170, 190, 290],
     };
     match backend {
         Backend::Gpu => on_device,
@@ -30,8 +31,10 @@ fn bytes_a_particle(scene: &Scene, backend: Backend, integrator: Integrator) -> 
 }
 
 /// A software adapter's memory is the host's, so it counts as `cpu` does.
-pub fn check(scene: &Scene, backend: Backend, is_software: bool, integrator: Integrator) -> Result<()> {
-    let each = bytes_a_particle(scene, if is_software { Backend::Cpu } else { backend }, integrator);
-    let checked = scene.check_memory(scene.particle_count() as u64 * each, &format!("on `{backend}`"));
+pub fn check(plan: &Plan, Options { backend, gpu, .. }: &Options) -> Result<()> {
+    let like = if gpu.as_ref().is_some_and(|gpu| gpu.is_software()) { Backend::Cpu } else { *backend };
+    let bytes =
+        |it: &Group| it.scene.particle_count() as u64 * bytes_a_particle(&it.scene, like, it.schedule.integrator);
+    let checked = plan.scene.check_memory(plan.groups.iter().map(bytes).sum(), &format!("on `{backend}`"));
     checked.map_err(|invalid| Error::TooLarge(invalid.to_string()))
 }

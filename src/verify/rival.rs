@@ -8,10 +8,11 @@ use super::comparison::Comparison;
 use super::judge::{Judge, Task};
 use super::whole_frame::Totals;
 use crate::error::Result;
-use crate::simulation::Simulation;
+use crate::model::stride::Stride;
+use crate::simulation::Subject;
+use crate::solver::interface::Order;
 use crate::solver::program::Program;
-use crate::solver::schedule::Stride;
-use crate::state::{HandedImpulse, State};
+use crate::state::State;
 
 /// An error of more than this share of the tolerance gets a closer look.
 const DOUBTFUL: f64 = 0.25;
@@ -21,7 +22,7 @@ const TRIALS: [usize; 3] = [2, 10, 40];
 /// difference counts only if it also shows from this many starts that are shaken by that much.
 const RETRIES: usize = 3;
 
-/// The reference, set up beside a simulation.
+/// The reference, set up beside a group of islands.
 pub struct Rival {
     judge: Judge,
     /// Once a fault is known, only a difference that may trace it is worth a closer look; and once it is traced, none.
@@ -34,44 +35,51 @@ pub struct Rival {
 /// A backend's state after some of a frame's substeps.
 struct Midway {
     state: State,
-    warm_starts: Vec<HandedImpulse>,
+
     has_diverged: bool,
 }
 
 impl Midway {
     fn at_start(state: &State) -> Self {
-        Self { state: state.clone(), warm_starts: Vec::new(), has_diverged: false }
+        // A backend that is loaded starts its contacts cold.
+        let mut state = state.clone();
+        state.handed = None;
+        Self { state, has_diverged: false }
     }
 
-    fn after(simulation: &mut Simulation, from: &State, program: &Program, substeps: u32) -> Result<Self> {
+    fn after(subject: &mut Subject, from: &State, program: &Program, substeps: u32) -> Result<Self> {
         if substeps == 0 {
             return Ok(Self::at_start(from));
         }
-        let stride = stride(simulation, from, substeps);
-        simulation.restore(from)?;
-        simulation.engine.advance(program, &stride)?;
-        pollster::block_on(async {
-            simulation.engine.finish().await?;
-            let (mut state, warm_starts) = (simulation.snapshot().await?, simulation.engine.warm_starts().await?);
-            state.time = from.time + stride.h * f64::from(substeps);
-            Ok(Self { state, warm_starts, has_diverged: simulation.engine.divergence().is_some() })
-        })
+        let stride = stride(subject, from, substeps);
+        subject.load(from)?;
+        subject.advance(Order::new(program, stride))?;
+        let has_diverged = subject.finish()?;
+        let mut state = State::empty(from.frame, from.time + stride.h * f64::from(substeps), from.positions.len());
+        state.handed = Some(Vec::new());
+        subject.read(&mut state)?;
+        Ok(Self { state, has_diverged })
     }
 }
 
-fn stride(simulation: &Simulation, from: &State, substeps: u32) -> Stride {
-    Stride { time: from.time, ..simulation.schedule.stride(simulation.scene(), from.frame, substeps) }
+fn stride(subject: &Subject, from: &State, substeps: u32) -> Stride {
+    Stride { time: from.time, ..subject.schedule().stride(subject.scene(), from.frame, substeps) }
 }
 
-fn task<'a>(simulation: &'a Simulation, from: &'a State, substeps: u32) -> Task<'a> {
-    let (scene, program) = (simulation.scene(), &simulation.schedule.program);
-    Task { scene, program, stride: stride(simulation, from, substeps), from, warm_starts: &[] }
+fn task<'a>(subject: &'a Subject, from: &'a State, substeps: u32) -> Task<'a> {
+    let (scene, program) = (subject.scene(), &subject.schedule().program);
+    Task { scene, program, stride: stride(subject, from, substeps), from }
 }
 
 impl Rival {
-    pub fn new(simulation: &Simulation) -> Self {
-        let judge = Judge::new(simulation.scene(), &simulation.schedule);
-        Self { window: simulation.substeps().min(judge.longest_window()), judge, has_failed: false, is_traced: false }
+    pub fn new(subject: &Subject) -> Self {
+        let judge = Judge::new(subject.scene(), subject.schedule());
+        Self {
+            window: subject.schedule().substeps.min(judge.longest_window()),
+            judge,
+            has_failed: false,
+            is_traced: false,
+        }
     }
 
     /// About how many explicit substeps it costs the reference to judge one substep.
@@ -83,36 +91,36 @@ impl Rival {
     /// traced to its stage. It leaves the simulation part of the way through that frame.
     pub fn windows(
         &mut self,
-        simulation: &mut Simulation,
+        subject: &mut Subject,
         from: &State,
         openings: &[u32],
         tolerance: f64,
     ) -> Result<Vec<Comparison>> {
-        let (program, start) = (simulation.schedule.program.clone(), self.fair_start(simulation, from));
+        let (program, start) = (subject.schedule().program.clone(), self.fair_start(subject, from));
         let (mut found, mut last) = (Vec::new(), None);
         for &opening in openings {
             let before = match last.take().filter(|&(substeps, _)| substeps == opening) {
                 Some((_, midway)) => midway,
-                None => Midway::after(simulation, &start, &program, opening)?,
+                None => Midway::after(subject, &start, &program, opening)?,
             };
             // The whole frame's totals, or the next step, will say so.
             if before.has_diverged {
                 break;
             }
-            let after = Midway::after(simulation, &start, &program, opening + self.window)?;
-            let mut best = self.compare(simulation, [&before, &after], &program, self.window, tolerance)?.0;
+            let after = Midway::after(subject, &start, &program, opening + self.window)?;
+            let mut best = self.compare(subject, [&before, &after], &program, self.window, tolerance)?.0;
             for retry in 0..RETRIES {
                 if !self.doubts(best.error(), tolerance) {
                     break;
                 }
-                let shaken = self.shaken(simulation, &start, retry);
-                let before = Midway::after(simulation, &shaken, &program, opening)?;
-                let after = Midway::after(simulation, &shaken, &program, opening + self.window)?;
-                let again = self.compare(simulation, [&before, &after], &program, self.window, tolerance).ok();
+                let shaken = self.shaken(subject, &start, retry);
+                let before = Midway::after(subject, &shaken, &program, opening)?;
+                let after = Midway::after(subject, &shaken, &program, opening + self.window)?;
+                let again = self.compare(subject, [&before, &after], &program, self.window, tolerance).ok();
                 best = again.map(|it| it.0).filter(|again| again.error() < best.error()).unwrap_or(best);
             }
             if best.divergence.is_some() && !self.is_traced {
-                best.divergence = self.narrow(simulation, &before.state, tolerance)?.or(best.divergence);
+                best.divergence = self.narrow(subject, &before.state, tolerance)?.or(best.divergence);
                 self.is_traced = true;
             }
             found.push(best);
@@ -122,16 +130,16 @@ impl Rival {
     }
 
     /// Compares the momentum and the energy after the whole frame that follows a state.
-    pub fn whole_frame(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Totals> {
-        let start = self.fair_start(simulation, from);
-        let mut best = self.totals(simulation, &start, tolerance)?;
+    pub fn whole_frame(&mut self, subject: &mut Subject, from: &State, tolerance: f64) -> Result<Totals> {
+        let start = self.fair_start(subject, from);
+        let mut best = self.totals(subject, &start, tolerance)?;
         for retry in 0..RETRIES {
             if self.has_failed || !self.doubts(best.error(), tolerance) {
                 break;
             }
-            let shaken = self.shaken(simulation, &start, retry);
+            let shaken = self.shaken(subject, &start, retry);
             best = self
-                .totals(simulation, &shaken, tolerance)
+                .totals(subject, &shaken, tolerance)
                 .ok()
                 .filter(|again| again.error() < best.error())
                 .unwrap_or(best);
@@ -140,57 +148,51 @@ impl Rival {
         Ok(best)
     }
 
-    fn totals(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Totals> {
-        let (program, substeps) = (simulation.schedule.program.clone(), simulation.substeps());
-        let got = Midway::after(simulation, from, &program, substeps)?.state;
-        Totals::new(&mut self.judge, simulation, task(simulation, from, substeps), &got, tolerance)
+    fn totals(&mut self, subject: &mut Subject, from: &State, tolerance: f64) -> Result<Totals> {
+        let (program, substeps) = (subject.schedule().program.clone(), subject.schedule().substeps);
+        let got = Midway::after(subject, from, &program, substeps)?.state;
+        Totals::new(&mut self.judge, subject, task(subject, from, substeps), &got, tolerance)
     }
 
     fn doubts(&self, error: f64, tolerance: f64) -> bool {
         error > tolerance * if self.has_failed { 1.0 } else { DOUBTFUL } && !self.is_traced
     }
 
-    fn fair_start(&mut self, simulation: &Simulation, from: &State) -> State {
-        self.judge.fair_start(simulation.scene(), &simulation.schedule, from)
+    fn fair_start(&mut self, subject: &Subject, from: &State) -> State {
+        self.judge.fair_start(subject.scene(), subject.schedule(), from)
     }
 
-    fn shaken(&mut self, simulation: &Simulation, start: &State, retry: usize) -> State {
+    fn shaken(&mut self, subject: &Subject, start: &State, retry: usize) -> State {
         // Past the numbers of the reference's own trials.
-        let shaken = self.judge.shaker(task(simulation, start, self.window)).shaken(start, TRIALS[2] + retry);
-        self.fair_start(simulation, &shaken)
+        let shaken = self.judge.shaker(task(subject, start, self.window)).shaken(start, TRIALS[2] + retry);
+        self.fair_start(subject, &shaken)
     }
 
     /// Finds the first substep of a window that differs by itself, and the first stage of that substep. An implicit
     /// fault that takes several substeps to show is traced over all of them.
-    fn narrow(&mut self, simulation: &mut Simulation, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
-        let (program, start) = (simulation.schedule.program.clone(), self.fair_start(simulation, from));
+    fn narrow(&mut self, subject: &mut Subject, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
+        let (program, start) = (subject.schedule().program.clone(), self.fair_start(subject, from));
         let mut from = start.clone();
         for _ in 0..self.window {
-            let (found, after) = self.race(simulation, &from, &program, 1, tolerance)?;
+            let (found, after) = self.race(subject, &from, &program, 1, tolerance)?;
             if let Some(whole) = found.divergence {
                 // Parts of a substep run without a user's step, so that is all that can be left.
-                let whole = Divergence { stage: simulation.has_own_step().then_some("integrate"), ..whole };
-                return Ok(self.first_part(simulation, &from, 1, tolerance).or(Some(whole)));
+                let whole = Divergence { stage: subject.has_own_step().then_some("integrate"), ..whole };
+                return Ok(self.first_part(subject, &from, 1, tolerance).or(Some(whole)));
             }
             from = after;
         }
-        Ok(if simulation.integrator().is_explicit() {
+        Ok(if subject.schedule().integrator.is_explicit() {
             None
         } else {
-            self.first_part(simulation, &start, self.window, tolerance)
+            self.first_part(subject, &start, self.window, tolerance)
         })
     }
 
     /// A part that cannot be run by itself is passed over.
-    fn first_part(
-        &mut self,
-        simulation: &mut Simulation,
-        from: &State,
-        substeps: u32,
-        tolerance: f64,
-    ) -> Option<Divergence> {
-        simulation.schedule.program.parts().into_iter().find_map(|(name, part)| {
-            let found = self.race(simulation, from, &part, substeps, tolerance).ok()?.0.divergence?;
+    fn first_part(&mut self, subject: &mut Subject, from: &State, substeps: u32, tolerance: f64) -> Option<Divergence> {
+        subject.schedule().program.parts().into_iter().find_map(|(name, part)| {
+            let found = self.race(subject, from, &part, substeps, tolerance).ok()?.0.divergence?;
             Some(Divergence { stage: Some(name), ..found })
         })
     }
@@ -198,32 +200,32 @@ impl Rival {
     /// Both sides step from one state.
     fn race(
         &mut self,
-        simulation: &mut Simulation,
+        subject: &mut Subject,
         from: &State,
         program: &Program,
         substeps: u32,
         tolerance: f64,
     ) -> Result<(Comparison, State)> {
-        let after = Midway::after(simulation, from, program, substeps)?;
-        self.compare(simulation, [&Midway::at_start(from), &after], program, substeps, tolerance)
+        let after = Midway::after(subject, from, program, substeps)?;
+        self.compare(subject, [&Midway::at_start(from), &after], program, substeps, tolerance)
     }
 
     /// Judges a backend's way from one state to another. Also returns the reference's state at the end.
     fn compare(
         &mut self,
-        simulation: &Simulation,
+        subject: &Subject,
         [before, got]: [&Midway; 2],
         program: &Program,
         substeps: u32,
         tolerance: f64,
     ) -> Result<(Comparison, State)> {
-        let from = self.judge.with_true_rods(simulation.scene(), &simulation.schedule, before.state.clone());
-        let task = Task { program, warm_starts: &before.warm_starts, ..task(simulation, &from, substeps) };
+        let from = self.judge.with_true_rods(subject.scene(), subject.schedule(), before.state.clone());
+        let task = Task { program, ..task(subject, &from, substeps) };
         let mut trials = TRIALS.into_iter().peekable();
         loop {
             // With the reference itself unstable, the fault is the scene's and not the backend's.
             let foreseen = self.judge.foresee(task, trials.next().unwrap_or_default());
-            let (after, roundings) = foreseen.map_err(|divergence| simulation.blow_up(divergence))?;
+            let (after, roundings) = foreseen.map_err(|divergence| subject.blow_up(divergence))?;
             let found = Comparison::new([&before.state, &got.state], [&from, &after], &roundings, tolerance);
             if trials.peek().is_none() || self.judge.is_bounded() || !self.doubts(found.error(), tolerance) {
                 return Ok((found, after));

@@ -1,0 +1,60 @@
+//! The solvers of the `cpu` and `reference` backends. Those of `cpu` step side by side in one pool of threads.
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::model::controls::Edit;
+use crate::scene::Scene;
+use crate::simd::threads::{self, WORK_FOR_A_THREAD};
+use crate::solver::interface::{OnHost, Order};
+use crate::solver::plan::Plan;
+use crate::solver::{on_cpu, reference};
+use crate::state::State;
+
+pub struct Host {
+    pub solvers: Vec<Box<dyn OnHost>>,
+    pool: Option<rayon::ThreadPool>,
+    /// The kind of number, or the instruction set.
+    arithmetic: String,
+}
+
+impl Host {
+    pub fn reference(plan: &Plan) -> Self {
+        let solvers = plan.groups.iter().map(|group| reference(&group.scene, &group.schedule)).collect();
+        Self { solvers, pool: None, arithmetic: "f64".into() }
+    }
+
+    pub fn cpu(plan: &Plan, most_threads: Option<usize>) -> Result<Self> {
+        let allowed = threads::allowed(most_threads);
+        let solvers = Vec::from_iter(plan.groups.iter().map(|group| on_cpu(&group.scene, &group.schedule, allowed)));
+        // What runs beside the costliest group must itself be worth waking a thread for.
+        let costliest = plan.groups.iter().map(|group| group.frame_cost()).max().unwrap_or_default();
+        let beside = ((plan.frame_cost() - costliest) as usize / WORK_FOR_A_THREAD).min(solvers.len() - 1);
+        let within: usize = solvers.iter().map(|solver| solver.threads() - 1).sum();
+        let pool = threads::pool(allowed.min(1 + within + beside))?;
+        Ok(Self { solvers, pool, arithmetic: threads::instructions(threads::level()) })
+    }
+
+    pub fn advance(&mut self, orders: &[Option<Order>]) {
+        let advance =
+            |(solver, order): (&mut Box<dyn OnHost>, &Option<Order>)| order.iter().for_each(|it| solver.advance(it));
+        match &self.pool {
+            Some(pool) => pool.install(|| self.solvers.par_iter_mut().zip(orders).with_max_len(1).for_each(advance)),
+            None => self.solvers.iter_mut().zip(orders).for_each(advance),
+        }
+    }
+
+    pub fn edit(&mut self, index: usize, scene: &Scene, edits: &[Edit], now: &State) {
+        let mut state = now.clone().exact();
+        self.solvers[index].read(&mut state);
+        state.edit(scene, edits);
+        self.solvers[index].load(scene, &state);
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.pool {
+            Some(pool) => format!("{}, {} threads", self.arithmetic, pool.current_num_threads()),
+            None => format!("{}, 1 thread", self.arithmetic),
+        }
+    }
+}

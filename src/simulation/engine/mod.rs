@@ -1,0 +1,168 @@
+//! A solver for each group of a plan's islands, on one backend.
+
+mod device;
+mod gather;
+mod host;
+
+use std::sync::Arc;
+
+use super::{Backend, Options, memory_check};
+use crate::error::Result;
+use crate::model::controls::Edit;
+use crate::model::divergence::Divergence;
+use crate::scene::Scene;
+use crate::solver::interface::{Order, Solver};
+use crate::solver::plan::Plan;
+use crate::state::State;
+pub use device::Device;
+use host::Host;
+
+pub struct Engine {
+    pub plan: Arc<Plan>,
+    solvers: Solvers,
+}
+
+enum Solvers {
+    Host(Host),
+    Device(Box<Device>),
+}
+
+impl Engine {
+    /// With options that are resolved. It holds no state until one is loaded.
+    pub fn new(plan: &Arc<Plan>, options: &Options) -> Result<Self> {
+        memory_check::check(plan, options)?;
+        let solvers = match &options.gpu {
+            Some(gpu) => Solvers::Device(Device::new(gpu, plan, options.kernel.as_ref())?.into()),
+            None if options.backend == Backend::Reference => Solvers::Host(Host::reference(plan)),
+            None => Solvers::Host(Host::cpu(plan, options.threads)?),
+        };
+        Ok(Self { plan: plan.clone(), solvers })
+    }
+
+    /// Takes up a plan that is built alike.
+    pub fn retune(&mut self, plan: &Arc<Plan>) -> Result<()> {
+        plan.groups.iter().enumerate().try_for_each(|(index, group)| self.solver_mut(index).retune(&group.scene))?;
+        self.plan = plan.clone();
+        Ok(())
+    }
+
+    pub fn set_keyframes(&mut self, scene: &Scene) {
+        for (index, group) in self.plan.clone().groups.iter().enumerate() {
+            if group.scene.paths().next().is_some() || group.scene.ropes.iter().any(|it| !it.winch.0.is_empty()) {
+                self.solver_mut(index).set_keyframes(&group.subset.of(scene));
+            }
+        }
+    }
+
+    /// Takes a state of the whole scene.
+    pub fn load(&mut self, state: &State) -> Result<()> {
+        let plan = self.plan.clone();
+        let mut groups = plan.groups.iter().enumerate();
+        groups.try_for_each(|(index, group)| self.load_group(index, &group.numbering.extract(state)))
+    }
+
+    pub fn load_group(&mut self, index: usize, state: &State) -> Result<()> {
+        let scene = &self.plan.groups[index].scene;
+        match &mut self.solvers {
+            Solvers::Host(host) => host.solvers[index].load(scene, state),
+            Solvers::Device(device) => device.load(index, scene, state)?,
+        }
+        Ok(())
+    }
+
+    /// `now` is an empty state with the present frame and time.
+    pub fn edit(&mut self, index: usize, edits: &[Edit], now: &State) -> Result<()> {
+        match &mut self.solvers {
+            Solvers::Host(host) => host.edit(index, &self.plan.groups[index].scene, edits, now),
+            Solvers::Device(device) => device.edit(index, edits)?,
+        }
+        Ok(())
+    }
+
+    /// Steps each group that has an order. It never waits for a device.
+    pub fn advance(&mut self, orders: &[Option<Order>], encoder: Option<&mut wgpu::CommandEncoder>) -> Result<()> {
+        match &mut self.solvers {
+            Solvers::Host(host) => host.advance(orders),
+            Solvers::Device(device) => device.advance(orders, encoder)?,
+        }
+        Ok(())
+    }
+
+    /// Waits while a device is several frames behind.
+    pub async fn keep_pace(&mut self) -> Result<()> {
+        if let Solvers::Device(device) = &mut self.solvers { device.watch.keep_pace().await } else { Ok(()) }
+    }
+
+    pub async fn finish(&mut self) -> Result<()> {
+        if let Solvers::Device(device) = &mut self.solvers { device.finish().await } else { Ok(()) }
+    }
+
+    /// A group's fault, as far as the host knows; `finish` brings it up to date.
+    pub fn divergence(&self, index: usize) -> Option<Divergence> {
+        match &self.solvers {
+            Solvers::Host(host) => host.solvers[index].divergence(),
+            Solvers::Device(device) => device.divergences[index],
+        }
+    }
+
+    /// Fills an empty state of the whole scene.
+    pub async fn read(&self, state: &mut State) -> Result<()> {
+        match &self.solvers {
+            Solvers::Host(host) => self.plan.assemble(state, |index, own| host.solvers[index].read(own)),
+            Solvers::Device(device) => device.read(&self.plan, state).await?,
+        }
+        Ok(())
+    }
+
+    /// Fills an empty state of one group.
+    pub async fn read_group(&self, index: usize, state: &mut State) -> Result<()> {
+        match &self.solvers {
+            Solvers::Host(host) => host.solvers[index].read(state),
+            Solvers::Device(device) => device.read_group(index, state).await?,
+        }
+        Ok(())
+    }
+
+    /// Replaces a state with a newer one, if it can without waiting. `now` is as for `edit`.
+    pub fn try_read(&mut self, state: &mut State, now: &State) -> Result<bool> {
+        match &mut self.solvers {
+            Solvers::Host(host) => {
+                state.clear_to(now);
+                self.plan.assemble(state, |index, own| host.solvers[index].read(own));
+                Ok(true)
+            }
+            Solvers::Device(device) => device.try_read(&self.plan, state, now),
+        }
+    }
+
+    pub fn device(&self) -> Option<&Device> {
+        if let Solvers::Device(device) = &self.solvers { Some(device) } else { None }
+    }
+
+    pub fn solver(&self, index: usize) -> &dyn Solver {
+        match &self.solvers {
+            Solvers::Host(host) => &*host.solvers[index],
+            Solvers::Device(device) => &*device.solvers[index],
+        }
+    }
+
+    fn solver_mut(&mut self, index: usize) -> &mut dyn Solver {
+        match &mut self.solvers {
+            Solvers::Host(host) => &mut *host.solvers[index],
+            Solvers::Device(device) => &mut *device.solvers[index],
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.solvers {
+            Solvers::Host(host) => host.describe(),
+            Solvers::Device(device) => device.gpu.to_string(),
+        }
+    }
+
+    /// In bytes, on the device and the host together.
+    pub fn memory(&self) -> usize {
+        let gathered = self.device().map_or(0, Device::gathered_bytes);
+        gathered + (0..self.plan.groups.len()).map(|index| self.solver(index).memory()).sum::<usize>()
+    }
+}
