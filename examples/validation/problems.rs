@@ -128,12 +128,12 @@ fn atwood(options: &Options) -> Result<Vec<Finding>> {
 
 /// Half a turn with μ = 0.3, and 10 kg on the light side.
 fn capstan(options: &Options) -> Result<Vec<Finding>> {
-    let grip = (0.3 * PI).exp();
+    let limit = (0.3 * PI).exp();
     let held = threshold([2.0, 3.2], 8, |ratio| Ok(over_a_bar(options, [10.0, 10.0 * ratio], 0.3, 0.5)? < 1e-3))?;
     let slipping = 2.0 * over_a_bar(options, [10.0, 50.0], 0.3, 0.6)? / 0.36;
     Ok(vec![
-        finding("largest ratio of loads that holds", grip, held),
-        finding("acceleration at a ratio of 5, m/s²", G * (5.0 - grip) / (5.0 + grip), slipping),
+        finding("largest ratio of loads that holds", limit, held),
+        finding("acceleration at a ratio of 5, m/s²", G * (5.0 - limit) / (5.0 + limit), slipping),
     ])
 }
 

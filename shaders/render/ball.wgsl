@@ -1,4 +1,4 @@
-// Particles and spheres: a mesh made from the vertex index, or for a crowd a flat dot shaded as a ball. Other
+// Particles and spheres: a mesh made from the vertex index, or where there are very many a flat dot shaded as a ball. Other
 // colliders come as triangles.
 
 override RINGS: u32 = 12u;
@@ -44,12 +44,12 @@ fn on_ball(index: u32, center: vec3f, radius: f32, colour: vec4f, mark: u32) -> 
 
 @vertex
 fn ball_vertex(@builtin(vertex_index) index: u32, ball: Ball) -> Surface {
-    // One that only rounds a cord's joint must not stand out as a bead from afar.
+    // One that only rounds a cord's joint must not stand out as a ball from afar.
     let radius = select(visible_radius(ball.center, ball.radii.x), ball.radii.x, ball.radii.x <= ball.radii.y);
     return on_ball(index, ball.center, radius, ball.colour, mark_of(ball));
 }
 
-// A ball on a particle that is looked up: a pin of a cloth, or in a crowd.
+// A ball on a particle that is looked up: a pin of a cloth, or one of very many.
 @vertex
 fn pin_vertex(@builtin(vertex_index) index: u32, pin: Link) -> Surface {
     let center = positions[pin.ends.x].xyz;

@@ -72,7 +72,7 @@ fn ground_vertex(@builtin(vertex_index) index: u32) -> Backdrop {
 fn ground_fragment(in: Backdrop) -> @location(0) vec4f {
     let cells = in.point.xz / view.grid;
     let width = fwidth(cells);
-    // Lines fade before they crowd together.
+    // Lines fade before they run together.
     let sparse = 1.0 - smoothstep(vec2f(0.03), vec2f(0.25), width);
     let lines = max(1.0 - abs(fract(cells + 0.5) - 0.5) / width, vec2f()) * sparse;
     let shade = (0.42 + 0.58 * sunlight(in.point, vec3f(), 0.0)) * (1.0 + 0.4 * max(lines.x, lines.y));

@@ -74,15 +74,15 @@ fn under_gravity_alone(scene: &Scene, particle: usize, body: PointMass) -> Optio
 /// A cart's acceleration is constant from each stop to the next.
 fn slide(piece: &Piece, cart: &PointMass, gravity: DVec3, mut time: f64) -> (DVec3, DVec3) {
     let tangent = piece.tangent();
-    let (slope, grip) = (gravity.dot(tangent), piece.friction * gravity.reject_from_normalized(tangent).length());
+    let (slope, friction) = (gravity.dot(tangent), piece.friction * gravity.reject_from_normalized(tangent).length());
     let (mut along, mut speed) = ((cart.position - piece.corners[0]).dot(tangent), cart.velocity.dot(tangent));
     // It can stop twice: once on its way up, and once at the bottom.
     for _ in 0..2 {
-        if speed == 0.0 && slope.abs() <= grip {
+        if speed == 0.0 && slope.abs() <= friction {
             break;
         }
         let way = if speed == 0.0 { slope.signum() } else { speed.signum() };
-        let (pace, gain) = (speed.abs(), way * slope - grip);
+        let (pace, gain) = (speed.abs(), way * slope - friction);
         let room = if way > 0.0 { piece.length() - along } else { along }.max(0.0);
         let arriving_squared = pace * pace + 2.0 * gain * room;
         let until_stop =

@@ -51,6 +51,8 @@ pub struct Shader {
 thread_local! {
     /// A piece of a file and what is to replace it in this thread's shaders, to show that `verify` notices.
     pub static FAULT: std::cell::RefCell<Option<[String; 2]>> = Default::default();
+    /// The modules that this thread has composed.
+    pub static IMPORTED: std::cell::RefCell<std::collections::BTreeSet<String>> = Default::default();
 }
 
 /// A constant, as WGSL writes it.
@@ -147,6 +149,8 @@ impl Shader {
         let disk = std::fs::read_to_string(format!("/work/main/shaders/{}.wgsl", name.replace("::", "/"))).ok(); // TEMPORARY
         let file = || disk.as_deref().or(file()); // TEMPORARY
         let text = self.modules.get(name).map(String::as_str).or_else(file).unwrap_or("// Not in this shader.\n");
+        #[cfg(test)]
+        IMPORTED.with_borrow_mut(|all| all.insert(name.into()));
         #[cfg(test)]
         if let Some([right, wrong]) = &self.fault {
             return text.replace(right, wrong);

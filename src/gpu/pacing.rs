@@ -15,11 +15,6 @@ pub fn share(most: usize, invocations: usize, turns: usize) -> f64 {
     in_all.max(turns as f64 / MOST_TURNS)
 }
 
-/// How many substeps of such work go into one submission, and at least one.
-pub fn substeps(most: usize, invocations: usize, turns: usize) -> u32 {
-    (share(most, invocations, turns).recip() as u32).max(1)
-}
-
 /// Cuts work into submissions whose shares add up to no more than one, unless a single piece is larger.
 pub fn submissions<T>(mut work: &[T], share: impl Fn(&T) -> f64) -> impl Iterator<Item = &[T]> {
     std::iter::from_fn(move || {

@@ -4,8 +4,9 @@ use glam::DVec3;
 
 use super::follow::{Follower, Miss};
 use super::read::{Fault, Recording};
+use super::refutation::{FINE_POWER, Fall};
 use super::start::Start;
-use super::submission::{FINE_POWER, Fall, Submission};
+use super::submission::Submission;
 use super::theory::Theory;
 use super::timeline::{Timeline, timelines};
 use super::{Assignment, Cause, Difference, Verdict, cause, diagnose};

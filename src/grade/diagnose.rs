@@ -2,7 +2,8 @@
 
 use super::Assignment;
 use super::fit::Window;
-use super::submission::{Fall, Submission};
+use super::refutation::Fall;
+use super::submission::Submission;
 use super::theory::{Dial, Slip, Theory};
 use crate::scene::Integrator;
 

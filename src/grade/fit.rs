@@ -3,8 +3,9 @@
 use glam::DVec3;
 
 use super::follow::Follower;
+use super::refutation::Fall;
 use super::replay::Motion;
-use super::submission::{Fall, Submission};
+use super::submission::Submission;
 use super::theory::{Dial, Theory};
 use super::variation::SINGLE;
 

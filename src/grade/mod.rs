@@ -22,6 +22,7 @@ mod diagnose;
 mod fit;
 mod follow;
 mod read;
+mod refutation;
 mod replay;
 mod start;
 mod submission;

@@ -56,7 +56,7 @@ impl Start {
 /// The start that each known mistake gives.
 fn mistakes(assignment: &Assignment) -> Vec<(Vec<DVec3>, Cause, &'static str)> {
     let (scene, right) = (&assignment.scene, &assignment.start.positions);
-    let (mut crowded, mut by_columns, mut exchanged) = (right.clone(), right.clone(), right.clone());
+    let (mut squeezed, mut by_columns, mut exchanged) = (right.clone(), right.clone(), right.clone());
     let mut grids = scene.placed_cloths().map(|(first, cloth)| (first, cloth.layout())).peekable();
     for strand in scene.strands().filter(|strand| strand.len() > 1) {
         let grid = grids.next_if(|&(first, _)| first == strand.start).and_then(|(_, layout)| layout);
@@ -69,7 +69,7 @@ fn mistakes(assignment: &Assignment) -> Vec<(Vec<DVec3>, Cause, &'static str)> {
         let share = |at: usize, of: usize| at as f64 / of.max(1) as f64;
         for (index, particle) in strand.enumerate() {
             let (i, j) = (index % across, index / across);
-            crowded[particle] = own[0] + u * share(i, across) + v * share(j, rows);
+            squeezed[particle] = own[0] + u * share(i, across) + v * share(j, rows);
             by_columns[particle] = own[index % rows * across + index / rows];
             if rows > 1 {
                 exchanged[particle] = own[0]
@@ -80,7 +80,7 @@ fn mistakes(assignment: &Assignment) -> Vec<(Vec<DVec3>, Cause, &'static str)> {
     }
     let swapped = |swap: fn(DVec3) -> DVec3| Vec::from_iter(right.iter().copied().map(swap));
     vec![
-        (crowded, Cause::Spacing, "the spacing is the length over n, where n particles have n − 1 gaps"),
+        (squeezed, Cause::Spacing, "the spacing is the length over n, where n particles have n − 1 gaps"),
         (by_columns, Cause::Axes, "the grid is numbered column by column; the index is y × nx + x"),
         (exchanged, Cause::Axes, "the grid's width and height lie along each other's axes"),
         (swapped(|it| DVec3::new(it.x, it.z, it.y)), Cause::Axes, "y and z are exchanged"),

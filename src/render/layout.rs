@@ -5,24 +5,33 @@ use glam::{Mat4, Vec3, Vec4};
 use crate::gpu::layout::shared_with_shaders;
 
 shared_with_shaders! {
-    /// See `shaders/render/view.wgsl`.
+    /// The camera and the light, which all drawing shares.
     struct View {
         clip_from_scene: Mat4,
         light_from_scene: Mat4,
         eye: Vec3,
+        /// The height of a pixel at a distance of one metre.
         pixel: f32,
         right: Vec3,
+        /// The width of one texel of the shadows, in m; zero if there are none.
         texel: f32,
         up: Vec3,
+        /// The reading that gets the last colour; zero if parts have their own.
         top: f32,
         to_light: Vec3,
+        /// One for a camera, toward which thin things are lifted off what they lie on; zero for the light.
         lift: f32,
+        /// The point of the ground beneath the scene, and how far the scene reaches from there.
         ground: Vec3,
         reach: f32,
+        /// The one colour of an overlay, if its fourth number is not zero.
         tint: Vec4,
+        /// The newest point of each trail, and how many there are.
         newest: u32,
         recorded: u32,
+        /// The distance between the ground's lines, in m.
         grid: f32,
+        /// The least radius of a ball, in pixels.
         finest: f32,
     }
 }
@@ -108,5 +117,5 @@ pub struct ClothVertex {
 #[cfg(test)]
 #[test]
 fn rust_and_wgsl_structs_have_one_layout() {
-    LAYOUTS.iter().for_each(|layout| layout.assert_matches(include_str!("../../shaders/render/view.wgsl")));
+    crate::gpu::layout::assert_alike(&types());
 }

@@ -19,13 +19,13 @@ pub const SOLID: [u8; 3] = [84, 140, 206];
 /// Copies run through these in turn.
 const SPECTRUM: [[u8; 3]; 5] = [[255, 94, 98], [255, 176, 59], [250, 232, 150], [92, 214, 170], [170, 140, 255]];
 
-/// Ropes show their particles as beads unless the scene has more than this many.
-const MOST_BEADS: usize = 2000;
-/// A bead's radius over the length of a segment, which leaves a gap wider than a bead.
-const BEAD: f64 = 0.2;
+/// Ropes show their particles as balls unless the scene has more than this many.
+const MOST_BALLS: usize = 2000;
+/// A ball's radius over the length of a segment, which leaves a gap wider than a ball.
+const BALL: f64 = 0.2;
 /// The radius of a point that has none, over the scene's size.
 const POINT: f64 = 0.018;
-/// A cord's radius over that of its beads.
+/// A cord's radius over that of its balls.
 const CORD: f64 = 0.3;
 /// The length in which a rope's strands go once round it, over its radius.
 const LAY: f64 = 9.0;
@@ -59,39 +59,41 @@ pub struct Look {
 impl Look {
     /// `parted` are the ends of the segments that are not to be drawn. Ropes are `smooth`, or show their particles.
     pub fn new(scene: &Scene, smooth: bool, parted: &BTreeSet<[usize; 2]>) -> Self {
-        let (mut look, beaded) = (Self::bare(scene), scene.first_cloth_particle() <= MOST_BEADS);
+        let (mut look, has_balls) = (Self::bare(scene), scene.first_cloth_particle() <= MOST_BALLS);
         let (point, mut point_masses) = (look.point, scene.point_masses());
-        for (index, body) in (0..scene.loose_count()).zip(&mut point_masses) {
+        for (index, particle) in (0..scene.loose_count()).zip(&mut point_masses) {
             let (copy, copies) = (index / scene.particles.len(), scene.copies.count);
             let own = scene.particles[index % scene.particles.len()].colour;
             let usual = if copies > 1 { spectrum(copy, copies) } else { AMBER };
-            let ball_colour = if body.fixed { own.map_or(PIN, fast) } else { dyeable(own.unwrap_or(usual)) };
-            let radius = if body.radius > 0.0 { body.radius } else { point * if beaded { 1.0 } else { CORD } };
-            look.carts.extend(body.piece.map(|_| CartStyle { particle: index as u32, size: look.cart_size as f32 }));
+            let ball_colour = if particle.fixed { own.map_or(PIN, fast) } else { dyeable(own.unwrap_or(usual)) };
+            let radius =
+                if particle.radius > 0.0 { particle.radius } else { point * if has_balls { 1.0 } else { CORD } };
+            look.carts
+                .extend(particle.piece.map(|_| CartStyle { particle: index as u32, size: look.cart_size as f32 }));
             // A ball of no radius is not drawn.
-            let ball_radius = if body.piece.is_some() { 0.0 } else { radius as f32 };
+            let ball_radius = if particle.piece.is_some() { 0.0 } else { radius as f32 };
             look.particles.push(Style { ball_radius, ball_colour, mark: OWN, ..Style::default() });
         }
         for rope in &scene.ropes {
             let (mut turns, length) = (0.0, rope.rest_length());
-            for (index, body) in (0..rope.particle_count()).zip(&mut point_masses) {
+            for (index, particle) in (0..rope.particle_count()).zip(&mut point_masses) {
                 let mut style = match smooth {
-                    true => smooth_style(rope, index, &body, point),
-                    false => rope_style(rope, index, &body, beaded.then_some(point)),
+                    true => smooth_style(rope, index, &particle, point),
+                    false => rope_style(rope, index, &particle, has_balls.then_some(point)),
                 };
                 let lay = LAY * f64::from(style.cord_radius).max(1e-9);
                 // A stub that is shorter than one turn is a bar or a log.
                 if length < lay {
                     style.lay[0] = NO_STRANDS;
                 }
-                if let Some(segment) = body.segment.filter(|_| style.lay[0] != NO_STRANDS) {
+                if let Some(segment) = particle.segment.filter(|_| style.lay[0] != NO_STRANDS) {
                     let more = segment.rest_length / lay;
                     (style.lay, turns) = ([turns as f32, more as f32, 0.0], (turns + more).fract());
                 }
                 look.particles.push(style);
             }
         }
-        look.balls = if beaded { look.particles.len() } else { scene.loose_count() } as u32;
+        look.balls = if has_balls { look.particles.len() } else { scene.loose_count() } as u32;
         look.add_links(scene, smooth);
         look.add_pins(scene);
         look.add_ends(scene);
@@ -104,8 +106,8 @@ impl Look {
 
     /// Every particle as a dot, and each of these links as a line.
     pub fn wireframe(scene: &Scene, links: impl Iterator<Item = [usize; 2]>) -> Self {
-        let dot = |body: PointMass| {
-            let ball_colour = if body.fixed { PIN } else { dyeable(AMBER) };
+        let dot = |particle: PointMass| {
+            let ball_colour = if particle.fixed { PIN } else { dyeable(AMBER) };
             Style { ball_radius: HAIR, ball_colour, mark: OWN, ..Style::default() }
         };
         let rods = links.map(|ends| LinkStyle::between(ends, 0.0, dyeable(STEEL))).collect();
@@ -147,10 +149,11 @@ impl Look {
     fn add_pins(&mut self, scene: &Scene) {
         let pin = |particle: usize, radius: f64| LinkStyle::between([particle; 2], radius as f32, PIN);
         for (first, cloth) in scene.placed_cloths() {
-            let pins =
-                Vec::from_iter(cloth.point_masses().enumerate().filter(|(_, body)| body.fixed && body.mass > 0.0));
+            let pins = Vec::from_iter(
+                cloth.point_masses().enumerate().filter(|(_, particle)| particle.fixed && particle.mass > 0.0),
+            );
             let radius = (0.5 * self.point).min(if pins.len() > 16 { 0.4 * cloth.spacing() } else { f64::INFINITY });
-            self.pins.extend(pins.iter().filter(|_| pins.len() <= MOST_BEADS).map(|&(at, _)| pin(first + at, radius)));
+            self.pins.extend(pins.iter().filter(|_| pins.len() <= MOST_BALLS).map(|&(at, _)| pin(first + at, radius)));
         }
         let unseen = self.balls as usize..scene.first_cloth_particle();
         let few =
@@ -243,8 +246,8 @@ pub fn balls(scene: &Scene, time: f64, attractor_size: f64) -> Vec<(DVec3, Style
 
 /// A rope's true radius, unless that would be too thin to see well.
 fn thickness(rope: &Rope, point: f64) -> f64 {
-    let is_crowded = rope.repeat.count > 1 || rope.is_network() && rope.particles > MOST_COILS;
-    rope.radius.max(if is_crowded { HAIR.into() } else { 0.12 * point.min(0.05 * rope.rest_length()) })
+    let is_dense = rope.repeat.count > 1 || rope.is_network() && rope.particles > MOST_COILS;
+    rope.radius.max(if is_dense { HAIR.into() } else { 0.12 * point.min(0.05 * rope.rest_length()) })
 }
 
 fn colour_of(rope: &Rope, index: usize) -> [u8; 4] {
@@ -258,29 +261,29 @@ fn colour_of(rope: &Rope, index: usize) -> [u8; 4] {
 }
 
 /// A plain cord, with a ball at each pin and load.
-fn smooth_style(rope: &Rope, index: usize, body: &PointMass, point: f64) -> Style {
+fn smooth_style(rope: &Rope, index: usize, particle: &PointMass, point: f64) -> Style {
     let (cord, own) = (thickness(rope, point), rope.own().start + index % rope.own().len());
     let loaded = (own == 0 && rope.start_mass > 0.0) || (own + 1 == rope.particles && rope.end_mass > 0.0);
     let cord_colour = colour_of(rope, index);
-    let (ball, ball_colour) = match (body.fixed, loaded) {
+    let (ball, ball_colour) = match (particle.fixed, loaded) {
         (true, _) => ((0.5 * point).max(1.6 * cord), PIN),
         (false, true) => (point.max(2.0 * cord), dyeable(STEEL)),
         (false, false) => (0.98 * cord, cord_colour),
     };
-    let cord_radius = if body.segment.is_some() { cord as f32 } else { 0.0 };
+    let cord_radius = if particle.segment.is_some() { cord as f32 } else { 0.0 };
     Style { ball_radius: ball as f32, cord_radius, ball_colour, cord_colour, lay: [0.0; 3], mark: OWN }
 }
 
-/// `largest_bead` is `None` where ropes are drawn smooth.
-fn rope_style(rope: &Rope, index: usize, body: &PointMass, largest_bead: Option<f64>) -> Style {
+/// `largest_ball` is `None` where ropes are drawn smooth.
+fn rope_style(rope: &Rope, index: usize, particle: &PointMass, largest_ball: Option<f64>) -> Style {
     let spacing = rope.segment_length((rope.own().start + index % rope.particles).min(rope.particles - 2));
-    let bead = largest_bead.map_or(0.0, |largest| (BEAD * spacing).min(largest)).max(body.radius);
-    let gaps = largest_bead.is_some() && 2.0 * bead < spacing;
-    let (cord, colour) = (if gaps { CORD * bead } else { bead }.max(HAIR.into()), colour_of(rope, index));
+    let ball = largest_ball.map_or(0.0, |largest| (BALL * spacing).min(largest)).max(particle.radius);
+    let gaps = largest_ball.is_some() && 2.0 * ball < spacing;
+    let (cord, colour) = (if gaps { CORD * ball } else { ball }.max(HAIR.into()), colour_of(rope, index));
     Style {
-        ball_radius: bead as f32,
-        cord_radius: if body.segment.is_some() { cord as f32 } else { 0.0 },
-        ball_colour: if body.fixed { PIN } else { colour },
+        ball_radius: ball as f32,
+        cord_radius: if particle.segment.is_some() { cord as f32 } else { 0.0 },
+        ball_colour: if particle.fixed { PIN } else { colour },
         cord_colour: if gaps { dyeable(STEEL) } else { colour },
         lay: [if gaps { NO_STRANDS } else { 0.0 }, 0.0, 0.0],
         mark: OWN,

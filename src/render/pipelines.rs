@@ -10,6 +10,7 @@ use super::railway;
 use super::shadows::SHADOW_TEXELS;
 use super::trails::TRAIL_POINTS;
 use crate::gpu::Gpu;
+use crate::gpu::layout::Type;
 
 pub const SAMPLES: u32 = 4;
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
@@ -33,7 +34,7 @@ pub enum Shape {
     Ground,
     Floor,
     Sphere,
-    Bead,
+    Ball,
     Pin,
     Dot,
     Segment,
@@ -89,7 +90,7 @@ impl Shape {
             Self::Backdrop => ("backdrop", "backdrop", &[], None),
             Self::Ground | Self::Floor => ("ground", "ground", &[], None),
             Self::Sphere => ("ball", "surface", &[POSITIONS, STYLES], Some(("RINGS", 48))),
-            Self::Bead => ("ball", "surface", &[POSITIONS, STYLES], Some(("RINGS", 12))),
+            Self::Ball => ("ball", "surface", &[POSITIONS, STYLES], Some(("RINGS", 12))),
             Self::Pin => ("pin", "surface", &[LINKS], Some(("RINGS", 8))),
             Self::Dot => ("dot", "dot", &[POSITIONS, STYLES], None),
             Self::Segment => ("segment", "cord", &[POSITIONS, STYLES, NEXT_POSITIONS], None),
@@ -137,9 +138,10 @@ impl Pipelines {
         let (uniform, table) = (wgpu::BufferBindingType::Uniform, wgpu::BufferBindingType::Storage { read_only: true });
         let kinds = [uniform, table, table, table, table, table].map(|kind| (kind, false));
         let group_layout = gpu.buffer_layout(wgpu::ShaderStages::VERTEX_FRAGMENT, &kinds);
+        let view = String::from_iter(super::layout::types().iter().map(Type::declaration));
         Self {
             device: gpu.device().clone(),
-            module: gpu.shader(&format!("{SOURCE}{counts}const PALETTE = array({stops});")),
+            module: gpu.shader(&format!("{view}{SOURCE}{counts}const PALETTE = array({stops});")),
             layouts: [gpu.pipeline_layout(&[&group_layout]), gpu.pipeline_layout(&[&group_layout, shadows])],
             made: HashMap::new(),
             group_layout,

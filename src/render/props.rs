@@ -17,7 +17,7 @@ use crate::state::State;
 
 /// Past this many, balls are drawn as flat dots.
 const MOST_MESHES: u32 = 2000;
-/// Past this many, solids get the coarser mesh of a bead.
+/// Past this many, solids get the coarser mesh of a ball.
 const MOST_FINE_MESHES: u32 = 200;
 /// Past this many, segments are straight.
 const MOST_CURVES: u32 = 20_000;
@@ -195,7 +195,7 @@ impl Props {
     /// Colliders, attractors and tracks.
     pub fn draw_solids(&self, brush: &mut Brush) {
         let Scenery { points, styles } = &self.solids.1;
-        let solid = if points.count > MOST_FINE_MESHES { Shape::Bead } else { Shape::Sphere };
+        let solid = if points.count > MOST_FINE_MESHES { Shape::Ball } else { Shape::Sphere };
         brush.draw(solid, points.count, &[points.all(), styles.all()]);
         brush.draw(Shape::Mesh, self.meshed.1.count, &[self.meshed.1.all()]);
         draw_segments(brush, &self.track.points.buffer, &self.track.styles);
@@ -205,7 +205,7 @@ impl Props {
     pub fn draw_bodies(&self, brush: &mut Brush, positions: &wgpu::Buffer) {
         brush.draw_cloth(self.cloth_corners.count, [self.cloth.all(), self.cloth_corners.all()]);
         brush.draw(Shape::Rod, self.rods.count, &[self.rods.all()]);
-        let ball = if self.balls > MOST_MESHES || self.wireframe { Shape::Dot } else { Shape::Bead };
+        let ball = if self.balls > MOST_MESHES || self.wireframe { Shape::Dot } else { Shape::Ball };
         brush.draw(ball, self.balls, &[positions.slice(..), self.styles.all()]);
         match self.styles.count {
             _ if self.wireframe => {}

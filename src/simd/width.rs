@@ -153,7 +153,7 @@ impl<S: Simd> Four<Real<S>> for [Real<S>; 4] {
 }
 
 /// A vector of such numbers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Triple<W> {
     pub x: W,
     pub y: W,

@@ -1,6 +1,5 @@
 //! Every shader, put to the compilers of the platforms that the other tests do not run on.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
@@ -9,14 +8,11 @@ use serde_json::{Value, json};
 
 use super::explicit::gpu::own_kernel::Kernel;
 use crate::gpu::Gpu;
+use crate::gpu::composer::{FILES, IMPORTED};
+use crate::gpu::device::SOURCES;
 use crate::{
     Appearance, Backend, Gauge, Integrator, Options, Particle, Renderer, Rod, Scene, SceneFile, Simulation, machine,
 };
-
-thread_local! {
-    /// Every shader that this thread has compiled.
-    pub static SOURCES: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
-}
 
 /// A device that passes for hardware with large buffers, and runs nothing.
 pub fn idle_hardware() -> Gpu {
@@ -38,12 +34,17 @@ fn all_shaders() -> BTreeSet<String> {
     joints.windows(2).for_each(|pair| _ = chain.add(Rod::between(pair[0], pair[1])));
     let mut cart = Scene::built_in("cart").unwrap();
     cart.set_integrator(Integrator::Xpbd);
+    let mut company = Scene::built_in("heavy-rope").unwrap();
+    company.add(Particle::at([0.0, -50.0, 50.0]));
     let built_in = SceneFile::catalog().map(|file| file.scene().unwrap());
     let gpu = idle_hardware();
     for (scene, kernel) in
-        built_in.chain([chain, cart, long.clone()]).map(|it| (it, None)).chain([(long, Some(template))])
+        built_in.chain([chain, cart, company, long.clone()]).map(|it| (it, None)).chain([(long, Some(template))])
     {
         let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu).kernel(kernel)).unwrap();
+        simulation.step().unwrap();
+        let free = (0..scene.particle_count()).find(|&it| !simulation.is_pinned(it).unwrap()).unwrap();
+        simulation.apply_impulse(free, [0.0; 3]).unwrap();
         simulation.step().unwrap();
         let mut renderer = Renderer::new(&gpu, &simulation).unwrap();
         renderer.set_appearance(Appearance { colour_by: Some(Gauge::Speed), ..Default::default() }).unwrap();
@@ -54,11 +55,13 @@ fn all_shaders() -> BTreeSet<String> {
     for file in
         folders.flat_map(|folder| std::fs::read_dir(folder.unwrap().path()).unwrap()).map(|file| file.unwrap().path())
     {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let module = FILES.iter().map(|it| it.0).find(|name| file.ends_with(name.replace("::", "/") + ".wgsl"));
+        let is_imported = module.is_some_and(|name| IMPORTED.with_borrow(|all| all.contains(name)));
         // These two reach the device only as naga has written them again.
         let is_rewritten = file.ends_with("types.wgsl") || file.ends_with("template.wgsl");
-        let text = std::fs::read_to_string(&file).unwrap();
         assert!(
-            is_rewritten || sources.iter().any(|source| source.contains(&text)),
+            is_imported || is_rewritten || sources.iter().any(|source| source.contains(&text)),
             "no scene uses {}",
             file.display()
         );

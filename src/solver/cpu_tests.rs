@@ -1,17 +1,11 @@
 use fearless_simd::Level;
 
-use crate::simulation::Engine;
+use crate::simd::threads::LEVEL;
 use crate::{Backend, Scene, SceneFile, Simulation, State};
 
 fn after(frames: usize, scene: &Scene, level: Level) -> State {
+    LEVEL.set(Some(level));
     let mut simulation = Simulation::new(scene, Backend::Cpu).unwrap();
-    match &mut simulation.engine {
-        Engine::Cpu(cpu) => cpu.level = level,
-        Engine::ImplicitCpu(cpu) => cpu.level = level,
-        Engine::XpbdCpu(cpu) => cpu.level = level,
-        _ => unreachable!(),
-    }
-    simulation.reset().unwrap();
     (0..frames).for_each(|_| simulation.step().unwrap());
     simulation.read().unwrap()
 }

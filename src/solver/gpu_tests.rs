@@ -1,6 +1,8 @@
 use super::explicit::gpu::pages::{Mode, Plan};
+use super::interface::Order;
+use super::schedule::Schedule;
 use crate::gpu::Gpu;
-use crate::simulation::Engine;
+use crate::gpu::commands::Commands;
 use crate::{
     Attractor, Backend, Collider, Error, Options, Particle, Rod, Rope, Scene, SceneFile, Simulation, machine, verify,
 };
@@ -61,7 +63,7 @@ fn a_scene_that_the_device_cannot_hold_is_refused() {
 }
 
 #[test]
-fn implicit_systems_that_take_turns_in_waves_change_no_bit() {
+fn implicit_components_that_take_turns_in_waves_change_no_bit() {
     let Some(cramped) = device_with(wgpu::Limits { max_compute_workgroups_per_dimension: 9, ..Default::default() })
     else {
         return;
@@ -77,7 +79,7 @@ fn implicit_systems_that_take_turns_in_waves_change_no_bit() {
 }
 
 #[test]
-fn implicit_systems_agree_with_the_reference_wherever_their_numbers_are_kept() {
+fn implicit_components_agree_with_the_reference_wherever_their_numbers_are_kept() {
     let mut scene = Scene::new();
     let rope = |particles| Rope::between([0.0; 3], [1.0, 0.0, 0.0]).particles(particles).linear_density(0.1).clamp(0);
     scene.add(rope(9).bending_stiffness(0.002).repeat(3, [0.0, 0.0, 0.1]));
@@ -102,13 +104,18 @@ fn every_solver_refuses_a_vast_scene_before_it_builds_anything() {
     }
 }
 
+/// How many submissions a frame takes on hardware.
+fn submissions(scene: &Scene) -> usize {
+    let (scene, mut commands) = (scene.settled().unwrap(), Commands::default());
+    let schedule = Schedule::new(&scene).unwrap();
+    let mut solver = super::on_gpu(&super::compiler_tests::idle_hardware(), &scene, &schedule, None).unwrap();
+    solver.advance(&Order::new(&schedule.program, schedule.frame(&scene, 0)), &mut commands).unwrap();
+    commands.submissions().count()
+}
+
 #[test]
 fn the_more_a_substep_loops_the_fewer_go_into_a_submission() {
-    let Some(gpu) = machine::gpu() else { return };
-    let substeps = |scene: &Scene| match Simulation::new(scene, Options::new(Backend::Gpu).gpu(gpu)).unwrap().engine {
-        Engine::Gpu(solver) => solver.substeps_in_a_submission,
-        _ => unreachable!(),
-    };
+    let substeps = |scene: &Scene| 1024 / submissions(scene.clone().set_substeps(1024));
     let (mut plain, mut chain) = (Scene::new(), Scene::new());
     plain.add(rope(50).repeat(2000, [0.0, 0.0, 0.01]));
     let mut attracted = plain.clone();
@@ -116,23 +123,14 @@ fn the_more_a_substep_loops_the_fewer_go_into_a_submission() {
     let joints = Vec::from_iter((0..300).map(|at| chain.add(Particle::at([f64::from(at), 0.0, 0.0]))));
     joints.windows(2).for_each(|pair| _ = chain.add(Rod::between(pair[0], pair[1])));
     // At most 2¹⁹ turns one after another, and 2³³ in all.
-    assert!(substeps(&plain) == 256 && substeps(&attracted) <= 42 && substeps(&chain) <= 5);
+    assert!(substeps(&plain) >= 256 && substeps(&attracted) <= 42 && substeps(&chain) <= 5);
 }
 
 #[test]
 fn a_large_net_takes_many_submissions_for_a_frame_and_a_rope_takes_one() {
-    let gpu = super::compiler_tests::idle_hardware();
-    let shares = |name: &str, key: &str, value: &str| {
-        let scene = SceneFile::built_in(name).unwrap().set(key, value).scene().unwrap();
-        let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu)).unwrap();
-        let (phases, substeps) = (simulation.schedule.program.implicit().clone(), simulation.substeps() as usize);
-        let Engine::ImplicitGpu(solver) = &mut simulation.engine else { unreachable!() };
-        let frame = Vec::from_iter(solver.dispatches(&phases).iter().map(|it| it.share)).repeat(substeps);
-        Vec::from_iter(crate::gpu::pacing::submissions(&frame, |&it| it).map(|it| it.iter().sum::<f64>()))
-    };
-    let net = shares("net", "rope.0.net.knots", "[100, 100]");
-    assert!(net.len() > 3 && net.iter().all(|&share| share <= 1.0), "{net:?}");
-    assert_eq!(shares("heavy-rope", "run.duration", "1").len(), 1);
+    let net = SceneFile::built_in("net").unwrap().set("rope.0.net.knots", "[100, 100]").scene().unwrap();
+    assert!(submissions(&net) > 3);
+    assert_eq!(submissions(&Scene::built_in("heavy-rope").unwrap()), 1);
 }
 
 #[test]

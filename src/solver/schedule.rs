@@ -1,7 +1,5 @@
 //! How a frame is stepped: the method, the substeps and the stages of each. It is the same on every backend.
 
-use glam::DVec3;
-
 use super::program::Program;
 use super::{explicit, implicit, xpbd};
 

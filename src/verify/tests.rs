@@ -1,7 +1,7 @@
 //! The checker itself is checked: faults planted in the shaders must be caught, and traced to their stage.
 
 use super::{DEFAULT_TOLERANCE, Fault, Report, run};
-use crate::simulation::Engine;
+use crate::gpu::composer::{FAULT, FILES};
 use crate::{Backend, Options, Scene, SceneFile, Simulation, machine};
 
 fn main_scene(settings: &[(&str, &str)]) -> Scene {
@@ -17,13 +17,9 @@ fn built_in(name: &str, settings: &[(&str, &str)]) -> Scene {
 }
 
 fn with_fault(scene: &Scene, right: &str, wrong: &str) -> Option<Report> {
+    assert!(FILES.iter().any(|file| file.1.contains(right)), "no shader has `{right}`");
+    FAULT.set(Some([right.into(), wrong.into()]));
     let mut simulation = Simulation::new(scene, Options::new(Backend::Gpu).gpu(machine::gpu()?)).unwrap();
-    match &mut simulation.engine {
-        Engine::Gpu(solver) => solver.plant_fault(right, wrong),
-        Engine::ImplicitGpu(solver) => solver.plant_fault(right, wrong),
-        Engine::XpbdGpu(solver) => solver.plant_fault(right, wrong),
-        _ => unreachable!(),
-    }
     Some(run(&mut simulation, DEFAULT_TOLERANCE, || ()).unwrap())
 }
 
@@ -131,38 +127,44 @@ fn faults_in_the_implicit_solver_are_traced() {
         &built_in("bridge", &brief),
         &[
             ("solve", ".bending_stiffness / spread", ".bending_stiffness / (1.05 * spread)"),
-            ("solve", "tables.wind[0].w *", "1.05 * tables.wind[0].w *"),
+            ("solve", "params.air.drag * width", "1.05 * params.air.drag * width"),
         ],
     );
     assert_traced(
         &built_in("pulley", &[brief[0], ("collider.0.friction", "0.03")]),
-        &[("touch", "select(approach.solid.friction", "select(1.1 * approach.solid.friction")],
+        &[("colliders", "select(approach.solid.friction", "select(1.1 * approach.solid.friction")],
     );
-    assert_traced(&built_in("knot", &[("run.duration", "0.4")]), &[("press", "pair.friction * pressing", "0.0")]);
+    assert_traced(
+        &built_in("knot", &[("run.duration", "0.4")]),
+        &[("contact-solve", "pair.friction * pressing", "0.0")],
+    );
 }
 
 #[test]
-fn faults_in_each_sweep_of_xpbd_are_traced() {
+fn faults_in_each_stage_of_xpbd_are_traced() {
     let small =
         |name: &str, more: &[(&str, &str)]| built_in(name, &[&[("cloth.0.particles", "[7, 7]")], more].concat());
     assert_traced(
         &small("hang", &[("wind.gusts", "2"), ("cloth.0.bending_stiffness", "0.01")]),
         &[
-            ("predict", "= params.gravity + cue", "= 0.9 * params.gravity + cue"),
-            ("blow", "air.lift * length(flow)", "0.5 * air.lift * length(flow)"),
-            ("flex", "2.0 * own.shear *", "1.8 * own.shear *"),
-            ("flex", "(own.bending *", "(0.9 * own.bending *"),
-            ("pull", "steps[b] -= impulse * inverse_mass(b);", "steps[b] -= 0.99 * impulse * inverse_mass(b);"),
+            ("predict", "= params.gravity + force", "= 0.9 * params.gravity + force"),
+            ("aerodynamics", "air.lift * length(flow)", "0.5 * air.lift * length(flow)"),
+            ("bending", "2.0 * own.shear *", "1.8 * own.shear *"),
+            ("bending", "(own.bending *", "(0.9 * own.bending *"),
+            ("stretch", "steps[b] -= impulse * inverse_mass(b);", "steps[b] -= 0.99 * impulse * inverse_mass(b);"),
             ("tether", "length(span) > own.reach)", "false)"),
         ],
     );
     assert_traced(
         &small("drape", &[("collider.0.friction", "0.05")]),
-        &[("touch", "(grip, solid.friction,", "(grip, 0.9 * solid.friction,")],
+        &[("colliders", "(impulse, solid.friction,", "(impulse, 0.9 * solid.friction,")],
     );
     assert_traced(
         &small("heap", &[]),
-        &[("press", "(grip, contact.friction,", "(grip, 0.0,"), ("press", "old.grip.push > 0.0", "false")],
+        &[
+            ("contact-solve", "(impulse, contact.friction,", "(impulse, 0.0,"),
+            ("contact-solve", "old.impulse.push > 0.0", "false"),
+        ],
     );
     assert_traced(
         &built_in("cart", &[("run.integrator", "xpbd")]),
@@ -176,10 +178,10 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
     assert_traced(
         &built_in("hang", &settings),
         &[
-            ("blow", "push += 0.5 * air_impulse", "push += 0.4 * air_impulse"),
-            ("flex", "return 2.0 * moment(after", "return 1.9 * moment(after"),
-            ("flex", "- moment(far - near", "+ moment(far - near"),
-            ("pull", "1u, 0u), 1u, 1u);", "1u, 1u), 1u, 0u);"),
+            ("aerodynamics", "push += 0.5 * air_impulse", "push += 0.4 * air_impulse"),
+            ("bending", "return 2.0 * moment(after", "return 1.9 * moment(after"),
+            ("bending", "- moment(far - near", "+ moment(far - near"),
+            ("stretch", "1u, 0u), 1u, 1u);", "1u, 1u), 1u, 0u);"),
         ],
     );
 }
@@ -188,8 +190,8 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
 /// frame's substeps, and a particle's velocity there.
 fn each_solver() -> Vec<(Scene, [&'static str; 3])> {
     let explicit = ["params.gravity - full_velocity()", "done", "full_velocity()"];
-    let implicit = ["params.gravity + (borne", "cursor.x", "beads[node].velocity"];
-    let xpbd = ["params.gravity + cue", "cursor.x", "beads[bead].velocity"];
+    let implicit = ["params.gravity + (borne", "cursor.x", "states[node].velocity"];
+    let xpbd = ["params.gravity + force", "cursor.x", "own.velocity"];
     let brief = |name, key, value| built_in(name, &[("run.duration", "0.1"), (key, value)]);
     vec![
         (brief("rope-sphere", "run.substeps", "40"), explicit),
@@ -219,7 +221,7 @@ fn gravity_that_fails_late_in_a_frame_is_caught_in_every_solver() {
 
 #[test]
 fn an_error_of_one_per_cent_in_gravity_is_caught_in_every_solver() {
-    let fine = (built_in("hang", &[("run.duration", "0.017")]), ["params.gravity + cue"; 3]);
+    let fine = (built_in("hang", &[("run.duration", "0.017")]), ["params.gravity + force"; 3]);
     for (index, (scene, [site, ..])) in each_solver().into_iter().chain([fine]).enumerate() {
         let Some(report) = with_gravity(&scene, site, "0.99 * params.gravity") else { return };
         assert!(!report.passed(), "solver {index}: {report:?}");

@@ -253,8 +253,8 @@ fn a_cloth_takes_at_most_500_bytes_a_particle() {
 #[test]
 fn the_number_of_threads_changes_no_bit() {
     let mut plain = built_in("drape", "run.substeps=10 cloth.0.corner=[-1,0.51,-1] wind.gusts=2 cloth.0.pin=[0]");
-    let mut crowded = built_in("heap", "run.substeps=20 cloth.0.corner=[-0.5,0.004,0] cloth.0.v=[0,0.5,0.01]");
-    for (scene, time) in [(&mut plain, 0.15), (&mut crowded, 0.3)] {
+    let mut touching = built_in("heap", "run.substeps=20 cloth.0.corner=[-0.5,0.004,0] cloth.0.v=[0,0.5,0.01]");
+    for (scene, time) in [(&mut plain, 0.15), (&mut touching, 0.3)] {
         let [alone, shared] = [1, 3].map(|threads| {
             let mut simulation = Simulation::new(scene, Options::new(Backend::Cpu).threads(threads)).unwrap();
             assert!(simulation.hardware().contains(&format!("{threads} thread")));

@@ -150,8 +150,8 @@ impl Desktop {
         patches(&pixels.collect::<Vec<_>>(), WIDTH, colour)
     }
 
-    pub fn wait_for_beads(&self, what: &str, hold: impl Fn(&[[f64; 2]]) -> bool) -> Vec<[f64; 2]> {
-        until(what, || Some(self.see(is_amber)).filter(|beads| hold(beads)))
+    pub fn wait_for_balls(&self, what: &str, hold: impl Fn(&[[f64; 2]]) -> bool) -> Vec<[f64; 2]> {
+        until(what, || Some(self.see(is_amber)).filter(|balls| hold(balls)))
     }
 }
 

@@ -50,3 +50,27 @@ fn each_module_uses_only_those_above_it() {
     assert!(faults.is_empty() && uses > 300, "{uses} uses: {faults:#?}");
     assert_eq!(used_by("use crate::{a, b::C};\n// crate::d\nlet e = crate::f::g;"), ["a", "b", "f"]);
 }
+
+#[test]
+fn the_command_s_and_the_grader_s_modules_use_each_other_in_no_circle() {
+    for (folder, prefix) in [("src/bin/tautline", "crate::"), ("src/grade", "super::")] {
+        let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+        let uses = |path: PathBuf| {
+            let texts =
+                sources(&path).into_iter().map(|file| fs::read_to_string(file).unwrap().replace(prefix, "crate::"));
+            (
+                path.file_stem().unwrap().to_string_lossy().into_owned(),
+                Vec::from_iter(texts.flat_map(|it| used_by(&it))),
+            )
+        };
+        let mut left = BTreeMap::from_iter(entries.map(|entry| uses(entry.unwrap().path())));
+        assert!(left.len() > 10);
+        let is_free = |left: &BTreeMap<String, Vec<String>>, own: &String| {
+            left[own].iter().all(|it| it == own || !left.contains_key(it))
+        };
+        while let Some(free) = left.keys().find(|own| is_free(&left, own)).cloned() {
+            left.remove(&free);
+        }
+        assert!(left.is_empty(), "{:?}", left.keys());
+    }
+}

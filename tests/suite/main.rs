@@ -9,6 +9,7 @@ mod cloth_contact;
 mod cloth_files;
 mod command;
 mod contact;
+mod controls;
 mod course_commands;
 #[cfg(target_os = "linux")]
 mod desktop;
@@ -26,6 +27,7 @@ mod grading;
 mod hands;
 mod implicit;
 mod integrators;
+mod islands;
 mod kernels;
 mod knots;
 mod layers;

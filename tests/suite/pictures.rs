@@ -18,13 +18,13 @@ pub fn found(picture: &Picture, colour: fn([u8; 3]) -> bool) -> Vec<[f64; 2]> {
 }
 
 #[test]
-fn the_whole_rope_shows_as_separate_beads_above_the_sphere_at_any_shape_of_picture() {
+fn the_whole_rope_shows_as_separate_balls_above_the_sphere_at_any_shape_of_picture() {
     let scene = Scene::built_in("rope-sphere").unwrap();
     for size in [[640, 360], [501, 900], [1500, 300]] {
         let Some(picture) = picture(&scene, Backend::Cpu, 0.0, size) else { return };
-        let (beads, spheres) = (found(&picture, is_amber), found(&picture, is_blue));
-        assert_eq!((beads.len(), spheres.len()), (19, 1), "at {size:?}");
-        assert!(beads.iter().all(|bead| bead[1] < spheres[0][1] - 0.1 && (0.05..0.95).contains(&bead[0])), "{beads:?}");
+        let (balls, spheres) = (found(&picture, is_amber), found(&picture, is_blue));
+        assert_eq!((balls.len(), spheres.len()), (19, 1), "at {size:?}");
+        assert!(balls.iter().all(|ball| ball[1] < spheres[0][1] - 0.1 && (0.05..0.95).contains(&ball[0])), "{balls:?}");
     }
 }
 
@@ -34,9 +34,9 @@ fn each_backend_draws_the_same_fallen_rope() {
     let Some(start) = picture(&scene, Backend::Cpu, 0.0, [640, 360]) else { return };
     let fallen: Vec<_> =
         backends().map(|options| found(&picture(&scene, options, 0.7, [640, 360]).unwrap(), is_amber)).collect();
-    for beads in &fallen {
-        assert!(beads.len() == 19 && beads[5][1] > found(&start, is_amber)[5][1] + 0.2, "{beads:?}");
-        beads.iter().zip(&fallen[0]).for_each(|(bead, same)| assert_near(bead[1], same[1], 0.003, "height"));
+    for balls in &fallen {
+        assert!(balls.len() == 19 && balls[5][1] > found(&start, is_amber)[5][1] + 0.2, "{balls:?}");
+        balls.iter().zip(&fallen[0]).for_each(|(ball, same)| assert_near(ball[1], same[1], 0.003, "height"));
     }
 }
 

@@ -15,8 +15,8 @@ fn is_pin([red, green, blue]: [u8; 3]) -> bool {
     red > 140 && green < red / 2 - 15 && blue < red / 2
 }
 
-fn sag(beads: &[[f64; 2]]) -> f64 {
-    let heights = || beads.iter().map(|bead| bead[1]);
+fn sag(balls: &[[f64; 2]]) -> f64 {
+    let heights = || balls.iter().map(|ball| ball[1]);
     heights().fold(0.0, f64::max) - heights().fold(1.0, f64::min)
 }
 
@@ -24,29 +24,29 @@ fn sag(beads: &[[f64; 2]]) -> f64 {
 fn the_main_job_shows_a_rope_falling_on_a_sphere_and_obeys_keys_and_mouse() {
     let Some(mut desktop) = Desktop::open("") else { return };
     assert!(desktop.title().contains("gpu"), "{}", desktop.title());
-    desktop.wait_for_beads("a fallen rope", |beads| beads.len() == 19 && sag(beads) > 0.15);
+    desktop.wait_for_balls("a fallen rope", |balls| balls.len() == 19 && sag(balls) > 0.15);
     assert_eq!(desktop.see(is_blue).len(), 1);
 
     desktop.xdotool("key space r");
     desktop.wait_for_picture("t = 0.000 s · paused");
-    let level = desktop.wait_for_beads("a level rope", |beads| beads.len() == 19 && sag(beads) < 0.03);
+    let level = desktop.wait_for_balls("a level rope", |balls| balls.len() == 19 && sag(balls) < 0.03);
     assert!(level[9][1] < desktop.see(is_blue)[0][1] - 0.2, "the sphere waits below");
 
     desktop.xdotool("key --repeat 15 s");
     desktop.wait_for_picture("t = 0.250 s · paused");
     let stepped = desktop
-        .wait_for_beads("a rope that has dropped", |beads| beads.len() == 19 && beads[9][1] > level[9][1] + 0.03);
+        .wait_for_balls("a rope that has dropped", |balls| balls.len() == 19 && balls[9][1] > level[9][1] + 0.03);
 
-    let width = |beads: &[[f64; 2]]| beads[beads.len() - 1][0] - beads[0][0];
+    let width = |balls: &[[f64; 2]]| balls[balls.len() - 1][0] - balls[0][0];
     desktop.xdotool("mousemove 600 600 click --repeat 2 5");
     let small =
-        desktop.wait_for_beads("a smaller rope", |beads| beads.len() == 19 && width(beads) < 0.8 * width(&stepped));
+        desktop.wait_for_balls("a smaller rope", |balls| balls.len() == 19 && width(balls) < 0.8 * width(&stepped));
     desktop.xdotool("mousedown 1 mousemove 550 600 mousemove 480 600 mouseup 1");
-    desktop.wait_for_beads("a rope seen from the side", |beads| beads.len() > 5 && width(beads) < 0.8 * width(&small));
+    desktop.wait_for_balls("a rope seen from the side", |balls| balls.len() > 5 && width(balls) < 0.8 * width(&small));
     assert!(desktop.title().contains("t = 0.250 s"), "it stayed paused");
     desktop.xdotool("key f mousemove 600 600 mousedown 3 mousemove 600 528 mouseup 3");
-    desktop.wait_for_beads("a rope a tenth higher", |beads| {
-        beads.len() == 19 && (stepped[9][1] - beads[9][1] - 0.1).abs() < 0.01
+    desktop.wait_for_balls("a rope a tenth higher", |balls| {
+        balls.len() == 19 && (stepped[9][1] - balls[9][1] - 0.1).abs() < 0.01
     });
 
     desktop.xdotool("key minus minus");
@@ -60,7 +60,7 @@ fn a_resized_window_is_filled_and_a_blow_up_pauses_it() {
     let Some(mut desktop) = Desktop::open(arguments) else { return };
     desktop.xdotool(&format!("windowunmap --sync {0} windowmap --sync {0} windowsize {0} 9 9", desktop.window));
     desktop.xdotool(&format!("windowsize {0} 640 400 windowfocus --sync {0} key h", desktop.window));
-    desktop.wait_for_beads("the whole rope in the left half", |beads| beads.len() == 19 && beads[18][0] < 0.5);
+    desktop.wait_for_balls("the whole rope in the left half", |balls| balls.len() == 19 && balls[18][0] < 0.5);
     desktop.xdotool("key space");
     desktop.wait_for_title("blew up");
     until("the explanation", || desktop.see(is_alarm).pop());
@@ -68,33 +68,33 @@ fn a_resized_window_is_filled_and_a_blow_up_pauses_it() {
 }
 
 #[test]
-fn a_pendulum_is_posed_by_hand_and_a_bead_is_dragged_and_pinned() {
+fn a_pendulum_is_posed_by_hand_and_a_ball_is_dragged_and_pinned() {
     let Some(desktop) = Desktop::open("view pendulum --paused --backend cpu --set view.yaw=0") else { return };
-    let (bob, pivot) = (desktop.wait_for_beads("a bob", |beads| beads.len() == 1)[0], desktop.see(is_pin)[0]);
+    let (bob, pivot) = (desktop.wait_for_balls("a bob", |balls| balls.len() == 1)[0], desktop.see(is_pin)[0]);
     let mirrored = [2.0 * pivot[0] - bob[0], bob[1]];
     desktop.move_to(bob);
     desktop.xdotool("mousedown 1");
     desktop.move_to(mirrored);
-    desktop.wait_for_beads("a bob on the other side", |beads| {
+    desktop.wait_for_balls("a bob on the other side", |balls| {
         // The ring that marks what is held divides it in two.
-        !beads.is_empty() && beads.iter().all(|bead| (bead[0] - mirrored[0]).abs() < 0.02)
+        !balls.is_empty() && balls.iter().all(|ball| (ball[0] - mirrored[0]).abs() < 0.02)
     });
     desktop.xdotool("mouseup 1");
     assert!(desktop.title().contains("t = 0.000 s · paused"), "{}", desktop.title());
 
     let Some(desktop) = Desktop::open("view rope-sphere --paused") else { return };
-    let level = desktop.wait_for_beads("a level rope", |beads| beads.len() == 19);
+    let level = desktop.wait_for_balls("a level rope", |balls| balls.len() == 19);
     desktop.xdotool("key p");
     desktop.move_to(level[3]);
     desktop.xdotool("click 1");
-    desktop.wait_for_beads("one bead fewer, since a pin is red", |beads| beads.len() == 18);
+    desktop.wait_for_balls("one ball fewer, since a pin is red", |balls| balls.len() == 18);
     desktop.xdotool("key g");
     desktop.move_to(level[12]);
     desktop.xdotool("mousedown 1");
     desktop.move_to([level[12][0], level[12][1] - 0.1]);
     desktop.xdotool("key space");
     until("two seconds", || ["t = 0.", "t = 1."].iter().all(|early| !desktop.title().contains(early)).then_some(()));
-    desktop.wait_for_beads("a bead that is held up", |beads| beads.iter().any(|bead| bead[1] < level[12][1] - 0.07));
+    desktop.wait_for_balls("a ball that is held up", |balls| balls.iter().any(|ball| ball[1] < level[12][1] - 0.07));
     assert!(desktop.see(is_pin).iter().any(|pin| (pin[0] - level[3][0]).hypot(pin[1] - level[3][1]) < 0.005));
 }
 
@@ -103,22 +103,22 @@ fn a_stroke_cuts_a_rope_and_a_collider_is_dragged() {
     let Some(desktop) = Desktop::open("view rope-sphere --paused --backend cpu --set collider.0.radius=0.5") else {
         return;
     };
-    let (level, ball) = (desktop.wait_for_beads("a level rope", |beads| beads.len() == 19), desktop.see(is_blue)[0]);
+    let (level, sphere) = (desktop.wait_for_balls("a level rope", |balls| balls.len() == 19), desktop.see(is_blue)[0]);
     desktop.xdotool("key c");
-    for bead in [0, 17] {
-        let x = level[bead][0].midpoint(level[bead + 1][0]);
-        desktop.move_to([x, level[bead][1] - 0.05]);
+    for ball in [0, 17] {
+        let x = level[ball][0].midpoint(level[ball + 1][0]);
+        desktop.move_to([x, level[ball][1] - 0.05]);
         desktop.xdotool("mousedown 1");
-        desktop.move_to([x, level[bead][1] + 0.05]);
+        desktop.move_to([x, level[ball][1] + 0.05]);
         desktop.xdotool("mouseup 1");
     }
     desktop.wait_for_title("implicit");
     desktop.xdotool("key g space");
-    desktop.move_to(ball);
+    desktop.move_to(sphere);
     desktop.xdotool("mousedown 1");
-    desktop.move_to([ball[0] + 0.25, ball[1]]);
-    until("a ball further right", || desktop.see(is_blue).into_iter().find(|now| now[0] > ball[0] + 0.23));
-    desktop.wait_for_beads("only the two end beads", |beads| beads.len() == 2);
+    desktop.move_to([sphere[0] + 0.25, sphere[1]]);
+    until("a ball further right", || desktop.see(is_blue).into_iter().find(|now| now[0] > sphere[0] + 0.23));
+    desktop.wait_for_balls("only the two end balls", |balls| balls.len() == 2);
 }
 
 #[test]
@@ -126,13 +126,13 @@ fn the_backend_and_the_integrator_change_in_mid_run_and_the_reference_is_overlai
     let Some(desktop) = Desktop::open("view rope-sphere --paused --backend gpu") else { return };
     desktop.xdotool("key --repeat 30 s");
     desktop.wait_for_picture("gpu · verlet · t = 0.500 s");
-    let before = desktop.wait_for_beads("a fallen rope", |beads| beads.len() == 19 && sag(beads) > 0.05);
+    let before = desktop.wait_for_balls("a fallen rope", |balls| balls.len() == 19 && sag(balls) > 0.05);
     desktop.xdotool("key b i");
     desktop.wait_for_title("cpu · midpoint · t = 0.500 s");
     desktop.xdotool("key s");
     desktop.wait_for_title("t = 0.517 s");
-    desktop.wait_for_beads("the same rope a frame on", |beads| {
-        beads.len() == 19 && (0.002..0.02).contains(&(beads[9][1] - before[9][1]))
+    desktop.wait_for_balls("the same rope a frame on", |balls| {
+        balls.len() == 19 && (0.002..0.02).contains(&(balls[9][1] - before[9][1]))
     });
     let is_mint = |[red, green, _]: [u8; 3]| green > 230 && red < green - 100;
     assert!(desktop.see(is_mint).is_empty());
@@ -146,24 +146,24 @@ fn a_saved_file_is_reloaded_a_broken_one_is_explained_and_a_dropped_one_opens() 
     let path = folder.path().join("mine.toml");
     fs::write(&path, &text).unwrap();
     let Some(desktop) = Desktop::open_in(folder, "view mine.toml --paused --backend cpu", 1) else { return };
-    desktop.wait_for_beads("19 beads", |beads| beads.len() == 19);
+    desktop.wait_for_balls("19 balls", |balls| balls.len() == 19);
     fs::write(&path, text.replace("particles = 21", "particles = 11")).unwrap();
-    desktop.wait_for_beads("9 beads", |beads| beads.len() == 9);
+    desktop.wait_for_balls("9 balls", |balls| balls.len() == 9);
 
     fs::write(&path, text.replace("particles = 21", "particles = ")).unwrap();
     until("the error", || desktop.see(is_alarm).pop());
     desktop.xdotool("key --repeat 30 s");
     desktop.wait_for_title("t = 0.500 s · paused · speed ×1 · error");
-    desktop.wait_for_beads("the last good rope, fallen", |beads| beads.len() == 9 && sag(beads) > 0.03);
+    desktop.wait_for_balls("the last good rope, fallen", |balls| balls.len() == 9 && sag(balls) > 0.03);
     fs::write(&path, &text).unwrap();
-    desktop.wait_for_beads("19 beads again", |beads| beads.len() == 19);
+    desktop.wait_for_balls("19 balls again", |balls| balls.len() == 19);
     assert!(desktop.see(is_alarm).is_empty());
 
     let other = desktop.folder.path().join("other.toml");
     fs::write(&other, SceneFile::built_in("spring").unwrap().text()).unwrap();
     desktop.drop_file(&other);
     desktop.wait_for_title("other.toml");
-    desktop.wait_for_beads("a weight", |beads| beads.len() == 1);
+    desktop.wait_for_balls("a weight", |balls| balls.len() == 1);
 }
 
 #[test]

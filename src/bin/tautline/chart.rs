@@ -6,9 +6,8 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::axis::Axis;
-use super::render::Image;
+use crate::image::{FONT, Image, register_font};
 
-pub const FONT: &str = "sans-serif";
 /// Okabe and Ito's colours, which people with any kind of colour vision can tell apart.
 const COLOURS: [RGBColor; 6] = [
     RGBColor(0, 114, 178),
@@ -45,11 +44,6 @@ pub struct Chart {
 }
 
 type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
-
-pub fn register_font() -> io::Result<()> {
-    let font = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
-    font.map_err(|_| io::Error::other("the built-in font could not be read"))
-}
 
 impl Chart {
     pub fn write(&self, format: Format, [width, height]: [u32; 2], out: &mut dyn Write) -> io::Result<()> {

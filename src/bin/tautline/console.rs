@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -36,6 +37,12 @@ pub fn all_was_heard() -> Outcome {
 pub fn note(text: impl Display) {
     // With standard error gone there is nobody left to tell.
     _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn report(failure: Failure) -> ExitCode {
+    let (status, kind) = failure.kind();
+    note(format_args!("{kind}: {}", failure.message()));
+    ExitCode::from(status)
 }
 
 /// Prints a warning, unless it has just been given, and keeps it for the JSON result.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
+use tautline::Integrator;
 use tautline::analysis::{Explanation, Stability, Term};
 use tautline::glam::DVec3;
 use tautline::{Backend, Simulation};
@@ -48,17 +49,18 @@ pub fn run(args: &ExplainArgs, common: &Common) -> Outcome {
 }
 
 fn as_text(name: &str, simulation: &Simulation, particle: usize, explanation: &Explanation) -> String {
-    let Explanation { mass, substep: h, before, after, forces, stages, .. } = explanation;
+    let Explanation { island, mass, substep: h, before, after, forces, stages, .. } = explanation;
     let row = |term: &Term| [term.name.clone(), term.working.clone(), vector(term.value), term.unit.into()];
     let state = |[position, velocity]: [DVec3; 2]| format!("x = {} m, v = {} m/s", vector(position), vector(velocity));
     let sum = ["sum".into(), String::new(), vector(forces.iter().map(|term| term.value).sum()), "N".into()];
-    let (method, held) = (simulation.integrator(), if explanation.fixed { ", and is fixed" } else { "" });
+    let (method, held) = (island.integrator, if explanation.fixed { ", and is fixed" } else { "" });
     [
         format!(
             "{name}: {method} with {} a frame, so h = {} s",
-            counted(simulation.substeps() as usize, "substep"),
+            counted(island.substeps as usize, "substep"),
             digits(*h)
         ),
+        format!("its island is {island}"),
         format!("particle {particle} has m = {} kg{held}", digits(*mass)),
         format!("at frame {} (t = {} s): {}\n", simulation.frame(), digits(simulation.time()), state(*before)),
         table(["force", "working", "value", ""], forces.iter().map(row).chain([sum]))
@@ -71,20 +73,19 @@ fn as_text(name: &str, simulation: &Simulation, particle: usize, explanation: &E
         format!("one substep later: {}", state(*after)),
         explanation
             .stability
-            .map_or(format!("largest stable time step: any, under {method}"), |it| stability(it, simulation, *h)),
+            .map_or(format!("largest stable time step: any, under {method}"), |it| stability(it, method, *h)),
     ]
     .join("\n")
 }
 
-fn stability(found: Stability, simulation: &Simulation, h: f64) -> String {
+fn stability(found: Stability, method: Integrator, h: f64) -> String {
     let [frequency, longest, anyhow] =
         [found.frequency, found.longest_step, found.longest_step_in_any_shape].map(crate::console::figure);
     let limit = match found.longest_step {
         f64::INFINITY => "any, since no spring vibrates".into(),
-        0.0 => format!(
-            "none; with so little damping, {} makes a vibration of {frequency} rad/s grow at any step",
-            simulation.integrator()
-        ),
+        0.0 => {
+            format!("none; with so little damping, {method} makes a vibration of {frequency} rad/s grow at any step")
+        }
         step => {
             let verdict = if h <= step { "within it" } else { "TOO LONG" };
             format!("{longest} s, from a vibration of {frequency} rad/s ({anyhow} s in any shape); h is {verdict}")
@@ -104,7 +105,8 @@ fn as_json(name: &str, simulation: &Simulation, particle: usize, explanation: &E
         |[position, velocity]: [DVec3; 2]| json!({ "position": position.to_array(), "velocity": velocity.to_array() });
     json!({
         "scene": name,
-        "integrator": simulation.integrator().name(),
+        "integrator": explanation.island.integrator.name(),
+        "island": crate::headline::as_json(&explanation.island),
         "frame": simulation.frame(),
         "h": explanation.substep,
         "particle": particle,

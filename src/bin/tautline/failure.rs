@@ -1,10 +1,6 @@
 //! How a command ends badly: a message, and an exit status.
 
-use std::process::ExitCode;
-
 use tautline::Error;
-
-use crate::console;
 
 /// As shells report a command that Ctrl-C has ended.
 pub const INTERRUPTED: u8 = 130;
@@ -27,14 +23,13 @@ impl Failure {
         message
     }
 
-    pub fn report(self) -> ExitCode {
-        let (status, kind) = match self {
+    /// Its exit status, and the word that starts its message.
+    pub fn kind(&self) -> (u8, &'static str) {
+        match self {
             Self::Failed(_) => (1, "error"),
             Self::Refused(_) => (2, "error"),
             Self::Interrupted(_) => (INTERRUPTED, "interrupted"),
-        };
-        console::note(format_args!("{kind}: {}", self.message()));
-        ExitCode::from(status)
+        }
     }
 }
 

@@ -8,6 +8,8 @@ mod compare;
 mod console;
 mod explain;
 mod failure;
+mod headline;
+mod image;
 mod info;
 mod interrupt;
 mod main_job;
@@ -45,7 +47,7 @@ fn main() -> ExitCode {
         Some(Command::Schema) => console::say(tautline::SceneFile::schema()),
         Some(Command::Completions { shell }) => info::completions(shell),
     };
-    outcome.and_then(|()| console::all_was_heard()).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+    outcome.and_then(|()| console::all_was_heard()).map_or_else(console::report, |()| ExitCode::SUCCESS)
 }
 
 /// Outside a desktop session, Mesa's layer for ordering adapters prints a false "error: XDG_RUNTIME_DIR is

@@ -11,6 +11,7 @@ use tautline::{Checkpoint, Cloth, Integrator, Measures, Scene, Simulation, Stage
 use crate::args::{self, Common};
 use crate::console::{self, counted, say};
 use crate::failure::{Failure, Outcome};
+use crate::headline::{self, headline};
 use crate::{interrupt, oscillator, strain};
 
 #[derive(Args)]
@@ -188,6 +189,7 @@ fn as_text(
 ) -> String {
     let Measures { kinetic, gravitational, elastic, momentum, .. } = ending.measures;
     let mut lines = vec![headline(name, simulation)];
+    lines.extend(headline::islands(simulation).into_iter().map(|line| format!("  {line}")));
     lines.extend(oscillator.map(oscillator::as_text));
     let frames = counted(simulation.frame() as usize, "frame");
     let verb = if args.resume.is_some() { "went on to" } else { "simulated" };
@@ -211,11 +213,11 @@ fn as_text(
         let torn = if ending.torn > 0 { format!("; {} tore", counted(ending.torn, "thread")) } else { String::new() };
         lines
             .push(format!("threads at the end: stretched by {mean:.3}% on average, and {worst:.2}% at the most{torn}"));
-        if simulation.integrator() == Integrator::Xpbd {
+        if simulation.islands().iter().any(|it| it.integrator == Integrator::Xpbd) {
             lines.push(format!("the worst thread of the whole run: stretched by {:.2}%", 100.0 * peak_thread_stretch));
         }
     }
-    if peak_link_error > 0.0 && matches!(simulation.integrator(), Integrator::Implicit | Integrator::Xpbd) {
+    if peak_link_error > 0.0 && strain::is_recorded(simulation) {
         lines.push(format!(
             "the worst rod or rope segment of the whole run: stretched by {}%",
             console::figure(100.0 * peak_link_error)
@@ -252,6 +254,7 @@ fn as_json(
         "hardware": simulation.hardware(),
         "integrator": simulation.integrator().name(),
         "substeps": simulation.substeps(),
+        "islands": Vec::from_iter(simulation.islands().iter().map(headline::as_json)),
         "particles": simulation.scene().particle_count(),
         "frames": simulation.frame(),
         "time": simulation.time(),
@@ -274,16 +277,4 @@ fn as_json(
         "warnings": console::take_warnings(),
     })
     .to_string()
-}
-
-/// What runs, how, and on what.
-pub fn headline(name: &str, simulation: &Simulation) -> String {
-    format!(
-        "{name}: {}, {} with {} a frame, on {} ({})",
-        counted(simulation.scene().particle_count(), "particle"),
-        simulation.integrator(),
-        counted(simulation.substeps() as usize, "substep"),
-        simulation.backend(),
-        simulation.hardware(),
-    )
 }

@@ -12,7 +12,8 @@ const NOTABLE_UNDER_XPBD: [f64; 3] = [1e-2, 3e-2, 0.1];
 /// For the whole run up to a state.
 pub fn warn_of(simulation: &Simulation, state: &State) -> Outcome {
     let found = simulation.measure(state)?;
-    let [rope, link, thread] = if simulation.integrator() == Integrator::Xpbd { NOTABLE_UNDER_XPBD } else { NOTABLE };
+    let has_xpbd = simulation.islands().iter().any(|it| it.integrator == Integrator::Xpbd);
+    let [rope, link, thread] = if has_xpbd { NOTABLE_UNDER_XPBD } else { NOTABLE };
     if found.rope_error > rope {
         warn(format_args!(
             "a rope that does not stretch ends {:.2}% too long; check that what holds it leaves it room",
@@ -37,10 +38,14 @@ pub fn warn_of(simulation: &Simulation, state: &State) -> Outcome {
 
 /// The same up to a simulation's present frame.
 pub fn warn_so_far(simulation: &mut Simulation) -> Outcome {
-    // The explicit methods keep no account of it, and their scenes may be vast.
-    if !matches!(simulation.integrator(), Integrator::Implicit | Integrator::Xpbd) {
+    if !is_recorded(simulation) {
         return Ok(());
     }
     let state = simulation.read()?;
     warn_of(simulation, &state)
+}
+
+/// The explicit methods keep no account of strain, and their scenes may be vast.
+pub fn is_recorded(simulation: &Simulation) -> bool {
+    simulation.islands().iter().any(|it| matches!(it.integrator, Integrator::Implicit | Integrator::Xpbd))
 }

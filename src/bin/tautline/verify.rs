@@ -10,7 +10,7 @@ use tautline::{Backend, SceneFile, Simulation};
 use crate::args::{self, Common};
 use crate::console::{self, counted, say, table};
 use crate::failure::{Failure, Outcome};
-use crate::run::headline;
+use crate::headline::headline;
 use crate::strain;
 
 /// With no scene named, larger ones get fewer copies, so that a software adapter can finish.

@@ -24,19 +24,6 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Steer => "steer",
-            Self::Predict => "predict",
-            Self::Prepare => "prepare",
-            Self::Colliders => "colliders",
-            Self::BroadPhase => "broad-phase",
-            Self::ContactSolve { .. } => "contact-solve",
-            Self::Solve(_) => "solve",
-            Self::Finish => "finish",
-        }
-    }
-
     /// In explicit substeps. An iteration takes about 40, and a solve a few of those.
     pub fn cost(self) -> u64 {
         if let Self::Solve(most) = self { 40 * u64::from(most.min(3)) } else { 0 }

@@ -6,9 +6,9 @@ use std::process::{Child, Command, Stdio};
 
 use tautline::{NumberedFiles, StagedFile};
 
-use super::image::Image;
 use crate::console::warn;
 use crate::failure::{Failure, Outcome};
+use crate::image::Image;
 
 /// Browsers slow down a GIF that is any faster.
 const FASTEST_GIF: f64 = 50.0;

@@ -1,7 +1,7 @@
 //! `tautline render`
 
 mod film;
-mod image;
+
 mod takes;
 
 use std::path::{Path, PathBuf};
@@ -13,8 +13,9 @@ use tautline::{Gpu, Simulation, StagedFile};
 use crate::args::{self, Common, LookArgs};
 use crate::console::{counted, say, take_warnings};
 use crate::failure::{Failure, Outcome};
+use crate::image::Image;
 use film::Film;
-pub use image::Image;
+
 use takes::{Take, shoot};
 
 const MOST_FRAMES: f64 = 1e9;

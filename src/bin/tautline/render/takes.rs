@@ -3,9 +3,9 @@
 use tautline::{Camera, Error, Gpu, Renderer, Simulation};
 
 use super::film::Film;
-use super::image::Image;
 use crate::console::{self, warn};
 use crate::failure::{Failure, Outcome};
+use crate::image::Image;
 use crate::{interrupt, strain};
 
 /// One simulation that is being filmed.

@@ -75,6 +75,7 @@ impl Panel {
         ui.label(format!("t = {:.2} s{time}", status.time));
         ui.label(format!("{} particles · {} substeps", count(status.particles), status.substeps));
         ui.add(egui::Label::new(RichText::new(&status.hardware).weak()).truncate());
+        ui.collapsing("Islands", |ui| status.islands.iter().for_each(|line| _ = ui.label(line)));
     }
 
     fn gallery(&mut self, ui: &mut Ui, status: &Status) {

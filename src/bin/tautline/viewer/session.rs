@@ -56,7 +56,7 @@ impl Session {
     pub fn new(gpu: &Gpu, request: &Request) -> Outcome<Self> {
         let (source, options) = (request.source.clone(), request.options.clone().gpu(gpu));
         let simulation = crate::args::start(&source.file.scene()?, options.clone())?;
-        note(crate::run::headline(source.file.name(), &simulation));
+        note(crate::headline::headline(source.file.name(), &simulation));
         let shared = Shared { renderer: Mutex::new(Renderer::new(gpu, &simulation)?), status: Mutex::default() };
         let mut session = Self {
             shared: Arc::new(shared),
@@ -325,6 +325,7 @@ impl Session {
         (status.speed, status.particles) = (self.clock.speed(), simulation.scene().particle_count());
         (status.backend, status.hardware, status.substeps) =
             (simulation.backend(), simulation.hardware(), simulation.substeps());
+        status.islands = crate::headline::islands(simulation);
         status.integrators = [simulation.scene().integrator(), simulation.integrator()];
         (status.legend, status.difference, status.comparison) = (legend, difference, self.overlay.comparison);
         status.held = self.drag.as_ref().map(|drag| drag.hand.position());

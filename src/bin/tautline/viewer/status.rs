@@ -79,6 +79,8 @@ pub struct Status {
     /// As the scene asks for it, and as that turned out.
     pub integrators: [Integrator; 2],
     pub substeps: u32,
+    /// A line for each group of them.
+    pub islands: Vec<String>,
     /// To step a frame, in ms.
     pub frame_time: Option<f64>,
     pub settings: Vec<Setting>,

@@ -6,7 +6,6 @@ use glam::{IVec3, Vec3};
 use super::contact::{from_anchor, power};
 use super::packet::{Packet, Work};
 use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
-use crate::model::precision::NONE;
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::physics::layout::Params;
 use crate::scene::PLANE_GAP;

@@ -5,12 +5,11 @@ use glam::Vec3;
 
 use super::integrate::acceleration;
 use super::packet::{Packet, Work};
-use crate::model::precision::NONE;
 use crate::physics::cpu::tracks::track_reaction;
 use crate::physics::layout::Params;
 use crate::physics::layout::Piece;
 use crate::scene::MOST_CORNERS;
-use crate::simd::lanes::{LANES, Real, Reals, Vector, Vectors};
+use crate::simd::lanes::{LANES, Reals, Vectors};
 
 /// The pieces of track under a packet's carts.
 #[derive(Clone, Copy, Default)]

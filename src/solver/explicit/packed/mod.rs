@@ -6,7 +6,7 @@ mod mechanics;
 
 use std::f64::consts::TAU;
 
-use glam::{DVec3, Vec3, Vec4};
+use glam::Vec4;
 
 use crate::model::precision::{NONE, parts_of, summed};
 use crate::scene::{self, Scene};

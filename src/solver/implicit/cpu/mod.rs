@@ -27,7 +27,6 @@ use crate::model::animation::Animation;
 use crate::model::divergence::Cause;
 use crate::model::divergence::Divergence;
 use crate::model::precision::NONE;
-use crate::model::stride::Stride;
 use crate::physics::layout::Params;
 use crate::physics::layout::{Force, KinematicTarget};
 use crate::scene::Scene;

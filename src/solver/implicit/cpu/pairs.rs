@@ -5,7 +5,6 @@ use glam::{IVec3, Vec3};
 use super::{Arrays, Job, Predictor, apart};
 use crate::collision::cpu::closest_points::closest_on_segments;
 use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
-use crate::model::precision::NONE;
 use crate::physics::cpu::friction::{coulomb, tangential};
 use crate::simd::width::one;
 use crate::solver::implicit::packed::layout::{Pair, PairForce};

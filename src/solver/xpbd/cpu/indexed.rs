@@ -8,7 +8,6 @@ use super::narrow_phase::Pairs;
 use super::share::Threads;
 use super::{Substep, colliders, forces, track};
 use crate::model::divergence::Cause;
-use crate::model::precision::NONE;
 use crate::physics::layout::KinematicTarget;
 use crate::physics::layout::Params;
 use crate::solver::xpbd::packed::Model;

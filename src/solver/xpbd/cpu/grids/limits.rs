@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use glam::Vec3;
 
 use super::{Job, Packet, WideCoefficients};
-use crate::simd::lanes::{LANES, Real, Reals, Vector, Vectors};
+use crate::simd::lanes::{LANES, Reals, Vector, Vectors};
 use crate::simd::width::Wide;
 
 use crate::collision::cpu::shapes::{beyond_cores, pole_of, surfaces};

@@ -7,9 +7,9 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use tautline::{Legend, Picture};
 
-use crate::chart::{FONT, register_font};
 use crate::console::figure;
 
+pub const FONT: &str = "sans-serif";
 const TEXT: RGBColor = RGBColor(225, 228, 232);
 /// Between the pictures of a sheet, in pixels.
 const GUTTER: u32 = 4;
@@ -110,4 +110,9 @@ impl Image {
 
 fn signature(pixels: &[u8]) -> String {
     format!("tautline, with no command; CRC-32 {:08x}", crc32fast::hash(pixels))
+}
+
+pub fn register_font() -> io::Result<()> {
+    let font = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
+    font.map_err(|_| io::Error::other("the built-in font could not be read"))
 }
