@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Oscillator, far_end, lone_body, pendulum};
+use super::{Oscillator, far_end, lone_particle, pendulum};
 use crate::scene::{Piece, PointMass, Scene};
 use crate::simulation::Simulation;
 use crate::state::State;
@@ -28,13 +28,13 @@ impl Exact {
     /// The solution from the start of a simulation's scene, if it has one.
     pub fn of(simulation: &Simulation) -> Option<Self> {
         let scene = simulation.scene();
-        let (particle, body) = lone_body(scene)?;
+        let (particle, point) = lone_particle(scene)?;
         let path: Path = match Oscillator::of(simulation) {
             Some(oscillator) => {
                 let (solution, Oscillator { axis, rest_position, .. }) = (oscillator.solution()?, oscillator);
                 Box::new(move |time| (rest_position + axis * solution(time).x, axis * solution(time).y))
             }
-            None => under_gravity_alone(scene, particle, body)?,
+            None => under_gravity_alone(scene, particle, point)?,
         };
         Some(Self { scene: scene.clone(), particle, path })
     }
@@ -49,22 +49,22 @@ impl Exact {
     }
 }
 
-fn under_gravity_alone(scene: &Scene, particle: usize, body: PointMass) -> Option<Path> {
+fn under_gravity_alone(scene: &Scene, particle: usize, point: PointMass) -> Option<Path> {
     if scene.drag > 0.0 || !scene.springs.is_empty() || scene.drives().next().is_some() {
         return None;
     }
-    let (gravity, bars): (_, Vec<_>) = (scene.gravity, scene.bars().collect());
-    match (&bars[..], body.piece) {
+    let (gravity, links): (_, Vec<_>) = (scene.gravity, scene.rod_links().collect());
+    match (&links[..], point.piece) {
         ([], None) => Some(Box::new(move |t| {
-            (body.position + (body.velocity + gravity * t / 2.0) * t, body.velocity + gravity * t)
+            (point.position + (point.velocity + gravity * t / 2.0) * t, point.velocity + gravity * t)
         })),
         ([], Some(piece)) => {
             let piece = Some(scene.pieces()[piece as usize]).filter(|piece| piece.neighbours == [None; 2])?;
-            Some(Box::new(move |time| slide(&piece, &body, gravity, time)))
+            Some(Box::new(move |time| slide(&piece, &point, gravity, time)))
         }
-        ([rod], None) if body.velocity == DVec3::ZERO => {
+        ([rod], None) if point.velocity == DVec3::ZERO => {
             let pivot = far_end(scene, rod.ends, particle)?;
-            let swing = pendulum::released(body.position - pivot, gravity)?;
+            let swing = pendulum::released(point.position - pivot, gravity)?;
             Some(Box::new(move |time| (pivot + swing(time).0, swing(time).1)))
         }
         _ => None,

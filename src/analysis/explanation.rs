@@ -129,8 +129,10 @@ fn of_links(probe: &Probe, particle: usize) -> Vec<Term> {
             Some(law.tension(state, link.ends)).filter(|it| it.abs() > 1e-12 * law.stiffness * law.rest_length);
         pull("spring", link.ends, tension.unwrap_or(0.0), format!("{k}·({length} − {rest}){damped}{slack} = "))
     });
-    let rods = scene.bars().zip(probe.rod_tensions()).filter(|(bar, _)| is_own(&bar.ends));
-    springs.chain(rods.map(|(bar, tension)| pull("rod", bar.ends, tension, "keeps its length with ".into()))).collect()
+    let rods = scene.rod_links().zip(probe.rod_tensions()).filter(|(link, _)| is_own(&link.ends));
+    springs
+        .chain(rods.map(|(link, tension)| pull("rod", link.ends, tension, "keeps its length with ".into())))
+        .collect()
 }
 
 fn of_fields(Probe { scene, state, .. }: &Probe, particle: usize, mass: f64) -> Vec<Term> {

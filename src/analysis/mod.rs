@@ -16,7 +16,7 @@ pub use stability::Stability;
 use crate::scene::{PointMass, Scene};
 
 /// The only moving particle and its number, in a scene with nothing but gravity, drag, drives and links to act on it.
-fn lone_body(scene: &Scene) -> Option<(usize, PointMass)> {
+fn lone_particle(scene: &Scene) -> Option<(usize, PointMass)> {
     if !scene.ropes.is_empty()
         || !scene.colliders.is_empty()
         || !scene.attractors.is_empty()
@@ -25,7 +25,7 @@ fn lone_body(scene: &Scene) -> Option<(usize, PointMass)> {
     {
         return None;
     }
-    let mut moving = scene.point_masses().enumerate().filter(|(_, body)| !body.fixed);
+    let mut moving = scene.point_masses().enumerate().filter(|(_, point)| !point.fixed);
     moving.next().filter(|_| moving.next().is_none())
 }
 

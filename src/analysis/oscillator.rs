@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3};
 
-use super::{far_end, lone_body};
+use super::{far_end, lone_particle};
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::scene::{Drive, Scene};
@@ -37,7 +37,7 @@ impl Oscillator {
     /// The oscillator that a simulation's scene is, if it is one.
     pub fn of(simulation: &Simulation) -> Option<Self> {
         let scene = simulation.scene();
-        let ((particle, weight), [spring]) = (lone_body(scene)?, &scene.springs[..]) else { return None };
+        let ((particle, weight), [spring]) = (lone_particle(scene)?, &scene.springs[..]) else { return None };
         let (anchor, law) = (far_end(scene, spring.ends.map(scene.numbering()), particle)?, spring.law());
         if law.stiffness == 0.0 || !scene.rods.is_empty() || scene.has_carts() {
             return None;

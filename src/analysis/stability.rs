@@ -34,7 +34,7 @@ type Coupling = ([usize; 2], DMat3);
 
 impl Stability {
     pub(super) fn of(scene: &Scene, state: &State, method: Integrator) -> Self {
-        let roots = Vec::from_iter(scene.point_masses().map(|body| body.inverse_mass().sqrt()));
+        let roots = Vec::from_iter(scene.point_masses().map(|point| point.inverse_mass().sqrt()));
         let (mut stiffness, mut damping) = (Vec::new(), Vec::new());
         for link in scene.links() {
             let span = state.positions[link.ends[1]] - state.positions[link.ends[0]];

@@ -50,21 +50,40 @@ impl Tree {
         }
     }
 
-    /// The lowest collider from `first` on that may reach into a box; past the last if there is none. Solvers so meet
-    /// colliders in the scene's order, as the reference does. The twin of `shaders/collision/tree.wgsl`.
     #[inline(always)]
-    pub fn next(&self, first: u32, around: impl FnOnce() -> [Vec3; 2]) -> u32 {
-        if self.0.is_empty() { first } else { self.search(first, around()) }
+    pub fn search(&self) -> Search<'_> {
+        Search { nodes: &self.0, first: 0 }
+    }
+}
+
+/// Gives colliders in the scene's order, as the reference meets them. The twin of `shaders/collision/tree.wgsl`.
+pub struct Search<'a> {
+    /// Empty once it is cheaper to try each collider in turn.
+    nodes: &'a [ColliderNode],
+    first: u32,
+}
+
+impl Search<'_> {
+    /// The next collider that may reach into a box; past the last if there is none.
+    #[inline(always)]
+    pub fn next(&mut self, around: impl FnOnce() -> [Vec3; 2]) -> u32 {
+        let found = if self.nodes.is_empty() { self.first } else { self.walk(around()) };
+        self.first = found.saturating_add(1);
+        found
     }
 
-    fn search(&self, first: u32, [low, high]: [Vec3; 2]) -> u32 {
-        let (mut index, mut found) = (0, NONE);
-        while let Some(node) = self.0.get(index as usize) {
-            let is_hit = node.last >= first && (low.cmple(node.high) & node.low.cmple(high)).all();
+    fn walk(&mut self, [low, high]: [Vec3; 2]) -> u32 {
+        let (mut index, mut found, mut visits, mut hits) = (0, NONE, 0, 0);
+        while let Some(node) = self.nodes.get(index as usize) {
+            let is_hit = node.last >= self.first && (low.cmple(node.high) & node.low.cmple(high)).all();
             if is_hit && node.after == index + 1 {
-                found = found.min(node.last);
+                (found, hits) = (found.min(node.last), hits + 1);
             }
-            index = if is_hit { index + 1 } else { node.after };
+            (index, visits) = (if is_hit { index + 1 } else { node.after }, visits + 1);
+        }
+        // Each hit would take another such walk.
+        if hits > self.nodes.len() / visits {
+            self.nodes = &[];
         }
         found
     }

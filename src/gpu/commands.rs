@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::buffers::CURSOR_STRIDE;
 use super::{Gpu, pacing};
@@ -103,8 +102,15 @@ impl Gpu {
         let written =
             commands.iter().filter_map(|it| if let Command::Write(_, bytes) = it { Some(&bytes[..]) } else { None });
         let contents = &Vec::from_iter(written).concat();
-        let descriptor = BufferInitDescriptor { label: Some("writes"), contents, usage: wgpu::BufferUsages::COPY_SRC };
-        let (staging, mut staged) = ((!contents.is_empty()).then(|| self.device().create_buffer_init(&descriptor)), 0);
+        let usage = wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("writes"),
+            size: contents.len() as u64,
+            usage,
+            mapped_at_creation: false,
+        };
+        let (staging, mut staged) = ((!contents.is_empty()).then(|| self.device().create_buffer(&descriptor)), 0);
+        staging.iter().for_each(|staging| self.queue().write_buffer(staging, 0, contents));
         for run in commands.chunk_by(|a, b| matches!((a, b), (Command::Dispatch(_), Command::Dispatch(_)))) {
             match (&run[0], &staging) {
                 (Command::Write(to, _), Some(staging)) => {

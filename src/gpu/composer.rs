@@ -146,8 +146,6 @@ impl Shader {
     /// A module that is only imported under a flag which is not set may be missing, and is then a comment.
     fn text(&self, name: &str) -> String {
         let file = || FILES.iter().find(|file| file.0 == name).map(|file| file.1);
-        let disk = std::fs::read_to_string(format!("/work/main/shaders/{}.wgsl", name.replace("::", "/"))).ok(); // TEMPORARY
-        let file = || disk.as_deref().or(file()); // TEMPORARY
         let text = self.modules.get(name).map(String::as_str).or_else(file).unwrap_or("// Not in this shader.\n");
         #[cfg(test)]
         IMPORTED.with_borrow_mut(|all| all.insert(name.into()));

@@ -57,7 +57,7 @@ impl Assignment {
         for (ends, length) in links
             .iter()
             .map(|it| (it.ends, it.law.rest_length))
-            .chain(scene.bars().map(|it| (it.ends, ROD_PLAY * it.length)))
+            .chain(scene.rod_links().map(|it| (it.ends, ROD_PLAY * it.length)))
         {
             ends.into_iter().for_each(|end| reaches[end] = reaches[end].max(length));
         }

@@ -33,3 +33,10 @@ pub struct Edit {
     pub velocity: DVec3,
     pub keeps_velocity: bool,
 }
+
+impl Edit {
+    /// It only makes the implicit solver start afresh, as every edit does.
+    pub fn none(particle: usize) -> Self {
+        Self { particle, position: None, velocity: DVec3::ZERO, keeps_velocity: true }
+    }
+}

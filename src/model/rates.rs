@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::topology;
 use super::topology::Linkage;
-use crate::scene::{Attractor, Bar, PointMass, Scene, check};
+use crate::scene::{Attractor, PointMass, RodLink, Scene, check};
 
 /// With nothing else to keep it off, a particle is taken to come this share of its first distance from an attractor.
 const CLOSEST_PASS: f64 = 0.05;
@@ -74,14 +74,14 @@ impl Rates {
             let energy = 0.5 * link.law.stiffness * (a.distance(b) - link.law.rest_length).powi(2);
             link.ends.into_iter().for_each(|end| facts[end].stored += energy);
         }
-        for bar in scene.bars() {
-            for [anchor, end] in [bar.ends, [bar.ends[1], bar.ends[0]]] {
+        for link in scene.rod_links() {
+            for [anchor, end] in [link.ends, [link.ends[1], link.ends[0]]] {
                 if facts[anchor].point.fixed {
-                    facts[end].tether = Some((facts[anchor].point.position, bar.length));
+                    facts[end].tether = Some((facts[anchor].point.position, link.length));
                 }
             }
         }
-        for end in scene.links().flat_map(|link| link.ends).chain(scene.bars().flat_map(|bar| bar.ends)) {
+        for end in scene.links().flat_map(|link| link.ends).chain(scene.rod_links().flat_map(|link| link.ends)) {
             facts[end].linked = true;
         }
         for (particle, drive) in scene.drives() {
@@ -107,7 +107,7 @@ impl Rates {
         for linkage in topology::linkages(scene) {
             for first in scene.copy_starts() {
                 let joints: Vec<Facts> = linkage.joints.iter().map(|joint| facts[first + joint]).collect();
-                let swinging = (fastest_swing(scene, &linkage, &joints), linkage.bars.len());
+                let swinging = (fastest_swing(scene, &linkage, &joints), linkage.links.len());
                 linkage
                     .joints
                     .iter()
@@ -136,9 +136,9 @@ fn fastest_swing(scene: &Scene, linkage: &Linkage, joints: &[Facts]) -> f64 {
     if !joints.iter().any(held) {
         reach[0] = 0.0;
     }
-    for bar in std::iter::repeat_n(&linkage.bars, linkage.bars.len()).flatten() {
-        let [a, b] = bar.ends;
-        (reach[a], reach[b]) = (reach[a].min(reach[b] + bar.length), reach[b].min(reach[a] + bar.length));
+    for link in std::iter::repeat_n(&linkage.links, linkage.links.len()).flatten() {
+        let [a, b] = link.ends;
+        (reach[a], reach[b]) = (reach[a].min(reach[b] + link.length), reach[b].min(reach[a] + link.length));
     }
     let ridden = || linkage.joints.iter().filter_map(|&joint| scene.particles.get(joint)?.track);
     let heights = || ridden().flat_map(|track| &scene.tracks[track.index].points).map(|point| point.dot(scene.gravity));
@@ -149,8 +149,8 @@ fn fastest_swing(scene: &Scene, linkage: &Linkage, joints: &[Facts]) -> f64 {
             + joint.point.mass * (0.5 * joint.point.velocity.length_squared() + 2.0 * reach * joint.pull + descent)
     };
     let energy: f64 = joints.iter().zip(reach).filter(|(joint, _)| !joint.point.fixed).map(energy).sum();
-    let rate = |bar: &Bar| {
-        (2.0 * energy * bar.ends.iter().map(|&end| joints[end].point.inverse_mass()).sum::<f64>()).sqrt() / bar.length
+    let rate = |link: &RodLink| {
+        (2.0 * energy * link.ends.iter().map(|&end| joints[end].point.inverse_mass()).sum::<f64>()).sqrt() / link.length
     };
-    linkage.bars.iter().map(rate).fold(0.0, f64::max)
+    linkage.links.iter().map(rate).fold(0.0, f64::max)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
-use crate::scene::{Bar, Scene};
+use crate::scene::{RodLink, Scene};
 
 /// Particles numbered in a row that no link leaves, so that they can be stepped on their own.
 #[derive(Clone, Debug, Default)]
@@ -50,7 +50,7 @@ pub fn spans(scene: &Scene) -> impl Iterator<Item = Span> {
 /// The ends of each spring and rod, and of each segment at a tie or in a network.
 fn joins(scene: &Scene) -> impl Iterator<Item = [usize; 2]> {
     let links = scene.spring_links().chain(scene.ropes_tie_links().map(|(_, link)| link));
-    links.map(|link| link.ends).chain(scene.bars().map(|bar| bar.ends))
+    links.map(|link| link.ends).chain(scene.rod_links().map(|link| link.ends))
 }
 
 /// The scene's connected components, each as its particles in a few rows, in the order of their first particles.
@@ -96,68 +96,69 @@ pub struct Linkage {
     /// Its particles. The first one moves.
     pub joints: Vec<usize>,
     /// Its rods, whose ends count within `joints`.
-    pub bars: Vec<Bar>,
+    pub links: Vec<RodLink>,
     /// The place of each of those among the scene's rods.
-    pub rods: Vec<usize>,
-    /// How far apart in `bars` two rods can be that share a moving joint.
+    pub numbers: Vec<usize>,
+    /// How far apart in `links` two rods can be that share a moving joint.
     pub band: usize,
 }
 
 /// The linkages in the first copy of the scene's particles, in the order of their first joints. A rod between two
 /// fixed particles is in none.
 pub fn linkages(scene: &Scene) -> Vec<Linkage> {
-    let bars: Vec<Bar> = scene.bars().take(scene.rods.len()).collect();
-    let needed = bars.iter().flat_map(|bar| bar.ends).max().map_or(0, |last| last + 1);
+    let links: Vec<RodLink> = scene.rod_links().take(scene.rods.len()).collect();
+    let needed = links.iter().flat_map(|link| link.ends).max().map_or(0, |last| last + 1);
     let fixed: Vec<bool> = scene.point_masses().take(needed).map(|point| point.fixed).collect();
     let mut rods_at = BTreeMap::<usize, Vec<usize>>::new();
-    for (rod, bar) in bars.iter().enumerate() {
-        bar.ends.into_iter().filter(|&end| !fixed[end]).for_each(|end| rods_at.entry(end).or_default().push(rod));
+    for (rod, link) in links.iter().enumerate() {
+        link.ends.into_iter().filter(|&end| !fixed[end]).for_each(|end| rods_at.entry(end).or_default().push(rod));
     }
-    let mut taken = vec![false; bars.len()];
+    let mut taken = vec![false; links.len()];
     let mut linkages = Vec::new();
     for &seed in rods_at.values().flatten() {
         if !taken[seed] {
             // Walking back from the furthest rod starts at an end, which keeps the band narrow.
-            let furthest = breadth_first(seed, &bars, &rods_at).pop().unwrap_or(seed);
-            let rods = breadth_first(furthest, &bars, &rods_at);
+            let furthest = breadth_first(seed, &links, &rods_at).pop().unwrap_or(seed);
+            let rods = breadth_first(furthest, &links, &rods_at);
             rods.iter().for_each(|&rod| taken[rod] = true);
-            linkages.push(Linkage::new(rods, &bars, &fixed));
+            linkages.push(Linkage::new(rods, &links, &fixed));
         }
     }
     linkages
 }
 
-fn breadth_first(seed: usize, bars: &[Bar], rods_at: &BTreeMap<usize, Vec<usize>>) -> Vec<usize> {
+fn breadth_first(seed: usize, links: &[RodLink], rods_at: &BTreeMap<usize, Vec<usize>>) -> Vec<usize> {
     let (mut order, mut waiting) = (Vec::new(), VecDeque::from([seed]));
     let (mut seen, mut passed) = (std::collections::BTreeSet::from([seed]), std::collections::BTreeSet::new());
     while let Some(rod) = waiting.pop_front() {
         order.push(rod);
         let neighbours =
-            bars[rod].ends.into_iter().filter(|&end| passed.insert(end)).filter_map(|end| rods_at.get(&end));
+            links[rod].ends.into_iter().filter(|&end| passed.insert(end)).filter_map(|end| rods_at.get(&end));
         waiting.extend(neighbours.flatten().copied().filter(|&next| seen.insert(next)));
     }
     order
 }
 
 impl Linkage {
-    fn new(rods: Vec<usize>, all: &[Bar], fixed: &[bool]) -> Self {
+    fn new(rods: Vec<usize>, all: &[RodLink], fixed: &[bool]) -> Self {
         let mut joints: Vec<usize> = rods.iter().flat_map(|&rod| all[rod].ends).collect();
         let order = |&joint: &usize| (fixed[joint], joint);
         joints.sort_unstable_by_key(order);
         joints.dedup();
         let within = |end: usize| joints.partition_point(|joint| order(joint) < order(&end));
-        let bars: Vec<Bar> = rods.iter().map(|&rod| Bar { ends: all[rod].ends.map(within), ..all[rod] }).collect();
+        let links: Vec<RodLink> =
+            rods.iter().map(|&rod| RodLink { ends: all[rod].ends.map(within), ..all[rod] }).collect();
         let (mut first_rod, mut band) = (vec![None; joints.len()], 0);
-        for (row, bar) in bars.iter().enumerate() {
-            for end in bar.ends.into_iter().filter(|&end| !fixed[joints[end]]) {
+        for (row, link) in links.iter().enumerate() {
+            for end in link.ends.into_iter().filter(|&end| !fixed[joints[end]]) {
                 band = band.max(row - *first_rod[end].get_or_insert(row));
             }
         }
-        Self { joints, bars, rods, band }
+        Self { joints, links, numbers: rods, band }
     }
 
     /// About how many turns of a loop one iteration of its solve takes.
     pub fn cost(&self) -> usize {
-        self.bars.len() * (self.band * self.band + 5 * self.band + 12)
+        self.links.len() * (self.band * self.band + 5 * self.band + 12)
     }
 }

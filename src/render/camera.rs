@@ -56,7 +56,7 @@ impl Camera {
         let to_light = DMat3::from_rotation_y(angles[0]) * DVec3::new(-0.4, 0.85, 0.45).normalize();
         let padding = few
             .point_masses()
-            .map(|body| body.radius)
+            .map(|point| point.radius)
             .fold(if scene.has_carts() { 0.6 * cart_size(scene) } else { 0.02 * size }, f64::max);
         let mut outline = Outline::new(axes(angles), low.midpoint(high));
         for solid in few.framed_colliders() {
@@ -72,7 +72,7 @@ impl Camera {
         attractors
             .chain(few.tracks.iter().flat_map(|track| track.points.iter().copied()))
             .for_each(|point| outline.add(point, padding));
-        few.point_masses().for_each(|body| outline.add(body.position, padding));
+        few.point_masses().for_each(|point| outline.add(point.position, padding));
 
         // A coarse cloth goes to much the same places, and so does one that passes through itself.
         let cloth_particles = few.particle_count() - few.first_cloth_particle();

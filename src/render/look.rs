@@ -186,7 +186,7 @@ impl Look {
         let radius = (CORD * self.point / if spacing > 1 { 4.0 } else { 1.5 }) as f32;
         let straight =
             |ends: [usize; 2]| LinkStyle::between(ends, radius, dyeable(if spacing > 1 { FAINT } else { STEEL }));
-        self.rods.extend(scene.bars().map(|bar| bar.ends).filter(shown).map(straight));
+        self.rods.extend(scene.rod_links().map(|link| link.ends).filter(shown).map(straight));
         for (index, Link { ends, law }) in scene.ropes_tie_links() {
             if smooth {
                 let (rope, radius) = (&scene.ropes[index], thickness(&scene.ropes[index], self.point));

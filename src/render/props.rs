@@ -119,7 +119,7 @@ impl Props {
         let (scene, parted) = (simulation.scene(), state.map(Parted::of).unwrap_or_default());
         let (look, drapery) = if appearance.wireframe {
             let whole = scene.all_constraints().enumerate().filter(|&(number, _)| parted.spares(number));
-            (Look::wireframe(scene, whole.map(|(_, line)| line.ends)), Drapery::default())
+            (Look::wireframe(scene, whole.map(|(_, link)| link.ends)), Drapery::default())
         } else {
             let whole = || Ok(scene.triangles().map(|it| it.corners).collect());
             let ends = state.map(|state| simulation.parted(state)).transpose()?.into_iter().flatten().collect();

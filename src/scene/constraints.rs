@@ -71,9 +71,9 @@ impl Scene {
     /// The springs, then the rods, then each copy of each rope from its start.
     pub(crate) fn constraints(&self) -> impl Iterator<Item = Constraint> {
         let springs = self.spring_links().map(|Link { ends, law }| Constraint { ends, law, rigid: false, rope: None });
-        let rods = self.bars().map(|bar| Constraint {
-            ends: bar.ends,
-            law: Hooke { rest_length: bar.length, ..Hooke::default() },
+        let rods = self.rod_links().map(|link| Constraint {
+            ends: link.ends,
+            law: Hooke { rest_length: link.length, ..Hooke::default() },
             rigid: true,
             rope: None,
         });

@@ -45,7 +45,7 @@ pub struct Link {
 
 /// A rod between two numbered particles.
 #[derive(Clone, Copy, Debug)]
-pub struct Bar {
+pub struct RodLink {
     pub ends: [usize; 2],
     pub length: f64,
 }
@@ -75,7 +75,7 @@ impl Scene {
             .chain(self.ropes.iter().flat_map(Rope::point_masses))
             .chain(self.cloths.iter().flat_map(Cloth::point_masses));
         let all = all.enumerate();
-        all.map(move |(index, body)| PointMass { mass: body.mass + tied_mass.get(&index).unwrap_or(&0.0), ..body })
+        all.map(move |(index, point)| PointMass { mass: point.mass + tied_mass.get(&index).unwrap_or(&0.0), ..point })
     }
 
     /// Every spring and rope segment.
@@ -83,7 +83,7 @@ impl Scene {
         let segments = self
             .point_masses()
             .enumerate()
-            .filter_map(|(i, body)| body.segment.map(|law| Link { ends: [i, i + 1], law }));
+            .filter_map(|(i, point)| point.segment.map(|law| Link { ends: [i, i + 1], law }));
         self.spring_links().chain(self.tie_links()).chain(segments)
     }
 
@@ -94,7 +94,7 @@ impl Scene {
 
     /// The links of ropes and cloths whose particles need not be numbered in a row: in networks, at ties, and in cloth.
     pub(crate) fn tie_links(&self) -> impl Iterator<Item = Link> {
-        let threads = self.threads().map(|(_, line)| Link { ends: line.ends, law: line.law });
+        let threads = self.threads().map(|(_, link)| Link { ends: link.ends, law: link.law });
         self.ropes_tie_links().map(|(_, link)| link).chain(threads)
     }
 
@@ -115,9 +115,9 @@ impl Scene {
     }
 
     /// Each rod, copy by copy.
-    pub(crate) fn bars(&self) -> impl Iterator<Item = Bar> {
+    pub(crate) fn rod_links(&self) -> impl Iterator<Item = RodLink> {
         self.in_each_copy(&self.rods, |rod| rod.ends)
-            .map(|(rod, ends)| Bar { ends, length: rod.length.unwrap_or_default() })
+            .map(|(rod, ends)| RodLink { ends, length: rod.length.unwrap_or_default() })
     }
 
     /// Each driven particle, in order.
@@ -175,7 +175,7 @@ impl Scene {
 
     /// The corners of the box around the particles at the start.
     pub(crate) fn starting_bounds(&self) -> [DVec3; 2] {
-        bounds(self.thinned(if self.copies.turn == 0.0 { 2 } else { 9 }).point_masses().map(|body| body.position))
+        bounds(self.thinned(if self.copies.turn == 0.0 { 2 } else { 9 }).point_masses().map(|point| point.position))
     }
 }
 

@@ -40,7 +40,7 @@ impl Scene {
     /// Copies of a loose particle share their linkages, so all of them change.
     pub(crate) fn repin(&mut self, particle: usize, pinned: bool) -> Result<(), Invalid> {
         let (point, within) = self.locate(particle)?;
-        let massless = self.point_masses().nth(particle).is_some_and(|body| body.mass == 0.0);
+        let massless = self.point_masses().nth(particle).is_some_and(|point| point.mass == 0.0);
         if let Some(reason) = self.reason_not_to_repin(point).or(massless.then_some("it has no mass")) {
             let verb = if pinned { "pinned" } else { "let go" };
             return Err(Invalid::new("", format!("particle {particle} cannot be {verb}, because {reason}")));

@@ -35,7 +35,7 @@ pub use cloth::{Cloth, Fabric, Springs};
 pub use collider::Collider;
 pub(crate) use collider::{Form, SKIN};
 pub(crate) use constraints::{Bend, Constraint, Winch};
-pub(crate) use expand::{Bar, Hooke, Link, PointMass, bounds};
+pub(crate) use expand::{Hooke, Link, PointMass, RodLink, bounds};
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
 
@@ -236,7 +236,7 @@ impl Scene {
     pub(crate) fn is_damped(&self) -> bool {
         self.ropes.iter().any(|rope| rope.damping > 0.0)
             || self.springs.iter().any(|spring| spring.damping > 0.0)
-            || self.cloths.iter().any(|cloth| cloth.constraints().any(|line| line.law.damping > 0.0))
+            || self.cloths.iter().any(|cloth| cloth.constraints().any(|link| link.law.damping > 0.0))
     }
 
     /// Every path: those of particles, of ropes' and cloths' pins and of colliders, in that order.

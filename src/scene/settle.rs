@@ -145,7 +145,7 @@ impl Scene {
         let with_ratio = self.springs.iter().any(|spring| spring.damping_ratio.is_some());
         let one = if with_ratio { self.thinned(1) } else { Self::new() };
         let (inverse_mass, number): (Vec<f64>, _) =
-            (one.point_masses().map(|body| body.inverse_mass()).collect(), one.numbering());
+            (one.point_masses().map(|point| point.inverse_mass()).collect(), one.numbering());
         for index in 0..self.springs.len() {
             let (given, ends) = (self.springs[index].rest_length, self.springs[index].ends);
             let rest_length = self.length_or_distance(given, ends, &format!("spring.{index}"), "rest_length")?;

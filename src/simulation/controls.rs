@@ -3,10 +3,14 @@
 use glam::DVec3;
 
 use super::Simulation;
+use super::pending::Pending;
 use crate::error::{Invalid, Result};
 use crate::model::controls::{Edit, Force};
 use crate::model::islands::Disturbance;
-use crate::scene::{Place, check};
+use crate::scene::{Integrator, Place, check};
+
+/// A force that changes by more than this share from one frame to the next has jumped.
+const SUDDEN: f64 = 0.25;
 
 impl Simulation {
     /// Adds a force, in N, that acts on a particle all through the next frame. A pin takes it up.
@@ -52,6 +56,23 @@ impl Simulation {
         Ok(())
     }
 
+    /// BDF2 carries half a substep of each force over into the next. So it starts afresh where one comes or goes.
+    pub(super) fn restart_at_sudden_forces(&mut self) -> Result<()> {
+        let Pending { forces, last_forces, .. } = &self.pending;
+        let is_sudden = |particle: &&usize| {
+            let [new, old] = [forces.get(particle).map(|it| &it.steady), last_forces.get(particle)]
+                .map(|it| it.copied().unwrap_or_default());
+            let method = || self.plan.groups[self.plan.locate(**particle).0].schedule.integrator;
+            new.distance(old) > SUDDEN * new.length().max(old.length()) && method() == Integrator::Implicit
+        };
+        for particle in Vec::from_iter(forces.keys().chain(last_forces.keys()).filter(is_sudden).copied()) {
+            if !self.is_pinned(particle)? {
+                self.edit_of(particle)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn force_on(&mut self, particle: usize) -> Result<&mut Force> {
         self.disturb(Disturbance::Pushed)?;
         Ok(self.pending.forces.entry(particle).or_insert(Force { particle, ..Force::default() }))
@@ -63,7 +84,7 @@ impl Simulation {
             return Err(invalid.hint("move it with `move_pin`, or let it go with `set_pinned`").into());
         }
         self.disturb(Disturbance::Pushed)?;
-        let none = Edit { particle, position: None, velocity: DVec3::ZERO, keeps_velocity: true };
-        Ok(self.pending.edits.entry(particle).or_insert((none, DVec3::ZERO)))
+
+        Ok(self.pending.edits.entry(particle).or_insert((Edit::none(particle), DVec3::ZERO)))
     }
 }

@@ -39,8 +39,8 @@ impl State {
     pub(super) fn cut(&mut self, scene: &Scene, links: &[usize]) {
         links.iter().for_each(|&link| _ = self.memory.parted.entry(link).or_default());
         let segments = scene.constraints().enumerate().filter(|(number, _)| links.binary_search(number).is_ok());
-        let none = |particle| Edit { particle, position: None, velocity: DVec3::ZERO, keeps_velocity: true };
-        let mut edits = Vec::from_iter(segments.flat_map(|(_, segment)| segment.ends.map(none)));
+
+        let mut edits = Vec::from_iter(segments.flat_map(|(_, segment)| segment.ends.map(Edit::none)));
         edits.sort_by_key(|edit| edit.particle);
         self.edit(scene, &edits);
         links.iter().for_each(|&link| self.memory.tensions.get_mut(link).into_iter().for_each(|it| *it = None));

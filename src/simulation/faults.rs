@@ -58,7 +58,7 @@ impl Simulation {
                  `breaking_force`; or, after a violent jerk, set more `substeps`",
             ),
             Cause::Stretched => {
-                let rod = scene.bars().position(|bar| bar.ends.contains(&particle));
+                let rod = scene.rod_links().position(|link| link.ends.contains(&particle));
                 (
                     rod.map(|rod| format!("rod.{}", rod % scene.rods.len())),
                     too_long,

@@ -14,9 +14,17 @@ pub struct Pending {
     /// By particle. The forces last for the next frame; an edit comes with an impulse, in N·s.
     pub forces: BTreeMap<usize, Force>,
     pub edits: BTreeMap<usize, (Edit, DVec3)>,
+    /// The steady forces of the last frame, in N.
+    pub last_forces: BTreeMap<usize, DVec3>,
     /// Links that are to part.
     pub cuts: Vec<usize>,
     pub has_keyframes: bool,
+}
+
+impl Pending {
+    pub fn steady_forces(&self) -> BTreeMap<usize, DVec3> {
+        self.forces.values().map(|force| (force.particle, force.steady)).collect()
+    }
 }
 
 impl Simulation {

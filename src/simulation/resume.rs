@@ -1,5 +1,6 @@
 //! Stopping a run and going on with it later.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -28,8 +29,8 @@ pub struct Interventions {
     pub disturbance: Disturbance,
     /// See `Islands::digest`.
     pub digest: f64,
-    /// For the next frame, each after its particle.
-    pub forces: Vec<(usize, DVec3)>,
+    /// By particle: those of the last frame, and those for the next.
+    pub forces: [BTreeMap<usize, DVec3>; 2],
 }
 
 impl Simulation {
@@ -52,7 +53,7 @@ impl Simulation {
             planned_speed: self.rigging.planned_speed,
             disturbance: self.plan.disturbance,
             digest: self.plan.digest,
-            forces: self.pending.forces.values().map(|force| (force.particle, force.steady)).collect(),
+            forces: [self.pending.last_forces.clone(), self.pending.steady_forces()],
         }
     }
 
@@ -72,7 +73,9 @@ impl Simulation {
             next.engine.set_keyframes(&next.scene);
         }
         next.go_on_from(state).await?;
-        for (particle, steady) in done.forces {
+        let [last, coming] = done.forces;
+        next.pending.last_forces = last;
+        for (particle, steady) in coming {
             next.pending.forces.insert(particle, Force { particle, steady, ..Force::default() });
         }
         Ok(next)

@@ -37,10 +37,12 @@ impl Simulation {
     async fn prepare(&mut self) -> Result<()> {
         self.check()?;
         self.check_reach()?;
+        self.restart_at_sudden_forces()?;
         self.apply_pending().await
     }
 
     fn advance(&mut self, encoder: Option<&mut wgpu::CommandEncoder>) -> Result<()> {
+        self.pending.last_forces = self.pending.steady_forces();
         let all = std::mem::take(&mut self.pending.forces).into_values();
         let forces = self.plan.distribute(all, |force: &mut Force| &mut force.particle);
         let orders = self.plan.groups.iter().zip(&forces).map(|(group, forces)| {

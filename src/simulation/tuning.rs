@@ -93,7 +93,8 @@ impl Simulation {
             let mut next = Self::unloaded(options.plan(&scene, disturbance)?, scene, options).await?;
             (next.rigging, next.is_changed) = (rigging, self.is_changed);
             next.go_on_from(state).await?;
-            next.pending.forces = self.pending.forces.clone();
+            (next.pending.forces, next.pending.last_forces) =
+                (self.pending.forces.clone(), self.pending.last_forces.clone());
             Ok(next)
         })
     }

@@ -101,7 +101,7 @@ fn straight_rods(group @ Group { scene, schedule, .. }: &Group) -> Option<String
         return None;
     }
     let start = State::at_start(scene);
-    let shortest = scene.bars().map(|bar| bar.length).fold(f64::INFINITY, f64::min);
+    let shortest = scene.rod_links().map(|link| link.length).fold(f64::INFINITY, f64::min);
     let moving = scene.point_masses().filter(|point| !point.fixed);
     let weight: f64 =
         moving.map(|it| it.mass * (scene.gravity.length() + it.velocity.length_squared() / shortest)).sum();

@@ -62,7 +62,7 @@ impl Surroundings {
     pub fn solid_turns(&self) -> usize {
         /// The nodes of the tree that one step is expected to come near, at the most.
         const MOST_NODES: usize = 8192;
-        (2 * self.solids.len()).min(MOST_NODES)
+        (4 * self.solids.len()).min(MOST_NODES)
     }
 }
 

@@ -137,9 +137,10 @@ fn check_constraints(scene: &Scene, integrator: Integrator) -> Result<(), Invali
     }
     match topology::linkages(scene).iter().find(|linkage| linkage.cost() > COSTLIEST_LINKAGE) {
         Some(linkage) => {
-            let cause = format!("is one of {} joined rods, which are too many to solve together", linkage.rods.len());
+            let cause =
+                format!("is one of {} joined rods, which are too many to solve together", linkage.numbers.len());
             let hint = "the limit is 300 rods in a chain, or 15 at one joint; use a rope, or the `implicit` integrator";
-            Err(Invalid::new(format!("rod.{}", linkage.rods[0]), cause).hint(hint))
+            Err(Invalid::new(format!("rod.{}", linkage.numbers[0]), cause).hint(hint))
         }
         None => Ok(()),
     }

@@ -225,7 +225,10 @@ impl<'a> Resolution<'a> {
 
 /// The ends and the rest length of every spring and rod.
 fn links(scene: &Scene) -> impl Iterator<Item = ([usize; 2], f64)> {
-    scene.links().map(|link| (link.ends, link.law.rest_length)).chain(scene.bars().map(|bar| (bar.ends, bar.length)))
+    scene
+        .links()
+        .map(|link| (link.ends, link.law.rest_length))
+        .chain(scene.rod_links().map(|link| (link.ends, link.length)))
 }
 
 /// A state to restart from. A particle at rest on the very edge of a collider's skin would be borderline at every

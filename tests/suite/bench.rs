@@ -62,7 +62,7 @@ fn the_hash_is_the_same_on_any_threads_and_tells_scenes_apart() {
 
 #[test]
 fn every_solver_s_stages_are_named() {
-    for (name, last) in [("rope-sphere", "contact"), ("rope-field", "solve"), ("drape", "touch")] {
+    for (name, last) in [("rope-sphere", "contact"), ("rope-field", "solve"), ("drape", "colliders")] {
         let scene = Scene::built_in(name).unwrap().resized(200).unwrap();
         let stages = Workload::new(&scene).unwrap().stages(Backend::Cpu).unwrap();
         assert!(stages.iter().any(|&(stage, _)| stage == last), "{name}: {stages:?}");

@@ -41,7 +41,10 @@ fn forces_and_impulses_add_their_momentum_and_no_more() {
                 simulation.step().unwrap();
             }
             state_at(&mut simulation, 0.3);
-            assert_near(momentum(&mut simulation).x, 0.6 * 0.1 - 0.01, 5e-4, context);
+            assert_near(momentum(&mut simulation).x, 0.6 * 0.1 - 0.01, 1e-5, context);
+            simulation.apply_force(0, [-3.0, 0.0, 0.0]).unwrap();
+            state_at(&mut simulation, 0.4);
+            assert_near(momentum(&mut simulation).x, 0.0, 1e-5, context);
         }
     }
 }
@@ -117,7 +120,8 @@ fn wind_and_gravity_change_with_no_new_buffer_or_pipeline() {
         }
         assert!(buffer == *device.position_buffer().unwrap().buffer && pipelines == gpu.pipeline_count());
         let [got, expected] = [&mut device, &mut exact].map(|it| it.read().unwrap());
-        assert!(furthest(got.positions(), expected.positions()) < 1e-3 && mean(expected.velocities()).x > 0.02);
+        assert_near(furthest(got.positions(), expected.positions()), 0.0, 1e-3, device.integrator());
+        assert!(mean(expected.velocities()).x > 0.02, "{}", mean(expected.velocities()));
     }
 }
 

@@ -2,17 +2,39 @@
 
 use std::io::Write;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tautline::{Gpu, wgpu};
 
 const STRICT: &str = "TAUTLINE_TEST_STRICT";
-/// With this set, the tests share a device that has WebGPU's default limits and no more.
+/// With this set, the tests' devices have WebGPU's default limits and no more.
 const DEFAULT_LIMITS: &str = "TAUTLINE_TEST_DEFAULT_LIMITS";
 
-/// One device for all tests, or a visible note that there is none.
+/// A software device does one thing at a time, so tests that run side by side take different ones of a few.
+static DEVICES: [(OnceLock<Option<Gpu>>, AtomicUsize); 4] = [const { (OnceLock::new(), AtomicUsize::new(0)) }; 4];
+
+/// The index of the one that had the fewest users when a test began.
+struct Lease(usize);
+
+impl Lease {
+    fn new() -> Self {
+        let index = (0..DEVICES.len()).min_by_key(|&it| DEVICES[it].1.load(Relaxed)).unwrap();
+        DEVICES[index].1.fetch_add(1, Relaxed);
+        Self(index)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        DEVICES[self.0].1.fetch_sub(1, Relaxed);
+    }
+}
+
+/// The calling test's device, or a visible note that there is none.
 pub fn gpu() -> Option<&'static Gpu> {
-    static GPU: OnceLock<Option<Gpu>> = OnceLock::new();
-    let gpu = GPU
+    thread_local!(static LEASE: Lease = Lease::new());
+    let gpu = DEVICES[LEASE.with(|lease| lease.0)]
+        .0
         .get_or_init(|| match std::env::var_os(DEFAULT_LIMITS) {
             Some(_) => Gpu::adapters().first().map(lent),
             None => Gpu::open().ok(),

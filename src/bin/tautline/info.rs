@@ -7,7 +7,8 @@ use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 use tautline::{Backend, Error, Gpu, Integrator, SceneFile, wgpu};
 
-use crate::args::{self, Arguments, Common};
+use crate::args::{self, Common};
+use crate::commands::Arguments;
 use crate::console::{note, say, table};
 use crate::failure::{Failure, Outcome};
 

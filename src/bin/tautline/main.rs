@@ -4,6 +4,7 @@ mod args;
 mod axis;
 mod bench;
 mod chart;
+mod commands;
 mod compare;
 mod console;
 mod explain;
@@ -25,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use args::{Arguments, Command};
+use commands::{Arguments, Command};
 
 fn main() -> ExitCode {
     quiet_mesa();

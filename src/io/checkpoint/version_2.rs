@@ -34,7 +34,7 @@ pub struct Saved {
     planned_speed: f64,
     disturbance: u8,
     digest: f64,
-    forces: Vec<(u64, Vector)>,
+    forces: [Vec<(u64, Vector)>; 2],
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -79,7 +79,9 @@ impl Saved {
             planned_speed: done.planned_speed,
             disturbance: done.disturbance as u8,
             digest: done.digest,
-            forces: done.forces.into_iter().map(|(particle, force)| (particle as u64, force.into())).collect(),
+            forces: done
+                .forces
+                .map(|all| all.into_iter().map(|(particle, force)| (particle as u64, force.into())).collect()),
         }
     }
 
@@ -87,7 +89,16 @@ impl Saved {
     pub fn migrated(motion: Motion, changes: Option<Changes>) -> Self {
         let disturbance = if changes.is_some() { Disturbance::Moved } else { Disturbance::None } as u8;
         let (changes, outline) = (changes.map(|it| [it.clone(), it]), Outline::default());
-        Self { motion, fps: None, outline, changes, planned_speed: 0.0, disturbance, digest: 0.0, forces: Vec::new() }
+        Self {
+            motion,
+            fps: None,
+            outline,
+            changes,
+            planned_speed: 0.0,
+            disturbance,
+            digest: 0.0,
+            forces: Default::default(),
+        }
     }
 
     /// Whether its parts agree with each other, and every number is finite.
@@ -97,7 +108,11 @@ impl Saved {
             && usize::from(self.disturbance) < DISTURBANCES.len()
             && self.planned_speed.is_finite()
             && self.digest.is_finite()
-            && self.forces.iter().all(|&(particle, force)| particle < self.motion.counts[0] && are_in_range(force, 1))
+            && self
+                .forces
+                .iter()
+                .flatten()
+                .all(|&(particle, force)| particle < self.motion.counts[0] && are_in_range(force, 1))
     }
 
     /// It refuses a scene that its run cannot have come from. The state's frame is left for the scene to say.
@@ -109,7 +124,10 @@ impl Saved {
             planned_speed: self.planned_speed,
             disturbance: DISTURBANCES[usize::from(self.disturbance)],
             digest: self.digest,
-            forces: self.forces.iter().map(|&(particle, force)| (particle as usize, force.into())).collect(),
+            forces: self
+                .forces
+                .each_ref()
+                .map(|all| all.iter().map(|&(particle, force)| (particle as usize, force.into())).collect()),
         };
         self.outline.check(scene, self.motion.time)?;
         Ok((self.motion.state(self.fps.map_or(1.0, |fps| scene.fps / fps)), done))

@@ -24,7 +24,8 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model)
     let mut reaches = Reals::default();
     reaches.store(radius * (1.0 + SKIN) + reach);
     let around = if tree.0.is_empty() { Default::default() } else { me.bounds(&reaches) };
-    let mut index = tree.next(0, || around);
+    let mut search = tree.search();
+    let mut index = search.next(|| around);
     while let Some(sphere) = model.spheres.get(index as usize) {
         let place = from_anchor(simd, me, sphere);
         let (offset, within) =
@@ -33,7 +34,7 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model)
         if near.any_true() {
             share = near.select(share.min(sweep(sphere, place, radius, step, me.full_velocity(simd))), share);
         }
-        index = tree.next(index + 1, || around);
+        index = search.next(|| around);
     }
     let struck = share.simd_le(1.0).to_bitmask();
     if struck != 0 {

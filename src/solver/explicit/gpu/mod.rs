@@ -57,7 +57,7 @@ struct BoundPage {
 struct Dispatches {
     program: Stages,
     /// At the start of a batch, in each of its substeps, and at its end.
-    phases: [Vec<Dispatch>; 3],
+    parts: [Vec<Dispatch>; 3],
 }
 
 impl Explicit {
@@ -133,19 +133,19 @@ impl Explicit {
     fn prepare(&mut self, program: &Stages) -> Result<()> {
         let resident = self.shader("explicit::resident_kernels", self.tile_size, program).flag("RESIDENT", true);
         let resident = resident.module("program", self.calls.resident(program));
-        let (passes, mut phases) = (self.calls.staged(program), <[Vec<Dispatch>; 3]>::default());
-        phases[0] = self.on_pages(Mode::Resident, &resident, "run_batch", self.batch.into())?;
-        for (phase, own) in phases.iter_mut().zip(&passes) {
+        let (passes, mut parts) = (self.calls.staged(program), <[Vec<Dispatch>; 3]>::default());
+        parts[0] = self.on_pages(Mode::Resident, &resident, "run_batch", self.batch.into())?;
+        for (part, own) in parts.iter_mut().zip(&passes) {
             // Springs that have colours lie in one page, so the colour takes its place in `part`.
             for (module, colour) in own {
                 let shader =
                     self.shader("explicit::staged_kernels", LARGEST_TILE, program).module("program", module.clone());
                 for dispatch in self.on_pages(Mode::Staged, &shader, "run_pass", 1.0 / passes[1].len() as f64)? {
-                    phase.push(Dispatch { cursors: [0, colour.unwrap_or(dispatch.cursors[1])], ..dispatch });
+                    part.push(Dispatch { cursors: [0, colour.unwrap_or(dispatch.cursors[1])], ..dispatch });
                 }
             }
         }
-        self.dispatches = Dispatches { program: program.clone(), phases };
+        self.dispatches = Dispatches { program: program.clone(), parts };
         Ok(())
     }
 }
@@ -182,7 +182,7 @@ impl OnDevice for Explicit {
             self.prepare(order.program.explicit())?;
         }
         let (buffers, origin, [opening, substep, end]) =
-            (&mut self.buffers, self.model.surroundings.origin, &self.dispatches.phases);
+            (&mut self.buffers, self.model.surroundings.origin, &self.dispatches.parts);
         buffers.write("forces", &forces(order.forces, origin, |particle| particle), commands)?;
         for stride in order.stride.pieces(MOST_SUBSTEPS) {
             commands.write(&buffers.params, 0, &[Params::new(&stride, origin)]);

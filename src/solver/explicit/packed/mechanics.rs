@@ -6,7 +6,7 @@ use super::Model;
 use super::layout::{Attachment, Limit, Linkage, Rod, SpringEnd};
 use crate::model::precision::NONE;
 use crate::model::topology;
-use crate::scene::{Bar, Drive, Link, Scene};
+use crate::scene::{Drive, Link, RodLink, Scene};
 use crate::solver::explicit::step_rules::limit_colours;
 
 /// Every spring that is not a plain rope segment, once from each end, sorted by that end's particle.
@@ -63,15 +63,15 @@ impl Model {
                 .push(Drive { force: drive.force / point_masses[particle % scene.particles.len()].mass, ..drive });
         }
         // Copies share their rods, whose ends count within the linkage.
-        let rod = |bar: &Bar| Rod { a: bar.ends[0] as u32, b: bar.ends[1] as u32, length: bar.length as f32 };
-        self.rods = linkages.iter().flat_map(|linkage| &linkage.bars).map(rod).collect();
+        let rod = |link: &RodLink| Rod { a: link.ends[0] as u32, b: link.ends[1] as u32, length: link.length as f32 };
+        self.rods = linkages.iter().flat_map(|linkage| &linkage.links).map(rod).collect();
         for first in scene.copy_starts() {
             let mut first_rod = 0;
             for linkage in &linkages {
                 for joint in linkage.joints.iter().filter(|&&joint| !point_masses[joint].fixed) {
                     attachments.entry(first + joint).or_insert(BARE).linkage = self.linkages.len() as u32;
                 }
-                let (joint_count, rod_count) = (linkage.joints.len() as u32, linkage.bars.len() as u32);
+                let (joint_count, rod_count) = (linkage.joints.len() as u32, linkage.links.len() as u32);
                 let (first_joint, band) = (self.joints.len() as u32, linkage.band as u32);
                 self.linkages.push(Linkage { first_joint, joint_count, first_rod, rod_count, band });
                 self.joints.extend(linkage.joints.iter().map(|joint| (first + joint) as u32));

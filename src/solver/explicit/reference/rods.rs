@@ -53,12 +53,12 @@ impl<'a> Solver<'a> {
                 Goal::Mend => {}
             }
         }
-        linkage.rods.iter().zip(&self.impulses).for_each(|(&rod, impulse)| tensions[rod] = impulse / (self.h / 2.0));
+        linkage.numbers.iter().zip(&self.impulses).for_each(|(&rod, impulse)| tensions[rod] = impulse / (self.h / 2.0));
     }
 
     /// Returns whether every rod holds its length.
     fn iterate(&mut self, linkage: &Linkage, points: &[Point]) -> bool {
-        let (n, joint) = (linkage.bars.len(), |end: usize| &points[linkage.joints[end]]);
+        let (n, joint) = (linkage.links.len(), |end: usize| &points[linkage.joints[end]]);
         let edge = |[a, b]: [usize; 2]| joint(b).position - joint(a).position;
         let speed = linkage.joints.iter().map(|&joint| points[joint].velocity.length()).fold(0.0, f64::max);
         refill(&mut self.changes, linkage.joints.len());
@@ -67,24 +67,24 @@ impl<'a> Solver<'a> {
         loop {
             refill(&mut self.rows, n * (n + 1));
             let (mut converged, mut held) = (true, true);
-            for (i, bar) in linkage.bars.iter().enumerate() {
-                let [a, b] = bar.ends;
+            for (i, link) in linkage.links.iter().enumerate() {
+                let [a, b] = link.ends;
                 let parting = self.motion(joint(b), self.changes[b]) - self.motion(joint(a), self.changes[a]);
                 // The error is a speed: that at which the rod lengthens, or must, to end the substep at its length.
-                let later = edge(bar.ends) + self.h * parting;
+                let later = edge(link.ends) + self.h * parting;
                 let (error, gradient, rounding) = match self.goal {
-                    Goal::Square => (parting.dot(edge(bar.ends).normalize()), edge(bar.ends).normalize(), 0.0),
+                    Goal::Square => (parting.dot(edge(link.ends).normalize()), edge(link.ends).normalize(), 0.0),
                     _ => (
-                        (later.length() - bar.length) / self.h,
+                        (later.length() - link.length) / self.h,
                         later.normalize(),
-                        4.0 * f64::EPSILON * bar.length / self.h,
+                        4.0 * f64::EPSILON * link.length / self.h,
                     ),
                 };
                 let inverse_effective_mass = self.inverse_mass(joint(a)) + self.inverse_mass(joint(b));
                 let error = if inverse_effective_mass > 0.0 { error } else { 0.0 };
                 converged &= error.abs() <= CONVERGED * speed + rounding;
-                held &= error.abs() * self.h <= FAILED_LENGTH * bar.length;
-                for (j, other) in linkage.bars.iter().enumerate() {
+                held &= error.abs() * self.h <= FAILED_LENGTH * link.length;
+                for (j, other) in linkage.links.iter().enumerate() {
                     for (end, sign) in [(a, 1.0), (b, -1.0)] {
                         let Some(other_sign) = other.ends.iter().position(|&e| e == end).map(|side| [1.0, -1.0][side])
                         else {
@@ -103,9 +103,9 @@ impl<'a> Solver<'a> {
             }
             iterations += 1;
             eliminate(&mut self.rows, n);
-            for (i, bar) in linkage.bars.iter().enumerate() {
-                let ([a, b], impulse) = (bar.ends, self.rows[i * (n + 1) + n]);
-                let pull = impulse * edge(bar.ends).normalize();
+            for (i, link) in linkage.links.iter().enumerate() {
+                let ([a, b], impulse) = (link.ends, self.rows[i * (n + 1) + n]);
+                let pull = impulse * edge(link.ends).normalize();
                 let (on_a, on_b) = (pull * self.inverse_mass(joint(a)), pull * self.inverse_mass(joint(b)));
                 self.changes[a] += on_a;
                 self.changes[b] -= on_b;

@@ -73,7 +73,8 @@ impl Part<'_> {
         for node in 0..self.constants.len() {
             let mut found = [Contact::empty(); MOST_CONTACTS + 2];
             let (Surroundings { solids, tree, .. }, around) = (&job.model.surroundings, || self.around(node, job));
-            let mut index = tree.next(0, around);
+            let mut search = tree.search();
+            let mut index = search.next(around);
             while let Some(solid) = solids.get(index as usize) {
                 for contact in self.contacts_of(node, index, solid, job).into_iter().flatten() {
                     let clearance = |slot: &Contact| if slot.key == NONE { f32::MAX } else { slot.clearance };
@@ -84,7 +85,7 @@ impl Part<'_> {
                         .filter(|slot| contact.clearance < clearance(slot))
                         .for_each(|slot| *slot = contact);
                 }
-                index = tree.next(index + 1, around);
+                index = search.next(around);
             }
             if self.states[node].piece != NONE {
                 [found[solid_slots], found[solid_slots + 1]] = self.track_contacts(node, job);

@@ -11,16 +11,17 @@ use crate::solver::xpbd::tuning::{ADVANCES, EASING, EASING_SPEED};
 /// With no `collider_impulse` there is no friction.
 #[inline(always)]
 pub fn collide(job: Job, particle: u32, step: &mut Vec3A, mut collider_impulse: Option<&mut ColliderImpulse>) {
-    let (Surroundings { solids, tree, .. }, mut next) = (&job.model.table.surroundings, 0);
+    let Surroundings { solids, tree, .. } = &job.model.table.surroundings;
+    let mut search = tree.search();
     let (radius, pushed) =
         (job.particles[particle as usize].radius, collider_impulse.as_ref().map_or(0.0, |it| it.impulse.push));
     while job.inverse_mass(particle) > 0.0 {
-        let index = tree.next(next, || {
+        let index = search.next(|| {
             let reach = radius + 2.0 * job.params.h * job.velocity(particle).length() + pushed + step.length();
             [-reach, reach].map(|way| (job.position(particle) + way).into())
         });
         let Some(solid) = solids.get(index as usize) else { break };
-        next = index + 1;
+
         let kinematic = job.kinematic(solid.kinematic);
         let place = solid.offset_of(&kinematic, job.position(particle), job.remainder(particle));
         let motion = *step - job.remainder(particle) - Vec3A::from(kinematic.change);

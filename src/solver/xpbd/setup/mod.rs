@@ -14,7 +14,7 @@ use crate::model::animation::Animation;
 use crate::model::colouring::{Batch, Element, batches};
 use crate::model::supports::Adjacency;
 use crate::physics::breaking;
-use crate::scene::{Bar, BendingElement, Cloth, Constraint, Hooke, Link, Scene, Triangle};
+use crate::scene::{BendingElement, Cloth, Constraint, Hooke, Link, RodLink, Scene, Triangle};
 use crate::state::Sample;
 pub use bvh::{Bvh, BvhNode};
 pub use primitives::{Primitive, Primitives, Surface, spacings};
@@ -233,9 +233,9 @@ impl<'a> Setup<'a> {
 
     /// The rods again, in colours of their own.
     pub fn rods<T>(&self, pack: impl Fn(Link) -> T) -> Vec<Batch<T>> {
-        let moves = |bar: &Bar| bar.ends.iter().any(|&end| self.particles[end].inverse_mass > 0.0);
-        let link = |Bar { ends, length }| Link { ends, law: Hooke { rest_length: length, ..Hooke::default() } };
-        batches(self.particles.len(), || self.scene.bars().filter(moves).map(link), None, pack)
+        let moves = |link: &RodLink| link.ends.iter().any(|&end| self.particles[end].inverse_mass > 0.0);
+        let link = |RodLink { ends, length }| Link { ends, law: Hooke { rest_length: length, ..Hooke::default() } };
+        batches(self.particles.len(), || self.scene.rod_links().filter(moves).map(link), None, pack)
     }
 
     /// One that is too stiff for the substep is softened until it is not.

@@ -294,10 +294,11 @@ impl Band {
         } else {
             limits::around(job, self.radius, packets, coefficients, motions)
         };
-        let mut index = tree.next(0, || around);
+        let mut search = tree.search();
+        let mut index = search.next(|| around);
         while let Some(solid) = solids.get(index as usize).filter(|_| does.collide) {
             limits::collide(simd, job, (solid, self.radius), packets, coefficients, motions);
-            index = tree.next(index + 1, || around);
+            index = search.next(|| around);
         }
         let (mut sound, limit) = (Mask::splat(simd, true), job.params.speed_limit * job.params.speed_limit);
         for (packet, motion) in packets.iter_mut().zip(motions) {
