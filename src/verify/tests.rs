@@ -68,7 +68,7 @@ fn faults_are_traced_in_a_damped_rope_too_long_for_a_workgroup() {
 
 #[test]
 fn the_one_particle_that_is_wrong_is_named() {
-    let wrong = "acceleration() * (share * params.h) * f32(slot != 13u)";
+    let wrong = "acceleration() * (share * params.h) * f32(explicit::particle::slot != 13u)";
     let Some(report) = with_fault(&main_scene(&[]), "acceleration() * (share * params.h)", wrong) else { return };
     let first = report.divergence.unwrap();
     assert_eq!((first.particle, first.stage, first.time), (13, Some("kick"), 0.0));
@@ -76,7 +76,7 @@ fn the_one_particle_that_is_wrong_is_named() {
 
 #[test]
 fn a_kernel_that_stores_nothing_or_a_nan_is_caught() {
-    for wrong in ["", "me.kick.x = bitcast<f32>(0x7fc00000u | params.zero); motions[slot] = me;"] {
+    for wrong in ["", "me.kick.x = bitcast<f32>(0x7fc00000u | (slot >> 31u)); motions[slot] = me;"] {
         let Some(report) = with_fault(&main_scene(&[]), "motions[slot] = me;", wrong) else { return };
         assert!(!report.passed() && report.divergence.is_some(), "`{wrong}`");
     }
@@ -148,7 +148,7 @@ fn faults_in_each_stage_of_xpbd_are_traced() {
         &small("hang", &[("wind.gusts", "2"), ("cloth.0.bending_stiffness", "0.01")]),
         &[
             ("predict", "= params.gravity + force", "= 0.9 * params.gravity + force"),
-            ("aerodynamics", "air.lift * length(flow)", "0.5 * air.lift * length(flow)"),
+            ("aerodynamics", "params.air.lift * length(flow)", "0.5 * params.air.lift * length(flow)"),
             ("bending", "2.0 * own.shear *", "1.8 * own.shear *"),
             ("bending", "(own.bending *", "(0.9 * own.bending *"),
             ("stretch", "steps[b] -= impulse * inverse_mass(b);", "steps[b] -= 0.99 * impulse * inverse_mass(b);"),
@@ -189,8 +189,8 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
 /// A scene for each way of stepping on a device, with the text in which its kernels take gravity, how they count a
 /// frame's substeps, and a particle's velocity there.
 fn each_solver() -> Vec<(Scene, [&'static str; 3])> {
-    let explicit = ["params.gravity - full_velocity()", "done", "full_velocity()"];
-    let implicit = ["params.gravity + (borne", "cursor.x", "states[node].velocity"];
+    let explicit = ["params.gravity - full_velocity()", "explicit::particle::done", "full_velocity()"];
+    let implicit = ["params.gravity + (borne", "common::bindings::cursor.x", "states[node].velocity"];
     let xpbd = ["params.gravity + force", "cursor.x", "own.velocity"];
     let brief = |name, key, value| built_in(name, &[("run.duration", "0.1"), (key, value)]);
     vec![
@@ -221,7 +221,10 @@ fn gravity_that_fails_late_in_a_frame_is_caught_in_every_solver() {
 
 #[test]
 fn an_error_of_one_per_cent_in_gravity_is_caught_in_every_solver() {
-    let fine = (built_in("hang", &[("run.duration", "0.017")]), ["params.gravity + force"; 3]);
+    let fine = (
+        built_in("hang", &[("run.duration", "0.017"), ("cloth.0.particles", "[64, 64]")]),
+        ["params.gravity + force"; 3],
+    );
     for (index, (scene, [site, ..])) in each_solver().into_iter().chain([fine]).enumerate() {
         let Some(report) = with_gravity(&scene, site, "0.99 * params.gravity") else { return };
         assert!(!report.passed(), "solver {index}: {report:?}");

@@ -11,44 +11,62 @@ use crate::gpu::composer::Shader;
 use crate::model::precision::{self, NONE};
 use crate::solver::device::TILE;
 use crate::solver::interface::{Exposed, Positions};
-use crate::solver::plan::{Group, Plan};
+use crate::solver::plan::Plan;
+
+/// A binding starts at a multiple of so many rows.
+const ALIGNMENT: usize = 16;
 
 pub struct Gather {
     buffer: wgpu::Buffer,
     origin: DVec3,
-    /// One for each group.
-    dispatches: Vec<Dispatch>,
+    /// For each group.
+    dispatches: Vec<Vec<Dispatch>>,
 }
 
 impl Gather {
     pub fn new(gpu: &Gpu, plan: &Plan, solvers: &[Exposed]) -> Result<Self> {
-        let (label, size) = ("particles' positions", (plan.scene.particle_count() * size_of::<Vec4>()) as u64);
-        gpu.check_binding(label, size)?;
-        let buffer = gpu.buffer(label, size, Usage::STORAGE | Usage::COPY_SRC | Usage::VERTEX)?;
-        let (origin, kernels) = (precision::origin(&plan.scene), gpu.kernels(&Shader::new("common::gather_kernel"))?);
-        let dispatch = |(group, Exposed { positions: own, .. }): (&Group, &Exposed)| {
-            let (shift, numbers) = ((own.origin - origin).as_vec3().to_array(), &group.numbering.particles);
-            let mut placing = [&shift.map(f32::to_bits)[..], &[own.has_pieces.into()]].concat();
-            placing.extend(numbers.all().map(|number| number as u32));
-            placing.resize(placing.len().next_multiple_of(4), NONE);
-            let placing = gpu.filled("particles' numbers", bytemuck::cast_slice(&placing), Usage::STORAGE)?;
-            let from = Span::rows::<Vec4>(own.buffer, 0..numbers.count());
-            let bindings = gpu.bind(&[(Span::whole(&placing), Read), (from, Read), (Span::whole(&buffer), Write)]);
-            Ok(Dispatch {
-                pipeline: kernels.pipeline(gpu, "gather", &[&bindings]),
-                common: None,
-                own: [Some(bindings.group), None],
-                cursors: [0; 2],
-                workgroups: in_rows(numbers.count(), TILE),
-                share: 0.0,
-            })
-        };
-        let dispatches = plan.groups.iter().zip(solvers).map(dispatch).collect::<Result<_>>()?;
-        Ok(Self { buffer, origin, dispatches })
+        let size = (plan.scene.particle_count() * size_of::<Vec4>()) as u64;
+        let buffer = gpu.buffer("particles' positions", size, Usage::STORAGE | Usage::COPY_SRC | Usage::VERTEX)?;
+        let mut gather = Self { buffer, origin: precision::origin(&plan.scene), dispatches: Vec::new() };
+        // So many rows fit in a binding and in a dispatch, with those that align their start.
+        let widest = gpu.device().limits().max_compute_workgroups_per_dimension as usize * TILE as usize;
+        let page = widest.min(gpu.largest_binding() as usize / size_of::<Vec4>()) - ALIGNMENT;
+        for (group, exposed) in plan.groups.iter().zip(solvers) {
+            let (numbers, mut first, mut own) = (Vec::from_iter(group.numbering.particles.all()), 0, Vec::new());
+            for numbers in numbers.chunk_by(|a, b| a / page == b / page) {
+                own.push(gather.dispatch(gpu, exposed.positions, first, numbers)?);
+                first += numbers.len();
+            }
+            gather.dispatches.push(own);
+        }
+        Ok(gather)
+    }
+
+    /// Copies a solver's rows from `first` on to those with some rising numbers.
+    fn dispatch(&self, gpu: &Gpu, own: Positions, first: usize, numbers: &[usize]) -> Result<Dispatch> {
+        let aligned = |row: usize| row - row % ALIGNMENT;
+        let (from, to) = (aligned(first)..first + numbers.len(), aligned(numbers[0])..numbers[numbers.len() - 1] + 1);
+        let shift = (own.origin - self.origin).as_vec3().to_array().map(f32::to_bits);
+        let mut placing = [&shift[..], &[own.has_pieces.into()], &vec![NONE; first - from.start]].concat();
+        placing.extend(numbers.iter().map(|number| (number - to.start) as u32));
+        placing.resize(placing.len().next_multiple_of(4), NONE);
+        let placing = gpu.filled("particles' numbers", bytemuck::cast_slice(&placing), Usage::STORAGE)?;
+        let workgroups = in_rows(from.len(), TILE);
+        let [from, to] = [Span::rows::<Vec4>(own.buffer, from), Span::rows::<Vec4>(&self.buffer, to)];
+        let bindings = gpu.bind(&[(Span::whole(&placing), Read), (from, Read), (to, Write)]);
+        let pipeline = gpu.kernels(&Shader::new("common::gather_kernel"))?.pipeline(gpu, "gather", &[&bindings]);
+        Ok(Dispatch {
+            pipeline,
+            common: None,
+            own: [Some(bindings.group), None],
+            cursors: [0; 2],
+            workgroups,
+            share: 0.0,
+        })
     }
 
     pub fn run(&self, group: usize, commands: &mut Commands) {
-        commands.dispatch(self.dispatches[group].clone());
+        self.dispatches[group].iter().for_each(|dispatch| commands.dispatch(dispatch.clone()));
     }
 
     pub fn positions(&self) -> Positions<'_> {

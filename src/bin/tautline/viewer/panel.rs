@@ -42,6 +42,9 @@ impl Panel {
                 if ui.button("Save as a scene file").clicked() {
                     self.commands.push(Command::Save(lens.camera.stored_in(status.appearance)));
                 }
+                CollapsingHeader::new("Islands").default_open(true).show(ui, |ui| {
+                    status.islands.iter().for_each(|line| _ = ui.label(line));
+                });
             });
         });
         if is_idle && self.commands.is_empty() && !ui.input(|input| input.pointer.any_down()) {
@@ -75,7 +78,6 @@ impl Panel {
         ui.label(format!("t = {:.2} s{time}", status.time));
         ui.label(format!("{} particles · {} substeps", count(status.particles), status.substeps));
         ui.add(egui::Label::new(RichText::new(&status.hardware).weak()).truncate());
-        ui.collapsing("Islands", |ui| status.islands.iter().for_each(|line| _ = ui.label(line)));
     }
 
     fn gallery(&mut self, ui: &mut Ui, status: &Status) {

@@ -20,27 +20,44 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model)
     let step = work.step.load(simd);
     let reach = step.x.abs() + step.y.abs() + step.z.abs();
     let mut share = Real::splat(simd, MISSED);
-    let (tree, radius) = (&model.surroundings.tree, me.radius.load(simd));
-    let mut reaches = Reals::default();
-    reaches.store(radius * (1.0 + SKIN) + reach);
-    let around = if tree.0.is_empty() { Default::default() } else { me.bounds(&reaches) };
-    let mut search = tree.search();
-    let mut index = search.next(|| around);
-    while let Some(sphere) = model.spheres.get(index as usize) {
-        let place = from_anchor(simd, me, sphere);
-        let (offset, within) =
-            (place + Vector::splat(simd, sphere.pole), (radius + sphere.radius) * (1.0 + SKIN) + reach);
-        let near = offset.dot(offset).simd_le(within * within) & me.moving(simd);
-        if near.any_true() {
-            share = near.select(share.min(sweep(sphere, place, radius, step, me.full_velocity(simd))), share);
+    let tree = &model.surroundings.tree;
+    // A loop of its own, since a call would spill its registers.
+    if tree.0.is_empty() {
+        for sphere in &model.spheres {
+            share = first_strike(simd, me, sphere, (step, reach), share);
         }
-        index = search.next(|| around);
+    } else {
+        let mut reaches = Reals::default();
+        reaches.store(me.radius.load(simd) * (1.0 + SKIN) + reach);
+        let (mut search, around) = (tree.search(), me.bounds(&reaches));
+        while let Some(sphere) = model.spheres.get(search.next(|| around) as usize) {
+            share = first_strike(simd, me, sphere, (step, reach), share);
+        }
     }
     let struck = share.simd_le(1.0).to_bitmask();
     if struck != 0 {
         work.stopped |= struck;
         work.step.store(step * share.min(1.0));
         hold(simd, me, work);
+    }
+}
+
+/// The share of a step after which each particle strikes a sphere, or `share` if that is less.
+#[inline(always)]
+fn first_strike<S: Simd>(
+    simd: S,
+    me: &Packet,
+    sphere: &Sphere,
+    (step, reach): (Vector<S>, Real<S>),
+    share: Real<S>,
+) -> Real<S> {
+    let (place, radius) = (from_anchor(simd, me, sphere), me.radius.load(simd));
+    let (offset, within) = (place + Vector::splat(simd, sphere.pole), (radius + sphere.radius) * (1.0 + SKIN) + reach);
+    let near = offset.dot(offset).simd_le(within * within) & me.moving(simd);
+    if near.any_true() {
+        near.select(share.min(sweep(sphere, place, radius, step, me.full_velocity(simd))), share)
+    } else {
+        share
     }
 }
 
