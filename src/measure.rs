@@ -30,7 +30,8 @@ pub struct Measures {
     pub worst_thread_stretch: f64,
     /// The same, among threads that are not meant to stretch.
     pub thread_error: f64,
-    /// The largest error in the length of a rod, or of one segment of a rope that does not stretch, in any frame so far.
+    /// The largest error in the length of a rod, or of one segment of a rope that does not stretch, in any frame so
+    /// far.
     pub peak_link_error: f64,
     /// The most that `thread_error` has been in any frame so far.
     pub peak_thread_error: f64,

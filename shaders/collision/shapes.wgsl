@@ -1,4 +1,5 @@
-// Distances from solids. The twin of src/collision/cpu/shapes.rs. Places are in a solid's own axes, and count from its anchor.
+// Distances from solids. The twin of src/collision/cpu/shapes.rs. Places are in a solid's own axes, and count from its
+// anchor.
 
 #import layout::{SHORTEST_SQUARED, Solid}
 #import common::arithmetic::rounded

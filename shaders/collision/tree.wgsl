@@ -1,6 +1,6 @@
 // The broad phase for colliders. The twin of src/collision/tree.rs.
 
-#import layout::NONE
+#import layout::{HAS_COLLIDER_TREE, NONE}
 #import tables::{collider_tree_at, collider_tree_count}
 
 // Whether it is cheaper to try the rest of this search's colliders in turn.
@@ -8,7 +8,7 @@ var<private> scans: bool;
 
 // The lowest collider from `first` on that may come within some reach of a place; past the last if there is none.
 fn next_collider(first: u32, place: vec3f, reach: f32) -> u32 {
-    if collider_tree_count() == 0u || (scans && first > 0u) {
+    if !HAS_COLLIDER_TREE || (scans && first > 0u) {
         return first;
     }
     var found = NONE;

@@ -1,4 +1,5 @@
-// A course's colliders, and the velocity that follows from a corrected step. The twin of src/solver/explicit/cpu/step_rules.rs.
+// A course's colliders, and the velocity that follows from a corrected step. The twin of
+// src/solver/explicit/cpu/step_rules.rs.
 
 #import layout::{PLANE_GAP, SHORTEST_SQUARED}
 #import tables::{course_colliders_at, course_colliders_count}

@@ -1,4 +1,5 @@
-// Part of a set of joined particles that is too long for one workgroup. Each pass is a dispatch, and neighbours meet in storage.
+// Part of a set of joined particles that is too long for one workgroup. Each pass is a dispatch, and neighbours meet in
+// storage.
 
 #import layout::{Joint, MAKES_TRIALS, Trial, Work}
 #import common::arithmetic::rounded

@@ -4,7 +4,7 @@
 #import tables::pieces_at
 #import explicit::integrate::acceleration
 #import explicit::particle::{full_velocity, me, piece, position, work}
-#import physics::tracks::{goes_on, leg_of, to_corner, track_reaction}
+#import physics::tracks::{goes_on, leg_of, way_to_corner, track_reaction}
 
 fn guide() {
     if piece < 0.0 {
@@ -38,12 +38,12 @@ fn roll() {
     var left = distance;
     var corners = 0u;
     loop {
-        let to_go = max(dot(to_corner(leg, position, me.displacement) - reached, leg.heading), 0.0);
+        let to_go = max(dot(way_to_corner(leg, position, me.displacement) - reached, leg.heading), 0.0);
         if left <= to_go || corners == MOST_CORNERS {
             left = min(left, to_go);
             break;
         }
-        reached = to_corner(leg, position, me.displacement);
+        reached = way_to_corner(leg, position, me.displacement);
         left -= to_go;
         corners++;
         let onward = leg_of(leg.next, forward);

@@ -68,7 +68,8 @@ fn contact_point_of(component: Component, ends: vec2u, scale: f32, share: f32) -
     return ContactPoint(step_of(ends.x) + parting(ends) * share, stiffness, RECOVERY_LOAD * component.load);
 }
 
-// A constraint's force on its first end, and its own equation: gradient · (b − a) + diagonal × tension = side, in changes.
+// A constraint's force on its first end, and its own equation: gradient · (b − a) + diagonal × tension = side, in
+// changes.
 struct StretchTerm {
     load: Load,
     gradient: vec3f,
@@ -76,8 +77,8 @@ struct StretchTerm {
     side: f32,
 }
 
-// A share of the constraint's stiffness, its scale, goes on the particles themselves. That changes no answer, but it keeps
-// each block far from singular, in whatever order they are eliminated.
+// A share of the constraint's stiffness, its scale, goes on the particles themselves. That changes no answer, but it
+// keeps each block far from singular, in whatever order they are eliminated.
 fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) -> StretchTerm {
     let rest_length = iterates[slot_of(constraint)].rest_length;
     var compliance = iterates[slot_of(constraint)].compliance;

@@ -16,7 +16,7 @@
 #import physics::controls::{force_row, grab_as_spring}
 #import physics::fields::attraction
 #import physics::kinematics::{kinematic_of, winding_of}
-#import physics::tracks::{leg_of, to_corner}
+#import physics::tracks::{leg_of, way_to_corner}
 
 fn steer(node: u32) {
     var cart = states[node];
@@ -27,7 +27,7 @@ fn steer(node: u32) {
         let forward = dot(cart.velocity, pieces_at(cart.piece).tangent) > 0.0;
         let leg = leg_of(cart.piece, forward);
         let speed = dot(cart.velocity, leg.heading);
-        let past = -dot(to_corner(leg, cart.position, cart.remainder), leg.heading);
+        let past = -dot(way_to_corner(leg, cart.position, cart.remainder), leg.heading);
         if leg.next == NONE || past + speed * params.h <= 0.0 {
             break;
         }

@@ -40,7 +40,7 @@ fn leg_of(number: u32, forward: bool) -> Leg {
 }
 
 // The way to its corner from `place + rest`.
-fn to_corner(leg: Leg, place: vec3f, rest: vec3f) -> vec3f {
+fn way_to_corner(leg: Leg, place: vec3f, rest: vec3f) -> vec3f {
     return rounded(leg.corner - place) + rounded(leg.corner_remainder - rest);
 }
 

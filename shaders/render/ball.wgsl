@@ -1,5 +1,5 @@
-// Particles and spheres: a mesh made from the vertex index, or where there are very many a flat dot shaded as a ball. Other
-// colliders come as triangles.
+// Particles and spheres: a mesh made from the vertex index, or where there are very many a flat dot shaded as a ball.
+// Other colliders come as triangles.
 
 override RINGS: u32 = 12u;
 

@@ -2,7 +2,8 @@
 
 struct Link {
     @location(0) ends: vec2u,
-    // The cord's radius; the coil's radius; its turns, or with no coil those of its strands; and for a band, its rest length.
+    // The cord's radius; the coil's radius; its turns, or with no coil those of its strands; and for a band, its rest
+    // length.
     @location(1) shape: vec4f,
     @location(2) colour: vec4f,
 }

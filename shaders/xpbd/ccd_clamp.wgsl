@@ -1,4 +1,5 @@
-// Shortens steps that would take one primitive through another. The twin of `ccd_clamp` in src/solver/xpbd/cpu/narrow_phase.rs.
+// Shortens steps that would take one primitive through another. The twin of `ccd_clamp` in
+// src/solver/xpbd/cpu/narrow_phase.rs.
 
 #import layout::{FLOOR, FROZEN, TILT}
 #import tables::{pairs_at, slack}

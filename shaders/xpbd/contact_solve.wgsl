@@ -1,8 +1,9 @@
-// Pushes the contacts between primitives apart, with friction. The twin of src/solver/xpbd/cpu/contact_solve.rs; the reference's says why
-// each step is taken.
+// Pushes the contacts between primitives apart, with friction. The twin of src/solver/xpbd/cpu/contact_solve.rs; the
+// reference's says why each step is taken.
 //
-// Contacts are listed in no fixed order, so all that they do to a particle is summed as integers. Their cached impulses are chained
-// in buckets by their primitives. Substeps take turns at two halves of both, so that each can look into the last one's.
+// Contacts are listed in no fixed order, so all that they do to a particle is summed as integers. Their cached impulses
+// are chained in buckets by their primitives. Substeps take turns at two halves of both, so that each can look into the
+// last one's.
 
 #import layout::{CachedImpulse, Contact, Impulse, NONE, QUANTUM}
 #import tables::{

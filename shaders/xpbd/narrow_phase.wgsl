@@ -1,4 +1,5 @@
-// Primitives against primitives. The twin of src/solver/xpbd/cpu/narrow_phase.rs; the reference's says why each step is taken.
+// Primitives against primitives. The twin of src/solver/xpbd/cpu/narrow_phase.rs; the reference's says why each step is
+// taken.
 
 #import layout::{BAND, BLUR, CAN_PART, Contact, FLOOR, LEAN_X, LEAN_Y, LEAN_Z, Pair, TOUCHING}
 #import tables::{

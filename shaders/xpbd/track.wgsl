@@ -4,7 +4,7 @@
 #import tables::{carts_at, pieces_at, set_carts_piece, zero}
 #import common::arithmetic::rounded
 #import common::bindings::params
-#import physics::tracks::{goes_on, leg_of, to_corner, track_reaction}
+#import physics::tracks::{goes_on, leg_of, way_to_corner, track_reaction}
 #import xpbd::particles::{inverse_mass, motion_of, particles, position, positions, remainder, steps}
 
 fn guide(cart: u32) {
@@ -20,7 +20,7 @@ fn roll(cart: u32) {
     let forward = dot(particles[particle].velocity, pieces_at(carts_at(cart).piece).tangent) > 0.0;
     for (var corners = zero(); corners < MOST_CORNERS; corners++) {
         let leg = leg_of(carts_at(cart).piece, forward);
-        let beyond = -dot(to_corner(leg, position(particle), remainder(particle)), leg.heading);
+        let beyond = -dot(way_to_corner(leg, position(particle), remainder(particle)), leg.heading);
         if beyond <= 0.0 {
             return;
         }

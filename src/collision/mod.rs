@@ -1,5 +1,5 @@
-//! Shapes, broad phases and closest points. Each is written once for each backend: in `reference` and `scene::Collider`,
-//! in `cpu`, and in `shaders/collision`.
+//! Shapes, broad phases and closest points. Each is written once for each backend: in `reference` and
+//! `scene::Collider`, in `cpu`, and in `shaders/collision`.
 
 pub mod cpu;
 pub mod layout;

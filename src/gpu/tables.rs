@@ -173,7 +173,8 @@ impl Entry {
     }
 }
 
-/// An expression for the value that starts some words after `at`: within a buffer of whole vectors, or else word by word.
+/// An expression for the value that starts some words after `at`: within a buffer of whole vectors, or else word by
+/// word.
 pub fn load(kind: &Type, first: usize, buffer: Option<&str>) -> String {
     let members: Vec<String> = match (kind, buffer) {
         (Type::Vector(_, count), Some(buffer)) => {

@@ -30,7 +30,8 @@ impl Watch {
         Self { gpu: gpu.clone(), counters, in_flight: VecDeque::new(), pending: None, spare: None }
     }
 
-    /// Submits some work, or records it in a caller's encoder. A request for the statuses follows, unless one is on its way.
+    /// Submits some work, or records it in a caller's encoder. A request for the statuses follows, unless one is on its
+    /// way.
     pub fn send(&mut self, commands: &Commands, encoder: Option<&mut wgpu::CommandEncoder>) -> Result<()> {
         let gpu = self.gpu.clone();
         gpu.check()?;

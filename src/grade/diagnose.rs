@@ -150,7 +150,8 @@ fn single_guesses(submission: &Submission) -> Vec<Guess> {
         (&[StepFriction], scene.course_colliders().next().is_some()),
     ];
     let fitted = fitted.into_iter().filter(|it| it.1).map(|(dials, _)| Guess { theory: own, dials: dials.into() });
-    // A rest length of the span over the particles, not the links. A long run needs it more exactly than a fit finds it.
+    // A rest length of the span over the particles, not the links. A long run needs it more exactly than a fit finds
+    // it.
     let miscounted = scene.ropes.first().map(|rope| own.with(RestLength, -(rope.particles as f64).recip()));
     slipped
         .into_iter()

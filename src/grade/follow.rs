@@ -30,7 +30,8 @@ const MEMORY: f64 = 0.7;
 const LONGEST_TELLING_ANGLE: f64 = 1.5;
 const CAUTIOUS_GAIN: f64 = 0.3;
 /// Chaos can outrun those corrections. Once the companions are this many times as far apart as rounding puts them, and
-/// this share of a link, they say little of any one particle. Each is then allowed so many times the widest spread of all.
+/// this share of a link, they say little of any one particle. Each is then allowed so many times the widest spread of
+/// all.
 const ADRIFT: f64 = 100.0;
 const ADRIFT_SHARE: f64 = 0.01;
 const ADRIFT_ALLOWANCE: f64 = 30.0;

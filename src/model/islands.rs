@@ -1,4 +1,5 @@
-//! Islands: the parts of a scene that are tied together or can come into contact, with the colliders that they can reach.
+//! Islands: the parts of a scene that are tied together or can come into contact, with the colliders that they can
+//! reach.
 
 use super::reach::Reach;
 use super::topology::UnionFind;

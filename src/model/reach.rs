@@ -1,7 +1,7 @@
 //! A bound on where some joined parts can ever get. It errs on the large side.
 //!
-//! What is held stays within its length of its pins. With a weight *W*, an energy *E* at the start, and a compliance *C*
-//! on the way to a pin, it can stretch by at most the *e* for which *e*²/2*C* = *E* + *W* (drop + *e*).
+//! What is held stays within its length of its pins. With a weight *W*, an energy *E* at the start, and a compliance
+//! *C* on the way to a pin, it can stretch by at most the *e* for which *e*²/2*C* = *E* + *W* (drop + *e*).
 //!
 //! What is not held never rises above a height that its energy sets. Thrown from *a* below that height, it passes *b*
 //! below it no further than 2√(*ab*) to the side.

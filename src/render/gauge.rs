@@ -35,7 +35,8 @@ pub struct Wiring {
     pub readings: wgpu::Buffer,
 }
 
-/// A state in the words that `Wiring::new` expects where there is no device: velocities, and then each constraint's tension.
+/// A state in the words that `Wiring::new` expects where there is no device: velocities, and then each constraint's
+/// tension.
 pub fn words(simulation: &Simulation, state: &State) -> Vec<f32> {
     let mut words: Vec<f32> = state.velocities.iter().flat_map(|velocity| velocity.as_vec3().to_array()).collect();
     let mut tensions = Vec::from_iter(state.memory.tensions.iter().map(|tension| tension.unwrap_or(0.0)));

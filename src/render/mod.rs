@@ -76,7 +76,8 @@ impl Renderer {
         Ok(renderer)
     }
 
-    /// Sets what is shown, from the next [`update`](Self::update) on. The camera's part of it is left to the [`Camera`].
+    /// Sets what is shown, from the next [`update`](Self::update) on. The camera's part of it is left to the
+    /// [`Camera`].
     pub fn set_appearance(&mut self, appearance: Appearance) -> Result<()> {
         appearance.validate()?;
         self.appearance = appearance;

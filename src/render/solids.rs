@@ -26,7 +26,8 @@ pub fn floor(scene: &Scene) -> Option<&Collider> {
     scene.colliders.iter().filter(is_level).max_by(|a, b| a.center.y.total_cmp(&b.center.y))
 }
 
-/// Leaves out a `floor` at that height. `around` is the middle of the scene and its size, which decide what part of a plane is shown.
+/// Leaves out a `floor` at that height. `around` is the middle of the scene and its size, which decide what part of a
+/// plane is shown.
 pub fn mesh(
     scene: &Scene,
     time: f64,

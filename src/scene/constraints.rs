@@ -44,8 +44,8 @@ pub struct Bend {
 }
 
 impl Bend {
-    /// The change in heading across it, given the particles' positions and the constraints' rest lengths; and the length
-    /// of rope over which that change is spread.
+    /// The change in heading across it, given the particles' positions and the constraints' rest lengths; and the
+    /// length of rope over which that change is spread.
     pub fn turn(&self, [a, b, c]: [DVec3; 3], [before, after]: [f64; 2]) -> (DVec3, f64) {
         let spread = if self.clamp == DVec3::ZERO { before + after } else { after } / 2.0;
         ((c - b) / after - (b - a) / before - self.clamp, spread)

@@ -9,8 +9,8 @@ use crate::solver::interface::Positions;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PositionBuffer<'a> {
-    /// A `vec4f` for each particle, in the scene's numbering: x, y and z in m from `origin`, and a word of the solver's.
-    /// It can be a vertex buffer, a storage buffer that is only read, or the source of a copy.
+    /// A `vec4f` for each particle, in the scene's numbering: x, y and z in m from `origin`, and a word of the
+    /// solver's. It can be a vertex buffer, a storage buffer that is only read, or the source of a copy.
     pub buffer: &'a wgpu::Buffer,
     /// How many of its rows are particles. Others may follow them.
     pub count: u32,

@@ -58,7 +58,8 @@ impl Simulation {
         Ok(self.group(self.plan.locate(particle).0))
     }
 
-    /// The integrator that steps the most moving particles; never `Auto`. Each of the [`islands`](Self::islands) has its own.
+    /// The integrator that steps the most moving particles; never `Auto`. Each of the [`islands`](Self::islands) has
+    /// its own.
     pub fn integrator(&self) -> Integrator {
         self.plan.groups[self.plan.main].schedule.integrator
     }

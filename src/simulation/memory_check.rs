@@ -7,7 +7,8 @@ use crate::solver::plan::{Group, Plan};
 use crate::solver::xpbd::setup::Primitives;
 
 /// About the most that a particle takes on the host while a run is set up and one state is read. The figures for
-/// the CPU are the peak resident size of `tautline run` with up to a million particles; those for a device are estimates.
+/// the CPU are the peak resident size of `tautline run` with up to a million particles; those for a device are
+/// estimates.
 fn bytes_a_particle(scene: &Scene, backend: Backend, integrator: Integrator) -> u64 {
     let [on_device, on_cpu, exact] = match integrator {
         Integrator::Implicit if scene.colliders.is_empty() && !scene.self_collision => [300, 360, 560],

@@ -88,7 +88,8 @@ impl Options {
         Self { gpu: Some(gpu.clone()), ..self }
     }
 
-    /// A user's own shader code. It needs an explicit method and the `gpu` backend, which `Auto` then takes on any adapter.
+    /// A user's own shader code. It needs an explicit method and the `gpu` backend, which `Auto` then takes on any
+    /// adapter.
     pub fn kernel(self, kernel: impl Into<Option<Kernel>>) -> Self {
         Self { kernel: kernel.into(), ..self }
     }

@@ -128,7 +128,8 @@ impl Probe<'_> {
         (self.state.positions[to] - self.state.positions[from]).normalize_or_zero()
     }
 
-    /// For each side of each bend: its constraint, the bend's middle and outer particle, and the force on the middle one.
+    /// For each side of each bend: its constraint, the bend's middle and outer particle, and the force on the middle
+    /// one.
     fn bending_forces(&self) -> Vec<(usize, [usize; 2], DVec3)> {
         let (bends, windings) = (self.scene.bends(), self.scene.windings(self.state.time));
         let constraints: Vec<_> =

@@ -81,7 +81,8 @@ impl Simulation {
         Ok(next)
     }
 
-    /// Loads a state from any solver, substep and `fps`. One that lies within a frame is first stepped to that frame's end.
+    /// Loads a state from any solver, substep and `fps`. One that lies within a frame is first stepped to that frame's
+    /// end.
     pub(super) async fn go_on_from(&mut self, mut state: State) -> Result<()> {
         let frames = state.time * self.scene.fps;
         state.frame = frames.round() as u64;

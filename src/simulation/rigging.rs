@@ -74,7 +74,8 @@ impl Simulation {
         })
     }
 
-    /// Moves a collider as [`move_pin`](Self::move_pin) moves a pin. `center` is in m; a plane's is its point, and a capsule's is its middle.
+    /// Moves a collider as [`move_pin`](Self::move_pin) moves a pin. `center` is in m; a plane's is its point, and a
+    /// capsule's is its middle.
     pub fn move_collider(&mut self, collider: Handle<Collider>, center: impl Into<DVec3>) -> Result<()> {
         let (solid, center) = (collider.get(&self.scene)?, center.into());
         check::vector("center", center, "m")?;
@@ -97,8 +98,9 @@ impl Simulation {
         self.redirect(keyframed, winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
     }
 
-    /// Parts one of a rope's segments; the next step waits for the backend. They count from 0 at its start, and on through its
-    /// copies; a network's are in the order of its constraints. It changes the method as [`move_pin`](Self::move_pin) does.
+    /// Parts one of a rope's segments; the next step waits for the backend. They count from 0 at its start, and on
+    /// through its copies; a network's are in the order of its constraints. It changes the method as
+    /// [`move_pin`](Self::move_pin) does.
     pub fn cut(&mut self, rope: Handle<Rope>, segment: usize) -> Result<()> {
         let part = rope.get(&self.scene)?;
         check::count("segment", segment, 0..=part.segment_count() * part.repeat.count - 1)?;

@@ -85,8 +85,8 @@ impl Simulation {
     }
 
     /// Replaces `state` with the newest one that has reached the host, and returns whether there was one. It never
-    /// waits. On `gpu` it also asks for the next, so called once in each frame it gives states that are a frame or a few
-    /// old; [`State::frame`] says which. What has been set since the last step shows after the next.
+    /// waits. On `gpu` it also asks for the next, so called once in each frame it gives states that are a frame or a
+    /// few old; [`State::frame`] says which. What has been set since the last step shows after the next.
     pub fn try_read(&mut self, state: &mut State) -> Result<bool> {
         self.check()?;
         self.engine.try_read(state, &self.now(0))

@@ -77,7 +77,8 @@ impl Simulation {
     }
 
     /// A new simulation that goes on from this one's present state: on another backend, or with another integrator or
-    /// other constants. `scene` must have the same particles and links. Pins, cuts and whatever has been moved carry over.
+    /// other constants. `scene` must have the same particles and links. Pins, cuts and whatever has been moved carry
+    /// over.
     pub fn continued(&mut self, scene: &Scene, options: impl Into<Options>) -> Result<Self> {
         let mut scene = scene.settled()?;
         if !scene.is_built_like(&self.scene) {

@@ -55,7 +55,7 @@ impl Surroundings {
             .constants(causes.map(|(name, cause)| (name, cause as u32)))
             .constants([("NONE", NONE), ("MOST_CORNERS", MOST_CORNERS as u32)])
             .constants([("SHORTEST_SQUARED", SHORTEST_SQUARED), ("EDGE_CENTRING", CENTRING as f32)])
-            .constants([("HAS_KINEMATICS", self.animation.count() > 0)])
+            .constants([("HAS_KINEMATICS", self.animation.count() > 0), ("HAS_COLLIDER_TREE", !self.tree.0.is_empty())])
     }
 
     /// The most turns of one particle's search for solids.

@@ -13,8 +13,8 @@ const MOST_ENERGY_GAINED: f64 = 0.01;
 const DEEPEST_PENETRATION: f64 = 1e-5;
 /// Of a rod's length.
 const LONGEST_ROD_ERROR: f64 = 1e-5;
-/// The implicit solver's contacts are planes that last a substep, and its rigid constraints give a little. It is allowed
-/// this share of the scene's size inside a collider, and this share of a rod's or a whole rope's length.
+/// The implicit solver's contacts are planes that last a substep, and its rigid constraints give a little. It is
+/// allowed this share of the scene's size inside a collider, and this share of a rod's or a whole rope's length.
 const DEEPEST_IMPLICIT_PENETRATION: f64 = 1e-3;
 const LONGEST_IMPLICIT_ERROR: f64 = 1e-3;
 /// `xpbd` is allowed this share of a rod, of a whole rope, and of its threads on average.

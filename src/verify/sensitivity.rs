@@ -56,7 +56,8 @@ impl Shaker {
     }
 
     pub fn shaken(&self, from: &State, trial: usize) -> State {
-        // Equal rest lengths all round the same way, which is as if the whole component were a little too large or small.
+        // Equal rest lengths all round the same way, which is as if the whole component were a little too large or
+        // small.
         let (mut scatter, swelling) = (scatter(trial as u64), ROUNDING / 2.0 * [1.0, -1.0, 0.0][trial % 3]);
         let mut shaken = from.clone();
         for (first, particle) in

@@ -1,4 +1,5 @@
-//! No reader panics on a mangled file, and what one accepts can be stepped. `TAUTLINE_FUZZ_SECONDS` fuzzes each for longer.
+//! No reader panics on a mangled file, and what one accepts can be stepped. `TAUTLINE_FUZZ_SECONDS` fuzzes each for
+//! longer.
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};

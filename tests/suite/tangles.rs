@@ -78,7 +78,8 @@ fn a_thin_sheet_that_strikes_the_floor_fast_with_few_substeps_never_crosses_itse
     });
 }
 
-/// Sheets that lie on each other and on a rough floor, each a little smaller than the one below, under a slanted gravity.
+/// Sheets that lie on each other and on a rough floor, each a little smaller than the one below, under a slanted
+/// gravity.
 fn pile(layers: u32, degrees: f64) -> Scene {
     let (mut scene, (sin, cos)) = (Scene::new(), degrees.to_radians().sin_cos());
     for layer in (0..layers).map(f64::from) {

@@ -144,8 +144,9 @@ impl Simulation {
     }
 
     /// Goes on from a checkpoint, on any backend. With the scene and the backend that its run had, it has the same bits
-    /// as if it had never stopped. `scene` may differ in materials and forces, but is refused if a part starts elsewhere
-    /// or a path has gone another way. At another `fps`, this first steps on to the end of one of the new frames.
+    /// as if it had never stopped. `scene` may differ in materials and forces, but is refused if a part starts
+    /// elsewhere or a path has gone another way. At another `fps`, this first steps on to the end of one of the new
+    /// frames.
     pub fn resume(scene: &Scene, checkpoint: &Checkpoint, options: impl Into<Options>) -> Result<Self> {
         pollster::block_on(Self::resume_async(scene, checkpoint, options))
     }

@@ -62,7 +62,8 @@ impl Saved {
         }
     }
 
-    /// It numbers contacts by the nodes of one implicit solver for all of the scene, so it takes the scene to read them.
+    /// It numbers contacts by the nodes of one implicit solver for all of the scene, so it takes the scene to read
+    /// them.
     pub fn migrated(&self, scene: &Scene) -> Result<version_2::Saved, Invalid> {
         let (mut motion, changes) = (self.motion(), self.changes.as_ref().map(|it| &it.2));
         motion.check_counts(scene)?;

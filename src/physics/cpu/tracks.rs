@@ -53,7 +53,7 @@ impl Piece {
 
 impl Leg {
     /// The way to its corner from `position + remainder`.
-    pub fn to_corner(&self, position: Vec3, remainder: Vec3) -> Vec3 {
+    pub fn way_to_corner(&self, position: Vec3, remainder: Vec3) -> Vec3 {
         (self.corner - position) + (self.corner_remainder - remainder)
     }
 

@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! on a segment of length L and width d:     F = q_drag d L |u⊥| u⊥
-//! on a triangle of area A and normal n:     F = A |u|² (q_drag sin²α û + q_lift sin α (n − sin α û)) + A q_skin |u∥| u∥
+//! on a triangle of area A and normal n:     F = A |u|² (q_drag sin²α û + q_lift sin α (n − sin α û)) + A q_skin |u∥|
+//! u∥
 //! ```
 //!
 //! Here sin α = **û**·**n**, **u**⊥ is square to the segment, and **u**∥ lies in the triangle's plane.

@@ -20,8 +20,8 @@ impl Grab {
         self.stiffness * (self.anchor + self.velocity * elapsed - position) + self.damping * (self.velocity - velocity)
     }
 
-    /// As one spring on a particle's step, where the velocity is `rate × (step − still)`: the step at which it is slack,
-    /// and its stiffness. It pulls no harder than it may at the `guess`.
+    /// As one spring on a particle's step, where the velocity is `rate × (step − still)`: the step at which it is
+    /// slack, and its stiffness. It pulls no harder than it may at the `guess`.
     pub fn as_spring(&self, [position, still, guess]: [DVec3; 3], rate: f64, elapsed: f64) -> (DVec3, f64) {
         let stiffness = (self.stiffness + self.damping * rate).max(f64::MIN_POSITIVE);
         let slack = self.pull(position, -rate * still, elapsed) / stiffness;

@@ -14,8 +14,8 @@ macro_rules! shared_reals {
 shared_reals! {
     /// Newton's method stops once it corrects no particle by more than this share of the component's longest step.
     SETTLED = 1e-5;
-    /// One iteration changes no rigid constraint by more than this share of its length. The constraint's linear model is worth
-    /// little beyond that.
+    /// One iteration changes no rigid constraint by more than this share of its length. The constraint's linear model
+    /// is worth little beyond that.
     TRUSTED_TURN = 1.0;
     /// A constraint counts as buckled once it pushes by this share of its particles' inertia times its length. Up to a
     /// quarter, a substep has only one answer.
@@ -26,8 +26,8 @@ shared_reals! {
     LEAST_SETTLING = 10.0;
     /// A rigid constraint that is this share too long cannot follow what holds it.
     OVERSTRETCHED = 0.03;
-    /// In a net, an iteration takes a constraint that closes a loop to be at most this many times as stiff as the inertia
-    /// and the tension beside it, which f32 would otherwise lose. Further iterations make up the difference.
+    /// In a net, an iteration takes a constraint that closes a loop to be at most this many times as stiff as the
+    /// inertia and the tension beside it, which f32 would otherwise lose. Further iterations make up the difference.
     FIRMEST = 1e5;
     /// A contact's stiffness within one iteration, over that of the rope beside it.
     CONTACT_STIFFNESS = 30.0;

@@ -33,7 +33,8 @@ pub enum Stage {
     Tether,
     /// Keeps each particle out of solids.
     Colliders,
-    /// Finds the pairs of primitives that may touch, and the contacts among those, which start with the friction they had.
+    /// Finds the pairs of primitives that may touch, and the contacts among those, which start with the friction they
+    /// had.
     NarrowPhase,
     /// One round of pushing contacts apart.
     ContactSolve(Round),

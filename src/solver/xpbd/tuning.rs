@@ -22,7 +22,8 @@ pub const EASING: f64 = 0.05;
 /// In m/s. However deep it is, it comes out no faster.
 pub const EASING_SPEED: f64 = 0.3;
 
-/// The rounds in which contacts between primitives are corrected. Solids get their turn before them, and after every second one.
+/// The rounds in which contacts between primitives are corrected. Solids get their turn before them, and after every
+/// second one.
 pub const ROUNDS: usize = 8;
 /// After these, contacts that share a particle push `OVERSHOOT` times as hard as is safe, which brings a load through
 /// a pile sooner. Done from the first, that would make cloth bounce.
@@ -35,13 +36,14 @@ pub const HORIZON: f64 = 8.0;
 /// Primitives have no direction between them if they are closer than this many slacks, plus this share of their size.
 pub const TOUCHING: f64 = 1e-4;
 pub const BLUR: f64 = 1e-6;
-/// Of two components that touch so, the later goes up. This lean decides it for upright ones, and where nothing has weight.
+/// Of two components that touch so, the later goes up. This lean decides it for upright ones, and where nothing has
+/// weight.
 pub const LEAN: [f64; 3] = [0.011, 0.037, 0.023];
 /// In slacks: the least radius of a particle's primitive, and how far beyond touching a pair still joins the rounds.
 pub const THINNEST: f64 = 0.05;
 pub const BAND: f64 = 0.1;
-/// Primitives of one component are kept apart by at most this share of their distance at the start, so that neighbours on a
-/// thick cloth leave each other alone.
+/// Primitives of one component are kept apart by at most this share of their distance at the start, so that neighbours
+/// on a thick cloth leave each other alone.
 pub const REST_SHARE: f64 = 0.6;
 /// The CCD clamp lets no pair come closer than this share of its thickness.
 pub const FLOOR: f64 = 0.1;

@@ -119,8 +119,8 @@ pub fn run(args: &RenderArgs, common: &Common) -> Outcome {
     say(format_args!("wrote {} ({pictures}t = {time:.3} s)", args.out.display()))
 }
 
-/// Steps to the frame nearest a time, and saves its picture. It takes the next name if a file is there that this did not
-/// write, and returns the name.
+/// Steps to the frame nearest a time, and saves its picture. It takes the next name if a file is there that this did
+/// not write, and returns the name.
 pub fn draw(gpu: &Gpu, simulation: Simulation, time: f64, size: [u32; 2], path: &Path) -> Outcome<PathBuf> {
     let is_ours = |path: &Path| Image::is_signed(path) && StagedFile::create(path).is_ok();
     let free = StagedFile::names_like(path).find(|path| path.symlink_metadata().is_err() || is_ours(path));

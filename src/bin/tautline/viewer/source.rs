@@ -44,7 +44,8 @@ impl Source {
         Ok(Self { file, kernel, kernel_path, path: path.into(), flags, stamps, looked: Instant::now() })
     }
 
-    /// The files afresh, if one has been saved. An editor may take a moment over that, so it must have stopped changing.
+    /// The files afresh, if one has been saved. An editor may take a moment over that, so it must have stopped
+    /// changing.
     pub fn saved_again(&mut self) -> Option<Outcome<Self>> {
         if self.looked.elapsed() < WATCHING {
             return None;

@@ -77,7 +77,7 @@ impl Cart {
         let (first_heading, distance) = (leg.heading, self.step.length());
         let (mut reached, mut left, mut corners) = (Vec3::ZERO, distance, 0);
         loop {
-            let corner = leg.to_corner(self.position, self.displacement);
+            let corner = leg.way_to_corner(self.position, self.displacement);
             let to_go = (corner - reached).dot(leg.heading).max(0.0);
             if left <= to_go || corners == MOST_CORNERS {
                 left = left.min(to_go);

@@ -1,4 +1,5 @@
-//! A sparse symmetric matrix of 4×4 blocks: three for a particle's step, and one for its constraint's tension. The twin of
+//! A sparse symmetric matrix of 4×4 blocks: three for a particle's step, and one for its constraint's tension. The twin
+//! of
 //! `shaders/implicit/matrix.wgsl`, but one node at a time.
 
 use std::ops::{Add, Mul, Sub};
@@ -114,7 +115,8 @@ pub struct Joint {
 
 /// A pattern's sparsity, from the side of whoever writes to it.
 pub struct Plan {
-    /// For each constraint and bend: the joints of its first and second node, its first and third, and its second and third.
+    /// For each constraint and bend: the joints of its first and second node, its first and third, and its second and
+    /// third.
     pub constraints: Vec<[Joint; 3]>,
     pub bends: Vec<[Joint; 3]>,
     /// The block that each product is taken from, in order.

@@ -74,7 +74,8 @@ struct Arrays {
     /// Empty unless ropes collide.
     pair_forces: Vec<PairForce>,
     progress: Vec<Progress>,
-    /// For each component, the square of the most that a rigid constraint has been of its length since a state was loaded.
+    /// For each component, the square of the most that a rigid constraint has been of its length since a state was
+    /// loaded.
     longest: Vec<f32>,
 }
 
@@ -222,7 +223,8 @@ impl OnHost for Implicit {
     fn advance(&mut self, Order { program, stride, forces }: &Order) {
         let (stages, forces) = (program.implicit(), &self.model.forces(forces));
         let joins_components = |stage: &Stage| matches!(stage, Stage::BroadPhase | Stage::ContactSolve { .. });
-        // Where nothing but keyframes follows the clock, each group takes many substeps at a go while it is in the cache.
+        // Where nothing but keyframes follows the clock, each group takes many substeps at a go while it is in the
+        // cache.
         let has_gusts = self.model.has_air && stride.wind.is_some_and(|wind| wind.gusts > 0.0);
         let one_by_one = has_gusts || !forces.is_empty() || stages.iter().any(joins_components);
         for stride in stride.pieces(if one_by_one { 1 } else { MOST_KEYFRAMED }) {

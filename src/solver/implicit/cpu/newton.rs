@@ -1,5 +1,5 @@
-//! The twin of `shaders/implicit/newton.wgsl`, for one component or for sixteen alike ones. Where the shader gathers each
-//! row's terms, this scatters each element's.
+//! The twin of `shaders/implicit/newton.wgsl`, for one component or for sixteen alike ones. Where the shader gathers
+//! each row's terms, this scatters each element's.
 
 use super::colliders::fall;
 use super::contact::{ContactPoint, WideContact};

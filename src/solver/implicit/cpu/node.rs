@@ -64,8 +64,8 @@ impl<W: Wide> Node<W> {
         self.inverse_rigid_length = self.rigid * inverse_rest;
     }
 
-    /// A share of the constraint's stiffness, its scale, goes on the particles themselves. That changes no answer, but it
-    /// keeps each block far from singular, in whatever order they are eliminated.
+    /// A share of the constraint's stiffness, its scale, goes on the particles themselves. That changes no answer, but
+    /// it keeps each block far from singular, in whatever order they are eliminated.
     #[inline(always)]
     pub fn pull(&self, parting: Triple<W>, imperfection: impl Fn() -> Vec3, limited: bool) -> StretchTerm<W> {
         let (zero, one) = (self.scale.like(0.0), self.scale.like(1.0));

@@ -30,8 +30,10 @@ impl Part<'_> {
                 let pieces = &job.model.surroundings.pieces;
                 let forward = cart.velocity.dot(pieces[cart.piece as usize].tangent) > 0.0;
                 let leg = pieces[cart.piece as usize].leg(forward);
-                let (speed, past) =
-                    (cart.velocity.dot(leg.heading), -leg.to_corner(cart.position, cart.remainder).dot(leg.heading));
+                let (speed, past) = (
+                    cart.velocity.dot(leg.heading),
+                    -leg.way_to_corner(cart.position, cart.remainder).dot(leg.heading),
+                );
                 if leg.next == NONE || past + speed * job.params.h <= 0.0 {
                     break;
                 }

@@ -205,8 +205,9 @@ shared_with_shaders! {
         share_count: u32,
     }
 
-    /// A constraint or a bend that adds to a row, and the row's blocks for the element's three nodes; `NONE` for one that
-    /// is fixed, or is eliminated earlier. A constraint's nodes are its ends, and then its own if that is not an end.
+    /// A constraint or a bend that adds to a row, and the row's blocks for the element's three nodes; `NONE` for one
+    /// that is fixed, or is eliminated earlier. A constraint's nodes are its ends, and then its own if that is not an
+    /// end.
     struct Share {
         element: u32,
         first: u32,

@@ -1,5 +1,5 @@
-//! Contact with colliders and tracks, by an augmented Lagrangian. Each is a plane for one substep, and a force **f** that
-//! starts warm and that each iteration corrects. With **d** the step of its point, and ρ a penalty:
+//! Contact with colliders and tracks, by an augmented Lagrangian. Each is a plane for one substep, and a force **f**
+//! that starts warm and that each iteration corrects. With **d** the step of its point, and ρ a penalty:
 //!
 //! ```text
 //! trial = f − ρ (d − anchor)

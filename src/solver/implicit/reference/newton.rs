@@ -5,7 +5,8 @@
 //! K = n nᵀ / α + (I − n nᵀ) T / |x₂ − x₁|
 //! ```
 //!
-//! The second term is the geometric stiffness. Each iteration solves (M / βh² + K) Δd = the residual force, by Cholesky.
+//! The second term is the geometric stiffness. Each iteration solves (M / βh² + K) Δd = the residual force, by
+//! Cholesky.
 
 use glam::{DMat3, DVec3};
 

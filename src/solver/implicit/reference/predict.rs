@@ -142,7 +142,8 @@ impl Implicit {
         let ([rest_before, rest], span) =
             (winding.map(|scale| scale * constraint.law.rest_length), b.position - a.position);
         let (from, to) = (Predictor::of(a, stride), Predictor::of(b, stride));
-        // Damping acts like a second spring, whose rest length is the one at which the constraint would stop lengthening.
+        // Damping acts like a second spring, whose rest length is the one at which the constraint would stop
+        // lengthening.
         let lengthened = span.length() - (span - to.last_step + from.last_step).length() - (rest - rest_before);
         // A rigid constraint starts still, or a speed along it would be left as an error in its length.
         let carried = if constraint.rigid && a.history.scheme == Scheme::Starting { 0.0 } else { from.carried };

@@ -1,4 +1,5 @@
-//! A scene as the implicit solver sees it: components of nodes, each node a particle and the constraint that it hangs by.
+//! A scene as the implicit solver sees it: components of nodes, each node a particle and the constraint that it hangs
+//! by.
 //!
 //! Every backend takes its numbering and its tuning from here, and does its own arithmetic. Particles count here in the
 //! order of their components, and alike components lie side by side.
@@ -43,7 +44,8 @@ pub struct Component {
 pub struct Pattern {
     /// For each particle, whether it moves.
     pub moving: Vec<bool>,
-    /// For each node, the ends of its constraint. A particle is the first end of its own, and with no constraint it is both.
+    /// For each node, the ends of its constraint. A particle is the first end of its own, and with no constraint it is
+    /// both.
     pub ends: Vec<[usize; 2]>,
     /// Each bend's three particles.
     pub bends: Vec<[usize; 3]>,
@@ -185,8 +187,8 @@ impl Setup {
         self.patterns[last.pattern].clone()
     }
 
-    /// Walks outward from the fixed particles, and gives each particle the constraint by which it is reached. A constraint's
-    /// tension is then solved for together with a mass, which keeps every pivot well away from zero.
+    /// Walks outward from the fixed particles, and gives each particle the constraint by which it is reached. A
+    /// constraint's tension is then solved for together with a mass, which keeps every pivot well away from zero.
     fn span_tree(&mut self, point_masses: &[PointMass], first: usize, constraints: &[usize]) -> Pattern {
         let (count, first_node) = (point_masses.len(), self.constraint_at.len());
         let moving: Vec<bool> = point_masses.iter().map(|point| !point.fixed).collect();

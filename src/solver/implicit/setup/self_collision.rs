@@ -28,7 +28,8 @@ impl SelfCollision {
         thick().map(|rope| 4.0 * rope.radius).fold(finest.unwrap_or(0.0) / 2.0, f64::max)
     }
 
-    /// For each rope, about how many of its segments lie within one's excluded neighbours when it is winched furthest in.
+    /// For each rope, about how many of its segments lie within one's excluded neighbours when it is winched furthest
+    /// in.
     pub fn excluded_counts(scene: &Scene) -> Vec<usize> {
         let count = |rope: &Rope| {
             let segment = shortest_winding(rope) * rope.rest_length() / rope.segment_count() as f64;

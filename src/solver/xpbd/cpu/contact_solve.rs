@@ -1,5 +1,5 @@
-//! Pushes the contacts between primitives apart, with friction. The twin of `shaders/xpbd/contact_solve.wgsl`; the reference's
-//! says why each step is taken.
+//! Pushes the contacts between primitives apart, with friction. The twin of `shaders/xpbd/contact_solve.wgsl`; the
+//! reference's says why each step is taken.
 
 use glam::{Vec3A, Vec4};
 

@@ -28,7 +28,8 @@ use grids::{Grids, PARTICLES_FOR_A_THREAD};
 use indexed::{Indexed, Job};
 use share::Threads;
 
-/// Particles on the indexed path for each thread. With fewer, waiting for it after each colour takes longer than the work.
+/// Particles on the indexed path for each thread. With fewer, waiting for it after each colour takes longer than the
+/// work.
 const INDEXED_FOR_A_THREAD: usize = 2000;
 /// A particle that collides through primitives is this many times the work.
 const COLLISION_COST: usize = 8;

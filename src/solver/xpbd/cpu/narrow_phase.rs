@@ -1,4 +1,5 @@
-//! Primitives against primitives. The twin of `shaders/xpbd/narrow_phase.wgsl`; the reference's says why each step is taken.
+//! Primitives against primitives. The twin of `shaders/xpbd/narrow_phase.wgsl`; the reference's says why each step is
+//! taken.
 
 use std::cmp::Ordering;
 

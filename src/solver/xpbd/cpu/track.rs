@@ -20,7 +20,7 @@ pub fn roll(pieces: &[Piece], params: &Params, number: &mut u32, position: &mut 
     let (speed, ahead) = (particle.velocity.length(), particle.velocity.dot(pieces[*number as usize].tangent) > 0.0);
     for _ in 0..MOST_CORNERS {
         let leg = pieces[*number as usize].leg(ahead);
-        let beyond = -leg.to_corner(position.truncate(), particle.remainder).dot(leg.heading);
+        let beyond = -leg.way_to_corner(position.truncate(), particle.remainder).dot(leg.heading);
         if beyond <= 0.0 {
             return;
         }

@@ -90,7 +90,8 @@ impl Xpbd {
             let (elastic, viscous) = if soft {
                 (law.stiffness * excess, law.damping * direction.dot(b.velocity - a.velocity))
             } else {
-                // One pass leaves a chain as soft as half of that inverse effective mass would, so that much is taken off.
+                // One pass leaves a chain as soft as half of that inverse effective mass would, so that much is taken
+                // off.
                 let compliance = if constraint.rigid {
                     0.0
                 } else {

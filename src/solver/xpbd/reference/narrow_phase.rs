@@ -1,5 +1,5 @@
-//! The narrow phase between a point and a triangle or between two edges, and the CCD clamp. With *c* the weights of their
-//! closest points at the end of the step:
+//! The narrow phase between a point and a triangle or between two edges, and the CCD clamp. With *c* the weights of
+//! their closest points at the end of the step:
 //!
 //! ```text
 //! a contact:   |Σ cᵢ xᵢ| < r₁ + r₂ + band
@@ -26,7 +26,8 @@ pub struct Pair {
     /// From the second primitive toward the first at the start, and their distance then.
     normal: DVec3,
     gap: f64,
-    /// Whether they are too close for that to mean anything. Only a start can put them so, and the CCD clamp cannot help.
+    /// Whether they are too close for that to mean anything. Only a start can put them so, and the CCD clamp cannot
+    /// help.
     touching: bool,
     /// The distance to keep.
     pub target: f64,
@@ -38,8 +39,8 @@ impl Pair {
         Corners { points: self.particles.map(|particle| points[particle].end()), ..self.start }
     }
 
-    /// How far the primitives end on their own sides of each other; negative if they have crossed. They may also pass each
-    /// other by, on either side of a plane.
+    /// How far the primitives end on their own sides of each other; negative if they have crossed. They may also pass
+    /// each other by, on either side of a plane.
     fn separation(&self, end: &Corners, between: DVec3) -> f64 {
         let axis = end.square(between);
         between.dot(self.normal).max(self.start.clearance(axis).min(end.clearance(axis)))
@@ -140,8 +141,8 @@ impl Xpbd {
         Some(Pair { primitives, particles, start, normal, gap, touching: gap <= blur, target, friction })
     }
 
-    /// If any pair would end under its floor, each close pair gets a plane between its primitives that none of its corners
-    /// may reach. Standing still meets all of these at once, so shortening steps always can.
+    /// If any pair would end under its floor, each close pair gets a plane between its primitives that none of its
+    /// corners may reach. Standing still meets all of these at once, so shortening steps always can.
     pub(super) fn ccd_clamp(&mut self) {
         let Some(collision) = &self.collision else { return };
         let fails = |pair: &Pair| {

@@ -1,5 +1,5 @@
-//! Trees of boxes over primitives. Their shape is fixed at the start, since neighbours on a cloth stay neighbours however
-//! it folds; only the boxes are fitted again.
+//! Trees of boxes over primitives. Their shape is fixed at the start, since neighbours on a cloth stay neighbours
+//! however it folds; only the boxes are fitted again.
 
 use std::ops::Range;
 

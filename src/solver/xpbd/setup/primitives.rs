@@ -103,7 +103,8 @@ impl Primitives {
         Some(Self { primitives, sections, supports, surfaces, starts, slack, self_collision: scene.self_collision })
     }
 
-    /// The sections in which the primitives of one of the particles' sections seek pairs: their own, and the colliders'.
+    /// The sections in which the primitives of one of the particles' sections seek pairs: their own, and the
+    /// colliders'.
     pub fn queried(&self, kind: Kind) -> [Option<usize>; 2] {
         let (own, colliders) = match kind {
             Kind::Point => (Some(2), 5),

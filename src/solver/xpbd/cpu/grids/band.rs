@@ -189,7 +189,8 @@ impl Band {
             if row <= end {
                 self.gather_forces(simd, job, does, row);
             }
-            // Threads down the cloth join an even row to the next in their first colour, and an odd one in their second.
+            // Threads down the cloth join an even row to the next in their first colour, and an odd one in their
+            // second.
             let Some(ready) = row.checked_sub(1).filter(|&ready| ready >= start) else { continue };
             if ready < end {
                 self.move_row(simd, job, does, ready);
@@ -208,7 +209,8 @@ impl Band {
         if sound { None } else { self.too_fast(job) }
     }
 
-    /// From what is centred on a row, or lies just below it. That completes the row above, even if this is past the end.
+    /// From what is centred on a row, or lies just below it. That completes the row above, even if this is past the
+    /// end.
     #[inline(always)]
     fn gather_forces<S: Simd>(&mut self, simd: S, job: &Job, does: Does, row: usize) {
         let (first, last) = (self.rows.start, self.rows.end - 1);

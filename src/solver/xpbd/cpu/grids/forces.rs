@@ -97,8 +97,8 @@ pub fn length<S: Simd>(vector: Vector<S>) -> Real<S> {
     squared(vector).sqrt()
 }
 
-/// Measures a row's spans, adds the pushes of its bending elements as force × h², and turns those on the row above into motions.
-/// It is one loop so that little goes to memory and back.
+/// Measures a row's spans, adds the pushes of its bending elements as force × h², and turns those on the row above into
+/// motions. It is one loop so that little goes to memory and back.
 #[inline(always)]
 pub fn bend<S: Simd>(
     simd: S,
