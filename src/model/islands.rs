@@ -38,7 +38,7 @@ impl Islands {
             return Self { all: components, digest: 0.0 };
         }
         let mut reaches = Vec::from_iter(components.iter().map(|it| Reach::new(&it.of(scene))));
-        let digest = reaches.iter().map(Reach::digest).sum();
+
         if disturbance != Disturbance::None {
             reaches.iter_mut().for_each(|reach| _ = reach.agitate());
         }
@@ -58,6 +58,7 @@ impl Islands {
             }
             has_widened |= join_touching(&surfaces, &mut reaches, anywhere, &mut sets);
         }
+        let digest = reaches.iter().map(Reach::digest).sum();
         let island = |set: Vec<usize>| Subset::union(set.into_iter().map(|member| &components[member]));
         Self { all: sets.sets().into_iter().map(island).collect(), digest }
     }

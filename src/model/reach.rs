@@ -12,7 +12,7 @@ use std::collections::BinaryHeap;
 use glam::DVec3;
 
 use super::supports::Adjacency;
-use crate::scene::{Collider, Path, PointMass, Scene, bounds};
+use crate::scene::{Collider, Integrator, Path, PointMass, Scene, bounds};
 
 /// A run fails before what does not stretch is this many times its length.
 const STRETCH: f64 = 1.3;
@@ -50,13 +50,19 @@ impl Reach {
         }
         let is_driven = scene.is_driven() || scene.wind.is_some() || !scene.attractors.is_empty();
         let [length, compliance] = if scene.can_part() { [f64::INFINITY; 2] } else { tether(&one, &held) };
+        // With too few substeps, `xpbd` is softer than it is told to be.
+        let may_be_xpbd = !scene.cloths.is_empty() || scene.integrator == Integrator::Xpbd;
+        let is_unbounded =
+            is_driven || scene.integrator.gains_energy() || may_be_xpbd && scene.substeps.is_some() && compliance > 0.0;
+        // The copies at the two ends stand for those between, unless they turn.
+        let outermost = scene.thinned(if scene.copies.turn == 0.0 { 2 } else { usize::MAX });
         Self {
-            start: scene.starting_bounds(),
-            pins: held.contains(&true).then(|| pins(scene)),
+            start: bounds(outermost.point_masses().map(|point| point.position)),
+            pins: held.contains(&true).then(|| pins(&outermost)),
             landings: None,
             length: STRETCH * length,
             radius: scene.ropes.iter().map(|rope| rope.radius).fold(radius, f64::max),
-            energy: if is_driven || scene.integrator.gains_energy() { f64::INFINITY } else { energy },
+            energy: if is_unbounded { f64::INFINITY } else { energy },
             weight: mass * scene.gravity.length(),
             up: -scene.down(),
             compliance,
@@ -107,8 +113,11 @@ impl Reach {
 
     /// A number that changes with anything that the bound follows from.
     pub fn digest(&self) -> f64 {
-        let all = [self.length, self.compliance, self.energy, self.weight, self.up.dot(DVec3::new(1.0, 2.0, 4.0))];
-        all.into_iter().map(f64::atan).sum()
+        let mixed = |vector: DVec3| vector.dot(DVec3::new(1.0, 2.3, 4.7));
+        let corners = self.pins.into_iter().chain(self.landings).flatten().map(mixed);
+        let all = [self.length, self.compliance, self.energy, self.weight, mixed(self.up)].into_iter().chain(corners);
+        // Every term is positive, and has a weight of its own.
+        all.zip(1..).map(|(number, weight)| f64::from(weight).sqrt() * (number.clamp(-1e30, 1e30).asinh() + 70.0)).sum()
     }
 
     /// `None` if it is not held.
@@ -153,10 +162,8 @@ fn is_held(point: &PointMass) -> bool {
 }
 
 fn pins(scene: &Scene) -> Bounds {
-    // The copies at the two ends stand for those between, unless they turn.
-    let ends = scene.thinned(if scene.copies.turn == 0.0 { 2 } else { usize::MAX });
     let tracks = scene.particles.iter().filter_map(|it| it.track).flat_map(|it| scene.tracks[it.index].points.clone());
-    swept(bounds(ends.point_masses().filter(is_held).map(|point| point.position).chain(tracks)), scene.paths())
+    swept(bounds(scene.point_masses().filter(is_held).map(|point| point.position).chain(tracks)), scene.paths())
 }
 
 /// In J. A cloth starts at rest.

@@ -18,7 +18,7 @@ use crate::state::{Sample, State};
 /// A time within this share of a frame from a frame's end is at that end.
 const ON_A_FRAME: f64 = 1e-9;
 /// Two plans' digests are alike within this share of their size.
-const ALIKE: f64 = 1e-10;
+const ALIKE: f64 = 1e-12;
 
 /// All that calls between steps have done to a run.
 pub struct Interventions {
@@ -61,9 +61,9 @@ impl Simulation {
     pub(crate) async fn resumed(written: Scene, done: Interventions, state: State, options: Options) -> Result<Self> {
         let [scene, planned] = done.scenes.as_ref().map_or([&written; 2], |it| it.each_ref());
         let mut plan = options.plan(planned, done.disturbance)?;
-        // Other materials or forces may have taken the parts further than these would.
-        if done.disturbance == Disturbance::None && (plan.digest - done.digest).abs() > ALIKE * plan.digest.abs() {
-            plan = options.plan(planned, Disturbance::Pushed)?;
+        // Other materials, forces, pins or colliders may have taken the parts anywhere.
+        if done.disturbance < Disturbance::Moved && (plan.digest - done.digest).abs() > ALIKE * plan.digest.abs() {
+            plan = options.plan(planned, Disturbance::Moved)?;
         }
         check_fit(&plan, &state)?;
         let mut next = Self::unloaded(plan, scene.clone(), options).await?;

@@ -176,3 +176,33 @@ fn a_blow_up_names_its_part_by_the_whole_scene_s_numbers() {
         assert!(error.to_string().contains("rope.1 (`taut`)"), "{error} ");
     }
 }
+
+#[test]
+fn every_copy_in_a_ring_lands_on_what_is_under_it() {
+    let text = "[repeat]\ncount = 10\nturn = 36\n[[particle]]\nposition = [0, 0, 0]\nfixed = true\n[[particle]]\nposition = [9, 0, 0]";
+    let ring = tautline::SceneFile::from_text("ring.toml", text).scene().unwrap();
+    let start = Simulation::new(&ring, Backend::Cpu).unwrap().read().unwrap();
+    for particle in (1..20).step_by(2) {
+        let mut scene = ring.clone();
+        scene.add(Collider::sphere(start.positions()[particle] - 0.3 * DVec3::Y, 0.1).sticky());
+        let end = state_at(&mut Simulation::new(&scene, Backend::Cpu).unwrap(), 0.5);
+        assert_near(end.positions()[particle].y, start.positions()[particle].y - 0.2, 1e-4, particle);
+    }
+}
+
+#[test]
+fn a_rope_that_is_resumed_with_other_pins_still_meets_the_floor() {
+    for (before, after, time, floor) in [(None, 0, 0.95, -5.0), (Some(0), -1, 0.45, -1.5)] {
+        let [first, second] = [before, Some(after)].map(|pin| {
+            let mut scene = alone(pin.into_iter().fold(cord([0.0; 3], DVec3::X, 10), Rope::pin));
+            scene.add(Collider::plane([0.0, floor, 0.0], DVec3::Y));
+            scene
+        });
+        let mut simulation = Simulation::new(&first, Backend::Cpu).unwrap();
+        state_at(&mut simulation, time);
+        let mut resumed = Simulation::resume(&second, &simulation.checkpoint().unwrap(), Backend::Cpu).unwrap();
+        let lowest = |state: State| state.positions().iter().map(|it| it.y).fold(0.0, f64::min);
+        let depths = (1..=20).map(|tenth| lowest(state_at(&mut resumed, time + 0.1 * f64::from(tenth))));
+        assert_near(depths.fold(0.0, f64::min), floor, 0.01, after);
+    }
+}

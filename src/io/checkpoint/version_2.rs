@@ -85,7 +85,7 @@ impl Saved {
         }
     }
 
-    /// Version 1 has no digest, so it counts as pushed unless the scene's is zero too; and as moved if it was changed.
+    /// Version 1 has no digest, so its parts may be anywhere. It counts as moved if it was changed.
     pub fn migrated(motion: Motion, changes: Option<Changes>) -> Self {
         let disturbance = if changes.is_some() { Disturbance::Moved } else { Disturbance::None } as u8;
         let (changes, outline) = (changes.map(|it| [it.clone(), it]), Outline::default());
