@@ -2,7 +2,8 @@
 
 use glam::DVec3;
 
-use super::follow::{Follower, Miss};
+use super::follow::Follower;
+use super::miss::Miss;
 use super::read::{Fault, Recording};
 use super::refutation::{FINE_POWER, Fall};
 use super::start::Start;

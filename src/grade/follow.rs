@@ -6,6 +6,7 @@
 
 use glam::DVec3;
 
+use super::miss::Miss;
 use super::read::Series;
 use super::replay::{Motion, Replay};
 use super::submission::Submission;
@@ -35,25 +36,6 @@ const CAUTIOUS_GAIN: f64 = 0.3;
 const ADRIFT: f64 = 100.0;
 const ADRIFT_SHARE: f64 = 0.01;
 const ADRIFT_ALLOWANCE: f64 = 30.0;
-
-/// One particle at the end of an interval.
-#[derive(Clone, Copy, Debug)]
-pub struct Miss {
-    pub moment: usize,
-    pub particle: usize,
-    pub in_velocity: bool,
-    pub expected: DVec3,
-    pub got: DVec3,
-    pub allowed: DVec3,
-}
-
-impl Miss {
-    /// Over what is allowed, along the worst axis.
-    pub fn ratio(&self) -> f64 {
-        let ratios = (self.got - self.expected).abs() / self.allowed.max(DVec3::splat(f64::MIN_POSITIVE));
-        if self.expected.is_finite() { ratios.max_element() } else { f64::INFINITY }
-    }
-}
 
 pub struct Follower<'a> {
     submission: &'a Submission<'a>,

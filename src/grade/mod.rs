@@ -21,6 +21,7 @@ mod cause;
 mod diagnose;
 mod fit;
 mod follow;
+mod miss;
 mod read;
 mod refutation;
 mod replay;
@@ -40,7 +41,7 @@ use crate::scene::Scene;
 use assignment::Assignment;
 use case::{Case, Finding};
 pub use cause::Cause;
-use follow::Miss;
+use miss::Miss;
 use read::{Fault, Recording};
 
 /// Grades any number of files against one scene, from any number of threads.

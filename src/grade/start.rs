@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::follow::Miss;
+use super::miss::Miss;
 use super::read::Recording;
 use super::variation::SINGLE;
 use super::{Assignment, Cause};

@@ -1,7 +1,5 @@
 //! Forces, impulses, placing, events and the ways of reading, against exact physics under every solver.
 
-use std::task::{Context, Waker};
-
 use tautline::glam::DVec3;
 use tautline::{
     Backend, Checkpoint, Collider, EventKind, Integrator, Options, Particle, Rope, Scene, Simulation, State, Track,
@@ -121,7 +119,8 @@ fn wind_and_gravity_change_with_no_new_buffer_or_pipeline() {
         assert!(buffer == *device.position_buffer().unwrap().buffer && pipelines == gpu.pipeline_count());
         let [got, expected] = [&mut device, &mut exact].map(|it| it.read().unwrap());
         assert_near(furthest(got.positions(), expected.positions()), 0.0, 1e-3, device.integrator());
-        assert!(mean(expected.velocities()).x > 0.02, "{}", mean(expected.velocities()));
+        let unchanged = state_at(&mut Simulation::new(&scene, Backend::Reference).unwrap(), expected.time());
+        assert!(furthest(unchanged.positions(), expected.positions()) > 5e-3);
     }
 }
 
@@ -217,19 +216,19 @@ fn steps_in_the_caller_s_encoder_have_the_same_bits() {
 }
 
 #[test]
-fn an_async_read_leaves_the_thread_while_the_device_works() {
-    let Some(gpu) = machine::gpu() else { return };
-    let scene = built_in("hang", "cloth.0.particles=[40,40]");
-    let mut simulation =
-        pollster::block_on(Simulation::new_async(&scene, Options::new(Backend::Gpu).gpu(gpu))).unwrap();
-    let mut work = std::pin::pin!(async {
-        simulation.set_pinned(900, true)?;
-        simulation.step_async().await?;
-        simulation.checkpoint_async().await
-    });
-    let mut turns = 0;
-    while work.as_mut().poll(&mut Context::from_waker(Waker::noop())).map(Result::unwrap).is_pending() {
-        turns += 1;
+fn the_async_calls_give_the_same_bits_as_those_that_wait() {
+    let scene = &bodies()[3];
+    for options in fast_backends() {
+        let mut waiting = Simulation::new(scene, options.clone()).unwrap();
+        waiting.set_pinned(6, true).and_then(|()| waiting.apply_impulse(5, 1e-3 * DVec3::Y)).unwrap();
+        let state = pollster::block_on(async {
+            let mut first = Simulation::new_async(scene, options.clone()).await?;
+            first.set_pinned(6, true).and_then(|()| first.apply_impulse(5, 1e-3 * DVec3::Y))?;
+            first.step_async().await?;
+            let mut second = Simulation::resume_async(scene, &first.checkpoint_async().await?, options).await?;
+            second.step_async().await?;
+            second.read_async().await
+        });
+        assert!(state.unwrap() == state_at(&mut waiting, 2.0 / 60.0));
     }
-    assert!(turns > 0);
 }

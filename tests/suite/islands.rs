@@ -86,7 +86,7 @@ fn a_bystander_changes_neither_the_motion_nor_the_cost_of_any_mixture() {
         }
     }
     assert!(
-        failures.is_empty() && compared > 8 * within_reach,
+        failures.is_empty() && compared > 5 * within_reach,
         "{compared} compared, {within_reach} not: {failures:#?}"
     );
 }

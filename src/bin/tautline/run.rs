@@ -61,7 +61,9 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let file = args::open(&args.scene)?;
     let scene = common.scene(&file)?;
     interrupt::watch();
-    args.check_files(&common.inputs(&args.scene, &file)?)?;
+    if args.outputs().next().is_some() {
+        args.check_files(&common.inputs(&args.scene, &file)?)?;
+    }
     let trajectory = args.out.iter().try_fold(Trajectory::new(), Trajectory::particles)?;
     let trajectory = args.links.iter().try_fold(trajectory, Trajectory::links)?;
     let trajectory = args.pins.iter().try_fold(trajectory, Trajectory::pins)?;

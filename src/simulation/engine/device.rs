@@ -52,7 +52,7 @@ impl Device {
         self.solvers[index].load(scene, state)?;
         self.gather.iter().for_each(|gather| gather.run(index, &mut self.commands));
         self.gpu.submit_all(&std::mem::take(&mut self.commands));
-        Ok(())
+        self.gpu.check()
     }
 
     pub fn edit(&mut self, index: usize, edits: &[Edit]) -> Result<()> {
