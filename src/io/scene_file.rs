@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::document::Document;
 use super::{cs184, keys, slips, text};
 use crate::error::{Invalid, Result, suggest};
-use crate::model::islands::Disturbance;
+
 use crate::scene::Scene;
 use crate::solver::plan::Plan;
 
@@ -108,7 +108,7 @@ impl SceneFile {
         Document::check_version(&table)?;
         let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
         let scene = document.scene(&self.folder)?;
-        Plan::new(&scene.settled()?, Disturbance::None)?;
+        Plan::check(&scene.settled()?)?;
         Ok(scene)
     }
 

@@ -4,6 +4,7 @@ pub mod animation;
 pub mod colouring;
 pub mod controls;
 pub mod divergence;
+mod edits;
 pub mod islands;
 pub mod numbering;
 pub mod precision;

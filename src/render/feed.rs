@@ -52,15 +52,15 @@ impl Feed {
         self.wiring.as_ref().map(|(wiring, ..)| &wiring.readings)
     }
 
-    pub fn update(&mut self, gpu: &Gpu, simulation: &Simulation, appearance: &Appearance) -> Result<()> {
+    pub async fn update(&mut self, gpu: &Gpu, simulation: &Simulation, appearance: &Appearance) -> Result<()> {
         let (scene, (shared, device)) = (simulation.scene(), on_device(gpu, simulation, appearance));
-        let mut state = shared.is_none().then(|| pollster::block_on(simulation.snapshot())).transpose()?;
+        let mut state = if shared.is_none() { Some(simulation.snapshot().await?) } else { None };
         // Only the solver knows what has parted. It is asked how much, and read only if that has changed.
         let stale = self.made_for != made_for(simulation, appearance);
         if let Some(column) = device.as_ref().and_then(|it| it.parted).filter(|_| scene.can_part()) {
-            let count = self.gauges(gpu)?.count_parted(gpu, column)?;
+            let count = self.gauges(gpu)?.count_parted(gpu, column).await?;
             if count != self.props.parted.count() || stale && count > 0 {
-                state = Some(pollster::block_on(simulation.snapshot())?);
+                state = Some(simulation.snapshot().await?);
             }
         }
         if stale || state.as_ref().is_some_and(|state| Parted::of(state) != self.props.parted) {
@@ -93,7 +93,7 @@ impl Feed {
             _ => Wiring::new(gpu, gauge, (simulation, device.as_ref()), |it| self.props.parted.spares(it))?,
         };
         let positions = self.positions.clone();
-        let most = self.gauges(gpu)?.read(gpu, &wiring, [&positions, &words], scene.particle_count())?;
+        let most = self.gauges(gpu)?.read(gpu, &wiring, [&positions, &words], scene.particle_count()).await?;
         self.legend =
             Some(appearance.range.map_or(Legend::fitted(gauge, most, self.legend), |top| Legend { gauge, top }));
         self.wiring = Some((wiring, gauge, windings));

@@ -5,6 +5,7 @@ use wgpu::BufferUsages as Usage;
 
 use crate::error::Result;
 use crate::gpu::Gpu;
+use crate::gpu::commands::in_rows;
 use crate::model::precision::NONE;
 use crate::scene::{Constraint, Gauge, Integrator};
 use crate::simulation::Simulation;
@@ -12,7 +13,7 @@ use crate::solver::interface::{Column, Exposed};
 use crate::state::State;
 
 const WORKGROUP: u32 = 256;
-const WORKGROUPS_IN_A_ROW: u32 = 1024;
+
 const COUNTERS: usize = 1024;
 /// The colours are fitted to this share of the particles, so that a few pins do not take all of them.
 const FITTED: f64 = 0.98;
@@ -103,7 +104,8 @@ impl Wiring {
 fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl Fn(usize, &Constraint) -> (u32, f64) {
     let (scene, plan) = (simulation.scene(), &simulation.engine.plan);
     let (methods, first_tension) = (plan.by_particle(|it| (it.integrator, it.h)), 3 * scene.particle_count());
-    let inverse_masses: Vec<f64> = scene.point_masses().map(|point| point.inverse_mass()).collect();
+    let needed = if plan.uses(Integrator::Xpbd) { usize::MAX } else { 0 };
+    let inverse_masses = Vec::from_iter(scene.point_masses().take(needed).map(|point| point.inverse_mass()));
     move |number, constraint| {
         let (integrator, h) = methods[constraint.ends[0]];
         match (gauge, integrator, device.and_then(|it| it.nodes)) {
@@ -146,7 +148,7 @@ impl Gauges {
     }
 
     /// Takes the readings, and returns a value that nearly all of them are below.
-    pub fn read(
+    pub async fn read(
         &self,
         gpu: &Gpu,
         wiring: &Wiring,
@@ -154,7 +156,7 @@ impl Gauges {
         particles: usize,
     ) -> Result<f64> {
         let buffers = [positions, words, &wiring.sites, &wiring.ties, &wiring.readings];
-        let counts = self.run(gpu, 0, buffers, [particles as u32, 0, 0, 0])?;
+        let counts = self.run(gpu, 0, buffers, [particles as u32, 0, 0, 0]).await?;
         let mut left = FITTED * counts.iter().map(|&count| f64::from(count)).sum::<f64>();
         let reached = counts.iter().position(|&count| {
             left -= f64::from(count);
@@ -164,26 +166,27 @@ impl Gauges {
         Ok(if edge.is_finite() { edge.into() } else { 0.0 })
     }
 
-    pub fn count_parted(&self, gpu: &Gpu, Column { buffer, first, stride, count }: Column) -> Result<usize> {
+    pub async fn count_parted(&self, gpu: &Gpu, Column { buffer, first, stride, count }: Column<'_>) -> Result<usize> {
         let [read, written] = &self.spares;
-        Ok(self.run(gpu, 1, [read, buffer, read, read, written], [count, first, stride, 0])?[0] as usize)
+        Ok(self.run(gpu, 1, [read, buffer, read, read, written], [count, first, stride, 0]).await?[0] as usize)
     }
 
-    fn run(&self, gpu: &Gpu, kernel: usize, buffers: [&wgpu::Buffer; 5], extent: [u32; 4]) -> Result<Vec<u32>> {
+    async fn run(&self, gpu: &Gpu, kernel: usize, buffers: [&wgpu::Buffer; 5], extent: [u32; 4]) -> Result<Vec<u32>> {
         buffers.iter().try_for_each(|buffer| gpu.check_binding("particles to colour", buffer.size()))?;
         let bindings =
             buffers.into_iter().chain([&self.counts, &self.extent]).map(wgpu::Buffer::as_entire_buffer_binding);
-        let (bind_group, workgroups) = (gpu.bind_buffers(&self.layout, bindings), extent[0].div_ceil(WORKGROUP));
+        let (bind_group, [x, y, z]) =
+            (gpu.bind_buffers(&self.layout, bindings), in_rows(extent[0] as usize, WORKGROUP));
         gpu.write(&self.extent, 0, &extent);
         gpu.submit(|encoder| {
             encoder.clear_buffer(&self.counts, 0, None);
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&self.kernels[kernel]);
             pass.set_bind_group(0, &bind_group, &[]);
-            pass.dispatch_workgroups(workgroups.min(WORKGROUPS_IN_A_ROW), workgroups.div_ceil(WORKGROUPS_IN_A_ROW), 1);
+            pass.dispatch_workgroups(x, y, z);
             drop(pass);
             encoder.copy_buffer_to_buffer(&self.counts, 0, &self.copy, 0, self.copy.size());
         });
-        pollster::block_on(gpu.fetch(&self.copy, bytemuck::pod_collect_to_vec))
+        gpu.fetch(&self.copy, bytemuck::pod_collect_to_vec).await
     }
 }

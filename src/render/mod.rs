@@ -59,6 +59,11 @@ pub struct Renderer {
 impl Renderer {
     /// Prepares to draw this simulation, or any other of the same scene, with that scene's appearance.
     pub fn new(gpu: &Gpu, simulation: &Simulation) -> Result<Self> {
+        pollster::block_on(Self::new_async(gpu, simulation))
+    }
+
+    /// [`new`](Self::new), for callers that have an executor of their own.
+    pub async fn new_async(gpu: &Gpu, simulation: &Simulation) -> Result<Self> {
         let (appearance, shadows) = (simulation.scene().appearance(), gpu.guarded(|_| Shadows::new(gpu))?);
         let view = || gpu.filled("camera", bytemuck::bytes_of(&View::default()), BufferUsages::UNIFORM);
         let mut renderer = Self {
@@ -72,7 +77,7 @@ impl Renderer {
             appearance,
             shadows,
         };
-        renderer.update(simulation)?;
+        renderer.update_async(simulation).await?;
         Ok(renderer)
     }
 
@@ -108,10 +113,15 @@ impl Renderer {
 
     /// Takes in the present frame without drawing it. Each frame that is taken in adds a point to the trails.
     pub fn update(&mut self, simulation: &Simulation) -> Result<()> {
+        pollster::block_on(self.update_async(simulation))
+    }
+
+    /// [`update`](Self::update), for callers that have an executor of their own.
+    pub async fn update_async(&mut self, simulation: &Simulation) -> Result<()> {
         if simulation.scene().particle_count() != self.feed.props.particles {
             return Err(Invalid::new("", "this renderer was made for another scene").into());
         }
-        self.feed.update(&self.gpu, simulation, &self.appearance)?;
+        self.feed.update(&self.gpu, simulation, &self.appearance).await?;
         match self.appearance.trails {
             true => self.trails.record(&self.gpu, simulation.frame(), &self.feed.positions, &self.feed.props.trailed),
             false => self.trails.recorded = 0,
@@ -124,7 +134,7 @@ impl Renderer {
         let (earlier, wires) = (self.overlay.take(), Appearance { wireframe: true, ..Appearance::default() });
         if let Some(simulation) = simulation {
             let mut feed = earlier.map_or_else(|| Feed::new(&self.gpu, simulation, &wires), Ok)?;
-            feed.update(&self.gpu, simulation, &wires)?;
+            pollster::block_on(feed.update(&self.gpu, simulation, &wires))?;
             self.overlay = Some(feed);
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! Sixteen particles side by side. The width is fixed and only what says so is fused, so the width of the registers
 //! changes no bit; a narrower instruction set takes several for each value.
 //!
-//! Everything here and in the kernels is inlined into one function for each instruction set.
+//! A stage is one function for each instruction set, by `#[simd]` or `Wide::outlined`, and all that it calls is inlined
+//! into it. The compiler's time grows as the square of such a function's length, so a whole substep is not one.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};

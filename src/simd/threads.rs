@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use fearless_simd::Level;
+use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 
@@ -18,6 +19,24 @@ pub fn allowed(threads: Option<usize>) -> usize {
 pub fn pool(threads: usize) -> Result<Option<rayon::ThreadPool>> {
     let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
     pool.map_err(|error| Error::Device(format!("could not start {threads} threads: {error}")))
+}
+
+/// Steps each item, and returns the first fault. If `threaded`, the caller is inside a pool.
+///
+/// The step is behind a pointer, or each of rayon's loops would compile a copy of its kernels.
+#[inline(never)]
+pub fn first_fault<T: Send, F: Ord + Send>(
+    items: &mut [T],
+    threaded: bool,
+    step: &(dyn Fn(&mut T) -> Option<F> + Sync),
+) -> Option<F> {
+    if threaded { items.par_iter_mut().filter_map(step).min() } else { items.iter_mut().filter_map(step).min() }
+}
+
+/// The same for a step that cannot fail, inside a pool.
+#[inline(never)]
+pub fn each<T: Send>(items: &mut [T], step: &(dyn Fn(&mut T) + Sync)) {
+    items.par_iter_mut().for_each(step);
 }
 
 pub fn instructions(level: Level) -> String {

@@ -33,6 +33,8 @@ pub trait Wide:
     fn any(mask: Self::Mask) -> bool;
     fn lane(&self, lane: usize) -> f32;
     fn set_lane(&mut self, lane: usize, value: f32);
+    /// Runs an `#[inline(always)]` closure as a function of its own, with this width's instruction set.
+    fn outlined<R>(self, stage: impl FnOnce() -> R) -> R;
 
     #[inline(always)]
     fn is_positive(self) -> Self::Mask {
@@ -71,6 +73,11 @@ impl Wide for f32 {
     type Four = Vec4;
     const LANES: usize = 1;
 
+    #[inline(always)]
+    fn outlined<R>(self, stage: impl FnOnce() -> R) -> R {
+        stage()
+    }
+
     /// `f32::floor` is a call into the system's library on plain x86.
     #[inline(always)]
     fn rounded_down(self) -> Self {
@@ -94,6 +101,11 @@ impl<S: Simd> Wide for Real<S> {
     type Mask = Mask<S>;
     type Four = [Self; 4];
     const LANES: usize = super::lanes::LANES;
+
+    #[inline(always)]
+    fn outlined<R>(self, stage: impl FnOnce() -> R) -> R {
+        self.simd.vectorize(stage)
+    }
 
     #[inline(always)]
     fn rounded_down(self) -> Self {

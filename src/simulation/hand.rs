@@ -155,8 +155,7 @@ impl Simulation {
     /// The worst strain in a state, as a share of what a hand may cause.
     fn strain(&self, state: &State) -> Result<f64> {
         let (found, [exact, loose, threads, soft]) = (self.measure(state)?, MOST_STRAINS);
-        let rigid = found.rope_error.max(found.rod_error)
-            / if self.plan.groups.iter().any(|it| it.schedule.integrator == Integrator::Xpbd) { loose } else { exact };
+        let rigid = found.rope_error.max(found.rod_error) / if self.uses(Integrator::Xpbd) { loose } else { exact };
         Ok(rigid.max(found.thread_error / threads).max(found.stretch.max(found.worst_thread_stretch) / soft))
     }
 }

@@ -64,6 +64,11 @@ impl Simulation {
         self.plan.groups[self.plan.main].schedule.integrator
     }
 
+    /// Whether an integrator steps any of the [`islands`](Self::islands).
+    pub fn uses(&self, integrator: Integrator) -> bool {
+        self.plan.uses(integrator)
+    }
+
     /// The most substeps that any island takes in a frame.
     pub fn substeps(&self) -> u32 {
         self.plan.groups.iter().map(|group| group.schedule.substeps).max().unwrap_or(1)

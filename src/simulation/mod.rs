@@ -3,7 +3,7 @@
 mod cloth;
 mod controls;
 mod cutting;
-mod edits;
+
 mod embedding;
 mod engine;
 mod events;
@@ -117,9 +117,8 @@ impl Simulation {
 
     /// Energy, momentum, stretch and penetration in a state of this simulation.
     pub fn measure(&self, state: &State) -> Result<Measures> {
-        let is_xpbd = |it: &Schedule| it.integrator == Integrator::Xpbd;
-        let has_xpbd = self.plan.groups.iter().any(|group| is_xpbd(&group.schedule));
-        let substeps = if has_xpbd { self.plan.by_particle(|it| is_xpbd(it).then_some(it.h)) } else { Vec::new() };
+        let substep = |it: &Schedule| (it.integrator == Integrator::Xpbd).then_some(it.h);
+        let substeps = if self.uses(Integrator::Xpbd) { self.plan.by_particle(substep) } else { Vec::new() };
         Measures::of(&self.scene, state, &substeps)
     }
 

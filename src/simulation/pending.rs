@@ -33,8 +33,7 @@ impl Simulation {
         if self.needs_other_solvers() || !self.pending.cuts.is_empty() {
             self.engine.finish().await?;
             self.check()?;
-            let mut state = self.now(0).exact();
-            self.engine.read(&mut state).await?;
+            let mut state = self.exact_snapshot().await?;
             self.take_up_plan()?;
             let edits = self.take_edits();
             state.edit(&self.scene, &edits);

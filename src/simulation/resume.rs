@@ -37,9 +37,7 @@ impl Simulation {
     /// Waits, and gives the state with every bit that the backend holds.
     pub(crate) async fn read_exactly(&mut self) -> Result<State> {
         self.finish_async().await?;
-        let mut state = self.now(self.scene.particle_count()).exact();
-        self.engine.read(&mut state).await?;
-        Ok(state)
+        self.exact_snapshot().await
     }
 
     /// The scene with the keyframes that it started with.

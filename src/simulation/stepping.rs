@@ -105,6 +105,13 @@ impl Simulation {
         Ok(state)
     }
 
+    /// The same with every bit that it holds.
+    pub(super) async fn exact_snapshot(&self) -> Result<State> {
+        let mut state = self.now(self.scene.particle_count()).exact();
+        self.engine.read(&mut state).await?;
+        Ok(state)
+    }
+
     /// An empty state of the present frame.
     pub(super) fn now(&self, capacity: usize) -> State {
         State::empty(self.frame, self.time(), capacity)

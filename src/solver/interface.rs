@@ -51,6 +51,14 @@ pub trait OnHost: Solver {
     /// Fills an empty state.
     fn read(&self, state: &mut State);
 
+    /// `now` is an empty state with the present frame and time. A reference goes by way of its whole state.
+    fn edit(&mut self, scene: &Scene, edits: &[Edit], now: &State) {
+        let mut state = now.clone().exact();
+        self.read(&mut state);
+        state.edit(scene, edits);
+        self.load(scene, &state);
+    }
+
     fn divergence(&self) -> Option<Divergence>;
 
     fn threads(&self) -> usize {

@@ -43,22 +43,24 @@ impl Plan {
         Self::of(scene, disturbance, Islands::new(scene, disturbance))
     }
 
+    /// Gives the error that `new` would, with less work.
+    pub fn check(scene: &Scene) -> Result<(), Invalid> {
+        check_named_method(scene)?;
+        Islands::new(scene, Disturbance::None).all.iter().try_for_each(|it| schedule_of(it, &it.of(scene)).map(drop))
+    }
+
     /// With all of the scene as one island.
     pub fn undivided(scene: &Scene, disturbance: Disturbance) -> Result<Self, Invalid> {
         Self::of(scene, disturbance, Islands { all: vec![Subset::all(scene)], digest: 0.0 })
     }
 
     fn of(scene: &Scene, disturbance: Disturbance, Islands { all, digest }: Islands) -> Result<Self, Invalid> {
-        // A method that is named must suit all of the scene, whatever is within reach.
-        if scene.integrator != Integrator::Auto {
-            choose(&scene.thinned(1))?;
-        }
+        check_named_method(scene)?;
         let mut alike = Vec::<(Likeness, Schedule, Vec<_>)>::new();
         let has_company = all.len() > 1;
         for island in all {
             let own = island.of(scene);
-            let mut schedule = Schedule::new(&own).map_err(|it| Invalid { key: island.key(&it.key), ..it })?;
-            schedule.reason.0 = island.key(&schedule.reason.0);
+            let schedule = schedule_of(&island, &own)?;
             let likeness = if has_company { Likeness::new(&own, &schedule, &island) } else { Likeness::default() };
             match alike.iter_mut().rfind(|it| !likeness.is_alone && it.0 == likeness) {
                 Some((_, first, islands)) => {
@@ -90,6 +92,10 @@ impl Plan {
     pub fn is_built_like(&self, other: &Self) -> bool {
         self.groups.len() == other.groups.len()
             && self.groups.iter().zip(&other.groups).all(|(a, b)| a.is_built_like(b))
+    }
+
+    pub fn uses(&self, integrator: Integrator) -> bool {
+        self.groups.iter().any(|group| group.schedule.integrator == integrator)
     }
 
     /// Fills an empty state of the whole scene. `read` fills an empty one of the group with some index.
@@ -136,6 +142,18 @@ impl Plan {
     pub fn frame_cost(&self) -> u64 {
         self.groups.iter().map(Group::frame_cost).sum()
     }
+}
+
+/// A method that is named must suit all of the scene, whatever is within reach.
+fn check_named_method(scene: &Scene) -> Result<(), Invalid> {
+    if scene.integrator == Integrator::Auto { Ok(()) } else { choose(&scene.thinned(1)).map(drop) }
+}
+
+/// From an island's own scene, with the whole scene's keys.
+fn schedule_of(island: &Subset, own: &Scene) -> Result<Schedule, Invalid> {
+    let mut schedule = Schedule::new(own).map_err(|it| Invalid { key: island.key(&it.key), ..it })?;
+    schedule.reason.0 = island.key(&schedule.reason.0);
+    Ok(schedule)
 }
 
 impl Group {

@@ -1,5 +1,6 @@
 //! Forces, impulses, placing, events and the ways of reading, against exact physics under every solver.
 
+use tautline::Renderer;
 use tautline::glam::DVec3;
 use tautline::{
     Backend, Checkpoint, Collider, EventKind, Integrator, Options, Particle, Rope, Scene, Simulation, State, Track,
@@ -62,6 +63,31 @@ fn a_body_that_is_placed_and_thrown_goes_on_from_there() {
             let apart = furthest(state_at(&mut simulation, 0.15).positions(), &expected);
             assert!(apart < 1e-4, "{apart} m in body {index} on {}", simulation.backend());
         }
+    }
+}
+
+#[test]
+fn an_edit_of_any_particle_is_the_reference_s_on_every_path_and_thread() {
+    let (rope, apart) = (cord([0.0; 3], DVec3::X, 4).pin(0), [0.0, 0.0, 0.5]);
+    let springs = level_rope(5, 1.0, 1e3).pin(0);
+    let stiff = rope.clone().bending_stiffness(1e-3);
+    let ropes = [springs, rope, stiff].map(|rope| alone(rope.repeat(70, apart)));
+    let grid = only(sheet(90, 9.0, 0.0).stretch_stiffness(10.0));
+    for (index, scene) in ropes.into_iter().chain([grid]).enumerate() {
+        let [exact, alone, shared] =
+            [(Backend::Reference, 1), (Backend::Cpu, 1), (Backend::Cpu, 2)].map(|(backend, threads)| {
+                let mut simulation = Simulation::new(&scene, Options::new(backend).threads(threads)).unwrap();
+                let start = state_at(&mut simulation, 1.0 / 60.0);
+                // The last of each third rope, up to the very last.
+                for particle in (0..scene.particle_count()).rev().step_by(15) {
+                    simulation.set_position(particle, start.positions()[particle] + 1e-3 * DVec3::Z).unwrap();
+                    simulation.set_velocity(particle, 0.2 * DVec3::Z).unwrap();
+                    simulation.apply_impulse(particle - 1, 1e-4 * DVec3::Z).unwrap();
+                }
+                state_at(&mut simulation, 3.0 / 60.0)
+            });
+        let off = furthest(alone.positions(), exact.positions());
+        assert!(alone == shared && off < 1e-5, "scene {index} is {off} m off");
     }
 }
 
@@ -231,4 +257,24 @@ fn the_async_calls_give_the_same_bits_as_those_that_wait() {
         });
         assert!(state.unwrap() == state_at(&mut waiting, 2.0 / 60.0));
     }
+}
+
+#[test]
+fn the_async_calls_leave_their_thread_while_a_device_works() {
+    let Some(gpu) = machine::gpu() else { return };
+    let mut simulation = Simulation::new(&bodies()[2], Options::new(Backend::Gpu).gpu(gpu)).unwrap();
+    let mut work = std::pin::pin!(async {
+        for _ in 0..10 {
+            simulation.step_async().await?;
+            simulation.read_async().await?;
+        }
+        Renderer::new_async(gpu, &simulation).await
+    });
+    let mut polls = 0;
+    let counted = std::future::poll_fn(|context| {
+        polls += 1;
+        work.as_mut().poll(context)
+    });
+    pollster::block_on(counted).unwrap();
+    assert!(polls > 1);
 }

@@ -146,15 +146,9 @@ fn simulate(
     let [finished, committed] = [trajectory.finish(), saved.map_or(Ok(()), StagedFile::commit)];
     finished.and(committed)?;
     let (elapsed, parted) = (began.elapsed().as_secs_f64(), simulation.parted(&last)?);
-    strain::warn_of(simulation, &last)?;
-    Ok(Ending {
-        at_rest,
-        elapsed,
-        measures: simulation.measure(&last)?,
-        parted,
-        torn: simulation.torn(&last)?.len(),
-        table,
-    })
+    let measures = simulation.measure(&last)?;
+    strain::warn_of(simulation, &measures);
+    Ok(Ending { at_rest, elapsed, measures, parted, torn: simulation.torn(&last)?.len(), table })
 }
 
 impl RunArgs {
@@ -215,7 +209,7 @@ fn as_text(
         let torn = if ending.torn > 0 { format!("; {} tore", counted(ending.torn, "thread")) } else { String::new() };
         lines
             .push(format!("threads at the end: stretched by {mean:.3}% on average, and {worst:.2}% at the most{torn}"));
-        if simulation.islands().iter().any(|it| it.integrator == Integrator::Xpbd) {
+        if simulation.uses(Integrator::Xpbd) {
             lines.push(format!("the worst thread of the whole run: stretched by {:.2}%", 100.0 * peak_thread_stretch));
         }
     }

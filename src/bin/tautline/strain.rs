@@ -1,6 +1,6 @@
 //! Warns of stretch that is plain to see, though not so much that the solver stopped the run.
 
-use tautline::{Integrator, Simulation, State};
+use tautline::{Integrator, Measures, Simulation};
 
 use crate::console::warn;
 use crate::failure::Outcome;
@@ -9,11 +9,9 @@ use crate::failure::Outcome;
 const NOTABLE: [f64; 3] = [1e-3, 1e-2, 0.1];
 const NOTABLE_UNDER_XPBD: [f64; 3] = [1e-2, 3e-2, 0.1];
 
-/// For the whole run up to a state.
-pub fn warn_of(simulation: &Simulation, state: &State) -> Outcome {
-    let found = simulation.measure(state)?;
-    let has_xpbd = simulation.islands().iter().any(|it| it.integrator == Integrator::Xpbd);
-    let [rope, link, thread] = if has_xpbd { NOTABLE_UNDER_XPBD } else { NOTABLE };
+/// For the whole run up to the state that was measured.
+pub fn warn_of(simulation: &Simulation, found: &Measures) {
+    let [rope, link, thread] = if simulation.uses(Integrator::Xpbd) { NOTABLE_UNDER_XPBD } else { NOTABLE };
     if found.rope_error > rope {
         warn(format_args!(
             "a rope that does not stretch ends {:.2}% too long; check that what holds it leaves it room",
@@ -33,7 +31,6 @@ pub fn warn_of(simulation: &Simulation, state: &State) -> Outcome {
             100.0 * found.peak_thread_error
         ));
     }
-    Ok(())
 }
 
 /// The same up to a simulation's present frame.
@@ -42,10 +39,11 @@ pub fn warn_so_far(simulation: &mut Simulation) -> Outcome {
         return Ok(());
     }
     let state = simulation.read()?;
-    warn_of(simulation, &state)
+    warn_of(simulation, &simulation.measure(&state)?);
+    Ok(())
 }
 
 /// The explicit methods keep no account of strain, and their scenes may be vast.
 pub fn is_recorded(simulation: &Simulation) -> bool {
-    simulation.islands().iter().any(|it| matches!(it.integrator, Integrator::Implicit | Integrator::Xpbd))
+    simulation.uses(Integrator::Implicit) || simulation.uses(Integrator::Xpbd)
 }

@@ -1,8 +1,8 @@
-//! A program's forces.
+//! A program's forces and edits.
 
 use glam::Vec3;
 
-use crate::physics::layout::Force;
+use crate::physics::layout::{Edit, Force};
 
 /// Those on some rows in a row.
 pub fn within(forces: &[Force], rows: std::ops::Range<usize>) -> &[Force] {
@@ -25,5 +25,14 @@ impl Force {
         let stiffness = (self.stiffness + self.damping * rate).max(f32::MIN_POSITIVE);
         let slack = (offset * self.stiffness + (self.velocity + still * rate) * self.damping) / stiffness;
         (slack, stiffness.min(self.strength / slack.distance(guess).max(1e-30)))
+    }
+}
+
+impl Edit {
+    /// What it makes of a particle's position, remainder and velocity.
+    pub fn applied(&self, [position, remainder, velocity]: [Vec3; 3]) -> [Vec3; 3] {
+        let [position, remainder] =
+            if self.moves != 0 { [self.place, self.place_remainder] } else { [position, remainder] };
+        [position, remainder, self.velocity + if self.keeps_velocity != 0 { velocity } else { Vec3::ZERO }]
     }
 }

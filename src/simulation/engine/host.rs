@@ -3,13 +3,11 @@
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::model::controls::Edit;
-use crate::scene::Scene;
+
 use crate::simd::threads::{self, WORK_FOR_A_THREAD};
 use crate::solver::interface::{OnHost, Order};
 use crate::solver::plan::Plan;
 use crate::solver::{on_cpu, reference};
-use crate::state::State;
 
 pub struct Host {
     pub solvers: Vec<Box<dyn OnHost>>,
@@ -42,13 +40,6 @@ impl Host {
             Some(pool) => pool.install(|| self.solvers.par_iter_mut().zip(orders).with_max_len(1).for_each(advance)),
             None => self.solvers.iter_mut().zip(orders).for_each(advance),
         }
-    }
-
-    pub fn edit(&mut self, index: usize, scene: &Scene, edits: &[Edit], now: &State) {
-        let mut state = now.clone().exact();
-        self.solvers[index].read(&mut state);
-        state.edit(scene, edits);
-        self.solvers[index].load(scene, &state);
     }
 
     pub fn describe(&self) -> String {

@@ -73,7 +73,7 @@ impl Engine {
     /// `now` is an empty state with the present frame and time.
     pub fn edit(&mut self, index: usize, edits: &[Edit], now: &State) -> Result<()> {
         match &mut self.solvers {
-            Solvers::Host(host) => host.edit(index, &self.plan.groups[index].scene, edits, now),
+            Solvers::Host(host) => host.solvers[index].edit(&self.plan.groups[index].scene, edits, now),
             Solvers::Device(device) => device.edit(index, edits)?,
         }
         Ok(())

@@ -114,7 +114,8 @@ fn motion_chart(name: &str, scene: &Scene, args: &PlotArgs, common: &Common) -> 
                 Ok(state) => {
                     tracer.add(simulation, &state)?;
                     if Some(&frame) == frames.last() {
-                        bar.suspend(|| crate::strain::warn_of(simulation, &state))?;
+                        let found = simulation.measure(&state)?;
+                        bar.suspend(|| crate::strain::warn_of(simulation, &found));
                     }
                 }
                 // Beside others, a method that fails is part of the lesson.

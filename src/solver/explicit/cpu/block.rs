@@ -1,7 +1,8 @@
 //! Steps one span of particles that no link leaves.
 
+use crate::simd::threads::each;
 use fearless_simd::{Level, Simd, dispatch};
-use rayon::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::links::Links;
 use super::packet::{Packet, Trial, Work};
@@ -73,6 +74,7 @@ impl Block {
     }
 
     /// Returns the first particle that ran away, if one did.
+    #[inline(never)]
     pub fn advance(&mut self, job: &Job) -> Option<usize> {
         let count = self.packets.len();
         self.trials.resize(if job.program.makes_trials() { count } else { 0 }, Trial::default());
@@ -121,7 +123,7 @@ fn batch<S: Simd>(
                     separation.repel(share.packets, share.work, job.particles, [distance as f32, part as f32]);
                 }
                 [Stage::Limit] => separation.limit(share.packets, share.work, job.particles, &job.model.limits),
-                _ if threaded => pass_on_threads(share, pass, job, done),
+                _ if threaded => pass_on_threads(simd, share, pass, job, done),
                 [Stage::Springs] => springs::springs(simd, share.packets, share.links, 0, share.work, job.model.damped),
                 _ => own_stages(simd, share, pass, job, done),
             }
@@ -148,31 +150,20 @@ fn apply_forces(share: &mut Share, job: &Job, done: u32) {
     }
 }
 
-#[inline(always)]
+#[simd]
 fn solve_linkages<S: Simd>(simd: S, solver: &mut rods::Solver<S>, share: &mut Share, goal: Goal) {
-    // A function of its own, so that the rope kernels keep their registers.
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            for linkage in &share.links.linkages {
-                solver.solve(linkage, goal, share.packets, share.work, share.rails);
-            }
-        },
-    );
+    for linkage in &share.links.linkages {
+        solver.solve(linkage, goal, share.packets, share.work, share.rails);
+    }
 }
 
-fn pass_on_threads(share: &mut Share, pass: &[Stage], job: &Job, done: u32) {
+fn pass_on_threads<S: Simd>(simd: S, share: &mut Share, pass: &[Stage], job: &Job, done: u32) {
     if let [Stage::Springs] = pass {
         let (packets, links) = (&*share.packets, share.links);
-        share.work.par_chunks_mut(SHARED_PACKETS).enumerate().for_each(|(share, work)| {
-            let (first, damped) = (share * SHARED_PACKETS, job.model.damped);
-            dispatch!(job.level, simd => springs::springs(simd, packets, links, first, work, damped));
-        });
+        let mut shares = Vec::from_iter((0..).step_by(SHARED_PACKETS).zip(share.work.chunks_mut(SHARED_PACKETS)));
+        each(&mut shares, &|(first, work)| springs::springs(simd, packets, links, *first, work, job.model.damped));
     } else {
-        let shares: Vec<_> = share.chunks(SHARED_PACKETS).collect();
-        shares
-            .into_par_iter()
-            .for_each(|mut share| dispatch!(job.level, simd => own_stages(simd, &mut share, pass, job, done)));
+        each(&mut Vec::from_iter(share.chunks(SHARED_PACKETS)), &|share| own_stages(simd, share, pass, job, done));
     }
 }
 
@@ -195,7 +186,7 @@ impl Share<'_> {
 }
 
 /// Runs stages in which no particle looks at another, on as many packets at a time as stay in the cache.
-#[inline(always)]
+#[simd]
 fn own_stages<S: Simd>(simd: S, share: &mut Share, stages: &[Stage], job: &Job, done: u32) {
     let (params, model) = (&job.params, job.model);
     for Share { first, links, packets, work, trials, rails, .. } in share.chunks(CACHED_PACKETS) {

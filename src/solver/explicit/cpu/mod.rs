@@ -12,8 +12,10 @@ mod springs;
 mod step_rules;
 mod track;
 
+use crate::model::controls::Edit;
+use crate::physics::packed::edits;
+use crate::simd::threads::first_fault;
 use fearless_simd::Level;
-use rayon::prelude::*;
 
 use super::packed::Model;
 use crate::error::Result;
@@ -87,11 +89,7 @@ impl OnHost for Explicit {
             particles: self.blocks.last().map_or(0, |block| block.arrangement.particles.end),
             threaded: self.threads > 1,
         };
-        let advance = |block: &mut Block| block.advance(&job);
-        let particle = match job.threaded {
-            true => self.blocks.par_iter_mut().filter_map(advance).min(),
-            false => self.blocks.iter_mut().filter_map(advance).min(),
-        };
+        let particle = first_fault(&mut self.blocks, job.threaded, &|block| block.advance(&job));
         self.divergence = self.divergence.or(particle.map(|particle| Divergence::too_fast(stride.frame, particle)));
     }
 
@@ -119,6 +117,14 @@ impl OnHost for Explicit {
                 let piece = block.rails.get(packet).and_then(|rail| rail.pieces[lane]);
                 state.push(Sample { piece, ..self.model.unpack(position.extend(-1.0), motion) });
             }
+        }
+    }
+
+    fn edit(&mut self, _: &Scene, all: &[Edit], _: &State) {
+        for edit in edits(all, self.model.surroundings.origin, |particle| particle) {
+            let at = self.blocks.partition_point(|block| block.arrangement.particles.end <= edit.particle as usize);
+            let (packet, lane) = self.blocks[at].arrangement.place(edit.particle as usize);
+            self.blocks[at].packets[packet].edit(lane, &edit);
         }
     }
 

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use crate::physics::layout::Edit;
 use crate::simd::lanes::{Mask, Reals, Vector, Vectors};
 use crate::solver::explicit::packed::layout::{Motion, Rest};
 
@@ -70,6 +71,12 @@ impl Packet {
         self.displacement.set(lane, motion.displacement);
         self.velocity.set(lane, motion.velocity);
         self.kick.set(lane, motion.kick);
+    }
+
+    pub fn edit(&mut self, lane: usize, edit: &Edit) {
+        let (position, Motion { displacement, velocity, kick, .. }) = self.state(lane);
+        let [position, displacement, velocity] = edit.applied([position, displacement, velocity + kick]);
+        self.set_state(lane, (position, Motion { displacement, velocity, ..Motion::default() }));
     }
 
     pub fn state(&self, lane: usize) -> (Vec3, Motion) {

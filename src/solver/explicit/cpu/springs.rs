@@ -1,6 +1,7 @@
 //! The twin of `shaders/explicit/springs.wgsl`.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::links::{Links, SpringRow};
 use super::packet::{Packet, Work};
@@ -8,7 +9,7 @@ use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::lanes::{LANES, Mask, Real, Vector};
 
 /// Finds the springs' acceleration for the packets from `first` on, as many as `work` is long.
-#[inline(always)]
+#[simd]
 pub fn springs<S: Simd>(simd: S, packets: &[Packet], links: &Links, first: usize, work: &mut [Work], damped: bool) {
     let mut before = if first > 0 { segment_force(simd, packets, first - 1, damped) } else { Vector::zero(simd) };
     for (index, work) in (first..).zip(work) {

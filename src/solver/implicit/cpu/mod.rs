@@ -13,10 +13,12 @@ mod predict;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::model::controls::Edit;
+use crate::physics::packed::edits;
+use crate::simd::threads::first_fault;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use glam::Vec3;
-use rayon::prelude::*;
 
 use super::packed::layout::*;
 use super::packed::{Model, Sparsity};
@@ -146,23 +148,12 @@ impl Implicit {
         let (job, level, substeps) =
             (Job { model: &self.model, params, kinematics, forces }, self.level, params.substeps);
         if !self.bundles.is_empty() {
-            let step = |bundle: &mut Box<dyn Bundle>| bundle.step(job.model, params, forces);
-            return match self.threads {
-                1 => self.bundles.iter_mut().filter_map(step).min(),
-                _ => self.bundles.par_iter_mut().filter_map(step).min(),
-            };
+            return first_fault(&mut self.bundles, self.threads > 1, &|bundle| bundle.step(job.model, params, forces));
         }
         let mut parts = self.arrays.parts(&self.model, &self.plans);
         let mut rest = &mut parts[..];
-        let groups: Vec<_> = self.groups.iter().filter_map(|group| rest.split_off_mut(..group.len())).collect();
-        let step = |group: &mut [Part]| match group.len() {
-            1 => step_group(Newton::new(0.0), group, job, stages, substeps),
-            _ => dispatch!(level, simd => step_abreast(simd, group, job, stages, substeps)),
-        };
-        match self.threads {
-            1 => groups.into_iter().filter_map(step).min(),
-            _ => groups.into_par_iter().filter_map(step).min(),
-        }
+        let mut groups: Vec<_> = self.groups.iter().filter_map(|group| rest.split_off_mut(..group.len())).collect();
+        first_fault(&mut groups, self.threads > 1, &|group| step_at_its_width(level, group, job, stages, substeps))
     }
 
     fn place(&mut self, states: Vec<NodeState>) {
@@ -251,6 +242,25 @@ impl OnHost for Implicit {
         state.peaks = self.peaks();
     }
 
+    fn edit(&mut self, _: &Scene, all: &[Edit], _: &State) {
+        let Model { surroundings, nodes, constants, components, .. } = &self.model;
+        let all = edits(all, surroundings.origin, |particle| nodes.of_particle[particle] as usize);
+        let component_of = |node: u32| constants[node as usize].component as usize;
+        for own in all.chunk_by(|a, b| component_of(a.particle) == component_of(b.particle)) {
+            let index = component_of(own[0].particle);
+            if let Some(bundle) = self.bundles.get_mut(self.groups.partition_point(|group| group.end <= index)) {
+                bundle.edit(&self.model, index, own);
+                continue;
+            }
+            let (states, Component { first_node, node_count, .. }) = (&mut self.arrays.states, components[index]);
+            states[first_node as usize..][..node_count as usize].iter_mut().for_each(|state| state.scheme = STARTING);
+            for edit in own {
+                let it = &mut states[edit.particle as usize];
+                [it.position, it.remainder, it.velocity] = edit.applied([it.position, it.remainder, it.velocity]);
+            }
+        }
+    }
+
     fn divergence(&self) -> Option<Divergence> {
         self.divergence
     }
@@ -296,15 +306,18 @@ impl Arrays {
     }
 }
 
-#[inline(always)]
-fn step_abreast<S: Simd>(
-    simd: S,
+#[inline(never)]
+fn step_at_its_width(
+    level: Level,
     group: &mut [Part],
     job: Job,
     stages: &[Stage],
     substeps: u32,
 ) -> Option<(usize, Cause)> {
-    step_group(Newton::new(Real::splat(simd, 0.0)), group, job, stages, substeps)
+    match group.len() {
+        1 => step_group(Newton::new(0.0), group, job, stages, substeps),
+        _ => dispatch!(level, simd => step_group(Newton::new(Real::splat(simd, 0.0)), group, job, stages, substeps)),
+    }
 }
 
 /// Returns the first fault.

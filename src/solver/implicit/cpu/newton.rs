@@ -58,16 +58,29 @@ impl<W: Wide> Newton<W> {
         if !W::any(open.is_positive()) {
             return;
         }
-        self.gather(group, job);
+        let zero = self.zero;
+        zero.outlined(
+            #[inline(always)]
+            || self.gather(group, job),
+        );
         let mut matrix = match self.matrix.take() {
             Some(matrix) => matrix,
             None => Matrix::new(self.zero, group[0].sparsity),
         };
         for iteration in 0..most {
             let braking = iteration >= BRAKING_ITERATION;
-            self.assemble(&mut matrix, &group[0], braking);
-            matrix.solve(group[0].sparsity, group[0].plan);
-            let (change, longest) = self.correct(&mut matrix, &group[0], open.is_positive(), braking);
+            zero.outlined(
+                #[inline(always)]
+                || self.assemble(&mut matrix, &group[0], braking),
+            );
+            zero.outlined(
+                #[inline(always)]
+                || matrix.solve(group[0].sparsity, group[0].plan),
+            );
+            let (change, longest) = zero.outlined(
+                #[inline(always)]
+                || self.correct(&mut matrix, &group[0], open.is_positive(), braking),
+            );
             open = open.only(change.exceeds((longest + open.like(fall(job))) * SETTLED + rounding));
             if !W::any(open.is_positive()) {
                 break;

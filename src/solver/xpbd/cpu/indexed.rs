@@ -8,6 +8,7 @@ use super::narrow_phase::Pairs;
 use super::share::Threads;
 use super::{Substep, colliders, forces, track};
 use crate::model::divergence::Cause;
+use crate::physics::layout::Edit;
 use crate::physics::layout::KinematicTarget;
 use crate::physics::layout::Params;
 use crate::solver::xpbd::packed::Model;
@@ -90,6 +91,15 @@ impl Indexed {
             parted: parted.into_iter().map(AtomicU32::new).collect(),
             carts: Cart::all(state),
             pairs: Pairs::new(model),
+        }
+    }
+
+    pub fn edit(&mut self, edits: &[Edit]) {
+        for edit in edits {
+            let (place, own) =
+                (&mut self.positions[edit.particle as usize], &mut self.particles[edit.particle as usize]);
+            let [position, remainder, velocity] = edit.applied([place.truncate(), own.remainder, own.velocity]);
+            (*place, own.remainder, own.velocity) = (position.extend(place.w), remainder, velocity);
         }
     }
 

@@ -17,8 +17,10 @@ use super::packed::Model;
 use super::stage::Stage;
 use crate::error::Result;
 use crate::model::animation::Animation;
+use crate::model::controls::Edit;
 use crate::model::divergence::{Cause, Divergence};
 use crate::physics::layout::{Force, KinematicTarget, Params};
+use crate::physics::packed::edits;
 use crate::scene::Scene;
 use crate::simd::threads::level;
 use crate::solver::interface::{OnHost, Order, Solver};
@@ -131,6 +133,12 @@ impl OnHost for Xpbd {
         state.peaks = self.peaks;
         self.indexed.iter().for_each(|indexed| indexed.read(&self.model, state));
         self.grids.iter().flat_map(Grids::read).for_each(|particle| state.push(self.model.table.unpack(particle)));
+    }
+
+    fn edit(&mut self, _: &Scene, all: &[Edit], _: &State) {
+        let all = edits(all, self.model.table.surroundings.origin, |particle| particle);
+        self.indexed.iter_mut().for_each(|indexed| indexed.edit(&all));
+        self.grids.iter_mut().for_each(|grids| grids.edit(&all));
     }
 
     fn divergence(&self) -> Option<Divergence> {

@@ -63,6 +63,12 @@ impl Threads {
 
     /// Gives each thread a part of some items, after the index of its first. The results are in order.
     pub fn parts<T: Send, R: Send>(self, items: &mut [T], work: impl Fn(usize, &mut [T]) -> R + Sync) -> Vec<R> {
+        self.shared(items, &work)
+    }
+
+    /// The work is behind a pointer, so that it and rayon's loops are each compiled once.
+    #[inline(never)]
+    fn shared<T: Send, R: Send>(self, items: &mut [T], work: &(dyn Fn(usize, &mut [T]) -> R + Sync)) -> Vec<R> {
         if self.0 == 1 {
             return vec![work(0, items)];
         }

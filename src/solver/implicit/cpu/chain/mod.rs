@@ -15,12 +15,11 @@ use super::Predictor;
 use crate::model::divergence::Cause;
 use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
-use crate::physics::layout::Force;
-use crate::physics::layout::Params;
+use crate::physics::layout::{Edit, Force, Params};
 use crate::simd::lanes::Real;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::implicit::packed::Model;
-use crate::solver::implicit::packed::layout::{Component, Material, NodeConstants, NodeState};
+use crate::solver::implicit::packed::layout::{Component, Material, NodeConstants, NodeState, STARTING};
 use crate::solver::implicit::setup::Pattern;
 use crate::solver::implicit::tuning::imperfection;
 use crate::solver::surroundings::Surroundings;
@@ -32,6 +31,8 @@ pub trait Bundle: Send + Sync {
     fn step(&mut self, model: &Model, params: &Params, forces: &[Force]) -> Option<(usize, Cause)>;
     /// Writes its state among all nodes' particles.
     fn read(&self, model: &Model, states: &mut [NodeState]);
+    /// Takes the edits of one of its components, which then starts afresh.
+    fn edit(&mut self, model: &Model, component: usize, edits: &[Edit]);
     /// The square of the most that a rigid link has been of its length.
     fn longest(&self) -> f32;
     fn memory(&self) -> usize;
@@ -304,6 +305,19 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
                     link.tension = particle.tension.lane(lane);
                     link.parted = (particle.rest_length.lane(lane) == 0.0).into();
                 }
+            }
+        }
+    }
+
+    fn edit(&mut self, model: &Model, component: usize, edits: &[Edit]) {
+        let Chain { components, particles, scheme, .. } = &mut self.1;
+        for lane in (0..W::LANES).filter(|lane| (components.start + lane).min(components.end - 1) == component) {
+            scheme.set_lane(lane, STARTING as f32);
+            for edit in edits {
+                let own = &mut particles[(edit.particle - model.components[component].first_node) as usize];
+                let parts = [&mut own.position, &mut own.remainder, &mut own.velocity];
+                let edited = edit.applied(parts.each_ref().map(|part| part.lane(lane)));
+                parts.into_iter().zip(edited).for_each(|(part, value)| part.set_lane(lane, value));
             }
         }
     }

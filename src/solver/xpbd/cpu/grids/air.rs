@@ -1,6 +1,7 @@
 //! Drag and lift, a row at a time.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::forces::{Rows, length};
 use super::{Job, WideCoefficients};
@@ -10,7 +11,7 @@ use crate::solver::xpbd::packed::layout::Grid;
 use crate::solver::xpbd::tuning::MOST_DRAG;
 
 /// On both triangles of each cell below a row.
-#[inline(always)]
+#[simd]
 pub fn aerodynamics<S: Simd>(
     simd: S,
     job: &Job,

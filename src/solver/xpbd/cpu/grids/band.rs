@@ -6,10 +6,12 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use glam::{Vec3, Vec4};
 
-use super::forces::{Above, Rows, Spans};
+use super::bending::{Above, bend};
+use super::forces::{Rows, Spans};
 use super::{Job, Packet, WideCoefficients, air, forces, limits};
 use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
+use crate::physics::layout::Edit;
 use crate::simd::lanes::{LANES, Mask, Real, Reals, Vector, Vectors};
 use crate::simd::width::Wide;
 use crate::solver::surroundings::Surroundings;
@@ -147,6 +149,21 @@ impl Band {
         self.motions.fill(Vectors::default());
     }
 
+    /// Takes those edits that are of its rows, and of its halo.
+    pub fn edit(&mut self, edits: &[Edit]) {
+        let (across, width) = (self.grid.counts[0] as usize, self.grid.width());
+        let first = self.grid.first as usize + self.rows.start * across;
+        let from = edits.partition_point(|edit| (edit.particle as usize) < first);
+        for edit in edits[from..].iter().take_while(|edit| (edit.particle as usize) < first + self.rows.len() * across)
+        {
+            let (row, column) = ((edit.particle as usize - first) / across, (edit.particle as usize - first) % across);
+            let Packet { position, remainder, velocity } = &mut self.packets[row * width + column % width];
+            let (lane, parts) = (column / width, [position, remainder, velocity]);
+            let edited = edit.applied(parts.each_ref().map(|part| part.get(lane)));
+            parts.into_iter().zip(edited).for_each(|(part, value)| part.set(lane, value));
+        }
+    }
+
     pub fn read(&self) -> impl Iterator<Item = [Vec3; 3]> {
         self.places(self.own.clone()).map(|(_, packet, lane)| {
             let Packet { position, remainder, velocity } = &self.packets[packet];
@@ -227,11 +244,8 @@ impl Band {
         let bending_elements = if does.bend && row <= last { coefficients } else { &self.limp };
         let (constants, cloth) = ((&self.grid, job.params), (&rows, bending_elements));
         // The loop is too long for a processor to look ahead in. Asking for rows that are near anyway slows it by 13%.
-        if self.packets.len() > CACHED {
-            forces::bend(simd, constants, cloth, above, spans, [pushes, next], |packet| coming[packet].prefetch(simd));
-        } else {
-            forces::bend(simd, constants, cloth, above, spans, [pushes, next], |_| ());
-        }
+        let coming = if self.packets.len() > CACHED { coming } else { &[] };
+        bend(simd, constants, cloth, above, spans, [pushes, next], coming);
         if does.aerodynamics && row < last {
             air::aerodynamics(simd, job, (&self.grid, row), &rows, [coefficients, below], [pushes, next]);
         }

@@ -1,13 +1,14 @@
-//! Gravity, bending, shear and threads, a row at a time.
+//! Rows of packets, and the threads between them.
 //!
 //! A row of pushes or motions has a spare packet after its last, which stands for its first one a lane further on.
 //! What is missing at a border has constants of zero.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::{Packet, WideCoefficients};
 use crate::model::precision::SHORTEST_SQUARED;
-use crate::physics::layout::Params;
+
 use crate::simd::lanes::{LANES, Real, Vector, Vectors};
 use crate::simd::width::Wide;
 use crate::solver::xpbd::packed::layout::Grid;
@@ -17,12 +18,12 @@ pub type Spans = [Vectors; 2];
 
 /// A row's first packet as the one after its last; and its last as the one before its first.
 #[inline(always)]
-fn after_last<S: Simd>(first: Vector<S>) -> Vector<S> {
+pub fn after_last<S: Simd>(first: Vector<S>) -> Vector<S> {
     first.slide::<1>(Vector::zero(first.x.simd))
 }
 
 #[inline(always)]
-fn before_first<S: Simd>(last: Vector<S>) -> Vector<S> {
+pub fn before_first<S: Simd>(last: Vector<S>) -> Vector<S> {
     Vector::zero(last.x.simd).slide::<{ LANES - 1 }>(last)
 }
 
@@ -71,24 +72,9 @@ impl Rows<'_> {
     }
 }
 
-/// The row above, which lacks only the pushes from the bends of this one.
-pub struct Above<'a> {
-    pub packets: &'a [Packet],
-    pub coefficients: &'a [WideCoefficients],
-    pub spans: &'a [Spans],
-    pub motions: &'a mut [Vectors],
-}
-
-/// A bending element's push, over its turn.
-#[inline(always)]
-fn firmness<S: Simd>(turn: Vector<S>, turning: Vector<S>, coefficients: &WideCoefficients, kind: usize) -> Real<S> {
-    let (simd, bending) = (turn.x.simd, coefficients.bending[kind].load(turn.x.simd));
-    (turn.fused_dot(turning) / squared(turn)).fused(bending * coefficients.lag[kind].load(simd), bending)
-}
-
 /// Never zero.
 #[inline(always)]
-fn squared<S: Simd>(vector: Vector<S>) -> Real<S> {
+pub fn squared<S: Simd>(vector: Vector<S>) -> Real<S> {
     vector.dot_onto(vector, vector.x.like(SHORTEST_SQUARED))
 }
 
@@ -97,69 +83,8 @@ pub fn length<S: Simd>(vector: Vector<S>) -> Real<S> {
     squared(vector).sqrt()
 }
 
-/// Measures a row's spans, adds the pushes of its bending elements as force × h², and turns those on the row above into
-/// motions. It is one loop so that little goes to memory and back.
-#[inline(always)]
-pub fn bend<S: Simd>(
-    simd: S,
-    (grid, params): (&Grid, &Params),
-    (rows, coefficients): (&Rows, &[WideCoefficients]),
-    above: Above,
-    spans: &mut [Spans],
-    [pushes, below]: [&mut [Vectors]; 2],
-    meanwhile: impl Fn(usize),
-) {
-    let (width, zero, two) = (coefficients.len(), Vector::zero(simd), Real::splat(simd, 2.0));
-    let (h, fall) = (two.like(params.h), Vector::splat(simd, params.gravity * params.h * params.h));
-    let drag = h * -(params.drag * params.h).min(1.0);
-    let [span, rate] = rows.packets[0][width - 1].edge(simd, rows.ends[0]);
-    let (mut before, mut left) =
-        ([before_first(span), before_first(rate)], rows.packets[0][0].edge(simd, &rows.packets[1][0])[0]);
-    // What the packets so far put on the one before this and on this one, and take from the one below this.
-    let (mut on_last, mut on_this, mut off_lower, mut on_none) = (zero, zero, zero, zero);
-    for (packet, coefficients) in coefficients.iter().enumerate() {
-        meanwhile(packet);
-        let [own, beside, across, under] = rows.cell(packet);
-        let [top, top_rate] = own.edge(simd, beside);
-        spans[packet][0].store(top);
-        spans[packet][1].store(left);
-
-        let (turn, turning) = (top - before[0], top_rate - before[1]);
-        let along = turn * firmness(turn, turning, coefficients, 0);
-        match packet.checked_sub(1) {
-            Some(last) => pushes[last].add(on_last - along),
-            None => on_none = zero - along,
-        }
-
-        let (velocity, upper) = (own.velocity.load(simd), above.packets[packet].velocity.load(simd));
-        let left_rate = under.velocity.load(simd) - velocity;
-        let (turn, turning) = (left - above.spans[packet][1].load(simd), left_rate - (velocity - upper));
-        let downward = turn * firmness(turn, turning, coefficients, 1);
-        let inverse_mass = above.coefficients[packet].inverse_mass.load(simd);
-        let free = fall.plus(upper, drag).plus(upper, h);
-        let motion = free.plus(above.motions[packet].load(simd) - downward, inverse_mass);
-        above.motions[packet].store(motion.only(inverse_mass.is_positive()));
-
-        let [right, right_rate] = beside.edge(simd, across);
-        let turn = right - left;
-        let twist = turn * firmness(turn, right_rate - left_rate, coefficients, 2);
-        let (main, other) = (top + right, left - top);
-        let skew = main.fused_dot(main) - other.dot_onto(other, two.like(grid.rest.z));
-        let skewing = main.dot_onto(top_rate + right_rate, other.fused_dot(top_rate - left_rate));
-        let shear = (coefficients.shear.load(simd) * two) * (coefficients.lag[2].load(simd) * two).fused(skewing, skew);
-
-        on_last = (on_this - twist).plus(along, two).plus(downward, two).plus(main, shear);
-        on_this = (twist - along).plus(other, -shear);
-        below[packet].store(((twist - downward) - off_lower).plus(other, shear));
-        (off_lower, before, left) = (twist.plus(main, shear), [top, top_rate], right);
-    }
-    pushes[width - 1].add(on_last + after_last(on_none));
-    pushes[width].add(on_this);
-    below[width].store(zero - off_lower);
-}
-
 /// Soft threads, as forces.
-#[inline(always)]
+#[simd]
 pub fn soft_stretch<S: Simd>(
     simd: S,
     grid: &Grid,
@@ -207,7 +132,7 @@ fn excess<S: Simd>(span: Vector<S>, rest_length: f32, pull: Real<S>) -> Real<S> 
     share
 }
 
-#[inline(always)]
+#[simd]
 pub fn stretch_along<S: Simd>(
     simd: S,
     rest_length: f32,
@@ -230,7 +155,7 @@ pub fn stretch_along<S: Simd>(
     motions[0].add_times(before_first(impulse), -coefficients[0].inverse_mass.load(simd));
 }
 
-#[inline(always)]
+#[simd]
 pub fn stretch_down<S: Simd>(
     simd: S,
     rest_length: f32,

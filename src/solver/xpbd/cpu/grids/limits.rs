@@ -1,6 +1,7 @@
 //! Tethers and solids, a row at a time.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use glam::Vec3;
 
 use super::{Job, Packet, WideCoefficients};
@@ -16,7 +17,7 @@ use crate::solver::xpbd::tuning::{ADVANCES, EASING, EASING_SPEED};
 /// More than f32 can lose of a length.
 const ROUNDING: f32 = 1e-6;
 
-#[inline(always)]
+#[simd]
 pub fn tether<S: Simd>(
     simd: S,
     job: &Job,
@@ -39,7 +40,7 @@ pub fn tether<S: Simd>(
     }
 }
 
-#[inline(always)]
+#[simd]
 pub fn collide<S: Simd>(
     simd: S,
     job: &Job,
@@ -52,7 +53,7 @@ pub fn collide<S: Simd>(
     let (kept, most_eased) = ((1.0 - job.params.h / EASING as f32).max(0.0), job.params.h * EASING_SPEED as f32);
     let (anchor, shift) = (solid.anchor + kinematic.value, Vector::splat(simd, kinematic.change));
     let size =
-        solid.anchor.length() + kinematic.value.length() + solid.high.distance(solid.low) + solid.radius + radius;
+        (solid.anchor.abs() + kinematic.value.abs() + (solid.high - solid.low)).element_sum() + solid.radius + radius;
     let pole = Vector::splat(simd, pole_of(solid));
     let reach = (solid.radius + radius + size * ROUNDING).powi(2);
     for ((packet, coefficients), own) in row.iter().zip(coefficients).zip(motions) {

@@ -5,20 +5,19 @@
 
 mod air;
 mod band;
+mod bending;
 mod forces;
 mod limits;
 
 use std::collections::HashMap;
 
+use crate::simd::threads::first_fault;
 use fearless_simd::{Level, dispatch};
 use glam::{Vec3, Vec4};
-use rayon::prelude::*;
 
 use super::Substep;
 use crate::model::precision::NONE;
-use crate::physics::layout::Force;
-use crate::physics::layout::KinematicTarget;
-use crate::physics::layout::Params;
+use crate::physics::layout::{Edit, Force, KinematicTarget, Params};
 use crate::simd::lanes::{LANES, Reals, Vectors};
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Coefficients, Grid, Particle};
@@ -152,11 +151,7 @@ impl Grids {
             coefficients: &self.coefficients,
             stages,
         };
-        let step = |band: &mut Band| dispatch!(level, simd => band.substep(simd, job));
-        if threads == 1 {
-            return self.bands.iter_mut().filter_map(step).min();
-        }
-        let fault = self.bands.par_iter_mut().filter_map(step).min();
+        let fault = first_fault(&mut self.bands, threads > 1, &|band| step_band(level, band, job));
         for at in 1..self.bands.len() {
             let (before, after) = self.bands.split_at_mut(at);
             before[at - 1].trade(&mut after[0]);
@@ -178,6 +173,10 @@ impl Grids {
         }
     }
 
+    pub fn edit(&mut self, edits: &[Edit]) {
+        self.bands.iter_mut().for_each(|band| band.edit(edits));
+    }
+
     /// Each particle's position, remainder and velocity, in order.
     pub fn read(&self) -> impl Iterator<Item = [Vec3; 3]> {
         self.bands.iter().flat_map(Band::read)
@@ -187,6 +186,11 @@ impl Grids {
         let anchors = size_of_val(&self.anchors[..]) + size_of_val(&self.pins[..]);
         self.bands.iter().map(Band::memory).sum::<usize>() + size_of_val(&self.coefficients[..]) + anchors
     }
+}
+
+#[inline(never)]
+fn step_band(level: Level, band: &mut Band, job: &Job) -> Option<usize> {
+    dispatch!(level, simd => band.substep(simd, job))
 }
 
 /// Each anchor and lane that has a pin, and that pin.

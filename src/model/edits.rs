@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::model::animation::Animation;
-use crate::model::controls::Edit;
-use crate::model::topology;
+use super::animation::Animation;
+use super::controls::Edit;
+use super::topology;
 use crate::scene::Scene;
 use crate::state::{Scheme, State};
 
 impl State {
-    pub(super) fn scale_velocities(&mut self, particles: Range<usize>, factor: f64) {
+    pub(crate) fn scale_velocities(&mut self, particles: Range<usize>, factor: f64) {
         self.velocities[particles.clone()].iter_mut().for_each(|velocity| *velocity *= factor);
         for history in self.memory.histories.get_mut(particles).unwrap_or_default() {
             (history.last_step, history.kick) = (history.last_step * factor, history.kick * factor);
@@ -19,7 +19,7 @@ impl State {
     }
 
     /// What is joined to an edited particle starts the implicit solver afresh.
-    pub(super) fn edit(&mut self, scene: &Scene, edits: &[Edit]) {
+    pub(crate) fn edit(&mut self, scene: &Scene, edits: &[Edit]) {
         for &Edit { particle, position, velocity, keeps_velocity } in edits {
             self.positions[particle] = position.unwrap_or(self.positions[particle]);
             self.velocities[particle] = velocity + if keeps_velocity { self.velocities[particle] } else { DVec3::ZERO };
@@ -36,7 +36,7 @@ impl State {
     }
 
     /// Parts some links. The accelerations in what they joined no longer hold.
-    pub(super) fn cut(&mut self, scene: &Scene, links: &[usize]) {
+    pub(crate) fn cut(&mut self, scene: &Scene, links: &[usize]) {
         links.iter().for_each(|&link| _ = self.memory.parted.entry(link).or_default());
         let segments = scene.constraints().enumerate().filter(|(number, _)| links.binary_search(number).is_ok());
 
@@ -47,7 +47,7 @@ impl State {
     }
 
     /// A particle may have been pinned since. One that is on a path keeps its speed, and so the run its bits.
-    pub(super) fn stop_pins(&mut self, scene: &Scene) {
+    pub(crate) fn stop_pins(&mut self, scene: &Scene) {
         let animation = Animation::new(scene);
         for (particle, (point, kinematic)) in scene.point_masses().zip(animation.particles(scene)).enumerate() {
             if point.fixed && kinematic.is_none() && self.velocities[particle] != DVec3::ZERO {
@@ -57,7 +57,7 @@ impl State {
     }
 
     /// Takes some particles from a later state. What has parted in that stays whole.
-    pub(super) fn take_from(&mut self, other: &Self, particles: Range<usize>) {
+    pub(crate) fn take_from(&mut self, other: &Self, particles: Range<usize>) {
         self.positions[particles.clone()].copy_from_slice(&other.positions[particles.clone()]);
         self.velocities[particles.clone()].copy_from_slice(&other.velocities[particles.clone()]);
         let piece_of = |((particle, own), (_, its))| (particle, if particles.contains(&particle) { its } else { own });
