@@ -59,7 +59,7 @@ impl Tables {
         let (offset, capacity) = (*end, bytes.next_multiple_of(VECTOR) as u64);
         *end += capacity;
         self.entries.push(Entry { name, row: T::wgsl_type(), role, offset, capacity, count });
-        debug_assert!(self.entries.len() * VECTOR <= DIRECTORY);
+        assert!(self.entries.len() * VECTOR <= DIRECTORY);
     }
 
     pub fn add<T: Shared>(&mut self, name: &'static str, rows: &[T]) {

@@ -7,6 +7,9 @@ use tautline::*;
 use crate::machine;
 use crate::support::*;
 
+/// An `fps` for scenes of many substeps. `verify` steps to each window from its frame's start, so short frames cost less.
+const SHORT_FRAMES: f64 = 240.0;
+
 #[track_caller]
 pub fn assert_verifies(scene: &Scene, context: impl std::fmt::Debug) {
     for options in fast_backends() {
@@ -269,6 +272,7 @@ fn random_cloth(seed: u64) -> Scene {
         .set_wind(random.bool().then_some(wind))
         .set_self_collision(random.bool())
         .set_duration(0.5 * size.sqrt())
+        .set_fps(if seed.is_multiple_of(4) { 60.0 } else { SHORT_FRAMES })
         .clone()
 }
 
@@ -303,11 +307,16 @@ fn random_grids(seed: u64) -> Scene {
     scene
         .add(shapes[seed as usize % 3].clone().friction(random.f64()).path(Path::new().at(1.0, 0.1 * in_cube(random))));
     let wind = Wind::new(2.0 * in_cube(random)).gusts(1.0).lift_coefficient(0.5);
-    scene.set_wind(random.bool().then_some(wind)).set_drag(random.f64()).set_duration(0.25).clone()
+    scene
+        .set_wind(random.bool().then_some(wind))
+        .set_drag(random.f64())
+        .set_duration(0.25)
+        .set_fps(SHORT_FRAMES)
+        .clone()
 }
 
 #[test]
 fn random_grids_verify() {
-    // One for each shape of collider. Their many substeps make each take minutes on a software adapter.
+    // One for each shape of collider.
     seeds(3).for_each(|seed| assert_verifies(&random_grids(seed), seed));
 }
