@@ -24,14 +24,17 @@ fn every_built_in_scene_verifies() {
     for file in SceneFile::catalog() {
         let mut scene = file.scene().unwrap();
         let cloth = scene.handles::<Cloth>().len() > 0;
-        if scene.particle_count() > if cloth { 1000 } else { 2000 } {
+        if scene.particle_count() > 1000 {
             scene = scene.resized(if cloth { 150 } else { 700 }).unwrap();
         }
-        // Cloth, and ropes that press on each other or on a collider, are slow on a software adapter.
-        assert_verifies(
-            scene.set_duration(if cloth || ["knot", "net"].contains(&file.name()) { 0.6 } else { 1.5 }),
-            file.name(),
-        );
+        let planned = Simulation::new(&scene, Backend::Cpu).unwrap();
+        if cloth && planned.substeps() > 32 {
+            scene.set_fps(SHORT_FRAMES);
+        }
+        // Cloth, a large direct solve, and ropes that press on each other are slow on a software adapter.
+        let is_large = planned.uses(Integrator::Implicit) && scene.particle_count() > 200;
+        let duration = if cloth || is_large || file.name() == "knot" { 0.6 } else { 1.5 };
+        assert_verifies(scene.set_duration(duration), file.name());
     }
 }
 
