@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::document::Document;
 use super::{cs184, keys, slips, text};
 use crate::error::{Invalid, Result, suggest};
-
 use crate::scene::Scene;
 use crate::solver::plan::Plan;
 

@@ -13,7 +13,6 @@ use crate::solver::interface::{Column, Exposed};
 use crate::state::State;
 
 const WORKGROUP: u32 = 256;
-
 const COUNTERS: usize = 1024;
 /// The colours are fitted to this share of the particles, so that a few pins do not take all of them.
 const FITTED: f64 = 0.98;

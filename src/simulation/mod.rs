@@ -3,7 +3,6 @@
 mod cloth;
 mod controls;
 mod cutting;
-
 mod embedding;
 mod engine;
 mod events;

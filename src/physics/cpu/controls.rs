@@ -1,13 +1,20 @@
 //! A program's forces and edits.
 
+use std::ops::Range;
+
 use glam::Vec3;
 
 use crate::physics::layout::{Edit, Force};
 
-/// Those on some rows in a row.
-pub fn within(forces: &[Force], rows: std::ops::Range<usize>) -> &[Force] {
-    let [first, end] = [rows.start, rows.end].map(|row| forces.partition_point(|it| (it.particle as usize) < row));
-    &forces[first..end]
+/// The forces on some rows in a row.
+pub fn within(forces: &[Force], rows: Range<usize>) -> &[Force] {
+    of_rows(forces, rows, |force| force.particle)
+}
+
+/// The same for anything that is in the order of its particles.
+pub fn of_rows<T>(all: &[T], rows: Range<usize>, particle: impl Fn(&T) -> u32) -> &[T] {
+    let [first, end] = [rows.start, rows.end].map(|row| all.partition_point(|it| (particle(it) as usize) < row));
+    &all[first..end]
 }
 
 impl Force {

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 
 use crate::error::Result;
-
 use crate::simd::threads::{self, WORK_FOR_A_THREAD};
 use crate::solver::interface::{OnHost, Order};
 use crate::solver::plan::Plan;

@@ -1,6 +1,5 @@
 //! Steps one span of particles that no link leaves.
 
-use crate::simd::threads::each;
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
@@ -13,6 +12,7 @@ use super::{contact, fields, integrate, rods, springs, step_rules, track};
 use crate::physics::cpu::controls::within;
 use crate::physics::layout::Force;
 use crate::physics::layout::Params;
+use crate::simd::threads::each;
 use crate::solver::explicit::packed::Model;
 use crate::solver::explicit::packed::layout::Drive;
 use crate::solver::explicit::stage::{Goal, Stage, Stages, passes};

@@ -12,19 +12,19 @@ mod springs;
 mod step_rules;
 mod track;
 
-use crate::model::controls::Edit;
-use crate::physics::packed::edits;
-use crate::simd::threads::first_fault;
 use fearless_simd::Level;
 
 use super::packed::Model;
 use crate::error::Result;
+use crate::model::controls::Edit;
 use crate::model::divergence::Divergence;
 use crate::model::topology;
 use crate::physics::layout::Params;
+use crate::physics::packed::edits;
 use crate::physics::packed::forces;
 use crate::scene::Scene;
 use crate::simd::lanes::LANES;
+use crate::simd::threads::first_fault;
 use crate::simd::threads::{WORK_FOR_A_THREAD, level};
 use crate::solver::interface::{OnHost, Order, Solver};
 use crate::state::{Sample, State};

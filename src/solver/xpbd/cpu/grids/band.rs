@@ -10,7 +10,7 @@ use super::bending::{Above, bend};
 use super::forces::{Rows, Spans};
 use super::{Job, Packet, WideCoefficients, air, forces, limits};
 use crate::model::precision::NONE;
-use crate::physics::cpu::controls::within;
+use crate::physics::cpu::controls::{of_rows, within};
 use crate::physics::layout::Edit;
 use crate::simd::lanes::{LANES, Mask, Real, Reals, Vector, Vectors};
 use crate::simd::width::Wide;
@@ -153,9 +153,7 @@ impl Band {
     pub fn edit(&mut self, edits: &[Edit]) {
         let (across, width) = (self.grid.counts[0] as usize, self.grid.width());
         let first = self.grid.first as usize + self.rows.start * across;
-        let from = edits.partition_point(|edit| (edit.particle as usize) < first);
-        for edit in edits[from..].iter().take_while(|edit| (edit.particle as usize) < first + self.rows.len() * across)
-        {
+        for edit in of_rows(edits, first..first + self.rows.len() * across, |edit| edit.particle) {
             let (row, column) = ((edit.particle as usize - first) / across, (edit.particle as usize - first) % across);
             let Packet { position, remainder, velocity } = &mut self.packets[row * width + column % width];
             let (lane, parts) = (column / width, [position, remainder, velocity]);

@@ -8,7 +8,6 @@ use fearless_simd_macros::simd;
 
 use super::{Packet, WideCoefficients};
 use crate::model::precision::SHORTEST_SQUARED;
-
 use crate::simd::lanes::{LANES, Real, Vector, Vectors};
 use crate::simd::width::Wide;
 use crate::solver::xpbd::packed::layout::Grid;

@@ -11,7 +11,6 @@ mod limits;
 
 use std::collections::HashMap;
 
-use crate::simd::threads::first_fault;
 use fearless_simd::{Level, dispatch};
 use glam::{Vec3, Vec4};
 
@@ -19,6 +18,7 @@ use super::Substep;
 use crate::model::precision::NONE;
 use crate::physics::layout::{Edit, Force, KinematicTarget, Params};
 use crate::simd::lanes::{LANES, Reals, Vectors};
+use crate::simd::threads::first_fault;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Coefficients, Grid, Particle};
 use crate::solver::xpbd::stage::Stage;
