@@ -85,8 +85,8 @@ pub use scene::{
     Rope, Scene, Spring, Springs, StepRules, Track, Wind,
 };
 pub use simulation::{
-    Backend, Event, EventKind, Hand, IslandGroup, Options, PinForce, PositionBuffer, Simulation, SpringReading, Target,
-    Tension,
+    Backend, Event, EventKind, Hand, IslandGroup, Ledger, LinkLoad, Loads, Options, PinForce, PositionBuffer,
+    Simulation, SpringReading, Target, Tension,
 };
 pub use solver::explicit::gpu::own_kernel::Kernel;
 pub use state::State;

@@ -63,10 +63,14 @@ pub(crate) type Parts = [Vec3; 4];
 /// All that carries over from one substep to the next besides positions and velocities, in the scene's numbering.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Memory {
-    /// Empty, or one for each particle. Only `implicit` has these, the tensions and the contacts.
+    /// Empty, or one for each particle. Only `implicit` has these, the tensions, loads, accounts and contacts.
     pub histories: Vec<History>,
     /// Empty, or for each constraint its tension in N where that is known.
     pub tensions: Vec<Option<f64>>,
+    /// Empty, or one for each constraint.
+    pub loads: Vec<Load>,
+    /// In the order of their particles.
+    pub accounts: Vec<Account>,
     /// In order.
     pub contacts: Vec<Contact>,
     /// Each link that has parted, with the frame at whose end it had; or with zero if it was cut.
@@ -80,6 +84,29 @@ pub(crate) struct History {
     pub last_step: DVec3,
     pub kick: DVec3,
     pub scheme: Scheme,
+    /// The length of the next substep, in s.
+    pub next: f64,
+}
+
+/// What a constraint has borne, in N.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Load {
+    /// Its mean tension in the last frame, the most in that frame, and the most in any.
+    pub mean: f64,
+    pub peak: f64,
+    pub highest: f64,
+    /// Its mean force in the last frame on the first of its ends that is fixed; zero if neither is.
+    pub pull: DVec3,
+}
+
+/// A component's sums since the start of the run: the work put in; what friction, drag, damping and impact took, in J;
+/// and the substeps that it has tried.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Account {
+    /// The component's first.
+    pub particle: usize,
+    /// Each sum has a large part and a small one.
+    pub sums: [[f64; 6]; 2],
 }
 
 /// How the next substep may use a history.
@@ -228,9 +255,10 @@ impl State {
         state
     }
 
-    /// Its histories, unless some are of another solver or of substeps other than `h` s.
+    /// Its histories, unless some are of another solver, or of substeps that halving `h` s does not give.
     pub(crate) fn histories(&self, h: f64) -> &[History] {
-        if self.memory.histories.iter().all(|history| history.h == h) { &self.memory.histories } else { &[] }
+        let fits = |it: &History| halvings(h, it.h).and(halvings(h, it.next)).is_some() && it.next <= 2.0 * it.h;
+        if self.memory.histories.iter().all(fits) { &self.memory.histories } else { &[] }
     }
 
     /// The tension of each of a scene's constraints in N: as it was solved for, or else by Hooke's law.
@@ -282,6 +310,14 @@ impl State {
         let mut parts = self.parts.as_deref().unwrap_or_default().iter().copied();
         all.map(move |((&position, &velocity), piece)| Sample { position, velocity, piece, parts: parts.next() })
     }
+}
+
+/// A substep is halved at most this often.
+pub(crate) const MOST_HALVINGS: u32 = 20;
+
+/// How often a length was halved to give another.
+pub(crate) fn halvings(whole: f64, part: f64) -> Option<u32> {
+    (0..=MOST_HALVINGS).find(|&count| part * f64::from(1 << count) == whole)
 }
 
 impl Hooke {

@@ -3,10 +3,10 @@
 #import layout::Params
 
 struct Counters {
-    // The first fault: its frame, and four times its particle plus its cause. All ones until there is one.
+    // The first fault: its frame, and eight times its particle plus its cause. All ones until there is one.
     frame: atomic<u32>,
     particle: atomic<u32>,
-    // Zero while `scratch` is large enough; then the slots that would have been.
+    // Zero until the solver needs more from the host: slots for contacts, or dispatches.
     wanted: atomic<u32>,
     // The bits of `Peaks`.
     peaks: array<atomic<u32>, 3>,
@@ -29,7 +29,7 @@ fn pool_word(index: u32) -> u32 {
 
 fn report(particle: u32, cause: u32) {
     if atomicMin(&counters.frame, params.frame) >= params.frame {
-        atomicMin(&counters.particle, (particle << 2u) | cause);
+        atomicMin(&counters.particle, (particle << 3u) | cause);
     }
 }
 

@@ -2,9 +2,10 @@
 
 #import layout::MOST_CORNERS
 #import tables::pieces_at
+#import common::bindings::params
 #import explicit::integrate::acceleration
 #import explicit::particle::{full_velocity, me, piece, position, work}
-#import physics::tracks::{goes_on, leg_of, way_to_corner, track_reaction}
+#import physics::tracks::{centrifugal, goes_on, leg_of, way_to_corner, track_reaction}
 
 fn guide() {
     if piece < 0.0 {
@@ -15,6 +16,12 @@ fn guide() {
         set_velocity(vec3f());
     } else {
         me.kick -= reaction.xyz;
+    }
+}
+
+fn turn() {
+    if piece >= 0.0 {
+        me.kick += centrifugal(full_velocity(), pieces_at(u32(piece))) * (0.5 * params.h);
     }
 }
 
@@ -37,6 +44,7 @@ fn roll() {
     var reached = vec3f();
     var left = distance;
     var corners = 0u;
+    var kept = 1.0;
     loop {
         let to_go = max(dot(way_to_corner(leg, position, me.displacement) - reached, leg.heading), 0.0);
         if left <= to_go || corners == MOST_CORNERS {
@@ -54,6 +62,7 @@ fn roll() {
             return;
         }
         piece = f32(leg.next);
+        kept *= leg.kept;
         leg = onward;
     }
     if corners > 0u {
@@ -61,6 +70,6 @@ fn roll() {
         work.step = reached + heading * left;
         // The two half kicks do the work of half the distance on each slope. Make up the difference.
         let missing_work = dot(pull, work.step - (first_heading + heading) * (distance / 2.0));
-        set_velocity(heading * sqrt(max(speed * speed + 2.0 * missing_work, 0.0)));
+        set_velocity(heading * kept * sqrt(max(speed * speed + 2.0 * missing_work, 0.0)));
     }
 }

@@ -10,11 +10,11 @@
 #import collision::shapes::{beyond_core, own_surface}
 #import collision::tree::next_collider
 #import common::arithmetic::{rounded, squared, unit_or}
-#import common::bindings::params
+#import implicit::clock::{fall, kinematic_now, now}
 #import implicit::nodes::{
-    between, constants, ends_of, fall, iterates, predictor_of, slot_of, square_to, states, step_of, still,
+    between, constants, ends_of, iterates, predictor_of, slot_of, square_to, states, step_of, still,
 }
-#import physics::kinematics::{from_solid, kinematic_of}
+#import physics::kinematics::from_solid
 
 // A point of a segment, and the surface that is nearest to it.
 struct Probe {
@@ -102,7 +102,7 @@ fn collide_with(node: u32, index: u32) {
     let solid = solids_at(index);
     let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
     let ends = ends_of(node);
-    let kinematic = kinematic_of(solid.kinematic);
+    let kinematic = kinematic_now(solid.kinematic);
     let offset = from_solid(solid, kinematic, states[ends.x].position, states[ends.x].remainder);
     let steps = Segment(step_of(ends.x) - kinematic.change, step_of(ends.y) - kinematic.change);
     let segment = Segment(offset * axes, iterates[slot_of(node)].span * axes);
@@ -177,9 +177,9 @@ fn plane(key: u32, approach: Approach) -> Contact {
         normal,
         found.share,
         slid + normal * (dot(normal, approach.moved - slid) - gap),
-        min(RECOVERY * max(depth - skin, 0.0), RECOVERY_SPEED * params.h),
+        min(RECOVERY * max(depth - skin, 0.0), RECOVERY_SPEED * now.h),
         force,
-        select(approach.solid.friction, 0.0, depth > approach.radius + RECOVERY_SPEED * params.h),
+        select(approach.solid.friction, 0.0, depth > approach.radius + RECOVERY_SPEED * now.h),
         select(key, NONE, is_segment && (found.share == 0.0 || found.share == 1.0)),
         select(0.0, roundness(approach.solid, point, approach.segment[1] + travel[1]), is_segment),
         time * dot(found.normal, travel[1]),

@@ -1,107 +1,119 @@
-// Takes the step, and leaves the history for the next. One workgroup takes one component. The twin of
-// src/solver/implicit/cpu/finish.rs.
+// Takes the step and leaves the history for the next, or takes the substep back. One workgroup takes one component. The
+// twin of src/solver/implicit/cpu/finish.rs.
 
 #import layout::{
-    SECOND_ORDER, CALM, Component, EULER, EULER_AGAIN, JOLT, NONE, OVERSTRETCHED, ROPES_COLLIDE, SLOTS, SPEED, STRETCHED,
-    WORKGROUP,
+    Account, Component, EULER, EULER_AGAIN, Findings, INACCURATE, NONE, NodeLoad, OVERSTRETCHED, ROPES_COLLIDE,
+    SECOND_ORDER, SLOTS, SPEED, STRETCHED, WORKGROUP,
 }
-#import tables::{components_at, contacts_at, materials_at, pair_forces_at, zero}
+#import tables::{
+    accounts_at, clocks_at, components_at, contacts_at, findings_at, loads_at, materials_at, set_accounts, set_clocks,
+    set_contacts_force, set_loads,
+}
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::{params, record_peak}
+#import implicit::clock::{GIVE_UP, RETRY, judge, now}
+#import implicit::islands::worst_error
 #import implicit::nodes::{
-    constants, ends_of, iterates, particle_in, parting, positions, predictor_of, report_node, slot_of, states, step_of,
+    constants, ends_of, iterates, kick_of, link_of, particle_in, positions, report_node, slot_of, states, step_of,
 }
-#import implicit::pairs::leave_grid
 #import physics::breaking::parting_word
-
-// What each invocation found among its nodes.
-struct Findings {
-    roughness: f32,
-    // The furthest that a constraint is over its rating, and its node.
-    overload: f32,
-    weakest: u32,
-    struck: u32,
-}
-
-var<workgroup> findings: array<Findings, WORKGROUP>;
 
 fn finish(index: u32, lane: u32) {
     let component = components_at(index);
-    let end = component.first_node + component.node_count;
-    var found = Findings(0.0, 1.0, NONE, 0u);
-    for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
-        found = together(found, inspect(component, node));
+    let found = findings_at(index);
+    var clock = clocks_at(index);
+    var error = found.error;
+    if ROPES_COLLIDE {
+        error = worst_error(component.island);
     }
-    findings[lane] = found;
-    for (var half = WORKGROUP / 2u + zero(); half > 0u; half /= 2u) {
-        workgroupBarrier();
-        if lane < half {
-            findings[lane] = together(findings[lane], findings[lane + half]);
+    let verdict = judge(&clock, error);
+    // Every invocation has read the clock.
+    storageBarrier();
+    if lane == 0u {
+        set_clocks(index, clock);
+        add_to_account(index, found, f32(verdict != RETRY));
+        if verdict == GIVE_UP {
+            report_node(index, component.particle_count - 1u, INACCURATE);
         }
     }
-    workgroupBarrier();
-    storageBarrier();
-    found = findings[0];
-    let jolted = found.roughness > 0.0 || found.weakest != NONE || found.struck != 0u;
-    if lane == 0u && found.weakest != NONE {
-        states[found.weakest].parted = parting_word();
-        states[found.weakest].tension = 0.0;
+    for (var node = component.first_node + lane; node < component.first_node + component.node_count; node += WORKGROUP) {
+        if verdict == RETRY {
+            take_back(node);
+            continue;
+        }
+        record_load(node);
+        if node == found.weakest {
+            states[node].parted = parting_word();
+            states[node].tension = 0.0;
+        }
+        if node - component.first_node < component.particle_count {
+            take_step(component, node, found.jolted != 0u || found.weakest != NONE);
+        }
     }
-    for (var node = lane; node < component.particle_count; node += WORKGROUP) {
-        take_step(component, node, jolted);
-    }
 }
 
-fn together(a: Findings, b: Findings) -> Findings {
-    let weaker = b.overload > a.overload || (b.overload == a.overload && b.weakest < a.weakest && b.overload > 1.0);
-    let weakest = select(a.weakest, b.weakest, weaker);
-    return Findings(a.roughness + b.roughness, max(a.overload, b.overload), weakest, a.struck | b.struck);
+fn rounded_four(value: vec4f) -> vec4f {
+    return vec4f(rounded(value.xyz), rounded(value.www).x);
 }
 
-fn kick_of(node: u32) -> vec3f {
-    let predictor = predictor_of(node);
-    let carried = select(vec3f(), states[node].kick * (1.0 / 3.0), states[node].scheme == SECOND_ORDER);
-    let kick = rounded(step_of(node) - rounded(predictor.coast)) / (predictor.gamma * params.h) + carried;
-    return select(vec3f(), kick, constants[node].mass > 0.0);
+fn add_to_account(index: u32, found: Findings, taken: f32) {
+    let own = accounts_at(index);
+    let first = rounded_four(own.first_remainder + select(vec4f(), found.energies, taken > 0.0));
+    let rest = rounded_four(own.rest_remainder + vec4f(select(0.0, found.impact, taken > 0.0), 1.0, 0.0, 0.0));
+    let sums = mat2x4f(rounded_four(own.first + first), rounded_four(own.rest + rest));
+    set_accounts(index, Account(
+        sums[0], sums[1], first + rounded_four(own.first - sums[0]), rest + rounded_four(own.rest - sums[1])
+    ));
 }
 
-fn inspect(component: Component, node: u32) -> Findings {
-    let own_constants = constants[node];
-    let before = states[node].kick;
-    let steady = component.acceleration * params.h;
-    let allowed = select(CALM, JOLT, states[node].scheme < EULER) * squared(before) + JOLT * steady * steady;
-    let roughness = own_constants.mass * (squared(kick_of(node) - before) - allowed);
-    var struck = false;
+fn take_back(node: u32) {
+    states[node].tension = states[node].last_tension;
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
-        let strikes = contacts_at(slot).key != NONE && contacts_at(slot).strikes != 0u;
-        struck = struck || (strikes && any(contacts_at(slot).force != vec3f()));
+        if contacts_at(slot).strikes != 0u {
+            set_contacts_force(slot, vec3f());
+        }
     }
-    if ROPES_COLLIDE {
-        struck = struck || pair_forces_at(node).stiffness_a + pair_forces_at(node).stiffness_b > 0.0;
-        leave_grid(node);
+}
+
+fn record_load(node: u32) {
+    let own_constants = constants[node];
+    if own_constants.rest_length == 0.0 {
+        return;
     }
+    let tension = states[node].tension;
+    let link = link_of(node);
+    var load = loads_at(node);
+    if params.elapsed == 0.0 && now.tick == 0u {
+        load = NodeLoad(vec3f(), 0.0, tension, load.highest, load.supplied, load.dragged);
+    }
+    let ends = ends_of(node);
+    let held = select(select(0.0, -1.0, constants[ends.y].mass == 0.0), 1.0, constants[ends.x].mass == 0.0);
+    let share = now.h / params.period;
+    load.pull += link.direction * (held * share * tension);
+    load.mean += share * tension;
+    load.peak = max(load.peak, tension);
+    load.highest = max(load.highest, tension);
+    set_loads(node, load);
+
     let rest_length = iterates[slot_of(node)].rest_length;
-    let loaded = states[node].tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length;
-    let span = iterates[slot_of(node)].span + parting(ends_of(node));
     if materials_at(own_constants.material).rigid != 0u && rest_length > 0.0 {
-        let strain = max(length(span) - rest_length, 0.0) / rest_length;
+        let strain = max(link.length - rest_length, 0.0) / rest_length;
         record_peak(0u, strain);
-        if strain > select(1.0, OVERSTRETCHED, loaded) {
+        if strain > select(1.0, OVERSTRETCHED, tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length) {
             report_node(own_constants.component, own_constants.a, STRETCHED);
         }
     }
-    return Findings(roughness, states[node].tension * materials_at(own_constants.material).inverse_strength, node, u32(struck));
 }
 
-fn take_step(component: Component, own: u32, jolted: bool) {
-    let node = component.first_node + own;
+fn take_step(component: Component, node: u32, jolted: bool) {
+    let own = node - component.first_node;
     let step = step_of(node);
     let kick = kick_of(node);
     let moved = rounded(states[node].remainder + step);
     let position = rounded(states[node].position + moved);
     let scheme = select(select(SECOND_ORDER, EULER_AGAIN, states[node].scheme == EULER), EULER, jolted);
-    var velocity = select(states[node].velocity + kick, step / params.h + 0.5 * kick, states[node].scheme == EULER_AGAIN);
-    velocity = select(velocity, step / params.h, scheme != SECOND_ORDER || constants[node].mass == 0.0);
+    var velocity = select(states[node].velocity + kick, step / now.h + 0.5 * kick, states[node].scheme == EULER_AGAIN);
+    velocity = select(velocity, step / now.h, scheme != SECOND_ORDER || constants[node].mass == 0.0);
     states[node].remainder = moved + rounded(states[node].position - position);
     states[node].position = position;
     states[node].velocity = velocity;

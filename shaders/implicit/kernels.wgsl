@@ -1,86 +1,154 @@
-// The entry points. Some give each node an invocation, and the others give each component a workgroup.
+// The entry points. Some give each node an invocation, and the others give each component or each island a workgroup.
 
-#import layout::{MOST_ITERATIONS, STARTING, TILE, WORKGROUP}
-#import tables::{components_at, edits_at, edits_count, most_iterations, waves_at}
-#import common::bindings::part
+#import layout::{
+    LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE, SLOTS, STARTING, TILE, WITH_COLLIDERS, WITH_PAIRS, WORKGROUP,
+}
+#import tables::{
+    allowance, clocks_at, components_at, edits_at, most_iterations, overhead, pieces_count,
+    set_clocks_serial, waves_at, zero,
+}
+#import common::bindings::{counters, cursor, params, part}
+#import implicit::clock::enter
 #import implicit::colliders::colliders
 #import implicit::finish::finish
+#import implicit::inspect::inspect
+#import implicit::islands::{member_count, member_of}
 #import implicit::newton::solve
 #import implicit::nodes::{constants, particle_in, positions, states}
-#import implicit::pairs::{broad_phase, contact_solve}
+#import implicit::pairs::{broad_phase, contact_solve, leave_grid}
 #import implicit::predict::{predict, prepare, steer}
 #import physics::controls::{edited_velocity, first_edit}
+
+var<workgroup> is_due: u32;
 
 fn node_of(id: vec3u, size: vec3u) -> u32 {
     return id.y * size.x * TILE + id.x;
 }
 
+fn enter_node(node: u32) -> bool {
+    return node < arrayLength(&constants) && enter(constants[node].component);
+}
+
+// A barrier may stand only under a condition that is known to be the same for the whole workgroup.
+fn all_enter(component: u32, lane: u32) -> bool {
+    let own = enter(component);
+    if lane == 0u {
+        is_due = u32(own);
+    }
+    return workgroupUniformLoad(&is_due) != 0u;
+}
+
+// After a stride's last dispatch, tells the host of the earliest stride that is not done.
+fn ask_for_more(component: u32, lane: u32) {
+    if lane == 0u && (cursor.x & LAST_ROUND) != 0u && clocks_at(component).serial == params.serial {
+        atomicMax(&counters.wanted, ~params.serial);
+    }
+}
+
 @compute @workgroup_size(TILE)
 fn run_steer(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
+    if enter_node(node_of(id, size)) {
         steer(node_of(id, size));
     }
 }
 
 @compute @workgroup_size(TILE)
 fn run_predict(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
+    if enter_node(node_of(id, size)) {
         predict(node_of(id, size));
     }
 }
 
 @compute @workgroup_size(TILE)
 fn run_prepare(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
+    if enter_node(node_of(id, size)) {
         prepare(node_of(id, size));
     }
 }
 
 @compute @workgroup_size(TILE)
 fn run_colliders(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
+    if enter_node(node_of(id, size)) {
         colliders(node_of(id, size));
     }
 }
 
 @compute @workgroup_size(TILE)
 fn run_broad_phase(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
+    if enter_node(node_of(id, size)) {
         broad_phase(node_of(id, size));
     }
 }
 
 @compute @workgroup_size(TILE)
 fn run_first_contacts(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
+    if enter_node(node_of(id, size)) {
         contact_solve(node_of(id, size), true);
     }
 }
 
 @compute @workgroup_size(TILE)
 fn run_contacts(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
+    if enter_node(node_of(id, size)) {
         contact_solve(node_of(id, size), false);
     }
 }
 
-@compute @workgroup_size(TILE)
-fn run_edit(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if node_of(id, size) < arrayLength(&constants) {
-        edit(node_of(id, size));
+@compute @workgroup_size(WORKGROUP)
+fn run_iteration(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = waves_at(part.x) + group.x;
+    if all_enter(index, lane) {
+        solve(index, lane, 1u);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn run_solve(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = waves_at(part.x) + group.x;
+    if all_enter(index, lane) {
+        solve(index, lane, most_iterations());
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn run_inspect(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = waves_at(part.x) + group.x;
+    if all_enter(index, lane) {
+        inspect(index, lane);
+        for (var own = lane; ROPES_COLLIDE && own < components_at(index).node_count; own += WORKGROUP) {
+            leave_grid(components_at(index).first_node + own);
+        }
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn run_finish(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = waves_at(part.x) + group.x;
+    if all_enter(index, lane) {
+        finish(index, lane);
+        ask_for_more(index, lane);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn run_edit(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = waves_at(part.x) + group.x;
+    if all_enter(index, lane) {
+        edit(index, lane);
     }
 }
 
 // A component that has been edited starts afresh, since its history no longer holds.
-fn edit(node: u32) {
-    let first = first_edit(constants[node].first);
-    let component = components_at(constants[node].component);
-    if first < edits_count() && edits_at(first).particle < component.first_node + component.node_count {
+fn edit(index: u32, lane: u32) {
+    let component = components_at(index);
+    let end = component.first_node + component.node_count;
+    let rows = vec2u(first_edit(component.first_node), first_edit(end));
+    for (var node = component.first_node + lane; rows.x < rows.y && node < end; node += WORKGROUP) {
         states[node].scheme = STARTING;
     }
-    let row = first_edit(node);
-    if row < edits_count() && edits_at(row).particle == node {
+    for (var row = rows.x + lane; row < rows.y; row += WORKGROUP) {
         let own = edits_at(row);
+        let node = own.particle;
         states[node].velocity = edited_velocity(own, states[node].velocity);
         if own.moves != 0u {
             states[node].position = own.place;
@@ -88,31 +156,23 @@ fn edit(node: u32) {
             positions[particle_in(component.first_particle + node - component.first_node)] = vec4f(own.place, -1.0);
         }
     }
+    if lane == 0u {
+        set_clocks_serial(index, params.serial + 1u);
+    }
 }
 
+// Whole substeps of a small island, until the stride ends or the dispatch has had its iterations.
 @compute @workgroup_size(WORKGROUP)
-fn run_iteration(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    solve(waves_at(part.x) + group.x, lane, 1u);
-}
-
-@compute @workgroup_size(WORKGROUP)
-fn run_solve(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    solve(waves_at(part.x) + group.x, lane, most_iterations());
-}
-
-@compute @workgroup_size(WORKGROUP)
-fn run_finish(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    finish(waves_at(part.x) + group.x, lane);
-}
-
-@compute @workgroup_size(WORKGROUP)
-fn run_substep(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    substep(waves_at(part.x) + group.x, lane, false);
-}
-
-@compute @workgroup_size(WORKGROUP)
-fn run_substep_with_colliders(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    substep(waves_at(part.x) + group.x, lane, true);
+fn run_substeps(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    // If ropes collide there is one wave, and it starts at zero.
+    let island = waves_at(part.x) + group.x;
+    for (var spent = 0u; spent < allowance(); spent += overhead()) {
+        if !all_enter(member_of(island, 0u), lane) {
+            break;
+        }
+        spent += substep(island, lane);
+    }
+    ask_for_more(member_of(island, 0u), lane);
 }
 
 fn wait_for_all() {
@@ -120,25 +180,72 @@ fn wait_for_all() {
     storageBarrier();
 }
 
-// A whole substep of a small component.
-fn substep(index: u32, lane: u32, has_colliders: bool) {
-    let first = components_at(index).first_node + lane;
-    let end = first - lane + components_at(index).node_count;
-    for (var node = first; node < end; node += WORKGROUP) {
-        predict(node);
-    }
-    wait_for_all();
-    for (var node = first; node < end; node += WORKGROUP) {
-        prepare(node);
-    }
-    wait_for_all();
-    if has_colliders {
-        for (var node = first; node < end; node += WORKGROUP) {
-            colliders(node);
+// The stages that give each node an invocation.
+const STEER: u32 = 0u;
+const PREDICT: u32 = 1u;
+const PREPARE: u32 = 2u;
+const COLLIDERS: u32 = 3u;
+const BROAD_PHASE: u32 = 4u;
+const CONTACT_SOLVE: u32 = 5u;
+
+fn each_node(island: u32, lane: u32, stage: u32, is_first: bool) {
+    for (var member = 0u; member < member_count(island); member++) {
+        let component = components_at(member_of(island, member));
+        if ROPES_COLLIDE {
+            enter(member_of(island, member));
         }
+        for (var node = component.first_node + lane; node < component.first_node + component.node_count; node += WORKGROUP) {
+            if stage == STEER {
+                steer(node);
+            } else if stage == PREDICT {
+                predict(node);
+            } else if stage == PREPARE {
+                prepare(node);
+            } else if stage == COLLIDERS {
+                colliders(node);
+            } else if ROPES_COLLIDE && stage == BROAD_PHASE {
+                broad_phase(node);
+            } else if ROPES_COLLIDE {
+                contact_solve(node, is_first);
+            }
+        }
+    }
+    wait_for_all();
+}
+
+// Returns the iterations that it took.
+fn substep(island: u32, lane: u32) -> u32 {
+    if pieces_count() > 0u {
+        each_node(island, lane, STEER, false);
+    }
+    each_node(island, lane, PREDICT, false);
+    each_node(island, lane, PREPARE, false);
+    if SLOTS > 0u && (cursor.x & WITH_COLLIDERS) != 0u {
+        each_node(island, lane, COLLIDERS, false);
+    }
+    let has_pairs = ROPES_COLLIDE && (cursor.x & WITH_PAIRS) != 0u;
+    if has_pairs {
+        each_node(island, lane, BROAD_PHASE, false);
+    }
+    var iterations = 0u;
+    for (var round = 0u; round < select(1u, PAIR_ROUNDS + zero(), ROPES_COLLIDE); round++) {
+        if has_pairs {
+            each_node(island, lane, CONTACT_SOLVE, round == 0u);
+        }
+        for (var member = 0u; member < member_count(island); member++) {
+            iterations = max(iterations, solve(member_of(island, member), lane, select(MOST_ITERATIONS, 1u, ROPES_COLLIDE)));
+            wait_for_all();
+        }
+    }
+    for (var member = 0u; member < member_count(island); member++) {
+        enter(member_of(island, member));
+        inspect(member_of(island, member), lane);
         wait_for_all();
     }
-    solve(index, lane, MOST_ITERATIONS);
+    for (var member = 0u; member < member_count(island); member++) {
+        enter(member_of(island, member));
+        finish(member_of(island, member), lane);
+    }
     wait_for_all();
-    finish(index, lane);
+    return iterations * member_count(island);
 }

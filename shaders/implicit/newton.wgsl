@@ -10,10 +10,11 @@
     rows_at, set_contacts_force, set_progress, shares_at, zero,
 }
 #import common::arithmetic::squared
+#import implicit::clock::fall
 #import implicit::contact::{ContactPoint, Load, contact_force, corrected_force, rocking}
 #import implicit::matrix::{eliminate, load_block, matrix_row, set_matrix_row, store_block}
 #import implicit::nodes::{
-    between, constants, ends_of, even, fall, iterates, outer, parting, slot_of, split, states, step_of,
+    between, constants, ends_of, even, iterates, outer, parting, slot_of, split, states, step_of,
 }
 #import implicit::predict::turned
 
@@ -23,7 +24,8 @@ var<workgroup> largest: atomic<u32>;
 var<workgroup> longest: atomic<u32>;
 var<workgroup> verdict: Progress;
 
-fn solve(index: u32, lane: u32, most: u32) {
+// Returns the iterations that the substep has had so far.
+fn solve(index: u32, lane: u32, most: u32) -> u32 {
     let component = components_at(index);
     if lane == 0u {
         verdict = progress_at(index);
@@ -52,6 +54,7 @@ fn solve(index: u32, lane: u32, most: u32) {
         }
         progress = workgroupUniformLoad(&verdict);
     }
+    return progress.iterations;
 }
 
 // How stiffly a node's constraint, or with none its particle, resists being moved.

@@ -1,9 +1,10 @@
 // The solver's own bindings, and what every stage needs to know of a node.
 
-#import layout::{EULER, ITERATE_SLOTS, Iterate, NodeConstants, NodeState, STARTING}
+#import layout::{EULER, ITERATE_SLOTS, Iterate, NodeConstants, NodeState, SECOND_ORDER, STARTING}
 #import tables::{components_at, particle_order_at, particle_order_count}
 #import common::arithmetic::rounded
 #import common::bindings::{params, report}
+#import implicit::clock::{now, winding}
 
 @group(1) @binding(0) var<storage, read_write> positions: array<vec4f>;
 @group(1) @binding(1) var<storage, read_write> states: array<NodeState>;
@@ -45,22 +46,38 @@ struct Predictor {
     beta: f32,
     guess: vec3f,
     gamma: f32,
+    ratio: f32,
 }
 
 fn predictor_of(node: u32) -> Predictor {
-    let steady = params.h * states[node].velocity;
+    let steady = now.h * states[node].velocity;
     let last_step = states[node].last_step;
     let scheme = states[node].scheme;
     if scheme == STARTING {
-        return Predictor(steady, 0.5, steady, 0.5, steady, 0.5);
+        return Predictor(steady, 0.5, steady, 0.5, steady, 0.5, 1.0);
     }
+    // A shader's division may be inexact even for a power of two.
+    let inverse_ratio = bitcast<f32>((254u << 23u) - bitcast<u32>(now.ratio));
     if scheme >= EULER {
-        return Predictor(last_step, 0.0, last_step, 1.0, last_step + params.gravity * (params.h * params.h), 1.0);
+        let coast = last_step * now.ratio;
+        let beta = 0.5 + 0.5 * inverse_ratio;
+        return Predictor(last_step, 0.0, coast, beta, coast + params.gravity * (beta * now.h * now.h), 1.0, now.ratio);
     }
-    // As a small change to the steady step, so that rounded thirds do not scale the velocity.
-    let kick = states[node].kick * params.h;
-    let coast = steady + rounded(rounded(last_step - steady) * (1.0 / 3.0) + kick * (2.0 / 9.0));
-    return Predictor(last_step, 1.0 / 3.0, coast, 4.0 / 9.0, steady + 0.5 * kick, 2.0 / 3.0);
+    let carried = now.ratio * now.ratio / (1.0 + 2.0 * now.ratio);
+    let gamma = (1.0 + now.ratio) / (1.0 + 2.0 * now.ratio);
+    // As a small change to the steady step, so that rounded weights do not scale the velocity.
+    let kick = states[node].kick * now.h;
+    let coast = steady + rounded((rounded(last_step - steady * inverse_ratio) + kick * gamma) * carried);
+    return Predictor(last_step, carried, coast, gamma * gamma, steady + 0.5 * now.ratio * kick, gamma, now.ratio);
+}
+
+// The change in a particle's velocity over a time as long as the substep.
+fn kick_of(node: u32) -> vec3f {
+    let predictor = predictor_of(node);
+    let carried = select(vec3f(), states[node].kick * predictor.carried, states[node].scheme == SECOND_ORDER);
+    let weight = select(predictor.beta, predictor.gamma, states[node].scheme < EULER);
+    let kick = rounded(step_of(node) - rounded(predictor.coast)) / (weight * now.h) + carried;
+    return select(vec3f(), kick, constants[node].mass > 0.0);
 }
 
 fn still(predictor: Predictor) -> vec3f {
@@ -87,9 +104,23 @@ fn parting(ends: vec2u) -> vec3f {
     return rounded(step_of(ends.y) - step_of(ends.x));
 }
 
-// Gravity times the square of the substep, in m.
-fn fall() -> f32 {
-    return length(params.gravity) * params.h * params.h;
+
+// A constraint at the end of the substep.
+struct Link {
+    direction: vec3f,
+    length: f32,
+    paid_out: f32,
+    // How much it has lengthened, beyond that.
+    stretching: f32,
+}
+
+fn link_of(node: u32) -> Link {
+    let before = iterates[slot_of(node)].span;
+    let span = before + parting(ends_of(node));
+    let size = max(length(span), 1e-30);
+    let paid_out = constants[node].rest_length * winding(constants[node].material).y;
+    let lengthening = dot(parting(ends_of(node)), before + span) / (iterates[slot_of(node)].length + size);
+    return Link(span / size, size, paid_out, lengthening - paid_out);
 }
 
 // Some unit vector that is square to a unit vector; the one that glam gives.

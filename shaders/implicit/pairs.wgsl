@@ -2,10 +2,11 @@
 // the same order, so no two write to one place. The twin of src/solver/implicit/cpu/pairs.rs.
 
 #import layout::{
-    NONE, OVERFLOW, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, Pair, RECOVERY_SPEED, SQUASH, WarmStart,
+    FUSED, NONE, OVERFLOW, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, Pair, RECOVERY_SPEED, SQUASH, WarmStart,
 }
 #import tables::{
-    excluded_at, first_excluded_at, margin, materials_at, pair_forces_at, pair_slots, pairs_at, set_pair_forces_bucket,
+    components_at, excluded_at, first_excluded_at, margin, materials_at, pair_forces_at, pair_slots, pairs_at,
+    set_pair_forces_bucket, set_pair_forces_rubbed,
     set_pair_forces_next, set_pair_forces_on_a, set_pair_forces_on_b, set_pair_forces_pair_count,
     set_pair_forces_stiffness_a, set_pair_forces_stiffness_b, set_pairs, set_pairs_force, set_progress_solved,
     set_warm_starts, thickest, warm_starts_at,
@@ -13,7 +14,9 @@
 #import collision::closest_points::closest_on_segments
 #import collision::spatial_hash::{bucket_of, cell_of, empty_bucket, enter_bucket, last_in_bucket}
 #import common::arithmetic::{rounded, unit_or}
-#import common::bindings::{counters, params}
+#import common::bindings::counters
+#import implicit::clock::{enter, now}
+#import implicit::islands::{member_count, member_of}
 #import implicit::nodes::{
     apart, between, constants, ends_of, iterates, parting, predictor_of, report_node, slot_of, square_to, states,
     step_of, still,
@@ -66,26 +69,20 @@ fn broad_phase(node: u32) {
     for (var slot = first; slot < first + known; slot++) {
         set_warm_starts(slot, WarmStart(pairs_at(slot).force, pairs_at(slot).other));
     }
-    let cell = cell_of_segment(node);
     let middle = middle_of(node);
     let reach = 0.5 * length(iterates[slot_of(node)].span) + radius_of(node) + thickest() + margin();
+    let island = components_at(constants[node].component).island;
+    var search = Search(cell_of_segment(node), 0u, NONE);
     var count = 0u;
     var visits = 0u;
-    var around = select(27u, 0u, radius_of(node) > 0.0);
-    var next = NONE;
-    loop {
-        while next == NONE && around < 27u {
-            next = last_in_bucket(bucket_of(cell + vec3u(around % 3u, around / 3u % 3u, around / 9u) - 1u));
-            around++;
-        }
-        if next == NONE || visits > MOST_SEGMENTS {
+    while radius_of(node) > 0.0 && visits <= MOST_SEGMENTS {
+        let other = next_candidate(&search, island);
+        if other == NONE {
             break;
         }
-        let other = next;
-        next = pair_forces_at(other).next;
         visits++;
         if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(iterates[slot_of(other)].span))
-            && !is_excluded(node, other, &visits) {
+            && radius_of(other) > 0.0 && !is_excluded(node, other, &visits) {
             count = add_pair(node, other, count, known, &visits);
         }
     }
@@ -93,6 +90,34 @@ fn broad_phase(node: u32) {
     if count > pair_slots() || visits > MOST_SEGMENTS {
         report_node(constants[node].component, constants[node].a, OVERFLOW);
     }
+}
+
+struct Search {
+    cell: vec3u,
+    // How many cells around that have been opened, or in a fused substep how many components; and the next node there.
+    opened: u32,
+    next: u32,
+}
+
+// A fused substep's island is small, so it tries every node of that and needs no grid. `NONE` follows the last.
+fn next_candidate(search: ptr<function, Search>, island: u32) -> u32 {
+    var own = *search;
+    for (; own.next == NONE && own.opened < select(27u, member_count(island), FUSED); own.opened++) {
+        if FUSED {
+            own.next = components_at(member_of(island, own.opened)).first_node;
+        } else {
+            own.next = last_in_bucket(bucket_of(own.cell + vec3u(own.opened % 3u, own.opened / 3u % 3u, own.opened / 9u) - 1u));
+        }
+    }
+    let found = own.next;
+    if found != NONE && FUSED {
+        let component = components_at(constants[found].component);
+        own.next = select(NONE, found + 1u, found + 1u < component.first_node + component.node_count);
+    } else if found != NONE {
+        own.next = pair_forces_at(found).next;
+    }
+    *search = own;
+    return found;
 }
 
 fn is_excluded(node: u32, other: u32, visits: ptr<function, u32>) -> bool {
@@ -175,10 +200,18 @@ fn pair_of(first: u32, second: u32) -> Pair {
     let normal = select(crossing, normalize(later.way), length(later.way) > 1e-4 * thickness);
     let depth = max(-gap, 0.0);
     let space = (length(later.way) - thickness + depth) - time * dot(normal, relative_step(one, two, later.s, later.t));
-    let stuck = between(still(predictor_of(one.x)), still(predictor_of(one.y)), later.s)
-        - between(still(predictor_of(two.x)), still(predictor_of(two.y)), later.t);
+    let stuck = still_on(first, later.s) - still_on(second, later.t);
     let anchor = stuck - normal * (dot(stuck, normal) + space);
     return Pair(normal, select(NONE, second, near), anchor, depth, vec3f(), 0.0, later.s, later.t);
+}
+
+// The step after which a point of a segment would be at rest. Its component may have had another substep before this.
+fn still_on(node: u32, share: f32) -> vec3f {
+    let own = now;
+    enter(constants[node].component);
+    let step = between(still(predictor_of(ends_of(node).x)), still(predictor_of(ends_of(node).y)), share);
+    now = own;
+    return step;
 }
 
 fn stiffness_of(node: u32) -> f32 {
@@ -193,7 +226,7 @@ fn loaded(bare: Pair, node: u32, other: u32) -> Pair {
     let squash = soft * logarithm(
         1.0 + max(dot(pair.force, pair.normal), 0.0) / (soft * min(inertia_of(node), inertia_of(other)))
     );
-    pair.anchor += pair.normal * min(PAIR_RECOVERY * (bare.stiffness - squash), RECOVERY_SPEED * params.h);
+    pair.anchor += pair.normal * min(PAIR_RECOVERY * (bare.stiffness - squash), RECOVERY_SPEED * now.h);
     pair.stiffness = min(stiffness_of(node), stiffness_of(other)) + PAIR_PRESSURE * length(pair.force) / thickness;
     pair.friction = 0.5 * (materials_at(constants[node].material).friction
         + materials_at(constants[other].material).friction);
@@ -219,6 +252,7 @@ fn pair_force(pair: Pair, moved: vec3f) -> vec3f {
 fn contact_solve(node: u32, first_round: bool) {
     var on_a = vec4f();
     var on_b = vec4f();
+    var rubbed = 0.0;
     for (var slot = node * pair_slots(); slot < node * pair_slots() + pair_forces_at(node).pair_count; slot++) {
         var pair = pairs_at(slot);
         let moved = relative_step(ends_of(min(node, pair.other)), ends_of(max(node, pair.other)), pair.s, pair.t);
@@ -232,9 +266,11 @@ fn contact_solve(node: u32, first_round: bool) {
             let push = vec4f(select(-force, force, node < pair.other), 2.0 * pair.stiffness);
             on_a += push * (1.0 - share);
             on_b += push * share;
+            rubbed -= 0.5 * dot(tangential(force, pair.normal), moved);
             set_progress_solved(constants[node].component, 0u);
         }
     }
+    set_pair_forces_rubbed(node, rubbed);
     set_pair_forces_on_a(node, on_a.xyz);
     set_pair_forces_stiffness_a(node, on_a.w);
     set_pair_forces_on_b(node, on_b.xyz);

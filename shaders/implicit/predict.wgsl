@@ -1,22 +1,24 @@
 // What is known before the solve. One invocation takes one node. The twin of src/solver/implicit/cpu/predict.rs.
 
 #import layout::{
-    BEND, BUCKLING, Bend, BendTerm, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS, MOST_AIR_DRAG, MOST_CORNERS, NONE, Progress,
+    BEND, BUCKLING, Bend, BendTerm, FUSED, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS, MOST_AIR_DRAG, MOST_CORNERS, NONE, Progress,
     ROPES_COLLIDE, STARTING, STRAIGHT,
 }
 #import tables::{
-    bends_at, bends_count, components_at, forces_at, materials_at, pieces_at, rows_at, set_bend_terms, set_progress,
-    shares_at, zero,
+    bends_at, bends_count, components_at, forces_at, materials_at, pieces_at, pieces_count, rows_at, set_bend_terms,
+    set_loads_dragged, set_loads_supplied, set_progress, shares_at, zero,
 }
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::params
+#import implicit::clock::{end_of, kinematic_now, now, passed, winding}
+#import implicit::islands::forget_error
 #import implicit::nodes::{Predictor, apart, constants, ends_of, iterates, predictor_of, slot_of, states, step_of, still}
 #import implicit::pairs::{enter_grid, measure_segment}
-#import physics::air::{air_on_segment, wind_at}
-#import physics::controls::{force_row, grab_as_spring}
+#import physics::air::{air_on_segment, wind_after}
+#import physics::controls::{force_row, grab_as_spring, to_anchor}
 #import physics::fields::attraction
-#import physics::kinematics::{kinematic_of, winding_of}
-#import physics::tracks::{leg_of, way_to_corner}
+
+#import physics::tracks::{centrifugal, leg_of, way_to_corner}
 
 fn steer(node: u32) {
     var cart = states[node];
@@ -28,34 +30,34 @@ fn steer(node: u32) {
         let leg = leg_of(cart.piece, forward);
         let speed = dot(cart.velocity, leg.heading);
         let past = -dot(way_to_corner(leg, cart.position, cart.remainder), leg.heading);
-        if leg.next == NONE || past + speed * params.h <= 0.0 {
+        if leg.next == NONE || past + speed * now.h <= 0.0 {
             break;
         }
         let heading = leg_of(leg.next, forward).heading;
         cart.position = leg.corner;
         cart.remainder = leg.corner_remainder + heading * past;
-        cart.last_step = heading * dot(cart.last_step, leg.heading);
-        cart.kick = heading * dot(cart.kick, leg.heading);
-        cart.velocity = heading * speed;
+        cart.last_step = heading * (leg.kept * dot(cart.last_step, leg.heading));
+        cart.kick = heading * (leg.kept * dot(cart.kick, leg.heading));
+        cart.velocity = heading * (leg.kept * speed);
         cart.piece = leg.next;
     }
     states[node] = cart;
 }
 
-fn winding(material: u32) -> vec2f {
-    return winding_of(materials_at(material).winch);
-}
 
 fn guess(node: u32) -> vec3f {
-    return select(kinematic_of(constants[node].kinematic).change, predictor_of(node).guess, constants[node].mass > 0.0);
+    return select(kinematic_now(constants[node].kinematic).change, predictor_of(node).guess, constants[node].mass > 0.0);
 }
 
 fn predict(node: u32) {
     let own_constants = constants[node];
     if node == own_constants.first {
         set_progress(own_constants.component, Progress());
+        if ROPES_COLLIDE {
+            forget_error(components_at(own_constants.component).island);
+        }
     }
-    if ROPES_COLLIDE {
+    if ROPES_COLLIDE && !FUSED {
         measure_segment(node);
     }
     iterates[slot_of(node)].step = guess(node);
@@ -69,19 +71,26 @@ fn predict(node: u32) {
     if LOOKS_AT_CONSTRAINTS {
         borne = wind_and_mass(node, predictor);
     }
-    let drive = kinematic_of(own_constants.kinematic);
-    let pull = attraction(states[node].position, states[node].remainder + predictor.guess);
-    let acceleration = params.gravity + (borne.xyz + drive.value + drive.change) / borne.w + pull;
-    let reach = predictor.beta * params.h * params.h;
-    let drag = params.drag * predictor.beta * params.h / predictor.gamma;
+    let drive = end_of(kinematic_now(own_constants.kinematic));
+    var pull = attraction(states[node].position, states[node].remainder + predictor.guess);
+    if pieces_count() > 0u && states[node].piece != NONE {
+        pull += centrifugal(states[node].velocity, pieces_at(states[node].piece));
+    }
+    let acceleration = params.gravity + (borne.xyz + drive) / borne.w + pull;
+    let blown = dot(borne.xyz, predictor.guess);
+    set_loads_supplied(node, dot(drive, predictor.guess) + max(blown, 0.0));
+    set_loads_dragged(node, params.drag / now.h * borne.w * squared(predictor.guess) - min(blown, 0.0));
+    let reach = predictor.beta * now.h * now.h;
+    let drag = params.drag * predictor.beta * now.h / predictor.gamma;
     let gain = acceleration * reach - (predictor.coast - still(predictor)) * drag;
     var aim = predictor.coast + gain / (1.0 + drag);
     var inertia = borne.w * (1.0 + drag) / reach;
     let row = force_row(node);
     if row != NONE {
         let own = forces_at(row);
-        let rate = 1.0 / (predictor.gamma * params.h);
-        let grab = grab_as_spring(own, states[node].position, states[node].remainder, still(predictor), predictor.guess, rate);
+        let rate = 1.0 / (predictor.gamma * now.h);
+        let offset = to_anchor(own, states[node].position, states[node].remainder, params.elapsed + (passed() + now.h));
+        let grab = grab_as_spring(own, offset, still(predictor), predictor.guess, rate);
         inertia += grab.w;
         aim += (own.steady + (grab.xyz - aim) * grab.w) / inertia;
     }
@@ -93,7 +102,7 @@ fn predict(node: u32) {
 fn wind_and_mass(node: u32, predictor: Predictor) -> vec4f {
     let own_constants = constants[node];
     let row = rows_at(own_constants.row);
-    let air = wind_at(states[node].position) - (predictor.guess - still(predictor)) / (predictor.gamma * params.h);
+    let air = wind_after(states[node].position, passed()) - (predictor.guess - still(predictor)) / (predictor.gamma * now.h);
     var mass = own_constants.mass;
     var force = vec3f();
     for (var i = 0u; i < row.share_count; i++) {
@@ -107,7 +116,7 @@ fn wind_and_mass(node: u32, predictor: Predictor) -> vec4f {
         let ends = ends_of(constraint);
         let span = apart(ends.x, ends.y) + (guess(ends.y) - guess(ends.x));
         let drag = air_on_segment(air, span, materials_at(material).radius);
-        force += drag.xyz * select(0.0, min(drag.w, MOST_AIR_DRAG * own_constants.mass / params.h), states[constraint].parted == 0u);
+        force += drag.xyz * select(0.0, min(drag.w, MOST_AIR_DRAG * own_constants.mass / now.h), states[constraint].parted == 0u);
     }
     return vec4f(force, mass);
 }
@@ -122,7 +131,7 @@ fn prepare(node: u32) {
             set_bend_terms(bend, bend_term(bends_at(bend)));
         }
     }
-    if ROPES_COLLIDE {
+    if ROPES_COLLIDE && !FUSED {
         enter_grid(node);
     }
 }
@@ -136,7 +145,7 @@ fn prepare_constraint(node: u32) {
     let rest = own_constants.rest_length * wound.x;
     let stiffness = own_constants.stiffness / wound.x;
     let predictor = predictor_of(ends.x);
-    let rate = 1.0 / (predictor.gamma * params.h);
+    let rate = 1.0 / (predictor.gamma * now.h);
     let settling =
         select(0.0, max(components_at(own_constants.component).settling * rate, LEAST_SETTLING), material.rigid != 0u);
     let damping =
@@ -146,13 +155,14 @@ fn prepare_constraint(node: u32) {
     // A difference of squares keeps the digits that a difference of lengths would lose.
     let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
     let stretch = rounded(vec3f(length(span) - rest)).x;
-    let carried = select(predictor.carried, 0.0, material.rigid != 0u && states[node].scheme == STARTING);
+    let carried = select(predictor.carried, 0.0, material.rigid != 0u && states[ends.x].scheme == STARTING);
     let elongation =
-        (stiffness * stretch - damping * (paid_out + carried * (lengthened - paid_out))) / (stiffness + damping);
+        (stiffness * stretch - damping * (paid_out + carried * (lengthened - paid_out / predictor.ratio))) / (stiffness + damping);
     let inertias = vec2f(iterates[slot_of(ends.x)].inertia, iterates[slot_of(ends.y)].inertia);
     let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
     let bending = material.bending_stiffness / max(rest, 1e-18);
     let present = own_constants.rest_length > 0.0 && states[node].parted == 0u;
+    states[node].last_tension = states[node].tension;
     iterates[slot_of(node)].span = span;
     iterates[slot_of(node)].lightest = lightest;
     iterates[slot_of(node)].buckling =
@@ -183,7 +193,7 @@ fn bend_term(bend: Bend) -> BendTerm {
     let turn = apart(nodes.y, nodes.z) * weights.z - apart(nodes.x, nodes.y) * weights.x - bend.clamp;
     let guessed = turn + turned(weights, step_of(nodes.x), step_of(nodes.y), step_of(nodes.z));
     let predictor = predictor_of(nodes.y);
-    let strength = materials_at(material).bending_damping / (spread * predictor.gamma * params.h);
+    let strength = materials_at(material).bending_damping / (spread * predictor.gamma * now.h);
     let damping = guessed * sqrt(strength / (squared(guessed) + STRAIGHT * STRAIGHT));
     let undamped = turn + turned(weights, still(predictor_of(nodes.x)), still(predictor), still(predictor_of(nodes.z)));
     return BendTerm(turn, materials_at(material).bending_stiffness / spread, weights, dot(damping, undamped), damping);

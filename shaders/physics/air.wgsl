@@ -8,11 +8,15 @@
 
 // At the start of the substep.
 fn wind_at(place: vec3f) -> vec3f {
+    return wind_after(place, params.h * f32(cursor.x));
+}
+
+// So many seconds into the stride.
+fn wind_after(place: vec3f, time: f32) -> vec3f {
     var wind = params.air.velocity;
     for (var index = zero(); index < params.air.gust_count; index++) {
         let gust = params.air.gusts[index];
-        let passed = gust.frequency * params.h * f32(cursor.x);
-        wind += gust.amplitude * sine_of_turns(dot(place, gust.wave) + gust.phase - passed);
+        wind += gust.amplitude * sine_of_turns(dot(place, gust.wave) + gust.phase - gust.frequency * time);
     }
     return wind;
 }

@@ -3,7 +3,7 @@
 #import layout::{Edit, Force, NONE}
 #import tables::{edits_at, edits_count, forces_at, forces_count}
 #import common::arithmetic::rounded
-#import common::bindings::{cursor, params}
+#import common::bindings::params
 
 // The row of a particle's force, or `NONE`.
 fn force_row(particle: u32) -> u32 {
@@ -31,9 +31,9 @@ fn applied_force(own: Force, place: vec3f, rest: vec3f, velocity: vec3f, substep
 }
 
 // The grab as one spring on a particle's step, where the velocity is `rate × (step − resting)`: the step at which it is
-// slack, and in w its stiffness. It pulls no harder than it may at the `guessed` step.
-fn grab_as_spring(own: Force, place: vec3f, rest: vec3f, resting: vec3f, guessed: vec3f, rate: f32) -> vec4f {
-    let offset = to_anchor(own, place, rest, params.elapsed + params.h * f32(cursor.x + 1u));
+// slack, and in w its stiffness. It pulls no harder than it may at the `guessed` step. `offset` is the way to its
+// anchor at the end of the substep.
+fn grab_as_spring(own: Force, offset: vec3f, resting: vec3f, guessed: vec3f, rate: f32) -> vec4f {
     let stiffness = max(own.stiffness + own.damping * rate, 1e-30);
     let slack = (offset * own.stiffness + (own.velocity + resting * rate) * own.damping) / stiffness;
     return vec4f(slack, min(stiffness, own.strength / max(distance(slack, guessed), 1e-15)));

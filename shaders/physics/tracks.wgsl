@@ -22,6 +22,11 @@ fn guided(motion: vec3f, tangent: vec3f, friction: f32) -> vec3f {
     return tangent * (along - clamp(along, -limit, limit));
 }
 
+// The acceleration with which a turning cart presses on a rough track.
+fn centrifugal(velocity: vec3f, under: Piece) -> vec3f {
+    return under.curvature * -(dot(velocity, under.tangent) * dot(velocity, under.tangent));
+}
+
 // A piece of track, for a cart that goes one way along it.
 struct Leg {
     heading: vec3f,
@@ -29,14 +34,16 @@ struct Leg {
     corner: vec3f,
     corner_remainder: vec3f,
     next: u32,
+    // The share of a speed that gets there.
+    kept: f32,
 }
 
 fn leg_of(number: u32, forward: bool) -> Leg {
     let under = pieces_at(select(number, 0u, number == NONE));
     if forward {
-        return Leg(under.tangent, under.end, under.end_remainder, under.next);
+        return Leg(under.tangent, under.end, under.end_remainder, under.next, under.kept_forward);
     }
-    return Leg(-under.tangent, under.start, under.start_remainder, under.previous);
+    return Leg(-under.tangent, under.start, under.start_remainder, under.previous, under.kept_backward);
 }
 
 // The way to its corner from `place + rest`.

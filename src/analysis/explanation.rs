@@ -179,6 +179,7 @@ fn of_stage(reference: &mut Reference, stage: Stage, stride: &Stride, particle: 
             let next = next.map(|(working, value, unit)| line(&working.replace("{}", &times(reach)), value, unit));
             [acceleration, summed].into_iter().chain(next.into_iter().filter(|_| reach > 0.0)).collect()
         }
+        Stage::Turn => vec![line("v −= h/2·v²·κ, which presses on a curve", velocity, "m/s")],
         Stage::Combine => vec![line("v = v₀ + Δv", velocity, "m/s")],
         Stage::Rods(Goal::Aim) => vec![line("v, so that the step keeps the rods' lengths", velocity, "m/s")],
         Stage::Rods(Goal::Square) => vec![line("v, square to the rods", velocity, "m/s")],

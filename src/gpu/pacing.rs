@@ -15,6 +15,11 @@ pub fn share(most: usize, invocations: usize, turns: usize) -> f64 {
     in_all.max(turns as f64 / MOST_TURNS)
 }
 
+/// The turns at which that share is one.
+pub fn most_turns(most: usize, invocations: usize) -> usize {
+    (TURNS_IN_A_PLAIN_SUBSTEP * (most as f64 / invocations as f64 - 1.0)).min(MOST_TURNS) as usize
+}
+
 /// Cuts work into submissions whose shares add up to no more than one, unless a single piece is larger.
 pub fn submissions<T>(mut work: &[T], share: impl Fn(&T) -> f64) -> impl Iterator<Item = &[T]> {
     std::iter::from_fn(move || {

@@ -15,6 +15,20 @@ pub struct KinematicTarget {
     pub change: DVec3,
 }
 
+/// How a kinematic target strays from a steady change within a substep, so that a solver can take a part of that.
+/// After the share s, it has changed by
+///
+/// ```text
+/// s·change + s (1 − s) (bow + s·skew) + kink·(max(0, s − corner) − s (1 − corner))
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Curve {
+    pub bow: DVec3,
+    pub skew: DVec3,
+    pub kink: DVec3,
+    pub corner: f64,
+}
+
 #[derive(Clone, Debug)]
 enum Source {
     Path(Path),
@@ -82,14 +96,51 @@ impl Animation {
     /// Every kinematic target, for a substep of length `h` that starts at `time`.
     pub fn kinematics(&self, time: f64, h: f64) -> impl ExactSizeIterator<Item = KinematicTarget> {
         self.sources.iter().map(move |source| {
-            let [value, later] = [time, time + h].map(|time| match source {
-                Source::Path(path) => path.offset(time),
-                Source::Winch(winding) => DVec3::X * winding.at(time),
-
-                Source::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
-            });
+            let [value, later] = [time, time + h].map(|time| source.at(time));
             KinematicTarget { value, change: later - value }
         })
+    }
+
+    /// The curve of each of those.
+    pub fn curves(&self, time: f64, h: f64) -> impl Iterator<Item = Curve> {
+        self.sources.iter().zip(self.kinematics(time, h)).map(move |(source, target)| {
+            let (corner, kink) = source.first_corner([time, time + h]).map_or((0.0, DVec3::ZERO), |then| {
+                let [before, after] = source.rates_at(then);
+                ((then - time) / h, h * (after - before))
+            });
+            let chord = target.change - kink * (1.0 - corner);
+            let bow = h * source.rates_at(time)[1] - chord;
+            Curve { bow, skew: chord + kink - h * source.rates_at(time + h)[0] - bow, kink, corner }
+        })
+    }
+}
+
+impl Source {
+    fn at(&self, time: f64) -> DVec3 {
+        match self {
+            Self::Path(path) => path.offset(time),
+            Self::Winch(winding) => DVec3::X * winding.at(time),
+            Self::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
+        }
+    }
+
+    /// Just before a time, and just after it.
+    fn rates_at(&self, time: f64) -> [DVec3; 2] {
+        match self {
+            Self::Path(path) => path.0.rates_at(time, DVec3::ZERO),
+            Self::Winch(winding) => winding.0.rates_at(time, 1.0).map(|rate| DVec3::X * rate),
+            Self::Drive(Drive { force, frequency, phase }) => {
+                [force * TAU * *frequency * (TAU * frequency * time + phase).cos(); 2]
+            }
+        }
+    }
+
+    fn first_corner(&self, during: [f64; 2]) -> Option<f64> {
+        match self {
+            Self::Path(path) => path.0.corners(during, DVec3::ZERO).next(),
+            Self::Winch(winding) => winding.0.corners(during, 1.0).next(),
+            Self::Drive(_) => None,
+        }
     }
 }
 
@@ -97,5 +148,13 @@ impl KinematicTarget {
     /// Where a collider's or a pin's path has taken it, or a drive's force, at the end of the substep.
     pub fn end(self) -> DVec3 {
         self.value + self.change
+    }
+
+    /// The same for the part of its substep between two shares.
+    pub fn part(self, Curve { bow, skew, kink, corner }: Curve, shares: [f64; 2]) -> Self {
+        let [from, to] = shares.map(|s| {
+            s * self.change + s * (1.0 - s) * (bow + s * skew) + kink * ((s - corner).max(0.0) - s * (1.0 - corner))
+        });
+        Self { value: self.value + from, change: to - from }
     }
 }

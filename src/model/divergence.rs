@@ -19,6 +19,8 @@ pub enum Cause {
     Overflow,
     /// The same as `Stretched`, for a thread of its cloth.
     StretchedCloth,
+    /// No substep that is allowed follows its motion.
+    Inaccurate,
 }
 
 impl Cause {
@@ -32,9 +34,10 @@ impl Divergence {
         Self { frame, particle, cause: Cause::Speed }
     }
 
-    /// From four times the particle, plus the cause.
+    /// From eight times the particle, plus the cause.
     pub fn unpack(frame: u64, word: u32) -> Self {
-        let cause = [Cause::Speed, Cause::Stretched, Cause::Overflow, Cause::StretchedCloth][(word & 3) as usize];
-        Self { frame, particle: word as usize >> 2, cause }
+        use Cause::*;
+        let cause = [Speed, Stretched, Overflow, StretchedCloth, Inaccurate][(word & 7) as usize];
+        Self { frame, particle: word as usize >> 3, cause }
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::scene::{Scene, Subset};
-use crate::state::{Contact, Side, State};
+use crate::state::{Account, Contact, Side, State};
 
 /// A rising map, from the numbers below some count to others.
 #[derive(Clone, Debug, Default)]
@@ -115,6 +115,9 @@ impl Numbering {
         own.set_carts(whole.carts().filter_map(|(particle, piece)| Some((self.particles.own(particle)?, piece))));
         let (memory, all) = (&mut own.memory, &whole.memory);
         (memory.histories, memory.tensions) = (self.particles.pick(&all.histories), self.links.pick(&all.tensions));
+        memory.loads = self.links.pick(&all.loads);
+        let account = |it: &Account| Some(Account { particle: self.particles.own(it.particle)?, ..*it });
+        memory.accounts = all.accounts.iter().filter_map(account).collect();
         memory.parted = all.parted.iter().filter_map(|(&link, &frame)| Some((self.links.own(link)?, frame))).collect();
         memory.contacts = all.contacts.iter().filter_map(|&it| self.renumbered(it, Map::own)).collect();
         own.peaks = whole.peaks;
@@ -138,6 +141,10 @@ impl Numbering {
         whole.set_carts(carts.into_iter());
         self.particles.place(&own.memory.histories, &mut whole.memory.histories, particles);
         self.links.place(&own.memory.tensions, &mut whole.memory.tensions, constraints);
+        self.links.place(&own.memory.loads, &mut whole.memory.loads, constraints);
+        let account = |it: &Account| Account { particle: self.particles.whole(it.particle), ..*it };
+        whole.memory.accounts.extend(own.memory.accounts.iter().map(account));
+        whole.memory.accounts.sort_by_key(|account| account.particle);
         whole.memory.parted.extend(own.memory.parted.iter().map(|(&link, &frame)| (self.links.whole(link), frame)));
         whole.memory.contacts.extend(contacts);
         whole.memory.contacts.sort_by_key(|contact| contact.sides);

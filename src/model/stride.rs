@@ -12,6 +12,8 @@ pub struct Stride {
     /// When the first substep begins, in s: since the start of the run, and since that of the frame.
     pub time: f64,
     pub elapsed: f64,
+    /// The length of the frame, in s.
+    pub period: f64,
     pub substeps: u32,
     pub h: f64,
     pub gravity: DVec3,

@@ -22,9 +22,12 @@ shared_with_shaders! {
         end: Vec3,
         friction: f32,
         end_remainder: Vec3,
-        _after_end_remainder: u32,
+        /// See `scene::Piece` for these three.
+        kept_backward: f32,
         tangent: Vec3,
-        _after_tangent: u32,
+        kept_forward: f32,
+        curvature: Vec3,
+        _after_curvature: u32,
     }
 
     /// See `animation::KinematicTarget`.
@@ -35,6 +38,16 @@ shared_with_shaders! {
         _after_remainder: u32,
         change: Vec3,
         _after_change: u32,
+    }
+
+    /// See `animation::Curve`.
+    struct Curve {
+        bow: Vec3,
+        corner: f32,
+        skew: Vec3,
+        _after_skew: u32,
+        kink: Vec3,
+        _after_kink: u32,
     }
 
     /// One wave of the gusts; see `scene::Gust`. Its phase is that at the origin when the stride begins.
@@ -67,7 +80,10 @@ shared_with_shaders! {
         /// Zero, which the shader compiler cannot know.
         zero: u32,
         elapsed: f32,
-        _after_elapsed: [u32; 2],
+        /// The length of a frame, in s.
+        period: f32,
+        /// How many strides and edits the implicit solver has been given before this, since it was loaded.
+        serial: u32,
         air: Air,
     }
 

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::layout::{Air, Attractor, Edit, Force, Gust, KinematicTarget, Params, Piece};
+use super::layout::{Air, Attractor, Curve, Edit, Force, Gust, KinematicTarget, Params, Piece};
 use crate::model::animation::Animation;
 use crate::model::controls;
 use crate::model::precision::{NONE, split};
@@ -14,7 +14,9 @@ pub fn pieces(scene: &Scene, origin: DVec3) -> Vec<Piece> {
         let [(start, start_remainder), (end, end_remainder)] = piece.corners.map(|corner| split(corner - origin));
         let [previous, next] = piece.neighbours.map(|neighbour| neighbour.unwrap_or(NONE));
         let (tangent, friction) = (piece.tangent().as_vec3(), piece.friction as f32);
-        Piece { start, start_remainder, end, end_remainder, previous, next, tangent, friction, ..Piece::default() }
+        let ([kept_backward, kept_forward], curvature) = (piece.kept.map(|it| it as f32), piece.curvature.as_vec3());
+        let line = Piece { start, start_remainder, end, end_remainder, previous, next, tangent, ..Piece::default() };
+        Piece { friction, kept_backward, kept_forward, curvature, ..line }
     };
     scene.pieces().iter().map(piece).collect()
 }
@@ -37,6 +39,15 @@ impl Animation {
         };
         (0..substeps).flat_map(|done| self.kinematics(time + f64::from(done) * h, h)).map(kinematic).collect()
     }
+
+    /// The curve of each of those.
+    pub fn packed_curves(&self, &Stride { time, h, substeps, .. }: &Stride) -> Vec<Curve> {
+        let curve = |crate::model::animation::Curve { bow, skew, kink, corner }| {
+            let [bow, skew, kink] = [bow, skew, kink].map(|it| it.as_vec3());
+            Curve { bow, skew, kink, corner: corner as f32, ..Curve::default() }
+        };
+        (0..substeps).flat_map(|done| self.curves(time + f64::from(done) * h, h)).map(curve).collect()
+    }
 }
 
 impl KinematicTarget {
@@ -44,6 +55,21 @@ impl KinematicTarget {
     #[inline(always)]
     pub fn of(all: &[Self], index: u32) -> Self {
         if index == NONE { Self::default() } else { all[index as usize] }
+    }
+
+    /// The same for the part of its substep that starts at a share, and is a share long.
+    pub fn part(&self, curve: &Curve, [from, span]: [f32; 2]) -> Self {
+        // The mean rate has a closed form, which keeps the digits that a difference would lose.
+        let between = |from: f32, span: f32| {
+            let (to, chord) = (from + span, self.change - curve.kink * (1.0 - curve.corner));
+            let bent = curve.bow * (1.0 - from - to) + curve.skew * (from * (1.0 - from - to) + to * (1.0 - to));
+            (chord + bent) * span + curve.kink * (to - curve.corner).clamp(0.0, span)
+        };
+        Self { remainder: self.remainder + between(0.0, from), change: between(from, span), ..*self }
+    }
+
+    pub fn end(&self) -> glam::Vec3 {
+        self.value + (self.remainder + self.change)
     }
 }
 
@@ -57,6 +83,7 @@ impl Params {
             frame: stride.frame.min(u64::from(u32::MAX - 3)) as u32,
             speed_limit: stride.speed_limit as f32,
             elapsed: stride.elapsed as f32,
+            period: stride.period as f32,
             air: stride.wind.map(|wind| Air::new(&wind, origin, stride.time)).unwrap_or_default(),
             ..Self::default()
         }

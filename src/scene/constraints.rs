@@ -61,9 +61,9 @@ impl Winch {
         self.0.at(time, 1.0)
     }
 
-    /// The least that it ever is, and the most.
+    /// Bounds on the least that it ever is, and on the most.
     pub fn range(&self) -> [f64; 2] {
-        self.0.0.iter().fold([1.0; 2], |[least, most], &(_, scale)| [scale.min(least), scale.max(most)])
+        self.0.hull(1.0).fold([1.0; 2], |[least, most], scale| [scale.min(least), scale.max(most)])
     }
 }
 

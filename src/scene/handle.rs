@@ -83,6 +83,11 @@ impl Scene {
     pub fn handles<T: Part>(&self) -> impl ExactSizeIterator<Item = Handle<T>> + use<T> {
         (0..T::all(self, Key).len()).map(Handle::new)
     }
+
+    /// A rope's name, if it has one.
+    pub fn rope_name(&self, rope: Handle<Rope>) -> crate::Result<Option<&str>> {
+        Ok(rope.get(self)?.name.as_deref())
+    }
 }
 
 // Deriving these would ask the same of `T`.

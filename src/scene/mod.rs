@@ -10,6 +10,7 @@ mod expand;
 mod handle;
 mod handling;
 mod integrator;
+mod keyframes;
 mod link;
 mod mesh;
 mod particle;
@@ -39,12 +40,12 @@ pub(crate) use expand::{Hooke, Link, PointMass, RodLink, bounds};
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
 
+pub(crate) use keyframes::Keyframes;
 pub use link::{Rod, Spring};
 pub use mesh::Mesh;
 pub(crate) use mesh::Shell;
 pub(crate) use particle::Drive;
 pub use particle::Particle;
-pub(crate) use path::Keyframes;
 pub use path::Path;
 pub use point::Point;
 pub(crate) use point::{Names, Place};
@@ -55,7 +56,7 @@ pub(crate) use step_rules::PLANE_GAP;
 pub use step_rules::StepRules;
 pub(crate) use subset::Subset;
 pub use track::Track;
-pub(crate) use track::{MOST_CORNERS, Piece};
+pub(crate) use track::{GENTLE_TURN, MOST_CORNERS, Piece};
 
 pub use wind::Wind;
 

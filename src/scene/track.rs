@@ -13,6 +13,9 @@ pub const MOST_PIECES: usize = 1_000_000;
 /// A cart rounds at most this many corners in one substep, which bounds a loop on the device.
 pub const MOST_CORNERS: usize = 1024;
 
+/// About 20°, in radians. Corners that turn by less are samples of a smooth curve.
+pub const GENTLE_TURN: f64 = 0.35;
+
 /// A fixed polyline. A particle that [rides](crate::Particle::on_track) it cannot leave it, even upside down.
 ///
 /// Speed carries round its corners, and a cart stops dead at either end.
@@ -33,6 +36,11 @@ pub struct Piece {
     /// The pieces that adjoin its start and its end.
     pub neighbours: [Option<u32>; 2],
     pub friction: f64,
+    /// Its share of the gentle corners at its ends, over its length; in 1/m. Only friction feels it, so a smooth track
+    /// has none.
+    pub curvature: DVec3,
+    /// The share of its speed that friction leaves a cart at each end, if that is a sharp corner: e^(−μ·angle).
+    pub kept: [f64; 2],
 }
 
 impl Track {
@@ -41,8 +49,8 @@ impl Track {
         Self { points: points.into_iter().map(Into::into).collect(), friction: 0.0, closed: false }
     }
 
-    /// Coulomb's μ, the same at rest and in motion. It acts on the part of the applied forces that is square to the
-    /// track, and adds nothing for turning.
+    /// Coulomb's μ, the same at rest and in motion. It acts on the whole force against the track, that of turning
+    /// included.
     pub fn friction(self, friction: f64) -> Self {
         Self { friction, ..self }
     }
@@ -79,6 +87,21 @@ impl Piece {
         self.corners[0].distance(self.corners[1])
     }
 
+    fn with_corners(mut self, all: &[Self]) -> Self {
+        for (end, number) in self.neighbours.into_iter().enumerate() {
+            let Some(other) = number.map(|number| &all[number as usize]) else { continue };
+            let turn = (other.tangent() - self.tangent()) * [-1.0, 1.0][end];
+            if turn.length() >= GENTLE_TURN {
+                self.kept[end] = (-self.friction * other.tangent().angle_between(self.tangent())).exp();
+                continue;
+            }
+            // A straight that leads into a curve is long, and takes little of their corner.
+            let share = 1.0 / (1.0 + (self.length() / other.length()).powi(2));
+            self.curvature += turn.reject_from_normalized(self.tangent()) * (share / self.length());
+        }
+        self
+    }
+
     pub fn nearest(&self, point: DVec3) -> DVec3 {
         self.corners[0] + self.tangent() * (point - self.corners[0]).dot(self.tangent()).clamp(0.0, self.length())
     }
@@ -98,8 +121,15 @@ impl Scene {
                     if number < last { Some(number + 1) } else { track.closed.then_some(first) },
                 ],
                 friction: track.friction,
+                curvature: DVec3::ZERO,
+                kept: [1.0; 2],
             }));
         }
-        pieces
+        pieces.iter().map(|piece| if piece.friction > 0.0 { piece.with_corners(&pieces) } else { *piece }).collect()
+    }
+
+    /// Whether friction acts on any cart's force of turning.
+    pub(crate) fn has_rough_curves(&self) -> bool {
+        self.has_carts() && self.pieces().iter().any(|piece| piece.curvature != DVec3::ZERO)
     }
 }

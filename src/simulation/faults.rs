@@ -55,7 +55,7 @@ impl Simulation {
                 rope(),
                 too_long,
                 "check that its pins, winch and colliders leave it room; or give it `axial_stiffness` or \
-                 `breaking_force`; or, after a violent jerk, set more `substeps`",
+                 `breaking_force`",
             ),
             Cause::Stretched => {
                 let rod = scene.rod_links().position(|link| link.ends.contains(&particle));
@@ -65,6 +65,14 @@ impl Simulation {
                     "check that the pins, tracks and colliders leave it room",
                 )
             }
+            Cause::Inaccurate => (
+                rope().or_else(|| Some(format!("particle.{}", particle % scene.particles.len().max(1)))),
+                "no substep is short enough to follow its motion",
+                match scene.attractors.is_empty() {
+                    true => "check for a speed, a stiffness or a drive that is far too large",
+                    false => "give the attractor that it passes a `softening`",
+                },
+            ),
             Cause::StretchedCloth => {
                 let cloth = scene.placed_cloths().enumerate().filter(|(_, (first, _))| *first <= particle).last();
                 (
@@ -76,7 +84,7 @@ impl Simulation {
             }
         };
         let Some(rope) = part else { return Error::BlowUp(BlowUp { time, particle, substeps, substeps_needed }) };
-        let hint = if substeps < substeps_needed && cause != Cause::Overflow {
+        let hint = if substeps < substeps_needed && !matches!(cause, Cause::Overflow | Cause::Inaccurate) {
             format!("substeps = {substeps} is too few for this scene, which needs {substeps_needed}")
         } else {
             hint.into()

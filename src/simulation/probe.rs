@@ -77,6 +77,15 @@ impl Probe<'_> {
         }))
     }
 
+    /// Those of them that are springs.
+    pub fn spring_threads(&self) -> Vec<Tension> {
+        if self.integrator().is_explicit() && !self.scene.cloths.is_empty() {
+            self.thread_tensions()
+        } else {
+            Vec::new()
+        }
+    }
+
     /// On each particle.
     pub fn forces_of_links(&self) -> Vec<DVec3> {
         let count = self.state.positions.len();
@@ -124,13 +133,13 @@ impl Probe<'_> {
         }))
     }
 
-    fn direction(&self, [from, to]: [usize; 2]) -> DVec3 {
+    pub fn direction(&self, [from, to]: [usize; 2]) -> DVec3 {
         (self.state.positions[to] - self.state.positions[from]).normalize_or_zero()
     }
 
     /// For each side of each bend: its constraint, the bend's middle and outer particle, and the force on the middle
     /// one.
-    fn bending_forces(&self) -> Vec<(usize, [usize; 2], DVec3)> {
+    pub fn bending_forces(&self) -> Vec<(usize, [usize; 2], DVec3)> {
         let (bends, windings) = (self.scene.bends(), self.scene.windings(self.state.time));
         let constraints: Vec<_> =
             self.scene.constraints().take(if bends.is_empty() { 0 } else { usize::MAX }).collect();

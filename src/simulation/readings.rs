@@ -77,21 +77,29 @@ impl Simulation {
     /// Under an explicit method a cloth is springs, and those are among them.
     pub fn tensions(&self, state: &State) -> Result<Vec<Tension>> {
         same_size(&self.scene, state)?;
-        let intact = self
-            .scene
-            .constraints()
-            .zip(self.constraint_tensions(state))
-            .enumerate()
-            .filter(|it| state.is_intact(it.0));
-        let mut all =
-            Vec::from_iter(intact.map(|(_, (constraint, newtons))| Tension { particles: constraint.ends, newtons }));
+        let threads =
+            self.thread_tensions(state, Integrator::is_explicit).into_iter().map(|it| (it.particles, it.newtons));
+        let all = self.listed(state, self.constraint_tensions(state), threads.collect());
+        Ok(all.into_iter().map(|(particles, newtons)| Tension { particles, newtons }).collect())
+    }
+
+    /// The ends of each link that is whole, with its value; from one for each constraint, and the threads that are
+    /// springs.
+    pub(super) fn listed<T>(
+        &self,
+        state: &State,
+        values: Vec<T>,
+        mut threads: Vec<([usize; 2], T)>,
+    ) -> Vec<([usize; 2], T)> {
+        let intact = self.scene.constraints().zip(values).enumerate().filter(|it| state.is_intact(it.0));
+        let mut all = Vec::from_iter(intact.map(|(_, (constraint, value))| (constraint.ends, value)));
         // Chains come in the same order under every integrator. A network keeps that of its constraints.
         if !self.scene.ropes.iter().any(|rope| rope.is_network()) {
-            all[self.scene.first_constraint(0)..].sort_by_key(|tension| tension.particles);
+            all[self.scene.first_constraint(0)..].sort_by_key(|link| link.0);
         }
-        let mut springs = self.thread_tensions(state, Integrator::is_explicit);
-        springs.sort_by_key(|tension| tension.particles);
-        Ok([all, springs].concat())
+        threads.sort_by_key(|thread| thread.0);
+        all.extend(threads);
+        all
     }
 
     /// One for each of the scene's springs, rods and rope segments, in N.
@@ -133,6 +141,11 @@ impl Simulation {
         for probe in self.probes(state) {
             probe.group.numbering.particles.place(&probe.forces_of_links(), &mut forces, state.positions.len());
         }
+        Ok(self.on_pins(state, &forces))
+    }
+
+    /// From the links' force on each particle.
+    pub(super) fn on_pins(&self, state: &State, forces: &[DVec3]) -> Vec<PinForce> {
         let own_mass = |particle: usize| {
             let loose = &self.scene.particles;
             if particle < self.scene.loose_count() { loose[particle % loose.len()].mass } else { 0.0 }
@@ -147,7 +160,7 @@ impl Simulation {
             particle,
             force: forces[particle] + (mass - own_mass(particle)) * self.scene.gravity,
         };
-        Ok(pins.map(force).collect())
+        pins.map(force).collect()
     }
 }
 

@@ -39,8 +39,9 @@ impl Simulation {
         Ok(())
     }
 
-    /// Moves a fixed particle or a pin at a steady speed, to be at `position`, in m, at the end of the next frame.
-    /// This replaces any path that it had. In a repeated part, every copy moves alike.
+    /// Moves a fixed particle or a pin, to be at `position`, in m, at the end of the next frame. Calls in successive
+    /// frames are samples of a smooth motion. This replaces any path that it had. In a repeated part, every copy moves
+    /// alike.
     ///
     /// The explicit methods move nothing, so `auto` turns from one of them to `implicit`, and a scene that names one
     /// gives an error. The first call for a part sets the backend up again; later ones are cheap.
@@ -55,13 +56,13 @@ impl Simulation {
         }
         let unheld = || Invalid::new("pin", "that particle is not held").hint("pin it in the scene");
         let (mut path, place) = (self.scene.hold(pin).ok_or_else(unheld)?, self.scene.untie(pin));
-        path.0.redirect(DVec3::ZERO, span, position - self.scene.start_of(pin));
+        let velocity = path.0.redirect(DVec3::ZERO, span, position - self.scene.start_of(pin));
         let keyframed = match place {
             Place::Loose(index) => self.scene.particles[index].path.is_some(),
             Place::OnRope { rope, index } => self.scene.ropes[rope].path_of(index as usize).is_some(),
             Place::OnCloth { cloth, index } => self.scene.cloths[cloth].path_of(index as usize).is_some(),
         };
-        self.redirect(keyframed, path.0.last_rate().length(), |scene| match place {
+        self.redirect(keyframed, velocity.length(), |scene| match place {
             Place::Loose(index) => scene.particles[index].path = Some(path),
             Place::OnRope { rope, index } => match scene.ropes[rope].path_of(index as usize) {
                 Some(number) => scene.ropes[rope].moves[number].1 = path,
@@ -80,22 +81,22 @@ impl Simulation {
         let (solid, center) = (collider.get(&self.scene)?, center.into());
         check::vector("center", center, "m")?;
         let mut path = solid.path.clone().unwrap_or_default();
-        path.0.redirect(DVec3::ZERO, self.next_frame(), center - solid.center);
-        self.redirect(solid.path.is_some(), path.0.last_rate().length(), |scene| {
+        let velocity = path.0.redirect(DVec3::ZERO, self.next_frame(), center - solid.center);
+        self.redirect(solid.path.is_some(), velocity.length(), |scene| {
             scene.colliders[collider.index].path = Some(path);
         })
     }
 
-    /// Winches a rope at a steady rate, to have this rest length, in m, at the end of the next frame. This replaces
-    /// any keyframes that its winch had. It changes the method as [`move_pin`](Self::move_pin) does.
+    /// Winches a rope, to have this rest length, in m, at the end of the next frame. This replaces any keyframes that
+    /// its winch had. It is smooth, and changes the method, as [`move_pin`](Self::move_pin) does.
     pub fn winch(&mut self, rope: Handle<Rope>, length: f64) -> Result<()> {
         let part = rope.get(&self.scene)?;
         check::positive("length", length, "m")?;
         let mut winch = part.winch.clone();
-        winch.redirect(part.rest_length(), self.next_frame(), length);
+        let rate = winch.redirect(part.rest_length(), self.next_frame(), length);
         // Shorter segments can bring more of their neighbours within a rope's thickness.
         let keyframed = !part.winch.0.is_empty() && !self.scene.ropes_collide();
-        self.redirect(keyframed, winch.last_rate().abs(), |scene| scene.ropes[rope.index].winch = winch)
+        self.redirect(keyframed, rate.abs(), |scene| scene.ropes[rope.index].winch = winch)
     }
 
     /// Parts one of a rope's segments; the next step waits for the backend. They count from 0 at its start, and on

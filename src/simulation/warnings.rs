@@ -65,7 +65,7 @@ fn fast_forcing(Group { scene, schedule, .. }: &Group) -> Option<String> {
     let is_fast =
         || Rates::new(&scene.thinned(COPIES)).forcing.iter().any(|it| it * schedule.h > LARGEST_FORCING_ANGLE);
     let cause = "a drive is too fast, or a particle may pass an attractor too closely, for the substeps to follow";
-    (scene.has_fields() && is_fast())
+    (scene.has_fields() && !schedule.refines && is_fast())
         .then(|| format!("{cause}; give the attractor a `softening`, or set more `substeps`"))
 }
 

@@ -21,7 +21,8 @@ pub const LOOP_BUDGET: usize = 60_000;
 pub const MOST_SUBSTEPS: u32 = 256;
 /// The invocations in a workgroup that takes one item each.
 pub const TILE: u32 = 64;
-/// In `Counters`, in bytes: where the peaks lie, and the solver's own words.
+/// In `Counters`, in bytes: where `wanted` and the peaks lie, and the solver's own words.
+const WANTED: u64 = 8;
 const PEAKS: usize = 12;
 pub const WORDS: usize = 24;
 
@@ -47,6 +48,7 @@ impl Surroundings {
             ("STRETCHED", Cause::Stretched),
             ("OVERFLOW", Cause::Overflow),
             ("STRETCHED_CLOTH", Cause::StretchedCloth),
+            ("INACCURATE", Cause::Inaccurate),
         ];
         Shader::new(root)
             .module("tables", tables.wgsl())
@@ -88,6 +90,10 @@ impl Buffers {
     pub fn forget_faults(&self, commands: &mut Commands) {
         commands.write(&self.counters, 0, &[u32::MAX, u32::MAX, 0]);
         commands.clear(Span::rows::<u8>(&self.counters, WORDS..self.counters.size() as usize));
+    }
+
+    pub fn forget_wants(&self, commands: &mut Commands) {
+        commands.write(&self.counters, WANTED, &[0_u32]);
     }
 
     /// Clears `scratch` and the counters, and gives those some peaks.

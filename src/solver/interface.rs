@@ -75,7 +75,8 @@ pub trait OnDevice: Solver {
 
     fn edit(&mut self, edits: &[Edit], commands: &mut Commands) -> Result<()>;
 
-    /// A frame wanted so many slots for contacts. Makes room, steps on from there again, and returns whether it could.
+    /// The device has stopped for want of something, in a `frame` that it may name. Provides that, steps on from there
+    /// again, and returns whether it could.
     fn recover(&mut self, _frame: u32, _wanted: u32, _commands: &mut Commands) -> Result<bool> {
         Ok(false)
     }

@@ -26,7 +26,7 @@ use schedule::Schedule;
 
 pub fn reference(scene: &Scene, schedule: &Schedule) -> Box<dyn OnHost> {
     match schedule.integrator {
-        Integrator::Implicit => Box::new(implicit::reference::Implicit::new(scene, schedule.h)),
+        Integrator::Implicit => Box::new(implicit::reference::Implicit::new(scene, schedule)),
         Integrator::Xpbd => Box::new(xpbd::reference::Xpbd::new(scene, schedule.h)),
         _ => Box::new(explicit::reference::Reference::new(scene)),
     }

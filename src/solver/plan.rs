@@ -71,11 +71,14 @@ impl Plan {
             }
         }
         let subsets = Vec::from_iter(alike.iter().map(|it| Subset::union(&it.2)));
-        let numberings = Numbering::all(scene, &subsets);
+        let (whole, numberings) = (scene, Numbering::all(scene, &subsets));
         let group = |((subset, numbering), (_, mut schedule, islands)): ((Subset, _), (_, Schedule, Vec<_>))| {
             let scene = subset.of(scene);
             if islands.len() > 1 {
                 schedule.speed_limit = SpeedLimit::new(&scene.thinned(1), schedule.integrator);
+                if schedule.refines && scene.ropes_collide() {
+                    schedule.islands = island_of_each(&numbering, Numbering::all(whole, &islands));
+                }
             }
             if disturbance != Disturbance::None {
                 schedule.speed_limit = schedule.speed_limit.loosened();
@@ -144,6 +147,15 @@ impl Plan {
     }
 }
 
+/// For each of a group's particles.
+fn island_of_each(group: &Numbering, islands: Vec<Numbering>) -> Vec<u32> {
+    let mut all = vec![0; group.particles.count()];
+    for (index, island) in (0..).zip(islands) {
+        island.particles.all().filter_map(|particle| group.particles.own(particle)).for_each(|own| all[own] = index);
+    }
+    all
+}
+
 /// A method that is named must suit all of the scene, whatever is within reach.
 fn check_named_method(scene: &Scene) -> Result<(), Invalid> {
     if scene.integrator == Integrator::Auto { Ok(()) } else { choose(&scene.thinned(1)).map(drop) }
@@ -168,7 +180,7 @@ impl Group {
 
     /// What a solver's arrays and shaders are made for, among the things that a call can change.
     fn structure(&self) -> impl PartialEq {
-        let (scene, Schedule { integrator, substeps, program, .. }) = (&self.scene, &self.schedule);
+        let (scene, Schedule { integrator, substeps, program, islands, .. }) = (&self.scene, &self.schedule);
         let ropes = Vec::from_iter(scene.ropes.iter().map(|it| (it.winch.0.is_empty(), it.cut)));
         let keyframed = (scene.paths().count(), ropes, Vec::from_iter(scene.cloths.iter().map(|it| &it.cuts)));
         let laws = (integrator.is_explicit() && scene.is_damped(), scene.attractors.len(), scene.wind.is_some());
@@ -178,6 +190,7 @@ impl Group {
             integrator,
             substeps,
             program,
+            islands,
             keyframed,
             laws,
             springs,

@@ -34,6 +34,10 @@ pub struct Schedule {
     pub substeps_needed: u32,
     /// The length of a substep, in s.
     pub h: f64,
+    /// Whether the solver shortens substeps by their measured error. Those above are then the longest.
+    pub refines: bool,
+    /// If ropes collide in several islands that are stepped as one group: the island of each particle.
+    pub islands: Vec<u32>,
     pub program: Program,
     pub speed_limit: SpeedLimit,
 }
@@ -60,6 +64,9 @@ impl Schedule {
             substeps,
             substeps_needed,
             h: 1.0 / (scene.fps * f64::from(substeps)),
+            // A scene that names both is an assignment or an experiment.
+            refines: integrator == Integrator::Implicit && (scene.substeps.is_none() || scene.integrator != integrator),
+            islands: Vec::new(),
             program: Program::new(&one_of_each, integrator, substeps),
             speed_limit: SpeedLimit::new(&one_of_each, integrator),
         })
@@ -84,6 +91,7 @@ impl Schedule {
             frame,
             time: frame as f64 / scene.fps,
             elapsed: 0.0,
+            period: scene.fps.recip(),
             wind: scene.wind,
             substeps,
             h: self.h,
@@ -116,6 +124,9 @@ pub fn choose(scene: &Scene) -> Result<(Integrator, (String, &'static str)), Inv
     match (scene.integrator, for_xpbd, for_implicit) {
         (Integrator::Auto, Some(need), _) => Ok((Integrator::Xpbd, need)),
         (Integrator::Auto, _, Some(need)) => Ok((Integrator::Implicit, need)),
+        (Integrator::Auto, ..) if explicit::substeps::is_forced_too_fast(scene) => {
+            plainly(Integrator::Implicit, "a close pass or a fast drive")
+        }
         (Integrator::Auto, ..) if implicit::substeps::pays(scene) => plainly(Integrator::Implicit, "stiff ropes"),
         (Integrator::Auto, ..) => plainly(Integrator::Verlet, "nothing that needs another solver"),
         (named, Some(need), _) if named != Integrator::Xpbd => refuse(need, Integrator::Xpbd),

@@ -46,7 +46,7 @@ impl Task<'_> {
 impl Judge {
     pub fn new(scene: &Scene, schedule: &Schedule) -> Self {
         match schedule.integrator {
-            Integrator::Implicit => Self::Implicit(Implicit::new(scene, schedule.h).into()),
+            Integrator::Implicit => Self::Implicit(Implicit::new(scene, schedule).into()),
             Integrator::Xpbd => Self::Xpbd(Xpbd::new(scene, schedule.h).into()),
             _ if scene.corrects_steps() => Self::Corrected(Reference::new(scene).into()),
             _ => Self::Explicit(Reference::new(scene).into(), Rates::new(scene)),

@@ -13,6 +13,7 @@ mod headline;
 mod image;
 mod info;
 mod interrupt;
+mod ledger;
 mod main_job;
 mod oscillator;
 mod plot;

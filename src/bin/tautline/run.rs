@@ -12,6 +12,7 @@ use crate::args::{self, Common};
 use crate::console::{self, counted, say};
 use crate::failure::{Failure, Outcome};
 use crate::headline::{self, headline};
+use crate::ledger::{Accounts, figure};
 use crate::{interrupt, oscillator, strain};
 
 #[derive(Args)]
@@ -21,10 +22,10 @@ pub struct RunArgs {
     /// Write the motion to a .csv, .npy, .pc2, .pvd or .usda file, or the last frame to an .obj or .vtp; repeatable
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
-    /// Write the tension in every spring, rod and rope segment to a .csv file
+    /// Write each frame's mean and peak tension in every spring, rod and rope segment to a .csv file
     #[arg(long, value_name = "FILE")]
     links: Option<PathBuf>,
-    /// Write the force on every pin and fixed particle to a .csv file
+    /// Write each frame's mean force on every pin and fixed particle to a .csv file
     #[arg(long, value_name = "FILE")]
     pins: Option<PathBuf>,
     /// Keep frames 0, N, 2N and so on; a .pc2 keeps all, or it would play too fast
@@ -49,6 +50,7 @@ struct Ending {
     at_rest: bool,
     elapsed: f64,
     measures: Measures,
+    accounts: Accounts,
     /// The ends of the rope segments that parted.
     parted: Vec<[usize; 2]>,
     /// How many of the cloths' threads tore.
@@ -123,7 +125,9 @@ fn simulate(
                 None => {}
             }
             at_rest = args.until_rest && watch.is_at_rest(simulation, &state)?;
-        } else if trajectory.needs_every_frame() {
+        } else if trajectory.needs_every_frame()
+            || (trajectory.needs_the_frame_before() && (simulation.frame() + 1).is_multiple_of(args.every))
+        {
             let state = simulation.read()?;
             trajectory.write_between(simulation, &state)?;
         }
@@ -148,7 +152,8 @@ fn simulate(
     let (elapsed, parted) = (began.elapsed().as_secs_f64(), simulation.parted(&last)?);
     let measures = simulation.measure(&last)?;
     strain::warn_of(simulation, &measures);
-    Ok(Ending { at_rest, elapsed, measures, parted, torn: simulation.torn(&last)?.len(), table })
+    let accounts = Accounts::new(simulation, &last)?;
+    Ok(Ending { at_rest, elapsed, measures, accounts, parted, torn: simulation.torn(&last)?.len(), table })
 }
 
 impl RunArgs {
@@ -223,17 +228,9 @@ fn as_text(
     let momentum = momentum.to_array().map(figure).join(", ");
     lines.push(format!("energy at the end: kinetic {kinetic} J, gravitational {gravitational} J, elastic {elastic} J"));
     lines.push(format!("momentum at the end: [{momentum}] kg·m/s"));
+    lines.extend(ending.accounts.lines(simulation));
     lines.extend(args.outputs().map(|path| format!("wrote {}", path.display())));
     lines.join("\n")
-}
-
-/// A number of any size, to a few digits.
-fn figure(value: f64) -> String {
-    if value == 0.0 || (1e-2..1e6).contains(&value.abs()) {
-        format!("{:.4}", value + 0.0)
-    } else {
-        format!("{value:.3e}")
-    }
 }
 
 fn as_json(
@@ -262,6 +259,8 @@ fn as_json(
             "elastic": elastic,
             "total": ending.measures.energy(),
         },
+        "ledger": ending.accounts.ledger_as_json(),
+        "peak_tensions": ending.accounts.peaks_as_json(),
         "momentum": momentum.to_array(),
         "parted": ending.parted,
         "torn": ending.torn,

@@ -53,7 +53,13 @@ impl Saved {
             counts: self.counts,
             particles: self.particles.clone(),
             parts: self.parts.clone(),
-            histories: self.histories.iter().map(|&(step, kick, scheme)| (self.h, step, kick, scheme)).collect(),
+            histories: self
+                .histories
+                .iter()
+                .map(|&(step, kick, scheme)| (self.h, step, kick, scheme, self.h))
+                .collect(),
+            loads: Vec::new(),
+            accounts: Vec::new(),
             // Under `xpbd` they only told what had parted.
             tensions: if self.histories.is_empty() { Vec::new() } else { self.tensions.clone() },
             parted: segments.chain(threads).map(|link| (link, 0)).collect(),

@@ -11,7 +11,7 @@ use crate::error::Invalid;
 use crate::model::islands::Disturbance;
 use crate::scene::{Scene, check};
 use crate::simulation::{Interventions, misfit};
-use crate::state::{Contact, History, Memory, Peaks, Sample, Scheme, Side, State};
+use crate::state::{Account, Contact, History, Load, Memory, Peaks, Sample, Scheme, Side, State};
 
 /// Of any number but a force. Its square still fits in an f32.
 const LARGEST: f64 = 1e18;
@@ -47,10 +47,14 @@ pub struct Motion {
     /// Empty, or for each particle the large and the small f32 part of its position and of its velocity.
     pub parts: Vec<[[f32; 3]; 4]>,
     /// Empty, or for each particle its last implicit substep in s, what that added to its position and to its velocity,
-    /// and its scheme.
-    pub histories: Vec<(f64, Vector, Vector, u8)>,
+    /// its scheme, and its next substep.
+    pub histories: Vec<(f64, Vector, Vector, u8, f64)>,
     /// Empty, or for each link but the threads its tension where that is known.
     pub tensions: Vec<Option<f64>>,
+    /// Empty, or for each of those its mean, peak and highest tension, and its pull on a pin.
+    pub loads: Vec<[Vector; 2]>,
+    /// Each component's first particle, and the two parts of its sums.
+    pub accounts: Vec<(u64, [[f64; 6]; 2])>,
     /// Each link that has parted, with the frame in which it did; or with zero if it was cut.
     pub parted: Vec<(u64, u64)>,
     /// The kind and the number of each of two sides, and the force on the first.
@@ -136,7 +140,7 @@ impl Saved {
 
 impl Motion {
     fn new(scene: &Scene, state: &State) -> Self {
-        let (Memory { histories, tensions, contacts, parted }, peaks) = (&state.memory, state.peaks);
+        let (Memory { histories, tensions, loads, accounts, contacts, parted }, peaks) = (&state.memory, state.peaks);
         let mut motion = Self {
             time: state.time,
             counts: counts(scene),
@@ -144,9 +148,11 @@ impl Motion {
             parts: state.parts.iter().flatten().map(|parts| parts.map(Vec3::into)).collect(),
             histories: histories
                 .iter()
-                .map(|it| (it.h, it.last_step.into(), it.kick.into(), it.scheme as u8))
+                .map(|it| (it.h, it.last_step.into(), it.kick.into(), it.scheme as u8, it.next))
                 .collect(),
             tensions: tensions.clone(),
+            loads: loads.iter().map(|it| [[it.mean, it.peak, it.highest], it.pull.into()]).collect(),
+            accounts: accounts.iter().map(|it| (it.particle as u64, it.sums)).collect(),
             parted: parted.iter().map(|(&link, &frame)| (link as u64, frame)).collect(),
             contacts: Vec::new(),
             peaks: [peaks.links, peaks.rigid_threads, peaks.elastic_threads],
@@ -168,13 +174,22 @@ impl Motion {
 
     pub fn is_sound(&self) -> bool {
         let [particles, constraints, threads] = self.counts;
-        let lengths =
-            [(self.parts.len(), particles), (self.histories.len(), particles), (self.tensions.len(), constraints)];
+        let lengths = [
+            (self.parts.len(), particles),
+            (self.histories.len(), particles),
+            (self.tensions.len(), constraints),
+            (self.loads.len(), constraints),
+        ];
         let vectors = self.particles.iter().map(|it| [it.0, it.1]).chain(self.histories.iter().map(|it| [it.1, it.2]));
         let parts = self.parts.as_flattened().as_flattened().iter().map(|&part| f64::from(part));
         self.particles.len() as u64 == particles
             && lengths.into_iter().all(|(length, whole)| length == 0 || length as u64 == whole)
-            && are_in_range(vectors.flatten().flatten().chain(parts).chain(self.histories.iter().map(|it| it.0)), 1)
+            && are_in_range(
+                vectors.flatten().flatten().chain(parts).chain(self.histories.iter().flat_map(|it| [it.0, it.4])),
+                1,
+            )
+            && are_in_range(self.loads.as_flattened().as_flattened().iter().copied(), 2)
+            && self.accounts.iter().all(|it| it.0 < particles && are_in_range(it.1.into_iter().flatten(), 2))
             && are_in_range(self.contacts.iter().flat_map(|it| it.1).chain(self.tensions.iter().flatten().copied()), 2)
             && (0.0..=check::LARGEST).contains(&self.time)
             && self.histories.iter().all(|it| usize::from(it.3) < Scheme::ALL.len())
@@ -195,12 +210,14 @@ impl Motion {
         for &(position, velocity, piece) in &self.particles {
             state.push(Sample::new(position.into(), velocity.into(), piece));
         }
-        let history = |&(h, last_step, kick, scheme): &(f64, Vector, Vector, u8)| History {
+        let history = |&(h, last_step, kick, scheme, next): &(f64, Vector, Vector, u8, f64)| History {
             h,
+            next,
             last_step: last_step.into(),
             kick: kick.into(),
             scheme: Scheme::ALL[usize::from(scheme)],
         };
+        let load = |&[[mean, peak, highest], pull]: &[Vector; 2]| Load { mean, peak, highest, pull: pull.into() };
         let side = |(kind, number): (u8, u64)| SIDES[usize::from(kind)](number as usize);
         let [links, rigid_threads, elastic_threads] = self.peaks;
         state.parts = Some(self.parts.iter().map(|parts| parts.map(Vec3::from)).collect());
@@ -208,6 +225,12 @@ impl Motion {
         state.memory = Memory {
             histories: self.histories.iter().map(history).collect(),
             tensions: self.tensions.clone(),
+            loads: self.loads.iter().map(load).collect(),
+            accounts: self
+                .accounts
+                .iter()
+                .map(|&(particle, sums)| Account { particle: particle as usize, sums })
+                .collect(),
             contacts: self.contacts.iter().map(|&(sides, force)| Contact::new(sides.map(side), force.into())).collect(),
             parted: self
                 .parted

@@ -34,6 +34,13 @@ trait Export: Send + Sync {
         false
     }
 
+    /// Whether it wants to see the state before each that it writes.
+    fn looks_back(&self) -> bool {
+        false
+    }
+
+    fn look_at(&mut self, _simulation: &Simulation, _state: &State) {}
+
     /// A sentence about what an earlier run has left among its files.
     fn leftovers(&self) -> Option<String> {
         None
@@ -90,12 +97,13 @@ impl Trajectory {
         self.with_file(path.as_ref(), &formats)
     }
 
-    /// Adds a `.csv` file of `frame,t,a,b,tension` for each spring, rod and whole rope segment, in N.
+    /// Adds a `.csv` file of `frame,t,a,b,tension,peak` for each spring, rod and whole rope segment: the mean and the most
+    /// in each frame, in N. See [`Simulation::loads`].
     pub fn links(self, path: impl AsRef<Path>) -> Result<Self> {
         self.with_file(path.as_ref(), &[("csv", tables::links)])
     }
 
-    /// Adds a `.csv` file of `frame,t,particle,fx,fy,fz` for the force on each fixed particle, in N.
+    /// Adds a `.csv` file of `frame,t,particle,fx,fy,fz` for each frame's mean force on each fixed particle, in N.
     pub fn pins(self, path: impl AsRef<Path>) -> Result<Self> {
         self.with_file(path.as_ref(), &[("csv", tables::pins)])
     }
@@ -117,8 +125,14 @@ impl Trajectory {
         self.exports.iter().any(|(export, _)| export.needs_every_frame())
     }
 
-    /// Appends a state to those files alone.
+    /// Whether any file has forces over a frame. Those need the state before each that is written.
+    pub fn needs_the_frame_before(&self) -> bool {
+        self.exports.iter().any(|(export, _)| export.looks_back())
+    }
+
+    /// Takes a state between those that are written, for the files that need it.
     pub fn write_between(&mut self, simulation: &Simulation, state: &State) -> Result<()> {
+        self.exports.iter_mut().for_each(|(export, _)| export.look_at(simulation, state));
         self.give(simulation, state, |export| export.needs_every_frame())
     }
 

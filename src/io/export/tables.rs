@@ -4,7 +4,8 @@ use glam::DVec3;
 
 use super::{Export, StagedFile};
 use crate::error::Result;
-use crate::simulation::{PinForce, Simulation, Tension};
+use crate::scene::Integrator;
+use crate::simulation::{LinkLoad, PinForce, Simulation};
 use crate::state::State;
 
 enum Table {
@@ -13,12 +14,18 @@ enum Table {
     Pins,
 }
 
+struct Csv {
+    table: Table,
+    /// The last state that it was shown, if it needs that.
+    before: Option<State>,
+}
+
 pub fn particles(file: &mut StagedFile) -> Result<Box<dyn Export>> {
     start(file, Table::Particles, "particle,x,y,z,vx,vy,vz")
 }
 
 pub fn links(file: &mut StagedFile) -> Result<Box<dyn Export>> {
-    start(file, Table::Links, "a,b,tension")
+    start(file, Table::Links, "a,b,tension,peak")
 }
 
 pub fn pins(file: &mut StagedFile) -> Result<Box<dyn Export>> {
@@ -27,26 +34,36 @@ pub fn pins(file: &mut StagedFile) -> Result<Box<dyn Export>> {
 
 fn start(file: &mut StagedFile, table: Table, headings: &str) -> Result<Box<dyn Export>> {
     file.fill(|out| writeln!(out, "frame,t,{headings}"))?;
-    Ok(Box::new(table))
+    Ok(Box::new(Csv { table, before: None }))
 }
 
-impl Export for Table {
+impl Export for Csv {
     fn write(&mut self, file: &mut StagedFile, simulation: &Simulation, state: &State) -> Result<()> {
-        let moment = format!("{},{:?}", state.frame, state.time);
-        match self {
-            Self::Particles => state.samples().enumerate().try_for_each(|(particle, sample)| {
+        let (moment, loads) =
+            (format!("{},{:?}", state.frame, state.time), || simulation.loads(self.before.as_ref(), state));
+        match self.table {
+            Table::Particles => state.samples().enumerate().try_for_each(|(particle, sample)| {
                 let ([x, y, z], [vx, vy, vz]) = (sample.position.to_array(), sample.velocity.to_array());
                 file.fill(|out| writeln!(out, "{moment},{particle},{x:?},{y:?},{z:?},{vx:?},{vy:?},{vz:?}"))
             }),
-            Self::Links => {
-                simulation.tensions(state)?.into_iter().try_for_each(|Tension { particles: [a, b], newtons }| {
-                    file.fill(|out| writeln!(out, "{moment},{a},{b},{newtons:?}"))
-                })
-            }
-            Self::Pins => simulation.pin_forces(state)?.into_iter().try_for_each(|PinForce { particle, force }| {
+            Table::Links => loads()?.links.into_iter().try_for_each(|LinkLoad { particles: [a, b], mean, peak }| {
+                file.fill(|out| writeln!(out, "{moment},{a},{b},{mean:?},{peak:?}"))
+            }),
+            Table::Pins => loads()?.pins.into_iter().try_for_each(|PinForce { particle, force }| {
                 let DVec3 { x, y, z } = force;
                 file.fill(|out| writeln!(out, "{moment},{particle},{x:?},{y:?},{z:?}"))
             }),
-        }
+        }?;
+        self.look_at(simulation, state);
+        Ok(())
+    }
+
+    fn looks_back(&self) -> bool {
+        !matches!(self.table, Table::Particles)
+    }
+
+    fn look_at(&mut self, simulation: &Simulation, state: &State) {
+        let replays = simulation.plan.groups.iter().any(|group| group.schedule.integrator != Integrator::Implicit);
+        self.before = (replays && self.looks_back()).then(|| state.clone());
     }
 }

@@ -6,6 +6,12 @@ use crate::physics::layout::Air;
 use crate::simd::width::{Triple, Wide};
 
 impl Air {
+    /// The same, as if the stride began so many seconds later.
+    pub fn after(mut self, time: f32) -> Self {
+        self.gusts.iter_mut().for_each(|gust| gust.phase -= gust.frequency * time);
+        self
+    }
+
     /// When the stride begins.
     #[inline(always)]
     pub fn wind_at<W: Wide>(&self, place: Triple<W>) -> Triple<W> {

@@ -24,6 +24,12 @@ pub fn guided<W: Wide>(motion: Triple<W>, tangent: Triple<W>, friction: W) -> Tr
     tangent * (along - along.at_least(-limit).at_most(limit))
 }
 
+/// The acceleration with which a turning cart presses on a rough track.
+#[inline(always)]
+pub fn centrifugal<W: Wide>(velocity: Triple<W>, tangent: Triple<W>, curvature: Triple<W>) -> Triple<W> {
+    curvature * -(velocity.dot(tangent) * velocity.dot(tangent))
+}
+
 /// A piece of track, for a cart that goes one way along it.
 #[derive(Clone, Copy)]
 pub struct Leg {
@@ -31,21 +37,27 @@ pub struct Leg {
     /// The corner that it leads to, and what that leaves out.
     pub corner: Vec3,
     pub corner_remainder: Vec3,
-    /// The piece after that, or `NONE`.
+    /// The piece after that, or `NONE`; and the share of a speed that gets there.
     pub next: u32,
+    pub kept: f32,
 }
 
 impl Piece {
     pub fn leg(&self, forward: bool) -> Leg {
         match forward {
-            true => {
-                Leg { heading: self.tangent, corner: self.end, corner_remainder: self.end_remainder, next: self.next }
-            }
+            true => Leg {
+                heading: self.tangent,
+                corner: self.end,
+                corner_remainder: self.end_remainder,
+                next: self.next,
+                kept: self.kept_forward,
+            },
             false => Leg {
                 heading: -self.tangent,
                 corner: self.start,
                 corner_remainder: self.start_remainder,
                 next: self.previous,
+                kept: self.kept_backward,
             },
         }
     }

@@ -5,7 +5,8 @@
 //! v′ = t sign(v·t) max(0, |v·t| − μ |v − (v·t) t|)
 //! ```
 //!
-//! Speed carries round a corner.
+//! A cart turns at corners alone, so on a piece it is given the centrifugal acceleration −v²**κ** of the curve that the
+//! piece stands for. The track takes that up, and friction with it.
 
 use glam::DVec3;
 
@@ -16,6 +17,10 @@ impl Piece {
         let along = motion.dot(self.tangent());
         let limit = self.friction * (motion - along * self.tangent()).length();
         self.tangent() * along.signum() * (along.abs() - limit).max(0.0)
+    }
+
+    pub fn centrifugal(&self, velocity: DVec3) -> DVec3 {
+        -self.curvature * velocity.dot(self.tangent()).powi(2)
     }
 
     pub fn heading(&self, forward: bool) -> DVec3 {

@@ -42,9 +42,24 @@ impl Rope {
         check::not_negative("bending_damping", self.bending_damping, "N·m²·s")?;
         check::not_negative("friction", self.friction, "parts of the normal force")?;
         self.breaking_force.map_or(Ok(()), |force| check::positive("breaking_force", force, "N"))?;
-        self.winch.validate("winch", |length| check::positive("", length, "m"))?;
+        self.validate_winch()?;
         self.validate_holds()?;
         self.repeat.validate(self.particles)
+    }
+
+    fn validate_winch(&self) -> Checked {
+        let too_far = |key: &str, cause: String| {
+            let hint = "each keyframe is a time in s and the whole length that is left then, in m";
+            Err(Invalid::new(key, format!("would take in more than there is of {}: {cause}", self.called())).hint(hint))
+        };
+        self.winch.validate("winch", |length| match length <= 0.0 {
+            true => too_far("", format!("a length must be positive, and this is {length} m")),
+            false => check::positive("", length, "m"),
+        })?;
+        match self.winding().is_some_and(|winding| winding.range()[0] <= 0.0) {
+            true => too_far("winch", "it cannot stop in time for its shortest keyframe".into()),
+            false => Ok(()),
+        }
     }
 
     fn validate_holds(&self) -> Checked {
@@ -123,7 +138,7 @@ impl Rope {
         for pair in held.windows(2) {
             let [(a, first), (b, second)] = [&pair[0], &pair[1]];
             let length: f64 = (*a..*b).map(|segment| self.segment_length(segment)).sum();
-            // Between keyframes the excess is convex, so it is greatest at one of them.
+            // Between wide keyframes the excess is convex, so it is greatest at one of them.
             let times = first.0.times().chain(second.0.times()).chain(self.winch.times()).chain([*during.end()]);
             let mut times: Vec<f64> = times.filter(|time| during.contains(time)).collect();
             times.sort_by(f64::total_cmp);

@@ -1,7 +1,7 @@
 //! The solvers of the `gpu` backend. All of a frame's work, for every group, goes into one list of commands.
 
 use super::gather::Gather;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::gpu::commands::{Commands, Span};
 use crate::gpu::download::{Download, rows};
@@ -88,14 +88,15 @@ impl Device {
         }
     }
 
-    /// Notes faults. A solver that ran out of room for contacts makes more, and steps those frames again.
+    /// Notes faults. A solver that ran out of room for contacts, or of dispatches, is given those frames again.
     fn take_in(&mut self, statuses: &[Status]) -> Result<()> {
         for (index, &[frame, word, wanted, _]) in statuses.iter().enumerate().filter(|(_, it)| has_fault(it)) {
-            let divergence = Divergence::unpack(frame.into(), word);
-            if divergence.cause == Cause::Overflow && self.solvers[index].recover(frame, wanted, &mut self.commands)? {
+            let divergence = (frame != u32::MAX).then(|| Divergence::unpack(frame.into(), word));
+            let may_recover = wanted != 0 && divergence.is_none_or(|it| it.cause == Cause::Overflow);
+            if may_recover && self.solvers[index].recover(frame, wanted, &mut self.commands)? {
                 self.watch.forget();
             } else {
-                self.divergences[index] = Some(divergence);
+                self.divergences[index] = Some(divergence.ok_or_else(fell_behind)?);
             }
         }
         Ok(())
@@ -169,5 +170,9 @@ impl Reading {
 }
 
 fn has_fault(status: &Status) -> bool {
-    status[0] != u32::MAX
+    status[0] != u32::MAX || status[2] != 0
+}
+
+fn fell_behind() -> Error {
+    Error::TooLarge("the device fell too far behind the steps; call `finish` now and then".into())
 }

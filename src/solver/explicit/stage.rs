@@ -23,6 +23,8 @@ pub enum Stage {
     Rods(Goal),
     /// Takes from a cart's velocity what is square to its track, and what friction takes with it.
     Guide,
+    /// Gives each cart on a rough track half a substep of the centrifugal acceleration there.
+    Turn,
     /// Bends a cart's step round the corners of its track.
     Roll,
     /// Moves each particle away from those closer than `distance`, by a `share` of their mean overlap.
@@ -67,6 +69,7 @@ impl Stage {
             Self::Rods(Goal::Mend) => "mend",
             Self::Rods(Goal::Square) => "square",
             Self::Guide => "guide",
+            Self::Turn => "turn",
             Self::Roll => "roll",
             Self::Repel { .. } => "repel",
             Self::Bump => "bump",
@@ -84,7 +87,7 @@ impl Stage {
         use Stage::*;
         match self {
             Springs | Rods(_) | Repel { .. } | Limit => true,
-            Fields(_) | Kick(_) | Drift | Begin | Slope { .. } | Combine | Guide | Roll => false,
+            Fields(_) | Kick(_) | Drift | Begin | Slope { .. } | Combine | Guide | Turn | Roll => false,
             Bump | Pace | Strike | Contact | Hold | Reveal => false,
         }
     }
@@ -98,6 +101,7 @@ impl Stage {
             Self::Rods(Goal::Mend) => rods && (carts || colliders),
             Self::Strike => rods && colliders,
             Self::Guide | Self::Roll => carts,
+            Self::Turn => scene.has_rough_curves(),
             Self::Hold => carts || colliders,
             Self::Repel { distance, .. } => distance > 0.0,
             Self::Bump => scene.course_colliders().next().is_some(),
@@ -133,8 +137,8 @@ impl Stages {
                 (vec![], runge_kutta(&[(1.0 / 6.0, 0.5), (1.0 / 3.0, 0.5), (1.0 / 3.0, 1.0), (1.0 / 6.0, 0.0)]))
             }
             _ => {
-                let first_half = vec![Kick(0.5), Rods(Aim), Guide, Drift, Roll, Strike, Rods(Mend), Contact];
-                let rest = [first_half, forces(1.0), vec![Kick(0.5), Hold, Rods(Square), Guide]].concat();
+                let first_half = vec![Kick(0.5), Turn, Rods(Aim), Guide, Drift, Roll, Strike, Rods(Mend), Contact];
+                let rest = [first_half, forces(1.0), vec![Kick(0.5), Turn, Hold, Rods(Square), Guide]].concat();
                 // Undamped forces depend on position alone, so Verlet's last forces are also its next first.
                 if scene.is_damped() { (vec![], [forces(0.0), rest].concat()) } else { (forces(0.0), rest) }
             }

@@ -44,6 +44,15 @@ pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
     Ok(substeps as u32)
 }
 
+/// Whether a drive or a pass by an attractor is too fast for the most substeps that accuracy asks for.
+pub fn is_forced_too_fast(scene: &Scene) -> bool {
+    /// Verlet's period is still right to 4 parts in 10,000.
+    const LARGEST_ANGLE: f64 = 0.1;
+    scene.has_fields()
+        && scene.cloths.is_empty()
+        && Rates::new(scene).forcing.iter().any(|&rate| rate > LARGEST_ANGLE * MOST_FOR_ACCURACY)
+}
+
 fn substeps_a_second(scene: &Scene, integrator: Integrator) -> f64 {
     let rates = Rates::new(scene);
     let rate = |particle: usize| rates.ringing[particle].max(DECAY_WEIGHT * rates.decay[particle]);

@@ -1,5 +1,6 @@
 //! The implicit solver: BDF2, with Newton's method and a direct solve.
 
+mod clock;
 pub mod cpu;
 pub mod gpu;
 pub mod packed;

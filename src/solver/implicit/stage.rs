@@ -19,7 +19,10 @@ pub enum Stage {
     ContactSolve { first: bool },
     /// Newton's method on each component, for at most so many iterations.
     Solve(u32),
-    /// Takes the step, derives velocities, breaks what is overloaded, and reports faults.
+    /// Measures each component's error, and the energy that it gains and loses.
+    Inspect,
+    /// Unless the error of its island is too large: takes the step, derives velocities, breaks what is overloaded, and
+    /// reports faults.
     Finish,
 }
 
@@ -32,7 +35,7 @@ impl Stage {
     /// Only a whole substep leaves a state, so its parts are substeps that leave out the later kinds of contact.
     pub(crate) fn parts(stages: &[Self]) -> impl Iterator<Item = (&'static str, Vec<Self>)> {
         let rank = |stage: &Self| match stage {
-            Self::Steer | Self::Predict | Self::Prepare | Self::Solve(_) | Self::Finish => 0,
+            Self::Steer | Self::Predict | Self::Prepare | Self::Solve(_) | Self::Inspect | Self::Finish => 0,
             Self::Colliders => 1,
             Self::BroadPhase | Self::ContactSolve { .. } => 2,
         };
@@ -53,7 +56,7 @@ impl Stage {
         } else {
             stages.push(Self::Solve(MOST_ITERATIONS));
         }
-        stages.push(Self::Finish);
+        stages.extend([Self::Inspect, Self::Finish]);
         stages
     }
 }

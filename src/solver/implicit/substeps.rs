@@ -1,4 +1,5 @@
-//! When a scene gets the implicit solver, and with how many substeps. Any number is stable, so all is for accuracy.
+//! When a scene gets the implicit solver, and how long its substeps may be. Any length is stable, and the run shortens
+//! them by their error, so these rules are for the slow drifts that no one substep shows.
 
 use std::f64::consts::TAU;
 
@@ -11,9 +12,8 @@ use crate::scene::{Constraint, Form, PointMass, Scene};
 const SWING_ANGLE: f64 = 0.017;
 /// Radians in a substep of a spring's bounce, a rod's swing, a drive or an orbit.
 const WATCHED_ANGLE: f64 = 0.03;
-/// Radians in a substep of a rope's slowest stretching or bending, if that shows; and of stretching that may break it.
+/// Radians in a substep of a rope's slowest stretching or bending, if that shows.
 const RINGING_ANGLE: f64 = 0.1;
-const BREAKING_ANGLE: f64 = 0.25;
 /// A rope's stretch shows if its load strains it by this much.
 const VISIBLE_STRAIN: f64 = 1e-3;
 /// A rope with more than this share of its component's mass can whip.
@@ -25,9 +25,10 @@ const MOST_TRAVEL: f64 = 256.0;
 const STIFFEST_BENDING: f64 = 1e6;
 /// Drag takes at most this share of a speed in a substep.
 const MOST_DRAG: f64 = 0.1;
-/// Substeps a second: at the least; with colliders, whips or breaking; with carts or ropes that touch; and the most
-/// that accuracy asks.
+/// Substeps a second: at the least; with whips; with colliders or breaking; with carts or ropes that touch; and the
+/// most that these rules ask for accuracy.
 const LEAST: f64 = 60.0;
+const LEAST_WITH_WHIPS: f64 = 120.0;
 const LEAST_WITH_JERKS: f64 = 240.0;
 const LEAST_WITH_PAIRS: f64 = 960.0;
 const MOST_FOR_ROPES: f64 = 960.0;
@@ -88,9 +89,10 @@ pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     }
     let rates = Rates::new(scene);
     let swinging = rates.swinging.iter().map(|&(swinging, rods)| swinging / (rods.max(1) as f64).sqrt());
-    let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency);
-    let watched = swinging.chain(rates.forcing.iter().copied()).chain(drives).fold(0.0, f64::max);
-    let (mut accurate, mut required) = ((watched / WATCHED_ANGLE).max(scene.drag / MOST_DRAG), 0.0);
+    let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency).fold(0.0, f64::max);
+    let watched = swinging.chain(rates.forcing.iter().copied()).fold(drives, f64::max);
+    let mut accurate = (watched / WATCHED_ANGLE).max(scene.drag / MOST_DRAG);
+    let mut required = drives / RINGING_ANGLE;
     for component in &setup.components {
         let constraints: Vec<&Constraint> =
             setup.constraint_at[component.nodes.clone()].iter().flatten().map(|&it| &setup.constraints[it]).collect();
@@ -156,7 +158,7 @@ impl Needs<'_> {
             let bending = 3.5 * (rope.bending_stiffness / (mass * length.powi(3))).sqrt() / RINGING_ANGLE;
             let air = scene.wind.map_or(0.0, |wind| wind.pressure() * 2.0 * rope.radius * (wind.speed() + speed));
             let whips = density * rope.rest_length() > WHIPPING_SHARE * mass;
-            let whip = f64::max(speed / (MOST_TRAVEL * segment), if whips { LEAST_WITH_JERKS } else { 0.0 });
+            let whip = f64::max(speed / (MOST_TRAVEL * segment), if whips { LEAST_WITH_WHIPS } else { 0.0 });
             accurate = accurate.max(bending.max(whip).min(MOST_FOR_ROPES)).max(swing).max(air / density / MOST_DRAG);
 
             let axial = rope.segment(0).stiffness * rope.segment_length(0);
@@ -165,7 +167,7 @@ impl Needs<'_> {
                 accurate = accurate.max((stretching / RINGING_ANGLE).min(MOST_FOR_ROPES));
             }
             if rope.breaking_force.is_some() {
-                accurate = accurate.max(stretching / BREAKING_ANGLE).max(LEAST_WITH_JERKS);
+                accurate = accurate.max(LEAST_WITH_JERKS);
             }
             if scene.ropes_collide() {
                 accurate = accurate.max(2.0 * speed / SelfCollision::margin(scene));

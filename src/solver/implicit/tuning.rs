@@ -64,7 +64,43 @@ shared_reals! {
     CALM = 0.25;
     /// In one substep, the air takes at most this share of a particle's speed through each of its segments.
     MOST_AIR_DRAG = 0.25;
+    /// A substep is tried again if its error is over what is allowed: at half the length, and at half of that for each
+    /// of two such factors. One that is under the next share of what is allowed is followed by one of twice the length.
+    FAR_TOO_LONG = 64.0;
+    LENGTHENING = 1.0 / 32.0;
+    /// The square of the share by which elastic tensions may change in a substep. Backward Euler loses the energy of
+    /// that change, which may be at most the next share of all that is in play.
+    ELASTIC_CHANGE = 0.01;
+    EULER_LOSS = 2e-4;
+    /// In that share, a tension counts as at least this share of the highest that it has been. The ringing after a
+    /// snatch can break nothing that the snatch has not.
+    PAST_TENSION = 0.5;
+    /// A substep whose iteration ends with a rigid constraint this share too long is halved.
+    UNSOLVED_STRAIN = 1e-3;
 }
+
+/// The ticks in a substep that has not been halved; the most substeps that may be tried within one; and the most
+/// halvings for an iteration that does not settle.
+pub const TICKS: u32 = 1 << crate::state::MOST_HALVINGS;
+pub const MOST_ATTEMPTS: u32 = 1 << 14;
+pub const UNSOLVED_HALVINGS: u32 = 5;
+
+/// The share of a component's energy that the method may lose: in the time of a fall through the component's size, and
+/// besides in each substep.
+pub const LOSS_IN_A_FALL: f64 = 0.0025;
+pub const LOSS_IN_A_SUBSTEP: f64 = 1e-6;
+/// A substep passes anyway if it misplaces the component's mass by under this share of its size: an impact is never
+/// smooth, and a faint shiver is not worth following. A strike loses what it should in a substep of any length, so what
+/// touches something is allowed the next share. An orbit goes astray by its energy alone, and is allowed the last.
+pub const MISPLACEMENT: f64 = 7e-6;
+pub const MISPLACEMENT_IN_CONTACT: f64 = 3e-3;
+pub const MISPLACEMENT_IN_ORBIT: f64 = 1e-11;
+/// A rigid constraint's change in impulse from one substep to the next may carry this share of its component's energy.
+pub const JERK: f64 = 1e-4;
+/// Ringing is not followed if its energy is less than the load's over this share of the size; in what can break, the
+/// next.
+pub const FAINT_RINGING: f64 = 1e-4;
+pub const FAINT_IF_IT_BREAKS: f64 = 1e-7;
 
 /// Newton's method gives up after this many iterations, and the next substep takes up what is left.
 pub const MOST_ITERATIONS: u32 = 24;
@@ -83,8 +119,8 @@ pub const ROUNDING: f64 = f32::EPSILON as f64;
 /// The strain of a rope that does not stretch, and of a rod, under its component's whole load.
 pub const ROPE_STRAIN: f64 = 5e-6;
 pub const ROD_STRAIN: f64 = 1e-6;
-/// The damping ratio of that give. A sudden load then overshoots by 1%.
-pub const GIVE_DAMPING: f64 = 5.0;
+/// The damping ratio of that give. Critical damping takes up a jerk with the least force that leaves no rebound.
+pub const GIVE_DAMPING: f64 = 1.0;
 /// In m/s². A load counts at least this much for each kilogram, so that there is one in free fall.
 pub const LEAST_GRAVITY: f64 = 9.81;
 

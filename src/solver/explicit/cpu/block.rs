@@ -215,6 +215,7 @@ fn own_stages<S: Simd>(simd: S, share: &mut Share, stages: &[Stage], job: &Job, 
                     each!(me, work, trial in trials.iter_mut() => integrate::slope(simd, me, work, trial, params, shares));
                 }
                 Stage::Combine => each!(me, _, trial in trials.iter() => integrate::combine(simd, me, trial)),
+                Stage::Turn => each!(me, _, rail in rails.iter() => track::turn(simd, me, rail, params)),
                 Stage::Guide => each!(me, _, rail in rails.iter() => track::guide(simd, me, rail)),
                 Stage::Roll => {
                     each!(me, work, rail in rails.iter_mut() => track::roll(simd, me, work, rail, &model.surroundings.pieces, params))

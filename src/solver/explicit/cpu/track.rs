@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::integrate::acceleration;
 use super::packet::{Packet, Work};
-use crate::physics::cpu::tracks::track_reaction;
+use crate::physics::cpu::tracks::{centrifugal, track_reaction};
 use crate::physics::layout::Params;
 use crate::physics::layout::Piece;
 use crate::scene::MOST_CORNERS;
@@ -18,6 +18,7 @@ pub struct Rail {
     /// Zero in a lane that is no cart.
     pub tangent: Vectors,
     pub friction: Reals,
+    pub curvature: Vectors,
 }
 
 impl Rail {
@@ -25,6 +26,7 @@ impl Rail {
         let piece = number.map(|number| pieces[number as usize]).unwrap_or_default();
         (self.pieces[lane], self.friction.0[lane]) = (number, piece.friction);
         self.tangent.set(lane, piece.tangent);
+        self.curvature.set(lane, piece.curvature);
     }
 }
 
@@ -35,6 +37,12 @@ pub fn guide<S: Simd>(simd: S, me: &mut Packet, rail: &Rail) {
     let moving = !(tangent.is_nonzero() & sticks);
     me.kick.store((me.kick.load(simd) - reaction.only(tangent.is_nonzero())).only(moving));
     me.velocity.store(me.velocity.load(simd).only(moving));
+}
+
+#[inline(always)]
+pub fn turn<S: Simd>(simd: S, me: &mut Packet, rail: &Rail, params: &Params) {
+    let outward = centrifugal(me.full_velocity(simd), rail.tangent.load(simd), rail.curvature.load(simd));
+    me.kick.store(me.kick.load(simd) + outward * (0.5 * params.h));
 }
 
 /// Carts reach their corners at different times, so this goes lane by lane.
@@ -75,7 +83,7 @@ impl Cart {
         let forward = self.step.dot(pieces[*number as usize].tangent) > 0.0;
         let mut leg = pieces[*number as usize].leg(forward);
         let (first_heading, distance) = (leg.heading, self.step.length());
-        let (mut reached, mut left, mut corners) = (Vec3::ZERO, distance, 0);
+        let (mut reached, mut left, mut corners, mut kept) = (Vec3::ZERO, distance, 0, 1.0);
         loop {
             let corner = leg.way_to_corner(self.position, self.displacement);
             let to_go = (corner - reached).dot(leg.heading).max(0.0);
@@ -87,13 +95,13 @@ impl Cart {
             let Some(onward) = leg.onward(pieces, forward, self.speed, self.pull, h) else {
                 return Some((reached, None));
             };
-            (*number, leg) = (leg.next, onward);
+            (*number, leg, kept) = (leg.next, onward, kept * leg.kept);
         }
         (corners > 0).then(|| {
             let step = reached + leg.heading * left;
             // The two half kicks do the work of half the distance on each slope. Make up the difference.
             let missing_work = self.pull.dot(step - (first_heading + leg.heading) * (distance / 2.0));
-            (step, Some(leg.heading * (self.speed * self.speed + 2.0 * missing_work).max(0.0).sqrt()))
+            (step, Some(leg.heading * kept * (self.speed * self.speed + 2.0 * missing_work).max(0.0).sqrt()))
         })
     }
 }

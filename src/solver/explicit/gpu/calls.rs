@@ -93,7 +93,7 @@ fn call(stage: Stage) -> Call {
         Fields(_) => "explicit::fields",
         Kick(_) | Drift | Begin | Slope { .. } | Combine | Reveal => "explicit::integrate",
         Rods(goal) => return Call("explicit::rods", "rods", format!("{}u", goal as u32)),
-        Guide | Roll => "explicit::track",
+        Guide | Turn | Roll => "explicit::track",
         Repel { .. } | Limit => "explicit::separation",
         Bump | Pace => "explicit::bump",
         Strike | Contact | Hold => "explicit::contact",

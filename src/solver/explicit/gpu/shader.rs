@@ -32,7 +32,7 @@ pub fn turns(scene: &Scene, model: &Model, program: &Stages) -> usize {
         Stage::Roll => MOST_CORNERS,
         Stage::Strike | Stage::Contact => model.surroundings.solid_turns(),
         Stage::Kick(_) | Stage::Drift | Stage::Begin | Stage::Slope { .. } | Stage::Combine => 0,
-        Stage::Guide | Stage::Pace | Stage::Hold | Stage::Reveal => 0,
+        Stage::Guide | Stage::Turn | Stage::Pace | Stage::Hold | Stage::Reveal => 0,
     };
     program.stages().map(|stage| loops(stage) + BESIDES).sum()
 }

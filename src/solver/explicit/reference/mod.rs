@@ -156,6 +156,7 @@ impl Reference {
             Stage::Guide => {
                 moving.for_each(|point| point.velocity = track::guided(point, point.velocity, &self.pieces))
             }
+            Stage::Turn => moving.for_each(|point| track::turn(point, &self.pieces, h / 2.0)),
             Stage::Roll => moving.for_each(|point| track::roll(point, &self.pieces, stride)),
             Stage::Repel { distance, share } => step_rules::repel(&mut self.points, distance, share, |_, _| true),
             Stage::Bump => moving.for_each(|point| {

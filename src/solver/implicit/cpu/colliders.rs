@@ -6,7 +6,6 @@ use super::{Job, Part, Predictor};
 use crate::collision::layout::Solid;
 use crate::model::precision::NONE;
 use crate::model::precision::SHORTEST_SQUARED;
-use crate::physics::layout::KinematicTarget;
 use crate::solver::implicit::packed::layout::Contact;
 use crate::solver::implicit::tuning::single::{CENTRING, RECOVERY, RECOVERY_SPEED, SEGMENT_RADIUS, SKIN};
 use crate::solver::implicit::tuning::{ADVANCES, BUFFER, HALVINGS, MOST_CONTACTS, RAIL};
@@ -97,8 +96,9 @@ impl Part<'_> {
     /// A box beyond which no solid that stands still is near a node.
     fn around(&self, node: usize, job: Job) -> [Vec3; 2] {
         let (own, span) = (&self.constants[node], self.iterates[node].span);
-        let motion =
-            self.iterates[own.a as usize].step.length() + self.iterates[own.b as usize].step.length() + 4.0 * fall(job);
+        let motion = self.iterates[own.a as usize].step.length()
+            + self.iterates[own.b as usize].step.length()
+            + 4.0 * job.fall();
         let (place, reach) = (self.states[own.a as usize].position, 2.0 * (own.radius + span.length() + motion));
         [place - reach, place + reach]
     }
@@ -115,12 +115,12 @@ impl Part<'_> {
             [own_constants.a as usize, own_constants.b as usize],
             Mat3::from_cols(solid.x_axis, solid.y_axis, solid.z_axis),
         );
-        let kinematic = KinematicTarget::of(job.kinematics, solid.kinematic);
+        let kinematic = job.kinematic(solid.kinematic);
         let offset =
             Vec3::from(solid.offset_of(&kinematic, self.states[a].position.into(), self.states[a].remainder.into()));
         let steps = [a, b].map(|end| self.iterates[end].step - kinematic.change);
         let shape = [offset, iterate.span].map(|vector| axes.transpose() * vector);
-        let motion = steps[0].length() + steps[1].length() + 4.0 * fall(job);
+        let motion = steps[0].length() + steps[1].length() + 4.0 * job.fall();
         if probe(solid, shape, Vec3::ZERO, 0.0).distance > 2.0 * (own_constants.radius + iterate.span.length() + motion)
         {
             return [None; 2];
@@ -159,10 +159,10 @@ impl Part<'_> {
         }
         let (force, normal) = (self.remembered(node, key, job), axes * found.normal);
         let clear_way = (found.distance - radius + depth) + time * closing(found);
-        let gentle = 2.0 * fall(job) + graze;
+        let gentle = 2.0 * job.fall() + graze;
         let free =
             if force == Vec3::ZERO { (clear_way / closing(found).max(gentle).max(1e-30)).clamp(0.0, 1.0) } else { 0.0 };
-        let [from, to] = ends.map(|end| Predictor::of(&self.states[end], job.params));
+        let [from, to] = ends.map(|end| Predictor::of(&self.states[end], &job));
         let stuck = from.still().lerp(to.still(), found.share) + moved * from.gamma;
         let strikes = force == Vec3::ZERO && closing(found) > gentle;
         let slid = if strikes { moved } else { stuck }
@@ -171,9 +171,9 @@ impl Part<'_> {
             normal,
             share: found.share,
             anchor: slid + normal * (normal.dot(moved - slid) - clear_way),
-            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * job.params.h),
+            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * job.h),
             force,
-            friction: if depth > radius + RECOVERY_SPEED * job.params.h { 0.0 } else { solid.friction },
+            friction: if depth > radius + RECOVERY_SPEED * job.h { 0.0 } else { solid.friction },
             key,
             roundness: if is_segment {
                 roundness(solid, at(time)[0] + at(time)[1] * found.share, at(1.0)[1])
@@ -189,7 +189,7 @@ impl Part<'_> {
 
     fn track_contacts(&self, node: usize, job: Job) -> [Contact; 2] {
         let (cart, under) = (&self.states[node], &job.model.surroundings.pieces[self.states[node].piece as usize]);
-        let (tangent, still) = (under.tangent, Predictor::of(cart, job.params).still());
+        let (tangent, still) = (under.tangent, Predictor::of(cart, &job).still());
         let from_start = (cart.position - under.start) + (cart.remainder - under.start_remainder);
         let from_end = (cart.position - under.end) + (cart.remainder - under.end_remainder);
         let forward = (from_start + from_end + 2.0 * self.iterates[node].step).dot(tangent) > 0.0;
@@ -210,11 +210,6 @@ impl Part<'_> {
             },
         ]
     }
-}
-
-/// Gravity times the square of the substep, in m.
-pub fn fall(job: Job) -> f32 {
-    job.params.gravity.length() * job.params.h * job.params.h
 }
 
 /// The surface's radius along a span, over the span's length squared.

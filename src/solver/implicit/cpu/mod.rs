@@ -4,6 +4,9 @@ mod chain;
 mod colliders;
 mod contact;
 mod finish;
+mod inspect;
+mod job;
+mod ledger;
 mod matrix;
 mod newton;
 mod node;
@@ -15,10 +18,9 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use glam::Vec3;
 
 use super::packed::layout::*;
-use super::packed::{Model, Sparsity};
+use super::packed::{Model, Packed, Sparsity};
 use super::setup::Ordering;
 use super::stage::Stage;
 use crate::error::Result;
@@ -28,17 +30,19 @@ use crate::model::divergence::Cause;
 use crate::model::divergence::Divergence;
 use crate::model::precision::NONE;
 use crate::physics::layout::Params;
-use crate::physics::layout::{Force, KinematicTarget};
+
 use crate::physics::packed::edits;
 use crate::scene::Scene;
 use crate::simd::lanes::{LANES, Real};
 use crate::simd::threads::first_fault;
 use crate::simd::threads::level;
+use crate::solver::device::MOST_SUBSTEPS;
 use crate::solver::interface::{OnHost, Order, Solver};
 use crate::solver::schedule::Schedule;
 use crate::solver::surroundings::Surroundings;
 use crate::state::{Peaks, State};
 use chain::Bundle;
+use job::{Job, Predictor, apart};
 use matrix::Plan;
 use newton::Newton;
 use pairs::Pairs;
@@ -47,8 +51,6 @@ use pairs::Pairs;
 const FEWEST_ABREAST: usize = 4;
 /// Node-substeps in a frame for each thread. With fewer, waking it takes longer than the work.
 const WORK_FOR_A_THREAD: usize = 2000;
-/// The most substeps whose kinematic targets are worked out at once.
-const MOST_KEYFRAMED: u32 = 256;
 
 pub struct Implicit {
     model: Model,
@@ -69,16 +71,25 @@ pub struct Implicit {
 
 #[derive(Default)]
 struct Arrays {
-    states: Vec<NodeState>,
+    packed: Packed,
     iterates: Vec<Iterate>,
-    contacts: Vec<Contact>,
     bend_terms: Vec<BendTerm>,
     /// Empty unless ropes collide.
     pair_forces: Vec<PairForce>,
-    progress: Vec<Progress>,
-    /// For each component, the square of the most that a rigid constraint has been of its length since a state was
+    /// For each component.
+    standings: Vec<Standing>,
+}
+
+#[derive(Clone, Default)]
+struct Standing {
+    solved: bool,
+    findings: Findings,
+    /// The square of the most that a rigid constraint is of its length in this substep, and has been since a state was
     /// loaded.
-    longest: Vec<f32>,
+    length: f32,
+    longest: f32,
+    /// The first node whose constraint is overstretched in this substep.
+    stretched: Option<usize>,
 }
 
 /// One component's share of the arrays.
@@ -93,22 +104,15 @@ struct Part<'a> {
     contacts: &'a mut [Contact],
     bend_terms: &'a mut [BendTerm],
     pair_forces: &'a [PairForce],
-    progress: &'a mut Progress,
-    longest: &'a mut f32,
-}
-
-/// What all components share in one substep.
-#[derive(Clone, Copy)]
-struct Job<'a> {
-    model: &'a Model,
-    params: &'a Params,
-    kinematics: &'a [KinematicTarget],
-    forces: &'a [Force],
+    loads: &'a mut [NodeLoad],
+    clock: &'a mut Clock,
+    account: &'a mut Account,
+    standing: &'a mut Standing,
 }
 
 impl Implicit {
-    pub fn new(scene: &Scene, &Schedule { substeps, h, .. }: &Schedule, threads: usize) -> Self {
-        let model = Model::new(scene, h, Ordering::Serial);
+    pub fn new(scene: &Scene, schedule: &Schedule, threads: usize) -> Self {
+        let model = Model::new(scene, schedule, Ordering::Serial);
         let (nodes, mut groups) = (model.constants.len(), Vec::new());
         for alike in model.pattern_of.chunk_by(|a, b| a == b).flat_map(|alike| alike.chunks(LANES)) {
             let first = groups.last().map_or(0, |last: &Range<usize>| last.end);
@@ -118,12 +122,11 @@ impl Implicit {
         let arrays = Arrays {
             bend_terms: vec![BendTerm::default(); model.bends.len()],
             pair_forces: vec![PairForce::default(); if scene.ropes_collide() { nodes } else { 0 }],
-            progress: vec![Progress::default(); model.components.len()],
-            longest: vec![0.0; model.components.len()],
+            standings: vec![Standing::default(); model.components.len()],
             ..Arrays::default()
         };
         // Ropes that collide wait for each other many times in a substep.
-        let work = nodes.saturating_mul(if scene.ropes_collide() { 1 } else { substeps as usize });
+        let work = nodes.saturating_mul(if scene.ropes_collide() { 1 } else { schedule.substeps as usize });
         Self {
             plans: model.patterns.iter().map(|(pattern, sparsity)| Plan::new(pattern, sparsity)).collect(),
             threads: threads.min(groups.len()).min(work / WORK_FOR_A_THREAD).max(1),
@@ -138,42 +141,65 @@ impl Implicit {
         }
     }
 
-    /// Returns the first fault, at a place in the order of the components.
-    fn step_groups(
-        &mut self,
-        stages: &[Stage],
-        params: &Params,
-        (kinematics, forces): (&[KinematicTarget], &[Force]),
-    ) -> Option<(usize, Cause)> {
-        let (job, level, substeps) =
-            (Job { model: &self.model, params, kinematics, forces }, self.level, params.substeps);
-        if !self.bundles.is_empty() {
-            return first_fault(&mut self.bundles, self.threads > 1, &|bundle| bundle.step(job.model, params, forces));
+    /// Takes every component through a stride. Returns the first fault, at a place in the order of the components.
+    fn step(&mut self, stages: &[Stage], params: &Params, tables: job::Tables) -> Option<(usize, Cause)> {
+        let Self { model, plans, groups, bundles, arrays, pairs, level, .. } = self;
+        let (job, is_threaded) = (Job::new(model, params, tables), self.threads > 1);
+        if !bundles.is_empty() {
+            return first_fault(bundles, is_threaded, &|bundle| bundle.step(job));
         }
-        let mut parts = self.arrays.parts(&self.model, &self.plans);
-        let mut rest = &mut parts[..];
-        let mut groups: Vec<_> = self.groups.iter().filter_map(|group| rest.split_off_mut(..group.len())).collect();
-        first_fault(&mut groups, self.threads > 1, &|group| step_at_its_width(level, group, job, stages, substeps))
+        arrays.packed.clocks.iter_mut().for_each(|clock| clock.tick = 0);
+        let step_groups = |arrays: &mut Arrays, stages: &[Stage], repeats: bool| {
+            let mut parts = arrays.parts(job.model, plans);
+            let mut rest = &mut parts[..];
+            let mut groups: Vec<_> = groups.iter().filter_map(|group| rest.split_off_mut(..group.len())).collect();
+            first_fault(&mut groups, is_threaded, &|group| step_at_its_width(*level, group, job, stages, repeats))
+        };
+        // Components that cannot meet each take all of their substeps at a go, while they are in the cache.
+        if job.model.islands.is_empty() {
+            return step_groups(arrays, stages, true);
+        }
+        let waits = |stage: &Stage| matches!(stage, Stage::BroadPhase | Stage::ContactSolve { .. } | Stage::Finish);
+        let mut fault = None;
+        while arrays.packed.clocks.iter().any(|clock| job.at(clock).is_some()) {
+            for pass in stages.chunk_by(|a, b| !waits(a) && !waits(b)) {
+                match *pass {
+                    [Stage::BroadPhase] => pairs.broad_phase(job, arrays),
+                    [Stage::ContactSolve { first }] => pairs.contact_solve(job, arrays, first),
+                    [Stage::Finish] => {
+                        arrays.share_errors(&job.model.islands);
+                        fault = fault.or(step_groups(arrays, pass, false));
+                    }
+                    _ => _ = step_groups(arrays, pass, false),
+                }
+            }
+        }
+        fault
     }
 
-    fn place(&mut self, states: Vec<NodeState>) {
-        self.bundles = chain::bundles(&self.model, &self.groups, &states, self.level).unwrap_or_default();
-        self.arrays.states = if self.bundles.is_empty() { states } else { Vec::new() };
-        self.arrays.iterates = vec![Iterate::default(); self.arrays.states.len()];
+    fn place(&mut self, packed: Packed) {
+        self.bundles = chain::bundles(&self.model, &self.groups, &packed, self.level).unwrap_or_default();
+        self.arrays.packed = if self.bundles.is_empty() { packed } else { Packed::default() };
+        self.arrays.iterates = vec![Iterate::default(); self.arrays.packed.states.len()];
     }
 
     fn peaks(&self) -> Peaks {
-        let longest = self.bundles.iter().map(|bundle| bundle.longest()).chain(self.arrays.longest.iter().copied());
+        let longest =
+            self.bundles.iter().map(|it| it.longest()).chain(self.arrays.standings.iter().map(|it| it.longest));
         Peaks { links: self.peaks.links.max(longest.fold(0.0, f32::max).sqrt() - 1.0), ..self.peaks }
     }
 
-    fn states(&self) -> Cow<'_, [NodeState]> {
+    fn packed(&self) -> Cow<'_, Packed> {
         if self.bundles.is_empty() {
-            return Cow::from(&self.arrays.states);
+            return Cow::Borrowed(&self.arrays.packed);
         }
-        let mut states = vec![NodeState { piece: NONE, ..NodeState::default() }; self.model.nodes.count];
-        self.bundles.iter().for_each(|bundle| bundle.read(&self.model, &mut states));
-        states.into()
+        let mut packed = Packed {
+            states: vec![NodeState { piece: NONE, ..NodeState::default() }; self.model.nodes.count],
+            loads: vec![NodeLoad::default(); self.model.nodes.count],
+            ..Packed::default()
+        };
+        self.bundles.iter().for_each(|bundle| bundle.read(&self.model, &mut packed));
+        Cow::Owned(packed)
     }
 }
 
@@ -181,7 +207,7 @@ impl Solver for Implicit {
     fn retune(&mut self, scene: &Scene) -> Result<()> {
         self.model.retune(scene);
         self.peaks = self.peaks();
-        self.place(self.states().into_owned());
+        self.place(self.packed().into_owned());
         Ok(())
     }
 
@@ -194,51 +220,47 @@ impl Solver for Implicit {
     }
 
     fn memory(&self) -> usize {
-        let Arrays { states, iterates, contacts, bend_terms, pair_forces, .. } = &self.arrays;
+        let Arrays { packed, iterates, bend_terms, pair_forces, standings } = &self.arrays;
+        let Packed { states, loads, contacts, clocks, accounts } = packed;
+        let components = size_of_val(&clocks[..]) + size_of_val(&accounts[..]) + size_of_val(&standings[..]);
         let bundles: usize = self.bundles.iter().map(|bundle| bundle.memory()).sum();
         let nodes = bundles + size_of_val(&states[..]) + size_of_val(&iterates[..]) + size_of_val(&pair_forces[..]);
-        nodes + size_of_val(&contacts[..]) + size_of_val(&bend_terms[..]) + self.pairs.memory() + self.model.memory()
+        components
+            + nodes
+            + size_of_val(&loads[..])
+            + size_of_val(&contacts[..])
+            + size_of_val(&bend_terms[..])
+            + self.pairs.memory()
+            + self.model.memory()
     }
 }
 
 impl OnHost for Implicit {
     fn load(&mut self, scene: &Scene, state: &State) {
-        let (states, contacts, pairs) = self.model.pack_state(scene, state);
-        self.place(states);
+        let (packed, pairs) = self.model.pack_state(scene, state);
+        self.place(packed);
         self.arrays.pair_forces.fill(PairForce::default());
-        self.arrays.longest.fill(0.0);
-        (self.arrays.contacts, self.pairs) = (contacts, Pairs::remembered(&pairs));
-        (self.peaks, self.divergence) = (state.peaks, None);
+        self.arrays.standings.fill(Standing::default());
+        (self.pairs, self.peaks, self.divergence) = (Pairs::remembered(&pairs), state.peaks, None);
     }
 
     fn advance(&mut self, Order { program, stride, forces }: &Order) {
-        let (stages, forces) = (program.implicit(), &self.model.forces(forces));
-        let joins_components = |stage: &Stage| matches!(stage, Stage::BroadPhase | Stage::ContactSolve { .. });
-        // Where nothing but keyframes follows the clock, each group takes many substeps at a go while it is in the
-        // cache.
-        let has_gusts = self.model.has_air && stride.wind.is_some_and(|wind| wind.gusts > 0.0);
-        let one_by_one = has_gusts || !forces.is_empty() || stages.iter().any(joins_components);
-        for stride in stride.pieces(if one_by_one { 1 } else { MOST_KEYFRAMED }) {
+        let forces = &self.model.forces(forces);
+        for stride in stride.pieces(MOST_SUBSTEPS) {
             let Surroundings { origin, animation, .. } = &self.model.surroundings;
-            let (params, kinematics) = (&Params::new(&stride, *origin), &animation.packed(&stride));
-            for pass in stages.chunk_by(|a, b| !joins_components(a) && !joins_components(b)) {
-                let job = Job { model: &self.model, params, kinematics, forces };
-                match *pass {
-                    [Stage::BroadPhase] => self.pairs.broad_phase(job, &self.arrays),
-                    [Stage::ContactSolve { first }] => self.pairs.contact_solve(job, &mut self.arrays, first),
-                    _ => {
-                        if let Some((place, cause)) = self.step_groups(pass, params, (kinematics, forces)) {
-                            let particle = self.model.nodes.particle_in(place);
-                            self.divergence.get_or_insert(Divergence { frame: stride.frame, particle, cause });
-                        }
-                    }
-                }
+            let (params, kinematics, curves) =
+                (&Params::new(&stride, *origin), &animation.packed(&stride), &animation.packed_curves(&stride));
+            if let Some((place, cause)) =
+                self.step(program.implicit(), params, job::Tables { kinematics, curves, forces })
+            {
+                let particle = self.model.nodes.particle_in(place);
+                self.divergence.get_or_insert(Divergence { frame: stride.frame, particle, cause });
             }
         }
     }
 
     fn read(&self, state: &mut State) {
-        self.model.unpack_state(&self.states(), &self.arrays.contacts, self.pairs.warm_starts(), state);
+        self.model.unpack_state(&self.packed(), self.pairs.warm_starts(), state);
         state.peaks = self.peaks();
     }
 
@@ -252,7 +274,8 @@ impl OnHost for Implicit {
                 bundle.edit(&self.model, index, own);
                 continue;
             }
-            let (states, Component { first_node, node_count, .. }) = (&mut self.arrays.states, components[index]);
+            let (states, Component { first_node, node_count, .. }) =
+                (&mut self.arrays.packed.states, components[index]);
             states[first_node as usize..][..node_count as usize].iter_mut().for_each(|state| state.scheme = STARTING);
             for edit in own {
                 let it = &mut states[edit.particle as usize];
@@ -275,10 +298,11 @@ impl Arrays {
         fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
             rest.split_off_mut(..count).unwrap_or_default()
         }
-        let (mut states, mut iterates) = (&mut self.states[..], &mut self.iterates[..]);
+        let Packed { states, loads, contacts, clocks, accounts } = &mut self.packed;
+        let (mut states, mut loads, mut iterates) = (&mut states[..], &mut loads[..], &mut self.iterates[..]);
         let (mut contacts, mut bend_terms, pair_forces) =
-            (&mut self.contacts[..], &mut self.bend_terms[..], &self.pair_forces);
-        let part = |((component, &pattern), (progress, longest)): ((&'a Component, &usize), _)| {
+            (&mut contacts[..], &mut self.bend_terms[..], &self.pair_forces);
+        let part = |((component, &pattern), ((clock, account), standing)): ((&'a Component, &usize), _)| {
             let nodes = component.first_node as usize..(component.first_node + component.node_count) as usize;
             let bends = &model.bends[component.first_bend as usize..][..model.patterns[pattern].0.bends.len()];
             Part {
@@ -286,23 +310,28 @@ impl Arrays {
                 sparsity: &model.patterns[pattern].1,
                 plan: &plans[pattern],
                 states: take(&mut states, nodes.len()),
+                loads: take(&mut loads, nodes.len()),
                 iterates: take(&mut iterates, nodes.len()),
                 contacts: take(&mut contacts, nodes.len() * model.slots),
                 bend_terms: take(&mut bend_terms, bends.len()),
                 pair_forces: pair_forces.get(nodes.clone()).unwrap_or_default(),
                 constants: &model.constants[nodes],
                 bends,
-                progress,
-                longest,
+                clock,
+                account,
+                standing,
             }
         };
-        model
-            .components
-            .iter()
-            .zip(&model.pattern_of)
-            .zip(self.progress.iter_mut().zip(&mut self.longest))
-            .map(part)
-            .collect()
+        let own = clocks.iter_mut().zip(accounts).zip(&mut self.standings);
+        model.components.iter().zip(&model.pattern_of).zip(own).map(part).collect()
+    }
+
+    /// Gives each component the largest error in its island.
+    fn share_errors(&mut self, islands: &[Vec<usize>]) {
+        for island in islands {
+            let worst = island.iter().map(|&component| self.standings[component].findings.error).fold(0.0, f32::max);
+            island.iter().for_each(|&component| self.standings[component].findings.error = worst);
+        }
     }
 }
 
@@ -312,90 +341,52 @@ fn step_at_its_width(
     group: &mut [Part],
     job: Job,
     stages: &[Stage],
-    substeps: u32,
+    repeats: bool,
 ) -> Option<(usize, Cause)> {
     match group.len() {
-        1 => step_group(Newton::new(0.0), group, job, stages, substeps),
-        _ => dispatch!(level, simd => step_group(Newton::new(Real::splat(simd, 0.0)), group, job, stages, substeps)),
+        1 => step_group(Newton::new(0.0), group, job, stages, repeats),
+        _ => dispatch!(level, simd => step_group(Newton::new(Real::splat(simd, 0.0)), group, job, stages, repeats)),
     }
 }
 
-/// Returns the first fault.
+/// Takes some stages of a substep; if it `repeats`, until the stride ends. Returns the first fault.
 #[inline(always)]
 fn step_group<W: crate::simd::width::Wide>(
     mut newton: Newton<W>,
     group: &mut [Part],
     job: Job,
     stages: &[Stage],
-    substeps: u32,
+    repeats: bool,
 ) -> Option<(usize, Cause)> {
-    let (mut fault, kinematic_count) = (None, job.kinematics.len() / substeps as usize);
-    for done in 0..substeps as usize {
-        let job = Job { kinematics: &job.kinematics[done * kinematic_count..], ..job };
+    let mut fault = None;
+    loop {
         for &stage in stages {
-            match stage {
-                Stage::Steer => group.iter_mut().for_each(|part| part.steer(job)),
-                Stage::Predict => group.iter_mut().for_each(|part| part.predict(job)),
-                Stage::Prepare => group.iter_mut().for_each(|part| part.prepare(job)),
-                Stage::Colliders => group.iter_mut().for_each(|part| part.colliders(job)),
-                Stage::Solve(most) => newton.solve(group, job, most),
-                Stage::Finish => fault = fault.or(group.iter_mut().filter_map(|part| part.finish(job)).min()),
-                Stage::BroadPhase | Stage::ContactSolve { .. } => {
-                    unreachable!("a stage that joins components is a pass by itself")
-                }
+            if let Stage::Solve(most) = stage {
+                newton.solve(group, job, most);
+            } else {
+                fault = fault.or(group.iter_mut().filter_map(|part| part.run(stage, job.at(part.clock)?)).min());
             }
         }
-    }
-    fault
-}
-
-/// See the reference's.
-struct Predictor {
-    last_step: Vec3,
-    carried: f32,
-    coast: Vec3,
-    guess: Vec3,
-    beta: f32,
-    gamma: f32,
-}
-
-impl Predictor {
-    #[inline(always)]
-    fn of(node_state: &NodeState, params: &Params) -> Self {
-        let (h, last_step, steady) = (params.h, node_state.last_step, params.h * node_state.velocity);
-        match node_state.scheme {
-            STARTING => Self { last_step: steady, carried: 0.5, coast: steady, guess: steady, beta: 0.5, gamma: 0.5 },
-            SECOND_ORDER => Self {
-                last_step,
-                carried: 1.0 / 3.0,
-                // As a small change to the steady step, so that rounded thirds do not scale the velocity.
-                coast: steady + ((last_step - steady) * (1.0 / 3.0) + node_state.kick * (2.0 / 9.0 * h)),
-                guess: steady + node_state.kick * (0.5 * h),
-                beta: 4.0 / 9.0,
-                gamma: 2.0 / 3.0,
-            },
-            _ => {
-                let guess = last_step + params.gravity * (h * h);
-                Self { last_step, carried: 0.0, coast: last_step, guess, beta: 1.0, gamma: 1.0 }
-            }
+        if !repeats || group.iter().all(|part| job.at(part.clock).is_none()) {
+            return fault;
         }
     }
-
-    #[inline(always)]
-    fn still(&self) -> Vec3 {
-        self.carried * self.last_step
-    }
-
-    /// A particle's aim and inertia once a program's force is added to them.
-    fn forced(&self, force: &Force, state: &NodeState, params: &Params, (aim, inertia): (Vec3, f32)) -> (Vec3, f32) {
-        let steps = [state.position, state.remainder, self.still(), self.guess];
-        let (slack, stiffness) = force.as_spring(steps, 1.0 / (self.gamma * params.h), params.elapsed + params.h);
-        (aim + (force.steady + (slack - aim) * stiffness) / (inertia + stiffness), inertia + stiffness)
-    }
 }
 
-/// The way from one particle to another at the start of the substep.
-#[inline(always)]
-fn apart(from: &NodeState, to: &NodeState) -> Vec3 {
-    (to.position - from.position) + (to.remainder - from.remainder)
+impl Part<'_> {
+    #[inline(never)]
+    fn run(&mut self, stage: Stage, job: Job) -> Option<(usize, Cause)> {
+        match stage {
+            Stage::Steer => self.steer(job),
+            Stage::Predict => self.predict(job),
+            Stage::Prepare => self.prepare(job),
+            Stage::Colliders => self.colliders(job),
+            Stage::Inspect => self.inspect(job),
+            Stage::Finish => return self.finish(job),
+            Stage::Solve(_) | Stage::BroadPhase | Stage::ContactSolve { .. } => {
+                unreachable!("this stage takes several components at once")
+            }
+        }
+        None
+    }
 }

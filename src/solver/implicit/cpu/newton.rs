@@ -1,7 +1,6 @@
 //! The twin of `shaders/implicit/newton.wgsl`, for one component or for sixteen alike ones. Where the shader gathers
 //! each row's terms, this scatters each element's.
 
-use super::colliders::fall;
 use super::contact::{ContactPoint, WideContact};
 use super::matrix::{Matrix, Stiffness};
 use super::node::Node;
@@ -50,9 +49,11 @@ impl<W: Wide> Newton<W> {
 
     #[inline(always)]
     pub fn solve(&mut self, group: &mut [Part], job: Job, most: u32) {
-        let (mut open, mut rounding) = (self.zero, self.zero);
+        let (mut open, mut rounding, mut fall) = (self.zero, self.zero, self.zero);
         for (lane, part) in group.iter().enumerate() {
-            open.set_lane(lane, f32::from(part.progress.solved == 0));
+            let Some(job) = job.at(part.clock) else { continue };
+            open.set_lane(lane, f32::from(!part.standing.solved));
+            fall.set_lane(lane, job.fall());
             rounding.set_lane(lane, part.component.rounding);
         }
         if !W::any(open.is_positive()) {
@@ -81,7 +82,7 @@ impl<W: Wide> Newton<W> {
                 #[inline(always)]
                 || self.correct(&mut matrix, &group[0], open.is_positive(), braking),
             );
-            open = open.only(change.exceeds((longest + open.like(fall(job))) * SETTLED + rounding));
+            open = open.only(change.exceeds((longest + fall) * SETTLED + rounding));
             if !W::any(open.is_positive()) {
                 break;
             }
@@ -96,7 +97,7 @@ impl<W: Wide> Newton<W> {
             for contact in &self.contacts {
                 part.contacts[contact.node * job.model.slots + contact.slot].force = contact.force.lane(lane);
             }
-            part.progress.solved = (open.lane(lane) == 0.0).into();
+            part.standing.solved = open.lane(lane) == 0.0;
         }
     }
 

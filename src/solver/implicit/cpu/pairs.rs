@@ -22,6 +22,7 @@ struct Segment {
     node: u32,
     /// Among all nodes.
     ends: [usize; 2],
+    component: usize,
     middle: Vec3,
     half_length: f32,
     radius: f32,
@@ -35,20 +36,30 @@ fn ends(job: Job, node: u32) -> [usize; 2] {
     [own_constants.a, own_constants.b].map(|end| (own_constants.first + end) as usize)
 }
 
+fn component_of(job: Job, node: u32) -> usize {
+    job.model.constants[node as usize].component as usize
+}
+
+/// Whether a node's island has substeps left in the stride.
+fn is_due(job: Job, arrays: &Arrays, node: u32) -> bool {
+    arrays.packed.clocks[component_of(job, node)].done() < job.params.substeps
+}
+
 fn segment(job: Job, arrays: &Arrays, node: usize) -> Option<Segment> {
     let (iterate, material) =
         (&arrays.iterates[node], &job.model.materials[job.model.constants[node].material as usize]);
     let (ends, inertia) =
         (ends(job, node as u32), if iterate.lightest > 0.0 { iterate.lightest } else { f32::INFINITY });
-    (iterate.rest_length > 0.0 && material.radius > 0.0).then(|| Segment {
+    (iterate.rest_length > 0.0 && material.radius > 0.0 && is_due(job, arrays, node as u32)).then(|| Segment {
         node: node as u32,
         ends,
-        middle: arrays.states[ends[0]].position + 0.5 * iterate.span,
+        component: component_of(job, node as u32),
+        middle: arrays.packed.states[ends[0]].position + 0.5 * iterate.span,
         half_length: 0.5 * iterate.span.length(),
         radius: material.radius,
         friction: material.friction,
         inertia,
-        stiffness: 0.5 * inertia + PAIR_TENSION * arrays.states[node].tension.max(0.0) / iterate.rest_length,
+        stiffness: 0.5 * inertia + PAIR_TENSION * arrays.packed.states[node].tension.max(0.0) / iterate.rest_length,
     })
 }
 
@@ -86,11 +97,12 @@ impl Pairs {
 
     /// Sorts the segments' middles into a hashed grid, whose cells are as wide as the furthest that two can touch.
     pub fn broad_phase(&mut self, job: Job, arrays: &Arrays) {
-        let (self_collision, count) = (&job.model.self_collision, arrays.states.len());
+        let (self_collision, count) = (&job.model.self_collision, arrays.packed.states.len());
         let segments: Vec<Segment> = (0..count).filter_map(|node| segment(job, arrays, node)).collect();
         let longest = segments.iter().map(|segment| 2.0 * segment.half_length).fold(0.0, f32::max);
         let width = 1.01 * (longest + (2.0 * self_collision.thickest + self_collision.margin) as f32);
-        let (mut hash, mut pairs) = (SpatialHash::default(), Vec::new());
+        let resting = self.0.iter().filter(|(node, _)| !is_due(job, arrays, *node));
+        let (mut hash, mut pairs) = (SpatialHash::default(), Vec::from_iter(resting.copied()));
         hash.reset(segments.len());
         // Each segment meets those that went in before it.
         for (index, second) in segments.iter().enumerate() {
@@ -122,10 +134,12 @@ impl Pairs {
         {
             return None;
         }
+        let jobs = [first, second].map(|segment| job.at(&arrays.packed.clocks[segment.component]));
+        let [Some(job), Some(other_job)] = jobs else { return None };
         let nodes = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
         let steps @ [a, b, c, d] = nodes.map(|node| arrays.iterates[node].step);
         let [one, two] = [first, second].map(|segment| arrays.iterates[segment.node as usize].span);
-        let offset = apart(&arrays.states[nodes[2]], &arrays.states[nodes[0]]);
+        let offset = apart(&arrays.packed.states[nodes[2]], &arrays.packed.states[nodes[0]]);
         let (s, t, between) = nearest(one, two, offset);
         let (gap, travel) = (between.length() - thickness, relative(steps, s, t).length());
         if gap >= (2.0 * travel + 0.25 * thickness).min(job.model.self_collision.margin as f32) {
@@ -139,9 +153,10 @@ impl Pairs {
         let force = known.map_or(Vec3::ZERO, |index| self.0[index].1.force);
         let (depth, soft) = ((-gap).max(0.0), SQUASH * thickness);
         let squash = soft * logarithm(1.0 + force.dot(normal).max(0.0) / (soft * first.inertia.min(second.inertia)));
-        let lift = (PAIR_RECOVERY * (depth - squash)).min(RECOVERY_SPEED * job.params.h);
+        let lift = (PAIR_RECOVERY * (depth - squash)).min(RECOVERY_SPEED * job.h);
         let clear_way = (between.length() - thickness + depth) - time * normal.dot(relative(steps, s, t)) - lift;
-        let still = relative(nodes.map(|node| Predictor::of(&arrays.states[node], job.params).still()), s, t);
+        let still = |end: usize| Predictor::of(&arrays.packed.states[nodes[end]], [&job, &other_job][end / 2]).still();
+        let still = relative([0, 1, 2, 3].map(still), s, t);
         Some(Pair {
             normal,
             other: second.node,
@@ -158,6 +173,9 @@ impl Pairs {
     pub fn contact_solve(&mut self, job: Job, arrays: &mut Arrays, first_round: bool) {
         arrays.pair_forces.fill(PairForce::default());
         for (node, pair) in &mut self.0 {
+            if !is_due(job, arrays, *node) {
+                continue;
+            }
             let ([a, b], [c, d]) = (ends(job, *node), ends(job, pair.other));
             let moved = relative([a, b, c, d].map(|end| arrays.iterates[end].step), pair.s, pair.t);
             if !first_round {
@@ -167,13 +185,15 @@ impl Pairs {
             if force == Vec3::ZERO && pair.force == Vec3::ZERO {
                 continue;
             }
+            let rubbed = -force.reject_from_normalized(pair.normal).dot(moved);
             for (node, share, force) in [(*node as usize, pair.s, force), (pair.other as usize, pair.t, -force)] {
                 let push = &mut arrays.pair_forces[node];
                 (push.on_a, push.on_b) = (push.on_a + force * (1.0 - share), push.on_b + force * share);
                 push.stiffness_a += 2.0 * pair.stiffness * (1.0 - share);
                 push.stiffness_b += 2.0 * pair.stiffness * share;
                 push.pair_count += 1;
-                arrays.progress[job.model.constants[node].component as usize].solved = 0;
+                push.rubbed += 0.5 * rubbed;
+                arrays.standings[component_of(job, node as u32)].solved = false;
             }
         }
     }

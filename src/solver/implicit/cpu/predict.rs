@@ -6,22 +6,12 @@ use super::{Job, Part, Predictor, apart};
 use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
 use crate::physics::cpu::fields::attraction;
-use crate::physics::layout::KinematicTarget;
+use crate::physics::cpu::tracks::centrifugal;
+use crate::physics::layout::Air;
 use crate::scene::MOST_CORNERS;
 use crate::simd::width::one;
-use crate::solver::implicit::packed::layout::{BEND, BendTerm, Material, Progress, STARTING};
+use crate::solver::implicit::packed::layout::{BEND, BendTerm, STARTING};
 use crate::solver::implicit::tuning::single::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
-
-impl Job<'_> {
-    /// What a constraint's rest length is multiplied by at the end of the substep, and how much of that is new.
-    fn winding(&self, material: &Material) -> (f32, f32) {
-        if material.winch == NONE {
-            return (1.0, 0.0);
-        }
-        let kinematic = &self.kinematics[material.winch as usize];
-        (kinematic.value.x + kinematic.change.x, kinematic.change.x)
-    }
-}
 
 impl Part<'_> {
     pub fn steer(&mut self, job: Job) {
@@ -34,11 +24,12 @@ impl Part<'_> {
                     cart.velocity.dot(leg.heading),
                     -leg.way_to_corner(cart.position, cart.remainder).dot(leg.heading),
                 );
-                if leg.next == NONE || past + speed * job.params.h <= 0.0 {
+                if leg.next == NONE || past + speed * job.h <= 0.0 {
                     break;
                 }
                 let heading = pieces[leg.next as usize].leg(forward).heading;
                 (cart.position, cart.remainder) = (leg.corner, leg.corner_remainder + heading * past);
+                let heading = heading * leg.kept;
                 cart.last_step = heading * cart.last_step.dot(leg.heading);
                 cart.kick = heading * cart.kick.dot(leg.heading);
                 (cart.velocity, cart.piece) = (heading * speed, leg.next);
@@ -49,29 +40,34 @@ impl Part<'_> {
     #[inline(always)]
     fn guess(&self, node: usize, job: Job) -> Vec3 {
         match &self.constants[node] {
-            own_constants if own_constants.mass > 0.0 => Predictor::of(&self.states[node], job.params).guess,
-            own_constants if own_constants.kinematic != NONE => job.kinematics[own_constants.kinematic as usize].change,
+            own_constants if own_constants.mass > 0.0 => Predictor::of(&self.states[node], &job).guess,
+            own_constants if own_constants.kinematic != NONE => job.kinematic(own_constants.kinematic).change,
             _ => Vec3::ZERO,
         }
     }
 
     pub fn predict(&mut self, job: Job) {
-        let (params, h) = (job.params, job.params.h);
-        let looks_at_constraints = job.model.looks_at_constraints();
-        *self.progress = Progress::default();
+        let (params, h) = (job.params, job.h);
+        let air = job.model.looks_at_constraints().then(|| params.air.after(job.passed()));
+        self.standing.solved = false;
         for (node, own_constants) in self.constants.iter().enumerate() {
             if own_constants.mass == 0.0 {
                 self.iterates[node].step = self.guess(node, job);
                 continue;
             }
-            let (node_state, predictor) = (&self.states[node], Predictor::of(&self.states[node], params));
-            let (mass, mut force) =
-                if looks_at_constraints { self.mass_and_wind(node, job) } else { (own_constants.mass, Vec3::ZERO) };
-            let drive = KinematicTarget::of(job.kinematics, own_constants.kinematic);
-            force += drive.value + drive.change;
+            let (node_state, predictor) = (&self.states[node], Predictor::of(&self.states[node], &job));
+            let (mass, blown) =
+                air.as_ref().map_or((own_constants.mass, Vec3::ZERO), |air| self.mass_and_wind(node, air, job));
+            let drive = job.kinematic(own_constants.kinematic).end();
             let (position, remainder) = (one(node_state.position), one(node_state.remainder + predictor.guess));
-            let pull = attraction(&job.model.surroundings.attractors, position, remainder);
-            let acceleration = params.gravity + force * (1.0 / mass) + Vec3::from(pull);
+            let mut pull = attraction(&job.model.surroundings.attractors, position, remainder);
+            if let Some(piece) = job.model.surroundings.pieces.get(node_state.piece as usize) {
+                pull = pull + centrifugal(one(node_state.velocity), one(piece.tangent), one(piece.curvature));
+            }
+            let acceleration = params.gravity + (blown + drive) * (1.0 / mass) + Vec3::from(pull);
+            let (load, blown) = (&mut self.loads[node], blown.dot(predictor.guess));
+            load.supplied = drive.dot(predictor.guess) + blown.max(0.0);
+            load.dragged = params.drag / h * mass * predictor.guess.length_squared() - blown.min(0.0);
             let (reach, drag) = (predictor.beta * h * h, params.drag * predictor.beta * h / predictor.gamma);
             let iterate = &mut self.iterates[node];
             iterate.aim = predictor.coast
@@ -79,19 +75,18 @@ impl Part<'_> {
             (iterate.step, iterate.inertia) = (predictor.guess, mass * (1.0 + drag) / reach);
         }
         let first = self.component.first_node as usize;
-        for force in within(job.forces, first..first + self.constants.len()) {
+        for force in within(job.tables.forces, first..first + self.constants.len()) {
             let (state, iterate) =
                 (&self.states[force.particle as usize - first], &mut self.iterates[force.particle as usize - first]);
             (iterate.aim, iterate.inertia) =
-                Predictor::of(state, params).forced(force, state, params, (iterate.aim, iterate.inertia));
+                Predictor::of(state, &job).forced(force, state, &job, (iterate.aim, iterate.inertia));
         }
     }
 
     /// A particle's mass after winching, and the air's force on it through half of each of its segments.
-    fn mass_and_wind(&self, node: usize, job: Job) -> (f32, Vec3) {
-        let (predictor, h, own_mass) =
-            (Predictor::of(&self.states[node], job.params), job.params.h, self.constants[node].mass);
-        let flow = Vec3::from(job.params.air.wind_at(one(self.states[node].position)))
+    fn mass_and_wind(&self, node: usize, air: &Air, job: Job) -> (f32, Vec3) {
+        let (predictor, h, own_mass) = (Predictor::of(&self.states[node], &job), job.h, self.constants[node].mass);
+        let flow = Vec3::from(air.wind_at(one(self.states[node].position)))
             - (predictor.guess - predictor.still()) / (predictor.gamma * h);
         let (mut mass, mut force) = (own_mass, Vec3::ZERO);
         for share in self.sparsity.shares_of(node).iter().filter(|share| share.element & BEND == 0) {
@@ -101,7 +96,7 @@ impl Part<'_> {
             mass += 0.5 * material.density * constraint.rest_length * (job.winding(material).0 - 1.0);
             if self.states[share.element as usize].parted == 0 {
                 let span = apart(&self.states[a], &self.states[b]) + (self.guess(b, job) - self.guess(a, job));
-                let (square, drag) = job.params.air.on_segment(one(flow), one(span), material.radius);
+                let (square, drag) = air.on_segment(one(flow), one(span), material.radius);
                 force += Vec3::from(square) * drag.min(MOST_AIR_DRAG * own_mass / h);
             }
         }
@@ -115,7 +110,7 @@ impl Part<'_> {
 
     #[inline(always)]
     fn prepare_constraint(&mut self, node: usize, job: Job) {
-        let (own_constants, h) = (&self.constants[node], job.params.h);
+        let (own_constants, h) = (&self.constants[node], job.h);
         let (material, [a, b]) = (
             &job.model.materials[own_constants.material as usize],
             [own_constants.a as usize, own_constants.b as usize],
@@ -123,7 +118,7 @@ impl Part<'_> {
         let (span, (winding, wound)) = (apart(&self.states[a], &self.states[b]), job.winding(material));
         let (rest, stiffness) = (own_constants.rest_length * winding, own_constants.stiffness / winding);
         let (length, paid_out) = (span.length(), own_constants.rest_length * wound);
-        let (from, to) = (Predictor::of(&self.states[a], job.params), Predictor::of(&self.states[b], job.params));
+        let (from, to) = (Predictor::of(&self.states[a], &job), Predictor::of(&self.states[b], &job));
         let (moved, rate) = (to.last_step - from.last_step, 1.0 / (from.gamma * h));
         let settling = if material.rigid != 0 { (self.component.settling * rate).max(LEAST_SETTLING) } else { 0.0 };
         let damping =
@@ -132,8 +127,9 @@ impl Part<'_> {
         let lengthened = moved.dot(2.0 * span - moved) / (length + (span - moved).length()).max(f32::MIN_POSITIVE);
         let carried = if material.rigid != 0 && self.states[a].scheme == STARTING { 0.0 } else { from.carried };
         let compliance = 1.0 / (stiffness + damping);
-        let elongation =
-            (stiffness * (length - rest) - damping * (paid_out + carried * (lengthened - paid_out))) * compliance;
+        let elongation = (stiffness * (length - rest)
+            - damping * (paid_out + carried * (lengthened - paid_out / from.ratio)))
+            * compliance;
         let inertias = [self.iterates[a].inertia, self.iterates[b].inertia];
         let lightest = if inertias.contains(&0.0) { inertias[0] + inertias[1] } else { inertias[0].min(inertias[1]) };
         let mut buckling = BUCKLING * lightest * rest;
@@ -141,6 +137,7 @@ impl Part<'_> {
             let bending = material.bending_stiffness / rest;
             buckling = buckling.max((bending * lightest).sqrt().min(2.0 * bending / rest));
         }
+        self.states[node].last_tension = self.states[node].tension;
         let (iterate, present) =
             (&mut self.iterates[node], own_constants.rest_length > 0.0 && self.states[node].parted == 0);
         (iterate.span, iterate.lightest, iterate.buckling) = (span, lightest, buckling);
@@ -164,8 +161,8 @@ impl Part<'_> {
         let turn = apart(b, c) * after - apart(a, b) * before - bend.clamp;
         let turned = |[a, b, c]: [Vec3; 3]| turn + ((c - b) * after - (b - a) * before);
         let guessed = turned(nodes.map(|node| self.iterates[node as usize].step));
-        let predictors = [a, b, c].map(|node_state| Predictor::of(node_state, job.params));
-        let strength = material.bending_damping / (spread * predictors[1].gamma * job.params.h);
+        let predictors = [a, b, c].map(|node_state| Predictor::of(node_state, &job));
+        let strength = material.bending_damping / (spread * predictors[1].gamma * job.h);
         let damping = guessed * (strength / (guessed.length_squared() + STRAIGHT * STRAIGHT)).sqrt();
         BendTerm {
             turn,

@@ -1,15 +1,17 @@
-//! The implicit solver on a device. Newton's method runs to its end within one dispatch, and so does a whole substep
-//! of small components.
+//! The implicit solver on a device. Newton's method runs to its end within one dispatch, and so do whole substeps
+//! of small islands.
 
+mod backlog;
 mod placement;
 mod shader;
 
 use std::mem::offset_of;
+use std::sync::Arc;
 
 use glam::Vec4;
 
-use super::packed::Model;
 use super::packed::layout::{Iterate, NodeConstants, NodeState, Pair, PairForce};
+use super::packed::{Model, Packed};
 use super::setup::{Ordering, WarmStart};
 use super::stage::Stage;
 use crate::error::{Error, Result};
@@ -21,16 +23,19 @@ use crate::gpu::{Gpu, pacing};
 use crate::model::animation::Animation;
 use crate::model::controls::Edit;
 use crate::model::precision::NONE;
+use crate::physics::layout::Params;
 use crate::physics::packed::edits;
 use crate::scene::Scene;
 use crate::solver::device::{MOST_SUBSTEPS, TILE};
 use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Solver};
 use crate::solver::schedule::Schedule;
 use crate::state::State;
-use placement::{Placement, bucket_count};
+use backlog::{Backlog, Entry, Sent};
+use placement::{Placement, bucket_count, turns_of_a_node};
+use shader::{LAST_ROUND, WITH_COLLIDERS, WITH_PAIRS};
 
-/// The turns of a node's loops in a stage, besides those over colliders and attractors; more if it looks for pairs.
-const TURNS_OF_A_NODE: usize = 64;
+/// The stride in which the device stopped is sent again with this many times the spare dispatches.
+const CATCHING_UP: usize = 4;
 
 pub struct Implicit {
     model: Model,
@@ -41,15 +46,20 @@ pub struct Implicit {
     constants: wgpu::Buffer,
     bindings: Bindings,
     shader: Shader,
-    /// Some stages, and the dispatches of one substep of them.
+    /// Some stages, and a round of their dispatches. That is one substep, or several if they are fused.
     prepared: (Vec<Stage>, Vec<Dispatch>),
+    /// The scene whose constants the device has, the one that it is to have next, and the present keyframes.
+    scene: Arc<Scene>,
+    wanted_scene: Arc<Scene>,
+    animation: Arc<Animation>,
+    backlog: Backlog,
 }
 
 impl Implicit {
     pub fn new(gpu: &Gpu, scene: &Scene, schedule: &Schedule) -> Result<Self> {
         // Refused before the host spends its memory on the model.
         gpu.check_binding("particles' states", (size_of::<NodeState>() * scene.particle_count()) as u64)?;
-        let mut model = Model::new(scene, schedule.h, Ordering::Parallel);
+        let mut model = Model::new(scene, schedule, Ordering::Parallel);
         let placement = Placement::new(&model, &gpu.device().limits())?;
         if gpu.is_software() && placement.iterations == 0 {
             let cause = "a software adapter cuts long loops short, and the scene has too many joined particles";
@@ -57,7 +67,7 @@ impl Implicit {
         }
         let (tables, nodes) = (placement.tables(&model), model.nodes.count);
         let shader = shader::shader(&model, &placement, &tables);
-        let mut buffers = Buffers::for_solver(gpu, tables, 1 + bucket_count(&model))?;
+        let mut buffers = Buffers::for_solver(gpu, tables, 1 + bucket_count(&model) + model.islands.len())?;
         let positions = buffers.add::<Vec4>("particles' positions", scene.particle_count())?;
         let states = buffers.add::<NodeState>("particles' states", nodes)?;
         let constants = buffers.add::<NodeConstants>("particles' constants", nodes)?;
@@ -71,53 +81,110 @@ impl Implicit {
         }
         // The host needs the nodes' constants no more.
         gpu.write(&constants, 0, &std::mem::take(&mut model.constants));
-        let (bindings, prepared) = (gpu.bind(&spans), Default::default());
-        let mut solver = Self { model, placement, buffers, positions, states, constants, bindings, shader, prepared };
+        let own_scene = Arc::new(scene.clone());
+        let mut solver = Self {
+            bindings: gpu.bind(&spans),
+            prepared: Default::default(),
+            scene: own_scene.clone(),
+            wanted_scene: own_scene,
+            animation: model.surroundings.animation.clone().into(),
+            backlog: Backlog::default(),
+            model,
+            placement,
+            buffers,
+            positions,
+            states,
+            constants,
+            shader,
+        };
         solver.prepare(schedule.program.implicit())?;
         Ok(solver)
     }
 
-    /// The most turns of an invocation's loops in one dispatch of a stage, in which it takes so many nodes.
-    fn turns(&self, stage: Stage, nodes: usize) -> usize {
-        let more = match stage {
-            Stage::Solve(most) => return most.min(self.placement.iterations()) as usize * self.placement.turns,
-            Stage::Predict => self.model.surroundings.attractors.len(),
-            Stage::Colliders => self.model.surroundings.solid_turns(),
-            Stage::BroadPhase | Stage::ContactSolve { .. } => 4 * self.model.self_collision.pairs,
-            Stage::Steer | Stage::Prepare | Stage::Finish => 0,
-        };
-        nodes * (TURNS_OF_A_NODE + more)
-    }
-
     /// Each one's share allows for all the iterations that Newton's method may take.
-    fn prepare(&mut self, all: &[Stage]) -> Result<()> {
-        let (size, nodes, mut dispatches) =
-            (self.placement.workgroup_size as usize, self.model.nodes.count, Vec::new());
-        let largest = self.model.components.iter().map(|component| component.node_count as usize).max().unwrap_or(0);
-        for stages in all.chunk_by(|_, _| self.placement.fused) {
-            let (entry, takes_components) = shader::entry(stages);
-            let each_node = self.buffers.prepare(&self.shader, entry, &[&self.bindings], in_rows(nodes, TILE))?;
-            let share = |invocations: usize, nodes_each: usize| {
-                pacing::share(
-                    pacing::PLAIN_WORK,
-                    invocations,
-                    stages.iter().map(|&it| self.turns(it, nodes_each)).sum(),
-                )
-            };
-            if !takes_components {
-                dispatches.push(Dispatch { share: share(nodes, 1), ..each_node });
-                continue;
-            }
-            let repeats =
-                if let [Stage::Solve(most)] = *stages { most.div_ceil(self.placement.iterations()) } else { 1 };
-            for (wave, ends) in (0..).zip(self.placement.waves.windows(2)) {
-                let (cursors, workgroups) = ([0, wave], [ends[1] - ends[0], 1, 1]);
-                let share = share(workgroups[0] as usize * size, largest.div_ceil(size));
-                dispatches.extend((0..repeats).map(|_| Dispatch { cursors, workgroups, share, ..each_node.clone() }));
+    fn prepare(&mut self, stages: &[Stage]) -> Result<()> {
+        let Self { model, placement, .. } = &*self;
+        let (size, nodes, mut dispatches) = (placement.workgroup_size as usize, model.nodes.count, Vec::new());
+        let largest = model.components.iter().map(|component| component.node_count as usize).max().unwrap_or(0);
+        if let Some(fusion) = placement.fused {
+            let bits = [(Stage::Colliders, WITH_COLLIDERS), (Stage::BroadPhase, WITH_PAIRS)];
+            let bits = bits.iter().filter(|it| stages.contains(&it.0)).map(|it| it.1).sum();
+            for mut dispatch in self.in_waves("run_substeps", fusion.turns)? {
+                dispatch.workgroups[0] =
+                    if model.islands.is_empty() { dispatch.workgroups[0] } else { model.islands.len() as u32 };
+                dispatches.push(Dispatch { cursors: [bits, dispatch.cursors[1]], ..dispatch });
             }
         }
-        self.prepared = (all.into(), dispatches);
+        for &stage in stages.iter().filter(|_| placement.fused.is_none()) {
+            let ((entry, takes_components), turns) = (shader::entry(stage), turns_of_a_node(model, stage));
+            if let Stage::Solve(most) = stage {
+                let turns = most.min(placement.iterations()) as usize * placement.turns;
+                for dispatch in self.in_waves(entry, turns)? {
+                    dispatches.extend(std::iter::repeat_n(dispatch, most.div_ceil(placement.iterations()) as usize));
+                }
+            } else if takes_components {
+                dispatches.extend(self.in_waves(entry, turns * largest.div_ceil(size))?);
+            } else {
+                let each_node = self.buffers.prepare(&self.shader, entry, &[&self.bindings], in_rows(nodes, TILE))?;
+                dispatches.push(Dispatch { share: pacing::share(pacing::PLAIN_WORK, nodes, turns), ..each_node });
+            }
+        }
+        self.prepared = (stages.into(), dispatches);
         Ok(())
+    }
+
+    /// The dispatches that give each component a workgroup, whose invocations loop so often.
+    fn in_waves(&self, entry: &'static str, turns: usize) -> Result<Vec<Dispatch>> {
+        let any = self.buffers.prepare(&self.shader, entry, &[&self.bindings], [1; 3])?;
+        let wave = |(wave, ends): (u32, &[u32])| {
+            let count = ends[1] - ends[0];
+            let share = pacing::share(pacing::PLAIN_WORK, (count * self.placement.workgroup_size) as usize, turns);
+            Dispatch { cursors: [0, wave], workgroups: [count, 1, 1], share, ..any.clone() }
+        };
+        Ok((0..).zip(self.placement.waves.windows(2)).map(wave).collect())
+    }
+
+    fn send(&mut self, sent: &Sent, spare: usize, commands: &mut Commands) -> Result<()> {
+        if !Arc::ptr_eq(&sent.scene, &self.scene) {
+            self.take_constants(&sent.scene, commands)?;
+        }
+        match &sent.entry {
+            Entry::Step { stages, stride, forces, animation } => {
+                if *stages != self.prepared.0 {
+                    self.prepare(stages)?;
+                }
+                let params = Params { serial: sent.serial, ..Params::new(stride, self.model.surroundings.origin) };
+                commands.write(&self.buffers.params, 0, &[params]);
+                self.buffers.write("forces", forces, commands)?;
+                self.buffers.write("kinematics", &animation.packed(stride), commands)?;
+                self.buffers.write("curves", &animation.packed_curves(stride), commands)?;
+                let sure = (stride.substeps as usize).div_ceil(self.placement.fused.map_or(1, |it| it.substeps));
+                for left in (0..sure + if self.model.refines { spare } else { 0 }).rev() {
+                    let last = if left == 0 { LAST_ROUND } else { 0 };
+                    self.prepared.1.iter().for_each(|it| self.buffers.run(it, it.cursors[0] | last, commands));
+                }
+            }
+            Entry::Edit(edits) => {
+                commands.write(&self.buffers.params, 0, &[Params { serial: sent.serial, ..Params::default() }]);
+                self.buffers.write("edits", edits, commands)?;
+                self.in_waves("run_edit", 0)?.iter().for_each(|it| self.buffers.run(it, 0, commands));
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, entry: Entry, commands: &mut Commands) -> Result<()> {
+        let sent = self.backlog.add(entry, &self.wanted_scene);
+        self.send(&sent, self.backlog.spare(), commands)
+    }
+
+    fn take_constants(&mut self, scene: &Arc<Scene>, commands: &mut Commands) -> Result<()> {
+        self.model.retune(scene);
+        self.scene = scene.clone();
+        commands.write(&self.constants, 0, &std::mem::take(&mut self.model.constants));
+        self.buffers.write("attractors", &self.model.surroundings.attractors, commands)?;
+        self.buffers.write("components", &self.placement.components(&self.model), commands)?;
+        self.buffers.write("materials", &self.model.materials, commands)
     }
 
     /// Both segments of a pair keep a copy of it.
@@ -139,19 +206,18 @@ impl Implicit {
 
 impl Solver for Implicit {
     fn retune(&mut self, scene: &Scene) -> Result<()> {
-        self.model.retune(scene);
-        self.buffers.gpu.write(&self.constants, 0, &std::mem::take(&mut self.model.constants));
-        self.buffers.rewrite("attractors", &self.model.surroundings.attractors)?;
-        self.buffers.rewrite("components", &self.placement.components(&self.model))?;
-        self.buffers.rewrite("materials", &self.model.materials)
+        // The constants go with the next entry, after whatever has yet to be sent.
+        self.wanted_scene = scene.clone().into();
+        self.set_keyframes(scene);
+        Ok(())
     }
 
     fn set_keyframes(&mut self, scene: &Scene) {
-        self.model.surroundings.animation = Animation::new(scene);
+        self.animation = Animation::new(scene).into();
     }
 
     fn fast_path(&self) -> Option<&'static str> {
-        self.placement.fused.then_some("fused substeps")
+        self.placement.fused.map(|_| "fused substeps")
     }
 
     fn memory(&self) -> usize {
@@ -161,10 +227,15 @@ impl Solver for Implicit {
 
 impl OnDevice for Implicit {
     fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
-        let ((states, contacts, pairs), mut commands) = (self.model.pack_state(scene, state), Commands::default());
+        let (Packed { states, loads, contacts, clocks, accounts }, pairs) = self.model.pack_state(scene, state);
+        let mut commands = Commands::default();
+        self.backlog.restart();
         self.buffers.clear(state.peaks, &mut commands);
         self.buffers.gpu.submit_all(&commands);
         self.buffers.write_scratch("contacts", &contacts);
+        self.buffers.write_scratch("loads", &loads);
+        self.buffers.write_scratch("clocks", &clocks);
+        self.buffers.write_scratch("accounts", &accounts);
         if !pairs.is_empty() {
             self.write_pairs(&pairs);
         }
@@ -176,40 +247,36 @@ impl OnDevice for Implicit {
     }
 
     fn advance(&mut self, order: &Order, commands: &mut Commands) -> Result<()> {
-        if order.program.implicit() != self.prepared.0 {
-            self.prepare(order.program.implicit())?;
-        }
-        self.buffers.write("forces", &self.model.forces(order.forces), commands)?;
         for stride in order.stride.pieces(MOST_SUBSTEPS) {
-            self.buffers.begin(
-                &stride,
-                self.model.surroundings.origin,
-                &self.model.surroundings.animation,
+            let (stages, forces) = (order.program.implicit().into(), self.model.forces(order.forces));
+            self.add(
+                Entry::Step { stages, stride: stride.into(), forces, animation: self.animation.clone() },
                 commands,
             )?;
-            (0..stride.substeps)
-                .for_each(|done| self.prepared.1.iter().for_each(|it| self.buffers.run(it, done, commands)));
         }
         Ok(())
     }
 
     fn edit(&mut self, all: &[Edit], commands: &mut Commands) -> Result<()> {
         let Model { surroundings, nodes, .. } = &self.model;
-        self.buffers.write(
-            "edits",
-            &edits(all, surroundings.origin, |particle| nodes.of_particle[particle] as usize),
+        self.add(
+            Entry::Edit(edits(all, surroundings.origin, |particle| nodes.of_particle[particle] as usize)),
             commands,
-        )?;
-        self.buffers.run(
-            &self.buffers.prepare(&self.shader, "run_edit", &[&self.bindings], in_rows(nodes.count, TILE))?,
-            0,
-            commands,
-        );
-        Ok(())
+        )
+    }
+
+    fn recover(&mut self, _: u32, wanted: u32, commands: &mut Commands) -> Result<bool> {
+        let since = self.backlog.since(!wanted);
+        self.buffers.forget_wants(commands);
+        for (index, sent) in since.iter().enumerate() {
+            self.send(sent, self.backlog.spare() * if index == 0 { CATCHING_UP } else { 1 }, commands)?;
+        }
+        Ok(!since.is_empty())
     }
 
     fn spans(&self, _: &State) -> Vec<Span> {
-        let scratch = ["contacts", "pair_forces", "pairs"].map(|name| self.buffers.span(name));
+        let scratch =
+            ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts"].map(|name| self.buffers.span(name));
         [Span::whole(&self.states), self.buffers.peaks()].into_iter().chain(scratch).collect()
     }
 
@@ -221,7 +288,14 @@ impl OnDevice for Implicit {
                 .filter(|it| it.other as usize > node);
             pairs.extend(later.map(|pair| WarmStart { node, key: pair.other, force: pair.force.into() }));
         }
-        self.model.unpack_state(&Vec::from_iter(rows(spans[0])), &Vec::from_iter(rows(spans[2])), pairs, state);
+        let packed = Packed {
+            states: rows(spans[0]).collect(),
+            contacts: rows(spans[2]).collect(),
+            loads: rows(spans[5]).collect(),
+            clocks: rows(spans[6]).collect(),
+            accounts: rows(spans[7]).collect(),
+        };
+        self.model.unpack_state(&packed, pairs, state);
         state.peaks = bytemuck::pod_read_unaligned(spans[1]);
     }
 

@@ -2,27 +2,37 @@
 
 use crate::collision::cpu::spatial_hash::buckets;
 use crate::error::{Error, Result};
+use crate::gpu::pacing;
 use crate::gpu::tables::Tables;
 use crate::model::precision::NONE;
+use crate::physics::layout::Curve;
+use crate::scene::MOST_CORNERS;
 use crate::solver::device::LOOP_BUDGET;
 use crate::solver::implicit::packed::layout::*;
 use crate::solver::implicit::packed::{Model, Sparsity};
 use crate::solver::implicit::setup::SelfCollision;
-use crate::solver::implicit::tuning::MOST_ITERATIONS;
+use crate::solver::implicit::stage::Stage;
+use crate::solver::implicit::tuning::{ADVANCES, HALVINGS, MOST_ITERATIONS, PAIR_ROUNDS};
 
 /// In bytes. Components whose matrices need more take turns, in waves.
 const SCRATCH: u64 = 1 << 27;
-const FEW_SOLIDS: usize = 100;
+/// The most nodes and components of an island whose ropes collide, if its substeps are to be fused.
+const FUSED_ISLAND: [usize; 2] = [512, 8];
+/// The most nodes of any other. One workgroup would take too long over the stages that a device can spread.
+const FUSED_COMPONENT: usize = 2048;
+/// The turns of a node's loops in a stage, besides those over colliders and attractors; more if it looks for pairs.
+const TURNS_OF_A_NODE: usize = 32;
+const TURNS_OF_A_CONTACT: usize = ((ADVANCES + 1) * (HALVINGS + 2)) as usize;
 
 /// The workgroup memory that is not for the matrix, in bytes: for each invocation, and besides.
-const BESIDE_THE_MATRIX: [u64; 2] = [16, 256];
+const BESIDE_THE_MATRIX: [u64; 2] = [64, 256];
 
 /// How the components share the device.
 pub struct Placement {
     /// The bytes of the largest matrix, if a workgroup's own memory holds that.
     pub resident: Option<u64>,
-    /// Whether a whole substep is one dispatch.
-    pub fused: bool,
+    /// If one dispatch takes whole substeps.
+    pub fused: Option<Fusion>,
     /// The nodes of the largest component, if it is fused and a workgroup's own memory also holds their iterates.
     pub iterate_slots: Option<u32>,
     /// The invocations that solve one component.
@@ -44,6 +54,18 @@ pub struct Placement {
     terms: Vec<Term>,
 }
 
+/// What a fused dispatch may do, counted in iterations of Newton's method.
+#[derive(Clone, Copy)]
+pub struct Fusion {
+    /// It begins no substep once it has had so many.
+    allowance: usize,
+    /// What the rest of a substep counts as.
+    overhead: usize,
+    /// The substeps that it is sure to take, and the most turns of an invocation's loops.
+    pub substeps: usize,
+    pub turns: usize,
+}
+
 impl Placement {
     pub fn new(model: &Model, limits: &wgpu::Limits) -> Result<Self> {
         let largest = model.components.iter().map(|component| component.node_count).max().unwrap_or(1);
@@ -58,7 +80,7 @@ impl Placement {
                 .map(|(_, sparsity)| bytes_of(sparsity))
                 .max()
                 .filter(|&bytes| bytes <= spare),
-            fused: false,
+            fused: None,
             iterate_slots: None,
             workgroup_size,
             waves: vec![0],
@@ -95,18 +117,36 @@ impl Placement {
             placement.scratch_bytes = placement.scratch_bytes.max(used);
         }
         placement.waves.push(model.components.len() as u32);
-        // All stages together must fit the loops that one invocation is allowed.
-        let brief =
-            placement.iterations >= 2 * MOST_ITERATIONS as usize && model.surroundings.solids.len() <= FEW_SOLIDS;
-        if let Some(bytes) = placement
-            .resident
-            .filter(|_| brief && model.self_collision.pairs == 0 && model.surroundings.pieces.is_empty())
-        {
-            placement.fused = true;
-            placement.iterate_slots =
-                (bytes + u64::from(largest) * size_of::<Iterate>() as u64 <= spare).then_some(largest);
-        }
+        placement.fused = placement.fusion(model);
+        let fits = |bytes: u64| bytes + u64::from(largest) * size_of::<Iterate>() as u64 <= spare;
+        let is_alone = placement.fused.is_some() && model.islands.is_empty();
+        placement.iterate_slots = (is_alone && placement.resident.is_some_and(fits)).then_some(largest);
         Ok(placement)
+    }
+
+    /// All stages of at least two substeps must fit the loops that one invocation is allowed.
+    fn fusion(&self, model: &Model) -> Option<Fusion> {
+        let count = |component: &usize| model.components[*component].node_count as usize;
+        let members = model.islands.iter().map(Vec::len).max().unwrap_or(1);
+        let largest = (0..model.components.len()).map(|component| count(&component)).max().unwrap_or(1);
+        let nodes = model.islands.iter().map(|island| island.iter().map(count).sum()).max().unwrap_or(largest);
+        let collide = !model.islands.is_empty();
+        if nodes > FUSED_COMPONENT
+            || (collide && (nodes > FUSED_ISLAND[0] || members > FUSED_ISLAND[1] || self.waves.len() > 2))
+        {
+            return None;
+        }
+        let (rounds, pairs) = (if collide { PAIR_ROUNDS as usize } else { 0 }, model.self_collision.pairs);
+        let stages = [Stage::Steer, Stage::Predict, Stage::Prepare, Stage::Colliders, Stage::Inspect, Stage::Finish];
+        let of_pairs = if collide { 4 * nodes + 2 * pairs * pairs + rounds * pairs } else { 0 };
+        let of_node = stages.map(|stage| turns_of_a_node(model, stage)).iter().sum::<usize>() + of_pairs;
+        let overhead = (members * largest.div_ceil(self.workgroup_size as usize) * of_node).div_ceil(self.turns);
+        let longest = overhead + members * if collide { rounds } else { MOST_ITERATIONS as usize };
+        let invocations = model.components.len() * self.workgroup_size as usize;
+        let paced = (pacing::most_turns(pacing::PLAIN_WORK, invocations) / self.turns).max(longest);
+        let budget = paced.min(self.iterations);
+        let allowance = (self.iterations >= 2 * longest).then(|| budget - longest + 1)?;
+        Some(Fusion { allowance, overhead, substeps: allowance.div_ceil(longest), turns: budget * self.turns })
     }
 
     fn add_pattern(&mut self, model: &Model, pattern: usize) -> Component {
@@ -176,18 +216,32 @@ impl Placement {
         tables.add("blocks", &self.blocks);
         tables.add("terms", &self.terms);
         tables.add("particle_order", &model.nodes.order);
-        let nodes = model.nodes.count;
+        let (nodes, components) = (model.nodes.count, model.components.len());
+        let members = model.islands.iter().scan(0, |end, island| {
+            *end += island.len() as u32;
+            Some(*end)
+        });
+        tables.add("first_members", &Vec::from_iter([0].into_iter().chain(members)));
+        tables.add("members", &Vec::from_iter(model.islands.iter().flatten().map(|&component| component as u32)));
+        tables.add_changing::<Curve>("curves");
+        tables.add_scratch::<NodeLoad>("loads", nodes);
+        tables.add_scratch::<Clock>("clocks", components);
+        tables.add_scratch::<Account>("accounts", components);
+        tables.add_scratch::<Findings>("findings", components);
         tables.add_scratch::<Contact>("contacts", nodes * model.slots);
         tables.add_scratch::<PairForce>("pair_forces", nodes * pairs.min(&1));
         tables.add_scratch::<Pair>("pairs", nodes * pairs);
         tables.add_scratch::<WarmStart>("warm_starts", nodes * pairs);
         tables.add_scratch::<BendTerm>("bend_terms", model.bends.len());
-        tables.add_scratch::<Progress>("progress", model.components.len());
+        tables.add_scratch::<Progress>("progress", components);
         tables.add_scratch::<glam::Vec4>("stored_rows", self.scratch_bytes as usize / 16);
         tables.add_value("thickest", *thickest as f32);
         tables.add_value("margin", *margin as f32);
         tables.add_value("pair_slots", *pairs as u32);
         tables.add_value("buckets", bucket_count(model) as u32);
+        tables.add_value("refines", u32::from(model.refines));
+        tables.add_value("allowance", self.fused.map_or(0, |it| it.allowance as u32));
+        tables.add_value("overhead", self.fused.map_or(0, |it| it.overhead as u32));
         tables.add_value("most_iterations", self.iterations());
         tables
     }
@@ -195,4 +249,17 @@ impl Placement {
 
 pub fn bucket_count(model: &Model) -> usize {
     if model.self_collision.pairs > 0 { buckets(model.nodes.count) } else { 1 }
+}
+
+/// The most turns of the loops of an invocation that takes one node, in a stage other than the solve.
+pub fn turns_of_a_node(model: &Model, stage: Stage) -> usize {
+    let corners = if model.surroundings.pieces.is_empty() { 0 } else { MOST_CORNERS };
+    TURNS_OF_A_NODE
+        + match stage {
+            Stage::Steer => corners,
+            Stage::Predict => model.surroundings.attractors.len(),
+            Stage::Colliders => model.surroundings.solid_turns() + model.solid_slots * TURNS_OF_A_CONTACT,
+            Stage::BroadPhase | Stage::ContactSolve { .. } => 4 * model.self_collision.pairs,
+            Stage::Prepare | Stage::Solve(_) | Stage::Inspect | Stage::Finish => 0,
+        }
 }

@@ -9,6 +9,11 @@ use crate::solver::implicit::packed::layout::{BEND, EULER, EULER_AGAIN, SECOND_O
 use crate::solver::implicit::stage::Stage;
 use crate::solver::implicit::tuning;
 
+/// The bits of a dispatch's `cursor`: whether it is among a stride's last, and the stages that a fused one has.
+pub const LAST_ROUND: u32 = 1;
+pub const WITH_COLLIDERS: u32 = 2;
+pub const WITH_PAIRS: u32 = 4;
+
 pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
     let words = [
         ("ADVANCES", tuning::ADVANCES),
@@ -18,6 +23,14 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("EULER", EULER),
         ("EULER_AGAIN", EULER_AGAIN),
         ("HALVINGS", tuning::HALVINGS),
+        ("LAST_ROUND", LAST_ROUND),
+        ("WITH_COLLIDERS", WITH_COLLIDERS),
+        ("WITH_PAIRS", WITH_PAIRS),
+        ("MOST_ATTEMPTS", tuning::MOST_ATTEMPTS),
+        ("MOST_HALVINGS", crate::state::MOST_HALVINGS),
+        ("PAIR_ROUNDS", tuning::PAIR_ROUNDS),
+        ("TICKS", tuning::TICKS),
+        ("UNSOLVED_HALVINGS", tuning::UNSOLVED_HALVINGS),
         ("MOST_ITERATIONS", tuning::MOST_ITERATIONS),
         ("RAIL", tuning::RAIL),
         ("SECOND_ORDER", SECOND_ORDER),
@@ -36,6 +49,7 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         .constants(words)
         .constants(tuning::SHARED_REALS.iter().map(|&(name, value)| (name, value as f32)))
         .constants([
+            ("FUSED", placement.fused.is_some()),
             ("LOOKS_AT_CONSTRAINTS", model.looks_at_constraints()),
             ("ROPES_COLLIDE", model.self_collision.pairs > 0),
         ])
@@ -43,21 +57,20 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         .flag("RESIDENT_MATRIX", placement.resident.is_some())
 }
 
-/// For the stages of one dispatch, which are one or a whole substep. With it comes whether that gives each component a
-/// workgroup, and not each node an invocation.
-pub fn entry(stages: &[Stage]) -> (&'static str, bool) {
-    match stages {
-        [Stage::Steer] => ("run_steer", false),
-        [Stage::Predict] => ("run_predict", false),
-        [Stage::Prepare] => ("run_prepare", false),
-        [Stage::Colliders] => ("run_colliders", false),
-        [Stage::BroadPhase] => ("run_broad_phase", false),
-        [Stage::ContactSolve { first: true }] => ("run_first_contacts", false),
-        [Stage::ContactSolve { first: false }] => ("run_contacts", false),
-        [Stage::Solve(1)] => ("run_iteration", true),
-        [Stage::Solve(_)] => ("run_solve", true),
-        [Stage::Finish] => ("run_finish", true),
-        [] | [_, _, ..] if stages.contains(&Stage::Colliders) => ("run_substep_with_colliders", true),
-        [] | [_, _, ..] => ("run_substep", true),
+/// For a stage that is a dispatch by itself. With it comes whether that gives each component a workgroup, and not each
+/// node an invocation.
+pub fn entry(stage: Stage) -> (&'static str, bool) {
+    match stage {
+        Stage::Steer => ("run_steer", false),
+        Stage::Predict => ("run_predict", false),
+        Stage::Prepare => ("run_prepare", false),
+        Stage::Colliders => ("run_colliders", false),
+        Stage::BroadPhase => ("run_broad_phase", false),
+        Stage::ContactSolve { first: true } => ("run_first_contacts", false),
+        Stage::ContactSolve { first: false } => ("run_contacts", false),
+        Stage::Solve(1) => ("run_iteration", true),
+        Stage::Solve(_) => ("run_solve", true),
+        Stage::Inspect => ("run_inspect", true),
+        Stage::Finish => ("run_finish", true),
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Nodes count from the first of their component, unless a field says otherwise.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use crate::gpu::layout::shared_with_shaders;
 use crate::state::Scheme;
@@ -67,7 +67,19 @@ shared_with_shaders! {
         last_step: Vec3,
         parted: u32,
         kick: Vec3,
-        _after_kick: u32,
+        /// Its tension before the substep.
+        last_tension: f32,
+    }
+
+    /// See `state::Load` for the first four.
+    struct NodeLoad {
+        pull: Vec3,
+        mean: f32,
+        peak: f32,
+        highest: f32,
+        /// Over its particle's guessed step, in J: the work of drives and wind, and what drag takes.
+        supplied: f32,
+        dragged: f32,
     }
 
     /// A node within a substep.
@@ -162,7 +174,8 @@ shared_with_shaders! {
         /// The next segment in its bucket of the grid, and that bucket.
         next: u32,
         bucket: u32,
-        _after_bucket: u32,
+        /// Its half of what their friction takes in this substep, in J.
+ rubbed: f32,
     }
 
     struct Component {
@@ -187,6 +200,39 @@ shared_with_shaders! {
         settling: f32,
         /// A correction this small, in m, is only rounding.
         rounding: f32,
+        /// Its island, if ropes collide.
+        island: u32,
+        /// See `setup::Tolerance`.
+        energy: f32,
+        motion: f32,
+        loss_rate: f32,
+        least_loss: f32,
+        misplacement: f32,
+ misplacement_in_contact: f32,
+        jerk: f32,
+        stored: f32,
+        _after_stored: u32,
+    }
+
+    /// See `clock.rs`.
+    struct Clock {
+        tick: u32,
+        /// How often the next substep is halved, and how often the last was.
+        level: u32,
+        last_level: u32,
+        /// Within the stride's present substep.
+        attempts: u32,
+        /// On a device: how many strides and edits it has been through.
+        serial: u32,
+        _after_serial: [u32; 3],
+    }
+
+    /// The sums of `state::Account` in order, and then what f32 has left out of each.
+    struct Account {
+        first: Vec4,
+        rest: Vec4,
+        first_remainder: Vec4,
+        rest_remainder: Vec4,
     }
 
     /// How far a component's solve has come in this substep.
@@ -194,6 +240,17 @@ shared_with_shaders! {
         iterations: u32,
         solved: u32,
         _after_solved: [u32; 2],
+    }
+
+    /// What the inspection of a component's substep has found; see the reference's.
+    struct Findings {
+        /// The work put in, and what friction, drag and damping took.
+        energies: Vec4,
+        impact: f32,
+        error: f32,
+        jolted: u32,
+        /// A node, or `NONE`.
+        weakest: u32,
     }
 
     /// A node's part of the matrix. Its diagonal block has the node's own number; these are the others.

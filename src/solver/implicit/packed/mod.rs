@@ -10,9 +10,11 @@ use super::tuning::MOST_CONTACTS;
 use crate::model::animation::Animation;
 use crate::model::precision::{NONE, or_none};
 use crate::scene::{PointMass, Scene};
+use crate::solver::schedule::Schedule;
 use crate::solver::surroundings::Surroundings;
 use layout::{Bend, Component, Material, NodeConstants};
 pub use sparsity::Sparsity;
+pub use state::Packed;
 
 #[derive(Default)]
 pub struct Model {
@@ -31,12 +33,15 @@ pub struct Model {
     pub slots: usize,
     pub has_air: bool,
     pub nodes: Nodes,
-    /// The length of a substep, in s.
+    /// See `Setup::islands`.
+    pub islands: Vec<Vec<usize>>,
+    /// The length of a substep that has not been halved, in s; and whether any may be.
     pub h: f64,
+    pub refines: bool,
 }
 
 impl Model {
-    pub fn new(scene: &Scene, h: f64, order: Ordering) -> Self {
+    pub fn new(scene: &Scene, &Schedule { h, refines, ref islands, .. }: &Schedule, order: Ordering) -> Self {
         let mut setup = Setup::new(scene);
         let solid_slots =
             scene.colliders.iter().map(|it| if it.is_plane() { 1 } else { 2 }).sum::<usize>().min(MOST_CONTACTS);
@@ -46,6 +51,8 @@ impl Model {
         };
         let mut model = Self {
             h,
+            refines,
+            islands: setup.islands(scene, islands),
             has_air: scene.wind.is_some(),
             surroundings: Surroundings::new(scene),
             self_collision: SelfCollision::new(scene, &setup),
@@ -77,6 +84,9 @@ impl Model {
         for component in &setup.components {
             let particles: Vec<_> = particles.by_ref().take(component.particles.len()).collect();
             self.add_component(scene, setup, component, &particles, first_rows[component.pattern]);
+        }
+        for (island, components) in (0..).zip(&self.islands) {
+            components.iter().for_each(|&component| self.components[component].island = island);
         }
     }
 
@@ -113,6 +123,7 @@ impl Model {
             }
             self.constants.push(own_constants);
         }
+        let tolerance = &component.tolerance;
         self.components.push(Component {
             first_node: first,
             node_count: component.nodes.len() as u32,
@@ -124,6 +135,14 @@ impl Model {
             acceleration: if component.mass > 0.0 { (component.load / component.mass) as f32 } else { 0.0 },
             settling: component.settling as f32,
             rounding: component.rounding as f32,
+            energy: tolerance.energy as f32,
+            motion: tolerance.motion as f32,
+            loss_rate: tolerance.loss_rate as f32,
+            least_loss: tolerance.least_loss as f32,
+            misplacement: tolerance.misplacement as f32,
+            misplacement_in_contact: tolerance.misplacement_in_contact as f32,
+            jerk: tolerance.jerk as f32,
+            stored: tolerance.stored as f32,
             ..Component::default()
         });
         for bend in &setup.bends[component.bends.clone()] {

@@ -1,16 +1,42 @@
 //! A state, into and out of the implicit solver's arrays.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::Model;
-use super::layout::{Contact, NodeState};
+use super::layout::{Account, Clock, Contact, NodeLoad, NodeState};
 use crate::model::controls;
 use crate::model::precision::{NONE, parts_of, summed};
 use crate::physics::layout::Force;
 use crate::physics::packed::forces;
 use crate::scene::Scene;
 use crate::solver::implicit::setup::WarmStart;
-use crate::state::{History, Scheme, State};
+use crate::state::{self, History, Load, Scheme, State};
+
+/// All that carries over from one frame to the next.
+#[derive(Clone, Default)]
+pub struct Packed {
+    /// For each node.
+    pub states: Vec<NodeState>,
+    pub loads: Vec<NodeLoad>,
+    /// For each node's slots.
+    pub contacts: Vec<Contact>,
+    /// For each component.
+    pub clocks: Vec<Clock>,
+    pub accounts: Vec<Account>,
+}
+
+impl Account {
+    /// Adds to each sum, and keeps what that rounds away.
+    pub fn add(&mut self, first: Vec4, rest: Vec4) {
+        let parts =
+            [(&mut self.first, &mut self.first_remainder, first), (&mut self.rest, &mut self.rest_remainder, rest)];
+        for (sum, remainder, more) in parts {
+            let (before, more) = (*sum, *remainder + more);
+            *sum = before + more;
+            *remainder = more + (before - *sum);
+        }
+    }
+}
 
 impl Contact {
     pub fn empty() -> Self {
@@ -20,7 +46,7 @@ impl Contact {
 
 impl Model {
     /// Also returns the warm starts of the pairs.
-    pub fn pack_state(&self, scene: &Scene, state: &State) -> (Vec<NodeState>, Vec<Contact>, Vec<WarmStart>) {
+    pub fn pack_state(&self, scene: &Scene, state: &State) -> (Packed, Vec<WarmStart>) {
         let (mut states, histories) =
             (vec![NodeState { piece: NONE, ..NodeState::default() }; self.nodes.count], state.histories(self.h));
         for (particle, (&node, sample)) in self.nodes.of_particle.iter().zip(state.samples()).enumerate() {
@@ -42,22 +68,65 @@ impl Model {
                 (slot.key, slot.force) = (warm_start.key, warm_start.force.as_vec3());
             }
         }
-        (states, contacts, if self.self_collision.pairs > 0 { pairs } else { Vec::new() })
+        let mut loads = vec![NodeLoad::default(); states.len()];
+        for (&node, load) in self.nodes.of_constraint.iter().zip(&state.memory.loads) {
+            let [mean, peak, highest] = [load.mean, load.peak, load.highest].map(|it| it as f32);
+            loads[node as usize] = NodeLoad { pull: load.pull.as_vec3(), mean, peak, highest, ..NodeLoad::default() };
+        }
+        let clock = |first: usize| histories.get(first).map_or_else(Clock::default, |it| Clock::after(it, self.h));
+        let mut clocks = Vec::from_iter(self.first_particles().map(clock));
+        Clock::align(&mut clocks, &self.islands);
+        let mut accounts = vec![Account::default(); clocks.len()];
+        for &state::Account { particle, sums } in &state.memory.accounts {
+            let own = &mut accounts[self.component_of(self.nodes.of_particle[particle])];
+            let [large, small] = sums.map(|it| it.map(|sum| sum as f32));
+            let [large, small] = [large, small].map(|it| [Vec4::from_slice(&it), Vec4::new(it[4], it[5], 0.0, 0.0)]);
+            (own.first, own.first_remainder) = (own.first + large[0], own.first_remainder + small[0]);
+            (own.rest, own.rest_remainder) = (own.rest + large[1], own.rest_remainder + small[1]);
+        }
+        let packed = Packed { states, loads, contacts, clocks, accounts };
+        (packed, if self.self_collision.pairs > 0 { pairs } else { Vec::new() })
     }
 
-    pub fn unpack_state(&self, states: &[NodeState], contacts: &[Contact], pairs: Vec<WarmStart>, state: &mut State) {
-        for own in self.nodes.of_particle.iter().map(|&node| &states[node as usize]) {
+    /// The scene's number for each component's first particle.
+    fn first_particles(&self) -> impl Iterator<Item = usize> {
+        self.components.iter().map(|component| self.nodes.particle_in(component.first_particle as usize))
+    }
+
+    fn component_of(&self, node: u32) -> usize {
+        self.components.partition_point(|component| component.first_node <= node) - 1
+    }
+
+    pub fn unpack_state(&self, packed: &Packed, pairs: Vec<WarmStart>, state: &mut State) {
+        let (Packed { states, loads, contacts, clocks, accounts }, mut component) = (packed, 0);
+        for (&node, own) in self.nodes.of_particle.iter().map(|node| (node, &states[*node as usize])) {
+            if node.wrapping_sub(self.components[component].first_node) >= self.components[component].node_count {
+                component = self.component_of(node);
+            }
             let (parts, piece) =
                 ([own.position, own.remainder, own.velocity, Vec3::ZERO], Some(own.piece).filter(|&it| it != NONE));
             state.push(summed(parts, self.surroundings.origin, piece));
             let scheme = Scheme::ALL[own.scheme as usize % Scheme::ALL.len()];
             state.memory.histories.push(History {
-                h: self.h,
                 last_step: own.last_step.into(),
                 kick: own.kick.into(),
                 scheme,
+                ..clocks[component].history(self.h)
             });
         }
+        let account = |(particle, own): (usize, &Account)| {
+            let parts = [(own.first, own.rest), (own.first_remainder, own.rest_remainder)];
+            state::Account { particle, sums: parts.map(|(a, b)| [a.x, a.y, a.z, a.w, b.x, b.y].map(f64::from)) }
+        };
+        state.memory.accounts.extend(self.first_particles().zip(accounts).map(account));
+        state.memory.accounts.sort_by_key(|account| account.particle);
+        let load = |&NodeLoad { pull, mean, peak, highest, .. }: &NodeLoad| Load {
+            mean: mean.into(),
+            peak: peak.into(),
+            highest: highest.into(),
+            pull: pull.into(),
+        };
+        state.memory.loads.extend(self.nodes.of_constraint.iter().map(|&node| load(&loads[node as usize])));
         let links = || self.nodes.of_constraint.iter().map(|&node| &states[node as usize]);
         state.memory.tensions.extend(links().map(|it| Some(f64::from(it.tension))));
         state.set_parted(links().map(|it| it.parted));

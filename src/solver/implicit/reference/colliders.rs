@@ -44,7 +44,7 @@ impl Contact {
     }
 
     /// Projections onto the directions in which it holds outright, and in which it holds by friction.
-    fn directions(&self) -> (DMat3, DMat3) {
+    pub fn directions(&self) -> (DMat3, DMat3) {
         let along = outer(self.normal, self.normal);
         if self.key == RAIL { (DMat3::IDENTITY - along, along) } else { (along, DMat3::IDENTITY - along) }
     }
@@ -135,36 +135,34 @@ fn nearest(surface: &impl Fn(DVec3) -> (f64, DVec3), [a, b]: [DVec3; 2]) -> Near
 }
 
 impl Implicit {
-    pub(super) fn colliders(&mut self, stride: &Stride) {
-        for index in 0..self.setup.components.len() {
-            let component = self.setup.components[index].clone();
-            for node in component.nodes.clone() {
-                let ends = self.ends(index, node);
-                let moves = node - component.nodes.start < component.particles.len() && !self.particles[ends[0]].fixed;
-                let rope = self.intact_constraint(node).and_then(|constraint| self.setup.constraints[constraint].rope);
-                let thickness = rope.map(|rope| self.scene.ropes[rope].radius).filter(|&radius| radius > 0.0);
-                let thickness = thickness.filter(|_| ends.iter().any(|&end| !self.particles[end].fixed));
-                let mut contacts = Vec::new();
-                for collider in (0..self.scene.colliders.len()).filter(|&it| self.is_near(ends, it, stride)) {
-                    let of_particle = moves.then(|| ([ends[0]; 2], self.setup.radii[ends[0]]));
-                    for (ends, radius) in of_particle.into_iter().chain(
-                        thickness
-                            .filter(|_| !self.scene.colliders[collider].is_plane())
-                            .map(|radius| (ends, SEGMENT_RADIUS * radius)),
-                    ) {
-                        contacts.extend(self.plane(node, ends, radius, collider, stride));
-                    }
+    pub(super) fn colliders(&mut self, index: usize, stride: &Stride) {
+        let component = self.setup.components[index].clone();
+        for node in component.nodes.clone() {
+            let ends = self.ends(index, node);
+            let moves = node - component.nodes.start < component.particles.len() && !self.particles[ends[0]].fixed;
+            let rope = self.intact_constraint(node).and_then(|constraint| self.setup.constraints[constraint].rope);
+            let thickness = rope.map(|rope| self.scene.ropes[rope].radius).filter(|&radius| radius > 0.0);
+            let thickness = thickness.filter(|_| ends.iter().any(|&end| !self.particles[end].fixed));
+            let mut contacts = Vec::new();
+            for collider in (0..self.scene.colliders.len()).filter(|&it| self.is_near(ends, it, stride)) {
+                let of_particle = moves.then(|| ([ends[0]; 2], self.setup.radii[ends[0]]));
+                for (ends, radius) in of_particle.into_iter().chain(
+                    thickness
+                        .filter(|_| !self.scene.colliders[collider].is_plane())
+                        .map(|radius| (ends, SEGMENT_RADIUS * radius)),
+                ) {
+                    contacts.extend(self.plane(node, ends, radius, collider, stride));
                 }
-                contacts.sort_by(|a, b| a.clearance.total_cmp(&b.clearance));
-                contacts.truncate(MOST_CONTACTS);
-                contacts.extend(moves.then(|| self.track_contacts(node, ends[0], stride)).into_iter().flatten());
-                self.contacts[node] = contacts;
             }
+            contacts.sort_by(|a, b| a.clearance.total_cmp(&b.clearance));
+            contacts.truncate(MOST_CONTACTS);
+            contacts.extend(moves.then(|| self.track_contacts(node, ends[0], stride)).into_iter().flatten());
+            self.contacts[node] = contacts;
         }
     }
 
     /// A collider's centre, and its step.
-    fn pose(&self, collider: usize) -> (DVec3, DVec3) {
+    pub(super) fn pose(&self, collider: usize) -> (DVec3, DVec3) {
         let (center, kinematic) = (self.scene.colliders[collider].center, self.animation.colliders[collider]);
         kinematic.map_or((center, DVec3::ZERO), |kinematic| {
             (center + self.kinematics[kinematic].value, self.kinematics[kinematic].change)

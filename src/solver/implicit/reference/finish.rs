@@ -1,100 +1,83 @@
-//! Takes the step, and leaves the history for the next.
+//! Takes the step and leaves the history for the next, or takes the substep back.
 
 use glam::DVec3;
 
-use super::{Implicit, Predictor};
+use super::Implicit;
+use super::inspect::Findings;
 use crate::model::divergence::Cause;
 use crate::model::stride::Stride;
-use crate::physics::breaking;
+use crate::solver::implicit::clock::Verdict;
 use crate::solver::implicit::setup::Component;
-use crate::solver::implicit::tuning::{CALM, JOLT, OVERSTRETCHED};
-use crate::state::{History, Scheme};
+use crate::solver::implicit::tuning::OVERSTRETCHED;
+use crate::state::{History, Load, Scheme};
 
 impl Implicit {
-    pub(super) fn finish(&mut self, stride: &Stride) {
-        for index in 0..self.setup.components.len() {
-            let component = self.setup.components[index].clone();
-            let strains = component.nodes.clone().filter_map(|node| Some(self.strain(node)?.1 as f32));
-            self.peaks.links = strains.fold(self.peaks.links, f32::max);
-            let jolted = self.break_weakest(&component, stride) | self.is_jolted(&component, stride);
-            let stretched = component.nodes.clone().find(|&node| self.is_overstretched(&component, node));
-            for number in component.particles.clone() {
-                let (kick, particle) = (self.kick(number, stride), &mut self.particles[number]);
-                particle.position += particle.step;
-                let calming = particle.history.scheme == Scheme::Euler;
-                particle.velocity = match particle.history.scheme {
-                    _ if jolted || calming || particle.fixed => particle.step / stride.h,
-                    Scheme::Euler | Scheme::EulerAgain => particle.step / stride.h + kick / 2.0,
-                    Scheme::Starting | Scheme::Bdf2 => particle.velocity + kick,
-                };
-                let scheme = if jolted {
-                    Scheme::Euler
-                } else if calming {
-                    Scheme::EulerAgain
-                } else {
-                    Scheme::Bdf2
-                };
-                particle.history = History { h: stride.h, last_step: particle.step, kick, scheme };
-                if !particle.velocity.is_finite() || particle.velocity.length() > stride.speed_limit {
-                    self.report(stride, number, Cause::Speed);
-                }
+    /// `worst` is the largest error in its island.
+    pub(super) fn finish(&mut self, index: usize, found: &Findings, worst: f64, stride: &Stride) {
+        let (component, verdict) = (self.setup.components[index].clone(), self.clocks[index].judge(worst as f32));
+        self.accounts[index][5] += 1.0;
+        if verdict == Verdict::Retry {
+            return self.take_back(&component);
+        }
+        self.accounts[index].iter_mut().zip(found.energies).for_each(|(sum, more)| *sum += more);
+        let strains = component.nodes.clone().filter_map(|node| Some(self.strain(node)?.1 as f32));
+        self.peaks.links = strains.fold(self.peaks.links, f32::max);
+        self.record_loads(&component, stride);
+        if let Some(constraint) = found.weakest {
+            self.tensions[constraint] = None;
+            self.parted.insert(constraint, stride.frame + 1);
+        }
+        let stretched = component.nodes.clone().find(|&node| self.is_overstretched(&component, node));
+        for number in component.particles.clone() {
+            self.take_step(number, found.jolted || found.weakest.is_some(), stride);
+        }
+        stretched.into_iter().for_each(|node| self.report(stride, self.ends(index, node)[0], Cause::Stretched));
+        if verdict == Verdict::GiveUp {
+            self.report(stride, component.particles.end - 1, Cause::Inaccurate);
+        }
+    }
+
+    /// The other contacts' forces stay, as a better warm start.
+    fn take_back(&mut self, component: &Component) {
+        for node in component.nodes.clone() {
+            if let Some(number) = self.intact_constraint(node) {
+                self.tensions[number] = Some(self.laws[number].last_tension);
             }
-            stretched.into_iter().for_each(|node| self.report(stride, self.ends(index, node)[0], Cause::Stretched));
+            self.contacts[node].iter_mut().filter(|it| it.strikes).for_each(|contact| contact.force = DVec3::ZERO);
         }
     }
 
-    /// The change in a particle's velocity over the substep.
-    fn kick(&self, number: usize, stride: &Stride) -> DVec3 {
-        let (particle, predictor) = (&self.particles[number], Predictor::of(&self.particles[number], stride));
-        if particle.fixed {
-            return DVec3::ZERO;
+    fn record_loads(&mut self, component: &Component, stride: &Stride) {
+        for &number in self.setup.constraint_at[component.nodes.clone()].iter().flatten() {
+            let (ends, tension) = (self.setup.constraints[number].ends, self.tensions[number].unwrap_or(0.0));
+            let held = ends.iter().position(|&end| self.particles[end].fixed).map_or(0.0, |end| [1.0, -1.0][end]);
+            let (pull, load) = (held * tension * self.span(ends).normalize_or_zero(), &mut self.loads[number]);
+            if stride.elapsed == 0.0 {
+                *load = Load { peak: tension, highest: load.highest, ..Load::default() };
+            }
+            let share = stride.h / stride.period;
+            (load.mean, load.pull) = (load.mean + share * tension, load.pull + share * pull);
+            (load.peak, load.highest) = (load.peak.max(tension), load.highest.max(tension));
         }
-        let before = if predictor.carried == 0.0 { predictor.last_step / stride.h } else { particle.velocity };
-        (particle.step - predictor.still()) / (predictor.gamma * stride.h) - before
     }
 
-    /// BDF2 extrapolates, and across an impact that would bounce things faster than they came.
-    fn is_jolted(&self, component: &Component, stride: &Stride) -> bool {
-        let (mut change, mut size) = (0.0, 0.0);
-        for number in component.particles.clone().filter(|&number| !self.particles[number].fixed) {
-            let (mass, before) = (self.particles[number].mass, self.particles[number].history.kick);
-            change += mass * self.kick(number, stride).distance_squared(before);
-            let share = if matches!(self.particles[number].history.scheme, Scheme::Starting | Scheme::Bdf2) {
-                JOLT
-            } else {
-                CALM
-            };
-            size +=
-                mass * (share * before.length_squared() + JOLT * (component.load / component.mass * stride.h).powi(2));
-        }
-        let mut contacts = self.contacts[component.nodes.clone()].iter().flatten();
-        change > size
-            || contacts.any(|contact| contact.strikes && contact.force != DVec3::ZERO)
-            || self.pair_forces[component.particles.clone()].iter().any(|&(_, stiffness)| stiffness > 0.0)
-    }
-
-    /// Parts the constraint that is furthest over its rating, if any is. That relieves the others.
-    fn break_weakest(&mut self, component: &Component, stride: &Stride) -> bool {
-        let overload = |constraint: usize| {
-            let rating = breaking::strength(&self.scene, &self.setup.constraints[constraint], None);
-            Some((constraint, self.tensions[constraint]? / rating)).filter(|&(_, overload)| overload > 1.0)
+    fn take_step(&mut self, number: usize, jolted: bool, stride: &Stride) {
+        let (kick, particle) = (self.kick(number, stride), &mut self.particles[number]);
+        let scheme = match particle.history.scheme {
+            _ if jolted => Scheme::Euler,
+            Scheme::Euler => Scheme::EulerAgain,
+            _ => Scheme::Bdf2,
         };
-        let constraints = self.setup.constraint_at[component.nodes.clone()].iter().flatten();
-        let weakest =
-            constraints.rev().filter_map(|&constraint| overload(constraint)).max_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((constraint, _)) = weakest else { return false };
-        self.tensions[constraint] = None;
-        self.parted.insert(constraint, stride.frame + 1);
-        true
-    }
-
-    /// A node's constraint and how much too long that is, if it does not stretch.
-    fn strain(&self, node: usize) -> Option<(usize, f64)> {
-        let constraint = self.intact_constraint(node).filter(|&constraint| self.setup.constraints[constraint].rigid)?;
-        Some((
-            constraint,
-            self.span(self.setup.constraints[constraint].ends).length() / self.laws[constraint].rest_length - 1.0,
-        ))
+        particle.position += particle.step;
+        particle.velocity = match particle.history.scheme {
+            _ if scheme != Scheme::Bdf2 || particle.fixed => particle.step / stride.h,
+            Scheme::Euler | Scheme::EulerAgain => particle.step / stride.h + kick / 2.0,
+            Scheme::Starting | Scheme::Bdf2 => particle.velocity + kick,
+        };
+        particle.history = History { h: stride.h, last_step: particle.step, kick, scheme, ..particle.history };
+        if !particle.velocity.is_finite() || particle.velocity.length() > stride.speed_limit {
+            self.report(stride, number, Cause::Speed);
+        }
     }
 
     fn is_overstretched(&self, component: &Component, node: usize) -> bool {

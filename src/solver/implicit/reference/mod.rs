@@ -3,6 +3,8 @@
 
 mod colliders;
 mod finish;
+mod inspect;
+mod ledger;
 mod matrix;
 mod newton;
 mod pairs;
@@ -12,6 +14,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
+use super::packed::layout::Clock;
 use super::setup::{Elimination, Ordering, SelfCollision, Setup, WarmStart};
 use super::stage::Stage;
 use crate::error::Result;
@@ -23,7 +26,8 @@ use crate::model::stride::Stride;
 use crate::physics::reference::materials::{self, Mass};
 use crate::scene::{Piece, Scene};
 use crate::solver::interface::{OnHost, Order, Solver};
-use crate::state::{History, Peaks, Sample, Scheme, State};
+use crate::solver::schedule::Schedule;
+use crate::state::{Account, History, Load, Peaks, Sample, Scheme, State};
 use matrix::Matrix;
 
 #[derive(Clone, Default)]
@@ -40,12 +44,18 @@ struct Particle {
     step: DVec3,
     aim: DVec3,
     inertia: f64,
+    /// Over its guessed step, in J: the work of drives, wind and a program's forces, and what drag takes.
+    supplied: f64,
+    dragged: f64,
 }
 
 /// A constraint's law for this substep: its length is `rest_length + lag + compliance × tension`.
 #[derive(Clone, Default)]
 struct Law {
     rest_length: f64,
+    /// What a winch has added to that, and its tension before the substep.
+    paid_out: f64,
+    last_tension: f64,
     /// What damping keeps of its elongation.
     lag: f64,
     compliance: f64,
@@ -78,20 +88,26 @@ pub struct Implicit {
     particles: Vec<Particle>,
     /// For each constraint; `None` once it has parted, and then see `Memory::parted`.
     tensions: Vec<Option<f64>>,
+    loads: Vec<Load>,
     parted: BTreeMap<usize, u64>,
     applied: Vec<Force>,
     laws: Vec<Law>,
     bend_terms: Vec<BendTerm>,
     /// For each node.
     contacts: Vec<Vec<colliders::Contact>>,
-    pairs: Vec<pairs::Pair>,
+    /// The components that take their substeps together, and the pairs in each such island.
+    islands: Vec<Vec<usize>>,
+    pairs: Vec<Vec<pairs::Pair>>,
     /// For each particle, the force of other ropes on it, and the stiffness with which that is expected to change.
     pair_forces: Vec<(DVec3, f64)>,
     /// For each pattern.
     matrices: Vec<Matrix>,
     /// For each component.
     solved: Vec<bool>,
+    clocks: Vec<Clock>,
+    accounts: Vec<[f64; 6]>,
     h: f64,
+    refines: bool,
     peaks: Peaks,
     /// In one of `verify`'s trials it iterates no further than f32 does, and blurs each distance from a collider by as
     /// much as f32 would, in a way that this number picks.
@@ -100,9 +116,15 @@ pub struct Implicit {
 }
 
 impl Implicit {
-    pub fn new(scene: &Scene, h: f64) -> Self {
-        let mut solver = Self { pieces: scene.pieces(), h, ..Self::default() };
+    pub fn new(scene: &Scene, &Schedule { h, refines, ref islands, .. }: &Schedule) -> Self {
+        let mut solver = Self { pieces: scene.pieces(), h, refines, ..Self::default() };
         solver.take_constants(scene);
+        solver.islands = solver.setup.islands(scene, islands);
+        if !scene.ropes_collide() {
+            solver.islands = (0..solver.setup.components.len()).map(|component| vec![component]).collect();
+        }
+        solver.solved = vec![false; solver.setup.components.len()];
+        solver.pair_forces = vec![(DVec3::ZERO, 0.0); scene.particle_count()];
         let particle =
             |(it, kinematic): (Mass, _)| Particle { mass: it.mass, fixed: it.fixed, kinematic, ..Particle::default() };
         let particles = materials::masses(scene).into_iter().zip(solver.animation.particles(scene));
@@ -122,29 +144,51 @@ impl Implicit {
         self.set_keyframes(scene);
     }
 
-    /// One substep.
-    fn substep(&mut self, stages: &[Stage], stride: &Stride) {
-        self.kinematics = self.animation.kinematics(stride.time, stride.h).collect();
-        self.solved = vec![false; self.setup.components.len()];
-        self.pair_forces = vec![(DVec3::ZERO, 0.0); self.particles.len()];
+    /// Takes an island through one of a stride's own substeps, in as many parts as its error asks for.
+    fn step_island(&mut self, island: usize, stages: &[Stage], whole: &Stride) {
+        let components = self.islands[island].clone();
+        let curves = self.animation.kinematics(whole.time, whole.h).zip(self.animation.curves(whole.time, whole.h));
+        let curves = Vec::from_iter(curves);
+        components.iter().for_each(|&component| self.clocks[component].tick = 0);
+        while let clock = self.clocks[components[0]]
+            && clock.done() == 0
+        {
+            let [passed, share] = [clock.passed(), clock.share()].map(f64::from);
+            let (h, later) = (share * whole.h, passed * whole.h);
+            self.kinematics = curves.iter().map(|&(it, curve)| it.part(curve, [passed, passed + share])).collect();
+            let stride = Stride { h, time: whole.time + later, elapsed: whole.elapsed + later, ..*whole };
+            self.substep(island, &components, stages, &stride);
+        }
+    }
+
+    fn substep(&mut self, island: usize, components: &[usize], stages: &[Stage], stride: &Stride) {
+        let (each, mut findings) = (|| components.iter().copied(), Vec::new());
         for &stage in stages {
             match stage {
-                Stage::Steer => self.steer(),
-                Stage::Predict => self.predict(stride),
-                Stage::Prepare => self.prepare(stride),
-                Stage::Colliders => self.colliders(stride),
-                Stage::BroadPhase => self.broad_phase(stride),
-                Stage::ContactSolve { first } => self.contact_solve(first),
-                Stage::Solve(most) => (0..self.setup.components.len()).for_each(|it| self.solve(it, most, stride)),
-                Stage::Finish => self.finish(stride),
+                Stage::Steer => each().for_each(|it| self.steer(it, stride)),
+                Stage::Predict => each().for_each(|it| self.predict(it, stride)),
+                Stage::Prepare => each().for_each(|it| self.prepare(it, stride)),
+                Stage::Colliders => each().for_each(|it| self.colliders(it, stride)),
+                Stage::BroadPhase => self.broad_phase(island, stride),
+                Stage::ContactSolve { first } => self.contact_solve(island, first),
+                Stage::Solve(most) => each().for_each(|it| self.solve(it, most, stride)),
+                Stage::Inspect => findings = each().map(|it| self.inspect(it, island, stride)).collect(),
+                Stage::Finish => {
+                    let worst = findings.iter().map(|it| it.error).fold(0.0, f64::max);
+                    each().zip(&findings).for_each(|(it, found)| self.finish(it, found, worst, stride));
+                }
             }
         }
+    }
+
+    fn component_of(&self, node: usize) -> usize {
+        self.setup.components.partition_point(|component| component.nodes.end <= node)
     }
 
     /// Where one of the scene's particles is kept.
     fn place_of(&self, particle: usize) -> usize {
         let node = self.setup.nodes.of_particle[particle] as usize;
-        let component = &self.setup.components[self.setup.components.partition_point(|it| it.nodes.end <= node)];
+        let component = &self.setup.components[self.component_of(node)];
         component.particles.start + node - component.nodes.start
     }
 
@@ -155,7 +199,7 @@ impl Implicit {
 
     fn report(&mut self, stride: &Stride, place: usize, cause: Cause) {
         let particle = self.setup.nodes.particle_in(place);
-        self.divergence = self.divergence.or(Some(Divergence { frame: stride.frame, particle, cause }));
+        self.divergence.get_or_insert(Divergence { frame: stride.frame, particle, cause });
     }
 
     /// The particles at the ends of a node's constraint; without one, its own twice.
@@ -213,25 +257,54 @@ impl OnHost for Implicit {
         let [contacts, pairs] = self.setup.nodes.warm_starts(&state.memory.contacts);
         self.contacts = vec![Vec::new(); self.setup.nodes.count];
         contacts.iter().for_each(|it| self.contacts[it.node].push(colliders::Contact::remembered(it)));
-        self.pairs = pairs.iter().filter(|_| scene.ropes_collide()).map(pairs::Pair::remembered).collect();
+        let of_island = |components: &Vec<usize>| {
+            let own = pairs.iter().filter(|it| components.binary_search(&self.component_of(it.node)).is_ok());
+            own.take(if scene.ropes_collide() { usize::MAX } else { 0 }).map(pairs::Pair::remembered).collect()
+        };
+        self.pairs = self.islands.iter().map(of_island).collect();
+        self.pair_forces.fill((DVec3::ZERO, 0.0));
+        self.loads = state.memory.loads.clone();
+        self.loads.resize(self.tensions.len(), Load::default());
+        let first_particles = self.setup.components.iter().map(|it| &self.particles[it.particles.start]);
+        self.clocks = first_particles.map(|first| Clock::after(&first.history, self.h)).collect();
+        Clock::align(&mut self.clocks, &self.islands);
+        self.accounts = vec![[0.0; 6]; self.clocks.len()];
+        for Account { particle, sums: [large, small] } in &state.memory.accounts {
+            let component = self.component_of(self.setup.nodes.of_particle[*particle] as usize);
+            (0..6).for_each(|term| self.accounts[component][term] += large[term] + small[term]);
+        }
     }
 
     fn advance(&mut self, order: &Order) {
         self.applied = order.forces.iter().map(|it| Force { particle: self.place_of(it.particle), ..*it }).collect();
-        order.stride.pieces(1).for_each(|stride| self.substep(order.program.implicit(), &stride));
+        self.applied.sort_by_key(|force| force.particle);
+        for stride in order.stride.pieces(1) {
+            (0..self.islands.len()).for_each(|island| self.step_island(island, order.program.implicit(), &stride));
+        }
     }
 
     fn read(&self, state: &mut State) {
         for particle in 0..self.particles.len() {
             let Particle { position, velocity, piece, history, .. } = self.particles[self.place_of(particle)];
             state.push(Sample::new(position, velocity, piece));
-            state.memory.histories.push(History { h: self.h, ..history });
+            let clock = &self.clocks[self.component_of(self.setup.nodes.of_particle[particle] as usize)];
+            let History { h, next, .. } = clock.history(self.h);
+            state.memory.histories.push(History { h, next, ..history });
         }
+        for (component, &sums) in self.setup.components.iter().zip(&self.accounts) {
+            let particle = self.setup.nodes.particle_in(component.particles.start);
+            state.memory.accounts.push(Account { particle, sums: [sums, [0.0; 6]] });
+        }
+        state.memory.accounts.sort_by_key(|account| account.particle);
+        state.memory.loads = self.loads.clone();
         let contacts = self.contacts.iter().enumerate().flat_map(|(node, contacts)| {
             contacts.iter().map(move |contact| WarmStart { node, key: contact.key, force: contact.force })
         });
-        let pairs =
-            self.pairs.iter().map(|it| WarmStart { node: it.nodes[0], key: it.nodes[1] as u32, force: it.force });
+        let pairs = self.pairs.iter().flatten().map(|it| WarmStart {
+            node: it.nodes[0],
+            key: it.nodes[1] as u32,
+            force: it.force,
+        });
         state.memory.contacts = self.setup.nodes.contacts([contacts.collect(), pairs.collect()]);
         state.memory.tensions = self.tensions.iter().map(|tension| tension.or(Some(0.0))).collect();
         (state.memory.parted, state.peaks) = (self.parted.clone(), self.peaks);
@@ -245,6 +318,8 @@ impl OnHost for Implicit {
 /// How a particle goes on from its history. Its step is `coast + beta·h²·acceleration`, and its velocity after that
 /// is `(step − carried·last_step) / (gamma·h)`.
 struct Predictor {
+    /// This substep's length over that of the last.
+    ratio: f64,
     last_step: DVec3,
     carried: f64,
     coast: DVec3,
@@ -257,22 +332,23 @@ struct Predictor {
 impl Predictor {
     fn of(particle: &Particle, stride: &Stride) -> Self {
         let (h, velocity, History { last_step, kick, scheme, .. }) = (stride.h, particle.velocity, particle.history);
+        let ratio = h / particle.history.h;
         match scheme {
             Scheme::Starting => {
                 let step = h * velocity;
-                Self { last_step: step, carried: 0.5, coast: step, guess: step, beta: 0.5, gamma: 0.5 }
+                Self { ratio: 1.0, last_step: step, carried: 0.5, coast: step, guess: step, beta: 0.5, gamma: 0.5 }
             }
-            Scheme::Bdf2 => Self {
-                last_step,
-                carried: 1.0 / 3.0,
-                coast: last_step / 3.0 + 2.0 / 3.0 * h * (velocity + kick / 3.0),
-                guess: h * (velocity + kick / 2.0),
-                beta: 4.0 / 9.0,
-                gamma: 2.0 / 3.0,
-            },
+            Scheme::Bdf2 => {
+                let [carried, gamma] = [ratio * ratio, 1.0 + ratio].map(|weight| weight / (1.0 + 2.0 * ratio));
+                let coast = carried * last_step + gamma * h * (velocity + carried * kick);
+                let guess = h * (velocity + ratio * kick / 2.0);
+                Self { ratio, last_step, carried, coast, guess, beta: gamma * gamma, gamma }
+            }
             Scheme::Euler | Scheme::EulerAgain => {
-                let guess = last_step + h * h * stride.gravity;
-                Self { last_step, carried: 0.0, coast: last_step, guess, beta: 1.0, gamma: 1.0 }
+                // The forces act from the middle of the last substep to the middle of this.
+                let (coast, beta) = (ratio * last_step, 1.0_f64.midpoint(ratio.recip()));
+                let guess = coast + beta * h * h * stride.gravity;
+                Self { ratio, last_step, carried: 0.0, coast, guess, beta, gamma: 1.0 }
             }
         }
     }

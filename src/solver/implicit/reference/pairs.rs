@@ -30,6 +30,8 @@ pub struct Pair {
     friction: f64,
     /// On the first.
     pub force: DVec3,
+    /// What friction takes in this substep, in J.
+    pub rubbed: f64,
 }
 
 impl Pair {
@@ -62,9 +64,9 @@ fn nearest(ends @ [a, b, c, d]: [DVec3; 4]) -> (f64, f64, DVec3) {
 }
 
 impl Implicit {
-    pub(super) fn broad_phase(&mut self, stride: &Stride) {
+    pub(super) fn broad_phase(&mut self, island: usize, stride: &Stride) {
         let mut segments = Vec::new();
-        for (index, component) in self.setup.components.iter().enumerate() {
+        for (index, component) in self.islands[island].iter().map(|&index| (index, &self.setup.components[index])) {
             for (node, constraint) in
                 component.nodes.clone().filter_map(|node| Some((node, self.intact_constraint(node)?)))
             {
@@ -86,13 +88,13 @@ impl Implicit {
         };
         let (boxes, mut pairs) = (Vec::from_iter(segments.iter().map(grown)), Vec::new());
         overlaps(&boxes, 4.0 * self.self_collision.margin, |a, b| {
-            pairs.extend(self.pair(segments[a], segments[b], stride))
+            pairs.extend(self.pair(segments[a], segments[b], &self.pairs[island], stride))
         });
         pairs.sort_by_key(|pair| pair.nodes);
-        self.pairs = pairs;
+        self.pairs[island] = pairs;
     }
 
-    fn pair(&self, first: Segment, second: Segment, stride: &Stride) -> Option<Pair> {
+    fn pair(&self, first: Segment, second: Segment, before: &[Pair], stride: &Stride) -> Option<Pair> {
         let numbers = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
         let (particles, thickness) = (numbers.map(|it| &self.particles[it]), first.radius + second.radius);
         let [a, b, c, d] = particles.map(|particle| particle.position);
@@ -113,8 +115,8 @@ impl Implicit {
         let crossing = (b - a).cross(d - c).normalize_or((b - a).normalize_or(DVec3::X).any_orthonormal_vector());
         let normal = if between.length() > 1e-4 * thickness { between.normalize() } else { crossing };
         let depth = (-gap).max(0.0);
-        let known = self.pairs.binary_search_by_key(&nodes, |pair| pair.nodes);
-        let force = known.map_or(DVec3::ZERO, |index| self.pairs[index].force);
+        let known = before.binary_search_by_key(&nodes, |pair| pair.nodes);
+        let force = known.map_or(DVec3::ZERO, |index| before[index].force);
         // Ropes squash a little under load. Pushing them back to exactly their radii would feed them energy.
         let soft = SQUASH * thickness;
         let inertia = first.inertia.min(second.inertia);
@@ -131,17 +133,21 @@ impl Implicit {
             stiffness: stiffness + PAIR_PRESSURE * force.length() / thickness,
             friction: first.friction.midpoint(second.friction),
             force,
+            rubbed: 0.0,
         })
     }
 
-    pub(super) fn contact_solve(&mut self, first: bool) {
-        self.pair_forces.fill((DVec3::ZERO, 0.0));
-        for pair in &mut self.pairs {
+    pub(super) fn contact_solve(&mut self, island: usize, first: bool) {
+        for &component in &self.islands[island] {
+            self.pair_forces[self.setup.components[component].particles.clone()].fill((DVec3::ZERO, 0.0));
+        }
+        for pair in &mut self.pairs[island] {
             let moved = pair.weighted.iter().map(|&(particle, weight)| weight * self.particles[particle].step).sum();
             if !first {
                 pair.force = pair.corrected(moved);
             }
             let force = pair.corrected(moved);
+            pair.rubbed = -force.reject_from_normalized(pair.normal).dot(moved);
             if force == DVec3::ZERO && pair.force == DVec3::ZERO {
                 continue;
             }

@@ -20,17 +20,18 @@ use crate::state::Scheme;
 impl Implicit {
     /// Moves a cart that is about to round a corner onto the line of the next piece, as far before the corner as it
     /// is now. Its step is then a straight one.
-    pub(super) fn steer(&mut self) {
-        for cart in &mut self.particles {
+    pub(super) fn steer(&mut self, index: usize, stride: &Stride) {
+        for cart in &mut self.particles[self.setup.components[index].particles.clone()] {
             for _ in 0..MOST_CORNERS {
                 let Some(piece) = cart.piece.map(|number| &self.pieces[number as usize]) else { break };
-                let reached = cart.position + self.h * cart.velocity;
+                let reached = cart.position + stride.h * cart.velocity;
                 let ahead = usize::from(cart.velocity.dot(piece.tangent()) > 0.0);
                 let beyond = (reached - piece.corners[ahead]).dot(piece.tangent()) * [-1.0, 1.0][ahead];
                 let Some(next) = piece.neighbours[ahead].filter(|_| beyond > 0.0) else { break };
                 let turn = DQuat::from_rotation_arc(piece.tangent(), self.pieces[next as usize].tangent());
                 let along = |vector: DVec3| turn * vector.project_onto_normalized(piece.tangent());
                 cart.position = piece.corners[ahead] + along(cart.position - piece.corners[ahead]);
+                let along = |vector: DVec3| piece.kept[ahead] * along(vector);
                 (cart.history.last_step, cart.history.kick) = (along(cart.history.last_step), along(cart.history.kick));
                 (cart.velocity, cart.piece) = (along(cart.velocity), Some(next));
             }
@@ -44,36 +45,31 @@ impl Implicit {
         kinematic.map_or([1.0; 2], |kinematic| [kinematic.value.x, kinematic.value.x + kinematic.change.x])
     }
 
-    pub(super) fn predict(&mut self, stride: &Stride) {
-        let h = stride.h;
-        let mut masses: Vec<f64> = self.particles.iter().map(|particle| particle.mass).collect();
-        for (constraint, rope) in self
-            .setup
-            .constraints
-            .iter()
-            .filter_map(|constraint| Some((constraint, &self.scene.ropes[constraint.rope?])))
-        {
-            let gained = rope.linear_mass() * constraint.law.rest_length * (self.winding(constraint)[1] - 1.0);
-            constraint.ends.iter().for_each(|&end| masses[end] += gained / 2.0);
-        }
-        for particle in &mut self.particles {
+    pub(super) fn predict(&mut self, index: usize, stride: &Stride) {
+        let (h, particles) = (stride.h, self.setup.components[index].particles.clone());
+        self.solved[index] = false;
+        for particle in &mut self.particles[particles.clone()] {
             let moved = particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].change);
             particle.step = if particle.fixed { moved } else { Predictor::of(particle, stride).guess };
         }
-        let forces = self.wind(stride);
-        for ((particle, mass), mut force) in
-            self.particles.iter_mut().zip(masses).zip(forces).filter(|it| !it.0.0.fixed)
+        let borne = self.masses_and_wind(index, stride);
+        for (particle, (mass, air)) in self.particles[particles.clone()].iter_mut().zip(borne).filter(|it| !it.0.fixed)
         {
-            force += particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].end());
-            force += mass * attraction(&self.scene.attractors, particle.position + particle.step);
+            let drive = particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].end());
+            let mut pull = stride.gravity + attraction(&self.scene.attractors, particle.position + particle.step);
+            pull +=
+                particle.piece.map_or(DVec3::ZERO, |piece| self.pieces[piece as usize].centrifugal(particle.velocity));
             // Drag acts on the velocity at the end, so it draws the step toward one that ends at rest.
             let predictor = Predictor::of(particle, stride);
             let (inertia, drag) = (mass / (predictor.beta * h * h), stride.drag * mass / (predictor.gamma * h));
             particle.inertia = inertia + drag;
-            particle.aim = (inertia * predictor.coast + drag * predictor.still() + force + mass * stride.gravity)
-                / particle.inertia;
+            particle.aim =
+                (inertia * predictor.coast + drag * predictor.still() + air + drive + mass * pull) / particle.inertia;
+            let blown = air.dot(particle.step);
+            particle.supplied = drive.dot(particle.step) + blown.max(0.0);
+            particle.dragged = stride.drag * mass * particle.step.length_squared() / h - blown.min(0.0);
         }
-        for force in &self.applied {
+        for force in self.applied.iter().filter(|force| particles.contains(&force.particle)) {
             let (predictor, particle) =
                 (Predictor::of(&self.particles[force.particle], stride), &mut self.particles[force.particle]);
             let (steps, rate) =
@@ -85,35 +81,37 @@ impl Implicit {
         }
     }
 
-    /// The air's force on each particle, through half of each of its segments.
-    fn wind(&self, stride: &Stride) -> Vec<DVec3> {
-        let mut forces = vec![DVec3::ZERO; self.particles.len()];
-        let Some(wind) = stride.wind else { return forces };
-        let winds =
-            Vec::from_iter(self.particles.iter().map(|particle| particle.position).map(wind.field(stride.time)));
-        for (constraint, _) in
-            self.setup.constraints.iter().zip(&self.tensions).filter(|(_, tension)| tension.is_some())
-        {
-            let (span, radius) =
-                (self.span(constraint.ends), constraint.rope.map_or(0.0, |rope| self.scene.ropes[rope].radius));
+    /// For each of a component's particles: its mass after winching, and the air's force on it through half of each of
+    /// its segments.
+    fn masses_and_wind(&self, index: usize, stride: &Stride) -> Vec<(f64, DVec3)> {
+        let Component { nodes, particles, .. } = &self.setup.components[index];
+        let mut borne = Vec::from_iter(self.particles[particles.clone()].iter().map(|it| (it.mass, DVec3::ZERO)));
+        let wind = stride.wind.as_ref().map(|wind| (wind, wind.field(stride.time)));
+        for &number in self.setup.constraint_at[nodes.clone()].iter().flatten() {
+            let constraint = &self.setup.constraints[number];
+            let Some(rope) = constraint.rope.map(|rope| &self.scene.ropes[rope]) else { continue };
+            let gained = rope.linear_mass() * constraint.law.rest_length * (self.winding(constraint)[1] - 1.0);
             for end in constraint.ends {
-                let (particle, predictor) = (&self.particles[end], Predictor::of(&self.particles[end], stride));
-                let flow = winds[end] - (predictor.guess - predictor.still()) / (predictor.gamma * stride.h);
-                let (square, drag) = air::on_segment(&wind, flow, span, radius);
-                forces[end] += square * drag.min(MOST_AIR_DRAG * particle.mass / stride.h);
+                let ((mass, force), particle) = (&mut borne[end - particles.start], &self.particles[end]);
+                *mass += gained / 2.0;
+                let Some((wind, field)) = wind.as_ref().filter(|_| self.tensions[number].is_some()) else { continue };
+                let predictor = Predictor::of(particle, stride);
+                let flow =
+                    field(particle.position) - (predictor.guess - predictor.still()) / (predictor.gamma * stride.h);
+                let (square, drag) = air::on_segment(wind, flow, self.span(constraint.ends), rope.radius);
+                *force += square * drag.min(MOST_AIR_DRAG * particle.mass / stride.h);
             }
         }
-        forces
+        borne
     }
 
-    pub(super) fn prepare(&mut self, stride: &Stride) {
-        for component in &self.setup.components {
-            for &number in self.setup.constraint_at[component.nodes.clone()].iter().flatten() {
-                let constraint = &self.setup.constraints[number];
-                self.laws[number] = self.law(constraint, component, stride);
-            }
+    pub(super) fn prepare(&mut self, index: usize, stride: &Stride) {
+        let component = &self.setup.components[index];
+        for &number in self.setup.constraint_at[component.nodes.clone()].iter().flatten() {
+            self.laws[number] = self.law(number, component, stride);
         }
-        for (number, bend) in self.setup.bends.iter().enumerate() {
+        for number in component.bends.clone() {
+            let bend = &self.setup.bends[number];
             let (rope, particles) = (&self.scene.ropes[bend.rope], bend.particles.map(|it| &self.particles[it]));
             let lengths = bend
                 .constraints
@@ -137,14 +135,16 @@ impl Implicit {
         }
     }
 
-    fn law(&self, constraint: &Constraint, component: &Component, stride: &Stride) -> Law {
+    fn law(&self, number: usize, component: &Component, stride: &Stride) -> Law {
+        let constraint = &self.setup.constraints[number];
         let ([a, b], winding) = (constraint.ends.map(|end| &self.particles[end]), self.winding(constraint));
         let ([rest_before, rest], span) =
             (winding.map(|scale| scale * constraint.law.rest_length), b.position - a.position);
         let (from, to) = (Predictor::of(a, stride), Predictor::of(b, stride));
         // Damping acts like a second spring, whose rest length is the one at which the constraint would stop
         // lengthening.
-        let lengthened = span.length() - (span - to.last_step + from.last_step).length() - (rest - rest_before);
+        let paid_out = rest - rest_before;
+        let lengthened = span.length() - (span - to.last_step + from.last_step).length() - paid_out / from.ratio;
         // A rigid constraint starts still, or a speed along it would be left as an error in its length.
         let carried = if constraint.rigid && a.history.scheme == Scheme::Starting { 0.0 } else { from.carried };
         let undamped = span.length() - rest_before + carried * lengthened;
@@ -158,6 +158,8 @@ impl Implicit {
         let euler = (bending * inertia / rest).sqrt().min(2.0 * bending / (rest * rest));
         Law {
             rest_length: rest,
+            paid_out,
+            last_tension: self.tensions[number].unwrap_or(0.0),
             lag: undamped * damping / (stiffness + damping),
             compliance: 1.0 / (stiffness + damping),
             inertia,

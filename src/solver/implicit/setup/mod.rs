@@ -7,6 +7,7 @@
 mod elimination;
 mod nodes;
 mod self_collision;
+mod tolerance;
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
@@ -18,6 +19,7 @@ use crate::scene::{Bend, Constraint, PointMass, Scene};
 pub use elimination::{Elimination, Ordering};
 pub use nodes::{Nodes, WarmStart};
 pub use self_collision::SelfCollision;
+pub use tolerance::Tolerance;
 
 /// Particles that constraints join. Its first nodes are those particles. Any more stand for constraints
 /// that no particle hangs by, because they close a loop.
@@ -37,6 +39,7 @@ pub struct Component {
     pub settling: f64,
     /// A correction this small, in m, is only f32's rounding.
     pub rounding: f64,
+    pub tolerance: Tolerance,
 }
 
 /// Which of a component's nodes are joined. They count from its first.
@@ -116,12 +119,9 @@ impl Setup {
             let local = |bend: &Bend| bend.particles.map(|particle| particle - particles.start);
             pattern.bends = setup.bends[first_bend..end_bend].iter().map(local).collect();
             setup.radii.extend(point_masses.iter().map(|point| point.radius));
-            let (mass, load) = weigh(
-                scene,
-                &point_masses,
-                (particles.start, numbers()),
-                constraints.iter().map(|&constraint| &setup.constraints[constraint]),
-            );
+            let own = || constraints.iter().map(|&constraint| &setup.constraints[constraint]);
+            let (mass, load) = weigh(scene, &point_masses, (particles.start, numbers()), own());
+            let tolerance = Tolerance::new(scene, &point_masses, own(), [mass, load]);
             let pattern = match setup.components.last().filter(|last| setup.patterns[last.pattern] == pattern) {
                 Some(last) => last.pattern,
                 None => *known.entry(pattern).or_insert_with_key(|pattern: &Pattern| {
@@ -132,7 +132,9 @@ impl Setup {
             let rounding = tuning::ROUNDING
                 * constraints.iter().map(|&it| setup.constraints[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
             let length: f64 = constraints.iter().map(|&constraint| setup.constraints[constraint].law.rest_length).sum();
-            let settling = 2.0 * tuning::GIVE_DAMPING * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
+            let settling = 2.0
+                * tolerance::knob("K_ZETA", tuning::GIVE_DAMPING)
+                * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
             let (nodes, bends) = (first_node..setup.constraint_at.len(), first_bend..end_bend);
             setup.components.push(Component {
                 nodes,
@@ -144,6 +146,7 @@ impl Setup {
                 rounding,
                 burden: load,
                 settling,
+                tolerance,
             });
         }
         for (constraint, rope) in setup.constraints.iter().filter_map(|constraint| Some((constraint, constraint.rope?)))
@@ -156,6 +159,19 @@ impl Setup {
             setup.components.iter_mut().for_each(|component| component.burden = heaviest);
         }
         setup
+    }
+
+    /// If ropes collide, the components of each island, which take their substeps together. Otherwise it is empty, and
+    /// each component takes its own. `of_particle` is as in a `Schedule`.
+    pub fn islands(&self, scene: &Scene, of_particle: &[u32]) -> Vec<Vec<usize>> {
+        let mut islands = Vec::new();
+        for (index, component) in self.components.iter().enumerate().filter(|_| scene.ropes_collide()) {
+            let island =
+                of_particle.get(self.nodes.particle_in(component.particles.start)).map_or(0, |&it| it as usize);
+            islands.resize(islands.len().max(island + 1), Vec::new());
+            islands[island].push(index);
+        }
+        islands
     }
 
     /// Whether the next component is the last one over again, with every number shifted.

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::Job;
-use crate::physics::cpu::tracks::track_reaction;
+use crate::physics::cpu::tracks::{centrifugal, track_reaction};
 use crate::physics::layout::Params;
 use crate::physics::layout::Piece;
 use crate::scene::MOST_CORNERS;
@@ -12,12 +12,15 @@ use crate::solver::xpbd::packed::layout::{Cart, Particle};
 
 pub fn guide(job: Job, cart: &Cart, step: &mut Vec3A) {
     let (piece, remainder) = (&job.model.table.surroundings.pieces[cart.piece as usize], job.remainder(cart.particle));
+    let along = one(*step - remainder);
+    *step += Vec3A::from(centrifugal(along, one(piece.tangent), one(piece.curvature)));
     let (reaction, sticks) = track_reaction(one(*step - remainder), one(piece.tangent), piece.friction);
     *step = remainder + if sticks { Vec3A::ZERO } else { (*step - remainder) - Vec3A::from(reaction) };
 }
 
 pub fn roll(pieces: &[Piece], params: &Params, number: &mut u32, position: &mut Vec4, particle: &mut Particle) {
-    let (speed, ahead) = (particle.velocity.length(), particle.velocity.dot(pieces[*number as usize].tangent) > 0.0);
+    let (mut speed, ahead) =
+        (particle.velocity.length(), particle.velocity.dot(pieces[*number as usize].tangent) > 0.0);
     for _ in 0..MOST_CORNERS {
         let leg = pieces[*number as usize].leg(ahead);
         let beyond = -leg.way_to_corner(position.truncate(), particle.remainder).dot(leg.heading);
@@ -27,6 +30,7 @@ pub fn roll(pieces: &[Piece], params: &Params, number: &mut u32, position: &mut 
         let onward = leg.onward(pieces, ahead, speed, params.gravity, params.h);
         let heading = onward.map_or(Vec3::ZERO, |it| it.heading);
         (*position, particle.remainder) = (leg.corner.extend(position.w), leg.corner_remainder + beyond * heading);
+        speed *= leg.kept;
         (particle.velocity, *number) = (speed * heading, onward.map_or(*number, |_| leg.next));
     }
 }

@@ -128,6 +128,22 @@ impl Xpbd {
         }
     }
 
+    /// Advances, and shows itself after each substep.
+    pub fn observed(&mut self, &Order { program, stride, forces }: &Order, mut observe: impl FnMut(&Self)) {
+        // Nothing but the state may carry over from an earlier frame.
+        self.broad_phase = Default::default();
+        self.contacts.clear();
+        let vertices = self.points[self.scene.particle_count()..].iter_mut();
+        for (point, vertex) in vertices.zip(self.kinematic_vertices.moving(stride.time, &self.animation)) {
+            (point.position, point.velocity) = (vertex.position, vertex.velocity);
+        }
+        for stride in stride.pieces(1) {
+            let kinematics = self.animation.kinematics(stride.time, stride.h).collect();
+            self.substep(program.xpbd(), &Substep { stride: &stride, forces, kinematics });
+            observe(self);
+        }
+    }
+
     fn substep(&mut self, stages: &[Stage], substep: &Substep) {
         let stride = substep.stride;
         self.reactions.clear();
@@ -206,18 +222,8 @@ impl OnHost for Xpbd {
         (self.parted, self.peaks, self.divergence) = (state.memory.parted.clone(), state.peaks, None);
     }
 
-    fn advance(&mut self, &Order { program, stride, forces }: &Order) {
-        // Nothing but the state may carry over from an earlier frame.
-        self.broad_phase = Default::default();
-        self.contacts.clear();
-        let vertices = self.points[self.scene.particle_count()..].iter_mut();
-        for (point, vertex) in vertices.zip(self.kinematic_vertices.moving(stride.time, &self.animation)) {
-            (point.position, point.velocity) = (vertex.position, vertex.velocity);
-        }
-        for stride in stride.pieces(1) {
-            let kinematics = self.animation.kinematics(stride.time, stride.h).collect();
-            self.substep(program.xpbd(), &Substep { stride: &stride, forces, kinematics });
-        }
+    fn advance(&mut self, order: &Order) {
+        self.observed(order, |_| {});
     }
 
     fn read(&self, state: &mut State) {

@@ -9,7 +9,8 @@ use crate::scene::{MOST_CORNERS, Piece};
 impl Xpbd {
     pub(super) fn guide(&mut self) {
         for &(particle, piece) in &self.carts {
-            self.points[particle].step = self.pieces[piece as usize].guided(self.points[particle].step);
+            let (cart, piece) = (&mut self.points[particle], &self.pieces[piece as usize]);
+            cart.step = piece.guided(cart.step + piece.centrifugal(cart.step));
         }
     }
 
@@ -17,7 +18,7 @@ impl Xpbd {
     pub(super) fn roll(&mut self, stride: &Stride) {
         for (particle, number) in &mut self.carts {
             let cart = &mut self.points[*particle];
-            let (speed, ahead) =
+            let (mut speed, ahead) =
                 (cart.velocity.length(), cart.velocity.dot(self.pieces[*number as usize].tangent()) > 0.0);
             let heading = |piece: &Piece| piece.heading(ahead);
             for _ in 0..MOST_CORNERS {
@@ -29,6 +30,7 @@ impl Xpbd {
                 }
                 let next = piece.onward(&self.pieces, ahead, speed, stride.gravity, stride.h);
                 let onward = next.map_or(DVec3::ZERO, |next| heading(&self.pieces[next as usize]));
+                speed *= piece.kept[usize::from(ahead)];
                 (cart.position, cart.velocity, *number) =
                     (corner + beyond * onward, speed * onward, next.unwrap_or(*number));
             }

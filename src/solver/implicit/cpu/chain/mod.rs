@@ -1,7 +1,8 @@
 //! Groups of plain ropes: chains that nothing touches, bends, blows on, drives or breaks. Their state lives in the
 //! lanes, where that of other components is there only for the solve.
 
-mod integrate;
+mod finish;
+mod predict;
 mod solve;
 
 use std::ops::Range;
@@ -11,26 +12,29 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
-use super::Predictor;
+use super::{Job, Predictor};
 use crate::model::divergence::Cause;
 use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
-use crate::physics::layout::{Edit, Force, Params};
+use crate::physics::layout::Edit;
 use crate::simd::lanes::Real;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::implicit::packed::Model;
-use crate::solver::implicit::packed::layout::{Component, Material, NodeConstants, NodeState, STARTING};
+use crate::solver::implicit::packed::layout::{
+    Account, Clock, Component, Material, NodeConstants, NodeLoad, NodeState, STARTING,
+};
+use crate::solver::implicit::packed::{Model, Packed};
 use crate::solver::implicit::setup::Pattern;
 use crate::solver::implicit::tuning::imperfection;
 use crate::solver::surroundings::Surroundings;
+use predict::Pace;
 use solve::{Factors, Node};
 
 /// One chain or sixteen alike ones, compiled for one instruction set.
 pub trait Bundle: Send + Sync {
     /// Returns the first fault.
-    fn step(&mut self, model: &Model, params: &Params, forces: &[Force]) -> Option<(usize, Cause)>;
-    /// Writes its state among all nodes' particles.
-    fn read(&self, model: &Model, states: &mut [NodeState]);
+    fn step(&mut self, job: Job) -> Option<(usize, Cause)>;
+    /// Writes its nodes among all, and adds its components to those before them.
+    fn read(&self, model: &Model, packed: &mut Packed);
     /// Takes the edits of one of its components, which then starts afresh.
     fn edit(&mut self, model: &Model, component: usize, edits: &[Edit]);
     /// The square of the most that a rigid link has been of its length.
@@ -39,18 +43,13 @@ pub trait Bundle: Send + Sync {
 }
 
 /// `None` unless all components are plain ropes, and the processor can fuse a multiplication with an addition.
-pub fn bundles(
-    model: &Model,
-    groups: &[Range<usize>],
-    states: &[NodeState],
-    level: Level,
-) -> Option<Vec<Box<dyn Bundle>>> {
+pub fn bundles(model: &Model, groups: &[Range<usize>], packed: &Packed, level: Level) -> Option<Vec<Box<dyn Bundle>>> {
     if !is_handled(model) {
         return None;
     }
     let places: Vec<_> = model.patterns.iter().map(|(pattern, _)| places(pattern)).collect::<Option<_>>()?;
     let bundle = |group: &Range<usize>| {
-        let parts = (model, &places[model.pattern_of[group.start]], group, states);
+        let parts = (model, &places[model.pattern_of[group.start]], group, packed);
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         return level.as_avx512().map(|it| bundle(it, parts)).or_else(|| level.as_avx2().map(|it| bundle(it, parts)));
         #[cfg(target_arch = "aarch64")]
@@ -66,6 +65,8 @@ fn is_handled(model: &Model) -> bool {
     let Model {
         // `places` judges the patterns, and the animation acts only through a node's kinematic target or a winch.
         h: _,
+        refines: _,
+        islands: _,
         components: _,
         pattern_of: _,
         patterns: _,
@@ -111,7 +112,7 @@ fn is_handled(model: &Model) -> bool {
         && constants.iter().all(is_plain)
 }
 
-type Parts<'a> = (&'a Model, &'a Arc<[Place]>, &'a Range<usize>, &'a [NodeState]);
+type Parts<'a> = (&'a Model, &'a Arc<[Place]>, &'a Range<usize>, &'a Packed);
 
 fn bundle<S: Simd>(simd: S, parts: Parts) -> Box<dyn Bundle> {
     match parts.2.len() {
@@ -128,6 +129,8 @@ struct Place {
     imperfection: Vec3,
     /// The place whose link is this particle's own node's.
     own: usize,
+    /// The share of that link's pull, toward this particle, that its load records; see `state::Load`.
+    held: f32,
 }
 
 fn places(pattern: &Pattern) -> Option<Arc<[Place]>> {
@@ -137,6 +140,8 @@ fn places(pattern: &Pattern) -> Option<Arc<[Place]>> {
             return None;
         }
         places[a.max(b)].imperfection = imperfection(node).as_vec3() * if a < b { 1.0 } else { -1.0 };
+        let held = [a, b].into_iter().find(|&end| !pattern.moving[end]);
+        places[a.max(b)].held = held.map_or(0.0, |end| if end == a.min(b) { 1.0 } else { -1.0 });
         places.get_mut(node).into_iter().for_each(|place| place.own = a.max(b));
     }
     Some(places.into())
@@ -157,12 +162,25 @@ struct Particle<W> {
     damping: W,
     penalty: W,
     rigid: W,
+    mean: W,
+    peak: W,
+}
+
+/// What is seldom needed of a link's load.
+#[derive(Clone, Copy)]
+struct Record<W> {
+    highest: W,
+    pull: Triple<W>,
 }
 
 struct Chain<W> {
     components: Range<usize>,
     places: Arc<[Place]>,
     particles: Vec<Particle<W>>,
+    records: Vec<Record<W>>,
+    /// For each component but those of spare lanes.
+    clocks: Vec<Clock>,
+    accounts: Vec<Account>,
     /// For each component. Its particles all have one scheme.
     scheme: W,
     settling: W,
@@ -172,8 +190,9 @@ struct Chain<W> {
 }
 
 impl<W: Wide> Chain<W> {
-    /// Spare lanes repeat the last component.
-    fn new(zero: W, (model, places, components, states): Parts) -> Self {
+    /// Spare lanes hold the last component again, and never step.
+    fn new(zero: W, (model, places, components, packed): Parts) -> Self {
+        let Packed { states, loads, clocks, accounts, .. } = packed;
         let lanes: Vec<&Component> =
             (0..W::LANES).map(|lane| &model.components[(components.start + lane).min(components.end - 1)]).collect();
         let each = |value: &dyn Fn(&Component) -> f32| {
@@ -181,9 +200,21 @@ impl<W: Wide> Chain<W> {
             lanes.iter().enumerate().for_each(|(lane, component)| all.set_lane(lane, value(component)));
             all
         };
+        let of_load = |place: &Place, value: fn(&NodeLoad) -> f32| {
+            place.link.map_or(zero, |link| each(&|component| value(&loads[component.first_node as usize + link])))
+        };
+        let record = |place: &Place| Record {
+            highest: of_load(place, |it| it.highest),
+            pull: Triple {
+                x: of_load(place, |it| it.pull.x),
+                y: of_load(place, |it| it.pull.y),
+                z: of_load(place, |it| it.pull.z),
+            },
+        };
         let particle = |(index, place): (usize, &Place)| {
             let [position, remainder, velocity, last_step, kick] = [Triple::all(zero); 5];
             let [mass, tension, rest_length, stiffness, damping, penalty, rigid] = [zero; 7];
+            let (mean, peak) = (of_load(place, |it| it.mean), of_load(place, |it| it.peak));
             let mut all = Particle {
                 position,
                 remainder,
@@ -197,6 +228,8 @@ impl<W: Wide> Chain<W> {
                 damping,
                 penalty,
                 rigid,
+                mean,
+                peak,
             };
             for (lane, component) in lanes.iter().enumerate() {
                 let first = component.first_node as usize;
@@ -208,6 +241,9 @@ impl<W: Wide> Chain<W> {
             components: components.clone(),
             places: places.clone(),
             particles: places.iter().enumerate().map(particle).collect(),
+            records: places.iter().map(record).collect(),
+            clocks: clocks[components.clone()].into(),
+            accounts: accounts[components.clone()].into(),
             scheme: each(&|component| states[component.first_node as usize].scheme as f32),
             settling: each(&|component| component.settling),
             acceleration: each(&|component| component.acceleration),
@@ -217,15 +253,16 @@ impl<W: Wide> Chain<W> {
     }
 
     #[cold]
-    fn apply_forces(&self, model: &Model, params: &Params, forces: &[Force], nodes: &mut [Node<W>]) {
-        for (lane, component) in model.components[self.components.clone()].iter().enumerate() {
+    fn apply_forces(&self, job: Job, nodes: &mut [Node<W>]) {
+        for (lane, component) in job.model.components[self.components.clone()].iter().enumerate() {
+            let Some(job) = job.at(&self.clocks[lane]) else { continue };
             let first = component.first_node as usize;
-            for force in within(forces, first..first + self.places.len()) {
+            for force in within(job.tables.forces, first..first + self.places.len()) {
                 let (mut state, index) = (NodeState::default(), force.particle as usize - first);
                 let node = &mut nodes[index];
                 self.read_particle(index, lane, &mut state);
                 let unforced = (node.aim.lane(lane), node.inertia.lane(lane));
-                let (aim, inertia) = Predictor::of(&state, params).forced(force, &state, params, unforced);
+                let (aim, inertia) = Predictor::of(&state, &job).forced(force, &state, &job, unforced);
                 node.aim.set_lane(lane, aim);
                 node.inertia.set_lane(lane, inertia);
             }
@@ -241,12 +278,14 @@ impl<W: Wide> Chain<W> {
 
     /// The first particle at fault, from what `finish` found.
     #[cold]
-    fn name_fault(&self, model: &Model, [fast, stretched]: [W; 2]) -> Option<(usize, Cause)> {
+    fn name_fault(&self, model: &Model, [fast, stretched, lost]: [W; 3]) -> Option<(usize, Cause)> {
         let faults = model.components[self.components.clone()].iter().enumerate().filter_map(|(lane, component)| {
             let link = self.places.get(stretched.lane(lane) as usize).and_then(|place| place.link);
             let stretched = link.map(|link| model.constants[component.first_node as usize + link].a as usize);
             let fast = Some(fast.lane(lane) as usize).filter(|&index| index < self.places.len());
-            let (index, cause) = fast.map(|it| (it, Cause::Speed)).or(stretched.map(|it| (it, Cause::Stretched)))?;
+            let lost = (lost.lane(lane) > 0.0).then(|| (self.places.len() - 1, Cause::Inaccurate));
+            let (index, cause) =
+                fast.map(|it| (it, Cause::Speed)).or(stretched.map(|it| (it, Cause::Stretched))).or(lost)?;
             Some((component.first_particle as usize + index, cause))
         });
         faults.min()
@@ -274,36 +313,45 @@ impl<W: Wide> Particle<W> {
 }
 
 impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
-    fn step(&mut self, model: &Model, params: &Params, forces: &[Force]) -> Option<(usize, Cause)> {
+    fn step(&mut self, job: Job) -> Option<(usize, Cause)> {
         let (simd, chain) = self;
+        chain.clocks.iter_mut().for_each(|clock| clock.tick = 0);
         simd.vectorize(
             #[inline(always)]
             || {
                 let (zero, count) = (chain.scheme.like(0.0), chain.places.len());
                 let (mut nodes, mut factors) = (vec![Node::blank(zero); count], vec![Factors::blank(zero); count]);
-                for _ in 0..params.substeps {
-                    chain.predict(params, &mut nodes);
-                    if !forces.is_empty() {
-                        chain.apply_forces(model, params, forces, &mut nodes);
+                while let Some(pace) = Pace::of(chain, job) {
+                    chain.predict(&pace, job.params, &mut nodes);
+                    if !job.tables.forces.is_empty() {
+                        chain.apply_forces(job, &mut nodes);
                     }
-                    chain.solve(params, &mut nodes, &mut factors);
-                    if let Some(faults) = chain.finish(params, &nodes) {
-                        return chain.name_fault(model, faults);
+                    let unsolved = chain.solve(&pace, job.params, &mut nodes, &mut factors);
+                    if let Some(faults) = chain.finish(&pace, job, &mut nodes, unsolved) {
+                        return chain.name_fault(job.model, faults);
                     }
+                }
+                for (record, particle) in chain.records.iter_mut().zip(&chain.particles) {
+                    record.highest = record.highest.at_least(particle.peak);
                 }
                 None
             },
         )
     }
 
-    fn read(&self, model: &Model, states: &mut [NodeState]) {
-        let Chain { components, places, particles, .. } = &self.1;
+    fn read(&self, model: &Model, Packed { states, loads, clocks, accounts, .. }: &mut Packed) {
+        let Chain { components, places, particles, records, .. } = &self.1;
+        clocks.extend(&self.1.clocks);
+        accounts.extend(&self.1.accounts);
         for (index, (particle, place)) in particles.iter().zip(places.iter()).enumerate() {
             for (lane, component) in model.components[components.clone()].iter().enumerate() {
                 self.1.read_particle(index, lane, &mut states[component.first_node as usize + index]);
-                if let Some(link) = place.link.map(|link| &mut states[component.first_node as usize + link]) {
-                    link.tension = particle.tension.lane(lane);
-                    link.parted = (particle.rest_length.lane(lane) == 0.0).into();
+                if let Some(link) = place.link.map(|link| component.first_node as usize + link) {
+                    states[link].tension = particle.tension.lane(lane);
+                    states[link].parted = (particle.rest_length.lane(lane) == 0.0).into();
+                    let [mean, peak, highest] =
+                        [particle.mean, particle.peak, records[index].highest].map(|it| it.lane(lane));
+                    loads[link] = NodeLoad { pull: records[index].pull.lane(lane), mean, peak, highest, ..loads[link] };
                 }
             }
         }
@@ -327,6 +375,8 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
     }
 
     fn memory(&self) -> usize {
-        size_of_val(self) + size_of_val(&self.1.particles[..])
+        let Chain { particles, records, clocks, accounts, .. } = &self.1;
+        let components = size_of_val(&clocks[..]) + size_of_val(&accounts[..]);
+        size_of_val(self) + size_of_val(&particles[..]) + size_of_val(&records[..]) + components
     }
 }

@@ -4,7 +4,7 @@
 //! pass down leaves each particle's response to a force, given all that lies before it. That is the inverse of a
 //! matrix close to a mass, less one outer product for τ, so a link's stiffness never meets a mass in one sum.
 
-use super::{Chain, Place};
+use super::{Chain, Pace, Place};
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::physics::layout::Params;
 use crate::simd::width::{Triple, Wide};
@@ -112,10 +112,16 @@ impl<W: Wide> Node<W> {
 }
 
 impl<W: Wide> Chain<W> {
+    /// Returns the lanes whose iteration did not settle.
     #[inline(always)]
-    pub(super) fn solve(&self, params: &Params, nodes: &mut [Node<W>], factors: &mut [Factors<W>]) {
-        let (zero, fall) = (self.scheme.like(0.0), params.gravity.length() * params.h * params.h);
-        let mut open = zero.exceeds(zero.like(-1.0));
+    pub(super) fn solve(
+        &self,
+        pace: &Pace<W>,
+        params: &Params,
+        nodes: &mut [Node<W>],
+        factors: &mut [Factors<W>],
+    ) -> W::Mask {
+        let (zero, fall, mut open) = (self.scheme.like(0.0), pace.h * pace.h * params.gravity.length(), pace.is_due);
         for iteration in 0..MOST_ITERATIONS {
             eliminate(zero, &self.places, nodes, factors, iteration >= BRAKING_ITERATION);
             let trusted = zero.like(TRUSTED_TURN) / substitute(zero, nodes, factors).root();
@@ -126,11 +132,12 @@ impl<W: Wide> Chain<W> {
                 largest = largest.at_least(change.fused_dot(*change));
                 longest = longest.at_least(node.step.fused_dot(node.step));
             }
-            open = open & largest.root().exceeds((longest.root() + zero.like(fall)) * SETTLED + self.rounding);
+            open = open & largest.root().exceeds((longest.root() + fall) * SETTLED + self.rounding);
             if !W::any(open) {
                 break;
             }
         }
+        open
     }
 }
 

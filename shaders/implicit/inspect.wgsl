@@ -1,0 +1,137 @@
+// A substep's error, over what is allowed. One workgroup takes one component. The twin of
+// src/solver/implicit/cpu/inspect.rs.
+
+#import layout::{
+    CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, Findings, JOLT, NONE, PAST_TENSION, RAIL, ROPES_COLLIDE, SLOTS,
+    UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
+}
+#import tables::{components_at, contacts_at, loads_at, materials_at, pair_forces_at, progress_at, refines, set_findings, zero}
+#import common::arithmetic::squared
+#import implicit::clock::{halved, now}
+#import implicit::islands::share_error
+#import implicit::ledger::ledger_of
+#import implicit::nodes::{constants, iterates, kick_of, link_of, predictor_of, slot_of, states}
+
+// The bits of `Evidence.events`.
+const STRIKES: u32 = 1u;
+const TOUCHES: u32 = 2u;
+const PRESSES: u32 = 4u;
+
+// What each invocation found among its nodes.
+struct Evidence {
+    energies: vec4f,
+    impact: f32,
+    change: f32,
+    unjolted: f32,
+    motion: f32,
+    stretching: f32,
+    stored: f32,
+    jerk: f32,
+    strain: f32,
+    // The furthest that a constraint is over its rating, and its node.
+    overload: f32,
+    weakest: u32,
+    events: u32,
+}
+
+var<workgroup> evidence: array<Evidence, WORKGROUP>;
+
+fn inspect(index: u32, lane: u32) {
+    let component = components_at(index);
+    var found = Evidence();
+    found.overload = 1.0;
+    found.weakest = NONE;
+    for (var node = component.first_node + lane; node < component.first_node + component.node_count; node += WORKGROUP) {
+        found = together(found, evidence_of(component, node));
+    }
+    evidence[lane] = found;
+    for (var half = WORKGROUP / 2u + zero(); half > 0u; half /= 2u) {
+        workgroupBarrier();
+        if lane < half {
+            evidence[lane] = together(evidence[lane], evidence[lane + half]);
+        }
+    }
+    if lane == 0u {
+        found = evidence[0];
+        let jolted = found.change > found.unjolted || (found.events & (STRIKES | PRESSES)) != 0u;
+        let error = select(0.0, error_of(index, found, jolted), refines() != 0u);
+        set_findings(index, Findings(found.energies, found.impact, error, u32(jolted), found.weakest));
+        if ROPES_COLLIDE {
+            share_error(component.island, error);
+        }
+    }
+}
+
+fn together(a: Evidence, b: Evidence) -> Evidence {
+    let weaker = b.overload > a.overload || (b.overload == a.overload && b.weakest < a.weakest && b.overload > 1.0);
+    return Evidence(
+        a.energies + b.energies,
+        a.impact + b.impact,
+        a.change + b.change,
+        a.unjolted + b.unjolted,
+        a.motion + b.motion,
+        a.stretching + b.stretching,
+        a.stored + b.stored,
+        max(a.jerk, b.jerk),
+        max(a.strain, b.strain),
+        max(a.overload, b.overload),
+        select(a.weakest, b.weakest, weaker),
+        a.events | b.events,
+    );
+}
+
+fn evidence_of(component: Component, node: u32) -> Evidence {
+    let own_constants = constants[node];
+    let ledger = ledger_of(component, node);
+    var found = Evidence();
+    found.energies = ledger.energies;
+    found.impact = ledger.impact;
+
+    let predictor = predictor_of(node);
+    let is_euler = states[node].scheme >= EULER;
+    let mass = own_constants.mass * select(1.0, predictor.beta * predictor.beta, is_euler);
+    let before = states[node].kick * predictor.ratio;
+    let steady = component.acceleration * now.h;
+    found.change = mass * squared(kick_of(node) - before);
+    found.unjolted = mass * (select(JOLT, CALM, is_euler) * squared(before) + JOLT * steady * steady);
+    found.motion = own_constants.mass * squared(states[node].velocity);
+
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
+        if contacts_at(slot).key != NONE && any(contacts_at(slot).force != vec3f()) {
+            found.events |= select(0u, STRIKES, contacts_at(slot).strikes != 0u) | select(0u, TOUCHES, contacts_at(slot).key != RAIL);
+        }
+    }
+    if ROPES_COLLIDE && pair_forces_at(node).stiffness_a + pair_forces_at(node).stiffness_b > 0.0 {
+        found.events |= TOUCHES | PRESSES;
+    }
+
+    let rest_length = iterates[slot_of(node)].rest_length;
+    let tension = states[node].tension;
+    let link = link_of(node);
+    found.overload = tension * materials_at(own_constants.material).inverse_strength;
+    found.weakest = node;
+    if rest_length > 0.0 && materials_at(own_constants.material).rigid != 0u {
+        found.jerk = abs(tension - states[node].last_tension);
+        found.strain = (link.length - rest_length) / rest_length;
+    } else if rest_length > 0.0 && tension != 0.0 {
+        let stiffness = own_constants.stiffness * own_constants.rest_length / rest_length;
+        found.stretching = stiffness * link.stretching * link.stretching;
+        let past = PAST_TENSION * loads_at(node).highest;
+        found.stored = stiffness * (link.length - rest_length) * (link.length - rest_length) + past * past / stiffness;
+    }
+    return found;
+}
+
+fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
+    let component = components_at(index);
+    let energy = component.energy + component.motion * found.motion;
+    let misplacement = select(component.misplacement, component.misplacement_in_contact, (found.events & TOUCHES) != 0u);
+    let loss = min(found.change / (energy * (component.loss_rate * now.h + component.least_loss)), found.change * now.h * now.h / misplacement);
+    let is_euler = jolted || states[component.first_node].scheme >= EULER;
+    let of_euler = select(0.0, found.stretching / (EULER_LOSS * energy), is_euler);
+    let elastic = max(of_euler, found.stretching / (ELASTIC_CHANGE * (found.stored + component.stored)));
+    let of_tensions = min(max(elastic, (found.jerk * now.h / component.jerk) * (found.jerk * now.h / energy)), 1e15);
+    let is_unsolved = progress_at(index).solved == 0u && (found.events & PRESSES) == 0u
+        && now.share > halved(UNSOLVED_HALVINGS) && found.strain > UNSOLVED_STRAIN;
+    return max(max(loss, of_tensions * of_tensions), select(0.0, 2.0, is_unsolved));
+}

@@ -1,0 +1,145 @@
+//! What a component is given for one substep. The twin of `shaders/implicit/nodes.wgsl`.
+
+use glam::Vec3;
+
+use crate::model::precision::NONE;
+use crate::physics::layout::{Curve, Force, KinematicTarget, Params};
+use crate::solver::implicit::packed::Model;
+use crate::solver::implicit::packed::layout::{Clock, EULER, Material, NodeState, SECOND_ORDER, STARTING};
+
+/// Those of a whole stride.
+#[derive(Clone, Copy)]
+pub struct Tables<'a> {
+    pub kinematics: &'a [KinematicTarget],
+    pub curves: &'a [Curve],
+    pub forces: &'a [Force],
+}
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub model: &'a Model,
+    pub params: &'a Params,
+    pub tables: Tables<'a>,
+    pub clock: Clock,
+    /// This substep's length in s, and over that of the last.
+    pub h: f32,
+    ratio: f32,
+    /// BDF2's weights at that ratio.
+    carried: f32,
+    gamma: f32,
+}
+
+impl<'a> Job<'a> {
+    /// For no substep yet.
+    pub fn new(model: &'a Model, params: &'a Params, tables: Tables<'a>) -> Self {
+        Self { model, params, tables, clock: Clock::default(), h: 0.0, ratio: 0.0, carried: 0.0, gamma: 0.0 }
+    }
+
+    /// For a clock's next substep, unless that is past the stride's end.
+    #[inline(always)]
+    pub fn at(self, &clock: &Clock) -> Option<Self> {
+        let (h, ratio) = (self.params.h * clock.share(), clock.ratio());
+        let [carried, gamma] = [ratio * ratio, 1.0 + ratio].map(|weight| weight / (1.0 + 2.0 * ratio));
+        (clock.done() < self.params.substeps).then_some(Self { clock, h, ratio, carried, gamma, ..self })
+    }
+
+    /// From the stride's start to the substep's, in s.
+    pub fn passed(&self) -> f32 {
+        self.params.h * (self.clock.done() as f32 + self.clock.passed())
+    }
+
+    pub fn opens_frame(&self) -> bool {
+        self.params.elapsed == 0.0 && self.clock.tick == 0
+    }
+
+    /// Gravity times the square of the substep, in m.
+    pub fn fall(&self) -> f32 {
+        self.params.gravity.length() * self.h * self.h
+    }
+
+    /// All zeros for `NONE`.
+    #[inline(always)]
+    pub fn kinematic(&self, index: u32) -> KinematicTarget {
+        if index == NONE {
+            return KinematicTarget::default();
+        }
+        let row = self.clock.done() as usize * self.model.surroundings.animation.count() + index as usize;
+        let (whole, shares) = (self.tables.kinematics[row], [self.clock.passed(), self.clock.share()]);
+        if self.clock.level == 0 { whole } else { whole.part(&self.tables.curves[row], shares) }
+    }
+
+    /// What a constraint's rest length is multiplied by at the end of the substep, and how much of that is new.
+    #[inline(always)]
+    pub fn winding(&self, material: &Material) -> (f32, f32) {
+        if material.winch == NONE {
+            return (1.0, 0.0);
+        }
+        let kinematic = self.kinematic(material.winch);
+        (kinematic.end().x, kinematic.change.x)
+    }
+}
+
+/// See the reference's.
+pub struct Predictor {
+    pub ratio: f32,
+    pub last_step: Vec3,
+    pub carried: f32,
+    pub coast: Vec3,
+    pub guess: Vec3,
+    pub beta: f32,
+    pub gamma: f32,
+}
+
+impl Predictor {
+    #[inline(always)]
+    pub fn of(state: &NodeState, job: &Job) -> Self {
+        let (&Job { h, ratio, carried, gamma, .. }, last_step, steady) = (job, state.last_step, job.h * state.velocity);
+        match state.scheme {
+            STARTING => Self {
+                ratio: 1.0,
+                last_step: steady,
+                carried: 0.5,
+                coast: steady,
+                guess: steady,
+                beta: 0.5,
+                gamma: 0.5,
+            },
+            SECOND_ORDER => {
+                // As a small change to the steady step, so that rounded weights do not scale the velocity.
+                let coast = steady + ((last_step - steady * ratio.recip()) + state.kick * (gamma * h)) * carried;
+                let guess = steady + state.kick * (0.5 * ratio * h);
+                Self { ratio, last_step, carried, coast, guess, beta: gamma * gamma, gamma }
+            }
+            _ => {
+                let (coast, beta) = (last_step * ratio, 0.5 + 0.5 / ratio);
+                let guess = coast + job.params.gravity * (beta * h * h);
+                Self { ratio, last_step, carried: 0.0, coast, guess, beta, gamma: 1.0 }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn still(&self) -> Vec3 {
+        self.carried * self.last_step
+    }
+
+    /// The change in a velocity over a time as long as the substep.
+    #[inline(always)]
+    pub fn kick(&self, state: &NodeState, step: Vec3, h: f32) -> Vec3 {
+        let carried = if state.scheme == SECOND_ORDER { state.kick * self.carried } else { Vec3::ZERO };
+        (step - self.coast) * (1.0 / (h * if state.scheme < EULER { self.gamma } else { self.beta })) + carried
+    }
+
+    /// A particle's aim and inertia once a program's force is added to them.
+    pub fn forced(&self, force: &Force, state: &NodeState, job: &Job, (aim, inertia): (Vec3, f32)) -> (Vec3, f32) {
+        let (steps, end) = ([state.position, state.remainder, self.still(), self.guess], job.passed() + job.h);
+        let (slack, stiffness) = force.as_spring(steps, 1.0 / (self.gamma * job.h), job.params.elapsed + end);
+        (aim + (force.steady + (slack - aim) * stiffness) / (inertia + stiffness), inertia + stiffness)
+    }
+}
+
+/// The way from one particle to another at the start of the substep.
+#[inline(always)]
+pub fn apart(from: &NodeState, to: &NodeState) -> Vec3 {
+    (to.position - from.position) + (to.remainder - from.remainder)
+}

@@ -1,0 +1,72 @@
+//! The twin of `shaders/implicit/ledger.wgsl`.
+
+use glam::Vec3;
+
+use super::inspect::Link;
+use super::{Job, Part, Predictor};
+use crate::model::precision::NONE;
+use crate::solver::implicit::packed::layout::EULER;
+use crate::solver::implicit::tuning::{BUFFER, RAIL};
+
+impl Part<'_> {
+    #[inline(always)]
+    pub fn add_link(&self, node: usize, link: &Link, job: Job, [work, _, _, damping, impact]: &mut [f32; 5]) {
+        let (own, tension) = (&self.constants[node], self.states[node].tension);
+        let material = &job.model.materials[own.material as usize];
+        *work -= tension * link.paid_out;
+        for (end, sign) in [(own.a as usize, -1.0), (own.b as usize, 1.0)] {
+            if self.constants[end].mass == 0.0 {
+                *work += sign * tension * link.span.dot(self.iterates[end].step) / link.length;
+            }
+        }
+        if material.rigid != 0 {
+            *impact += tension * link.stretching;
+        } else if tension != 0.0 {
+            *damping += material.damping * link.stretching.powi(2) / job.h;
+        }
+    }
+
+    /// Of particles, contacts and bends.
+    pub fn add_the_rest(&self, job: Job, [work, friction, drag, damping, impact]: &mut [f32; 5]) {
+        for load in self.loads.iter() {
+            (*work, *drag) = (*work + load.supplied, *drag + load.dragged);
+        }
+        for (push, own) in self.pair_forces.iter().zip(self.constants).filter(|(push, _)| push.pair_count > 0) {
+            let worked = |end: u32, force: Vec3| match self.constants[end as usize].mass > 0.0 {
+                true => force.dot(self.travel(end, false, job)),
+                false => 0.0,
+            };
+            *friction += push.rubbed;
+            *impact -= push.rubbed + worked(own.a, push.on_a) + worked(own.b, push.on_b);
+        }
+        for (slot, contact) in
+            self.contacts.iter().enumerate().filter(|(_, it)| it.key != NONE && it.force != Vec3::ZERO)
+        {
+            let own = &self.constants[slot / job.model.slots];
+            let moved = match contact.key < BUFFER {
+                true => job.kinematic(job.model.surroundings.solids[contact.key as usize / 2].kinematic).change,
+                false => Vec3::ZERO,
+            };
+            let [a, b] = [own.a, own.b].map(|end| self.travel(end, contact.strikes != 0, job));
+            let slid = a.lerp(b, contact.share) - moved;
+            let along = contact.force.dot(contact.normal) * slid.dot(contact.normal);
+            let hard = if contact.key == RAIL { contact.force.dot(slid) - along } else { along };
+            *work += contact.force.dot(moved);
+            (*friction, *impact) = (*friction - (contact.force.dot(slid) - hard), *impact - hard);
+        }
+        for (term, bend) in self.bend_terms.iter().zip(self.bends).filter(|(term, _)| term.damping != Vec3::ZERO) {
+            let [a, b, c] = [bend.before, bend.middle, bend.after].map(|node| self.iterates[node as usize].step);
+            let turn = term.turn + ((c - b) * term.weights.z - (b - a) * term.weights.x);
+            let gamma = Predictor::of(&self.states[bend.middle as usize], &job).gamma;
+            *damping += (term.damping.dot(turn) - term.undamped).powi(2) / gamma;
+        }
+    }
+
+    fn travel(&self, node: u32, strikes: bool, job: Job) -> Vec3 {
+        let (state, step) = (&self.states[node as usize], self.iterates[node as usize].step);
+        if self.constants[node as usize].mass == 0.0 || !(strikes || state.scheme >= EULER) {
+            return step;
+        }
+        (step + state.velocity * job.h) * (0.5 * Predictor::of(state, &job).beta)
+    }
+}

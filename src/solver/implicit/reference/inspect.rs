@@ -1,0 +1,123 @@
+//! A substep's error, over what is allowed. With Δ**v** the change in a velocity, *E* the energy in play and Δℓ the
+//! change in an elastic constraint's length, it is the worst of:
+//!
+//! ```text
+//! what the method loses:      Σ m |Δv − Δv_last|²   against  E (rate·h + least)
+//! how fast tensions change:   Σ k Δℓ²               against  a share of Σ T²/k; in backward Euler, also of E
+//! how sharp a jerk is:        (h ΔT)² / M           against  a share of E
+//! ```
+//!
+//! The first is BDF2's predictor less its result, and also the energy that it dissipates.
+
+use glam::DVec3;
+
+use super::{Implicit, Predictor};
+use crate::model::stride::Stride;
+use crate::physics::breaking;
+use crate::solver::implicit::setup::Component;
+use crate::solver::implicit::tuning::{
+    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, PAST_TENSION, RAIL, UNSOLVED_HALVINGS, UNSOLVED_STRAIN,
+};
+use crate::state::Scheme;
+
+pub struct Findings {
+    pub error: f64,
+    /// BDF2 extrapolates, and across an impact that would bounce things faster than they came.
+    pub jolted: bool,
+    /// The constraint that is furthest over its rating, if any is. Parting that relieves the others.
+    pub weakest: Option<usize>,
+    /// See `Account`.
+    pub energies: [f64; 5],
+}
+
+impl Implicit {
+    pub(super) fn inspect(&self, index: usize, island: usize, stride: &Stride) -> Findings {
+        let (component, h) = (&self.setup.components[index], stride.h);
+        let (mut change, mut smooth, mut motion, mut is_euler) = (0.0, 0.0, 0.0, false);
+        for number in component.particles.clone().filter(|&number| !self.particles[number].fixed) {
+            let (particle, predictor) = (&self.particles[number], Predictor::of(&self.particles[number], stride));
+            is_euler = matches!(particle.history.scheme, Scheme::Euler | Scheme::EulerAgain);
+            // After a long substep, backward Euler's forces act for longer than a short one lasts.
+            let mass = particle.mass * if is_euler { predictor.beta.powi(2) } else { 1.0 };
+            let (before, steady) = (predictor.ratio * particle.history.kick, component.load / component.mass * h);
+            change += mass * self.kick(number, stride).distance_squared(before);
+            smooth += mass * (if is_euler { CALM } else { JOLT } * before.length_squared() + JOLT * steady * steady);
+            motion += particle.mass * particle.velocity.length_squared();
+        }
+        let contacts = || self.contacts[component.nodes.clone()].iter().flatten().filter(|it| it.force != DVec3::ZERO);
+        let presses = self.pair_forces[component.particles.clone()].iter().any(|&(_, stiffness)| stiffness > 0.0);
+        let (jolted, touches) = (
+            change > smooth || presses || contacts().any(|it| it.strikes),
+            presses || contacts().any(|it| it.key != RAIL),
+        );
+
+        let (tolerance, [stretching, stored, jerk]) = (&component.tolerance, self.changes_in_tension(component));
+        let energy = tolerance.energy + tolerance.motion * motion;
+        let loss = change / (energy * (tolerance.loss_rate * h + tolerance.least_loss));
+        let loss =
+            loss.min(change * h * h / if touches { tolerance.misplacement_in_contact } else { tolerance.misplacement });
+        let of_euler = if is_euler || jolted { stretching / (EULER_LOSS * energy) } else { 0.0 };
+        let elastic = of_euler.max(stretching / (ELASTIC_CHANGE * (stored + tolerance.stored)));
+        let mut error = loss.max(elastic.max((jerk * h).powi(2) / (tolerance.jerk * energy)).powi(2));
+        let is_off = || component.nodes.clone().filter_map(|node| self.strain(node)).any(|it| it.1 > UNSOLVED_STRAIN);
+        if !self.solved[index] && !presses && self.clocks[index].level < UNSOLVED_HALVINGS && is_off() {
+            error = error.max(2.0);
+        }
+        // In a trial, what f32 could not call goes either way.
+        error *= self.trial.map_or(1.0, |trial| [1.1, 0.9][trial % 2]);
+        let (weakest, energies) = (self.weakest(component), self.energies(index, island, stride));
+        Findings { error: if self.refines { error } else { 0.0 }, jolted, weakest, energies }
+    }
+
+    /// The change in a particle's velocity over a time as long as the substep.
+    pub(super) fn kick(&self, number: usize, stride: &Stride) -> DVec3 {
+        let (particle, predictor) = (&self.particles[number], Predictor::of(&self.particles[number], stride));
+        match particle.history.scheme {
+            _ if particle.fixed => DVec3::ZERO,
+            Scheme::Euler | Scheme::EulerAgain => (particle.step - predictor.coast) / (predictor.beta * stride.h),
+            _ => (particle.step - predictor.still()) / (predictor.gamma * stride.h) - particle.velocity,
+        }
+    }
+
+    /// Σ k Δℓ² and Σ T²/k of the elastic constraints, and the largest ΔT of a rigid one.
+    fn changes_in_tension(&self, component: &Component) -> [f64; 3] {
+        let [mut stretching, mut stored, mut jerk] = [0.0_f64; 3];
+        for number in component.nodes.clone().filter_map(|node| self.intact_constraint(node)) {
+            let (constraint, law) = (&self.setup.constraints[number], &self.laws[number]);
+            let tension = self.tensions[number].unwrap_or(0.0);
+            if constraint.rigid {
+                jerk = jerk.max((tension - law.last_tension).abs());
+            } else if tension != 0.0 {
+                let stiffness =
+                    self.setup.stiffness(constraint, component) * constraint.law.rest_length / law.rest_length;
+                stretching += stiffness * self.stretching(number).powi(2);
+                stored += stiffness * (self.span(constraint.ends).length() - law.rest_length).powi(2);
+                stored += (PAST_TENSION * self.loads[number].highest).powi(2) / stiffness;
+            }
+        }
+        [stretching, stored, jerk]
+    }
+
+    /// How much a constraint lengthens in the substep, beyond what is paid out.
+    pub(super) fn stretching(&self, number: usize) -> f64 {
+        let ends @ [a, b] = self.setup.constraints[number].ends;
+        let before = self.particles[a].position.distance(self.particles[b].position);
+        self.span(ends).length() - before - self.laws[number].paid_out
+    }
+
+    fn weakest(&self, component: &Component) -> Option<usize> {
+        let overload = |constraint: usize| {
+            let rating = breaking::strength(&self.scene, &self.setup.constraints[constraint], None);
+            Some((constraint, self.tensions[constraint]? / rating)).filter(|&(_, overload)| overload > 1.0)
+        };
+        let constraints = self.setup.constraint_at[component.nodes.clone()].iter().flatten();
+        Some(constraints.rev().filter_map(|&constraint| overload(constraint)).max_by(|a, b| a.1.total_cmp(&b.1))?.0)
+    }
+
+    /// A node's constraint and how much too long that is, if it does not stretch.
+    pub(super) fn strain(&self, node: usize) -> Option<(usize, f64)> {
+        let constraint = self.intact_constraint(node).filter(|&constraint| self.setup.constraints[constraint].rigid)?;
+        let length = self.span(self.setup.constraints[constraint].ends).length();
+        Some((constraint, length / self.laws[constraint].rest_length - 1.0))
+    }
+}
