@@ -31,6 +31,8 @@ const SCENES: &[(&str, &str)] = scenes![
     "bridge",
     "net",
     "knot",
+    "zip-line",
+    "climber",
     "drape",
     "hang",
     "flag",

@@ -52,8 +52,10 @@ impl Measures {
         same_size(scene, state)?;
         let mut sums = Self::default();
         let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
-        let point_masses =
-            scene.point_masses().zip(scene.masses(state.time)).map(|(point, mass)| PointMass { mass, ..point });
+        let point_masses = scene
+            .point_masses()
+            .zip(scene.masses(&state.windings(scene)))
+            .map(|(point, mass)| PointMass { mass, ..point });
         for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point.fixed) {
             sums.kinetic += 0.5 * point.mass * now.velocity.length_squared();
             sums.gravitational -= point.mass * scene.gravity.dot(now.position);
@@ -104,7 +106,7 @@ impl Measures {
     }
 
     fn add_constraints(&mut self, scene: &Scene, state: &State, stored: impl Fn(&Constraint, f64) -> f64) {
-        let (windings, bends) = (scene.windings(state.time), scene.bends());
+        let (windings, bends) = (state.windings(scene), scene.bends());
         // Each rope's gain in length and its rest length, and for the bends each constraint's rest length.
         let (mut lengths, mut rest_lengths) = (vec![[0.0; 2]; scene.ropes.len()], Vec::new());
         for (number, constraint) in scene.constraints().enumerate() {
@@ -112,7 +114,8 @@ impl Measures {
             let (rest_length, [a, b]) =
                 (winding * constraint.law.rest_length, constraint.ends.map(|end| state.positions[end]));
             rest_lengths.extend((!bends.is_empty()).then_some(rest_length));
-            let elongation = if state.is_intact(number) { a.distance(b) - rest_length } else { 0.0 };
+            let elongation =
+                if state.is_intact(number) { a.distance(b) + state.surplus(number) - rest_length } else { 0.0 };
             self.elastic += stored(&constraint, elongation) / winding;
             let worst =
                 if constraint.rigid && constraint.rope.is_none() { &mut self.rod_error } else { &mut self.stretch };

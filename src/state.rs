@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3};
 
+use crate::scene::wrap::Hook;
 use crate::scene::{Constraint, Hooke, PointMass, Scene};
 
 /// Every particle's position and velocity at the end of one frame, in world coordinates and the scene's numbering.
@@ -63,7 +64,8 @@ pub(crate) type Parts = [Vec3; 4];
 /// All that carries over from one substep to the next besides positions and velocities, in the scene's numbering.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Memory {
-    /// Empty, or one for each particle. Only `implicit` has these, the tensions, loads, accounts and contacts.
+    /// Empty, or one for each particle. Only `implicit` has these, the tensions, loads, accounts, contacts and
+    /// wraps.
     pub histories: Vec<History>,
     /// Empty, or for each constraint its tension in N where that is known.
     pub tensions: Vec<Option<f64>>,
@@ -73,6 +75,8 @@ pub(crate) struct Memory {
     pub accounts: Vec<Account>,
     /// In order.
     pub contacts: Vec<Contact>,
+    /// In the order of their links.
+    pub wraps: Vec<Wrap>,
     /// Each link that has parted, with the frame at whose end it had; or with zero if it was cut.
     pub parted: BTreeMap<usize, u64>,
 }
@@ -97,6 +101,39 @@ pub(crate) struct Load {
     pub highest: f64,
     /// Its mean force in the last frame on the first of its ends that is fixed; zero if neither is.
     pub pull: DVec3,
+    /// At a winch with a limit: what its slipping has added to its rope's scale; and the length in m that it gave up in
+    /// the last substep, all of which is still in this segment.
+    pub slipped: f64,
+    pub yielded: f64,
+}
+
+/// A segment that bends round a collider, or through a rider.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Wrap {
+    pub link: usize,
+    pub around: Side,
+    /// Of a collider.
+    pub hook: Hook,
+    /// Of a rider: 1 or −1 if it has passed the segment's second end or its first.
+    pub passing: f64,
+    /// How much longer it is than its chord, in m.
+    pub surplus: f64,
+    /// In N: its friction along it and across it; and its force on the collider, or its last frame's mean on the rider.
+    pub friction: [f64; 2],
+    pub force: DVec3,
+}
+
+impl Wrap {
+    fn new(link: usize, around: Side) -> Self {
+        let (hook, force) = Default::default();
+        Self { link, around, hook, passing: 0.0, surplus: 0.0, friction: [0.0; 2], force }
+    }
+
+    /// As seen from the segment's other end.
+    pub fn reversed(self) -> Self {
+        let (hook, friction) = (Hook { axis: -self.hook.axis, ..self.hook }, self.friction.map(|it| -it));
+        Self { hook, passing: -self.passing, friction, ..self }
+    }
 }
 
 /// A component's sums since the start of the run: the work put in; what friction, drag, damping and impact took, in J;
@@ -252,7 +289,33 @@ impl State {
     pub(crate) fn at_start(scene: &Scene) -> Self {
         let mut state = Self::empty(0, 0.0, scene.particle_count());
         scene.point_masses().for_each(|point| state.push(point.into()));
+        let mut wraps = BTreeMap::new();
+        for (index, rope) in scene.ropes.iter().enumerate().filter(|(_, rope)| !rope.hooks.is_empty()) {
+            for first in (scene.first_constraint(index)..).step_by(rope.segment_count()).take(rope.repeat.count) {
+                for (segment, it) in &rope.hooks {
+                    let wrap = Wrap::new(first + segment, Side::Collider(it.collider));
+                    wraps.insert(wrap.link, Wrap { hook: it.hook, surplus: it.surplus, ..wrap });
+                }
+            }
+        }
+        wraps.extend(scene.riders().map(|rider| (rider.link, Wrap::new(rider.link, Side::Particle(rider.particle)))));
+        state.memory.wraps = wraps.into_values().collect();
         state
+    }
+
+    /// What each rope's rest lengths are multiplied by.
+    pub(crate) fn windings(&self, scene: &Scene) -> Vec<f64> {
+        let mut windings = scene.windings(self.time);
+        for (index, _) in scene.ropes.iter().enumerate().filter(|(_, rope)| rope.winch_limit.is_some()) {
+            windings[index] += self.memory.loads.get(scene.first_constraint(index)).map_or(0.0, |load| load.slipped);
+        }
+        windings
+    }
+
+    /// The length of a link that its rest length must explain, less the distance between its ends; in m.
+    pub(crate) fn surplus(&self, link: usize) -> f64 {
+        let wrap = self.memory.wraps.binary_search_by_key(&link, |wrap| wrap.link).map(|at| &self.memory.wraps[at]);
+        wrap.map_or(0.0, |wrap| wrap.surplus) - self.memory.loads.get(link).map_or(0.0, |load| load.yielded)
     }
 
     /// Its histories, unless some are of another solver, or of substeps that halving `h` s does not give.

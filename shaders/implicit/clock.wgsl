@@ -4,7 +4,7 @@
 #import layout::{
     Clock, FAR_TOO_LONG, HAS_KINEMATICS, KinematicTarget, LENGTHENING, MOST_ATTEMPTS, MOST_HALVINGS, NONE, TICKS,
 }
-#import tables::{clocks_at, curves_at, kinematics_at, kinematics_in_a_substep, materials_at}
+#import tables::{clocks_at, curves_at, kinematics_at, kinematics_in_a_substep}
 #import common::bindings::params
 
 const TAKE: u32 = 0u;
@@ -75,12 +75,6 @@ fn end_of(own: KinematicTarget) -> vec3f {
     return own.value + (own.remainder + own.change);
 }
 
-// What a constraint's rest length is multiplied by at the end of the substep, and how much of that is new.
-fn winding(material: u32) -> vec2f {
-    let winch = materials_at(material).winch;
-    let own = kinematic_now(winch);
-    return select(vec2f(end_of(own).x, own.change.x), vec2f(1.0, 0.0), !HAS_KINEMATICS || winch == NONE);
-}
 
 fn judge(clock: ptr<function, Clock>, error: f32) -> u32 {
     var own = *clock;

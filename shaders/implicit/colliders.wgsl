@@ -1,77 +1,38 @@
-// Finds a node's contacts with colliders and its track. The twin of src/solver/implicit/cpu/colliders.rs.
+// Finds a particle's contacts with colliders and its track. The twin of src/solver/implicit/cpu/colliders.rs.
 
 #import layout::{
-    ADVANCES, BUFFER, CENTRING, Contact, HALVINGS, KEPT_SLOTS, NONE, RAIL, RECOVERY, RECOVERY_SPEED, SEGMENT_RADIUS,
-    SHORTEST_SQUARED, SKIN, SLOTS, SOLID_SLOTS, Solid, WarmStart,
+    ADVANCES, BUFFER, Contact, FOLLOWED_TO, KEPT_PLANES, KEPT_SLOTS, MOST_VISITS, NONE, OVERFLOW, RAIL, RECOVERY,
+    RECOVERY_SPEED, SAME_PLANE, SKIN, SLOTS, SOLID_SLOTS, Solid, WarmStart,
 }
 #import tables::{
-    contacts_at, materials_at, pieces_at, pieces_count, set_contacts, set_contacts_key, solids_at, solids_count, zero,
+    contacts_at, pieces_at, pieces_count, primitive_tree_at, set_contacts, set_contacts_key, solids_at, solids_count,
+    triangles_at, triangles_count, zero,
 }
-#import collision::shapes::{beyond_core, own_surface}
+#import collision::closest_points::{from_first, gap, square}
+#import collision::shapes::own_surface
 #import collision::tree::next_collider
-#import common::arithmetic::{rounded, squared, unit_or}
+#import common::arithmetic::{rounded, squared}
+#import common::bindings::params
 #import implicit::clock::{fall, kinematic_now, now}
-#import implicit::nodes::{
-    between, constants, ends_of, iterates, predictor_of, slot_of, square_to, states, step_of, still,
-}
+#import implicit::nodes::{between, constants, ends_of, iterates, predictor_of, report_node, slot_of, states, step_of, still}
+#import implicit::winches::resting
 #import physics::kinematics::from_solid
 
-// A point of a segment, and the surface that is nearest to it.
-struct Probe {
+// See the reference's.
+struct Plane {
     normal: vec3f,
-    share: f32,
-    distance: f32,
-    // How fast the distance grows along the segment.
-    slope: f32,
+    solid: u32,
+    depth: f32,
+    skin: f32,
+    clear_way: f32,
+    closing: f32,
 }
 
-// A segment's start and span, in a solid's own axes.
-alias Segment = mat2x3f;
-
-fn probe(solid: Solid, segment: Segment, direction: vec3f, share: f32) -> Probe {
-    let found = own_surface(solid, segment[0] + segment[1] * share);
-    return Probe(found.xyz, share, found.w, dot(found.xyz, direction) + CENTRING * (share - 0.5));
-}
-
-fn nearest(solid: Solid, segment: Segment) -> Probe {
-    let direction = unit_or(segment[1], vec3f());
-    var low = probe(solid, segment, direction, 0.0);
-    if all(direction == vec3f()) || low.slope >= 0.0 {
-        return low;
-    }
-    var high = probe(solid, segment, direction, 1.0);
-    if high.slope <= 0.0 {
-        return high;
-    }
-    for (var i = zero(); i < HALVINGS; i++) {
-        let middle = probe(solid, segment, direction, 0.5 * (low.share + high.share));
-        if middle.slope < 0.0 {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    let blend = low.slope / (low.slope - high.slope);
-    let normal = unit_or(between(low.normal, high.normal, blend), square_to(direction));
-    return Probe(
-        normal, low.share + blend * (high.share - low.share), low.distance + blend * (high.distance - low.distance), 0.0
-    );
-}
-
-// A particle or a segment beside a solid, in that solid's own axes.
-struct Approach {
-    solid: Solid,
-    // The solid's step, in the world's axes.
-    moved: vec3f,
-    segment: Segment,
-    // How the segment's start and span change over the guessed step.
-    travel: Segment,
-    ends: vec2u,
-    radius: f32,
-}
-
-// The node's contacts in the last substep.
+// The node's contacts in the last substep, the nearest planes in this, and the tree's nodes that it has visited.
 var<private> kept: array<WarmStart, KEPT_SLOTS>;
+var<private> planes: array<Plane, KEPT_PLANES>;
+var<private> plane_count: u32;
+var<private> visits: u32;
 
 fn remembered(key: u32) -> vec3f {
     var force = vec3f();
@@ -81,118 +42,187 @@ fn remembered(key: u32) -> vec3f {
     return force;
 }
 
+// No solid that stands still is near a node's particle or its segment unless it is within this of the first end.
+fn reach_of(node: u32) -> f32 {
+    let motion = length(step_of(ends_of(node).x)) + length(step_of(ends_of(node).y)) + 2.0 * fall();
+    let own = iterates[slot_of(node)];
+    return 2.0 * (constants[node].radius + max(own.length, own.rest_length) + 2.0 * motion);
+}
+
+// The next triangle or ridge whose box is within some reach of a place, or `NONE`. A walk is the next node of its tree,
+// the end of that tree, and the nodes visited.
+fn next_in_tree(walk: ptr<function, vec3u>, place: vec3f, reach: f32) -> u32 {
+    var own = *walk;
+    var found = NONE;
+    while own.x < own.y && found == NONE && own.z <= MOST_VISITS {
+        let node = primitive_tree_at(own.x);
+        let is_hit = all((place - reach <= node.high) & (node.low <= place + reach));
+        found = select(NONE, node.last, is_hit && node.after == own.x + 1u);
+        own = vec3u(select(node.after, own.x + 1u, is_hit), own.y, own.z + 1u);
+    }
+    *walk = own;
+    return found;
+}
+
 fn colliders(node: u32) {
     for (var slot = 0u; slot < SLOTS; slot++) {
         kept[slot] = WarmStart(contacts_at(node * SLOTS + slot).force, contacts_at(node * SLOTS + slot).key);
         set_contacts_key(node * SLOTS + slot, NONE);
     }
-    let ends = ends_of(node);
-    let place = states[ends.x].position;
-    let moving = length(step_of(ends.x)) + length(step_of(ends.y)) + 4.0 * fall();
-    let reach = 2.0 * (constants[node].radius + length(iterates[slot_of(node)].span) + moving);
+    if constants[node].mass == 0.0 {
+        return;
+    }
+    plane_count = 0u;
+    visits = 0u;
+    let place = states[node].position;
+    let reach = reach_of(node);
     for (var index = next_collider(0u, place, reach); index < solids_count(); index = next_collider(index + 1u, place, reach)) {
-        collide_with(node, index);
+        add_planes(node, index);
+    }
+    if visits > MOST_VISITS {
+        report_node(constants[node].component, constants[node].a, OVERFLOW);
+    }
+    for (var at = 0u; at < plane_count; at++) {
+        set_contacts(node * SLOTS + at, contact_with(node, planes[at], inherited(at)));
     }
     if pieces_count() > 0u && states[node].piece != NONE {
         add_track_contacts(node);
     }
 }
 
-fn collide_with(node: u32, index: u32) {
+// A force goes on with the plane that is most like it.
+fn inherited(heir: u32) -> vec3f {
+    var force = vec3f();
+    for (var slot = 0u; slot < SOLID_SLOTS + zero(); slot++) {
+        var best = NONE;
+        var most = 0.0;
+        for (var at = 0u; at < plane_count; at++) {
+            let likeness = select(0.0, dot(planes[at].normal, kept[slot].force), planes[at].solid == kept[slot].key);
+            best = select(best, at, likeness > most);
+            most = max(most, likeness);
+        }
+        force += select(vec3f(), kept[slot].force, best == heir);
+    }
+    return force;
+}
+
+// The way out of a solid or of one of its triangles, and in w how far outside that a place is.
+fn surface_at(solid: Solid, triangle: u32, place: vec3f) -> vec4f {
+    if triangles_count() == 0u || triangle == NONE {
+        return own_surface(solid, place);
+    }
+    let corners = from_first(place, triangles_at(triangle).a, triangles_at(triangle).b, triangles_at(triangle).c);
+    let way = gap(corners, false);
+    // What starts exactly on it comes out on top.
+    let top = square(corners, false, -params.gravity * mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis));
+    return select(vec4f(top, dot(way, top)), vec4f(way / length(way), length(way)), length(way) > 0.1 * solid.standoff);
+}
+
+fn add_planes(node: u32, index: u32) {
     let solid = solids_at(index);
     let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
-    let ends = ends_of(node);
     let kinematic = kinematic_now(solid.kinematic);
-    let offset = from_solid(solid, kinematic, states[ends.x].position, states[ends.x].remainder);
-    let steps = Segment(step_of(ends.x) - kinematic.change, step_of(ends.y) - kinematic.change);
-    let segment = Segment(offset * axes, iterates[slot_of(node)].span * axes);
-    let motion = length(steps[0]) + length(steps[1]) + 4.0 * fall();
-    let near = probe(solid, segment, vec3f(), 0.0).distance <= 2.0 * (constants[node].radius + length(segment[1]) + motion);
-    let radius = SEGMENT_RADIUS * materials_at(constants[node].material).radius;
-    let has_segment =
-        iterates[slot_of(node)].rest_length > 0.0 && iterates[slot_of(node)].lightest > 0.0
-        && radius > 0.0 && solid.is_plane == 0u;
-    // First the particle, and then the segment.
-    for (var kind = u32(constants[node].mass == 0.0); near && kind <= u32(has_segment); kind++) {
-        let share = f32(kind);
-        let travel = Segment(steps[0] * axes, (steps[1] - steps[0]) * axes * share);
-        let own = vec2u(ends.x, select(ends.x, ends.y, kind == 1u));
-        let reach = select(constants[node].radius, radius, kind == 1u);
-        let found = plane(
-            2u * index + kind, Approach(solid, kinematic.change, Segment(segment[0], segment[1] * share), travel, own, reach)
-        );
-        if found.key != NONE {
-            keep_if_nearer(node, found);
+    let place = from_solid(solid, kinematic, states[node].position, states[node].remainder) * axes;
+    let step = (step_of(node) - kinematic.change) * axes;
+    let radius = max(constants[node].radius, solid.standoff);
+    let motion = 2.0 * (length(step) + 2.0 * fall());
+    if own_surface(solid, place).w > 2.0 * (radius + motion + iterates[slot_of(node)].length) {
+        return;
+    }
+    let is_mesh = triangles_count() > 0u && solid.triangles != NONE;
+    let reach = select(1e38, 2.0 * radius + motion, is_mesh);
+    var walk = vec3u(0u, 0u, visits);
+    if is_mesh {
+        walk = vec3u(solid.triangles, primitive_tree_at(solid.triangles).after, visits);
+    }
+    loop {
+        var triangle = NONE;
+        if is_mesh {
+            triangle = next_in_tree(&walk, place, reach);
+            if triangle == NONE {
+                break;
+            }
         }
-    }
-}
-
-fn keep_if_nearer(node: u32, found: Contact) {
-    var furthest = NONE;
-    var widest = found.clearance;
-    for (var slot = node * SLOTS; slot < node * SLOTS + SOLID_SLOTS; slot++) {
-        let clearance = select(contacts_at(slot).clearance, 1e38, contacts_at(slot).key == NONE);
-        furthest = select(furthest, slot, clearance > widest);
-        widest = max(widest, clearance);
-    }
-    if furthest != NONE {
-        set_contacts(furthest, found);
-    }
-}
-
-fn plane(key: u32, approach: Approach) -> Contact {
-    let travel = approach.travel;
-    let furthest = max(length(travel[0]), length(travel[0] + travel[1]));
-    let graze = 1e-3 * furthest;
-    let skin = SKIN * length(approach.segment[0]);
-    let flat = approach.solid.is_plane != 0u || furthest * furthest < skin * (approach.radius + approach.solid.radius);
-    var time = 0.0;
-    var depth = 0.0;
-    var closing = 0.0;
-    var found: Probe;
-    for (var advances = zero(); ; advances++) {
-        found = nearest(approach.solid, approach.segment + travel * time);
-        closing = -dot(found.normal, travel[0] + travel[1] * found.share);
-        depth = select(depth, max(approach.radius - found.distance, 0.0), advances == 0u);
-        if flat || time == 1.0 || advances == ADVANCES {
+        var plane = follow(solid, triangle, mat2x3f(place, step), radius, reach);
+        if plane.solid != NONE {
+            plane.normal = axes * plane.normal;
+            plane.solid = index;
+            keep(plane);
+        }
+        if !is_mesh {
             break;
         }
-        let ahead = max(found.distance - SEGMENT_RADIUS * approach.radius + depth, 0.0);
-        time = select(1.0, min(time + ahead / closing, 1.0), closing > 0.0);
     }
-    let is_segment = key % 2u == 1u;
-    let force = remembered(key);
-    let is_new = all(force == vec3f());
-    let normal = mat3x3f(approach.solid.x_axis, approach.solid.y_axis, approach.solid.z_axis) * found.normal;
-    let gap = (found.distance - approach.radius + depth) + time * closing;
-    let gentle = 2.0 * fall() + graze;
-    let free = select(0.0, saturate(gap / max(max(closing, gentle), 1e-30)), is_new);
-    let predictor = predictor_of(approach.ends.x);
-    let stuck = between(still(predictor), still(predictor_of(approach.ends.y)), found.share) + approach.moved * predictor.gamma;
-    let strikes = is_new && closing > gentle;
-    let guessed = between(step_of(approach.ends.x), step_of(approach.ends.y), found.share);
-    let slid = between(select(stuck, approach.moved, strikes), guessed, free);
-    let point = (approach.segment + travel * time) * vec2f(1.0, found.share);
-    return Contact(
-        normal,
-        found.share,
-        slid + normal * (dot(normal, approach.moved - slid) - gap),
-        min(RECOVERY * max(depth - skin, 0.0), RECOVERY_SPEED * now.h),
-        force,
-        select(approach.solid.friction, 0.0, depth > approach.radius + RECOVERY_SPEED * now.h),
-        select(key, NONE, is_segment && (found.share == 0.0 || found.share == 1.0)),
-        select(0.0, roundness(approach.solid, point, approach.segment[1] + travel[1]), is_segment),
-        time * dot(found.normal, travel[1]),
-        gap - depth - closing,
-        u32(strikes),
-    );
+    visits = walk.z;
 }
 
-// The surface's radius along a span, over the span's length squared.
-fn roundness(solid: Solid, own: vec3f, span: vec3f) -> f32 {
-    let outside = length(beyond_core(solid, own) + solid.pole);
-    let round = squared(select(vec3f(), span, (own + solid.pole <= solid.low) | (own + solid.pole >= solid.high)));
-    return outside / max(round + CENTRING * length(span) * outside, SHORTEST_SQUARED);
+// `path` is the particle's place and its step. The plane's solid is `NONE` if that starts out of reach.
+fn follow(solid: Solid, triangle: u32, path: mat2x3f, radius: f32, reach: f32) -> Plane {
+    let skin = SKIN * length(path[0]);
+    var time = 0.0;
+    var depth = 0.0;
+    var found: vec4f;
+    for (var advances = zero(); ; advances++) {
+        found = surface_at(solid, triangle, path[0] + path[1] * time);
+        if advances == 0u {
+            depth = max(radius - found.w, 0.0);
+            if found.w >= reach {
+                return Plane(vec3f(), NONE, 0.0, 0.0, 0.0, 0.0);
+            }
+            let is_straight = solid.is_plane != 0u || squared(path[1]) < skin * (radius + solid.radius);
+            if select(found.w < 0.5 * radius, is_straight, triangle == NONE) {
+                break;
+            }
+        }
+        if time == 1.0 || advances == ADVANCES {
+            break;
+        }
+        let closing = -dot(found.xyz, path[1]);
+        time = select(1.0, min(time + max(found.w - FOLLOWED_TO * radius + depth, 0.0) / closing, 1.0), closing > 0.0);
+    }
+    let closing = -dot(found.xyz, path[1]);
+    return Plane(found.xyz, 0u, depth, skin, (found.w - radius + depth) + time * closing, closing);
+}
+
+fn clearance_of(plane: Plane) -> f32 {
+    return plane.clear_way - plane.depth - plane.closing;
+}
+
+// Adds a plane to the nearest few.
+fn keep(plane: Plane) {
+    var same = NONE;
+    var furthest = 0u;
+    for (var at = 0u; at < plane_count; at++) {
+        let is_same = planes[at].solid == plane.solid && dot(planes[at].normal, plane.normal) > SAME_PLANE;
+        same = min(same, select(NONE, at, is_same));
+        furthest = select(furthest, at, clearance_of(planes[at]) > clearance_of(planes[furthest]));
+    }
+    let rival = select(same, furthest, same == NONE);
+    if same == NONE && plane_count < KEPT_PLANES {
+        planes[plane_count] = plane;
+        plane_count++;
+    } else if clearance_of(plane) < clearance_of(planes[rival]) {
+        planes[rival] = plane;
+    }
+}
+
+fn contact_with(node: u32, plane: Plane, force: vec3f) -> Contact {
+    let moved = kinematic_now(solids_at(plane.solid).kinematic).change;
+    let is_new = all(force == vec3f());
+    let gentle = 2.0 * fall() + 1e-3 * distance(step_of(node), moved);
+    let free = select(0.0, saturate(plane.clear_way / max(max(plane.closing, gentle), 1e-30)), is_new);
+    let strikes = is_new && plane.closing > gentle;
+    let slid = between(select(resting(node) + moved * predictor_of(node).gamma, moved, strikes), step_of(node), free);
+    return Contact(
+        plane.normal,
+        min(RECOVERY * max(plane.depth - plane.skin, 0.0), RECOVERY_SPEED * now.h),
+        slid + plane.normal * (dot(plane.normal, moved - slid) - plane.clear_way),
+        select(solids_at(plane.solid).friction, 0.0, plane.depth > constants[node].radius + RECOVERY_SPEED * now.h),
+        force,
+        plane.solid,
+        moved,
+        u32(strikes),
+    );
 }
 
 fn add_track_contacts(node: u32) {
@@ -202,16 +232,14 @@ fn add_track_contacts(node: u32) {
     let from_end = rounded(states[node].position - under.end) + (states[node].remainder - under.end_remainder);
     let forward = dot(from_start + from_end + 2.0 * step_of(node), tangent) > 0.0;
     let offset = select(from_start, from_end, forward);
-    let anchor = tangent * dot(still(predictor_of(node)), tangent) - RECOVERY * (offset - tangent * dot(offset, tangent));
+    let anchor = tangent * dot(still(predictor_of(node)), tangent) - RECOVERY * now.share * (offset - tangent * dot(offset, tangent));
     let slot = node * SLOTS + SOLID_SLOTS;
-    set_contacts(slot, Contact(tangent, 0.0, anchor, 0.0, remembered(RAIL), under.friction, RAIL, 0.0, 0.0, 0.0, 0u));
+    set_contacts(slot, Contact(tangent, 0.0, anchor, under.friction, remembered(RAIL), RAIL, vec3f(), 0u));
     if select(under.previous, under.next, forward) == NONE {
         let normal = select(tangent, -tangent, forward);
-        let gap = max(dot(offset, normal), RECOVERY * dot(offset, normal));
+        let clear_way = max(dot(offset, normal), RECOVERY * now.share * dot(offset, normal));
         let force = remembered(BUFFER);
         let strikes = u32(all(force == vec3f()));
-        set_contacts(slot + 1u, Contact(
-            normal, 0.0, -normal * gap, 0.0, force, 0.0, BUFFER, 0.0, 0.0, 0.0, strikes
-        ));
+        set_contacts(slot + 1u, Contact(normal, 0.0, -normal * clear_way, 0.0, force, BUFFER, vec3f(), strikes));
     }
 }

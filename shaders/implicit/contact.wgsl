@@ -8,11 +8,10 @@
 
 // What the law needs beside the contact.
 struct ContactPoint {
-    // The step of the point of contact.
+    // The particle's.
     step: vec3f,
     stiffness: f32,
-    // The most force with which it is lifted out.
-    most_lift: f32,
+    
 }
 
 // A force, and the stiffness with which it falls.
@@ -42,8 +41,7 @@ fn normal_force(contact: Contact, contact_point: ContactPoint, change: vec3f) ->
     let strain = rounded(contact_point.step - contact.anchor) * contact_point.stiffness;
     let more = change * contact_point.stiffness;
     let before = rounded(vec3f(max(dot(contact.force, contact.normal), 0.0) - dot(strain, contact.normal))).x;
-    let holding = before - dot(more, contact.normal);
-    let pressing = max(holding, min(holding + contact_point.stiffness * contact.lift, contact_point.most_lift));
+    let pressing = before - dot(more, contact.normal);
     let on_rail = rounded(hard_part(contact, contact.force - strain)) - hard_part(contact, more);
     return select(contact.normal * pressing, on_rail, is_rail(contact));
 }
@@ -73,13 +71,6 @@ fn contact_force(contact: Contact, contact_point: ContactPoint) -> Load {
     );
 }
 
-// On a tilting segment's second end.
-fn rocking(contact: Contact, parted_by: vec3f) -> Load {
-    let stiffness = contact.roundness * max(dot(contact.force, contact.normal), 0.0);
-    return Load(
-        contact.normal * (stiffness * (contact.tilt - dot(contact.normal, parted_by))), outer(contact.normal, stiffness)
-    );
-}
 
 fn corrected_force(contact: Contact, contact_point: ContactPoint, change: vec3f) -> vec3f {
     let closed = is_closed(contact, normal_force(contact, contact_point, vec3f()));

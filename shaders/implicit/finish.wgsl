@@ -2,8 +2,8 @@
 // twin of src/solver/implicit/cpu/finish.rs.
 
 #import layout::{
-    Account, Component, EULER, EULER_AGAIN, Findings, INACCURATE, NONE, NodeLoad, OVERSTRETCHED, ROPES_COLLIDE,
-    SECOND_ORDER, SLOTS, SPEED, STRETCHED, WORKGROUP,
+    Account, Component, EULER, EULER_AGAIN, Findings, HAS_WRAPS, INACCURATE, NONE, OVERSTRETCHED, RECOVERY_LOAD,
+    ROPES_COLLIDE, SECOND_ORDER, SLOTS, SPEED, STRETCHED, WORKGROUP,
 }
 #import tables::{
     accounts_at, clocks_at, components_at, contacts_at, findings_at, loads_at, materials_at, set_accounts, set_clocks,
@@ -13,9 +13,11 @@
 #import common::bindings::{params, record_peak}
 #import implicit::clock::{GIVE_UP, RETRY, judge, now}
 #import implicit::islands::worst_error
+#import implicit::links::{forces_of, link_of}
 #import implicit::nodes::{
-    constants, ends_of, iterates, kick_of, link_of, particle_in, positions, report_node, slot_of, states, step_of,
+    constants, ends_of, iterates, kick_of, particle_in, positions, report_node, slot_of, states, step_of,
 }
+#import implicit::wraps::keep_hook
 #import physics::breaking::parting_word
 
 fn finish(index: u32, lane: u32) {
@@ -41,7 +43,7 @@ fn finish(index: u32, lane: u32) {
             take_back(node);
             continue;
         }
-        record_load(node);
+        record_load(node, node == found.weakest);
         if node == found.weakest {
             states[node].parted = parting_word();
             states[node].tension = 0.0;
@@ -75,31 +77,40 @@ fn take_back(node: u32) {
     }
 }
 
-fn record_load(node: u32) {
+fn record_load(node: u32, parts: bool) {
     let own_constants = constants[node];
     if own_constants.rest_length == 0.0 {
         return;
     }
     let tension = states[node].tension;
     let link = link_of(node);
+    if HAS_WRAPS {
+        keep_hook(node, link, parts);
+    }
     var load = loads_at(node);
     if params.elapsed == 0.0 && now.tick == 0u {
-        load = NodeLoad(vec3f(), 0.0, tension, load.highest, load.supplied, load.dragged);
+        load.pull = vec3f();
+        load.mean = 0.0;
+        load.peak = tension;
     }
     let ends = ends_of(node);
-    let held = select(select(0.0, -1.0, constants[ends.y].mass == 0.0), 1.0, constants[ends.x].mass == 0.0);
+    let held = select(vec2f(0.0, f32(constants[ends.y].mass == 0.0)), vec2f(1.0, 0.0), constants[ends.x].mass == 0.0);
     let share = now.h / params.period;
-    load.pull += link.direction * (held * share * tension);
+    load.pull += forces_of(node, link) * (held * share);
     load.mean += share * tension;
     load.peak = max(load.peak, tension);
     load.highest = max(load.highest, tension);
+    if materials_at(own_constants.material).drum == node {
+        load.slipped += load.yielded / materials_at(own_constants.material).length;
+        load.yielded = link.yielded;
+    }
     set_loads(node, load);
 
     let rest_length = iterates[slot_of(node)].rest_length;
     if materials_at(own_constants.material).rigid != 0u && rest_length > 0.0 {
         let strain = max(link.length - rest_length, 0.0) / rest_length;
         record_peak(0u, strain);
-        if strain > select(1.0, OVERSTRETCHED, tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length) {
+        if !parts && strain > select(1.0, OVERSTRETCHED, tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length) {
             report_node(own_constants.component, own_constants.a, STRETCHED);
         }
     }
@@ -109,7 +120,13 @@ fn take_step(component: Component, node: u32, jolted: bool) {
     let own = node - component.first_node;
     let step = step_of(node);
     let kick = kick_of(node);
-    let moved = rounded(states[node].remainder + step);
+    var lift = vec3f();
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
+        let contact = contacts_at(slot);
+        let is_loose = contact.key != NONE && dot(contact.force, contact.normal) < RECOVERY_LOAD * component.load;
+        lift += select(vec3f(), contact.normal * contact.lift, is_loose);
+    }
+    let moved = rounded(states[node].remainder + lift + step);
     let position = rounded(states[node].position + moved);
     let scheme = select(select(SECOND_ORDER, EULER_AGAIN, states[node].scheme == EULER), EULER, jolted);
     var velocity = select(states[node].velocity + kick, step / now.h + 0.5 * kick, states[node].scheme == EULER_AGAIN);

@@ -2,20 +2,24 @@
 // src/solver/implicit/cpu/inspect.rs.
 
 #import layout::{
-    CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, Findings, JOLT, NONE, PAST_TENSION, RAIL, ROPES_COLLIDE, SLOTS,
+    CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, Findings, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, NONE, PAST_TENSION, RAIL, ROPES_COLLIDE, SLOTS,
     UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
 }
-#import tables::{components_at, contacts_at, loads_at, materials_at, pair_forces_at, progress_at, refines, set_findings, zero}
+#import tables::{components_at, contacts_at, loads_at, margin, materials_at, pair_forces_at, progress_at, refines, set_findings, wraps_at, zero}
 #import common::arithmetic::squared
+#import implicit::bent::{has_rider, is_bent, is_wrapped}
 #import implicit::clock::{halved, now}
 #import implicit::islands::share_error
 #import implicit::ledger::ledger_of
-#import implicit::nodes::{constants, iterates, kick_of, link_of, predictor_of, slot_of, states}
+#import implicit::links::link_of
+#import implicit::nodes::{constants, iterates, kick_of, predictor_of, slot_of, states}
+#import physics::breaking::is_recent
 
 // The bits of `Evidence.events`.
 const STRIKES: u32 = 1u;
 const TOUCHES: u32 = 2u;
 const PRESSES: u32 = 4u;
+const RECOILS: u32 = 8u;
 
 // What each invocation found among its nodes.
 struct Evidence {
@@ -27,7 +31,9 @@ struct Evidence {
     stretching: f32,
     stored: f32,
     jerk: f32,
+    highest: f32,
     strain: f32,
+    sliding: f32,
     // The furthest that a constraint is over its rating, and its node.
     overload: f32,
     weakest: u32,
@@ -54,8 +60,10 @@ fn inspect(index: u32, lane: u32) {
     if lane == 0u {
         found = evidence[0];
         let jolted = found.change > found.unjolted || (found.events & (STRIKES | PRESSES)) != 0u;
-        let error = select(0.0, error_of(index, found, jolted), refines() != 0u);
-        set_findings(index, Findings(found.energies, found.impact, error, u32(jolted), found.weakest));
+        let recoils = (found.events & RECOILS) != 0u;
+        let error = select(0.0, error_of(index, found, jolted), refines() != 0u && !recoils);
+        let weakest = select(found.weakest, NONE, recoils && now.share < 1.0);
+        set_findings(index, Findings(found.energies, found.impact, error, u32(jolted), weakest));
         if ROPES_COLLIDE {
             share_error(component.island, error);
         }
@@ -73,7 +81,9 @@ fn together(a: Evidence, b: Evidence) -> Evidence {
         a.stretching + b.stretching,
         a.stored + b.stored,
         max(a.jerk, b.jerk),
+        max(a.highest, b.highest),
         max(a.strain, b.strain),
+        max(a.sliding, b.sliding),
         max(a.overload, b.overload),
         select(a.weakest, b.weakest, weaker),
         a.events | b.events,
@@ -82,7 +92,8 @@ fn together(a: Evidence, b: Evidence) -> Evidence {
 
 fn evidence_of(component: Component, node: u32) -> Evidence {
     let own_constants = constants[node];
-    let ledger = ledger_of(component, node);
+    let link = link_of(node);
+    let ledger = ledger_of(component, node, link);
     var found = Evidence();
     found.energies = ledger.energies;
     found.impact = ledger.impact;
@@ -107,11 +118,20 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
 
     let rest_length = iterates[slot_of(node)].rest_length;
     let tension = states[node].tension;
-    let link = link_of(node);
+    found.events |= select(0u, RECOILS, is_recent(states[node].parted)) | select(0u, TOUCHES, is_bent(node));
+    if is_wrapped(node) {
+        let wrap = wraps_at(node);
+        let ridden = (wrap.bent.leg_a - wrap.start) / (MOST_RIDE * rest_length);
+        found.sliding = abs(select((wrap.bent.angle - wrap.start) / MOST_TURN, ridden, has_rider(wrap)));
+    }
+    if ROPES_COLLIDE {
+        found.sliding = max(found.sliding, 2.0 * length(iterates[slot_of(node)].step) / margin());
+    }
     found.overload = tension * materials_at(own_constants.material).inverse_strength;
     found.weakest = node;
     if rest_length > 0.0 && materials_at(own_constants.material).rigid != 0u {
         found.jerk = abs(tension - states[node].last_tension);
+        found.highest = max(tension, loads_at(node).highest);
         found.strain = (link.length - rest_length) / rest_length;
     } else if rest_length > 0.0 && tension != 0.0 {
         let stiffness = own_constants.stiffness * own_constants.rest_length / rest_length;
@@ -130,8 +150,10 @@ fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
     let is_euler = jolted || states[component.first_node].scheme >= EULER;
     let of_euler = select(0.0, found.stretching / (EULER_LOSS * energy), is_euler);
     let elastic = max(of_euler, found.stretching / (ELASTIC_CHANGE * (found.stored + component.stored)));
-    let of_tensions = min(max(elastic, (found.jerk * now.h / component.jerk) * (found.jerk * now.h / energy)), 1e15);
+    let share = min(found.jerk / max(MILD_JERK * found.highest, 1e-18), 1e15);
+    let jerk = min((found.jerk * now.h / component.jerk) * (found.jerk * now.h / energy), share * share);
+    let root = min(max(max(elastic, jerk), found.sliding * found.sliding), 1e15);
     let is_unsolved = progress_at(index).solved == 0u && (found.events & PRESSES) == 0u
         && now.share > halved(UNSOLVED_HALVINGS) && found.strain > UNSOLVED_STRAIN;
-    return max(max(loss, of_tensions * of_tensions), select(0.0, 2.0, is_unsolved));
+    return max(max(loss, root * root), select(0.0, 2.0, is_unsolved));
 }

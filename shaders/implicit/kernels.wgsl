@@ -1,7 +1,8 @@
 // The entry points. Some give each node an invocation, and the others give each component or each island a workgroup.
 
 #import layout::{
-    LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE, SLOTS, STARTING, TILE, WITH_COLLIDERS, WITH_PAIRS, WORKGROUP,
+    HAS_RIDERS, HAS_WRAPS, LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE, SLOTS, STARTING, TILE, WITH_COLLIDERS,
+    WITH_PAIRS, WORKGROUP,
 }
 #import tables::{
     allowance, clocks_at, components_at, edits_at, most_iterations, overhead, pieces_count,
@@ -17,6 +18,7 @@
 #import implicit::nodes::{constants, particle_in, positions, states}
 #import implicit::pairs::{broad_phase, contact_solve, leave_grid}
 #import implicit::predict::{predict, prepare, steer}
+#import implicit::wraps::find_wrap
 #import physics::controls::{edited_velocity, first_edit}
 
 var<workgroup> is_due: u32;
@@ -36,6 +38,15 @@ fn all_enter(component: u32, lane: u32) -> bool {
         is_due = u32(own);
     }
     return workgroupUniformLoad(&is_due) != 0u;
+}
+
+fn touch(node: u32) {
+    if SLOTS > 0u {
+        colliders(node);
+    }
+    if HAS_WRAPS {
+        find_wrap(node);
+    }
 }
 
 // After a stride's last dispatch, tells the host of the earliest stride that is not done.
@@ -69,7 +80,7 @@ fn run_prepare(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups
 @compute @workgroup_size(TILE)
 fn run_colliders(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
     if enter_node(node_of(id, size)) {
-        colliders(node_of(id, size));
+        touch(node_of(id, size));
     }
 }
 
@@ -202,7 +213,7 @@ fn each_node(island: u32, lane: u32, stage: u32, is_first: bool) {
             } else if stage == PREPARE {
                 prepare(node);
             } else if stage == COLLIDERS {
-                colliders(node);
+                touch(node);
             } else if ROPES_COLLIDE && stage == BROAD_PHASE {
                 broad_phase(node);
             } else if ROPES_COLLIDE {
@@ -215,12 +226,12 @@ fn each_node(island: u32, lane: u32, stage: u32, is_first: bool) {
 
 // Returns the iterations that it took.
 fn substep(island: u32, lane: u32) -> u32 {
-    if pieces_count() > 0u {
+    if pieces_count() > 0u || HAS_RIDERS {
         each_node(island, lane, STEER, false);
     }
     each_node(island, lane, PREDICT, false);
     each_node(island, lane, PREPARE, false);
-    if SLOTS > 0u && (cursor.x & WITH_COLLIDERS) != 0u {
+    if (SLOTS > 0u || HAS_RIDERS) && (cursor.x & WITH_COLLIDERS) != 0u {
         each_node(island, lane, COLLIDERS, false);
     }
     let has_pairs = ROPES_COLLIDE && (cursor.x & WITH_PAIRS) != 0u;

@@ -1,11 +1,14 @@
 // The energy that a node gains and loses in a substep. The twin of src/solver/implicit/cpu/ledger.rs.
 
-#import layout::{BUFFER, Component, EULER, NONE, ROPES_COLLIDE, SLOTS}
-#import tables::{bend_terms_at, bends_at, bends_count, contacts_at, loads_at, materials_at, pair_forces_at, solids_at, zero}
-#import implicit::clock::{kinematic_now, now}
+#import layout::{Component, EULER, NONE, ROPES_COLLIDE, SLOTS}
+#import tables::{bend_terms_at, bends_at, bends_count, contacts_at, loads_at, materials_at, pair_forces_at, wraps_at, zero}
+#import implicit::bent::{has_rider, is_bent, paired, relative_steps, rider_of, slip_of}
+#import implicit::clock::now
 #import implicit::contact::hard_part
-#import implicit::nodes::{between, constants, ends_of, iterates, link_of, predictor_of, slot_of, states, step_of}
+#import implicit::links::{Link, forces_of}
+#import implicit::nodes::{constants, ends_of, iterates, predictor_of, slot_of, states, step_of, still}
 #import implicit::predict::turned
+#import implicit::winches::flow_at
 
 struct Ledger {
     // The work put in, and what friction, drag and damping take.
@@ -14,19 +17,33 @@ struct Ledger {
 }
 
 fn travel(node: u32, strikes: bool) -> vec3f {
-    let is_impact = constants[node].mass > 0.0 && (strikes || states[node].scheme >= EULER);
-    return select(step_of(node), (step_of(node) + states[node].velocity * now.h) * (0.5 * predictor_of(node).beta), is_impact);
+    let predictor = predictor_of(node);
+    let in_an_impact = (step_of(node) + states[node].velocity * now.h) * (0.5 * predictor.beta);
+    return select((step_of(node) - still(predictor)) / predictor.gamma, in_an_impact, strikes || states[node].scheme >= EULER);
 }
 
-fn ledger_of(component: Component, node: u32) -> Ledger {
+fn driven_step(node: u32) -> vec3f {
+    return select(step_of(node), vec3f(), constants[node].mass > 0.0);
+}
+
+fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
     var own = Ledger(vec4f(loads_at(node).supplied, 0.0, loads_at(node).dragged, 0.0), 0.0);
     let ends = ends_of(node);
     let moves = vec2f(vec2f(constants[ends.x].mass, constants[ends.y].mass) > vec2f());
     let tension = states[node].tension;
+    if is_bent(node) {
+        let wrap = wraps_at(node);
+        var moved = wrap.moved;
+        if has_rider(wrap) {
+            moved = driven_step(rider_of(node, wrap.key));
+        }
+        let fed = wrap.friction.x * wrap.flow / predictor_of(ends.x).gamma;
+        own.energies.x += dot(forces_of(node, link) * vec2f(1.0), moved) - fed;
+        own.energies.y -= dot(wrap.friction, slip_of(wrap, relative_steps(node, wrap))) + fed;
+    }
     if iterates[slot_of(node)].rest_length > 0.0 && tension != 0.0 {
-        let link = link_of(node);
-        let driven = step_of(ends.y) * (1.0 - moves.y) - step_of(ends.x) * (1.0 - moves.x);
-        own.energies.x += tension * (dot(link.direction, driven) - link.paid_out);
+        own.energies.x -= paired(forces_of(node, link), mat2x3f(driven_step(ends.x), driven_step(ends.y))) + tension * link.paid_out;
+        own.energies.y += tension * link.yielded;
         if materials_at(constants[node].material).rigid != 0u {
             own.impact += tension * link.stretching;
         } else {
@@ -41,9 +58,8 @@ fn ledger_of(component: Component, node: u32) -> Ledger {
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
         let contact = contacts_at(slot);
         if contact.key != NONE && any(contact.force != vec3f()) {
-            let moved = kinematic_now(select(NONE, solids_at(contact.key / 2u).kinematic, contact.key < BUFFER)).change;
-            let strikes = contact.strikes != 0u;
-            let slid = between(travel(ends.x, strikes), travel(ends.y, strikes), contact.share) - moved;
+            let moved = contact.moved - flow_at(node)[0];
+            let slid = travel(node, contact.strikes != 0u) - moved;
             let hard = dot(hard_part(contact, contact.force), slid);
             own.energies += vec4f(dot(contact.force, moved), hard - dot(contact.force, slid), 0.0, 0.0);
             own.impact -= hard;

@@ -2,21 +2,28 @@
 
 #import layout::{
     BEND, BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, FIRMEST, IMPERFECTION, JAMMING_FRICTION,
-    MOST_ITERATIONS, NONE, Progress, RECOVERY_LOAD, ROPES_COLLIDE, SETTLED, SHORTEST_SQUARED, SLOTS, Share,
-    TRUSTED_TURN, WORKGROUP,
+    HAS_RIDERS, HAS_WRAPS, MOST_ITERATIONS, NONE, Progress, ROPES_COLLIDE, SETTLED, SHORTEST_SQUARED, SLOTS, Share,
+    TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
 }
 #import tables::{
-    bend_terms_at, bends_at, bends_count, components_at, contacts_at, materials_at, pair_forces_at, progress_at,
-    rows_at, set_contacts_force, set_progress, shares_at, zero,
+    bend_terms_at, bends_at, bends_count, blocks_at, components_at, contacts_at, guides_at, materials_at, pair_forces_at,
+    progress_at, rows_at, set_contacts_force, set_progress, set_wraps_bent, set_wraps_friction, shares_at, wraps_at, zero,
 }
 #import common::arithmetic::squared
+#import implicit::bent::{
+    Friction, bend, friction_after, friction_limit, has_rider, is_bent, is_wrapped, lifting_curvatures, relative_steps,
+    rider_of, slip_gradient, slip_of,
+}
 #import implicit::clock::fall
-#import implicit::contact::{ContactPoint, Load, contact_force, corrected_force, rocking}
+#import implicit::contact::{ContactPoint, Load, contact_force, corrected_force}
 #import implicit::matrix::{eliminate, load_block, matrix_row, set_matrix_row, store_block}
 #import implicit::nodes::{
     between, constants, ends_of, even, iterates, outer, parting, slot_of, split, states, step_of,
 }
 #import implicit::predict::turned
+#import implicit::riders::seat_of
+#import implicit::winches::limit_of
+#import physics::friction::coulomb
 
 // Squares, as bits: the sharpest turn and the largest change that an iteration asks for, and the longest step.
 var<workgroup> sharpest: atomic<u32>;
@@ -66,9 +73,14 @@ fn scale_of(node: u32) -> f32 {
     return constants[node].penalty * iterates[slot_of(ends_of(node).x)].inertia;
 }
 
-fn contact_point_of(component: Component, ends: vec2u, scale: f32, share: f32) -> ContactPoint {
-    let stiffness = CONTACT_STIFFNESS * (scale + iterates[slot_of(ends.x)].inertia);
-    return ContactPoint(step_of(ends.x) + parting(ends) * share, stiffness, RECOVERY_LOAD * component.load);
+fn contact_point_of(node: u32) -> ContactPoint {
+    return ContactPoint(step_of(node), CONTACT_STIFFNESS * (scale_of(node) + iterates[slot_of(ends_of(node).x)].inertia));
+}
+
+fn friction_of(node: u32, wrap: Wrap) -> Friction {
+    let tension = states[node].tension;
+    let stiffness = contact_point_of(node).stiffness + WRAP_STIFFNESS * max(tension, 0.0) / iterates[slot_of(node)].rest_length;
+    return friction_after(wrap, relative_steps(node, wrap), tension, stiffness);
 }
 
 // A constraint's force on its first end, and its own equation: gradient · (b − a) + diagonal × tension = side, in
@@ -78,10 +90,16 @@ struct StretchTerm {
     gradient: vec3f,
     diagonal: f32,
     side: f32,
+    // Whatever its shape: its pull, its stiffness along itself, and what its length's gradient is multiplied by.
+    pull: f32,
+    along: f32,
+    softening: f32,
 }
 
 // A share of the constraint's stiffness, its scale, goes on the particles themselves. That changes no answer, but it
 // keeps each block far from singular, in whatever order they are eliminated.
+//
+// If it is bent, its load is only its support's push along the chord, and it has no gradient.
 fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) -> StretchTerm {
     let rest_length = iterates[slot_of(constraint)].rest_length;
     var compliance = iterates[slot_of(constraint)].compliance;
@@ -91,7 +109,10 @@ fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) 
     let length = sqrt(max(squared(span), SHORTEST_SQUARED));
     let direction = span / length;
     let lengthening = dot(parting(ends), iterates[slot_of(constraint)].span + span) / (iterates[slot_of(constraint)].length + length);
-    let excess = iterates[slot_of(constraint)].elongation + lengthening - compliance * tension;
+    var excess = iterates[slot_of(constraint)].elongation + lengthening - compliance * tension;
+    if is_wrapped(constraint) {
+        excess += wraps_at(constraint).bent.surplus - wraps_at(constraint).start_surplus;
+    }
     let lightest = iterates[slot_of(constraint)].lightest;
     if constraint - component.first_node >= component.first_limited && lightest > 0.0 && rest_length > 0.0 {
         compliance = max(compliance, 1.0 / (FIRMEST * (lightest + max(tension, 0.0) / rest_length)));
@@ -99,14 +120,24 @@ fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) 
     let softening = 1.0 / (1.0 + compliance * scale);
     let trial = tension + softening * scale * excess;
     if rest_length == 0.0 || (materials_at(material).pull_only != 0u && trial < 0.0) {
-        return StretchTerm(Load(), vec3f(), -1.0, tension);
+        return StretchTerm(Load(), vec3f(), -1.0, tension, 0.0, 0.0, 0.0);
     }
     let buckled = max(-iterates[slot_of(constraint)].buckling - tension, 0.0);
     let imperfection = vec3f((((constraint - constants[constraint].first) % 256u + 1u) * vec3u(157u, 193u, 109u)) % 256u) / 256.0 - 0.5;
     let aside = (imperfection - direction * dot(direction, imperfection)) * (IMPERFECTION * buckled * f32(materials_at(material).is_rope));
     let geometric = (tension + 2.0 * buckled) / max(length, rest_length);
-    let load = Load(direction * trial + aside, split(direction, softening * scale, geometric));
-    return StretchTerm(load, direction * softening, -compliance * softening, -softening * excess);
+    let is_free = trial <= limit_of(constraint);
+    let pull = min(trial, limit_of(constraint));
+    let soft = select(0.0, softening, is_free);
+    var load = Load(direction * pull + aside, split(direction, soft * scale, geometric));
+    var gradient = direction * soft;
+    if is_bent(constraint) {
+        let support = wraps_at(constraint).support;
+        load = Load(direction * -support, split(direction, 0.0, -support / length));
+        gradient = vec3f();
+    }
+    let side = select(tension - pull, -softening * excess, is_free);
+    return StretchTerm(load, gradient, select(-1.0, -compliance * softening, is_free), side, pull, soft * scale, soft);
 }
 
 // The row that is being assembled: its diagonal block and its right-hand side.
@@ -137,8 +168,23 @@ fn assemble(component: Component, row_node: u32, braking: bool) {
     for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
         store_block(component, block, mat4x4f());
     }
-    for (var i = 0u; i < row.share_count; i++) {
-        let share = shares_at(row.first_share + i);
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
+        if contacts_at(slot).key != NONE {
+            let load = contact_force(contacts_at(slot), contact_point_of(node));
+            own_side += vec4f(load.force, 0.0);
+            add_block(component, row_node, load.stiffness, vec3f(), vec3f());
+        }
+    }
+    // A rider's row has one more share: the segment that it is on.
+    var seat = NONE;
+    if HAS_RIDERS && guides_at(node).is_rider != 0u && inertia > 0.0 {
+        seat = seat_of(node);
+    }
+    for (var i = 0u; i < row.share_count + u32(seat != NONE); i++) {
+        var share = shares_at(row.first_share + i);
+        if HAS_RIDERS && i == row.share_count {
+            share = Share(seat - component.first_node, NONE, NONE, NONE);
+        }
         if bends_count() > 0u && (share.element & BEND) != 0u {
             add_bend(component, row_node, share);
         } else {
@@ -160,17 +206,6 @@ fn add_constraint(component: Component, node: u32, share: Share) {
     var force = pull.load.force * sign;
     var with_a = pull.load.stiffness * sign;
     var with_b = pull.load.stiffness * -sign;
-    for (var slot = constraint * SLOTS; slot < (constraint + 1u) * SLOTS + zero(); slot++) {
-        if contacts_at(slot).key != NONE {
-            let contact = contacts_at(slot);
-            let weight = dot(role.xy, vec2f(1.0 - contact.share, contact.share));
-            let load = contact_force(contact, contact_point_of(component, ends, scale, contact.share));
-            let torque = rocking(contact, parting(ends));
-            force += load.force * weight - torque.force * sign;
-            with_a += load.stiffness * (weight * (1.0 - contact.share)) + torque.stiffness * sign;
-            with_b += load.stiffness * (weight * contact.share) - torque.stiffness * sign;
-        }
-    }
     if ROPES_COLLIDE {
         let push = pair_forces_at(constraint);
         force += push.on_a * role.x + push.on_b * role.y;
@@ -183,6 +218,66 @@ fn add_constraint(component: Component, node: u32, share: Share) {
     add_block(component, share.first, with_a, down * f32(constraint == ends.x), pull.gradient * -role.z);
     add_block(component, share.second, with_b, vec3f(), pull.gradient * role.z);
     add_block(component, share.third, mat3x3f(), down, vec3f());
+    if is_bent(constraint) {
+        add_bent(component, node, constraint, pull);
+    }
+}
+
+// A row's block for some node, or `NONE`.
+fn block_of(component: Component, node: u32, column: u32) -> u32 {
+    let row = rows_at(constants[node].row);
+    var found = select(NONE, node - component.first_node, column == node);
+    for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
+        found = select(found, block, blocks_at(component.first_block + block).column + component.first_node == column);
+    }
+    return found;
+}
+
+// How a bent segment's force on a row falls as each end moves.
+var<private> with_ends: array<mat3x3f, 2>;
+
+// Adds a force along the gradient of some measure, and the stiffness with which it falls as that grows. The row's own
+// part of the gradient has these weights.
+fn add_along(weights: vec2f, gradient: mat2x3f, force: f32, stiffness: f32) {
+    let own = gradient * weights;
+    own_side += vec4f(own * force, 0.0);
+    let scaled = own * stiffness;
+    with_ends[0] += mat3x3f(gradient[0] * scaled.x, gradient[0] * scaled.y, gradient[0] * scaled.z);
+    with_ends[1] += mat3x3f(gradient[1] * scaled.x, gradient[1] * scaled.y, gradient[1] * scaled.z);
+}
+
+// A rider's part of every gradient balances those of the ends.
+fn add_bent(component: Component, node: u32, constraint: u32, pull: StretchTerm) {
+    let wrap = wraps_at(constraint);
+    let bent = wrap.bent;
+    let ends = ends_of(constraint);
+    let rider = rider_of(constraint, wrap.key);
+    let weights = vec2f(ends == vec2u(node)) - f32(node == rider);
+    let lengthening = mat2x3f(-bent.tangent_a, bent.tangent_b);
+    let friction = friction_of(constraint, wrap);
+    let square = vec2f(-friction.way.y, friction.way.x);
+    let taut = abs(states[constraint].tension) + wrap.support;
+    let lifting = lifting_curvatures(wrap) * taut;
+    with_ends = array<mat3x3f, 2>();
+    add_along(weights, lengthening, -pull.pull - wrap.support, pull.along);
+    add_along(weights, slip_gradient(wrap, friction.way), dot(friction.force, friction.way), friction.stiffness.x);
+    add_along(weights, slip_gradient(wrap, square), dot(friction.force, square), friction.stiffness.y);
+    add_along(weights, mat2x3f(bent.normal_a, vec3f()), 0.0, lifting.x);
+    add_along(weights, mat2x3f(vec3f(), bent.normal_b), 0.0, lifting.y);
+    if has_rider(wrap) {
+        add_along(weights, mat2x3f(bent.across_a, vec3f()), 0.0, lifting.x);
+        add_along(weights, mat2x3f(vec3f(), bent.across_b), 0.0, lifting.y);
+    } else {
+        add_along(weights, mat2x3f(-bent.across_a, bent.across_b), 0.0, taut / bent.length);
+    }
+    // The columns of its ends, of its tension, and of its rider.
+    let columns = vec4u(ends, constraint, rider);
+    for (var at = zero(); at < 3u + u32(has_rider(wrap)); at++) {
+        let theirs = vec2f(vec2u(at) == vec2u(0u, 1u)) - f32(at == 3u);
+        let down = lengthening * weights * (pull.softening * f32(at == 2u));
+        let along = lengthening * theirs * (pull.softening * f32(node == constraint));
+        add_block(component, block_of(component, node, columns[at]), with_ends[0] * theirs.x + with_ends[1] * theirs.y, down, along);
+    }
 }
 
 fn add_bend(component: Component, row_node: u32, share: Share) {
@@ -216,9 +311,12 @@ fn correct(component: Component, lane: u32, braking: bool) {
     atomicMax(&sharpest, bitcast<u32>(turn));
     workgroupBarrier();
     let trusted = min(TRUSTED_TURN * inverseSqrt(bitcast<f32>(atomicLoad(&sharpest))), 1.0);
-    if SLOTS > 0u {
+    if SLOTS > 0u || HAS_WRAPS {
         for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
             correct_contacts(component, node, trusted, braking);
+            if is_wrapped(node) {
+                correct_friction(component, node, trusted);
+            }
         }
         workgroupBarrier();
         storageBarrier();
@@ -235,15 +333,40 @@ fn correct(component: Component, lane: u32, braking: bool) {
     atomicMax(&longest, bitcast<u32>(most.y));
     workgroupBarrier();
     storageBarrier();
+    if HAS_WRAPS {
+        for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
+            if is_wrapped(node) {
+                set_wraps_bent(node, bend(wraps_at(node), iterates[slot_of(node)].span, relative_steps(node, wraps_at(node))));
+            }
+        }
+        storageBarrier();
+    }
+}
+
+fn correct_friction(component: Component, node: u32, trusted: f32) {
+    let wrap = wraps_at(node);
+    var force = vec2f();
+    if wrap.bent.is_bent != 0u {
+        var carried = vec3f();
+        if has_rider(wrap) {
+            carried = change_in(component, rider_of(node, wrap.key)).xyz;
+        }
+        let ends = ends_of(node);
+        let slip = slip_of(wrap, mat2x3f(change_in(component, ends.x).xyz - carried, change_in(component, ends.y).xyz - carried));
+        let friction = friction_of(node, wrap);
+        let ways = mat2x2f(friction.way, vec2f(-friction.way.y, friction.way.x));
+        force = friction.force - ways * (friction.stiffness * (slip * ways));
+        let limit = friction_limit(wrap, states[node].tension + change_in(component, node).w);
+        force = select(coulomb(vec3f(force, 0.0), limit).xy, force, friction.is_stopped && force.x * friction.force.x > 0.0);
+    }
+    set_wraps_friction(node, wrap.friction + (force - wrap.friction) * trusted);
 }
 
 fn correct_contacts(component: Component, node: u32, trusted: f32, braking: bool) {
-    let ends = ends_of(node);
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
         if contacts_at(slot).key != NONE {
             let contact = contacts_at(slot);
-            let change = between(change_in(component, ends.x).xyz, change_in(component, ends.y).xyz, contact.share);
-            let force = corrected_force(contact, contact_point_of(component, ends, scale_of(node), contact.share), change);
+            let force = corrected_force(contact, contact_point_of(node), change_in(component, node).xyz);
             let taken = trusted * select(1.0, BRAKED_CONTACT, braking && contact.friction > JAMMING_FRICTION);
             set_contacts_force(slot, select(between(contact.force, force, taken), force, taken > 0.9999));
         }

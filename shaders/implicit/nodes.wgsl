@@ -4,7 +4,7 @@
 #import tables::{components_at, particle_order_at, particle_order_count}
 #import common::arithmetic::rounded
 #import common::bindings::{params, report}
-#import implicit::clock::{now, winding}
+#import implicit::clock::now
 
 @group(1) @binding(0) var<storage, read_write> positions: array<vec4f>;
 @group(1) @binding(1) var<storage, read_write> states: array<NodeState>;
@@ -105,23 +105,7 @@ fn parting(ends: vec2u) -> vec3f {
 }
 
 
-// A constraint at the end of the substep.
-struct Link {
-    direction: vec3f,
-    length: f32,
-    paid_out: f32,
-    // How much it has lengthened, beyond that.
-    stretching: f32,
-}
 
-fn link_of(node: u32) -> Link {
-    let before = iterates[slot_of(node)].span;
-    let span = before + parting(ends_of(node));
-    let size = max(length(span), 1e-30);
-    let paid_out = constants[node].rest_length * winding(constants[node].material).y;
-    let lengthening = dot(parting(ends_of(node)), before + span) / (iterates[slot_of(node)].length + size);
-    return Link(span / size, size, paid_out, lengthening - paid_out);
-}
 
 // Some unit vector that is square to a unit vector; the one that glam gives.
 fn square_to(unit: vec3f) -> vec3f {

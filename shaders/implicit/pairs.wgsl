@@ -18,9 +18,9 @@
 #import implicit::clock::{enter, now}
 #import implicit::islands::{member_count, member_of}
 #import implicit::nodes::{
-    apart, between, constants, ends_of, iterates, parting, predictor_of, report_node, slot_of, square_to, states,
-    step_of, still,
+    apart, between, constants, ends_of, iterates, parting, report_node, slot_of, square_to, states, step_of,
 }
+#import implicit::winches::resting
 #import physics::friction::{coulomb, tangential}
 
 // The most segments that one search looks at. More would pass the loops that a device allows.
@@ -209,7 +209,7 @@ fn pair_of(first: u32, second: u32) -> Pair {
 fn still_on(node: u32, share: f32) -> vec3f {
     let own = now;
     enter(constants[node].component);
-    let step = between(still(predictor_of(ends_of(node).x)), still(predictor_of(ends_of(node).y)), share);
+    let step = between(resting(ends_of(node).x), resting(ends_of(node).y), share);
     now = own;
     return step;
 }
@@ -224,9 +224,9 @@ fn loaded(bare: Pair, node: u32, other: u32) -> Pair {
     let thickness = radius_of(node) + radius_of(other);
     let soft = SQUASH * thickness;
     let squash = soft * logarithm(
-        1.0 + max(dot(pair.force, pair.normal), 0.0) / (soft * min(inertia_of(node), inertia_of(other)))
+        1.0 + max(dot(pair.force, pair.normal), 0.0) / (soft * min(inertia_of(node), inertia_of(other)) * now.share * now.share)
     );
-    pair.anchor += pair.normal * min(PAIR_RECOVERY * (bare.stiffness - squash), RECOVERY_SPEED * now.h);
+    pair.anchor += pair.normal * min(PAIR_RECOVERY * now.share * (bare.stiffness - squash), RECOVERY_SPEED * now.h);
     pair.stiffness = min(stiffness_of(node), stiffness_of(other)) + PAIR_PRESSURE * length(pair.force) / thickness;
     pair.friction = 0.5 * (materials_at(constants[node].material).friction
         + materials_at(constants[other].material).friction);

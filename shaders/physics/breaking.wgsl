@@ -4,3 +4,8 @@
 fn parting_word() -> u32 {
     return params.frame + 2u;
 }
+
+// Whether a word is of a link that broke in this frame or the last.
+fn is_recent(word: u32) -> bool {
+    return word > max(params.frame, 1u);
+}

@@ -15,15 +15,37 @@ shared_with_shaders! {
         pole: Vec3,
         kinematic: u32,
         low: Vec3,
-        _after_low: u32,
+        /// The roots of the trees over its ridges and over a mesh's triangles, or `NONE`.
+        ridges: u32,
         high: Vec3,
-        _after_high: u32,
+        triangles: u32,
         x_axis: Vec3,
         is_plane: u32,
         y_axis: Vec3,
-        _after_y_axis: u32,
+        /// How far a particle keeps from it at the least.
+ standoff: f32,
         z_axis: Vec3,
         _after_z_axis: u32,
+    }
+
+    /// See `scene::wrap::Ridge`. It is in its solid's own axes, and counts from the anchor.
+    struct Ridge {
+        start: Vec3,
+        has_free_ends: u32,
+        span: Vec3,
+        _after_span: u32,
+        outward: Vec3,
+        _after_outward: u32,
+    }
+
+    /// The same for a mesh's triangle.
+    struct Triangle {
+        a: Vec3,
+        _after_a: u32,
+        b: Vec3,
+        _after_b: u32,
+        c: Vec3,
+        _after_c: u32,
     }
 
     /// A box around one collider or several. Nodes lie in depth-first order.

@@ -4,5 +4,6 @@
 pub mod cpu;
 pub mod layout;
 pub mod packed;
+pub mod primitives;
 pub mod reference;
 pub mod tree;

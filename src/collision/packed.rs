@@ -2,8 +2,9 @@
 
 use glam::DVec3;
 
-use super::layout::Solid;
-use crate::model::precision::{or_none, split};
+use super::layout::{Ridge, Solid, Triangle};
+use super::primitives::Primitives;
+use crate::model::precision::{NONE, or_none, split};
 use crate::scene::Collider;
 
 pub fn solid(collider: &Collider, kinematic: Option<usize>, origin: DVec3) -> Solid {
@@ -18,10 +19,28 @@ pub fn solid(collider: &Collider, kinematic: Option<usize>, origin: DVec3) -> So
         low: (-collider.half_size - collider.anchor.core).as_vec3(),
         high: (collider.half_size - collider.anchor.core).as_vec3(),
         kinematic: or_none(kinematic),
+        ridges: NONE,
+        triangles: NONE,
+        standoff: collider.standoff() as f32,
         is_plane: collider.is_plane().into(),
         x_axis: axes.x_axis,
         y_axis: axes.y_axis,
         z_axis: axes.z_axis,
         ..Solid::default()
+    }
+}
+
+impl Primitives {
+    pub fn packed_triangles(&self) -> Vec<Triangle> {
+        let corners = self.triangles.iter().map(|corners| corners.map(|corner| corner.as_vec3()));
+        corners.map(|[a, b, c]| Triangle { a, b, c, ..Triangle::default() }).collect()
+    }
+
+    pub fn packed_ridges(&self) -> Vec<Ridge> {
+        let ridge = |it: &crate::scene::wrap::Ridge| {
+            let [start, span, outward] = [it.start, it.span, it.outward].map(|vector| vector.as_vec3());
+            Ridge { start, span, outward, has_free_ends: it.has_free_ends.into(), ..Ridge::default() }
+        };
+        self.ridges.iter().map(ridge).collect()
     }
 }

@@ -1,4 +1,5 @@
-//! The broad phase for colliders: a bounding volume hierarchy (BVH) of boxes, which every solver walks.
+//! The broad phase for colliders, and for their triangles and ridges: a bounding volume hierarchy (BVH) of boxes,
+//! which every solver walks.
 
 use glam::{DVec3, Vec3};
 
@@ -32,6 +33,37 @@ impl Tree {
             tree.add(&mut boxes);
         }
         tree
+    }
+
+    /// Adds a tree over some boxes, whose numbers start at `first`. Returns its root, or `NONE` if there are none.
+    pub fn grow(&mut self, first: usize, boxes: impl Iterator<Item = [DVec3; 2]>) -> u32 {
+        let loose = |[low, high]: [DVec3; 2]| {
+            let slack = SLACK * low.abs().max(high.abs()).max_element();
+            [low - slack, high + slack]
+        };
+        let (mut boxes, root) = (Vec::from_iter((first as u32..).zip(boxes.map(loose))), self.0.len() as u32);
+        if boxes.is_empty() {
+            return NONE;
+        }
+        self.add(&mut boxes);
+        root
+    }
+
+    /// The numbers of the boxes under a root that reach into another box, in the tree's own order.
+    #[inline(always)]
+    pub fn within(&self, root: u32, [low, high]: [Vec3; 2]) -> impl Iterator<Item = usize> {
+        let (mut index, end) = (root, self.0.get(root as usize).map_or(0, |root| root.after));
+        std::iter::from_fn(move || {
+            while index < end {
+                let node = &self.0[index as usize];
+                let (is_hit, is_leaf) = ((low.cmple(node.high) & node.low.cmple(high)).all(), node.after == index + 1);
+                index = if is_hit { index + 1 } else { node.after };
+                if is_hit && is_leaf {
+                    return Some(node.last as usize);
+                }
+            }
+            None
+        })
     }
 
     fn add(&mut self, boxes: &mut [(u32, [DVec3; 2])]) {

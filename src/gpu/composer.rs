@@ -27,7 +27,8 @@ pub const FILES: &[(&str, &str)] = files! {
     common: arithmetic bindings gather_kernel;
     explicit: bump contact edit_kernels fields hooke integrate joints particle resident resident_kernels rods
         rods_in_registers rods_in_storage segment separation springs staged staged_kernels track;
-    implicit: clock colliders contact finish inspect islands kernels ledger matrix newton nodes pairs predict;
+    implicit: bent clock colliders contact finish inspect islands kernels ledger links matrix newton nodes pairs predict
+        riders ridges winches wraps;
     kernel: force step;
     physics: air breaking controls fields friction kinematics tracks;
     xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_kernels impulse kernels narrow_phase

@@ -10,7 +10,7 @@ use super::rope_table::RopeTable;
 use super::tables::*;
 use super::view_table::ViewTable;
 use crate::error::{Error, Invalid, suggest};
-use crate::scene::{Handle, Names, Part, Scene, Track};
+use crate::scene::{Handle, Names, Part, Particle, Scene};
 
 const VERSION: i64 = 1;
 
@@ -78,7 +78,9 @@ impl Document {
             self.cloth.iter().map(|cloth| cloth.name.as_deref()),
         )?;
         add_all(&mut scene, "track", &self.track, |track| Ok(track.build()))?;
-        add_all(&mut scene, "particle", &self.particle, |particle| particle.build(|name| self.find_track(name)))?;
+        add_all(&mut scene, "particle", &self.particle, |particle| {
+            particle.build(|rider, name| self.put_on_track(rider, name))
+        })?;
         add_all(&mut scene, "rope", &self.rope, |rope| rope.build(&names, folder))?;
         add_all(&mut scene, "cloth", &self.cloth, |cloth| cloth.build(folder))?;
         add_all(&mut scene, "spring", &self.spring, |spring| spring.build(&names))?;
@@ -94,15 +96,22 @@ impl Document {
         }
     }
 
-    fn find_track(&self, name: &str) -> Built<Handle<Track>> {
-        let known: Vec<&str> = self.track.iter().filter_map(|track| track.name.as_deref()).collect();
-        let mut called = (0..self.track.len()).filter(|&index| self.track[index].name.as_deref() == Some(name));
-        match (called.next(), called.next()) {
-            (Some(index), None) => Ok(Handle::new(index)),
-            (Some(_), _) => {
+    /// A track comes before a rope of the same name.
+    fn put_on_track(&self, particle: Particle, name: &str) -> Built<Particle> {
+        let tracks = || self.track.iter().map(|track| track.name.as_deref());
+        let ropes = || self.rope.iter().map(|rope| rope.name.as_deref());
+        let mut called = tracks().enumerate().filter(|it| it.1 == Some(name));
+        match (called.next(), called.next(), ropes().position(|it| it == Some(name))) {
+            (Some((index, _)), None, _) => Ok(particle.on_track(Handle::new(index))),
+            (Some(_), ..) => {
                 Err(Invalid::new("track", format!("two tracks are called `{name}`")).hint("give each its own name"))
             }
-            (None, _) => Err(Invalid::new("track", format!("no track is called `{name}`")).hint(suggest(name, &known))),
+            (None, _, Some(index)) => Ok(particle.on_rope(Handle::new(index))),
+            (None, ..) => {
+                let known = Vec::from_iter(tracks().chain(ropes()).flatten());
+                Err(Invalid::new("track", format!("no track is called `{name}`, and no rope"))
+                    .hint(suggest(name, &known)))
+            }
         }
     }
 }

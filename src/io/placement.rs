@@ -22,6 +22,8 @@ pub fn place(document: &Document, scene: &mut Scene) -> Built<()> {
     for (particle, placed) in scene.particles.iter_mut().zip(&mut placed).filter(|(_, placed)| !**placed) {
         if let Some(track) = particle.track {
             (particle.position, *placed) = (scene.tracks[track.index].points[0], true);
+        } else if let Some(rope) = particle.rope.map(|rope| &scene.ropes[rope.index]).filter(|rope| !rope.is_tied()) {
+            (particle.position, *placed) = (rope.point(0), true);
         }
     }
     let mut orders = rod_orders(document, scene)?;

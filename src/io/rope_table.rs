@@ -105,6 +105,8 @@ pub struct RopeTable {
     /// Keyframes of time and whole rest length, in s and m.
     #[serde(default)]
     winch: Vec<Row<2>>,
+    /// N: the most that its winch pulls before the drum slips.
+    winch_limit: Option<f64>,
     /// Particles that are pinned, each following a path.
     #[serde(default, rename = "move")]
     moves: Vec<MoveTable>,
@@ -128,6 +130,7 @@ impl RopeTable {
         let rope = if self.pin_border { rope.pin_border() } else { rope };
         let rope = self.clamp.iter().copied().fold(rope, Rope::clamp);
         let rope = self.winch.iter().fold(rope, |rope, &Row([time, length])| rope.winch(time, length));
+        let rope = rope.with(self.winch_limit, Rope::winch_limit);
         let rope = self.moves.iter().fold(rope, |rope, moved| rope.pin_along(moved.pin, path(&moved.path)));
         Ok(rope
             .with(self.name.as_deref(), Rope::name)

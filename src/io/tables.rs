@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, de};
 use super::view_table::Colour;
 use crate::error::Invalid;
 use crate::scene::{
-    Attractor, Handle, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, StepRules, Track, Wind,
+    Attractor, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, StepRules, Track, Wind,
 };
 
 pub type Built<T> = Result<T, Invalid>;
@@ -257,7 +257,7 @@ pub struct ParticleTable {
     /// Whether it never moves.
     #[serde(default)]
     fixed: bool,
-    /// The name of the track that it rides.
+    /// The name of the track or the rope that it rides.
     track: Option<String>,
     /// A force of force·sin(2π·frequency·t + phase).
     drive: Option<DriveTable>,
@@ -269,8 +269,8 @@ pub struct ParticleTable {
 }
 
 impl ParticleTable {
-    pub fn build(&self, find_track: impl Fn(&str) -> Built<Handle<Track>>) -> Built<Particle> {
-        Ok(Particle::at(or_zero(self.position))
+    pub fn build(&self, put_on_track: impl Fn(Particle, &str) -> Built<Particle>) -> Built<Particle> {
+        let particle = Particle::at(or_zero(self.position))
             .velocity(or_zero(self.velocity))
             .with(self.name.as_deref(), Particle::name)
             .with(self.mass, Particle::mass)
@@ -278,8 +278,11 @@ impl ParticleTable {
             .with(self.radius, Particle::radius)
             .when(self.fixed, Particle::fixed)
             .with(self.path.as_deref().map(path), Particle::path)
-            .with(self.track.as_deref().map(find_track).transpose()?, Particle::on_track)
-            .with(self.drive, |particle, drive| particle.drive(drive.force, drive.frequency, drive.phase.to_radians())))
+            .with(self.drive, |particle, drive| particle.drive(drive.force, drive.frequency, drive.phase.to_radians()));
+        match &self.track {
+            Some(name) => put_on_track(particle, name),
+            None => Ok(particle),
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use glam::DVec3;
 use crate::scene::{Drive, Path, Scene, Winch};
 
 /// A value at the start of a substep, and its change over it: a path's offset, a drive's force, or in x a
-/// winch's scale.
+/// winch's scale and in y the rate of that.
 #[derive(Clone, Copy, Debug)]
 pub struct KinematicTarget {
     pub value: DVec3,
@@ -110,7 +110,10 @@ impl Animation {
             });
             let chord = target.change - kink * (1.0 - corner);
             let bow = h * source.rates_at(time)[1] - chord;
-            Curve { bow, skew: chord + kink - h * source.rates_at(time + h)[0] - bow, kink, corner }
+            let skew = chord + kink - h * source.rates_at(time + h)[0] - bow;
+            // A winch's rate is taken to change steadily.
+            let bends = if let Source::Winch(_) = source { DVec3::X } else { DVec3::ONE };
+            Curve { bow: bends * bow, skew: bends * skew, kink, corner }
         })
     }
 }
@@ -119,7 +122,9 @@ impl Source {
     fn at(&self, time: f64) -> DVec3 {
         match self {
             Self::Path(path) => path.offset(time),
-            Self::Winch(winding) => DVec3::X * winding.at(time),
+            Self::Winch(winding) => {
+                DVec3::new(winding.at(time), winding.0.rates_at(time, 1.0)[0] * f64::from(time > 0.0), 0.0)
+            }
             Self::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
         }
     }

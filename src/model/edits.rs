@@ -8,7 +8,7 @@ use super::animation::Animation;
 use super::controls::Edit;
 use super::topology;
 use crate::scene::Scene;
-use crate::state::{Scheme, State};
+use crate::state::{Scheme, State, Wrap};
 
 impl State {
     pub(crate) fn scale_velocities(&mut self, particles: Range<usize>, factor: f64) {
@@ -57,12 +57,19 @@ impl State {
     }
 
     /// Takes some particles from a later state. What has parted in that stays whole.
-    pub(crate) fn take_from(&mut self, other: &Self, particles: Range<usize>) {
+    pub(crate) fn take_from(&mut self, other: &Self, scene: &Scene, particles: Range<usize>) {
+        let has_wraps = !self.memory.wraps.is_empty() || !other.memory.wraps.is_empty();
+        let ends = Vec::from_iter(scene.constraints().take_while(|_| has_wraps).map(|constraint| constraint.ends));
         self.positions[particles.clone()].copy_from_slice(&other.positions[particles.clone()]);
         self.velocities[particles.clone()].copy_from_slice(&other.velocities[particles.clone()]);
         let piece_of = |((particle, own), (_, its))| (particle, if particles.contains(&particle) { its } else { own });
         let carts: Vec<_> = self.carts().zip(other.carts()).map(piece_of).collect();
         self.set_carts(carts.into_iter());
+        let is_taken =
+            |wrap: &Wrap| ends.get(wrap.link).is_some_and(|ends| ends.iter().any(|end| particles.contains(end)));
+        self.memory.wraps.retain(|wrap| !is_taken(wrap));
+        self.memory.wraps.extend(other.memory.wraps.iter().filter(|wrap| is_taken(wrap)));
+        self.memory.wraps.sort_by_key(|wrap| wrap.link);
         if let Some(histories) = other.memory.histories.get(particles.clone()) {
             self.memory.histories.resize(self.positions.len(), Default::default());
             self.memory.histories[particles].copy_from_slice(histories);

@@ -105,7 +105,7 @@ fn join_touching(surfaces: &[Surface], reaches: &mut [Reach], anywhere: bool, se
     has_widened
 }
 
-/// The parts that ties, springs and rods join. All copies of a part go with it.
+/// The parts that ties, springs, rods and riders join. All copies of a part go with it.
 fn components(scene: &Scene) -> Vec<Subset> {
     let [first_rope, first_cloth] = [0, scene.ropes.len()].map(|ropes| scene.particles.len() + ropes);
     let part = |Point(place): Point| match place {
@@ -124,6 +124,7 @@ fn components(scene: &Scene) -> Vec<Subset> {
     for (own, rope) in (first_rope..).zip(&scene.ropes) {
         rope.ties.iter().flatten().for_each(|&tie| sets.join([own, part(tie)]));
     }
+    scene.riders().for_each(|rider| sets.join([rider.particle, first_rope + rider.rope]));
     let mut all = vec![Subset::default(); count];
     (0..first_rope).for_each(|it| all[sets.root(it)].particles.push(it));
     (first_rope..first_cloth).for_each(|it| all[sets.root(it)].ropes.push(it - first_rope));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::scene::{Scene, Subset};
-use crate::state::{Account, Contact, Side, State};
+use crate::state::{Account, Contact, Side, State, Wrap};
 
 /// A rising map, from the numbers below some count to others.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +105,7 @@ impl Numbering {
 
     /// The subset's share of a state.
     pub fn extract<'a>(&self, whole: &'a State) -> Cow<'a, State> {
-        if self.is_whole() && whole.memory.contacts.is_empty() {
+        if self.is_whole() && whole.memory.contacts.is_empty() && whole.memory.wraps.is_empty() {
             return Cow::Borrowed(whole);
         }
         let mut own = whole.like(0);
@@ -120,6 +120,7 @@ impl Numbering {
         memory.accounts = all.accounts.iter().filter_map(account).collect();
         memory.parted = all.parted.iter().filter_map(|(&link, &frame)| Some((self.links.own(link)?, frame))).collect();
         memory.contacts = all.contacts.iter().filter_map(|&it| self.renumbered(it, Map::own)).collect();
+        memory.wraps = all.wraps.iter().filter_map(|&it| self.rewrapped(it, Map::own)).collect();
         own.peaks = whole.peaks;
         Cow::Owned(own)
     }
@@ -128,10 +129,15 @@ impl Numbering {
     pub fn insert(&self, mut own: State, whole: &mut State) {
         let contacts = std::mem::take(&mut own.memory.contacts).into_iter();
         let contacts = contacts.filter_map(|it| self.renumbered(it, |map, number| Some(map.whole(number))));
+        let wraps = std::mem::take(&mut own.memory.wraps).into_iter();
+        let wraps = wraps.filter_map(|it| self.rewrapped(it, |map, number| Some(map.whole(number))));
         if self.is_whole() {
             *whole = own;
+            whole.memory.wraps.extend(wraps);
             return whole.memory.contacts.extend(contacts);
         }
+        whole.memory.wraps.extend(wraps);
+        whole.memory.wraps.sort_by_key(|wrap| wrap.link);
         let [particles, constraints] = self.totals;
         self.particles.place(&own.positions, &mut whole.positions, particles);
         self.particles.place(&own.velocities, &mut whole.velocities, particles);
@@ -152,13 +158,21 @@ impl Numbering {
     }
 
     fn renumbered(&self, contact: Contact, number: fn(&Map, usize) -> Option<usize>) -> Option<Contact> {
-        let [first, second] = contact.sides.map(|side| match side {
+        let [first, second] = contact.sides.map(|side| self.side(side, number));
+        Some(Contact { sides: [first?, second?], ..contact })
+    }
+
+    fn rewrapped(&self, wrap: Wrap, number: fn(&Map, usize) -> Option<usize>) -> Option<Wrap> {
+        Some(Wrap { link: number(&self.links, wrap.link)?, around: self.side(wrap.around, number)?, ..wrap })
+    }
+
+    fn side(&self, side: Side, number: fn(&Map, usize) -> Option<usize>) -> Option<Side> {
+        match side {
             Side::Particle(it) => number(&self.particles, it).map(Side::Particle),
             Side::Link(it) => number(&self.links, it).map(Side::Link),
             Side::Collider(it) => number(&self.colliders, it).map(Side::Collider),
             Side::Rail | Side::Buffer => Some(side),
-        });
-        Some(Contact { sides: [first?, second?], ..contact })
+        }
     }
 }
 

@@ -49,7 +49,8 @@ impl Reach {
             radius = radius.max(point.radius);
         }
         let is_driven = scene.is_driven() || scene.wind.is_some() || !scene.attractors.is_empty();
-        let [length, compliance] = if scene.can_part() { [f64::INFINITY; 2] } else { tether(&one, &held) };
+        let may_leave = scene.can_part() || scene.ropes.iter().any(|rope| rope.winch_limit.is_some());
+        let [length, compliance] = if may_leave { [f64::INFINITY; 2] } else { tether(&one, &held) };
         // With too few substeps, `xpbd` is softer than it is told to be.
         let may_be_xpbd = !scene.cloths.is_empty() || scene.integrator == Integrator::Xpbd;
         let is_unbounded =

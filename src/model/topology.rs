@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
-use crate::scene::{RodLink, Scene};
+use crate::scene::{Place, Point, RodLink, Scene};
 
 /// Particles numbered in a row that no link leaves, so that they can be stepped on their own.
 #[derive(Clone, Debug, Default)]
@@ -47,10 +47,15 @@ pub fn spans(scene: &Scene) -> impl Iterator<Item = Span> {
     })
 }
 
-/// The ends of each spring and rod, and of each segment at a tie or in a network.
+/// The ends of each spring and rod, and of each segment at a tie or in a network; and each rider with a particle of
+/// its rope.
 fn joins(scene: &Scene) -> impl Iterator<Item = [usize; 2]> {
     let links = scene.spring_links().chain(scene.ropes_tie_links().map(|(_, link)| link));
-    links.map(|link| link.ends).chain(scene.rod_links().map(|link| link.ends))
+    let number = scene.numbering();
+    let ridden =
+        move |rope: usize| number(Point(Place::OnRope { rope, index: scene.ropes[rope].particles as i64 / 2 }));
+    let rides = scene.riders().map(move |rider| [rider.particle, ridden(rider.rope)]);
+    links.map(|link| link.ends).chain(scene.rod_links().map(|link| link.ends)).chain(rides)
 }
 
 /// The scene's connected components, each as its particles in a few rows, in the order of their first particles.

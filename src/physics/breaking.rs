@@ -29,6 +29,11 @@ pub fn word_in(frame: u32) -> u32 {
     frame + 2
 }
 
+/// Whether a word is of a link that broke in the frame which follows so many, or in the one before.
+pub fn is_recent(word: u32, frame: u32) -> bool {
+    word > frame.max(1)
+}
+
 impl State {
     /// The word of each of so many links.
     pub(crate) fn parting_words(&self, links: usize) -> Vec<u32> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DMat3, DQuat, DVec3};
 
 use super::check::{self, Checked};
+use super::wrap::Ridge;
 use super::{Mesh, Path, Shell};
 use crate::error::Invalid;
 
@@ -13,6 +14,9 @@ use crate::error::Invalid;
 pub const SKIN: f64 = 2e-6;
 /// A collider gets an anchor if its surface is this many times the particles' extent from its centre.
 const VAST: f64 = 16.0;
+
+/// Of a mesh's size: far more than f32 rounds.
+const STANDOFF: f64 = 2e-5;
 
 /// The μ that stands for a sticky surface under `implicit` and `xpbd`. Particles stick a hair off their rope's length,
 /// and with much more the surface would hold that error in.
@@ -225,12 +229,44 @@ impl Collider {
         }
     }
 
-    /// How sharply the surface through a point outside it curves in a direction along that surface, in 1/m.
-    pub(crate) fn curvature(&self, offset: DVec3, direction: DVec3) -> f64 {
-        let [own, direction] = [offset, direction].map(|vector| self.axes().transpose() * vector);
-        let outside = own - own.clamp(-self.half_size, self.half_size);
-        let round = DVec3::select(own.abs().cmpge(self.half_size), direction, DVec3::ZERO);
-        if outside == DVec3::ZERO { f64::MAX.sqrt() } else { round.length_squared() / outside.length() }
+    /// In its own axes, from its centre.
+    pub(crate) fn ridges(&self) -> Vec<Ridge> {
+        let ridge =
+            |start: DVec3, end: DVec3| Ridge { start, span: end - start, radius: self.radius, ..Ridge::default() };
+        let of_shell = |shell: &Shell| {
+            Vec::from_iter(shell.ridges.iter().map(|&[a, b]| ridge(shell.vertices[a], shell.vertices[b])))
+        };
+        let edge = |it: Ridge| {
+            let outward = DVec3::select(it.span.cmpeq(DVec3::ZERO), it.start.signum(), DVec3::ZERO).normalize();
+            Ridge { outward, has_free_ends: true, ..it }
+        };
+        match self.form {
+            Form::Plane(_) => Vec::new(),
+            Form::Sphere => vec![ridge(DVec3::ZERO, DVec3::ZERO)],
+            Form::Capsule(along) => {
+                vec![Ridge { has_free_ends: along != DVec3::ZERO, ..ridge(-self.half_size, self.half_size) }]
+            }
+            Form::Box => of_shell(&Shell::frame(self.half_size)).into_iter().map(edge).collect(),
+            Form::Mesh => self.shell().map(of_shell).unwrap_or_default(),
+        }
+    }
+
+    /// The same in the world's axes, each with the collider's number.
+    pub(crate) fn turned_ridges(&self, collider: usize) -> Vec<Ridge> {
+        let axes = self.axes();
+        let turned = |it: Ridge| Ridge {
+            start: axes * it.start,
+            span: axes * it.span,
+            outward: axes * it.outward,
+            collider,
+            ..it
+        };
+        self.ridges().into_iter().map(turned).collect()
+    }
+
+    /// A mesh has no inside, so a particle keeps at least this far from it, in m.
+    pub(crate) fn standoff(&self) -> f64 {
+        if self.form == Form::Mesh { STANDOFF * self.reach() } else { 0.0 }
     }
 
     pub(super) fn validate(&self) -> Checked {

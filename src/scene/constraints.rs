@@ -134,10 +134,10 @@ impl Scene {
         self.ropes.iter().map(|rope| rope.winding().map_or(1.0, |winding| winding.at(time))).collect()
     }
 
-    /// Each particle's mass at a time. A rope that is paid out gains mass, if it has a linear density.
-    pub(crate) fn masses(&self, time: f64) -> Vec<f64> {
+    /// Each particle's mass at some windings. A rope that is paid out gains mass, if it has a linear density.
+    pub(crate) fn masses(&self, windings: &[f64]) -> Vec<f64> {
         let mut masses: Vec<f64> = self.point_masses().map(|point| point.mass).collect();
-        let windings = self.windings(time);
+
         if windings.iter().any(|&winding| winding != 1.0) {
             for (constraint, rope) in self.constraints().filter_map(|constraint| Some((constraint, constraint.rope?))) {
                 let gained = self.ropes[rope].linear_mass() * constraint.law.rest_length * (windings[rope] - 1.0);

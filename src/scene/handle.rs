@@ -85,7 +85,7 @@ impl Scene {
     }
 
     /// A rope's name, if it has one.
-    pub fn rope_name(&self, rope: Handle<Rope>) -> crate::Result<Option<&str>> {
+    pub fn rope_name(&self, rope: Handle<Rope>) -> crate::error::Result<Option<&str>> {
         Ok(rope.get(self)?.name.as_deref())
     }
 }

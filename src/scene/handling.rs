@@ -65,7 +65,7 @@ impl Scene {
     /// Whether a state of either scene is one of the other.
     pub(crate) fn is_built_like(&self, other: &Self) -> bool {
         let parts = |scene: &Self| {
-            let carts = Vec::from_iter(scene.particles.iter().map(|it| it.track));
+            let carts = Vec::from_iter(scene.particles.iter().map(|it| (it.track, it.rope)));
             let ropes = Vec::from_iter(scene.ropes.iter().map(|it| (it.particle_count(), it.segment_count())));
             let cloths = Vec::from_iter(scene.cloths.iter().map(|it| it.particle_count()));
             let counts = [scene.copies.count, scene.springs.len(), scene.rods.len(), scene.pieces().len()];

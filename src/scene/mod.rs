@@ -18,13 +18,16 @@ mod path;
 mod point;
 mod repeat;
 mod resize;
+mod riders;
 mod rope;
+pub(crate) mod segments;
 mod settle;
 mod slips;
 mod step_rules;
 mod subset;
 mod track;
 mod wind;
+pub(crate) mod wrap;
 
 use glam::DVec3;
 
@@ -318,6 +321,7 @@ impl Scene {
         check::each("rod", &self.rods, |rod| rod.validate(self))?;
         check::each("attractor", &self.attractors, Attractor::validate)?;
         self.validate_copies()?;
+        self.validate_riders()?;
         check::each("collider", &self.colliders, Collider::validate)?;
         match self.particle_count() {
             0 => {

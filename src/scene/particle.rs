@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::check::{self, Checked};
-use super::{Handle, Path, Scene, Track};
+use super::{Handle, Path, Rope, Scene, Track};
 use crate::error::Invalid;
 use crate::units::{In, Kilograms, Metres, MetresPerSecond};
 
@@ -22,6 +22,9 @@ pub struct Particle {
     pub(crate) track: Option<Handle<Track>>,
     /// The piece of track on which it starts, found when the scene is settled.
     pub(crate) piece: Option<u32>,
+    /// The rope that it rides, and the segment on which it starts, found when the scene is settled.
+    pub(crate) rope: Option<Handle<Rope>>,
+    pub(crate) seat: usize,
     pub(crate) colour: Option<[u8; 3]>,
     /// Whether a simulation has pinned it or let it go.
     pub(crate) repinned: Option<bool>,
@@ -49,6 +52,8 @@ impl Particle {
             drive: None,
             track: None,
             piece: None,
+            rope: None,
+            seat: 0,
             colour: None,
             repinned: None,
         }
@@ -92,6 +97,12 @@ impl Particle {
     /// Makes it a cart. It must start on the track, and keeps only the part of its velocity that lies along it.
     pub fn on_track(self, track: Handle<Track>) -> Self {
         Self { track: Some(track), ..self }
+    }
+
+    /// Makes it a rider, which slides along a rope with that rope's friction: a trolley or, if it is fixed, an eyelet.
+    /// It must start on the rope. It stops at the rope's ends, at pins and ties, and one segment from another rider.
+    pub fn on_rope(self, rope: Handle<Rope>) -> Self {
+        Self { rope: Some(rope), ..self }
     }
 
     pub(super) fn validate(&self, scene: &Scene) -> Checked {

@@ -10,7 +10,7 @@ use crate::error::Invalid;
 
 /// A cart may start this far from its track, in m, or this share of a track shorter than a metre. It allows for
 /// coordinates typed to three decimals.
-const OFF_TRACK: f64 = 1e-3;
+pub(super) const OFF_TRACK: f64 = 1e-3;
 /// A rod fits once its length is right to this share.
 const FITTED: f64 = 1e-9;
 /// Corrections to one rod or another, before rods that will not fit are refused.
@@ -25,6 +25,7 @@ impl Scene {
         self.validate_parts()?;
         self.check_memory(self.thinned(1).particle_count() as u64 * PLANNING_BYTES, "to be set up")?;
         let (mut scene, pieces) = (self.clone(), self.pieces());
+        scene.ropes.iter_mut().for_each(|rope| rope.hooks.clear());
         scene.put_carts_on_tracks(&pieces)?;
         if scene.integrator == Integrator::Auto && scene.first_step_rule().is_some() {
             scene.integrator = Integrator::SymplecticEuler;
@@ -32,6 +33,7 @@ impl Scene {
         let explicit = scene.integrator.is_explicit();
         scene.cloths.iter_mut().for_each(|cloth| cloth.as_springs = explicit);
         scene.move_tied_ends();
+        scene.seat_riders()?;
         for index in 0..scene.rods.len() {
             let rod = &scene.rods[index];
             scene.rods[index].length =
@@ -39,6 +41,7 @@ impl Scene {
         }
         scene.fit_rods(&pieces)?;
         check::each("rope", &scene.ropes, Rope::validate_lengths)?;
+        scene.hook_ropes();
         scene.refuse_slips()?;
         scene.validate_reach(0.0..=scene.duration)?;
         scene.settle_springs()?;
@@ -129,7 +132,7 @@ impl Scene {
         }
         let direction = (b - a).normalize_or(DVec3::NEG_Y);
         let movable = ends.map(|end| match self.untie(end) {
-            Place::Loose(index) if !self.particles[index].fixed => Some(index),
+            Place::Loose(index) if !self.particles[index].fixed && self.particles[index].rope.is_none() => Some(index),
             _ => None,
         });
         let total: f64 = movable.iter().flatten().map(|&index| 1.0 / self.particles[index].mass).sum();

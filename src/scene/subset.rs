@@ -1,6 +1,6 @@
 //! Some of a settled scene's parts, as a scene of their own.
 
-use super::{Place, Point, Repeat, Rod, Rope, Scene, Spring};
+use super::{Handle, Particle, Place, Point, Repeat, Rod, Rope, Scene, Spring};
 
 /// The indices of some parts, each list in order. No link or tie may lead out of them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,10 +74,14 @@ impl Subset {
             it.ties = it.ties.map(|tie| tie.map(|end| self.point(end)));
             it
         };
+        let particle = |it: Particle| Particle {
+            rope: it.rope.map(|rope| Handle::new(self.ropes.partition_point(|&other| other < rope.index))),
+            ..it
+        };
         let has_surface = !self.cloths.is_empty() || self.ropes.iter().any(|&it| whole.ropes[it].radius > 0.0);
         let has_carts = self.particles.iter().any(|&it| whole.particles[it].track.is_some());
         let mut scene = Scene {
-            particles: picked(&whole.particles, &self.particles),
+            particles: picked(&whole.particles, &self.particles).into_iter().map(particle).collect(),
             springs: picked(&whole.springs, &self.springs).into_iter().map(spring).collect(),
             rods: picked(&whole.rods, &self.rods).into_iter().map(rod).collect(),
             ropes: picked(&whole.ropes, &self.ropes).into_iter().map(rope).collect(),

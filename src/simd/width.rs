@@ -33,6 +33,10 @@ pub trait Wide:
     fn any(mask: Self::Mask) -> bool;
     fn lane(&self, lane: usize) -> f32;
     fn set_lane(&mut self, lane: usize, value: f32);
+    /// Those of one f32 as they are; none of any other.
+    fn flattened(_fours: &mut [Self::Four]) -> &mut [Vec4] {
+        &mut []
+    }
     /// Runs an `#[inline(always)]` closure as a function of its own, with this width's instruction set.
     fn outlined<R>(self, stage: impl FnOnce() -> R) -> R;
 
@@ -76,6 +80,10 @@ impl Wide for f32 {
     #[inline(always)]
     fn outlined<R>(self, stage: impl FnOnce() -> R) -> R {
         stage()
+    }
+
+    fn flattened(fours: &mut [Vec4]) -> &mut [Vec4] {
+        fours
     }
 
     /// `f32::floor` is a call into the system's library on plain x86.

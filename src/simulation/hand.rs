@@ -237,7 +237,7 @@ impl Hand {
             return Ok(());
         };
         if self.posing {
-            hold.joined.iter().for_each(|row| before.take_from(&after, row.clone()));
+            hold.joined.iter().for_each(|row| before.take_from(&after, &simulation.scene, row.clone()));
             simulation.restore(&before)?;
         }
         (self.position, self.held) =

@@ -60,7 +60,7 @@ impl Simulation {
 
 /// The gravitational energy that rope has brought with it from its winch.
 fn paid_out(Probe { scene, state, .. }: &Probe) -> f64 {
-    let windings = scene.windings(state.time);
+    let windings = state.windings(scene);
     let of_copy = |(index, number): (usize, _)| {
         let (rope, number): (_, &dyn Fn(usize) -> usize) = (&scene.ropes[index], &number);
         let gained = if windings[index] == 1.0 {

@@ -124,6 +124,7 @@ fn recorded(probe: &Probe) -> Tally {
         links[constraint] = links[constraint].map(|tension| tension + force.dot(probe.direction([a, b])));
         (forces[a], forces[b]) = (forces[a] + force, forces[b] - force);
     }
+    probe.add_riders(&mut forces);
     Tally { links, forces }
 }
 

@@ -72,7 +72,8 @@ impl Simulation {
 
     fn take_edits(&mut self) -> Vec<Edit> {
         let all = std::mem::take(&mut self.pending.edits);
-        let masses = all.values().any(|it| it.1 != DVec3::ZERO).then(|| self.scene.masses(self.time()));
+        let masses =
+            all.values().any(|it| it.1 != DVec3::ZERO).then(|| self.scene.masses(&self.scene.windings(self.time())));
         let kick = |edit: &Edit, impulse| masses.as_ref().map_or(DVec3::ZERO, |all| impulse / all[edit.particle]);
         all.into_values()
             .map(|(edit, impulse)| Edit { velocity: edit.velocity + kick(&edit, impulse), ..edit })

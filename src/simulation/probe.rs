@@ -102,13 +102,27 @@ impl Probe<'_> {
         for ([a, b], force) in pulls.chain(shears) {
             (forces[a], forces[b]) = (forces[a] + force, forces[b] - force);
         }
+        self.add_riders(&mut forces);
         forces
+    }
+
+    /// Adds the force of its rope on each rider.
+    pub fn add_riders(&self, forces: &mut [DVec3]) {
+        for wrap in &self.state.memory.wraps {
+            if let Side::Particle(rider) = wrap.around {
+                forces[rider] += wrap.force;
+            }
+        }
     }
 
     pub fn contacts(&self) -> Vec<Contact> {
         match self.integrator() {
             _ if self.scene.colliders.is_empty() => Vec::new(),
-            Integrator::Implicit => self.state.memory.contacts.clone(),
+            Integrator::Implicit => {
+                let wraps = self.state.memory.wraps.iter().filter(|wrap| matches!(wrap.around, Side::Collider(_)));
+                let wraps = wraps.map(|wrap| Contact::new([Side::Link(wrap.link), wrap.around], -wrap.force));
+                self.state.memory.contacts.iter().copied().chain(wraps).collect()
+            }
             Integrator::Xpbd => self.xpbd_after_a_substep().reactions,
             _ => self.explicit_contacts(),
         }
@@ -140,7 +154,7 @@ impl Probe<'_> {
     /// For each side of each bend: its constraint, the bend's middle and outer particle, and the force on the middle
     /// one.
     pub fn bending_forces(&self) -> Vec<(usize, [usize; 2], DVec3)> {
-        let (bends, windings) = (self.scene.bends(), self.scene.windings(self.state.time));
+        let (bends, windings) = (self.scene.bends(), self.state.windings(&self.scene));
         let constraints: Vec<_> =
             self.scene.constraints().take(if bends.is_empty() { 0 } else { usize::MAX }).collect();
         let mut forces = Vec::new();

@@ -153,7 +153,7 @@ impl Simulation {
         let pins = self
             .scene
             .point_masses()
-            .zip(self.scene.masses(state.time))
+            .zip(self.scene.masses(&state.windings(&self.scene)))
             .enumerate()
             .filter(|(_, (point, _))| point.fixed);
         let force = |(particle, (_, mass)): (usize, (_, f64))| PinForce {

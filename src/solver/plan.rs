@@ -206,7 +206,7 @@ struct Likeness {
     substeps: u32,
     integrator: Integrator,
     /// Each costs all in a group something, or bars a fast path.
-    features: [bool; 12],
+    features: [bool; 13],
     /// A device gives all components of a group the workgroup, and the room for rods, that the largest needs.
     sizes: [usize; 2],
     /// What collision takes from the whole of a solver's scene.
@@ -235,6 +235,7 @@ impl Likeness {
             any_rope(|it| it.is_network() || it.is_tied()),
             any_rope(|it| !it.winch.0.is_empty()),
             any_rope(Rope::resists_bending),
+            scene.has_riders(),
         ];
         let mut likeness = Self { substeps, integrator, features, program: Some(program.clone()), ..Self::default() };
         match integrator {

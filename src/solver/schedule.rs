@@ -115,11 +115,18 @@ pub fn choose(scene: &Scene) -> Result<(Integrator, (String, &'static str)), Inv
             !scene.cloths.is_empty() && (for_implicit.is_some() || scene.integrator == Integrator::Implicit);
         springs_beside.then(|| for_implicit.clone().unwrap_or(("cloth.0".into(), "cloth")))
     });
+    if let Some(((key, what), (_, other))) = implicit::substeps::needed_alone(scene).zip(for_xpbd.as_ref()) {
+        let hint = format!("keep {other} out of its reach");
+        return Err(Invalid::new(key, format!("{what} cannot be stepped together with {other}")).hint(hint));
+    }
     explicit::step_rules::check(scene, for_xpbd.as_ref().or(for_implicit.as_ref()))?;
     let refuse = |(key, what): (String, &str), able: Integrator| {
         Err(Invalid::new(key, format!("`{}` cannot step {what}", scene.integrator))
             .hint(format!("leave `integrator` at `auto`, or set it to `{able}`")))
     };
+    if let Some(need) = implicit::substeps::needed_alone(scene).filter(|_| scene.integrator == Integrator::Xpbd) {
+        return refuse(need, Integrator::Implicit);
+    }
     let plainly = |integrator, reason| Ok((integrator, (String::new(), reason)));
     match (scene.integrator, for_xpbd, for_implicit) {
         (Integrator::Auto, Some(need), _) => Ok((Integrator::Xpbd, need)),
@@ -129,6 +136,7 @@ pub fn choose(scene: &Scene) -> Result<(Integrator, (String, &'static str)), Inv
         }
         (Integrator::Auto, ..) if implicit::substeps::pays(scene) => plainly(Integrator::Implicit, "stiff ropes"),
         (Integrator::Auto, ..) => plainly(Integrator::Verlet, "nothing that needs another solver"),
+
         (named, Some(need), _) if named != Integrator::Xpbd => refuse(need, Integrator::Xpbd),
         (named, _, Some(need)) if named.is_explicit() => refuse(need, Integrator::Implicit),
         (named, ..) => Ok((named, ("run.integrator".into(), "a named method"))),

@@ -3,6 +3,7 @@
 mod air;
 mod backends;
 mod bench;
+mod bends;
 mod carts;
 mod cloth;
 mod cloth_contact;
@@ -31,8 +32,10 @@ mod islands;
 mod kernels;
 mod knots;
 mod layers;
+mod ledger;
 #[cfg(target_os = "linux")]
 mod limits;
+mod loads;
 mod looks;
 mod machine;
 mod mechanism_files;
@@ -42,9 +45,11 @@ mod networks;
 mod overstretch;
 mod pictures;
 mod plots;
+mod refinement;
 #[cfg(unix)]
 mod replacing;
 mod resuming;
+mod riders;
 mod rods;
 mod ropes;
 mod saving;
@@ -58,6 +63,7 @@ mod tangles;
 mod tearing;
 mod ties;
 mod validation;
+mod winches;
 #[cfg(target_os = "linux")]
 mod window;
 mod working;

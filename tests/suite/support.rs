@@ -202,3 +202,24 @@ pub fn sides(triangles: &[[usize; 3]]) -> Vec<[usize; 2]> {
     let all = triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(|[a, b]| [a.min(b), a.max(b)]);
     all.collect::<BTreeSet<_>>().into_iter().collect()
 }
+
+/// Points along a polyline, about `spacing` apart.
+pub fn evenly(corners: &[DVec3], spacing: f64) -> Vec<DVec3> {
+    let (whole, count) = (length(corners), (length(corners) / spacing).round());
+    let at = |mut left: f64| {
+        for pair in corners.windows(2) {
+            let piece = pair[0].distance(pair[1]);
+            if left < piece {
+                return pair[0].lerp(pair[1], left / piece);
+            }
+            left -= piece;
+        }
+        corners[corners.len() - 1]
+    };
+    (0..=count as u32).map(|point| at(whole * f64::from(point) / count)).collect()
+}
+
+/// A load on 2 m of cord, straight below its pin.
+pub fn plumb(load: f64) -> Rope {
+    cord([0.0; 3], [0.0, -2.0, 0.0], 10).end_mass(load).pin(0)
+}

@@ -4,13 +4,9 @@ use std::fs;
 
 use tautline::analysis::RestWatch;
 use tautline::glam::DVec3;
-use tautline::{Backend, Collider, Error, Path, Rope, Scene, Simulation};
+use tautline::{Backend, Collider, Error, Path, Scene, Simulation};
 
 use crate::support::*;
-
-fn plumb(load: f64) -> Rope {
-    cord([0.0; 3], [0.0, -2.0, 0.0], 10).end_mass(load).pin(0)
-}
 
 #[test]
 fn a_pin_moved_by_calls_goes_as_one_on_a_path_and_carries_the_extra_weight() {

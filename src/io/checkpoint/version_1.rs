@@ -8,6 +8,7 @@ use crate::error::Invalid;
 use crate::model::topology;
 use crate::scene::Scene;
 use crate::solver::implicit::setup::{Setup, WarmStart};
+use crate::solver::implicit::tuning::BUFFER;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Saved {
@@ -59,6 +60,7 @@ impl Saved {
                 .map(|&(step, kick, scheme)| (self.h, step, kick, scheme, self.h))
                 .collect(),
             loads: Vec::new(),
+            wraps: Vec::new(),
             accounts: Vec::new(),
             // Under `xpbd` they only told what had parted.
             tensions: if self.histories.is_empty() { Vec::new() } else { self.tensions.clone() },
@@ -78,7 +80,10 @@ impl Saved {
             let components = Vec::from_iter(topology::spans(scene).map(|span| vec![span.particles]));
             let start =
                 |&(node, key, force): &(u64, u32, Vector)| WarmStart { node: node as usize, key, force: force.into() };
-            let lists = self.contacts.each_ref().map(|list| list.iter().map(start).collect());
+            let mut lists: [Vec<_>; 2] = self.contacts.each_ref().map(|list| list.iter().map(start).collect());
+            // There, collider n has the key 2n for a particle, and 2n + 1 for a segment, which needs no warm start.
+            lists[0].retain(|it| it.key >= BUFFER || it.key % 2 == 0);
+            lists[0].iter_mut().filter(|it| it.key < BUFFER).for_each(|it| it.key /= 2);
             motion.set_contacts(&Setup::of(scene, &components).nodes.contacts(lists));
         }
         Ok(version_2::Saved::migrated(motion, changes.cloned()))

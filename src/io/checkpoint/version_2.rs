@@ -9,9 +9,10 @@ use super::changes::Changes;
 use super::outline::Outline;
 use crate::error::Invalid;
 use crate::model::islands::Disturbance;
+use crate::scene::wrap::Hook;
 use crate::scene::{Scene, check};
 use crate::simulation::{Interventions, misfit};
-use crate::state::{Account, Contact, History, Load, Memory, Peaks, Sample, Scheme, Side, State};
+use crate::state::{Account, Contact, History, Load, Memory, Peaks, Sample, Scheme, Side, State, Wrap};
 
 /// Of any number but a force. Its square still fits in an f32.
 const LARGEST: f64 = 1e18;
@@ -51,8 +52,12 @@ pub struct Motion {
     pub histories: Vec<(f64, Vector, Vector, u8, f64)>,
     /// Empty, or for each link but the threads its tension where that is known.
     pub tensions: Vec<Option<f64>>,
-    /// Empty, or for each of those its mean, peak and highest tension, and its pull on a pin.
-    pub loads: Vec<[Vector; 2]>,
+    /// Empty, or for each of those its mean, peak and highest tension, its pull on a pin, and what its winch has
+    /// slipped and yielded.
+    pub loads: Vec<[f64; 8]>,
+    /// Each bent link; the kind and the number of what it bends round; the apex, the normal and the axis of that bend,
+    /// and its force; and its angle, the end that a rider has passed, its surplus and its friction.
+    pub wraps: Vec<(u64, (u8, u64), [Vector; 4], [f64; 5])>,
     /// Each component's first particle, and the two parts of its sums.
     pub accounts: Vec<(u64, [[f64; 6]; 2])>,
     /// Each link that has parted, with the frame in which it did; or with zero if it was cut.
@@ -61,6 +66,16 @@ pub struct Motion {
     pub contacts: Vec<([(u8, u64); 2], Vector)>,
     /// The largest strains so far: of rods and ropes, of threads that do not stretch, and of other threads.
     pub peaks: [f32; 3],
+}
+
+fn numbered(side: Side) -> (u8, u64) {
+    match side {
+        Side::Particle(number) => (0, number as u64),
+        Side::Link(number) => (1, number as u64),
+        Side::Collider(number) => (2, number as u64),
+        Side::Rail => (3, 0),
+        Side::Buffer => (4, 0),
+    }
 }
 
 fn counts(scene: &Scene) -> Counts {
@@ -122,6 +137,7 @@ impl Saved {
     /// It refuses a scene that its run cannot have come from. The state's frame is left for the scene to say.
     pub fn for_scene(&self, scene: &Scene) -> Result<(State, Interventions), Invalid> {
         self.motion.check_counts(scene)?;
+        self.motion.check_riders(scene)?;
         let changed = |[now, planned]: &[Changes; 2]| Ok([now.applied_to(scene)?, planned.applied_to(scene)?]);
         let done = Interventions {
             scenes: self.changes.as_ref().map(changed).transpose()?,
@@ -140,7 +156,12 @@ impl Saved {
 
 impl Motion {
     fn new(scene: &Scene, state: &State) -> Self {
-        let (Memory { histories, tensions, loads, accounts, contacts, parted }, peaks) = (&state.memory, state.peaks);
+        let (Memory { histories, tensions, loads, accounts, contacts, wraps, parted }, peaks) =
+            (&state.memory, state.peaks);
+        let wrap = |&Wrap { link, around, hook, passing, surplus, friction, force }: &Wrap| {
+            let vectors = [hook.apex, hook.normal, hook.axis, force].map(Vector::from);
+            (link as u64, numbered(around), vectors, [hook.angle, passing, surplus, friction[0], friction[1]])
+        };
         let mut motion = Self {
             time: state.time,
             counts: counts(scene),
@@ -151,7 +172,11 @@ impl Motion {
                 .map(|it| (it.h, it.last_step.into(), it.kick.into(), it.scheme as u8, it.next))
                 .collect(),
             tensions: tensions.clone(),
-            loads: loads.iter().map(|it| [[it.mean, it.peak, it.highest], it.pull.into()]).collect(),
+            loads: loads
+                .iter()
+                .map(|it| [it.mean, it.peak, it.highest, it.pull.x, it.pull.y, it.pull.z, it.slipped, it.yielded])
+                .collect(),
+            wraps: wraps.iter().map(wrap).collect(),
             accounts: accounts.iter().map(|it| (it.particle as u64, it.sums)).collect(),
             parted: parted.iter().map(|(&link, &frame)| (link as u64, frame)).collect(),
             contacts: Vec::new(),
@@ -162,14 +187,7 @@ impl Motion {
     }
 
     pub fn set_contacts(&mut self, contacts: &[Contact]) {
-        let side = |side| match side {
-            Side::Particle(number) => (0, number as u64),
-            Side::Link(number) => (1, number as u64),
-            Side::Collider(number) => (2, number as u64),
-            Side::Rail => (3, 0),
-            Side::Buffer => (4, 0),
-        };
-        self.contacts = contacts.iter().map(|it| (it.sides.map(side), it.force.into())).collect();
+        self.contacts = contacts.iter().map(|it| (it.sides.map(numbered), it.force.into())).collect();
     }
 
     pub fn is_sound(&self) -> bool {
@@ -188,7 +206,10 @@ impl Motion {
                 vectors.flatten().flatten().chain(parts).chain(self.histories.iter().flat_map(|it| [it.0, it.4])),
                 1,
             )
-            && are_in_range(self.loads.as_flattened().as_flattened().iter().copied(), 2)
+            && are_in_range(self.loads.as_flattened().iter().copied(), 2)
+            && self.wraps.is_sorted_by(|a, b| a.0 < b.0)
+            && self.wraps.iter().all(|it| it.0 < constraints && matches!(it.1.0, 0 | 2))
+            && are_in_range(self.wraps.iter().flat_map(|it| it.2.into_iter().flatten().chain(it.3)), 2)
             && self.accounts.iter().all(|it| it.0 < particles && are_in_range(it.1.into_iter().flatten(), 2))
             && are_in_range(self.contacts.iter().flat_map(|it| it.1).chain(self.tensions.iter().flatten().copied()), 2)
             && (0.0..=check::LARGEST).contains(&self.time)
@@ -204,6 +225,23 @@ impl Motion {
         differing.map_or(Ok(()), |((own, its), name)| Err(misfit(format!("has {own} {name}, and the scene has {its}"))))
     }
 
+    /// Each rider of the state must be on its own rope in the scene, and only one whose rope has parted may be missing.
+    fn check_riders(&self, scene: &Scene) -> Result<(), Invalid> {
+        let riding =
+            Vec::from_iter(self.wraps.iter().filter(|wrap| wrap.1.0 == 0).map(|it| (it.1.1 as usize, it.0 as usize)));
+        let links = |rope: usize| scene.first_constraint(rope)..scene.first_constraint(rope + 1);
+        let seats = |particle: usize| riding.iter().filter(move |it| it.0 == particle);
+        let fits = |particle: usize, rope: usize| match seats(particle).count() {
+            0 => self.parted.iter().any(|it| links(rope).contains(&(it.0 as usize))),
+            count => count == 1 && seats(particle).all(|it| links(rope).contains(&it.1)),
+        };
+        let is_known = |seat: &(usize, usize)| scene.riders().any(|rider| rider.particle == seat.0);
+        match riding.iter().all(is_known) && scene.riders().all(|rider| fits(rider.particle, rider.rope)) {
+            true => Ok(()),
+            false => Err(misfit("has other riders on its ropes than the scene has")),
+        }
+    }
+
     /// For a run with so many frames to each of its own.
     fn state(&self, frames: f64) -> State {
         let mut state = State::empty(0, self.time, self.particles.len());
@@ -217,8 +255,21 @@ impl Motion {
             kick: kick.into(),
             scheme: Scheme::ALL[usize::from(scheme)],
         };
-        let load = |&[[mean, peak, highest], pull]: &[Vector; 2]| Load { mean, peak, highest, pull: pull.into() };
+        let load = |&[mean, peak, highest, x, y, z, slipped, yielded]: &[f64; 8]| Load {
+            mean,
+            peak,
+            highest,
+            pull: [x, y, z].into(),
+            slipped,
+            yielded,
+        };
         let side = |(kind, number): (u8, u64)| SIDES[usize::from(kind)](number as usize);
+        let wrap =
+            |&(link, around, vectors, [angle, passing, surplus, along, across]): &(u64, _, [Vector; 4], [f64; 5])| {
+                let [apex, normal, axis, force] = vectors.map(Into::into);
+                let (hook, friction) = (Hook { apex, normal, axis, angle }, [along, across]);
+                Wrap { link: link as usize, around: side(around), hook, passing, surplus, friction, force }
+            };
         let [links, rigid_threads, elastic_threads] = self.peaks;
         state.parts = Some(self.parts.iter().map(|parts| parts.map(Vec3::from)).collect());
         state.peaks = Peaks { links, rigid_threads, elastic_threads };
@@ -226,6 +277,7 @@ impl Motion {
             histories: self.histories.iter().map(history).collect(),
             tensions: self.tensions.clone(),
             loads: self.loads.iter().map(load).collect(),
+            wraps: self.wraps.iter().map(wrap).collect(),
             accounts: self
                 .accounts
                 .iter()

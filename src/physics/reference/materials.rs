@@ -95,7 +95,8 @@ pub fn links(scene: &Scene) -> Vec<Constraint> {
 
 fn rest_length(rope: &Rope, segment: usize) -> f64 {
     let [a, b] = rope.segment_ends(segment).map(|end| rope.point(end));
-    rope.length.map_or(a.distance(b), |length| length / rope.segment_count() as f64)
+    let surplus = rope.hooks.get(&segment).map_or(0.0, |hooked| hooked.surplus);
+    rope.length.map_or(a.distance(b) + surplus, |length| length / rope.segment_count() as f64)
 }
 
 /// Each corner takes its share of each triangle. On a mesh the least are then raised, and the whole stays the same.

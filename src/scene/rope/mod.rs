@@ -1,6 +1,7 @@
 //! A chain of particles, or a network of chains.
 
 mod hanging;
+mod hooks;
 mod net;
 mod shape;
 mod validate;
@@ -46,6 +47,10 @@ pub struct Rope {
     pub(crate) breaking_force: Option<f64>,
     pub(crate) friction: f64,
     pub(crate) winch: Keyframes<f64>,
+    /// The most that its winch pulls, in N.
+    pub(crate) winch_limit: Option<f64>,
+    /// The segments that start bent round a collider, found when the scene is settled.
+    pub(crate) hooks: BTreeMap<usize, hooks::Hooked>,
     pub(crate) moves: Vec<(i64, Path)>,
     /// Whether a simulation has cut it.
     pub(crate) cut: bool,
@@ -141,6 +146,8 @@ impl Rope {
             breaking_force: None,
             friction: 0.3,
             winch: Keyframes::default(),
+            winch_limit: None,
+            hooks: BTreeMap::new(),
             moves: Vec::new(),
             cut: false,
             repinned: BTreeMap::new(),
@@ -255,6 +262,11 @@ impl Rope {
     pub fn winch(mut self, time: f64, length: f64) -> Self {
         self.winch.0.push((time, length));
         self
+    }
+
+    /// The most that its winch pulls, in N. Under more, the drum slips, and the rope that it gives up stays out.
+    pub fn winch_limit(self, force: f64) -> Self {
+        Self { winch_limit: Some(force), ..self }
     }
 
     /// A name by which [`Scene::find`](crate::Scene::find) finds its particles.

@@ -130,7 +130,7 @@ impl Rope {
             return self.length.unwrap_or_else(|| from.distance(*to)) / (self.particles - 1) as f64;
         }
         let [a, b] = self.segment_ends(segment);
-        self.point(a).distance(self.point(b))
+        self.point(a).distance(self.point(b)) + self.hooks.get(&segment).map_or(0.0, |hooked| hooked.surplus)
     }
 
     /// The rest length of all its segments before any winching.

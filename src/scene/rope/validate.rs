@@ -48,6 +48,14 @@ impl Rope {
     }
 
     fn validate_winch(&self) -> Checked {
+        if let Some(force) = self.winch_limit {
+            check::positive("winch_limit", force, "N")?;
+            if self.winch.0.is_empty() || self.is_network() || self.repeat.count > 1 {
+                let hint =
+                    "a brake is a winch that keeps its length; a loop, a network or a repeated rope cannot have one";
+                return Err(Invalid::new("winch_limit", "is for a single rope with a `winch`").hint(hint));
+            }
+        }
         let too_far = |key: &str, cause: String| {
             let hint = "each keyframe is a time in s and the whole length that is left then, in m";
             Err(Invalid::new(key, format!("would take in more than there is of {}: {cause}", self.called())).hint(hint))
@@ -126,7 +134,11 @@ impl Rope {
     /// Refuses a rope that its pins and its winch would have to stretch within some times, if it neither does nor
     /// breaks.
     pub(crate) fn validate_reach(&self, scene: &Scene, number: usize, during: &RangeInclusive<f64>) -> Checked {
-        if self.stiffness.is_some() || self.cut || self.breaking_force.is_some() || self.is_network() {
+        if self.stiffness.is_some()
+            || self.cut
+            || self.breaking_force.or(self.winch_limit).is_some()
+            || self.is_network()
+        {
             return Ok(());
         }
         let mut held: Vec<usize> = self.pinned().chain([0, self.particles - 1]).collect();

@@ -5,13 +5,14 @@ use crate::scene::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
-    /// Turns each cart onto the piece of track on which its step will end.
+    /// Turns each cart onto the piece of track on which its step will end, and moves each rider on to its next segment.
     Steer,
     /// Finds where each particle would go under gravity, drag, wind and fields alone.
     Predict,
     /// Works out each constraint's and each bend's law for this substep.
     Prepare,
-    /// Finds the planes that keep each particle and segment off colliders, and each cart on its track.
+    /// Finds the planes that keep each particle off colliders and each cart on its track, and what each segment bends
+    /// round.
     Colliders,
     /// Finds the pairs of segments that may touch.
     BroadPhase,
@@ -46,9 +47,10 @@ impl Stage {
     }
 
     pub(crate) fn all(scene: &Scene) -> Vec<Self> {
-        let mut stages = Vec::from_iter(scene.has_carts().then_some(Self::Steer));
+        let is_guided = scene.has_carts() || scene.has_riders();
+        let mut stages = Vec::from_iter(is_guided.then_some(Self::Steer));
         stages.extend([Self::Predict, Self::Prepare]);
-        stages.extend((scene.has_carts() || !scene.colliders.is_empty()).then_some(Self::Colliders));
+        stages.extend((is_guided || !scene.colliders.is_empty()).then_some(Self::Colliders));
         if scene.ropes_collide() {
             stages.push(Self::BroadPhase);
             stages

@@ -3,7 +3,7 @@
 
 use std::f64::consts::TAU;
 
-use super::setup::{Component, Nodes, SelfCollision, Setup};
+use super::setup::{Component, Nodes, Setup};
 use crate::error::Invalid;
 use crate::model::rates::Rates;
 use crate::scene::{Constraint, Form, PointMass, Scene};
@@ -25,12 +25,13 @@ const MOST_TRAVEL: f64 = 256.0;
 const STIFFEST_BENDING: f64 = 1e6;
 /// Drag takes at most this share of a speed in a substep.
 const MOST_DRAG: f64 = 0.1;
-/// Substeps a second: at the least; with whips; with colliders or breaking; with carts or ropes that touch; and the
+/// Substeps a second: at the least; with whips; with colliders or breaking; with ropes that touch; with carts; and the
 /// most that these rules ask for accuracy.
 const LEAST: f64 = 60.0;
 const LEAST_WITH_WHIPS: f64 = 120.0;
 const LEAST_WITH_JERKS: f64 = 240.0;
-const LEAST_WITH_PAIRS: f64 = 960.0;
+const LEAST_WITH_PAIRS: f64 = 480.0;
+const LEAST_WITH_CARTS: f64 = 960.0;
 const MOST_FOR_ROPES: f64 = 960.0;
 const MOST_FOR_ACCURACY: f64 = 4800.0;
 /// Ropes that would need more substeps a second than this to be stable under `verlet` get `implicit` instead.
@@ -56,14 +57,26 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
     let of_colliders = scene.colliders.iter().enumerate().filter_map(|(index, collider)| {
         let bumps = collider.step_friction.is_some() && (collider.form == Form::Sphere || collider.is_plane());
         let plain = (bumps || collider.form == Form::Sphere && collider.sticky) && collider.path.is_none();
-        (!plain).then(|| (format!("collider.{index}"), "a collider that is not a fixed, sticky sphere"))
+        let what = if collider.form == Form::Mesh {
+            "a mesh collider"
+        } else {
+            "a collider that is not a fixed, sticky sphere"
+        };
+        (!plain).then(|| (format!("collider.{index}"), what))
     });
     let moved = scene.particles.iter().position(|particle| particle.path.is_some());
-    (of_ropes.chain(of_colliders))
+    (needed_alone(scene).into_iter().chain(of_ropes).chain(of_colliders))
         .chain(moved.map(|index| (format!("particle.{index}.path"), "a moving pin")))
         .chain(scene.wind.map(|_| ("wind".into(), "wind")))
         .chain(scene.self_collision.then(|| ("world.self_collision".into(), "self-collision")))
         .next()
+}
+
+/// The same for what not even `xpbd` can.
+pub fn needed_alone(scene: &Scene) -> Option<(String, &'static str)> {
+    let limited = scene.ropes.iter().position(|rope| rope.winch_limit.is_some());
+    let rider = scene.riders().next().map(|rider| (format!("particle.{}.track", rider.particle), "a rider on a rope"));
+    rider.or(limited.map(|index| (format!("rope.{index}.winch_limit"), "a winch with a limit")))
 }
 
 /// Whether its ropes are so stiff that it is far cheaper, in a scene whose rules are the same under both solvers.
@@ -83,9 +96,9 @@ pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     let paths = scene.paths().map(|path| path.top_speed());
     let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
     let driven = paths.chain(winches).fold(0.0, f64::max);
-    let mut rate = if scene.colliders.is_empty() { LEAST } else { LEAST_WITH_JERKS };
-    if scene.has_carts() || scene.ropes_collide() {
-        rate = LEAST_WITH_PAIRS;
+    let mut rate = if scene.colliders.is_empty() && !scene.has_riders() { LEAST } else { LEAST_WITH_JERKS };
+    for (is_so, least) in [(scene.ropes_collide(), LEAST_WITH_PAIRS), (scene.has_carts(), LEAST_WITH_CARTS)] {
+        rate = if is_so { rate.max(least) } else { rate };
     }
     let rates = Rates::new(scene);
     let swinging = rates.swinging.iter().map(|&(swinging, rods)| swinging / (rods.max(1) as f64).sqrt());
@@ -169,9 +182,7 @@ impl Needs<'_> {
             if rope.breaking_force.is_some() {
                 accurate = accurate.max(LEAST_WITH_JERKS);
             }
-            if scene.ropes_collide() {
-                accurate = accurate.max(2.0 * speed / SelfCollision::margin(scene));
-            }
+
             if rope.resists_bending() {
                 // The substep h at which 16·(EI·h² + damping·h) is that many times mass·length³.
                 let finest = (0..rope.segment_count()).map(|at| rope.segment_length(at)).fold(segment, f64::min);

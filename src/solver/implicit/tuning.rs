@@ -35,9 +35,20 @@ shared_reals! {
     /// Newton's method brakes, such a contact takes only the next share of each correction, and so stays closed.
     JAMMING_FRICTION = 4.0 / 3.0;
     BRAKED_CONTACT = 0.5;
-    /// Against colliders, a segment has this share of its rope's radius. Its particles then carry a rope that is
-    /// fine enough to follow the surface, with no two contacts fighting over one load.
-    SEGMENT_RADIUS = 0.9;
+    /// A bent segment's friction gains this many times tension over length, since it holds that whole tension back.
+    WRAP_STIFFNESS = 1000.0;
+    /// A particle is followed along its step until it is this share of its radius from a collider.
+    FOLLOWED_TO = 0.9;
+    /// Two of a mesh's planes count as one if the cosine between them is more than this.
+    SAME_PLANE = 0.985;
+    /// A segment resists being bent between its ends as if it had this many times EI / length² more tension. That is
+    /// the stiffness of a beam that is loaded at its middle.
+    SUPPORT = 12.0;
+    /// A rider's segment leads straight on past an end that is within this share of its length, or within two steps.
+    PASSING = 0.1;
+    /// In a substep, a bent segment may turn by this many radians more or less, and a rider may cover this share of it.
+    MOST_TURN = 0.3;
+    MOST_RIDE = 0.2;
     /// Between ropes, that stiffness gains this many times tension over length, and force over joint thickness.
     PAIR_TENSION = 4.0;
     PAIR_PRESSURE = 8.0;
@@ -48,13 +59,12 @@ shared_reals! {
     PAIR_RECOVERY = 0.02;
     /// A depth below this share of the distance from a collider's centre may be only f32's rounding, and is left.
     SKIN = 1e-6;
-    /// It never comes out faster than this, in m/s, so that it is not thrown.
+    /// It never comes out faster than this, in m/s.
     RECOVERY_SPEED = 0.3;
-    /// Nor is it pushed out of a collider by more than this many times its component's load.
+    /// Nor does it come out of a collider on which it presses with more than this many times its component's load.
     RECOVERY_LOAD = 2.0;
-    /// Draws the point at which a segment touches toward its middle by this slope, in case it lies flat.
-    CENTRING = 1e-3;
-    /// Does the same for two segments that are parallel to within this squared sine.
+    /// Draws the points at which two segments touch toward their middles, if they are parallel to within this squared
+    /// sine.
     PARALLEL = 1e-4;
     /// In radians. A bend that is straighter than this has no plane, and is not damped.
     STRAIGHT = 1e-5;
@@ -75,6 +85,8 @@ shared_reals! {
     /// In that share, a tension counts as at least this share of the highest that it has been. The ringing after a
     /// snatch can break nothing that the snatch has not.
     PAST_TENSION = 0.5;
+    /// A rigid constraint may change its tension by this share of the highest that its component has had.
+    MILD_JERK = 0.25;
     /// A substep whose iteration ends with a rigid constraint this share too long is halved.
     UNSOLVED_STRAIN = 1e-3;
 }
@@ -108,8 +120,7 @@ pub const MOST_ITERATIONS: u32 = 24;
 pub const BRAKING_ITERATION: u32 = 16;
 /// The rounds in which ropes that touch each other agree on their forces.
 pub const PAIR_ROUNDS: u32 = 8;
-/// The halvings that find where a segment is nearest to a collider, and the advances that find when.
-pub const HALVINGS: u32 = 16;
+/// The advances that find when a particle is nearest to a collider.
 pub const ADVANCES: u32 = 6;
 /// A node keeps at most this many contacts with colliders, the nearest.
 pub const MOST_CONTACTS: usize = 4;
@@ -119,12 +130,14 @@ pub const ROUNDING: f64 = f32::EPSILON as f64;
 /// The strain of a rope that does not stretch, and of a rod, under its component's whole load.
 pub const ROPE_STRAIN: f64 = 5e-6;
 pub const ROD_STRAIN: f64 = 1e-6;
-/// The damping ratio of that give. Critical damping takes up a jerk with the least force that leaves no rebound.
-pub const GIVE_DAMPING: f64 = 1.0;
+/// The damping ratio of that give. A sudden load then overshoots by 3%; with more, a jerk would be sharper.
+pub const GIVE_DAMPING: f64 = 2.5;
 /// In m/s². A load counts at least this much for each kilogram, so that there is one in free fall.
 pub const LEAST_GRAVITY: f64 = 9.81;
 
-/// The keys of a cart's two contacts. Collider n has 2n for a particle, and 2n + 1 for a segment.
+/// Set in a wrap's key beside a rider's node. Any other key is a collider's number.
+pub const RIDER: u32 = 1 << 30;
+/// The keys of a cart's two contacts.
 pub const RAIL: u32 = u32::MAX - 1;
 pub const BUFFER: u32 = u32::MAX - 2;
 

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::setup::Primitives;
 use super::tuning::{FASTEST_SWING, MOST_DAMPING};
 use crate::model::topology;
-use crate::scene::{Cloth, Constraint, Form, PointMass, Scene, bounds};
+use crate::scene::{Cloth, Constraint, PointMass, Scene, bounds};
 
 /// A substep stretches a constraint by its tension × h² over its particles' mass. This much is allowed: in a hanging
 /// cloth on average, in a rope or a rod, and in the threads next to a load that is tied on.
@@ -35,7 +35,7 @@ const SMALL: f64 = 3e8;
 
 /// The key of the first thing in a scene that only this solver can step, and what that is.
 pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
-    let of_cloths = scene.cloths.iter().enumerate().flat_map(|(index, cloth)| {
+    let mut of_cloths = scene.cloths.iter().enumerate().flat_map(|(index, cloth)| {
         let needs = [
             (
                 cloth.stretching().is_none() && scene.integrator.is_explicit(),
@@ -48,8 +48,7 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
         ];
         needs.into_iter().filter(|need| need.0).map(move |(_, key, what)| (format!("cloth.{index}{key}"), what))
     });
-    let mesh = scene.colliders.iter().position(|collider| collider.form == Form::Mesh);
-    of_cloths.chain(mesh.map(|index| (format!("collider.{index}"), "a mesh collider"))).next()
+    of_cloths.next()
 }
 
 /// The most substeps a second that a scene gets unasked.

@@ -1,91 +1,109 @@
 //! The twin of `shaders/implicit/colliders.wgsl`.
 
-use glam::{Mat3, Vec3};
+use glam::{Vec3, Vec3A};
 
+use super::winches::resting;
 use super::{Job, Part, Predictor};
+use crate::collision::cpu::closest_points::Corners;
 use crate::collision::layout::Solid;
 use crate::model::precision::NONE;
-use crate::model::precision::SHORTEST_SQUARED;
 use crate::solver::implicit::packed::layout::Contact;
-use crate::solver::implicit::tuning::single::{CENTRING, RECOVERY, RECOVERY_SPEED, SEGMENT_RADIUS, SKIN};
-use crate::solver::implicit::tuning::{ADVANCES, BUFFER, HALVINGS, MOST_CONTACTS, RAIL};
+use crate::solver::implicit::tuning::single::{FOLLOWED_TO, RECOVERY, RECOVERY_SPEED, SAME_PLANE, SKIN};
+use crate::solver::implicit::tuning::{ADVANCES, BUFFER, MOST_CONTACTS, RAIL};
 use crate::solver::surroundings::Surroundings;
 
-/// A point of a segment, and the surface that is nearest to it.
-#[derive(Clone, Copy)]
-struct Probe {
-    share: f32,
-    distance: f32,
-    normal: Vec3,
-    /// How fast the distance grows along the segment.
-    slope: f32,
+/// See the reference's.
+#[derive(Clone, Copy, Default)]
+struct Plane {
+    solid: u32,
+    normal: Vec3A,
+    depth: f32,
+    skin: f32,
+    clear_way: f32,
+    closing: f32,
 }
 
-/// A segment's start and span, in a solid's own axes.
-type Segment = [Vec3; 2];
-
-fn probe(solid: &Solid, [start, span]: Segment, direction: Vec3, share: f32) -> Probe {
-    let (distance, normal) = solid.own_surface((start + span * share).into());
-    let normal = Vec3::from(normal);
-    Probe { share, distance, normal, slope: normal.dot(direction) + CENTRING * (share - 0.5) }
-}
-
-fn nearest(solid: &Solid, shape: Segment) -> Probe {
-    let direction = shape[1].normalize_or_zero();
-    let mut low = probe(solid, shape, direction, 0.0);
-    if direction == Vec3::ZERO || low.slope >= 0.0 {
-        return low;
-    }
-    let mut high = probe(solid, shape, direction, 1.0);
-    if high.slope <= 0.0 {
-        return high;
-    }
-    for _ in 0..HALVINGS {
-        let middle = probe(solid, shape, direction, 0.5 * (low.share + high.share));
-        *(if middle.slope < 0.0 { &mut low } else { &mut high }) = middle;
-    }
-    let blend = low.slope / (low.slope - high.slope);
-    Probe {
-        share: low.share + blend * (high.share - low.share),
-        distance: low.distance + blend * (high.distance - low.distance),
-        normal: low.normal.lerp(high.normal, blend).normalize_or(direction.any_orthonormal_vector()),
-        slope: 0.0,
+impl Plane {
+    fn clearance(&self) -> f32 {
+        self.clear_way - self.depth - self.closing
     }
 }
 
-/// A particle or a segment beside a solid, in that solid's own axes.
-struct Approach<'a> {
-    solid: &'a Solid,
-    axes: Mat3,
-    /// The solid's step, in the world's axes.
-    moved: Vec3,
-    shape: Segment,
-    /// How the segment's start and span change over the guessed step.
-    travel: Segment,
-    ends: [usize; 2],
+/// The nearest few.
+#[derive(Default)]
+struct Planes {
+    all: [Plane; MOST_CONTACTS],
+    count: usize,
+}
+
+impl Planes {
+    fn keep(&mut self, plane: Plane) {
+        let all = &self.all[..self.count];
+        let same = all.iter().position(|it| it.solid == plane.solid && it.normal.dot(plane.normal) > SAME_PLANE);
+        let furthest = || (0..all.len()).rev().max_by(|&a, &b| all[a].clearance().total_cmp(&all[b].clearance()));
+        match same.or_else(|| furthest().filter(|_| all.len() == MOST_CONTACTS)) {
+            Some(rival) if plane.clearance() < all[rival].clearance() => self.all[rival] = plane,
+            Some(_) => {}
+            None => (self.all[self.count], self.count) = (plane, self.count + 1),
+        }
+    }
+}
+
+/// A particle beside a solid, in that solid's own axes.
+struct Approach {
+    place: Vec3A,
+    step: Vec3A,
     radius: f32,
+}
+
+impl Approach {
+    /// From how far outside a surface it is at the start, and the way out.
+    #[inline(always)]
+    fn follow(
+        &self,
+        (mut distance, mut normal): (f32, Vec3A),
+        is_flat: bool,
+        surface: impl Fn(Vec3A) -> (f32, Vec3A),
+    ) -> Plane {
+        let (mut time, depth) = (0.0, (self.radius - distance).max(0.0));
+        for _ in 0..if is_flat { 0 } else { ADVANCES } {
+            let (ahead, closing) = ((distance - FOLLOWED_TO * self.radius + depth).max(0.0), -normal.dot(self.step));
+            time = if closing > 0.0 { (time + ahead / closing).min(1.0) } else { 1.0 };
+            (distance, normal) = surface(self.place + self.step * time);
+            if time == 1.0 {
+                break;
+            }
+        }
+        let (closing, skin) = (-normal.dot(self.step), SKIN * self.place.length());
+        Plane { solid: 0, normal, depth, skin, clear_way: (distance - self.radius + depth) + time * closing, closing }
+    }
 }
 
 impl Part<'_> {
     pub fn colliders(&mut self, job: Job) {
-        let (slots, solid_slots) = (job.model.slots, job.model.solid_slots);
-        for node in 0..self.constants.len() {
-            let mut found = [Contact::empty(); MOST_CONTACTS + 2];
-            let (Surroundings { solids, tree, .. }, around) = (&job.model.surroundings, || self.around(node, job));
-            let mut search = tree.search();
-            let mut index = search.next(around);
+        let (slots, solid_slots, fall) = (job.model.slots, job.model.solid_slots, job.fall());
+        for node in (0..self.component.particle_count as usize).filter(|_| slots > 0) {
+            let (Surroundings { solids, tree, .. }, around) = (&job.model.surroundings, || self.around(node, fall));
+            let (mut planes, mut search) = (Planes::default(), tree.search());
+            let mut index = if self.constants[node].mass > 0.0 { search.next(around) } else { NONE };
             while let Some(solid) = solids.get(index as usize) {
-                for contact in self.contacts_of(node, index, solid, job).into_iter().flatten() {
-                    let clearance = |slot: &Contact| if slot.key == NONE { f32::MAX } else { slot.clearance };
-                    let furthest =
-                        found[..solid_slots].iter_mut().rev().max_by(|a, b| clearance(a).total_cmp(&clearance(b)));
-                    furthest
-                        .into_iter()
-                        .filter(|slot| contact.clearance < clearance(slot))
-                        .for_each(|slot| *slot = contact);
-                }
+                self.add_planes(node, (index, solid), fall, &job, &mut planes);
                 index = search.next(around);
             }
+            if planes.count == 0 && self.states[node].piece == NONE {
+                self.contacts[node * slots..][..slots].iter_mut().for_each(|contact| contact.key = NONE);
+                continue;
+            }
+            let (mut found, mut forces) = ([Contact::empty(); MOST_CONTACTS + 2], [Vec3::ZERO; MOST_CONTACTS]);
+            for old in &self.contacts[node * slots..][..slots] {
+                let likeness = |at: &usize| planes.all[*at].normal.dot(old.force.into());
+                let heirs = (0..planes.count).rev().filter(|at| planes.all[*at].solid == old.key && likeness(at) > 0.0);
+                heirs
+                    .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+                    .into_iter()
+                    .for_each(|at| forces[at] += old.force);
+            }
+            (0..planes.count).for_each(|at| found[at] = self.contact(node, &planes.all[at], forces[at], &job));
             if self.states[node].piece != NONE {
                 [found[solid_slots], found[solid_slots + 1]] = self.track_contacts(node, job);
             }
@@ -93,98 +111,79 @@ impl Part<'_> {
         }
     }
 
-    /// A box beyond which no solid that stands still is near a node.
-    fn around(&self, node: usize, job: Job) -> [Vec3; 2] {
-        let (own, span) = (&self.constants[node], self.iterates[node].span);
-        let motion = self.iterates[own.a as usize].step.length()
-            + self.iterates[own.b as usize].step.length()
-            + 4.0 * job.fall();
-        let (place, reach) = (self.states[own.a as usize].position, 2.0 * (own.radius + span.length() + motion));
-        [place - reach, place + reach]
+    /// A box beyond which no solid that stands still is near a node's particle or its segment.
+    pub fn around(&self, node: usize, fall: f32) -> [Vec3; 2] {
+        let (own, iterate) = (&self.constants[node], &self.iterates[node]);
+        let motion =
+            self.iterates[own.a as usize].step.length() + self.iterates[own.b as usize].step.length() + 2.0 * fall;
+        let reach = 2.0 * (own.radius + iterate.length.max(iterate.rest_length) + 2.0 * motion);
+        [-reach, reach].map(|reach| self.states[own.a as usize].position + reach)
+    }
+
+    #[inline(always)]
+    fn add_planes(&self, node: usize, (index, solid): (u32, &Solid), fall: f32, job: &Job, planes: &mut Planes) {
+        let (state, kinematic, axes) = (&self.states[node], job.kinematic(solid.kinematic), solid.axes());
+        let place = axes.transpose() * solid.offset_of(&kinematic, state.position.into(), state.remainder.into());
+        let (step, radius) =
+            (Vec3A::from(self.iterates[node].step - kinematic.change), self.constants[node].radius.max(solid.standoff));
+        let (start, motion) = (solid.own_surface(place), 2.0 * (step.length() + 2.0 * fall));
+        if start.0 > 2.0 * (radius + motion + self.iterates[node].length) {
+            return;
+        }
+        let approach = Approach { place, step: axes.transpose() * step, radius };
+        let mut keep = |plane: Plane| planes.keep(Plane { solid: index, normal: axes * plane.normal, ..plane });
+        if solid.triangles == NONE {
+            let is_flat =
+                solid.is_plane != 0 || step.length_squared() < SKIN * place.length() * (radius + solid.radius);
+            return keep(approach.follow(start, is_flat, |place| solid.own_surface(place)));
+        }
+        let (Surroundings { triangles, primitive_tree, .. }, reach) = (&job.model.surroundings, 2.0 * radius + motion);
+        let up = axes.transpose() * Vec3A::from(-job.params.gravity);
+        for triangle in primitive_tree.within(solid.triangles, [-reach, reach].map(|reach| (place + reach).into())) {
+            let surface = |place: Vec3A| {
+                let [a, b, c] = [triangles[triangle].a, triangles[triangle].b, triangles[triangle].c]
+                    .map(|it| Vec3A::from(it) - place);
+                let corners = Corners { a, b, c, edges: false };
+                let gap = corners.gap();
+                let size = gap.length();
+                if size > 0.1 * solid.standoff {
+                    (size, gap / size)
+                } else {
+                    (gap.dot(corners.square(up)), corners.square(up))
+                }
+            };
+            let start = surface(place);
+            if start.0 < reach {
+                keep(approach.follow(start, start.0 < 0.5 * radius, surface));
+            }
+        }
+    }
+
+    fn contact(&self, node: usize, plane: &Plane, force: Vec3, job: &Job) -> Contact {
+        let (&Plane { depth, skin, clear_way, closing, .. }, normal) = (plane, Vec3::from(plane.normal));
+        let (solid, step) = (&job.model.surroundings.solids[plane.solid as usize], self.iterates[node].step);
+        let moved = job.kinematic(solid.kinematic).change;
+        let gentle = 2.0 * job.fall() + 1e-3 * step.distance(moved);
+        let free = if force == Vec3::ZERO { (clear_way / closing.max(gentle).max(1e-30)).clamp(0.0, 1.0) } else { 0.0 };
+        let stuck = resting(self.states, self.guides.get(node), node, job)
+            + moved * Predictor::of(&self.states[node], job).gamma;
+        let strikes = force == Vec3::ZERO && closing > gentle;
+        let slid = if strikes { moved } else { stuck }.lerp(step, free);
+        Contact {
+            normal,
+            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * job.h),
+            anchor: slid + normal * (normal.dot(moved - slid) - clear_way),
+            friction: if depth > self.constants[node].radius + RECOVERY_SPEED * job.h { 0.0 } else { solid.friction },
+            force,
+            key: plane.solid,
+            moved,
+            strikes: strikes.into(),
+        }
     }
 
     fn remembered(&self, node: usize, key: u32, job: Job) -> Vec3 {
         let slots = &self.contacts[node * job.model.slots..][..job.model.slots];
         slots.iter().find(|contact| contact.key == key).map_or(Vec3::ZERO, |contact| contact.force)
-    }
-
-    /// A node's particle and its segment against one solid.
-    fn contacts_of(&self, node: usize, index: u32, solid: &Solid, job: Job) -> [Option<Contact>; 2] {
-        let (own_constants, iterate) = (&self.constants[node], &self.iterates[node]);
-        let ([a, b], axes) = (
-            [own_constants.a as usize, own_constants.b as usize],
-            Mat3::from_cols(solid.x_axis, solid.y_axis, solid.z_axis),
-        );
-        let kinematic = job.kinematic(solid.kinematic);
-        let offset =
-            Vec3::from(solid.offset_of(&kinematic, self.states[a].position.into(), self.states[a].remainder.into()));
-        let steps = [a, b].map(|end| self.iterates[end].step - kinematic.change);
-        let shape = [offset, iterate.span].map(|vector| axes.transpose() * vector);
-        let motion = steps[0].length() + steps[1].length() + 4.0 * job.fall();
-        if probe(solid, shape, Vec3::ZERO, 0.0).distance > 2.0 * (own_constants.radius + iterate.span.length() + motion)
-        {
-            return [None; 2];
-        }
-        let travel = [steps[0], steps[1] - steps[0]].map(|vector| axes.transpose() * vector);
-        let radius = SEGMENT_RADIUS * job.model.materials[own_constants.material as usize].radius;
-        let segment = Approach { solid, axes, moved: kinematic.change, shape, travel, ends: [a, b], radius };
-        let (shape, travel) = ([shape[0], Vec3::ZERO], [travel[0], Vec3::ZERO]);
-        let particle = Approach { shape, travel, ends: [a; 2], radius: own_constants.radius, ..segment };
-        let is_segment = iterate.rest_length > 0.0 && radius > 0.0 && iterate.lightest > 0.0 && solid.is_plane == 0;
-        [
-            (own_constants.mass > 0.0).then(|| self.plane(node, 2 * index, &particle, job)).flatten(),
-            is_segment.then(|| self.plane(node, 2 * index + 1, &segment, job)).flatten(),
-        ]
-    }
-
-    fn plane(&self, node: usize, key: u32, approach: &Approach, job: Job) -> Option<Contact> {
-        let &Approach { solid, axes, moved, shape, travel, ends, radius } = approach;
-        let at = |time: f32| [shape[0] + travel[0] * time, shape[1] + travel[1] * time];
-        let closing = |found: Probe| -found.normal.dot(travel[0] + travel[1] * found.share);
-        let (mut time, mut found) = (0.0, nearest(solid, shape));
-        let (furthest, skin) = (travel[0].length().max((travel[0] + travel[1]).length()), SKIN * shape[0].length());
-        let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * furthest);
-        let flat = solid.is_plane != 0 || furthest * furthest < skin * (radius + solid.radius);
-        for _ in 0..if flat { 0 } else { ADVANCES } {
-            let ahead = (found.distance - SEGMENT_RADIUS * radius + depth).max(0.0);
-            time = if closing(found) > 0.0 { (time + ahead / closing(found)).min(1.0) } else { 1.0 };
-            found = nearest(solid, at(time));
-            if time == 1.0 {
-                break;
-            }
-        }
-        let is_segment = key % 2 == 1;
-        if is_segment && (found.share == 0.0 || found.share == 1.0) {
-            return None;
-        }
-        let (force, normal) = (self.remembered(node, key, job), axes * found.normal);
-        let clear_way = (found.distance - radius + depth) + time * closing(found);
-        let gentle = 2.0 * job.fall() + graze;
-        let free =
-            if force == Vec3::ZERO { (clear_way / closing(found).max(gentle).max(1e-30)).clamp(0.0, 1.0) } else { 0.0 };
-        let [from, to] = ends.map(|end| Predictor::of(&self.states[end], &job));
-        let stuck = from.still().lerp(to.still(), found.share) + moved * from.gamma;
-        let strikes = force == Vec3::ZERO && closing(found) > gentle;
-        let slid = if strikes { moved } else { stuck }
-            .lerp(self.iterates[ends[0]].step.lerp(self.iterates[ends[1]].step, found.share), free);
-        Some(Contact {
-            normal,
-            share: found.share,
-            anchor: slid + normal * (normal.dot(moved - slid) - clear_way),
-            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * job.h),
-            force,
-            friction: if depth > radius + RECOVERY_SPEED * job.h { 0.0 } else { solid.friction },
-            key,
-            roundness: if is_segment {
-                roundness(solid, at(time)[0] + at(time)[1] * found.share, at(1.0)[1])
-            } else {
-                0.0
-            },
-            tilt: time * found.normal.dot(travel[1]),
-            clearance: clear_way - depth - closing(found),
-            strikes: strikes.into(),
-            ..Contact::default()
-        })
     }
 
     fn track_contacts(&self, node: usize, job: Job) -> [Contact; 2] {
@@ -195,12 +194,13 @@ impl Part<'_> {
         let forward = (from_start + from_end + 2.0 * self.iterates[node].step).dot(tangent) > 0.0;
         let (offset, normal, next) =
             if forward { (from_end, -tangent, under.next) } else { (from_start, tangent, under.previous) };
-        let anchor = tangent * still.dot(tangent) - RECOVERY * offset.reject_from_normalized(tangent);
+        let recovery = RECOVERY * job.clock.share();
+        let anchor = tangent * still.dot(tangent) - recovery * offset.reject_from_normalized(tangent);
         let force = self.remembered(node, RAIL, job);
         let rail =
             Contact { key: RAIL, normal: tangent, anchor, friction: under.friction, force, ..Contact::default() };
         let (clear_way, force) = (offset.dot(normal), self.remembered(node, BUFFER, job));
-        let (anchor, strikes) = (-normal * clear_way.max(RECOVERY * clear_way), (force == Vec3::ZERO).into());
+        let (anchor, strikes) = (-normal * clear_way.max(recovery * clear_way), (force == Vec3::ZERO).into());
         [
             rail,
             if next == NONE {
@@ -210,11 +210,4 @@ impl Part<'_> {
             },
         ]
     }
-}
-
-/// The surface's radius along a span, over the span's length squared.
-fn roundness(solid: &Solid, own: Vec3, span: Vec3) -> f32 {
-    let (outside, own) = ((Vec3::from(solid.beyond_core(own.into())) + solid.pole).length(), own + solid.pole);
-    let round = Vec3::select(own.cmple(solid.low) | own.cmpge(solid.high), span, Vec3::ZERO).length_squared();
-    outside / (round + CENTRING * span.length() * outside).max(SHORTEST_SQUARED)
 }

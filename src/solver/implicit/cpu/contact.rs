@@ -12,58 +12,36 @@ use crate::solver::implicit::tuning::RAIL;
 pub struct WideContact<W> {
     pub node: usize,
     pub slot: usize,
-    pub share: W,
     pub force: Triple<W>,
-    normal: Triple<W>,
-    anchor: Triple<W>,
-    lift: W,
+    pub normal: Triple<W>,
+    pub anchor: Triple<W>,
     pub friction: W,
-    roundness: W,
-    tilt: W,
     /// 1 for a surface, −1 for a rail, and 0 in a lane that has nothing in this slot.
-    kind: W,
+    pub kind: W,
 }
 
 /// What the law needs beside the contact.
 #[derive(Clone, Copy)]
 pub struct ContactPoint<W> {
-    /// The step of the point of contact.
+    /// The particle's.
     pub step: Triple<W>,
     pub stiffness: W,
-    /// The most force with which it is lifted out.
-    pub most_lift: W,
 }
 
 impl<W: Wide> WideContact<W> {
     #[inline(always)]
     pub fn empty(zero: W, node: usize, slot: usize) -> Self {
         let none = Triple::all(zero);
-        Self {
-            node,
-            slot,
-            share: zero,
-            force: none,
-            normal: none,
-            anchor: none,
-            lift: zero,
-            friction: zero,
-            roundness: zero,
-            tilt: zero,
-            kind: zero,
-        }
+        Self { node, slot, force: none, normal: none, anchor: none, friction: zero, kind: zero }
     }
 
     #[inline(always)]
     pub fn set_lane(&mut self, lane: usize, contact: &Contact) {
         if contact.key != NONE {
-            self.share.set_lane(lane, contact.share);
             self.force.set_lane(lane, contact.force);
             self.normal.set_lane(lane, contact.normal);
             self.anchor.set_lane(lane, contact.anchor);
-            self.lift.set_lane(lane, contact.lift);
             self.friction.set_lane(lane, contact.friction);
-            self.roundness.set_lane(lane, contact.roundness);
-            self.tilt.set_lane(lane, contact.tilt);
             self.kind.set_lane(lane, if contact.key == RAIL { -1.0 } else { 1.0 });
         }
     }
@@ -92,16 +70,23 @@ impl<W: Wide> WideContact<W> {
         // The change stays apart from the step, or rounding their sum would shake the force in every iteration.
         let (strain, more) =
             ((contact_point.step - self.anchor) * contact_point.stiffness, change * contact_point.stiffness);
-        let holding =
-            self.force.dot(self.normal).at_least(self.kind.like(0.0)) - strain.dot(self.normal) - more.dot(self.normal);
         let pressing =
-            holding.at_least((holding + contact_point.stiffness * self.lift).at_most(contact_point.most_lift));
+            self.force.dot(self.normal).at_least(self.kind.like(0.0)) - strain.dot(self.normal) - more.dot(self.normal);
         (self.hard(self.force - strain) - self.hard(more)).or(self.is_rail(), self.normal * pressing)
     }
 
     #[inline(always)]
     fn is_closed(&self, normal_force: Triple<W>) -> W::Mask {
         self.is_rail() | self.force.dot(self.force).is_positive() | normal_force.dot(self.normal).is_positive()
+    }
+
+    /// If not, it has no force in any lane, and an iteration leaves it so.
+    #[inline(always)]
+    pub fn is_closed_anywhere(&self, contact_point: ContactPoint<W>) -> bool {
+        W::any(
+            self.force.dot(self.force).is_positive()
+                | (self.anchor - contact_point.step).dot(self.normal).is_positive(),
+        )
     }
 
     #[inline(always)]
@@ -124,13 +109,6 @@ impl<W: Wide> WideContact<W> {
         let normal = self.normal_force(contact_point, Triple::all(zero));
         let (closed, (friction, friction_stiffness)) = (self.is_closed(normal), self.friction_force(contact_point));
         (normal.only(closed) + friction, self.split(contact_point.stiffness.only(closed), zero) + friction_stiffness)
-    }
-
-    /// The force on a tilting segment's second end, and its stiffness.
-    #[inline(always)]
-    pub fn rocking(&self, parting: Triple<W>) -> (Triple<W>, Stiffness<W>) {
-        let stiffness = self.roundness * self.force.dot(self.normal).at_least(self.kind.like(0.0));
-        (self.normal * (stiffness * (self.tilt - self.normal.dot(parting))), Stiffness::outer(self.normal, stiffness))
     }
 
     #[inline(always)]

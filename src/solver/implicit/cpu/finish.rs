@@ -7,7 +7,8 @@ use crate::model::divergence::Cause;
 use crate::model::precision::NONE;
 use crate::physics::breaking::word_in;
 use crate::solver::implicit::clock::Verdict;
-use crate::solver::implicit::packed::layout::{EULER, EULER_AGAIN, NodeLoad, SECOND_ORDER};
+use crate::solver::implicit::packed::layout::{Contact, EULER, EULER_AGAIN, NodeLoad, SECOND_ORDER};
+use crate::solver::implicit::tuning::single::RECOVERY_LOAD;
 
 impl Part<'_> {
     /// Returns the first fault.
@@ -22,12 +23,20 @@ impl Part<'_> {
         }
         self.account.add(found.energies, Vec4::new(found.impact, 1.0, 0.0, 0.0));
         self.standing.longest = self.standing.longest.max(self.standing.length);
+        if !self.standing.wraps.is_empty() || !self.standing.hooks.is_empty() {
+            self.keep_hooks(job.h / job.params.period, job);
+        }
         self.record_loads(job);
+        self.lift_out(job);
         if let Some(weakest) = self.states.get_mut(found.weakest as usize) {
             (weakest.parted, weakest.tension) = (word_in(job.params.frame), 0.0);
         }
         let too_fast = self.take_steps(job, found.jolted != 0 || found.weakest != NONE);
-        let stretched = self.standing.stretched.map(|node| (self.constants[node].a as usize, Cause::Stretched));
+        let stretched = self
+            .standing
+            .stretched
+            .filter(|&node| node as u32 != found.weakest)
+            .map(|node| (self.constants[node].a as usize, Cause::Stretched));
         let lost =
             (verdict == Verdict::GiveUp).then(|| (self.component.particle_count as usize - 1, Cause::Inaccurate));
         too_fast.or(stretched).or(lost).map(|(particle, cause)| (first + particle, cause))
@@ -41,11 +50,24 @@ impl Part<'_> {
                 load = NodeLoad { pull: Vec3::ZERO, mean: 0.0, peak: tension, ..load };
             }
             if let Some(end) = [own.a, own.b].iter().position(|&end| self.constants[end as usize].mass == 0.0) {
-                let link = self.link(node, job);
-                load.pull += link.span * ([share, -share][end] * tension / link.length);
+                load.pull += self.link(node, job).forces(tension)[end] * share;
+            }
+            let material = &job.model.materials[own.material as usize];
+            if material.drum == own.first + node as u32 {
+                (load.slipped, load.yielded) =
+                    (load.slipped + load.yielded / material.length, self.link(node, job).yielded);
             }
             let (peak, highest) = (load.peak.max(tension), load.highest.max(tension));
             self.loads[node] = NodeLoad { mean: load.mean + share * tension, peak, highest, ..load };
+        }
+    }
+
+    fn lift_out(&mut self, job: Job) {
+        let is_loose = |it: &Contact| {
+            it.key != NONE && it.lift > 0.0 && it.force.dot(it.normal) < RECOVERY_LOAD * self.component.load
+        };
+        for (slot, contact) in self.contacts.iter().enumerate().filter(|(_, contact)| is_loose(contact)) {
+            self.states[slot / job.model.slots].remainder += contact.normal * contact.lift;
         }
     }
 

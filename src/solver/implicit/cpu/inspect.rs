@@ -4,11 +4,13 @@ use glam::Vec3;
 
 use super::{Job, Part, Predictor};
 use crate::model::precision::NONE;
-use crate::solver::implicit::packed::layout::{Clock, Component, EULER, Findings};
+use crate::physics::breaking::is_recent;
+use crate::solver::implicit::packed::layout::{Clock, Component, EULER, Findings, Wrap};
 use crate::solver::implicit::tuning::single::{
-    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, OVERSTRETCHED, PAST_TENSION, UNSOLVED_STRAIN,
+    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION,
+    UNSOLVED_STRAIN,
 };
-use crate::solver::implicit::tuning::{RAIL, UNSOLVED_HALVINGS};
+use crate::solver::implicit::tuning::{RAIL, RIDER, UNSOLVED_HALVINGS};
 
 /// What a substep's error is made of; see the reference.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +20,7 @@ pub struct Evidence {
     pub stretching: f32,
     pub stored: f32,
     pub jerk: f32,
+    pub highest: f32,
     /// The square of the most that a rigid constraint is of its length, if the iteration did not settle.
     pub unsolved: f32,
     pub is_euler: bool,
@@ -35,7 +38,8 @@ impl Evidence {
         );
         let of_euler = if self.is_euler || self.jolted { self.stretching / (EULER_LOSS * energy) } else { 0.0 };
         let elastic = of_euler.max(self.stretching / (ELASTIC_CHANGE * (self.stored + component.stored)));
-        let of_tensions = elastic.max((self.jerk * h / component.jerk) * (self.jerk * h / energy));
+        let sharpness = (self.jerk * h / component.jerk) * (self.jerk * h / energy);
+        let of_tensions = elastic.max(sharpness.min((self.jerk / (MILD_JERK * self.highest)).powi(2)));
         let is_unsolved = clock.level < UNSOLVED_HALVINGS && self.unsolved > (1.0 + UNSOLVED_STRAIN).powi(2);
         loss.max(of_tensions * of_tensions).max(if is_unsolved { 2.0 } else { 0.0 })
     }
@@ -46,7 +50,8 @@ impl Part<'_> {
         let (mut evidence, mut smooth, mut weakest) = (Evidence::default(), 0.0, (1.0, NONE));
         let (steady, mut longest, mut stretched) =
             (JOLT * (self.component.acceleration * job.h).powi(2), 0.0_f32, None);
-        let mut energies = [0.0; 5];
+        let (mut energies, mut recoils) = ([0.0; 5], false);
+        self.bend_wraps();
         for (node, own_constants) in self.constants.iter().enumerate() {
             let (state, iterate, mut kick) = (&self.states[node], &self.iterates[node], Vec3::ZERO);
             if own_constants.mass > 0.0 {
@@ -58,6 +63,7 @@ impl Part<'_> {
                 smooth += mass * (leeway * before.length_squared() + steady);
                 evidence.motion += own_constants.mass * state.velocity.length_squared();
             }
+            recoils |= is_recent(state.parted, job.params.frame);
             if iterate.rest_length > 0.0 {
                 let (material, link) = (&job.model.materials[own_constants.material as usize], self.link(node, job));
                 if state.tension * material.inverse_strength > weakest.0 {
@@ -69,6 +75,7 @@ impl Part<'_> {
                     let is_too_long = squared > if loaded { (1.0 + OVERSTRETCHED).powi(2) } else { 4.0 };
                     (longest, stretched) = (longest.max(squared), stretched.or(is_too_long.then_some(node)));
                     evidence.jerk = evidence.jerk.max((state.tension - state.last_tension).abs());
+                    evidence.highest = evidence.highest.max(state.tension).max(self.loads[node].highest);
                 } else if state.tension != 0.0 {
                     let stiffness = own_constants.stiffness * own_constants.rest_length / iterate.rest_length;
                     evidence.stretching += stiffness * link.stretching.powi(2);
@@ -83,39 +90,73 @@ impl Part<'_> {
         self.add_the_rest(job, &mut energies);
         let contacts = || self.contacts.iter().filter(|it| it.key != NONE && it.force != Vec3::ZERO);
         let presses = self.pair_forces.iter().any(|push| push.stiffness_a + push.stiffness_b > 0.0);
-        evidence.jolted = evidence.change > smooth || presses || contacts().any(|contact| contact.strikes != 0);
-        evidence.touches = presses || contacts().any(|contact| contact.key != RAIL);
         evidence.unsolved = if self.standing.solved || presses { 0.0 } else { longest };
+        evidence.jolted = evidence.change > smooth || presses || contacts().any(|contact| contact.strikes != 0);
+        evidence.touches = presses
+            || contacts().any(|contact| contact.key != RAIL)
+            || self.standing.wraps.iter().any(|wrap| wrap.bent.is_bent != 0);
+        let sliding = self.standing.wraps.iter().map(|wrap| self.sliding(wrap)).fold(0.0, f32::max);
+        let steps = self.iterates[..self.pair_forces.len()].iter().map(|it| it.step.length_squared());
+        let sliding = steps
+            .reduce(f32::max)
+            .map_or(sliding, |it| sliding.max(2.0 * it.sqrt() / job.model.self_collision.margin as f32));
+        let error = evidence.error(self.component, self.clock, job.h).max(sliding.powi(4));
+
         self.standing.findings = Findings {
             energies: glam::Vec4::from_slice(&energies),
             impact: energies[4],
-            error: if job.model.refines { evidence.error(self.component, self.clock, job.h) } else { 0.0 },
+            error: if job.model.refines && !recoils { error } else { 0.0 },
             jolted: evidence.jolted.into(),
-            weakest: weakest.1,
+            weakest: if recoils && self.clock.level > 0 { NONE } else { weakest.1 },
         };
         (self.standing.length, self.standing.stretched) = (longest, stretched);
     }
 
-    #[inline(always)]
-    pub fn link(&self, node: usize, job: Job) -> Link {
-        let (own, iterate) = (&self.constants[node], &self.iterates[node]);
-        let parting = self.iterates[own.b as usize].step - self.iterates[own.a as usize].step;
-        let (span, paid_out) = (iterate.span + parting, job.winding(&job.model.materials[own.material as usize]).1);
-        let (length, paid_out) = (span.length().max(f32::MIN_POSITIVE), own.rest_length * paid_out);
-        Link {
-            span,
-            length,
-            paid_out,
-            stretching: parting.dot(iterate.span + span) / (iterate.length + length) - paid_out,
+    fn sliding(&self, wrap: &Wrap) -> f32 {
+        match wrap.key & RIDER {
+            0 => (wrap.bent.angle - wrap.start).abs() / MOST_TURN,
+            _ => (wrap.bent.leg_a - wrap.start).abs() / (MOST_RIDE * self.iterates[wrap.node as usize].rest_length),
         }
+    }
+
+    #[inline(always)]
+    pub fn link(&self, node: usize, job: Job) -> Link<'_> {
+        let (own, iterate, tension) = (&self.constants[node], &self.iterates[node], self.states[node].tension);
+        let parting = self.iterates[own.b as usize].step - self.iterates[own.a as usize].step;
+        let (span, wrap, winding) = (iterate.span + parting, self.wrap(node), self.winding(node, &job));
+        let (chord, surplus) = (span.length().max(f32::MIN_POSITIVE), wrap.map_or(0.0, |wrap| wrap.bent.surplus));
+        let lengthening = parting.dot(iterate.span + span) / (iterate.length + chord)
+            + (surplus - wrap.map_or(0.0, |it| it.start_surplus));
+        let excess = iterate.elongation + lengthening - iterate.compliance * tension;
+        let yielded = if tension > 0.999 * winding.limit { excess.max(0.0) } else { 0.0 };
+        let (length, paid_out, wrap) =
+            (chord + surplus - yielded, winding.paid_out, wrap.filter(|it| it.bent.is_bent != 0));
+        Link { span, chord, length, paid_out, yielded, stretching: lengthening - yielded - paid_out, wrap }
     }
 }
 
 /// A constraint at the end of the substep.
-pub struct Link {
+pub struct Link<'a> {
     pub span: Vec3,
+    chord: f32,
+    /// Its length, less what its winch has yielded in the substep.
     pub length: f32,
+    pub yielded: f32,
     pub paid_out: f32,
-    /// How much it has lengthened, beyond that.
+    /// How much it has lengthened, beyond those.
     pub stretching: f32,
+    /// If it is bent.
+    pub wrap: Option<&'a Wrap>,
+}
+
+impl Link<'_> {
+    /// On each of its ends.
+    #[inline(always)]
+    pub fn forces(&self, tension: f32) -> [Vec3; 2] {
+        let Some(wrap @ Wrap { bent, support, .. }) = self.wrap else {
+            return [tension, -tension].map(|it| self.span * (it / self.chord));
+        };
+        let ([on_a, on_b], straight) = (bent.rubbing(wrap, wrap.friction), self.span * (support / self.chord));
+        [on_a + bent.tangent_a * (tension + support) - straight, on_b - bent.tangent_b * (tension + support) + straight]
+    }
 }

@@ -5,7 +5,7 @@ use glam::Vec3;
 use crate::model::precision::NONE;
 use crate::physics::layout::{Curve, Force, KinematicTarget, Params};
 use crate::solver::implicit::packed::Model;
-use crate::solver::implicit::packed::layout::{Clock, EULER, Material, NodeState, SECOND_ORDER, STARTING};
+use crate::solver::implicit::packed::layout::{Clock, EULER, NodeState, SECOND_ORDER, STARTING};
 
 /// Those of a whole stride.
 #[derive(Clone, Copy)]
@@ -66,16 +66,6 @@ impl<'a> Job<'a> {
         let row = self.clock.done() as usize * self.model.surroundings.animation.count() + index as usize;
         let (whole, shares) = (self.tables.kinematics[row], [self.clock.passed(), self.clock.share()]);
         if self.clock.level == 0 { whole } else { whole.part(&self.tables.curves[row], shares) }
-    }
-
-    /// What a constraint's rest length is multiplied by at the end of the substep, and how much of that is new.
-    #[inline(always)]
-    pub fn winding(&self, material: &Material) -> (f32, f32) {
-        if material.winch == NONE {
-            return (1.0, 0.0);
-        }
-        let kinematic = self.kinematic(material.winch);
-        (kinematic.end().x, kinematic.change.x)
     }
 }
 

@@ -3,21 +3,28 @@
 use glam::Vec3;
 
 use super::inspect::Link;
+use super::winches::flow;
 use super::{Job, Part, Predictor};
 use crate::model::precision::NONE;
 use crate::solver::implicit::packed::layout::EULER;
-use crate::solver::implicit::tuning::{BUFFER, RAIL};
+use crate::solver::implicit::tuning::{RAIL, RIDER};
 
 impl Part<'_> {
     #[inline(always)]
-    pub fn add_link(&self, node: usize, link: &Link, job: Job, [work, _, _, damping, impact]: &mut [f32; 5]) {
+    pub fn add_link(&self, node: usize, link: &Link, job: Job, [work, friction, _, damping, impact]: &mut [f32; 5]) {
         let (own, tension) = (&self.constants[node], self.states[node].tension);
         let material = &job.model.materials[own.material as usize];
-        *work -= tension * link.paid_out;
-        for (end, sign) in [(own.a as usize, -1.0), (own.b as usize, 1.0)] {
-            if self.constants[end].mass == 0.0 {
-                *work += sign * tension * link.span.dot(self.iterates[end].step) / link.length;
-            }
+        (*work, *friction) = (*work - tension * link.paid_out, *friction + tension * link.yielded);
+        let driven = |node: u32| (self.constants[node as usize].mass == 0.0).then(|| self.iterates[node as usize].step);
+        for (end, step) in [own.a, own.b].into_iter().enumerate().filter_map(|(end, node)| Some((end, driven(node)?))) {
+            *work -= link.forces(tension)[end].dot(step);
+        }
+        if let Some(wrap) = link.wrap {
+            let moved = if wrap.key & RIDER == 0 { wrap.moved } else { driven(wrap.key ^ RIDER).unwrap_or_default() };
+            let fed = wrap.friction.x * wrap.flow / Predictor::of(&self.states[own.a as usize], &job).gamma;
+            let (rubbing, steps) = (wrap.bent.rubbing(wrap, wrap.friction), self.relative_steps(wrap));
+            *work += link.forces(tension).iter().sum::<Vec3>().dot(moved) - fed;
+            *friction -= rubbing[0].dot(steps[0]) + rubbing[1].dot(steps[1]) + fed;
         }
         if material.rigid != 0 {
             *impact += tension * link.stretching;
@@ -42,13 +49,9 @@ impl Part<'_> {
         for (slot, contact) in
             self.contacts.iter().enumerate().filter(|(_, it)| it.key != NONE && it.force != Vec3::ZERO)
         {
-            let own = &self.constants[slot / job.model.slots];
-            let moved = match contact.key < BUFFER {
-                true => job.kinematic(job.model.surroundings.solids[contact.key as usize / 2].kinematic).change,
-                false => Vec3::ZERO,
-            };
-            let [a, b] = [own.a, own.b].map(|end| self.travel(end, contact.strikes != 0, job));
-            let slid = a.lerp(b, contact.share) - moved;
+            let node = slot / job.model.slots;
+            let moved = contact.moved - flow(self.states, self.guides.get(node), &job)[0];
+            let slid = self.travel(node as u32, contact.strikes != 0, job) - moved;
             let along = contact.force.dot(contact.normal) * slid.dot(contact.normal);
             let hard = if contact.key == RAIL { contact.force.dot(slid) - along } else { along };
             *work += contact.force.dot(moved);
@@ -64,9 +67,10 @@ impl Part<'_> {
 
     fn travel(&self, node: u32, strikes: bool, job: Job) -> Vec3 {
         let (state, step) = (&self.states[node as usize], self.iterates[node as usize].step);
-        if self.constants[node as usize].mass == 0.0 || !(strikes || state.scheme >= EULER) {
-            return step;
+        let predictor = Predictor::of(state, &job);
+        if strikes || state.scheme >= EULER {
+            return (step + state.velocity * job.h) * (0.5 * predictor.beta);
         }
-        (step + state.velocity * job.h) * (0.5 * Predictor::of(state, &job).beta)
+        (step - predictor.still()) / predictor.gamma
     }
 }

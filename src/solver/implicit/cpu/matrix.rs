@@ -4,6 +4,9 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use fearless_simd::Level;
+
+use super::products::take_products;
 use crate::model::precision::NONE;
 use crate::simd::width::{Four, Triple, Wide};
 use crate::solver::implicit::packed::Sparsity;
@@ -66,6 +69,21 @@ impl<W: Wide> Stiffness<W> {
         )
     }
 
+    /// By way of LDLᵀ, since cofactors would lose a soft direction beside a stiff one.
+    #[inline(always)]
+    pub fn inverse(self) -> Self {
+        let (Self(on, Triple { x: yz, y: zx, z: xy }), zero, one) = (self, self.0.x.like(0.0), self.0.x.like(1.0));
+        let first = on.x.inverse();
+        let (a, b) = (xy * first, zx * first);
+        let (second, across) = ((on.y - a * xy).inverse(), yz - a * zx);
+        let c = across * second;
+        let third = (on.z - b * zx - c * across).inverse();
+        let leading = Self(Triple { x: first, y: zero, z: zero }, Triple::all(zero));
+        leading
+            .plus_outer(Triple { x: -a, y: one, z: zero }, second)
+            .plus_outer(Triple { x: a * c - b, y: -c, z: one }, third)
+    }
+
     /// `scale` times the inverse of one and `factor` times this, which must be far from singular.
     #[inline(always)]
     pub fn inverse_from_one(self, factor: W, scale: W) -> Self {
@@ -113,6 +131,15 @@ pub struct Joint {
     flipped: bool,
 }
 
+impl Joint {
+    pub fn between(sparsity: &Sparsity, first: usize, second: usize) -> Self {
+        match sparsity.block(first, second as u32) {
+            NONE => Self { block: sparsity.block(second, first as u32), flipped: true },
+            block => Self { block, flipped: false },
+        }
+    }
+}
+
 /// A pattern's sparsity, from the side of whoever writes to it.
 pub struct Plan {
     /// For each constraint and bend: the joints of its first and second node, its first and third, and its second and
@@ -141,21 +168,29 @@ impl Plan {
     }
 }
 
+/// A row with so many blocks is worth wider registers, if one component has all the lanes to itself.
+const LONG_ROW: usize = 6;
+
 pub struct Matrix<W: Wide> {
     zero: W,
+    level: Level,
     blocks: Vec<Block<W>>,
     /// The right-hand side, which becomes the solution.
     sides: Vec<W::Four>,
 }
 
-/// A constraint's terms. Its own equation is `gradient · (b − a) + diagonal × tension = side`, in changes.
+/// A constraint's terms. Its own equation is `gradient · [a, b] + diagonal × tension = side`, in changes.
 pub struct StretchTerm<W> {
     /// On its first end.
     pub force: Triple<W>,
     pub stiffness: Stiffness<W>,
-    pub gradient: Triple<W>,
+    pub gradient: [Triple<W>; 2],
     pub diagonal: W,
     pub side: W,
+    /// Whatever its shape: its pull, its stiffness along itself, and what its length's gradient is multiplied by.
+    pub pull: W,
+    pub along: W,
+    pub softening: W,
 }
 
 #[inline(always)]
@@ -174,9 +209,9 @@ pub fn flushed<W: Wide>(values: [W; 4]) -> W::Four {
 }
 
 impl<W: Wide> Matrix<W> {
-    pub fn new(zero: W, sparsity: &Sparsity) -> Self {
+    pub fn new(zero: W, level: Level, sparsity: &Sparsity) -> Self {
         let none = W::Four::from([zero; 4]);
-        Self { zero, blocks: vec![[none; 4]; sparsity.columns.len()], sides: vec![none; sparsity.rows.len()] }
+        Self { zero, level, blocks: vec![[none; 4]; sparsity.columns.len()], sides: vec![none; sparsity.rows.len()] }
     }
 
     /// Empties the blocks off the diagonal.
@@ -225,9 +260,10 @@ impl<W: Wide> Matrix<W> {
     }
 
     #[inline(always)]
-    pub fn add_constraint(&mut self, [node, a, b]: [usize; 3], joints: &[Joint; 3], pull: StretchTerm<W>) {
-        let (StretchTerm { force, stiffness, gradient, diagonal, side }, zero) = (pull, self.zero);
-        let (against, none, between) = (gradient * -1.0, Triple::all(zero), stiffness * zero.like(-1.0));
+    pub fn add_constraint(&mut self, [node, a, b]: [usize; 3], joints: &[Joint; 3], pull: &StretchTerm<W>) {
+        let (&StretchTerm { force, stiffness, gradient: [against, gradient], diagonal, side, .. }, zero) =
+            (pull, self.zero);
+        let (none, between) = (Triple::all(zero), stiffness * zero.like(-1.0));
         self.add(b as u32, stiffness);
         self.add_force(b, force * -1.0);
         if node == a {
@@ -241,6 +277,36 @@ impl<W: Wide> Matrix<W> {
         self.join(joints[1], Self::bordered(Stiffness::even(zero), against, none.with(zero)));
         self.join(joints[2], Self::bordered(Stiffness::even(zero), gradient, none.with(zero)));
         (self.blocks[node][3], self.sides[node]) = (none.with(diagonal), none.with(side));
+    }
+
+    /// Adds a force along the gradient of some measure of two or three particles, and the stiffness with which it falls
+    /// as that grows. The joints are as in a `Plan`.
+    #[inline(always)]
+    pub fn add_along(
+        &mut self,
+        nodes: &[usize],
+        joints: &[Joint; 3],
+        gradient: [Triple<W>; 3],
+        force: W,
+        stiffness: W,
+    ) {
+        for (first, (&node, own)) in nodes.iter().zip(gradient).enumerate() {
+            self.add_force(node, own * force);
+            self.add(node as u32, Stiffness::outer(own, stiffness));
+            for second in first + 1..nodes.len() {
+                let (other, none) = ((gradient[second] * stiffness).with(self.zero), [self.zero; 4].into());
+                self.join(
+                    joints[first + second - 1],
+                    [other.scaled(own.x), other.scaled(own.y), other.scaled(own.z), none],
+                );
+            }
+        }
+    }
+
+    /// Joins a constraint's tension to a rider's step.
+    #[inline(always)]
+    pub fn add_rider(&mut self, joint: Joint, gradient: Triple<W>) {
+        self.join(joint, Self::bordered(Stiffness::even(self.zero), Triple::all(self.zero), gradient.with(self.zero)));
     }
 
     /// A node's changes in step and in tension, after `solve`.
@@ -268,6 +334,18 @@ impl<W: Wide> Matrix<W> {
                 *block = pivot.lowered(*block);
             }
             let (side, scales): ([W; 4], [W; 4]) = (side.into(), pivot.0[3].into());
+            let is_long = W::LANES == 1 && row.len() >= LONG_ROW;
+            if is_long {
+                let own = targets.as_slice().split_at(row.len() * (row.len() + 1) / 2);
+                take_products(
+                    W::flattened(self.blocks.as_flattened_mut()),
+                    row.clone(),
+                    scales.map(|it| it.lane(0)),
+                    own.0,
+                    self.level,
+                );
+                targets = own.1.iter();
+            }
             for left in row.clone() {
                 let (mut block, across) = (self.blocks[left], &mut self.sides[sparsity.columns[left] as usize]);
                 *across = across.minus(combined(block, side));
@@ -275,7 +353,7 @@ impl<W: Wide> Matrix<W> {
                     *row = row.scaled(scale);
                 }
                 let factors = W::Four::transposed(block);
-                for (right, &target) in (left..row.end).zip(&mut targets) {
+                for (right, &target) in (left..if is_long { left } else { row.end }).zip(&mut targets) {
                     let (right, target) = (self.blocks[right], &mut self.blocks[target as usize]);
                     for (sum, factors) in target.iter_mut().zip(factors) {
                         *sum = sum.minus(combined(right, factors.into()));

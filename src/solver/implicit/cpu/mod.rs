@@ -1,5 +1,6 @@
 //! The implicit solver on the CPU. Newton's method takes sixteen alike components at once, and any other by itself.
 
+mod bent;
 mod chain;
 mod colliders;
 mod contact;
@@ -12,6 +13,10 @@ mod newton;
 mod node;
 mod pairs;
 mod predict;
+mod products;
+mod riders;
+mod winches;
+mod wraps;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -80,8 +85,9 @@ struct Arrays {
     standings: Vec<Standing>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Standing {
+    newton: Option<Box<Newton<f32>>>,
     solved: bool,
     findings: Findings,
     /// The square of the most that a rigid constraint is of its length in this substep, and has been since a state was
@@ -90,6 +96,9 @@ struct Standing {
     longest: f32,
     /// The first node whose constraint is overstretched in this substep.
     stretched: Option<usize>,
+    /// Its segments that were bent in the last substep, and that may be in this. Each is in the order of its nodes.
+    hooks: Vec<Hook>,
+    wraps: Vec<Wrap>,
 }
 
 /// One component's share of the arrays.
@@ -99,6 +108,7 @@ struct Part<'a> {
     plan: &'a Plan,
     constants: &'a [NodeConstants],
     bends: &'a [Bend],
+    guides: &'a [Guide],
     states: &'a mut [NodeState],
     iterates: &'a mut [Iterate],
     contacts: &'a mut [Contact],
@@ -116,13 +126,13 @@ impl Implicit {
         let (nodes, mut groups) = (model.constants.len(), Vec::new());
         for alike in model.pattern_of.chunk_by(|a, b| a == b).flat_map(|alike| alike.chunks(LANES)) {
             let first = groups.last().map_or(0, |last: &Range<usize>| last.end);
-            let size = if alike.len() < FEWEST_ABREAST { 1 } else { alike.len() };
+            let size = if alike.len() < FEWEST_ABREAST || model.has_riders { 1 } else { alike.len() };
             groups.extend((first..first + alike.len()).step_by(size).map(|start| start..start + size));
         }
         let arrays = Arrays {
             bend_terms: vec![BendTerm::default(); model.bends.len()],
             pair_forces: vec![PairForce::default(); if scene.ropes_collide() { nodes } else { 0 }],
-            standings: vec![Standing::default(); model.components.len()],
+            standings: model.components.iter().map(|_| Standing::default()).collect(),
             ..Arrays::default()
         };
         // Ropes that collide wait for each other many times in a substep.
@@ -146,7 +156,7 @@ impl Implicit {
         let Self { model, plans, groups, bundles, arrays, pairs, level, .. } = self;
         let (job, is_threaded) = (Job::new(model, params, tables), self.threads > 1);
         if !bundles.is_empty() {
-            return first_fault(bundles, is_threaded, &|bundle| bundle.step(job));
+            return first_fault(bundles, is_threaded, &|bundle| bundle.step(job, stages.contains(&Stage::Colliders)));
         }
         arrays.packed.clocks.iter_mut().for_each(|clock| clock.tick = 0);
         let step_groups = |arrays: &mut Arrays, stages: &[Stage], repeats: bool| {
@@ -177,7 +187,11 @@ impl Implicit {
         fault
     }
 
-    fn place(&mut self, packed: Packed) {
+    fn place(&mut self, mut packed: Packed) {
+        self.arrays.standings.iter_mut().for_each(|standing| standing.hooks.clear());
+        for hook in std::mem::take(&mut packed.hooks) {
+            self.arrays.standings[self.model.constants[hook.node as usize].component as usize].hooks.push(hook);
+        }
         self.bundles = chain::bundles(&self.model, &self.groups, &packed, self.level).unwrap_or_default();
         self.arrays.packed = if self.bundles.is_empty() { packed } else { Packed::default() };
         self.arrays.iterates = vec![Iterate::default(); self.arrays.packed.states.len()];
@@ -191,11 +205,15 @@ impl Implicit {
 
     fn packed(&self) -> Cow<'_, Packed> {
         if self.bundles.is_empty() {
-            return Cow::Borrowed(&self.arrays.packed);
+            let (mut packed, hooks) =
+                (Cow::Borrowed(&self.arrays.packed), self.arrays.standings.iter().map(|it| &it.hooks));
+            hooks.filter(|hooks| !hooks.is_empty()).for_each(|hooks| packed.to_mut().hooks.extend(hooks));
+            return packed;
         }
         let mut packed = Packed {
             states: vec![NodeState { piece: NONE, ..NodeState::default() }; self.model.nodes.count],
             loads: vec![NodeLoad::default(); self.model.nodes.count],
+            contacts: vec![Contact::empty(); self.model.nodes.count * self.model.slots],
             ..Packed::default()
         };
         self.bundles.iter().for_each(|bundle| bundle.read(&self.model, &mut packed));
@@ -221,7 +239,7 @@ impl Solver for Implicit {
 
     fn memory(&self) -> usize {
         let Arrays { packed, iterates, bend_terms, pair_forces, standings } = &self.arrays;
-        let Packed { states, loads, contacts, clocks, accounts } = packed;
+        let Packed { states, loads, contacts, clocks, accounts, .. } = packed;
         let components = size_of_val(&clocks[..]) + size_of_val(&accounts[..]) + size_of_val(&standings[..]);
         let bundles: usize = self.bundles.iter().map(|bundle| bundle.memory()).sum();
         let nodes = bundles + size_of_val(&states[..]) + size_of_val(&iterates[..]) + size_of_val(&pair_forces[..]);
@@ -238,9 +256,9 @@ impl Solver for Implicit {
 impl OnHost for Implicit {
     fn load(&mut self, scene: &Scene, state: &State) {
         let (packed, pairs) = self.model.pack_state(scene, state);
-        self.place(packed);
         self.arrays.pair_forces.fill(PairForce::default());
-        self.arrays.standings.fill(Standing::default());
+        self.arrays.standings.fill_with(Standing::default);
+        self.place(packed);
         (self.pairs, self.peaks, self.divergence) = (Pairs::remembered(&pairs), state.peaks, None);
     }
 
@@ -298,7 +316,7 @@ impl Arrays {
         fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
             rest.split_off_mut(..count).unwrap_or_default()
         }
-        let Packed { states, loads, contacts, clocks, accounts } = &mut self.packed;
+        let Packed { states, loads, contacts, clocks, accounts, .. } = &mut self.packed;
         let (mut states, mut loads, mut iterates) = (&mut states[..], &mut loads[..], &mut self.iterates[..]);
         let (mut contacts, mut bend_terms, pair_forces) =
             (&mut contacts[..], &mut self.bend_terms[..], &self.pair_forces);
@@ -315,6 +333,7 @@ impl Arrays {
                 contacts: take(&mut contacts, nodes.len() * model.slots),
                 bend_terms: take(&mut bend_terms, bends.len()),
                 pair_forces: pair_forces.get(nodes.clone()).unwrap_or_default(),
+                guides: model.guides.get(nodes.clone()).unwrap_or_default(),
                 constants: &model.constants[nodes],
                 bends,
                 clock,
@@ -344,15 +363,23 @@ fn step_at_its_width(
     repeats: bool,
 ) -> Option<(usize, Cause)> {
     match group.len() {
-        1 => step_group(Newton::new(0.0), group, job, stages, repeats),
-        _ => dispatch!(level, simd => step_group(Newton::new(Real::splat(simd, 0.0)), group, job, stages, repeats)),
+        1 => {
+            let mut newton = group[0].standing.newton.take().unwrap_or_else(|| Box::new(Newton::new(0.0, level)));
+            let fault = step_group(&mut newton, group, job, stages, repeats);
+            // One that comes back several times in each substep keeps its matrix.
+            group[0].standing.newton = Some(newton).filter(|_| !repeats);
+            fault
+        }
+        _ => {
+            dispatch!(level, simd => step_group(&mut Newton::new(Real::splat(simd, 0.0), level), group, job, stages, repeats))
+        }
     }
 }
 
 /// Takes some stages of a substep; if it `repeats`, until the stride ends. Returns the first fault.
 #[inline(always)]
 fn step_group<W: crate::simd::width::Wide>(
-    mut newton: Newton<W>,
+    newton: &mut Newton<W>,
     group: &mut [Part],
     job: Job,
     stages: &[Stage],
@@ -377,10 +404,16 @@ impl Part<'_> {
     #[inline(never)]
     fn run(&mut self, stage: Stage, job: Job) -> Option<(usize, Cause)> {
         match stage {
-            Stage::Steer => self.steer(job),
+            Stage::Steer => {
+                self.steer(job);
+                self.pass_on();
+            }
             Stage::Predict => self.predict(job),
             Stage::Prepare => self.prepare(job),
-            Stage::Colliders => self.colliders(job),
+            Stage::Colliders => {
+                self.colliders(job);
+                self.find_wraps(job);
+            }
             Stage::Inspect => self.inspect(job),
             Stage::Finish => return self.finish(job),
             Stage::Solve(_) | Stage::BroadPhase | Stage::ContactSolve { .. } => {

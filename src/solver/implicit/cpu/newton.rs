@@ -1,14 +1,18 @@
 //! The twin of `shaders/implicit/newton.wgsl`, for one component or for sixteen alike ones. Where the shader gathers
 //! each row's terms, this scatters each element's.
 
+use fearless_simd::Level;
+
+use super::bent::{Bent, Friction, Gradient, WideWrap};
 use super::contact::{ContactPoint, WideContact};
-use super::matrix::{Matrix, Stiffness};
+use super::matrix::{Joint, Matrix, Stiffness};
 use super::node::Node;
 use super::{Job, Part};
 use crate::model::precision::NONE;
+use crate::physics::cpu::friction::coulomb;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::implicit::tuning::single::{
-    BRAKED_CONTACT, CONTACT_STIFFNESS, JAMMING_FRICTION, RECOVERY_LOAD, SETTLED, TRUSTED_TURN,
+    BRAKED_CONTACT, CONTACT_STIFFNESS, JAMMING_FRICTION, SETTLED, TRUSTED_TURN, WRAP_STIFFNESS,
 };
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, imperfection};
 
@@ -23,26 +27,31 @@ struct BendTerm<W> {
 
 pub struct Newton<W: Wide> {
     zero: W,
+    level: Level,
     nodes: Vec<Node<W>>,
     bend_terms: Vec<BendTerm<W>>,
     contacts: Vec<WideContact<W>>,
     /// For each particle, the force of other ropes and its stiffness; empty unless ropes collide.
     pair_forces: Vec<(Triple<W>, W)>,
-    most_lift: W,
+    /// In the order of their nodes; and each as the last iteration found it.
+    wraps: Vec<WideWrap<W>>,
+    bents: Vec<(Bent<W>, Friction<W>)>,
     /// Made when it is first needed.
     matrix: Option<Matrix<W>>,
 }
 
 impl<W: Wide> Newton<W> {
     #[inline(always)]
-    pub fn new(zero: W) -> Self {
+    pub fn new(zero: W, level: Level) -> Self {
         Self {
             zero,
+            level,
             nodes: Vec::new(),
             bend_terms: Vec::new(),
             contacts: Vec::new(),
             pair_forces: Vec::new(),
-            most_lift: zero,
+            wraps: Vec::new(),
+            bents: Vec::new(),
             matrix: None,
         }
     }
@@ -66,7 +75,7 @@ impl<W: Wide> Newton<W> {
         );
         let mut matrix = match self.matrix.take() {
             Some(matrix) => matrix,
-            None => Matrix::new(self.zero, group[0].sparsity),
+            None => Matrix::new(self.zero, self.level, group[0].sparsity),
         };
         for iteration in 0..most {
             let braking = iteration >= BRAKING_ITERATION;
@@ -97,6 +106,10 @@ impl<W: Wide> Newton<W> {
             for contact in &self.contacts {
                 part.contacts[contact.node * job.model.slots + contact.slot].force = contact.force.lane(lane);
             }
+            for wrap in &mut part.standing.wraps {
+                let own = &self.wraps[self.wraps.partition_point(|it| it.node < wrap.node as usize)];
+                wrap.friction = [own.friction[0].lane(lane), own.friction[1].lane(lane)].into();
+            }
             part.standing.solved = open.lane(lane) == 0.0;
         }
     }
@@ -111,7 +124,6 @@ impl<W: Wide> Newton<W> {
             BendTerm { turn: none, weights: none, damping: none, stiffness: zero, undamped: zero },
         );
         for (lane, part) in group.iter().enumerate() {
-            self.most_lift.set_lane(lane, RECOVERY_LOAD * part.component.load);
             for (index, node) in self.nodes.iter_mut().enumerate() {
                 node.set_lane(lane, part, index, job);
             }
@@ -132,6 +144,16 @@ impl<W: Wide> Newton<W> {
                 contact.set_lane(lane, &part.contacts[slot]);
             }
             self.contacts.push(contact);
+        }
+        self.wraps.clear();
+        for (lane, wrap) in
+            group.iter().enumerate().flat_map(|(lane, part)| part.standing.wraps.iter().map(move |it| (lane, it)))
+        {
+            let at = self.wraps.partition_point(|it| it.node < wrap.node as usize);
+            if self.wraps.get(at).is_none_or(|it| it.node != wrap.node as usize) {
+                self.wraps.insert(at, WideWrap::empty(zero, wrap.node as usize));
+            }
+            self.wraps[at].set_lane(lane, wrap);
         }
         self.pair_forces.clear();
         self.pair_forces.resize(group[0].pair_forces.len(), (none, zero));
@@ -165,21 +187,21 @@ impl<W: Wide> Newton<W> {
                 if moves { diagonal } else { zero.like(1.0) },
             );
         }
+        self.bents.clear();
         for index in 0..self.nodes.len() {
-            self.add_constraint(matrix, shape, index);
+            if self.wraps.get(self.bents.len()).is_some_and(|wrap| wrap.node == index) {
+                zero.outlined(
+                    #[inline(always)]
+                    || self.add_wrap(matrix, shape, index),
+                );
+            } else {
+                self.add_constraint(matrix, shape, index);
+            }
         }
         for contact in &self.contacts {
-            let (own_constants, joint) =
-                (&shape.constants[contact.node], shape.plan.constraints[contact.node][0].block);
-            let (a, b, far, near) =
-                (own_constants.a as usize, own_constants.b as usize, contact.share, zero.like(1.0) - contact.share);
-            let (force, stiffness) = contact.force(self.contact_point(contact, shape));
-            let (torque, rocking) = contact.rocking(self.nodes[b].step - self.nodes[a].step);
-            matrix.add_force(a, force * near - torque);
-            matrix.add_force(b, force * far + torque);
-            matrix.add(own_constants.a, stiffness * (near * near) + rocking);
-            matrix.add(own_constants.b, stiffness * (far * far) + rocking);
-            matrix.add(joint, stiffness * (near * far) - rocking);
+            let (force, stiffness) = contact.force(self.contact_point(contact));
+            matrix.add_force(contact.node, force);
+            matrix.add(contact.node as u32, stiffness);
         }
         for ((bend_term, bend), joints) in self.bend_terms.iter().zip(shape.bends).zip(&shape.plan.bends) {
             let (nodes, Triple { x, y, z }) = ([bend.before, bend.middle, bend.after], bend_term.weights);
@@ -205,16 +227,103 @@ impl<W: Wide> Newton<W> {
         let (a, b) = (shape.constants[index].a as usize, shape.constants[index].b as usize);
         let (parting, limited) =
             (self.nodes[b].step - self.nodes[a].step, index as u32 >= shape.component.first_limited);
-        let pull = self.nodes[index].pull(parting, || imperfection(index).as_vec3(), limited);
-        matrix.add_constraint([index, a, b], &shape.plan.constraints[index], pull);
+        let pull = self.nodes[index].pull(parting, None, || imperfection(index).as_vec3(), limited);
+        matrix.add_constraint([index, a, b], &shape.plan.constraints[index], &pull);
     }
 
     #[inline(always)]
-    fn contact_point(&self, contact: &WideContact<W>, shape: &Part) -> ContactPoint<W> {
-        let own_constants = &shape.constants[contact.node];
-        let (a, b) = (&self.nodes[own_constants.a as usize], &self.nodes[own_constants.b as usize]);
-        let stiffness = (self.nodes[contact.node].scale + a.inertia) * CONTACT_STIFFNESS;
-        ContactPoint { step: a.step + (b.step - a.step) * contact.share, stiffness, most_lift: self.most_lift }
+    fn add_wrap(&mut self, matrix: &mut Matrix<W>, shape: &Part, index: usize) {
+        let (wrap, node) = (&self.wraps[self.bents.len()], &self.nodes[index]);
+        let (a, b) = (shape.constants[index].a as usize, shape.constants[index].b as usize);
+        let moved = if let Some(rider) = wrap.rider { self.nodes[rider].step } else { wrap.moved };
+        let (steps, limited) =
+            ([self.nodes[a].step - moved, self.nodes[b].step - moved], index as u32 >= shape.component.first_limited);
+        let bent = wrap.bend(node.span, steps);
+        let (is_bent, more) = (bent.is_bent, bent.surplus - wrap.start_surplus);
+        let parting = self.nodes[b].step - self.nodes[a].step;
+        let mut pull =
+            node.pull(parting, Some((more, is_bent, wrap.support)), || imperfection(index).as_vec3(), limited);
+        let lengthening = [bent.tangents[0] * -1.0, bent.tangents[1]];
+        for (gradient, own) in pull.gradient.iter_mut().zip(lengthening) {
+            *gradient = (own * pull.softening).or(is_bent, *gradient);
+        }
+        let mut joints = shape.plan.constraints[index];
+        matrix.add_constraint([index, a, b], &joints, &pull);
+        let held = node.tension.at_least(self.zero) / node.rest_length * WRAP_STIFFNESS;
+        let friction = wrap.friction_after(
+            &bent,
+            steps,
+            node.tension,
+            (node.scale + self.nodes[a].inertia) * CONTACT_STIFFNESS + held,
+        );
+        if W::any(is_bent) {
+            let rider = wrap.rider.filter(|&rider| shape.constants[rider].mass > 0.0);
+            if let Some(rider) = rider {
+                (joints[1], joints[2]) =
+                    (Joint::between(shape.sparsity, a, rider), Joint::between(shape.sparsity, b, rider));
+                matrix.add_rider(
+                    Joint::between(shape.sparsity, index, rider),
+                    (pull.gradient[0] + pull.gradient[1]) * -1.0,
+                );
+            }
+            let (taut, [x, y], force) =
+                (node.tension.at_least(-node.tension) + wrap.support, friction.way, friction.force);
+            let [first, second, third, last] = wrap.curvatures(&bent);
+            let terms: [(Gradient<W>, W, W); 7] = [
+                (lengthening, -pull.pull - wrap.support, pull.along),
+                (wrap.slip_gradient(&bent, [x, y]), force[0] * x + force[1] * y, friction.stiffness[0]),
+                (wrap.slip_gradient(&bent, [-y, x]), force[1] * x - force[0] * y, friction.stiffness[1]),
+                (first.0, self.zero, first.1 * taut),
+                (second.0, self.zero, second.1 * taut),
+                (third.0, self.zero, third.1 * taut),
+                (last.0, self.zero, last.1 * taut),
+            ];
+            let nodes = &[a, b, rider.unwrap_or_default()][..2 + usize::from(rider.is_some())];
+            for &([on_a, on_b], force, stiffness) in &terms[..6 + usize::from(wrap.rider.is_some())] {
+                let (on_a, on_b) = (on_a.only(is_bent), on_b.only(is_bent));
+                matrix.add_along(
+                    nodes,
+                    &joints,
+                    [on_a, on_b, (on_a + on_b) * -1.0],
+                    force.only(is_bent),
+                    stiffness.only(is_bent),
+                );
+            }
+        }
+        self.bents.push((bent, friction));
+    }
+
+    #[inline(always)]
+    fn correct_wraps(&mut self, matrix: &Matrix<W>, shape: &Part, open: W::Mask, trusted: W) {
+        for (wrap, (bent, friction)) in self.wraps.iter_mut().zip(&self.bents) {
+            let own = &shape.constants[wrap.node];
+            let carried = if let Some(rider) = wrap.rider { matrix.solution(rider).0 } else { Triple::all(self.zero) };
+            let slip = wrap
+                .slip(bent, [matrix.solution(own.a as usize).0 - carried, matrix.solution(own.b as usize).0 - carried]);
+            let ([x, y], before) = (friction.way, friction.force);
+            let eased = [
+                friction.stiffness[0] * (slip[0] * x + slip[1] * y),
+                friction.stiffness[1] * (slip[1] * x - slip[0] * y),
+            ];
+            let force = Triple {
+                x: before[0] - (eased[0] * x - eased[1] * y),
+                y: before[1] - (eased[0] * y + eased[1] * x),
+                z: self.zero,
+            };
+            let limit = wrap.limit(bent, self.nodes[wrap.node].tension + matrix.solution(wrap.node).1);
+            let force = force
+                .or(friction.is_stopped & (force.x * before[0]).is_positive(), coulomb(force, limit))
+                .only(bent.is_bent);
+            for (own, corrected) in wrap.friction.iter_mut().zip([force.x, force.y]) {
+                *own = (*own + (corrected - *own) * trusted).or(open, *own);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn contact_point(&self, contact: &WideContact<W>) -> ContactPoint<W> {
+        let node = &self.nodes[contact.node];
+        ContactPoint { step: node.step, stiffness: (node.scale + node.inertia) * CONTACT_STIFFNESS }
     }
 
     /// Returns the largest change that was asked for, and the longest step. A lane that is not `open` stands still,
@@ -234,13 +343,13 @@ impl<W: Wide> Newton<W> {
         let trusted = zero.like(TRUSTED_TURN) / sharpest.root();
         let braked = if braking { trusted * BRAKED_CONTACT } else { trusted };
         for index in 0..self.contacts.len() {
-            let (contact, own_constants) = (&self.contacts[index], &shape.constants[self.contacts[index].node]);
-            let (a, b) = (matrix.solution(own_constants.a as usize).0, matrix.solution(own_constants.b as usize).0);
-            let corrected = contact.corrected(self.contact_point(contact, shape), a + (b - a) * contact.share);
+            let contact = &self.contacts[index];
+            let corrected = contact.corrected(self.contact_point(contact), matrix.solution(contact.node).0);
             let taken = braked.or(contact.friction.exceeds(zero.like(JAMMING_FRICTION)), trusted);
             self.contacts[index].force =
                 (contact.force * (zero.like(1.0) - taken) + corrected * taken).or(open, contact.force);
         }
+        self.correct_wraps(matrix, shape, open, trusted);
         for (index, node) in self.nodes.iter_mut().enumerate() {
             let (change, gained) = matrix.solution(index);
             node.step = (node.step + change * trusted).or(open, node.step);

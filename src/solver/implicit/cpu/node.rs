@@ -21,6 +21,7 @@ pub struct Node<W> {
     pub length: W,
     pub elongation: W,
     pub tension: W,
+    pub limit: W,
     /// Its `scale` without tension.
     pub penalty: W,
     /// Each is 1 or 0.
@@ -48,6 +49,7 @@ impl<W: Wide> Node<W> {
             length: zero,
             elongation: zero,
             tension: zero,
+            limit: zero,
             penalty: zero,
             is_rope: zero,
             rigid: zero,
@@ -66,8 +68,17 @@ impl<W: Wide> Node<W> {
 
     /// A share of the constraint's stiffness, its scale, goes on the particles themselves. That changes no answer, but
     /// it keeps each block far from singular, in whatever order they are eliminated.
+    ///
+    /// `bent` is how much more than its chord it has lengthened, the lanes in which it is bent, and its support. In
+    /// those lanes the term has only that support's push along the chord.
     #[inline(always)]
-    pub fn pull(&self, parting: Triple<W>, imperfection: impl Fn() -> Vec3, limited: bool) -> StretchTerm<W> {
+    pub fn pull(
+        &self,
+        parting: Triple<W>,
+        bent: Option<(W, W::Mask, W)>,
+        imperfection: impl Fn() -> Vec3,
+        limited: bool,
+    ) -> StretchTerm<W> {
         let (zero, one) = (self.scale.like(0.0), self.scale.like(1.0));
         let span = self.span + parting;
         let length = span.dot(span).at_least(zero.like(SHORTEST_SQUARED)).root();
@@ -76,7 +87,8 @@ impl<W: Wide> Node<W> {
             span * inverse_length,
             self.elongation + parting.dot(self.span + span) / (self.length + length) - self.compliance * self.tension,
         );
-        let mut compliance = self.compliance;
+        let (mut compliance, excess) =
+            (self.compliance, if let Some((more, ..)) = bent { excess + more } else { excess });
         if limited {
             let least = ((self.lightest + self.tension.at_least(zero) / self.rest_length) * FIRMEST).inverse();
             compliance = compliance.at_least(least.only(self.lightest.is_positive() & self.rest_length.is_positive()));
@@ -85,7 +97,8 @@ impl<W: Wide> Node<W> {
         let trial = self.tension + softening * self.scale * excess;
         let taut = self.rest_length.is_positive() & !(self.pull_only.is_positive() & zero.exceeds(trial));
         let buckled = (-self.buckling - self.tension).at_least(zero);
-        let mut force = direction * trial;
+        let (is_free, pull) = (taut & !trial.exceeds(self.limit), trial.at_most(self.limit).only(taut));
+        let mut force = direction * pull;
         let mut geometric = self.tension * inverse_length;
         if W::any(self.rest_length.exceeds(length) | buckled.is_positive()) {
             let Vec3 { x, y, z } = imperfection();
@@ -94,11 +107,26 @@ impl<W: Wide> Node<W> {
                 + (imperfection - direction * direction.dot(imperfection)) * (self.is_rope * buckled * IMPERFECTION);
             geometric = (self.tension + buckled * 2.0) * length.at_least(self.rest_length).inverse();
         }
-        let stiffness =
-            Stiffness::split(direction.only(taut), (softening * self.scale).only(taut), geometric.only(taut));
-        let (diagonal, side) = (-(compliance * softening).or(taut, one), (-softening * excess).or(taut, self.tension));
-        let gradient = (direction * softening).only(taut);
-        StretchTerm { force: force.only(taut), stiffness, gradient, diagonal, side }
+        let (along, softening) = ((softening * self.scale).only(is_free), softening.only(is_free));
+        let (diagonal, side) =
+            (-(compliance * softening).or(is_free, one), (-softening * excess).or(is_free, self.tension - pull));
+        let (direction, mut straight) = (direction.only(taut), along);
+        if let Some((_, is_bent, support)) = bent {
+            force = (direction * -support).or(is_bent, force);
+            (straight, geometric) = (along.only(!is_bent), (-support * inverse_length).or(is_bent, geometric));
+        }
+        let (stiffness, gradient) =
+            (Stiffness::split(direction, straight, geometric.only(taut)), direction * softening);
+        StretchTerm {
+            force: force.only(taut),
+            stiffness,
+            gradient: [gradient * -1.0, gradient],
+            diagonal,
+            side,
+            pull,
+            along,
+            softening,
+        }
     }
 
     #[inline(always)]
@@ -118,6 +146,10 @@ impl<W: Wide> Node<W> {
         self.length.set_lane(lane, iterate.length);
         self.elongation.set_lane(lane, iterate.elongation);
         self.tension.set_lane(lane, part.states[index].tension);
+        self.limit.set_lane(
+            lane,
+            if material.drum == own_constants.first + index as u32 { material.limit } else { f32::MAX },
+        );
         self.penalty.set_lane(lane, own_constants.penalty * inertia);
         self.is_rope.set_lane(lane, material.is_rope as f32);
         self.rigid.set_lane(lane, material.rigid as f32);

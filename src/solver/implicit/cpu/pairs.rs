@@ -2,7 +2,8 @@
 
 use glam::{IVec3, Vec3};
 
-use super::{Arrays, Job, Predictor, apart};
+use super::winches::resting;
+use super::{Arrays, Job, apart};
 use crate::collision::cpu::closest_points::closest_on_segments;
 use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
 use crate::physics::cpu::friction::{coulomb, tangential};
@@ -152,10 +153,18 @@ impl Pairs {
         let known = self.0.binary_search_by_key(&(first.node, second.node), |(node, pair)| (*node, pair.other));
         let force = known.map_or(Vec3::ZERO, |index| self.0[index].1.force);
         let (depth, soft) = ((-gap).max(0.0), SQUASH * thickness);
-        let squash = soft * logarithm(1.0 + force.dot(normal).max(0.0) / (soft * first.inertia.min(second.inertia)));
-        let lift = (PAIR_RECOVERY * (depth - squash)).min(RECOVERY_SPEED * job.h);
+        let squash = soft
+            * logarithm(
+                1.0 + force.dot(normal).max(0.0)
+                    / (soft * first.inertia.min(second.inertia) * job.clock.share().powi(2)),
+            );
+        let lift = (PAIR_RECOVERY * job.clock.share() * (depth - squash)).min(RECOVERY_SPEED * job.h);
         let clear_way = (between.length() - thickness + depth) - time * normal.dot(relative(steps, s, t)) - lift;
-        let still = |end: usize| Predictor::of(&arrays.packed.states[nodes[end]], [&job, &other_job][end / 2]).still();
+        let still = |end: usize| {
+            let (node, job) = (nodes[end], [&job, &other_job][end / 2]);
+            let first = job.model.constants[node].first as usize;
+            resting(&arrays.packed.states[first..], job.model.guides.get(node), node - first, job)
+        };
         let still = relative([0, 1, 2, 3].map(still), s, t);
         Some(Pair {
             normal,

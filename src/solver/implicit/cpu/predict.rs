@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::winches::{Winding, flow};
 use super::{Job, Part, Predictor, apart};
 use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
@@ -64,10 +65,15 @@ impl Part<'_> {
             if let Some(piece) = job.model.surroundings.pieces.get(node_state.piece as usize) {
                 pull = pull + centrifugal(one(node_state.velocity), one(piece.tangent), one(piece.curvature));
             }
-            let acceleration = params.gravity + (blown + drive) * (1.0 / mass) + Vec3::from(pull);
+            let (mut acceleration, mut way) =
+                (params.gravity + (blown + drive) * (1.0 / mass) + Vec3::from(pull), predictor.guess);
+            if !self.guides.is_empty() {
+                let [flow, faster] = flow(self.states, self.guides.get(node), &job);
+                (acceleration, way) = (acceleration - (faster + flow * params.drag) / h, way + flow);
+            }
             let (load, blown) = (&mut self.loads[node], blown.dot(predictor.guess));
             load.supplied = drive.dot(predictor.guess) + blown.max(0.0);
-            load.dragged = params.drag / h * mass * predictor.guess.length_squared() - blown.min(0.0);
+            load.dragged = params.drag / h * mass * way.length_squared() - blown.min(0.0);
             let (reach, drag) = (predictor.beta * h * h, params.drag * predictor.beta * h / predictor.gamma);
             let iterate = &mut self.iterates[node];
             iterate.aim = predictor.coast
@@ -93,7 +99,10 @@ impl Part<'_> {
             let constraint = &self.constants[share.element as usize];
             let (material, [a, b]) =
                 (&job.model.materials[constraint.material as usize], [constraint.a as usize, constraint.b as usize]);
-            mass += 0.5 * material.density * constraint.rest_length * (job.winding(material).0 - 1.0);
+            mass += 0.5
+                * material.density
+                * constraint.rest_length
+                * (self.winding(share.element as usize, &job).scale - 1.0);
             if self.states[share.element as usize].parted == 0 {
                 let span = apart(&self.states[a], &self.states[b]) + (self.guess(b, job) - self.guess(a, job));
                 let (square, drag) = air.on_segment(one(flow), one(span), material.radius);
@@ -104,20 +113,23 @@ impl Part<'_> {
     }
 
     pub fn prepare(&mut self, job: Job) {
-        (0..self.constants.len()).for_each(|node| self.prepare_constraint(node, job));
+        self.standing.wraps.clear();
+        (0..self.constants.len()).for_each(|node| self.prepare_constraint(node, None, job));
         (0..self.bends.len()).for_each(|bend| self.bend_terms[bend] = self.bend_term(bend, job));
     }
 
+    /// If its segment may bend, `surplus` is how much longer than its chord that is at the start.
     #[inline(always)]
-    fn prepare_constraint(&mut self, node: usize, job: Job) {
+    pub fn prepare_constraint(&mut self, node: usize, surplus: Option<f32>, job: Job) {
         let (own_constants, h) = (&self.constants[node], job.h);
         let (material, [a, b]) = (
             &job.model.materials[own_constants.material as usize],
             [own_constants.a as usize, own_constants.b as usize],
         );
-        let (span, (winding, wound)) = (apart(&self.states[a], &self.states[b]), job.winding(material));
+        let (span, Winding { scale: winding, paid_out, .. }) =
+            (apart(&self.states[a], &self.states[b]), self.winding(node, &job));
         let (rest, stiffness) = (own_constants.rest_length * winding, own_constants.stiffness / winding);
-        let (length, paid_out) = (span.length(), own_constants.rest_length * wound);
+        let length = span.length();
         let (from, to) = (Predictor::of(&self.states[a], &job), Predictor::of(&self.states[b], &job));
         let (moved, rate) = (to.last_step - from.last_step, 1.0 / (from.gamma * h));
         let settling = if material.rigid != 0 { (self.component.settling * rate).max(LEAST_SETTLING) } else { 0.0 };
@@ -125,9 +137,10 @@ impl Part<'_> {
             if material.pull_only != 0 && length < rest { 0.0 } else { material.damping * rate + stiffness * settling };
         // A difference of squares keeps the digits that a difference of lengths would lose.
         let lengthened = moved.dot(2.0 * span - moved) / (length + (span - moved).length()).max(f32::MIN_POSITIVE);
-        let carried = if material.rigid != 0 && self.states[a].scheme == STARTING { 0.0 } else { from.carried };
+        let is_fresh = material.rigid != 0 && self.states[a].scheme == STARTING;
+        let carried = if is_fresh || surplus.is_some() || material.drum != NONE { 0.0 } else { from.carried };
         let compliance = 1.0 / (stiffness + damping);
-        let elongation = (stiffness * (length - rest)
+        let elongation = (stiffness * (length - rest + surplus.unwrap_or(0.0))
             - damping * (paid_out + carried * (lengthened - paid_out / from.ratio)))
             * compliance;
         let inertias = [self.iterates[a].inertia, self.iterates[b].inertia];
@@ -153,8 +166,9 @@ impl Part<'_> {
             return BendTerm::default();
         }
         let material = &job.model.materials[self.constants[constraints[1] as usize].material as usize];
-        let [first, second] =
-            constraints.map(|constraint| self.constants[constraint as usize].rest_length * job.winding(material).0);
+        let [first, second] = constraints.map(|constraint| {
+            self.constants[constraint as usize].rest_length * self.winding(constraint as usize, &job).scale
+        });
         let (before, spread) =
             if bend.before == bend.middle { (0.0, 0.5 * second) } else { (1.0 / first, 0.5 * (first + second)) };
         let ([a, b, c], after) = (nodes.map(|node| &self.states[node as usize]), 1.0 / second);

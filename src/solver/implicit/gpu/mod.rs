@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::Vec4;
 
-use super::packed::layout::{Iterate, NodeConstants, NodeState, Pair, PairForce};
+use super::packed::layout::{Hook, Iterate, NodeConstants, NodeState, Pair, PairForce};
 use super::packed::{Model, Packed};
 use super::setup::{Ordering, WarmStart};
 use super::stage::Stage;
@@ -184,6 +184,7 @@ impl Implicit {
         commands.write(&self.constants, 0, &std::mem::take(&mut self.model.constants));
         self.buffers.write("attractors", &self.model.surroundings.attractors, commands)?;
         self.buffers.write("components", &self.placement.components(&self.model), commands)?;
+        self.buffers.write("guides", &self.model.guides, commands)?;
         self.buffers.write("materials", &self.model.materials, commands)
     }
 
@@ -227,7 +228,7 @@ impl Solver for Implicit {
 
 impl OnDevice for Implicit {
     fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
-        let (Packed { states, loads, contacts, clocks, accounts }, pairs) = self.model.pack_state(scene, state);
+        let (Packed { states, loads, contacts, hooks, clocks, accounts }, pairs) = self.model.pack_state(scene, state);
         let mut commands = Commands::default();
         self.backlog.restart();
         self.buffers.clear(state.peaks, &mut commands);
@@ -236,6 +237,9 @@ impl OnDevice for Implicit {
         self.buffers.write_scratch("loads", &loads);
         self.buffers.write_scratch("clocks", &clocks);
         self.buffers.write_scratch("accounts", &accounts);
+        let mut all = vec![Hook { key: NONE, ..Hook::default() }; placement::wrap_count(&self.model)];
+        hooks.into_iter().for_each(|hook| all[hook.node as usize] = hook);
+        self.buffers.write_scratch("hooks", &all);
         if !pairs.is_empty() {
             self.write_pairs(&pairs);
         }
@@ -275,8 +279,8 @@ impl OnDevice for Implicit {
     }
 
     fn spans(&self, _: &State) -> Vec<Span> {
-        let scratch =
-            ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts"].map(|name| self.buffers.span(name));
+        let scratch = ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts", "hooks"]
+            .map(|name| self.buffers.span(name));
         [Span::whole(&self.states), self.buffers.peaks()].into_iter().chain(scratch).collect()
     }
 
@@ -294,6 +298,7 @@ impl OnDevice for Implicit {
             loads: rows(spans[5]).collect(),
             clocks: rows(spans[6]).collect(),
             accounts: rows(spans[7]).collect(),
+            hooks: rows::<Hook>(spans[8]).filter(|hook| hook.key != NONE).collect(),
         };
         self.model.unpack_state(&packed, pairs, state);
         state.peaks = bytemuck::pod_read_unaligned(spans[1]);

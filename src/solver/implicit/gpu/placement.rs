@@ -12,7 +12,8 @@ use crate::solver::implicit::packed::layout::*;
 use crate::solver::implicit::packed::{Model, Sparsity};
 use crate::solver::implicit::setup::SelfCollision;
 use crate::solver::implicit::stage::Stage;
-use crate::solver::implicit::tuning::{ADVANCES, HALVINGS, MOST_ITERATIONS, PAIR_ROUNDS};
+use crate::solver::implicit::tuning::{ADVANCES, MOST_ITERATIONS, PAIR_ROUNDS};
+use crate::solver::surroundings::Surroundings;
 
 /// In bytes. Components whose matrices need more take turns, in waves.
 const SCRATCH: u64 = 1 << 27;
@@ -22,10 +23,12 @@ const FUSED_ISLAND: [usize; 2] = [512, 8];
 const FUSED_COMPONENT: usize = 2048;
 /// The turns of a node's loops in a stage, besides those over colliders and attractors; more if it looks for pairs.
 const TURNS_OF_A_NODE: usize = 32;
-const TURNS_OF_A_CONTACT: usize = ((ADVANCES + 1) * (HALVINGS + 2)) as usize;
+/// The most nodes of the trees over triangles and ridges that one search visits. More would pass the loops that a device
+/// allows.
+pub const MOST_VISITS: usize = 4000;
 
 /// The workgroup memory that is not for the matrix, in bytes: for each invocation, and besides.
-const BESIDE_THE_MATRIX: [u64; 2] = [64, 256];
+const BESIDE_THE_MATRIX: [u64; 2] = [80, 256];
 
 /// How the components share the device.
 pub struct Placement {
@@ -160,9 +163,11 @@ impl Placement {
         let in_batches = |costs: Vec<u32>| -> usize {
             costs.chunks(workgroup_size).map(|batch| 3 + *batch.iter().max().unwrap_or(&0) as usize).sum()
         };
-        let per_share = 3 + model.slots as u32;
+        // A bent segment adds its terms to each of four blocks, which it must look for.
+        let per_share = 3 + model.slots as u32 + if model.has_wraps() { 32 } else { 0 };
         let mut loops =
             in_batches(sparsity.rows.iter().map(|row| row.block_count + (row.share_count + 2) * per_share).collect());
+        loops += rider_turns(model);
         for round in &sparsity.rounds {
             let nodes = &sparsity.order[round.first_node as usize..round.end_node as usize];
             let reduced = nodes.iter().copied().chain(round.first_block..round.end_block);
@@ -223,7 +228,13 @@ impl Placement {
         });
         tables.add("first_members", &Vec::from_iter([0].into_iter().chain(members)));
         tables.add("members", &Vec::from_iter(model.islands.iter().flatten().map(|&component| component as u32)));
+        tables.add("guides", &model.guides);
+        tables.add("triangles", &model.surroundings.triangles);
+        tables.add("ridges", &model.surroundings.ridges);
+        tables.add("primitive_tree", &model.surroundings.primitive_tree.0);
         tables.add_changing::<Curve>("curves");
+        tables.add_scratch::<Hook>("hooks", wrap_count(model));
+        tables.add_scratch::<Wrap>("wraps", wrap_count(model));
         tables.add_scratch::<NodeLoad>("loads", nodes);
         tables.add_scratch::<Clock>("clocks", components);
         tables.add_scratch::<Account>("accounts", components);
@@ -256,10 +267,30 @@ pub fn turns_of_a_node(model: &Model, stage: Stage) -> usize {
     let corners = if model.surroundings.pieces.is_empty() { 0 } else { MOST_CORNERS };
     TURNS_OF_A_NODE
         + match stage {
-            Stage::Steer => corners,
+            Stage::Steer => corners + rider_turns(model),
             Stage::Predict => model.surroundings.attractors.len(),
-            Stage::Colliders => model.surroundings.solid_turns() + model.solid_slots * TURNS_OF_A_CONTACT,
+            Stage::Colliders => {
+                let Surroundings { triangles, ridges, .. } = &model.surroundings;
+                let [triangles, ridges] = [triangles.len(), ridges.len()].map(|count| (2 * count).min(MOST_VISITS));
+                let solids = model.surroundings.solid_turns();
+                (triangles / 2 + solids) * (ADVANCES as usize + 2) + 2 * ridges + 2 * solids
+            }
             Stage::BroadPhase | Stage::ContactSolve { .. } => 4 * model.self_collision.pairs,
             Stage::Prepare | Stage::Solve(_) | Stage::Inspect | Stage::Finish => 0,
         }
+}
+
+/// A rider looks for its segment among all of its component.
+fn rider_turns(model: &Model) -> usize {
+    model
+        .components
+        .iter()
+        .map(|component| component.node_count as usize)
+        .max()
+        .filter(|_| model.has_riders)
+        .unwrap_or(0)
+}
+
+pub fn wrap_count(model: &Model) -> usize {
+    if model.has_wraps() { model.nodes.count } else { 0 }
 }

@@ -1,11 +1,12 @@
 //! The implicit solver's constants for its shaders, and which entry point does each stage.
 
-use super::placement::Placement;
+use super::placement::{MOST_VISITS, Placement};
 use crate::gpu::composer::Shader;
 use crate::gpu::tables::Tables;
+use crate::scene::wrap::{ALONG_A_RIDGE, FLAT_RADIUS, WRAPPED_RADIUS};
 use crate::solver::device::TILE;
 use crate::solver::implicit::packed::Model;
-use crate::solver::implicit::packed::layout::{BEND, EULER, EULER_AGAIN, SECOND_ORDER, STARTING, types};
+use crate::solver::implicit::packed::layout::{BEND, EULER, EULER_AGAIN, NO_STOP, SECOND_ORDER, STARTING, types};
 use crate::solver::implicit::stage::Stage;
 use crate::solver::implicit::tuning;
 
@@ -22,7 +23,8 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("BUFFER", tuning::BUFFER),
         ("EULER", EULER),
         ("EULER_AGAIN", EULER_AGAIN),
-        ("HALVINGS", tuning::HALVINGS),
+        ("RIDER", tuning::RIDER),
+        ("MOST_VISITS", MOST_VISITS as u32),
         ("LAST_ROUND", LAST_ROUND),
         ("WITH_COLLIDERS", WITH_COLLIDERS),
         ("WITH_PAIRS", WITH_PAIRS),
@@ -40,6 +42,7 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("WORKGROUP", placement.workgroup_size),
         ("SLOTS", model.slots as u32),
         ("KEPT_SLOTS", model.slots.max(1) as u32),
+        ("KEPT_PLANES", model.solid_slots.max(1) as u32),
         ("SOLID_SLOTS", model.solid_slots as u32),
         ("ITERATE_SLOTS", placement.iterate_slots.unwrap_or(1)),
         ("MATRIX_ROWS", placement.resident.map_or(1, |bytes| bytes as u32 / 16)),
@@ -48,7 +51,14 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         .types(types())
         .constants(words)
         .constants(tuning::SHARED_REALS.iter().map(|&(name, value)| (name, value as f32)))
+        .constants(
+            [("ALONG_A_RIDGE", ALONG_A_RIDGE), ("FLAT_RADIUS", FLAT_RADIUS), ("WRAPPED_RADIUS", WRAPPED_RADIUS)]
+                .map(|(name, it)| (name, it as f32)),
+        )
+        .constants([("NO_STOP", NO_STOP)])
         .constants([
+            ("HAS_RIDERS", model.has_riders),
+            ("HAS_WRAPS", model.has_wraps()),
             ("FUSED", placement.fused.is_some()),
             ("LOOKS_AT_CONSTRAINTS", model.looks_at_constraints()),
             ("ROPES_COLLIDE", model.self_collision.pairs > 0),

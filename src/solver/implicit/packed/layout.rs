@@ -2,7 +2,7 @@
 //!
 //! Nodes count from the first of their component, unless a field says otherwise.
 
-use glam::{Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 
 use crate::gpu::layout::shared_with_shaders;
 use crate::state::Scheme;
@@ -14,6 +14,8 @@ pub const EULER: u32 = Scheme::Euler as u32;
 pub const EULER_AGAIN: u32 = Scheme::EulerAgain as u32;
 /// Set in `Share::element` for a bend.
 pub const BEND: u32 = 1 << 31;
+/// A length that no leg gets below.
+pub const NO_STOP: f32 = -1e20;
 
 shared_with_shaders! {
     /// A node's constants.
@@ -53,6 +55,10 @@ shared_with_shaders! {
         bending_damping: f32,
         /// One over the breaking force, or zero.
         inverse_strength: f32,
+        /// If its winch has a limit: the node of its first segment, that limit, and its whole length. Otherwise `NONE`.
+        drum: u32,
+        limit: f32,
+        length: f32,
     }
 
     /// A node's state. Its true position is `position + remainder`.
@@ -71,7 +77,7 @@ shared_with_shaders! {
         last_tension: f32,
     }
 
-    /// See `state::Load` for the first four.
+    /// See `state::Load`.
     struct NodeLoad {
         pull: Vec3,
         mean: f32,
@@ -80,6 +86,9 @@ shared_with_shaders! {
         /// Over its particle's guessed step, in J: the work of drives and wind, and what drag takes.
         supplied: f32,
         dragged: f32,
+        slipped: f32,
+        yielded: f32,
+        _after_yielded: [u32; 2],
     }
 
     /// A node within a substep.
@@ -129,18 +138,93 @@ shared_with_shaders! {
     /// A contact with a collider or a track; see the reference's for its fields.
     struct Contact {
         normal: Vec3,
-        share: f32,
-        anchor: Vec3,
         lift: f32,
-        force: Vec3,
+        anchor: Vec3,
         friction: f32,
+        force: Vec3,
         /// `NONE` in an empty slot.
         key: u32,
-        roundness: f32,
-        tilt: f32,
-        clearance: f32,
+        moved: Vec3,
         strikes: u32,
-        _after_strikes: [u32; 3],
+    }
+
+    /// See `setup::Guide`. What it lacks is `NONE`.
+    struct Guide {
+        beyond: [u32; 2],
+        neighbours: [u32; 2],
+        is_rider: u32,
+        /// A kinematic target.
+        winch: u32,
+        flow: f32,
+        link_flow: f32,
+    }
+
+    /// What is kept of a bent segment from one substep to the next; see `state::Wrap`.
+    struct Hook {
+        apex: Vec3,
+        /// A collider, a rider's node with `RIDER` set, or `NONE`.
+        key: u32,
+        normal: Vec3,
+        angle: f32,
+        axis: Vec3,
+        surplus: f32,
+        force: Vec3,
+        passing: f32,
+        friction: Vec2,
+        /// Among all nodes.
+        node: u32,
+        _after_node: u32,
+    }
+
+    /// A segment that may bend in this substep; see the reference's `Bending`, `Ride` and `Cylinder`.
+    struct Wrap {
+        axis: Vec3,
+        key: u32,
+        /// From the segment's first end. A rider is its own pivot.
+        pivot: Vec3,
+        radius: f32,
+        between: Vec3,
+        angle: f32,
+        moved: Vec3,
+        coefficient: f32,
+        anchor_a: Vec3,
+        support: f32,
+        anchor_b: Vec3,
+        flow: f32,
+        /// A rider's line for each leg and its ε, which is zero if the leg is long. Round a collider, that is the
+        /// shortest that the leg counts as being.
+        line_a: Vec3,
+        reach_a: f32,
+        line_b: Vec3,
+        reach_b: f32,
+        friction: Vec2,
+        /// `NO_STOP` where it has none.
+        stops: Vec2,
+        start: f32,
+        start_surplus: f32,
+        node: u32,
+        _after_node: u32,
+        /// After the present steps.
+        bent: Bent,
+    }
+
+    /// See `scene::wrap::Bent`.
+    struct Bent {
+        tangent_a: Vec3,
+        leg_a: f32,
+        tangent_b: Vec3,
+        leg_b: f32,
+        across_a: Vec3,
+        length: f32,
+        across_b: Vec3,
+        surplus: f32,
+        normal_a: Vec3,
+        angle: f32,
+        normal_b: Vec3,
+        slant: f32,
+        foot: Vec3,
+        /// Zero if it is straight, and then so is its surplus.
+        is_bent: u32,
     }
 
     /// A contact between two segments, as the one with the lower node sees it.

@@ -9,10 +9,10 @@ use super::setup::{Nodes, Ordering, Pattern, SelfCollision, Setup};
 use super::tuning::MOST_CONTACTS;
 use crate::model::animation::Animation;
 use crate::model::precision::{NONE, or_none};
-use crate::scene::{PointMass, Scene};
+use crate::scene::{Form, PointMass, Scene};
 use crate::solver::schedule::Schedule;
 use crate::solver::surroundings::Surroundings;
-use layout::{Bend, Component, Material, NodeConstants};
+use layout::{Bend, Component, Guide, Material, NodeConstants};
 pub use sparsity::Sparsity;
 pub use state::Packed;
 
@@ -27,6 +27,9 @@ pub struct Model {
     pub constants: Vec<NodeConstants>,
     pub materials: Vec<Material>,
     pub bends: Vec<Bend>,
+    /// For each node, or empty.
+    pub guides: Vec<Guide>,
+    pub has_riders: bool,
 
     /// The slots that each node has for colliders, and for those and its track.
     pub solid_slots: usize,
@@ -43,8 +46,12 @@ pub struct Model {
 impl Model {
     pub fn new(scene: &Scene, &Schedule { h, refines, ref islands, .. }: &Schedule, order: Ordering) -> Self {
         let mut setup = Setup::new(scene);
-        let solid_slots =
-            scene.colliders.iter().map(|it| if it.is_plane() { 1 } else { 2 }).sum::<usize>().min(MOST_CONTACTS);
+        let solid_slots = scene
+            .colliders
+            .iter()
+            .map(|it| if it.form == Form::Mesh { MOST_CONTACTS } else { 1 })
+            .sum::<usize>()
+            .min(MOST_CONTACTS);
         let laid_out = |pattern: Pattern| {
             let sparsity = Sparsity::new(&pattern, order);
             (pattern, sparsity)
@@ -54,7 +61,8 @@ impl Model {
             refines,
             islands: setup.islands(scene, islands),
             has_air: scene.wind.is_some(),
-            surroundings: Surroundings::new(scene),
+            surroundings: Surroundings::with_primitives(scene),
+            has_riders: scene.has_riders(),
             self_collision: SelfCollision::new(scene, &setup),
             pattern_of: setup.components.iter().map(|component| component.pattern).collect(),
             patterns: std::mem::take(&mut setup.patterns).into_iter().map(laid_out).collect(),
@@ -75,7 +83,16 @@ impl Model {
     }
 
     fn pack(&mut self, scene: &Scene, setup: &Setup) {
-        self.materials = materials(scene, &self.surroundings.animation);
+        self.materials = materials(scene, setup, &self.surroundings.animation);
+        let guide = |it: &setup::Guide| Guide {
+            beyond: it.beyond.map(or_none),
+            neighbours: it.neighbours.map(|particle| particle as u32),
+            is_rider: it.is_rider.into(),
+            winch: or_none(it.rope.and_then(|rope| self.surroundings.animation.winches[rope])),
+            flow: it.flow as f32,
+            link_flow: it.link_flow as f32,
+        };
+        self.guides = setup.guides.iter().map(guide).collect();
         (self.components, self.constants, self.bends) =
             (Vec::new(), Vec::with_capacity(setup.constraint_at.len()), Vec::new());
         let (animation, mut first_rows) = (self.surroundings.animation.clone(), vec![0]);
@@ -167,6 +184,11 @@ impl Model {
         self.has_air || self.surroundings.animation.winches.iter().any(Option::is_some)
     }
 
+    /// Whether any segment may bend.
+    pub fn has_wraps(&self) -> bool {
+        self.has_riders || !self.surroundings.ridges.is_empty()
+    }
+
     pub fn memory(&self) -> usize {
         let patterns =
             self.patterns.iter().map(|(pattern, sparsity)| size_of_val(&pattern.ends[..]) + sparsity.memory());
@@ -176,11 +198,14 @@ impl Model {
 }
 
 /// Rods' first, then each spring's, then each rope's.
-fn materials(scene: &Scene, animation: &Animation) -> Vec<Material> {
-    let plain = Material { winch: NONE, ..Material::default() };
+fn materials(scene: &Scene, setup: &Setup, animation: &Animation) -> Vec<Material> {
+    let plain = Material { winch: NONE, drum: NONE, ..Material::default() };
     let springs =
         scene.springs.iter().map(|it| Material { pull_only: it.pull_only.into(), damping: it.damping as f32, ..plain });
-    let ropes = scene.ropes.iter().zip(&animation.winches).map(|(rope, &winch)| Material {
+    let ropes = scene.ropes.iter().zip(&animation.winches).enumerate().map(|(index, (rope, &winch))| Material {
+        drum: rope.winch_limit.map_or(NONE, |_| setup.nodes.of_constraint[scene.first_constraint(index)]),
+        limit: rope.winch_limit.unwrap_or(0.0) as f32,
+        length: rope.winch_limit.map_or(0.0, |_| rope.rest_length() as f32),
         is_rope: 1,
         rigid: rope.stiffness.is_none().into(),
         winch: or_none(winch),

@@ -69,7 +69,8 @@ impl Sparsity {
         &self.shares[self.rows[node].first_share as usize..][..self.rows[node].share_count as usize]
     }
 
-    fn block(&self, row: usize, column: u32) -> u32 {
+    /// `NONE` unless the row has one.
+    pub fn block(&self, row: usize, column: u32) -> u32 {
         let found = std::iter::once(row).chain(self.blocks_of(row)).find(|&block| self.columns[block] == column);
         found.map_or(NONE, |block| block as u32)
     }

@@ -3,14 +3,15 @@
 use glam::{Vec3, Vec4};
 
 use super::Model;
-use super::layout::{Account, Clock, Contact, NodeLoad, NodeState};
+use super::layout::{Account, Clock, Contact, Hook, NodeLoad, NodeState};
 use crate::model::controls;
 use crate::model::precision::{NONE, parts_of, summed};
 use crate::physics::layout::Force;
 use crate::physics::packed::forces;
 use crate::scene::Scene;
 use crate::solver::implicit::setup::WarmStart;
-use crate::state::{self, History, Load, Scheme, State};
+use crate::solver::implicit::tuning::RIDER;
+use crate::state::{self, History, Load, Scheme, Side, State, Wrap};
 
 /// All that carries over from one frame to the next.
 #[derive(Clone, Default)]
@@ -20,6 +21,8 @@ pub struct Packed {
     pub loads: Vec<NodeLoad>,
     /// For each node's slots.
     pub contacts: Vec<Contact>,
+    /// In the order of their nodes.
+    pub hooks: Vec<Hook>,
     /// For each component.
     pub clocks: Vec<Clock>,
     pub accounts: Vec<Account>,
@@ -70,8 +73,10 @@ impl Model {
         }
         let mut loads = vec![NodeLoad::default(); states.len()];
         for (&node, load) in self.nodes.of_constraint.iter().zip(&state.memory.loads) {
-            let [mean, peak, highest] = [load.mean, load.peak, load.highest].map(|it| it as f32);
-            loads[node as usize] = NodeLoad { pull: load.pull.as_vec3(), mean, peak, highest, ..NodeLoad::default() };
+            let [mean, peak, highest, slipped, yielded] =
+                [load.mean, load.peak, load.highest, load.slipped, load.yielded].map(|it| it as f32);
+            loads[node as usize] =
+                NodeLoad { pull: load.pull.as_vec3(), mean, peak, highest, slipped, yielded, ..NodeLoad::default() };
         }
         let clock = |first: usize| histories.get(first).map_or_else(Clock::default, |it| Clock::after(it, self.h));
         let mut clocks = Vec::from_iter(self.first_particles().map(clock));
@@ -84,8 +89,58 @@ impl Model {
             (own.first, own.first_remainder) = (own.first + large[0], own.first_remainder + small[0]);
             (own.rest, own.rest_remainder) = (own.rest + large[1], own.rest_remainder + small[1]);
         }
-        let packed = Packed { states, loads, contacts, clocks, accounts };
+        let mut hooks =
+            Vec::from_iter(state.memory.wraps.iter().filter(|_| self.has_wraps()).map(|&wrap| self.hook(wrap)));
+        hooks.sort_by_key(|hook| hook.node);
+        let packed = Packed { states, loads, contacts, hooks, clocks, accounts };
         (packed, if self.self_collision.pairs > 0 { pairs } else { Vec::new() })
+    }
+
+    fn hook(&self, wrap: Wrap) -> Hook {
+        let Wrap { link, around, hook, passing, surplus, friction, force } = self.nodes.oriented(wrap);
+        let node = self.nodes.of_constraint[link];
+        let key = match around {
+            Side::Particle(rider) => {
+                RIDER | (self.nodes.of_particle[rider] - self.components[self.component_of(node)].first_node)
+            }
+            Side::Collider(collider) => collider as u32,
+            Side::Link(_) | Side::Rail | Side::Buffer => NONE,
+        };
+        let [apex, normal, axis, force] = [hook.apex, hook.normal, hook.axis, force].map(|it| it.as_vec3());
+        let [angle, surplus, passing, along, across] =
+            [hook.angle, surplus, passing, friction[0], friction[1]].map(|it| it as f32);
+        Hook {
+            apex,
+            key,
+            normal,
+            angle,
+            axis,
+            surplus,
+            force,
+            passing,
+            friction: [along, across].into(),
+            node,
+            ..Hook::default()
+        }
+    }
+
+    /// The reverse, in the order of their links.
+    fn wraps(&self, hooks: &[Hook]) -> Vec<Wrap> {
+        let links = self.nodes.of_constraint.iter().enumerate().take_while(|_| !hooks.is_empty());
+        let wrap = |(link, node): (usize, &u32)| {
+            let it = &hooks[hooks.binary_search_by_key(node, |hook| hook.node).ok()?];
+            let around = match it.key & RIDER {
+                0 => Side::Collider(it.key as usize),
+                _ => Side::Particle(self.nodes.particle_in(
+                    (self.components[self.component_of(*node)].first_particle + (it.key ^ RIDER)) as usize,
+                )),
+            };
+            let [apex, normal, axis, force] = [it.apex, it.normal, it.axis, it.force].map(Into::into);
+            let hook = crate::scene::wrap::Hook { apex, normal, axis, angle: it.angle.into() };
+            let (passing, surplus, friction) = (it.passing.into(), it.surplus.into(), it.friction.as_dvec2().into());
+            Some(self.nodes.oriented(Wrap { link, around, hook, passing, surplus, friction, force }))
+        };
+        links.filter_map(wrap).collect()
     }
 
     /// The scene's number for each component's first particle.
@@ -98,7 +153,7 @@ impl Model {
     }
 
     pub fn unpack_state(&self, packed: &Packed, pairs: Vec<WarmStart>, state: &mut State) {
-        let (Packed { states, loads, contacts, clocks, accounts }, mut component) = (packed, 0);
+        let (Packed { states, loads, contacts, hooks, clocks, accounts }, mut component) = (packed, 0);
         for (&node, own) in self.nodes.of_particle.iter().map(|node| (node, &states[*node as usize])) {
             if node.wrapping_sub(self.components[component].first_node) >= self.components[component].node_count {
                 component = self.component_of(node);
@@ -120,12 +175,15 @@ impl Model {
         };
         state.memory.accounts.extend(self.first_particles().zip(accounts).map(account));
         state.memory.accounts.sort_by_key(|account| account.particle);
-        let load = |&NodeLoad { pull, mean, peak, highest, .. }: &NodeLoad| Load {
+        let load = |&NodeLoad { pull, mean, peak, highest, slipped, yielded, .. }: &NodeLoad| Load {
+            slipped: slipped.into(),
+            yielded: yielded.into(),
             mean: mean.into(),
             peak: peak.into(),
             highest: highest.into(),
             pull: pull.into(),
         };
+        state.memory.wraps = self.wraps(hooks);
         state.memory.loads.extend(self.nodes.of_constraint.iter().map(|&node| load(&loads[node as usize])));
         let links = || self.nodes.of_constraint.iter().map(|&node| &states[node as usize]);
         state.memory.tensions.extend(links().map(|it| Some(f64::from(it.tension))));

@@ -1,5 +1,5 @@
-//! Contact with colliders and tracks, by an augmented Lagrangian. Each is a plane for one substep, and a force **f**
-//! that starts warm and that each iteration corrects. With **d** the step of its point, and ρ a penalty:
+//! Particles' contact with colliders and tracks, by an augmented Lagrangian. Each is a plane for one substep, and a
+//! force **f** that starts warm and that each iteration corrects. With **d** the particle's step, and ρ a penalty:
 //!
 //! ```text
 //! trial = f − ρ (d − anchor)
@@ -10,29 +10,25 @@ use glam::{DMat3, DVec3};
 
 use super::matrix::outer;
 use super::{Implicit, Predictor};
+use crate::collision::reference::closest_points::Corners;
 use crate::model::stride::Stride;
 use crate::physics::reference::friction::coulomb;
+use crate::scene::Form;
 use crate::solver::implicit::setup::WarmStart;
 use crate::solver::implicit::tuning::*;
 
 #[derive(Clone, Default)]
 pub struct Contact {
     pub key: u32,
-    /// How far along its node's constraint it is.
-    pub share: f64,
+
     /// The way out of the collider; for a rail, the way along it.
     normal: DVec3,
-    /// The step of that point after which it touches and has not slipped.
+    /// The step after which it touches and has not slipped, and the collider's own.
     anchor: DVec3,
-    /// How much further out it should come, if that takes little force.
+    pub moved: DVec3,
+    /// How far it is moved outward after the solve, which gives it no speed.
     lift: f64,
     pub friction: f64,
-    /// The surface's radius along a segment, over the segment's length squared; and the difference of its ends'
-    /// steps along the normal at which it touches at `share`.
-    roundness: f64,
-    tilt: f64,
-    /// The gap that is expected at the end of the substep.
-    clearance: f64,
     /// Whether it is new, and closing fast.
     pub strikes: bool,
     pub force: DVec3,
@@ -50,15 +46,12 @@ impl Contact {
     }
 
     /// The normal force after a step, which pulls if the contact should open. `None` if it is open already.
-    fn normal_force(&self, before: DVec3, after: DVec3, stiffness: f64, load: f64) -> Option<DVec3> {
+    fn normal_force(&self, before: DVec3, after: DVec3, stiffness: f64) -> Option<DVec3> {
         if self.key == RAIL {
             return Some(self.directions().0 * (self.force - stiffness * (after - self.anchor)));
         }
         let pressed = self.force.dot(self.normal).max(0.0);
-        let trial = |step: DVec3| {
-            let holding = pressed - stiffness * (step - self.anchor).dot(self.normal);
-            holding.max((holding + stiffness * self.lift).min(RECOVERY_LOAD * load))
-        };
+        let trial = |step: DVec3| pressed - stiffness * (step - self.anchor).dot(self.normal);
         (self.force != DVec3::ZERO || trial(before) > 0.0).then(|| trial(after) * self.normal)
     }
 
@@ -79,84 +72,82 @@ impl Contact {
         (limit * way, (soft - outer(way, way) * agreement) * (stiffness * limit / size))
     }
 
-    pub fn force(&self, step: DVec3, stiffness: f64, load: f64) -> (DVec3, DMat3) {
-        let Some(normal) = self.normal_force(step, step, stiffness, load) else { return (DVec3::ZERO, DMat3::ZERO) };
+    pub fn force(&self, step: DVec3, stiffness: f64) -> (DVec3, DMat3) {
+        let Some(normal) = self.normal_force(step, step, stiffness) else { return (DVec3::ZERO, DMat3::ZERO) };
         let (friction, friction_stiffness) = self.friction_force(step, stiffness);
         (normal + friction, self.directions().0 * stiffness + friction_stiffness)
     }
 
-    /// A segment that tilts on a round surface touches it further along, which tilts it back. This is that force on
-    /// its second end, and the stiffness, given that end's step less the first's.
-    pub fn rocking(&self, parting: DVec3) -> (DVec3, DMat3) {
-        let stiffness = self.roundness * self.force.dot(self.normal).max(0.0);
-        (stiffness * (self.tilt - self.normal.dot(parting)) * self.normal, outer(self.normal, self.normal) * stiffness)
+    /// What presses hard is wedged, or is being drawn in.
+    pub fn lifting(&self, load: f64) -> DVec3 {
+        if self.force.dot(self.normal) < RECOVERY_LOAD * load { self.lift * self.normal } else { DVec3::ZERO }
     }
 
-    pub fn correct(&mut self, step: DVec3, change: DVec3, stiffness: f64, load: f64) {
+    pub fn correct(&mut self, step: DVec3, change: DVec3, stiffness: f64) {
         let holds = |force: &DVec3| self.key == RAIL || force.dot(self.normal) > 0.0;
-        let normal = self.normal_force(step, step + change, stiffness, load).filter(holds).unwrap_or_default();
+        let normal = self.normal_force(step, step + change, stiffness).filter(holds).unwrap_or_default();
         let (friction, friction_stiffness) = self.friction_force(step, stiffness);
         self.force =
             normal + coulomb(friction - friction_stiffness * change, DVec3::ZERO, self.friction * normal.length());
     }
 }
 
-/// The point of a segment that is nearest to a collider.
+/// Where a particle meets a collider, or one of a mesh's triangles.
 #[derive(Clone, Copy)]
-struct Nearest {
-    share: f64,
-    distance: f64,
+struct Plane {
+    collider: usize,
     normal: DVec3,
+    /// How far the particle is inside at the start, and how much of that may be only rounding.
+    depth: f64,
+    skin: f64,
+    /// How much further it may go toward the plane, and how far its guessed step does.
+    clear_way: f64,
+    closing: f64,
 }
 
-/// A convex solid's distance is convex along a segment, so halving finds where it stops falling.
-fn nearest(surface: &impl Fn(DVec3) -> (f64, DVec3), [a, b]: [DVec3; 2]) -> Nearest {
-    let probe = |share: f64| {
-        let (distance, normal) = surface(a.lerp(b, share));
-        (Nearest { share, distance, normal }, normal.dot((b - a).normalize_or_zero()) + CENTRING * (share - 0.5))
-    };
-    let (mut low, mut high) = (probe(0.0), probe(1.0));
-    if a == b || low.1 >= 0.0 {
-        return low.0;
+impl Plane {
+    /// The gap that is expected at the end of the substep.
+    fn clearance(&self) -> f64 {
+        self.clear_way - self.depth - self.closing
     }
-    if high.1 <= 0.0 {
-        return high.0;
-    }
-    for _ in 0..HALVINGS {
-        let middle = probe(low.0.share.midpoint(high.0.share));
-        *(if middle.1 < 0.0 { &mut low } else { &mut high }) = middle;
-    }
-    let (blend, low, high) = (low.1 / (low.1 - high.1), low.0, high.0);
-    Nearest {
-        share: low.share + blend * (high.share - low.share),
-        distance: low.distance + blend * (high.distance - low.distance),
-        normal: low.normal.lerp(high.normal, blend).normalize_or((b - a).normalize().any_orthonormal_vector()),
+}
+
+/// Adds a plane to the nearest few.
+fn keep(planes: &mut Vec<Plane>, plane: Plane) {
+    let same = planes.iter().position(|it| it.collider == plane.collider && it.normal.dot(plane.normal) > SAME_PLANE);
+    let furthest = (0..planes.len()).rev().max_by(|&a, &b| planes[a].clearance().total_cmp(&planes[b].clearance()));
+    match same.or(furthest.filter(|_| planes.len() == MOST_CONTACTS)) {
+        Some(rival) if plane.clearance() < planes[rival].clearance() => planes[rival] = plane,
+        Some(_) => {}
+        None => planes.push(plane),
     }
 }
 
 impl Implicit {
     pub(super) fn colliders(&mut self, index: usize, stride: &Stride) {
         let component = self.setup.components[index].clone();
-        for node in component.nodes.clone() {
-            let ends = self.ends(index, node);
-            let moves = node - component.nodes.start < component.particles.len() && !self.particles[ends[0]].fixed;
-            let rope = self.intact_constraint(node).and_then(|constraint| self.setup.constraints[constraint].rope);
-            let thickness = rope.map(|rope| self.scene.ropes[rope].radius).filter(|&radius| radius > 0.0);
-            let thickness = thickness.filter(|_| ends.iter().any(|&end| !self.particles[end].fixed));
-            let mut contacts = Vec::new();
-            for collider in (0..self.scene.colliders.len()).filter(|&it| self.is_near(ends, it, stride)) {
-                let of_particle = moves.then(|| ([ends[0]; 2], self.setup.radii[ends[0]]));
-                for (ends, radius) in of_particle.into_iter().chain(
-                    thickness
-                        .filter(|_| !self.scene.colliders[collider].is_plane())
-                        .map(|radius| (ends, SEGMENT_RADIUS * radius)),
-                ) {
-                    contacts.extend(self.plane(node, ends, radius, collider, stride));
-                }
+        for (node, particle) in component.nodes.zip(component.particles) {
+            if self.particles[particle].fixed {
+                self.contacts[node].clear();
+                continue;
             }
-            contacts.sort_by(|a, b| a.clearance.total_cmp(&b.clearance));
-            contacts.truncate(MOST_CONTACTS);
-            contacts.extend(moves.then(|| self.track_contacts(node, ends[0], stride)).into_iter().flatten());
+            let mut planes = Vec::new();
+            (0..self.scene.colliders.len())
+                .for_each(|collider| self.add_planes(node, particle, collider, &mut planes, stride));
+            // A force goes on with the plane that is most like it.
+            let mut forces = vec![DVec3::ZERO; planes.len()];
+            for old in &self.contacts[node] {
+                let likeness = |at: &usize| planes[*at].normal.dot(old.force);
+                let heirs =
+                    (0..planes.len()).rev().filter(|at| planes[*at].collider as u32 == old.key && likeness(at) > 0.0);
+                heirs
+                    .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+                    .into_iter()
+                    .for_each(|at| forces[at] += old.force);
+            }
+            let contacts =
+                planes.iter().zip(forces).map(|(plane, force)| self.contact(index, particle, plane, force, stride));
+            let contacts = contacts.chain(self.track_contacts(node, particle, stride)).collect();
             self.contacts[node] = contacts;
         }
     }
@@ -169,75 +160,88 @@ impl Implicit {
         })
     }
 
-    fn is_near(&self, ends: [usize; 2], collider: usize, stride: &Stride) -> bool {
-        let ((center, moved), [a, b]) = (self.pose(collider), ends.map(|end| &self.particles[end]));
-        let motion = a.step.distance(moved) + b.step.distance(moved) + 4.0 * stride.gravity.length() * stride.h.powi(2);
-        let reach = 2.0 * (self.setup.radii[ends[0]] + a.position.distance(b.position) + motion);
-        self.scene.colliders[collider].surface()(a.position - center).0 <= reach
+    fn add_planes(&self, node: usize, particle: usize, collider: usize, planes: &mut Vec<Plane>, stride: &Stride) {
+        let (solid, (center, moved), own) =
+            (&self.scene.colliders[collider], self.pose(collider), &self.particles[particle]);
+        let (offset, step, radius) =
+            (own.position - center, own.step - moved, self.setup.radii[particle].max(solid.standoff()));
+        let (surface, motion) =
+            (solid.surface(), 2.0 * (step.length() + 2.0 * stride.gravity.length() * stride.h.powi(2)));
+        // A constraint can fling it toward a solid.
+        let tether = self.ends(self.component_of(node), node).map(|end| self.particles[end].position);
+        if surface(offset).0 > 2.0 * (radius + motion + tether[0].distance(tether[1])) {
+            return;
+        }
+        let from_anchor = offset.distance(solid.anchor_offset());
+        let blur = self.trial.map_or(0.0, |seed| 2.0 * ROUNDING * imperfection(31 * seed + 7 * node + collider).x);
+        // Follows it along its guessed step until it is a little way inside, or to the end, and takes the plane there.
+        let mut follow = |surface: &dyn Fn(DVec3) -> (f64, DVec3), is_flat: bool| {
+            let (mut time, (mut distance, mut normal)) = (0.0, surface(offset));
+            let depth = (radius - distance).max(0.0);
+            for _ in 0..if is_flat { 0 } else { ADVANCES } {
+                let ahead = (distance - FOLLOWED_TO * radius + depth).max(0.0);
+                time = if normal.dot(step) < 0.0 { (time - ahead / normal.dot(step)).min(1.0) } else { 1.0 };
+                (distance, normal) = surface(offset + time * step);
+            }
+            let closing = -normal.dot(step);
+            let clear_way = distance - radius + time * closing + depth + blur * from_anchor;
+            keep(planes, Plane { collider, normal, depth, skin: SKIN * from_anchor, clear_way, closing });
+        };
+        if solid.form != Form::Mesh {
+            // If the surface cannot curve away within the step, the plane at the start is the same and has no rounding.
+            return follow(
+                &surface,
+                solid.is_plane() || step.length_squared() < SKIN * from_anchor * (radius + solid.radius),
+            );
+        }
+        let (axes, reach) = (solid.axes(), 2.0 * radius + motion);
+        let around = [-reach, reach].map(|reach| (axes.transpose() * offset + reach).as_vec3());
+        for corners in self.primitives.tree.within(self.primitives.roots[collider][0], around) {
+            let [a, b, c] = self.primitives.triangles[corners].map(|corner| axes * corner);
+            let triangle = |point: DVec3| {
+                let corners = Corners { points: [point, a, b, c], split: 1 };
+                // What starts exactly on it comes out on top.
+                let (gap, top) = (corners.gap(), corners.square(-stride.gravity));
+                if gap.length() > 0.1 * solid.standoff() {
+                    (gap.length(), gap.normalize())
+                } else {
+                    (gap.dot(top), top)
+                }
+            };
+            let distance = triangle(offset).0;
+            if distance < reach {
+                // One that is nearly through already must not be followed to the other side.
+                follow(&triangle, distance < 0.5 * radius);
+            }
+        }
+    }
+
+    fn contact(&self, index: usize, particle: usize, plane: &Plane, force: DVec3, stride: &Stride) -> Contact {
+        let &Plane { collider, normal, depth, skin, clear_way, closing } = plane;
+        let (own, moved) = (&self.particles[particle], self.pose(collider).1);
+        // A new contact slides freely until it strikes.
+        let gentle = 2.0 * stride.gravity.length() * stride.h.powi(2) + 1e-3 * own.step.distance(moved);
+        let free =
+            if force == DVec3::ZERO { (clear_way / closing.max(gentle).max(1e-30)).clamp(0.0, 1.0) } else { 0.0 };
+        let stuck = self.resting(index, particle, stride) + Predictor::of(own, stride).gamma * moved;
+        let strikes = force == DVec3::ZERO && closing > gentle;
+        let slid = if strikes { moved } else { stuck }.lerp(own.step, free);
+        // Friction would wedge what has to be drawn out from deep inside.
+        let is_buried = depth > self.setup.radii[particle] + RECOVERY_SPEED * stride.h;
+        Contact {
+            key: collider as u32,
+            normal,
+            anchor: slid + normal * (normal.dot(moved - slid) - clear_way),
+            moved,
+            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * stride.h),
+            friction: if is_buried { 0.0 } else { self.scene.colliders[collider].coulomb_friction() },
+            strikes,
+            force,
+        }
     }
 
     fn remembered(&self, node: usize, key: u32) -> DVec3 {
         self.contacts[node].iter().find(|contact| contact.key == key).map_or(DVec3::ZERO, |contact| contact.force)
-    }
-
-    /// Follows a particle or a segment along its guessed step until it is a little way inside a collider, or to the
-    /// end, and takes the surface's plane there.
-    fn plane(&self, node: usize, ends: [usize; 2], radius: f64, collider: usize, stride: &Stride) -> Option<Contact> {
-        let (solid, (center, moved)) = (&self.scene.colliders[collider], self.pose(collider));
-        let (surface, particles) = (solid.surface(), ends.map(|end| &self.particles[end]));
-        let steps = particles.map(|particle| particle.step - moved);
-        let at = |time: f64| nearest(&surface, [0, 1].map(|end| particles[end].position - center + time * steps[end]));
-        let closing = |found: Nearest| -found.normal.dot(steps[0].lerp(steps[1], found.share));
-        let (mut time, mut found) = (0.0, at(0.0));
-        let (depth, graze) = ((radius - found.distance).max(0.0), 1e-3 * steps[0].length().max(steps[1].length()));
-        // If the surface cannot curve away within the step, the plane at the start is the same and has no rounding.
-        let from_anchor = particles[0].position.distance(center + solid.anchor_offset());
-        let skin = SKIN * from_anchor;
-        let flat =
-            solid.is_plane() || steps[0].length().max(steps[1].length()).powi(2) < skin * (radius + solid.radius);
-        for _ in 0..if flat { 0 } else { ADVANCES } {
-            let ahead = (found.distance - SEGMENT_RADIUS * radius + depth).max(0.0);
-            time = if closing(found) > 0.0 { (time + ahead / closing(found)).min(1.0) } else { 1.0 };
-            found = at(time);
-        }
-        let is_segment = ends[0] != ends[1];
-        if is_segment && (found.share == 0.0 || found.share == 1.0) {
-            return None;
-        }
-        let key = 2 * collider as u32 + u32::from(is_segment);
-        let (force, predictors) =
-            (self.remembered(node, key), particles.map(|particle| Predictor::of(particle, stride)));
-        let blur = self.trial.map_or(0.0, |seed| 2.0 * ROUNDING * imperfection(31 * seed + 7 * node + key as usize).x);
-        let clear_way = found.distance - radius + time * closing(found) + depth + blur * from_anchor;
-        // A new contact slides freely until it strikes.
-        let gentle = 2.0 * stride.gravity.length() * stride.h.powi(2) + graze;
-        let free = if force == DVec3::ZERO {
-            (clear_way / closing(found).max(gentle).max(1e-30)).clamp(0.0, 1.0)
-        } else {
-            0.0
-        };
-        let stuck = predictors[0].still().lerp(predictors[1].still(), found.share) + predictors[0].gamma * moved;
-        let strikes = force == DVec3::ZERO && closing(found) > gentle;
-        let slid =
-            if strikes { moved } else { stuck }.lerp(particles[0].step.lerp(particles[1].step, found.share), free);
-        let span = self.span(ends);
-        let point = particles[0].position.lerp(particles[1].position, found.share) - center
-            + time * steps[0].lerp(steps[1], found.share);
-        let curvature = solid.curvature(point, span.normalize_or_zero());
-        Some(Contact {
-            key,
-            roundness: if is_segment { 1.0 / (span.length() * (curvature * span.length() + CENTRING)) } else { 0.0 },
-            tilt: time * found.normal.dot(steps[1] - steps[0]),
-            share: found.share,
-            normal: found.normal,
-            anchor: slid + found.normal * (found.normal.dot(moved - slid) - clear_way),
-            lift: (RECOVERY * (depth - skin).max(0.0)).min(RECOVERY_SPEED * stride.h),
-            // Friction would wedge what has to be drawn out from deep inside.
-            friction: if depth > radius + RECOVERY_SPEED * stride.h { 0.0 } else { solid.coulomb_friction() },
-            clearance: clear_way - depth - closing(found),
-            strikes,
-            force,
-        })
     }
 
     /// A cart's rail, and the buffer at the nearer end of its piece if the track ends there.
@@ -245,8 +249,9 @@ impl Implicit {
         let cart = &self.particles[cart];
         let Some(piece) = cart.piece.map(|number| &self.pieces[number as usize]) else { return Vec::new() };
         let (tangent, still) = (piece.tangent(), Predictor::of(cart, stride).still());
+        let recovery = RECOVERY * stride.h / self.h;
         let off = (cart.position - piece.corners[0]).reject_from_normalized(tangent);
-        let (anchor, force) = (still.project_onto_normalized(tangent) - RECOVERY * off, self.remembered(node, RAIL));
+        let (anchor, force) = (still.project_onto_normalized(tangent) - recovery * off, self.remembered(node, RAIL));
         let mut contacts =
             vec![Contact { key: RAIL, normal: tangent, anchor, friction: piece.friction, force, ..Contact::default() }];
         let middle = piece.corners[0].midpoint(piece.corners[1]);
@@ -254,7 +259,7 @@ impl Implicit {
         if piece.neighbours[side].is_none() {
             let (normal, force) = (tangent * [1.0, -1.0][side], self.remembered(node, BUFFER));
             let clear_way = (cart.position - piece.corners[side]).dot(normal);
-            let anchor = -normal * clear_way.max(RECOVERY * clear_way);
+            let anchor = -normal * clear_way.max(recovery * clear_way);
             contacts.push(Contact {
                 key: BUFFER,
                 normal,

@@ -9,7 +9,7 @@ use crate::model::stride::Stride;
 use crate::solver::implicit::clock::Verdict;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::OVERSTRETCHED;
-use crate::state::{History, Load, Scheme};
+use crate::state::{History, Load, Scheme, Side, Wrap};
 
 impl Implicit {
     /// `worst` is the largest error in its island.
@@ -22,13 +22,17 @@ impl Implicit {
         self.accounts[index].iter_mut().zip(found.energies).for_each(|(sum, more)| *sum += more);
         let strains = component.nodes.clone().filter_map(|node| Some(self.strain(node)?.1 as f32));
         self.peaks.links = strains.fold(self.peaks.links, f32::max);
-        self.record_loads(&component, stride);
+        let stretched = component.nodes.clone().find(|&node| self.is_overstretched(&component, node));
+        component.nodes.clone().for_each(|node| self.record_load(index, node, stride));
         if let Some(constraint) = found.weakest {
             self.tensions[constraint] = None;
             self.parted.insert(constraint, stride.frame + 1);
+            self.hooks[self.setup.nodes.of_constraint[constraint] as usize] = None;
         }
-        let stretched = component.nodes.clone().find(|&node| self.is_overstretched(&component, node));
-        for number in component.particles.clone() {
+        let stretched = stretched.filter(|&node| self.intact_constraint(node).is_some());
+        for (node, number) in component.nodes.clone().zip(component.particles.clone()) {
+            self.particles[number].position +=
+                self.contacts[node].iter().map(|it| it.lifting(component.load)).sum::<DVec3>();
             self.take_step(number, found.jolted || found.weakest.is_some(), stride);
         }
         stretched.into_iter().for_each(|node| self.report(stride, self.ends(index, node)[0], Cause::Stretched));
@@ -47,18 +51,26 @@ impl Implicit {
         }
     }
 
-    fn record_loads(&mut self, component: &Component, stride: &Stride) {
-        for &number in self.setup.constraint_at[component.nodes.clone()].iter().flatten() {
-            let (ends, tension) = (self.setup.constraints[number].ends, self.tensions[number].unwrap_or(0.0));
-            let held = ends.iter().position(|&end| self.particles[end].fixed).map_or(0.0, |end| [1.0, -1.0][end]);
-            let (pull, load) = (held * tension * self.span(ends).normalize_or_zero(), &mut self.loads[number]);
-            if stride.elapsed == 0.0 {
-                *load = Load { peak: tension, highest: load.highest, ..Load::default() };
-            }
-            let share = stride.h / stride.period;
-            (load.mean, load.pull) = (load.mean + share * tension, load.pull + share * pull);
-            (load.peak, load.highest) = (load.peak.max(tension), load.highest.max(tension));
+    fn record_load(&mut self, index: usize, node: usize, stride: &Stride) {
+        let Some(number) = self.setup.constraint_at[node] else { return };
+        let (ends, tension) = (self.ends(index, node), self.tensions[number].unwrap_or(0.0));
+        let (forces, share) = (self.forces_on_ends(node, ends, tension), stride.h / stride.period);
+        let pull = ends.iter().position(|&end| self.particles[end].fixed).map_or(DVec3::ZERO, |end| forces[end]);
+        let (mut load, mut on_rider) = (self.loads[number], self.hooks[node].map_or(DVec3::ZERO, |wrap| wrap.force));
+        if stride.elapsed == 0.0 {
+            (load, on_rider) = (Load { mean: 0.0, peak: tension, pull: DVec3::ZERO, ..load }, DVec3::ZERO);
         }
+        (load.mean, load.pull) = (load.mean + share * tension, load.pull + share * pull);
+        (load.peak, load.highest) = (load.peak.max(tension), load.highest.max(tension));
+        if let Some(rope) = self.setup.constraints[number].rope.filter(|_| self.laws[number].limit.is_finite()) {
+            load.slipped += load.yielded / self.scene.ropes[rope].rest_length();
+            load.yielded = self.length(number)[1];
+        }
+        let kept = |wrap: Wrap| match wrap.around {
+            Side::Particle(_) => Wrap { force: on_rider + share * wrap.force, ..wrap },
+            _ => wrap,
+        };
+        (self.loads[number], self.hooks[node]) = (load, self.hook(node).map(kept));
     }
 
     fn take_step(&mut self, number: usize, jolted: bool, stride: &Stride) {

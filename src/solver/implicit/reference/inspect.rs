@@ -4,19 +4,21 @@
 //! ```text
 //! what the method loses:      Σ m |Δv − Δv_last|²   against  E (rate·h + least)
 //! how fast tensions change:   Σ k Δℓ²               against  a share of Σ T²/k; in backward Euler, also of E
-//! how sharp a jerk is:        (h ΔT)² / M           against  a share of E
+//! how sharp a jerk is:        (h ΔT)² / M           against  a share of E, unless ΔT is mild beside the highest T
 //! ```
 //!
 //! The first is BDF2's predictor less its result, and also the energy that it dissipates.
 
 use glam::DVec3;
 
+use super::wraps::Around;
 use super::{Implicit, Predictor};
 use crate::model::stride::Stride;
 use crate::physics::breaking;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{
-    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, PAST_TENSION, RAIL, UNSOLVED_HALVINGS, UNSOLVED_STRAIN,
+    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, PAST_TENSION, RAIL, UNSOLVED_HALVINGS,
+    UNSOLVED_STRAIN,
 };
 use crate::state::Scheme;
 
@@ -48,25 +50,61 @@ impl Implicit {
         let presses = self.pair_forces[component.particles.clone()].iter().any(|&(_, stiffness)| stiffness > 0.0);
         let (jolted, touches) = (
             change > smooth || presses || contacts().any(|it| it.strikes),
-            presses || contacts().any(|it| it.key != RAIL),
+            presses
+                || contacts().any(|it| it.key != RAIL)
+                || component.nodes.clone().any(|node| self.bent(node).is_some()),
         );
 
-        let (tolerance, [stretching, stored, jerk]) = (&component.tolerance, self.changes_in_tension(component));
+        let (tolerance, [stretching, stored, jerk, highest]) =
+            (&component.tolerance, self.changes_in_tension(component));
         let energy = tolerance.energy + tolerance.motion * motion;
         let loss = change / (energy * (tolerance.loss_rate * h + tolerance.least_loss));
         let loss =
             loss.min(change * h * h / if touches { tolerance.misplacement_in_contact } else { tolerance.misplacement });
         let of_euler = if is_euler || jolted { stretching / (EULER_LOSS * energy) } else { 0.0 };
         let elastic = of_euler.max(stretching / (ELASTIC_CHANGE * (stored + tolerance.stored)));
-        let mut error = loss.max(elastic.max((jerk * h).powi(2) / (tolerance.jerk * energy)).powi(2));
+        let sharpness = ((jerk * h).powi(2) / (tolerance.jerk * energy)).min((jerk / (MILD_JERK * highest)).powi(2));
+        let mut error = loss.max(elastic.max(sharpness).powi(2));
+        if self.scene.ropes_collide() {
+            // The search for pairs reaches only so far.
+            let travel =
+                self.particles[component.particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
+            error = error.max((2.0 * travel / self.self_collision.margin).powi(4));
+        }
+        error = error.max(component.nodes.clone().map(|node| self.sliding(node)).fold(0.0, f64::max).powi(4));
         let is_off = || component.nodes.clone().filter_map(|node| self.strain(node)).any(|it| it.1 > UNSOLVED_STRAIN);
         if !self.solved[index] && !presses && self.clocks[index].level < UNSOLVED_HALVINGS && is_off() {
             error = error.max(2.0);
         }
         // In a trial, what f32 could not call goes either way.
         error *= self.trial.map_or(1.0, |trial| [1.1, 0.9][trial % 2]);
-        let (weakest, energies) = (self.weakest(component), self.energies(index, island, stride));
-        Findings { error: if self.refines { error } else { 0.0 }, jolted, weakest, energies }
+        // A rope that has just parted recoils. Long substeps damp that, as its own fibres would.
+        let constraints = self.setup.constraint_at[component.nodes.clone()].iter().flatten();
+        let recoils =
+            constraints.filter_map(|number| self.parted.get(number)).any(|&frame| frame >= stride.frame.max(1));
+        let weakest = self.weakest(component).filter(|_| !recoils || self.clocks[index].level == 0);
+        let energies = self.energies(index, island, stride);
+        Findings { error: if self.refines && !recoils { error } else { 0.0 }, jolted, weakest, energies }
+    }
+
+    /// How far a node's segment has turned about a collider or slid through a rider, over what is allowed.
+    fn sliding(&self, node: usize) -> f64 {
+        let Some((bending, number)) = self.wraps[node].as_ref().zip(self.intact_constraint(node)) else { return 0.0 };
+        let bent = self.bent(node).map(|it| it.1).unwrap_or_default();
+        match bending.around {
+            Around::Collider(..) => (bent.angle - bending.start).abs() / MOST_TURN,
+            Around::Rider(_) => (bent.legs[0] - bending.start).abs() / (MOST_RIDE * self.laws[number].rest_length),
+        }
+    }
+
+    /// A constraint's length at the end of the substep, less what its winch has yielded in that; and that.
+    pub(super) fn length(&self, number: usize) -> [f64; 2] {
+        let (node, law) = (self.setup.nodes.of_constraint[number] as usize, &self.laws[number]);
+        let length = self.bent(node).map_or(self.span(self.setup.constraints[number].ends).length(), |it| it.1.length);
+        let tension = self.tensions[number].unwrap_or(0.0);
+        let excess = length - law.rest_length - law.lag - law.compliance * tension;
+        let yielded = if tension > 0.999 * law.limit { excess.max(0.0) } else { 0.0 };
+        [length - yielded, yielded]
     }
 
     /// The change in a particle's velocity over a time as long as the substep.
@@ -79,30 +117,29 @@ impl Implicit {
         }
     }
 
-    /// Σ k Δℓ² and Σ T²/k of the elastic constraints, and the largest ΔT of a rigid one.
-    fn changes_in_tension(&self, component: &Component) -> [f64; 3] {
-        let [mut stretching, mut stored, mut jerk] = [0.0_f64; 3];
+    /// Σ k Δℓ² and Σ T²/k of the elastic constraints, and the largest ΔT and T so far of a rigid one.
+    fn changes_in_tension(&self, component: &Component) -> [f64; 4] {
+        let [mut stretching, mut stored, mut jerk, mut highest] = [0.0_f64; 4];
         for number in component.nodes.clone().filter_map(|node| self.intact_constraint(node)) {
             let (constraint, law) = (&self.setup.constraints[number], &self.laws[number]);
             let tension = self.tensions[number].unwrap_or(0.0);
             if constraint.rigid {
                 jerk = jerk.max((tension - law.last_tension).abs());
+                highest = highest.max(tension).max(self.loads[number].highest);
             } else if tension != 0.0 {
                 let stiffness =
                     self.setup.stiffness(constraint, component) * constraint.law.rest_length / law.rest_length;
                 stretching += stiffness * self.stretching(number).powi(2);
-                stored += stiffness * (self.span(constraint.ends).length() - law.rest_length).powi(2);
+                stored += stiffness * (self.length(number)[0] - law.rest_length).powi(2);
                 stored += (PAST_TENSION * self.loads[number].highest).powi(2) / stiffness;
             }
         }
-        [stretching, stored, jerk]
+        [stretching, stored, jerk, highest]
     }
 
     /// How much a constraint lengthens in the substep, beyond what is paid out.
     pub(super) fn stretching(&self, number: usize) -> f64 {
-        let ends @ [a, b] = self.setup.constraints[number].ends;
-        let before = self.particles[a].position.distance(self.particles[b].position);
-        self.span(ends).length() - before - self.laws[number].paid_out
+        self.length(number)[0] - self.laws[number].length - self.laws[number].paid_out
     }
 
     fn weakest(&self, component: &Component) -> Option<usize> {
@@ -117,7 +154,6 @@ impl Implicit {
     /// A node's constraint and how much too long that is, if it does not stretch.
     pub(super) fn strain(&self, node: usize) -> Option<(usize, f64)> {
         let constraint = self.intact_constraint(node).filter(|&constraint| self.setup.constraints[constraint].rigid)?;
-        let length = self.span(self.setup.constraints[constraint].ends).length();
-        Some((constraint, length / self.laws[constraint].rest_length - 1.0))
+        Some((constraint, self.length(constraint)[0] / self.laws[constraint].rest_length - 1.0))
     }
 }

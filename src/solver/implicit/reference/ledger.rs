@@ -2,9 +2,10 @@
 
 use glam::DVec3;
 
+use super::wraps::Around;
 use super::{Implicit, Predictor};
 use crate::model::stride::Stride;
-use crate::solver::implicit::tuning::BUFFER;
+
 use crate::state::Scheme;
 
 impl Implicit {
@@ -24,9 +25,24 @@ impl Implicit {
             let ends = self.ends(index, node);
             if let Some(number) = self.intact_constraint(node) {
                 let (constraint, tension) = (&self.setup.constraints[number], self.tensions[number].unwrap_or(0.0));
-                let [a, b] =
-                    ends.map(|end| &self.particles[end]).map(|it| if it.fixed { it.step } else { DVec3::ZERO });
-                work += tension * (self.span(ends).normalize_or_zero().dot(b - a) - self.laws[number].paid_out);
+                let driven = |particle: usize| {
+                    if self.particles[particle].fixed { self.particles[particle].step } else { DVec3::ZERO }
+                };
+                let forces = self.forces_on_ends(node, ends, tension);
+                work -= forces[0].dot(driven(ends[0]))
+                    + forces[1].dot(driven(ends[1]))
+                    + tension * self.laws[number].paid_out;
+                friction += tension * self.length(number)[1];
+                if let Some((bending, bent)) = self.bent(node) {
+                    let moved = match bending.around {
+                        Around::Collider(_, _, moved, _) => moved,
+                        Around::Rider(ride) => driven(ride.particle),
+                    };
+                    let flow = bending.flow / Predictor::of(&self.particles[ends[0]], stride).gamma;
+                    work += (forces[0] + forces[1]).dot(moved) - bending.friction.x * flow;
+                    friction -= bending.friction.dot(bending.slip(&bent, self.relative_steps(bending)))
+                        + bending.friction.x * flow;
+                }
                 if constraint.rigid {
                     impact += tension * self.stretching(number);
                 } else if tension != 0.0 {
@@ -34,10 +50,9 @@ impl Implicit {
                 }
             }
             for contact in &self.contacts[node] {
-                let moved = if contact.key < BUFFER { self.pose(contact.key as usize / 2).1 } else { DVec3::ZERO };
-                let [a, b] = ends.map(|end| self.travel(end, contact.strikes, stride));
-                let (slid, (hard, soft)) = (a.lerp(b, contact.share) - moved, contact.directions());
-                work += contact.force.dot(moved);
+                let (flow, (hard, soft)) = (self.flow(index, ends[0])[0], contact.directions());
+                let slid = self.travel(ends[0], contact.strikes, stride) + flow - contact.moved;
+                work += contact.force.dot(contact.moved - flow);
                 friction -= (soft * contact.force).dot(slid);
                 impact -= (hard * contact.force).dot(slid);
             }
@@ -51,12 +66,19 @@ impl Implicit {
         [work, friction, drag, damping, impact]
     }
 
-    /// The way over which a force on a particle works. In an impact, the speed is the mean of those before and after.
+    /// Those of a node's constraint.
+    pub(super) fn forces_on_ends(&self, node: usize, ends: [usize; 2], tension: f64) -> [DVec3; 2] {
+        let straight = || [tension, -tension].map(|it| it * self.span(ends).normalize_or_zero());
+        self.bent(node).map_or_else(straight, |(bending, bent)| self.end_forces(bending, &bent, tension))
+    }
+
+    /// The way over which a force on a particle works: a substep at the speed with which it ends, or in an impact at the
+    /// mean of those before and after.
     fn travel(&self, number: usize, strikes: bool, stride: &Stride) -> DVec3 {
-        let particle = &self.particles[number];
-        if particle.fixed || !(strikes || matches!(particle.history.scheme, Scheme::Euler | Scheme::EulerAgain)) {
-            return particle.step;
+        let (particle, predictor) = (&self.particles[number], Predictor::of(&self.particles[number], stride));
+        if strikes || matches!(particle.history.scheme, Scheme::Euler | Scheme::EulerAgain) {
+            return predictor.beta * particle.step.midpoint(stride.h * particle.velocity);
         }
-        Predictor::of(particle, stride).beta * particle.step.midpoint(stride.h * particle.velocity)
+        (particle.step - predictor.still()) / predictor.gamma
     }
 }

@@ -32,6 +32,14 @@ impl Matrix {
         }
     }
 
+    /// Adds a force along the gradient of some measure, and the stiffness with which it falls as that measure grows.
+    pub fn add_along(&mut self, gradient: &[(usize, DVec3)], force: f64, stiffness: f64) {
+        for &(row, own) in gradient {
+            self.side[row] += force * own;
+            gradient.iter().for_each(|&(column, other)| self.add_block(row, column, outer(own, stiffness * other)));
+        }
+    }
+
     fn add_block(&mut self, row: usize, column: usize, block: DMat3) {
         if row == column {
             self.diagonal[row] += block;

@@ -9,6 +9,9 @@ mod matrix;
 mod newton;
 mod pairs;
 mod predict;
+mod riders;
+mod winches;
+mod wraps;
 
 use std::collections::BTreeMap;
 
@@ -17,6 +20,7 @@ use glam::DVec3;
 use super::packed::layout::Clock;
 use super::setup::{Elimination, Ordering, SelfCollision, Setup, WarmStart};
 use super::stage::Stage;
+use crate::collision::primitives::Primitives;
 use crate::error::Result;
 use crate::model::animation::{Animation, KinematicTarget};
 use crate::model::controls::Force;
@@ -27,7 +31,7 @@ use crate::physics::reference::materials::{self, Mass};
 use crate::scene::{Piece, Scene};
 use crate::solver::interface::{OnHost, Order, Solver};
 use crate::solver::schedule::Schedule;
-use crate::state::{Account, History, Load, Peaks, Sample, Scheme, State};
+use crate::state::{Account, History, Load, Peaks, Sample, Scheme, State, Wrap};
 use matrix::Matrix;
 
 #[derive(Clone, Default)]
@@ -56,6 +60,10 @@ struct Law {
     /// What a winch has added to that, and its tension before the substep.
     paid_out: f64,
     last_tension: f64,
+    /// Its length at the start.
+    length: f64,
+    /// The most that it pulls.
+    limit: f64,
     /// What damping keeps of its elongation.
     lag: f64,
     compliance: f64,
@@ -95,6 +103,10 @@ pub struct Implicit {
     bend_terms: Vec<BendTerm>,
     /// For each node.
     contacts: Vec<Vec<colliders::Contact>>,
+    /// The same: what its segment bent round in the last substep, with its ends in the node's order; and in this one.
+    hooks: Vec<Option<Wrap>>,
+    wraps: Vec<Option<wraps::Bending>>,
+    primitives: Primitives,
     /// The components that take their substeps together, and the pairs in each such island.
     islands: Vec<Vec<usize>>,
     pairs: Vec<Vec<pairs::Pair>>,
@@ -117,7 +129,8 @@ pub struct Implicit {
 
 impl Implicit {
     pub fn new(scene: &Scene, &Schedule { h, refines, ref islands, .. }: &Schedule) -> Self {
-        let mut solver = Self { pieces: scene.pieces(), h, refines, ..Self::default() };
+        let mut solver =
+            Self { pieces: scene.pieces(), primitives: Primitives::new(scene), h, refines, ..Self::default() };
         solver.take_constants(scene);
         solver.islands = solver.setup.islands(scene, islands);
         if !scene.ropes_collide() {
@@ -165,10 +178,16 @@ impl Implicit {
         let (each, mut findings) = (|| components.iter().copied(), Vec::new());
         for &stage in stages {
             match stage {
-                Stage::Steer => each().for_each(|it| self.steer(it, stride)),
+                Stage::Steer => each().for_each(|it| {
+                    self.steer(it, stride);
+                    self.pass_on(it);
+                }),
                 Stage::Predict => each().for_each(|it| self.predict(it, stride)),
                 Stage::Prepare => each().for_each(|it| self.prepare(it, stride)),
-                Stage::Colliders => each().for_each(|it| self.colliders(it, stride)),
+                Stage::Colliders => each().for_each(|it| {
+                    self.colliders(it, stride);
+                    self.find_wraps(it, stride);
+                }),
                 Stage::BroadPhase => self.broad_phase(island, stride),
                 Stage::ContactSolve { first } => self.contact_solve(island, first),
                 Stage::Solve(most) => each().for_each(|it| self.solve(it, most, stride)),
@@ -263,6 +282,10 @@ impl OnHost for Implicit {
         };
         self.pairs = self.islands.iter().map(of_island).collect();
         self.pair_forces.fill((DVec3::ZERO, 0.0));
+        (self.hooks, self.wraps) = (vec![None; self.setup.nodes.count], vec![None; self.setup.nodes.count]);
+        for &wrap in &state.memory.wraps {
+            self.hooks[self.setup.nodes.of_constraint[wrap.link] as usize] = Some(self.setup.nodes.oriented(wrap));
+        }
         self.loads = state.memory.loads.clone();
         self.loads.resize(self.tensions.len(), Load::default());
         let first_particles = self.setup.components.iter().map(|it| &self.particles[it.particles.start]);
@@ -297,6 +320,8 @@ impl OnHost for Implicit {
         }
         state.memory.accounts.sort_by_key(|account| account.particle);
         state.memory.loads = self.loads.clone();
+        state.memory.wraps = self.hooks.iter().flatten().map(|&wrap| self.setup.nodes.oriented(wrap)).collect();
+        state.memory.wraps.sort_by_key(|wrap| wrap.link);
         let contacts = self.contacts.iter().enumerate().flat_map(|(node, contacts)| {
             contacts.iter().map(move |contact| WarmStart { node, key: contact.key, force: contact.force })
         });

@@ -8,14 +8,14 @@
 //! The second term is the geometric stiffness. Each iteration solves (M / βh² + K) Δd = the residual force, by
 //! Cholesky.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 use super::Implicit;
 use super::matrix::{Matrix, outer};
 use crate::model::stride::Stride;
 use crate::solver::implicit::tuning::{
     BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, IMPERFECTION, JAMMING_FRICTION, SETTLED,
-    TRUSTED_TURN, imperfection,
+    TRUSTED_TURN, WRAP_STIFFNESS, imperfection,
 };
 
 /// A constraint at the present steps.
@@ -26,7 +26,8 @@ struct StretchTerm {
     excess: f64,
     /// The compliance that this iteration expects of it.
     compliance: f64,
-    slack: bool,
+    /// Its tension, if that is at one of its bounds: none when it is slack, or its winch's limit.
+    bound: Option<f64>,
 }
 
 impl Implicit {
@@ -69,28 +70,28 @@ impl Implicit {
     fn pull(&self, component: usize, node: usize, constraint: usize) -> StretchTerm {
         let (law, tension) = (&self.laws[constraint], self.tensions[constraint].unwrap_or(0.0));
         let (direction, length) = self.span(self.ends(component, node)).normalize_and_length();
-        let excess = length - law.rest_length - law.lag - law.compliance * tension;
+        let surplus = self.bent(node).map_or(0.0, |(_, bent)| bent.surplus);
+        let excess = length + surplus - law.rest_length - law.lag - law.compliance * tension;
         let (nodes, pattern) =
             (&self.setup.components[component].nodes, &self.setup.patterns[self.setup.components[component].pattern]);
         let beside = law.inertia + tension.max(0.0) / law.rest_length;
         let limited = pattern.is_net() && node - nodes.start >= pattern.moving.len() && law.inertia > 0.0;
         let compliance = if limited { law.compliance.max(1.0 / (FIRMEST * beside)) } else { law.compliance };
         let trial = tension + excess / (compliance + 1.0 / self.scale(component, node));
-        StretchTerm {
-            direction,
-            length,
-            excess,
-            compliance,
-            slack: self.setup.constraints[constraint].law.pull_only && trial < 0.0,
-        }
+        let is_slack = self.setup.constraints[constraint].law.pull_only && trial < 0.0;
+        let bound = is_slack.then_some(0.0).or((trial > law.limit).then_some(law.limit));
+        StretchTerm { direction, length, excess, compliance, bound }
     }
 
     /// The force on a constraint's first end, and its stiffness.
     fn constraint_force(&self, component: usize, node: usize, constraint: usize) -> (DVec3, DMat3) {
-        let (StretchTerm { direction, length, excess, compliance, slack }, law) =
+        let (StretchTerm { direction, length, excess, compliance, bound }, law) =
             (self.pull(component, node, constraint), &self.laws[constraint]);
-        if slack {
-            return (DVec3::ZERO, DMat3::ZERO);
+        if let Some(tension) = bound {
+            return (
+                tension * direction,
+                (DMat3::IDENTITY - outer(direction, direction)) * (tension / length.max(law.rest_length)),
+            );
         }
         let (tension, along) = (self.tensions[constraint].unwrap_or(0.0), outer(direction, direction));
         // A pulled constraint resists being turned; without this term the substep would have to be very short. A pushed
@@ -103,9 +104,87 @@ impl Implicit {
         (force, along * (1.0 / compliance) + (DMat3::IDENTITY - along) * geometric)
     }
 
+    fn wrap_stiffness(&self, component: usize, node: usize, constraint: usize) -> f64 {
+        let tension = self.tensions[constraint].unwrap_or(0.0).max(0.0);
+        self.contact_stiffness(component, node) + WRAP_STIFFNESS * tension / self.laws[constraint].rest_length
+    }
+
+    /// In place of `constraint_force`, for a segment that is bent. Returns whether it is.
+    fn add_bent(&self, index: usize, node: usize, constraint: usize, matrix: &mut Matrix) -> bool {
+        let Some((bending, bent)) = self.bent(node) else { return false };
+        let (first, pull) = (self.setup.components[index].particles.start, self.pull(index, node, constraint));
+        let tension = self.tensions[constraint].unwrap_or(0.0);
+        let mut add = |gradient, force: f64, stiffness: f64| {
+            let own = Vec::from_iter(bending.spread(gradient).into_iter().map(|(particle, it)| (particle - first, it)));
+            matrix.add_along(&own, force, stiffness);
+        };
+        let (force, stiffness) =
+            pull.bound.map_or((tension + pull.excess / pull.compliance, pull.compliance.recip()), |it| (it, 0.0));
+        add([-bent.tangents[0], bent.tangents[1]], -force - bending.support, stiffness);
+        bending
+            .curvatures(&bent)
+            .into_iter()
+            .for_each(|(gradient, it)| add(gradient, 0.0, (tension.abs() + bending.support) * it));
+        let friction = bending.friction_after(
+            &bent,
+            self.relative_steps(bending),
+            tension,
+            self.wrap_stiffness(index, node, constraint),
+        );
+        for (way, stiffness) in [friction.way, friction.way.perp()].into_iter().zip(friction.stiffness) {
+            add(bending.slip_gradient(&bent, way), friction.force.dot(way), stiffness);
+        }
+        // Its support pulls it straight, and so pushes along its chord.
+        let sideways = (DMat3::IDENTITY - outer(pull.direction, pull.direction)) * (-bending.support / bent.length);
+        matrix.add(
+            &[(bending.ends[0] - first, 1.0), (bending.ends[1] - first, -1.0)],
+            -bending.support * pull.direction,
+            sideways,
+        );
+        true
+    }
+
+    /// Corrects a constraint's tension for a change in the steps, and its friction if it is bent.
+    fn correct_link(
+        &mut self,
+        index: usize,
+        node: usize,
+        constraint: usize,
+        change: impl Fn(usize) -> DVec3,
+        trusted: f64,
+    ) {
+        let (pull, tension, [a, b]) =
+            (self.pull(index, node, constraint), self.tensions[constraint].unwrap_or(0.0), self.ends(index, node));
+        let bent = self.bent(node).map(|(&bending, bent)| (bending, bent));
+        let along = |gradient: Vec<(usize, DVec3)>| {
+            gradient.into_iter().map(|(particle, it)| it.dot(change(particle))).sum::<f64>()
+        };
+        let lengthening = match &bent {
+            Some((bending, bent)) => along(bending.spread([-bent.tangents[0], bent.tangents[1]])),
+            None => pull.direction.dot(change(b) - change(a)),
+        };
+        let gained = pull.bound.map_or((pull.excess + lengthening) / pull.compliance, |bound| bound - tension);
+        let corrected = bent.map_or(DVec2::ZERO, |(bending, bent)| {
+            let friction = bending.friction_after(
+                &bent,
+                self.relative_steps(&bending),
+                tension,
+                self.wrap_stiffness(index, node, constraint),
+            );
+            let ways = [friction.way, friction.way.perp()].into_iter().zip(friction.stiffness);
+            let eased =
+                ways.map(|(way, stiffness)| way * stiffness * along(bending.spread(bending.slip_gradient(&bent, way))));
+            let force = friction.force - eased.sum::<DVec2>();
+            let is_held = friction.is_stopped && force.dot(friction.force) > 0.0;
+            if is_held { force } else { force.clamp_length_max(bending.limit(&bent, tension + gained)) }
+        });
+        self.wraps[node].iter_mut().for_each(|bending| bending.friction = bending.friction.lerp(corrected, trusted));
+        self.tensions[constraint] = Some(if pull.bound == Some(0.0) { 0.0 } else { tension + trusted * gained });
+    }
+
     fn assemble(&self, index: usize, matrix: &mut Matrix, braking: bool) {
         let component = &self.setup.components[index];
-        let (first, load) = (component.particles.start, component.load);
+        let first = component.particles.start;
         matrix.clear();
         for (particle, &(push, stiffness)) in component.particles.clone().zip(&self.pair_forces[first..]) {
             let me = &self.particles[particle];
@@ -115,16 +194,15 @@ impl Implicit {
         }
         for node in component.nodes.clone() {
             let [a, b] = self.ends(index, node);
-            if let Some(constraint) = self.intact_constraint(node) {
+            if let Some(constraint) = self.intact_constraint(node)
+                && !self.add_bent(index, node, constraint, matrix)
+            {
                 let (force, stiffness) = self.constraint_force(index, node, constraint);
                 matrix.add(&[(a - first, 1.0), (b - first, -1.0)], force, stiffness);
             }
             for contact in &self.contacts[node] {
-                let moved = self.particles[a].step.lerp(self.particles[b].step, contact.share);
-                let (force, stiffness) = contact.force(moved, self.contact_stiffness(index, node), load);
-                matrix.add(&[(a - first, 1.0 - contact.share), (b - first, contact.share)], force, stiffness);
-                let (force, stiffness) = contact.rocking(self.particles[b].step - self.particles[a].step);
-                matrix.add(&[(a - first, -1.0), (b - first, 1.0)], force, stiffness);
+                let (force, stiffness) = contact.force(self.particles[a].step, self.contact_stiffness(index, node));
+                matrix.add(&[(a - first, 1.0)], force, stiffness);
             }
         }
         for (bend, bend_term) in
@@ -157,19 +235,15 @@ impl Implicit {
         };
         let trusted = TRUSTED_TURN / rigid.map(turn).fold(TRUSTED_TURN, f64::max);
         for node in component.nodes.clone() {
-            let ([a, b], stiffness) = (self.ends(index, node), self.contact_stiffness(index, node));
+            let ([a, _], stiffness) = (self.ends(index, node), self.contact_stiffness(index, node));
             for contact in &mut self.contacts[node] {
-                let moved = self.particles[a].step.lerp(self.particles[b].step, contact.share);
                 let before = contact.force;
-                contact.correct(moved, change(a).lerp(change(b), contact.share), stiffness, component.load);
+                contact.correct(self.particles[a].step, change(a), stiffness);
                 let may_jam = braking && contact.friction > JAMMING_FRICTION;
                 contact.force = before.lerp(contact.force, trusted * if may_jam { BRAKED_CONTACT } else { 1.0 });
             }
             if let Some(constraint) = self.intact_constraint(node) {
-                let pull = self.pull(index, node, constraint);
-                let tension = self.tensions[constraint].unwrap_or(0.0);
-                let gained = (pull.excess + pull.direction.dot(change(b) - change(a))) / pull.compliance;
-                self.tensions[constraint] = Some(if pull.slack { 0.0 } else { tension + trusted * gained });
+                self.correct_link(index, node, constraint, change, trusted);
             }
         }
         component.particles.clone().for_each(|particle| self.particles[particle].step += trusted * change(particle));

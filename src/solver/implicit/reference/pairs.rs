@@ -8,12 +8,12 @@
 
 use glam::DVec3;
 
-use super::{Implicit, Predictor};
+use super::Implicit;
 use crate::collision::reference::broad_phase::overlaps;
-use crate::collision::reference::closest_points::closest_on_segments;
 use crate::model::stride::Stride;
 use crate::physics::reference::friction::coulomb;
 use crate::scene::bounds;
+use crate::scene::segments::closest_on_segments;
 use crate::solver::implicit::setup::WarmStart;
 use crate::solver::implicit::tuning::{PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH};
 
@@ -119,11 +119,14 @@ impl Implicit {
         let force = known.map_or(DVec3::ZERO, |index| before[index].force);
         // Ropes squash a little under load. Pushing them back to exactly their radii would feed them energy.
         let soft = SQUASH * thickness;
-        let inertia = first.inertia.min(second.inertia);
+        // Neither that nor how soon they get there depends on how often the substep has been halved.
+        let share = stride.h / self.h;
+        let inertia = first.inertia.min(second.inertia) * share * share;
         let squash = soft * (force.dot(normal).max(0.0) / (soft * inertia)).ln_1p();
-        let lift = (PAIR_RECOVERY * (depth - squash)).min(RECOVERY_SPEED * stride.h);
+        let lift = (PAIR_RECOVERY * share * (depth - squash)).min(RECOVERY_SPEED * stride.h);
         let clear_way = between.length() - thickness - time * normal.dot(moved(s, t)) + depth - lift;
-        let still: DVec3 = (0..4).map(|it| weights(s, t)[it] * Predictor::of(particles[it], stride).still()).sum();
+        let resting = |it: usize| self.resting(self.component_of(nodes[it / 2]), numbers[it], stride);
+        let still: DVec3 = (0..4).map(|it| weights(s, t)[it] * resting(it)).sum();
         Some(Pair {
             nodes,
             weighted: [0, 1, 2, 3].map(|it| (numbers[it], weights(s, t)[it])),

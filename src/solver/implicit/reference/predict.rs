@@ -12,7 +12,7 @@ use super::{BendTerm, Implicit, Law, Predictor};
 use crate::model::stride::Stride;
 use crate::physics::reference::air;
 use crate::physics::reference::fields::attraction;
-use crate::scene::{Constraint, MOST_CORNERS};
+use crate::scene::MOST_CORNERS;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 use crate::state::Scheme;
@@ -38,13 +38,6 @@ impl Implicit {
         }
     }
 
-    /// What a constraint's rest length is multiplied by, at the start of the substep and at its end.
-    pub(super) fn winding(&self, constraint: &Constraint) -> [f64; 2] {
-        let kinematic =
-            constraint.rope.and_then(|rope| self.animation.winches[rope]).map(|kinematic| self.kinematics[kinematic]);
-        kinematic.map_or([1.0; 2], |kinematic| [kinematic.value.x, kinematic.value.x + kinematic.change.x])
-    }
-
     pub(super) fn predict(&mut self, index: usize, stride: &Stride) {
         let (h, particles) = (stride.h, self.setup.components[index].particles.clone());
         self.solved[index] = false;
@@ -52,13 +45,16 @@ impl Implicit {
             let moved = particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].change);
             particle.step = if particle.fixed { moved } else { Predictor::of(particle, stride).guess };
         }
-        let borne = self.masses_and_wind(index, stride);
-        for (particle, (mass, air)) in self.particles[particles.clone()].iter_mut().zip(borne).filter(|it| !it.0.fixed)
+        let flows = Vec::from_iter(particles.clone().map(|particle| self.flow(index, particle)));
+        let borne = self.masses_and_wind(index, stride).into_iter().zip(flows);
+        for (particle, ((mass, air), [flow, faster])) in
+            self.particles[particles.clone()].iter_mut().zip(borne).filter(|it| !it.0.fixed)
         {
             let drive = particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].end());
             let mut pull = stride.gravity + attraction(&self.scene.attractors, particle.position + particle.step);
             pull +=
                 particle.piece.map_or(DVec3::ZERO, |piece| self.pieces[piece as usize].centrifugal(particle.velocity));
+            pull -= (faster + stride.drag * flow) / h;
             // Drag acts on the velocity at the end, so it draws the step toward one that ends at rest.
             let predictor = Predictor::of(particle, stride);
             let (inertia, drag) = (mass / (predictor.beta * h * h), stride.drag * mass / (predictor.gamma * h));
@@ -67,7 +63,7 @@ impl Implicit {
                 (inertia * predictor.coast + drag * predictor.still() + air + drive + mass * pull) / particle.inertia;
             let blown = air.dot(particle.step);
             particle.supplied = drive.dot(particle.step) + blown.max(0.0);
-            particle.dragged = stride.drag * mass * particle.step.length_squared() / h - blown.min(0.0);
+            particle.dragged = stride.drag * mass * (particle.step + flow).length_squared() / h - blown.min(0.0);
         }
         for force in self.applied.iter().filter(|force| particles.contains(&force.particle)) {
             let (predictor, particle) =
@@ -107,8 +103,9 @@ impl Implicit {
 
     pub(super) fn prepare(&mut self, index: usize, stride: &Stride) {
         let component = &self.setup.components[index];
+        self.wraps[component.nodes.clone()].fill(None);
         for &number in self.setup.constraint_at[component.nodes.clone()].iter().flatten() {
-            self.laws[number] = self.law(number, component, stride);
+            self.laws[number] = self.law(number, component, None, stride);
         }
         for number in component.bends.clone() {
             let bend = &self.setup.bends[number];
@@ -135,19 +132,23 @@ impl Implicit {
         }
     }
 
-    fn law(&self, number: usize, component: &Component, stride: &Stride) -> Law {
+    /// If its segment may bend, `surplus` is how much longer than its chord that is at the start.
+    pub(super) fn law(&self, number: usize, component: &Component, surplus: Option<f64>, stride: &Stride) -> Law {
         let constraint = &self.setup.constraints[number];
         let ([a, b], winding) = (constraint.ends.map(|end| &self.particles[end]), self.winding(constraint));
         let ([rest_before, rest], span) =
             (winding.map(|scale| scale * constraint.law.rest_length), b.position - a.position);
-        let (from, to) = (Predictor::of(a, stride), Predictor::of(b, stride));
+        let (from, to, drum) = (Predictor::of(a, stride), Predictor::of(b, stride), self.drum(constraint));
+        let rest_before = rest_before + self.loads[number].yielded;
         // Damping acts like a second spring, whose rest length is the one at which the constraint would stop
         // lengthening.
         let paid_out = rest - rest_before;
         let lengthened = span.length() - (span - to.last_step + from.last_step).length() - paid_out / from.ratio;
         // A rigid constraint starts still, or a speed along it would be left as an error in its length.
-        let carried = if constraint.rigid && a.history.scheme == Scheme::Starting { 0.0 } else { from.carried };
-        let undamped = span.length() - rest_before + carried * lengthened;
+        // Nor does the last step of the ends tell how a segment has lengthened if that bends or slips.
+        let is_fresh = constraint.rigid && a.history.scheme == Scheme::Starting;
+        let carried = if is_fresh || surplus.is_some() || drum.is_some() { 0.0 } else { from.carried };
+        let undamped = span.length() + surplus.unwrap_or(0.0) - rest_before + carried * lengthened;
         let slack = constraint.law.pull_only && span.length() < rest;
         let (stiffness, moment) = (self.setup.stiffness(constraint, component) / winding[1], from.gamma * stride.h);
         let settling = if constraint.rigid { (component.settling / moment).max(LEAST_SETTLING) } else { 0.0 };
@@ -158,7 +159,9 @@ impl Implicit {
         let euler = (bending * inertia / rest).sqrt().min(2.0 * bending / (rest * rest));
         Law {
             rest_length: rest,
+            length: span.length() + surplus.unwrap_or(0.0),
             paid_out,
+            limit: drum.filter(|drum| drum.0 == number).map_or(f64::INFINITY, |drum| drum.1),
             last_tension: self.tensions[number].unwrap_or(0.0),
             lag: undamped * damping / (stiffness + damping),
             compliance: 1.0 / (stiffness + damping),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Pattern;
+use super::dissection::tiers;
 
 /// In a round, any node with up to this many neighbours may go. A chain that bends leaves nodes with six.
 const FEW_NEIGHBOURS: usize = 6;
@@ -31,22 +32,52 @@ pub struct Elimination {
 }
 
 impl Elimination {
-    /// Takes the nodes with the fewest neighbours first.
+    /// A net is dissected, if that leaves less work.
     pub fn new(pattern: &Pattern, order: Ordering) -> Self {
+        let around = neighbours(pattern);
+        let plain = Self::by_tiers(pattern, order, around.clone(), &vec![0; around.len()]);
+        if !pattern.is_net() {
+            return plain;
+        }
+        // A rider is everyone's neighbour, so it separates nothing, and goes last.
+        let is_rider = |node: &usize| pattern.rides.binary_search_by_key(node, |ride| ride[0]).is_ok();
+        let mut tiers =
+            tiers(&around, (0..pattern.moving.len()).filter(|it| pattern.moving[*it] && !is_rider(it)).collect());
+        pattern.rides.iter().for_each(|ride| tiers[ride[0]] = usize::MAX);
+        let dissected = Self::by_tiers(pattern, order, around, &tiers);
+        if dissected.products() < plain.products() { dissected } else { plain }
+    }
+
+    /// How many products of blocks it takes.
+    fn products(&self) -> usize {
+        self.later.iter().map(|later| later.len() * (later.len() + 1) / 2).sum()
+    }
+
+    /// Within each tier, it takes the nodes with the fewest neighbours first.
+    fn by_tiers(pattern: &Pattern, order: Ordering, later: Vec<Vec<usize>>, tiers: &[usize]) -> Self {
         let count = pattern.ends.len();
         let (particles, is_net) = (pattern.moving.len(), pattern.is_net());
-        let mut plan = Self { later: neighbours(pattern), ..Self::default() };
+        let mut plan = Self { later, ..Self::default() };
         let rank = |later: &[Vec<usize>], node: usize| match node >= particles {
-            false => (later[node].len(), node),
-            true if is_net => (0, node),
-            true => (later[node].len() + LOOP_PENALTY, node),
+            false => ((tiers[node], later[node].len()), node),
+            true if is_net => ((0, 0), node),
+            true => ((0, later[node].len() + LOOP_PENALTY), node),
         };
         let mut ready: BTreeSet<_> =
             (0..count).filter(|&node| pattern.is_unknown(node)).map(|node| rank(&plan.later, node)).collect();
         let mut last_touched = vec![usize::MAX; count];
-        while let Some(&(fewest, _)) = ready.first() {
-            let (round, most) =
-                (plan.rounds.len(), if fewest == 0 { 0 } else { (fewest + fewest / 4).max(FEW_NEIGHBOURS) });
+        while let Some(&(fewest @ (tier, least), _)) = ready.first() {
+            let round = plan.rounds.len();
+            let most = (
+                tier,
+                if tier > 0 {
+                    usize::MAX
+                } else if least == 0 {
+                    0
+                } else {
+                    (least + least / 4).max(FEW_NEIGHBOURS)
+                },
+            );
             let waits = |node: usize| {
                 !is_net && node >= particles && pattern.ends[node].iter().any(|end| plan.later[node].contains(end))
             };
@@ -101,6 +132,12 @@ fn neighbours(pattern: &Pattern) -> Vec<Vec<usize>> {
     for joined in constraints.chain(pattern.bends.iter().copied()) {
         for node in joined.into_iter().filter(|&node| pattern.is_unknown(node)) {
             around[node].extend(joined.iter().filter(|&&other| other != node && pattern.is_unknown(other)));
+        }
+    }
+    for &[rider, segment] in pattern.rides.iter().filter(|ride| pattern.is_unknown(ride[0])) {
+        for node in pattern.ends[segment].into_iter().chain([segment]).filter(|&node| pattern.is_unknown(node)) {
+            around[node].push(rider);
+            around[rider].push(node);
         }
     }
     for theirs in &mut around {

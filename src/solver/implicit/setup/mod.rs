@@ -4,7 +4,9 @@
 //! Every backend takes its numbering and its tuning from here, and does its own arithmetic. Particles count here in the
 //! order of their components, and alike components lie side by side.
 
+mod dissection;
 mod elimination;
+mod guides;
 mod nodes;
 mod self_collision;
 mod tolerance;
@@ -17,6 +19,7 @@ use super::tuning;
 use crate::model::topology;
 use crate::scene::{Bend, Constraint, PointMass, Scene};
 pub use elimination::{Elimination, Ordering};
+pub use guides::Guide;
 pub use nodes::{Nodes, WarmStart};
 pub use self_collision::SelfCollision;
 pub use tolerance::Tolerance;
@@ -52,6 +55,8 @@ pub struct Pattern {
     pub ends: Vec<[usize; 2]>,
     /// Each bend's three particles.
     pub bends: Vec<[usize; 3]>,
+    /// Each rider, with the node of each segment that it may come to.
+    pub rides: Vec<[usize; 2]>,
 }
 
 #[derive(Debug, Default)]
@@ -66,6 +71,7 @@ pub struct Setup {
     pub nodes: Nodes,
     /// For each particle, how far it stays from a collider: its own radius, or that of a rope tied to it.
     pub radii: Vec<f64>,
+    pub guides: Vec<Guide>,
 }
 
 impl Setup {
@@ -94,6 +100,7 @@ impl Setup {
         sorted.sort_by_key(|&constraint| setup.constraints[constraint].ends[0]);
         let (mut point_masses, mut sorted, mut known) =
             (setup.nodes.arranged(scene.point_masses()), &sorted[..], HashMap::new());
+        let riders = HashMap::from_iter(scene.riders().map(|rider| (rider.particle, rider.rope)));
         let mut last_constraints = &sorted[..0];
         for rows in components {
             let first = setup.components.last().map_or(0, |last| last.particles.end);
@@ -118,6 +125,7 @@ impl Setup {
             last_constraints = constraints;
             let local = |bend: &Bend| bend.particles.map(|particle| particle - particles.start);
             pattern.bends = setup.bends[first_bend..end_bend].iter().map(local).collect();
+            pattern.rides = setup.rides(scene, &riders, first_node, numbers());
             setup.radii.extend(point_masses.iter().map(|point| point.radius));
             let own = || constraints.iter().map(|&constraint| &setup.constraints[constraint]);
             let (mass, load) = weigh(scene, &point_masses, (particles.start, numbers()), own());
@@ -132,9 +140,7 @@ impl Setup {
             let rounding = tuning::ROUNDING
                 * constraints.iter().map(|&it| setup.constraints[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
             let length: f64 = constraints.iter().map(|&constraint| setup.constraints[constraint].law.rest_length).sum();
-            let settling = 2.0
-                * tolerance::knob("K_ZETA", tuning::GIVE_DAMPING)
-                * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
+            let settling = 2.0 * tuning::GIVE_DAMPING * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
             let (nodes, bends) = (first_node..setup.constraint_at.len(), first_bend..end_bend);
             setup.components.push(Component {
                 nodes,
@@ -154,6 +160,16 @@ impl Setup {
             constraint.ends.iter().for_each(|&end| setup.radii[end] = setup.radii[end].max(scene.ropes[rope].radius));
         }
         setup.nodes.count = setup.constraint_at.len();
+        setup.nodes.is_reversed = vec![false; setup.constraints.len()];
+        for component in &setup.components {
+            for (number, ends) in
+                setup.constraint_at[component.nodes.clone()].iter().zip(&setup.patterns[component.pattern].ends)
+            {
+                let first = component.particles.start + ends[0];
+                number.iter().for_each(|&it| setup.nodes.is_reversed[it] = setup.constraints[it].ends[0] != first);
+            }
+        }
+        setup.guides = setup.guides(scene);
         if scene.ropes_collide() {
             let heaviest = setup.components.iter().map(|component| component.load).fold(0.0, f64::max);
             setup.components.iter_mut().for_each(|component| component.burden = heaviest);
@@ -172,6 +188,22 @@ impl Setup {
             islands[island].push(index);
         }
         islands
+    }
+
+    /// Those of the component that starts at a node, from the scene's numbers for its particles and each rider's rope.
+    fn rides(
+        &self,
+        scene: &Scene,
+        riders: &HashMap<usize, usize>,
+        first: usize,
+        numbers: impl Iterator<Item = usize>,
+    ) -> Vec<[usize; 2]> {
+        let loose = numbers.take_while(|&number| number < scene.loose_count()).enumerate();
+        let segments = |(own, rope): (usize, usize)| {
+            let nodes = &self.nodes.of_constraint[scene.first_constraint(rope)..scene.first_constraint(rope + 1)];
+            nodes.iter().map(move |&node| [own, node as usize - first])
+        };
+        loose.filter_map(|(own, number)| Some((own, *riders.get(&number)?))).flat_map(segments).collect()
     }
 
     /// Whether the next component is the last one over again, with every number shifted.
@@ -237,7 +269,7 @@ impl Setup {
             constraint.iter().for_each(|&constraint| self.nodes.of_constraint[constraint] = node as u32);
         }
         self.constraint_at.extend(owned);
-        Pattern { moving, ends, bends: Vec::new() }
+        Pattern { moving, ends, bends: Vec::new(), rides: Vec::new() }
     }
 
     /// A constraint's stiffness, in N/m. A rigid one must give a little, or pulled straight it would have no tension.

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::solver::implicit::tuning::{BUFFER, RAIL};
-use crate::state::{Contact, Side};
+use crate::state::{Contact, Side, Wrap};
 
 #[derive(Clone, Debug, Default)]
 pub struct Nodes {
@@ -12,6 +12,8 @@ pub struct Nodes {
     pub of_constraint: Vec<u32>,
     /// The scene's number for each particle in the order of the components; empty if that is the scene's own order.
     pub order: Vec<u32>,
+    /// For each constraint, whether its node has its ends the other way round.
+    pub is_reversed: Vec<bool>,
     pub count: usize,
 }
 
@@ -39,13 +41,18 @@ impl Nodes {
         Box::new(Vec::from_iter(self.order.iter().map(|&particle| values[particle as usize])).into_iter())
     }
 
+    /// From the scene's order of its link's ends to its node's, or back.
+    pub fn oriented(&self, wrap: Wrap) -> Wrap {
+        if self.is_reversed[wrap.link] { wrap.reversed() } else { wrap }
+    }
+
     /// Those with colliders and tracks, and those between segments; each in the order of their nodes.
     pub fn warm_starts(&self, contacts: &[Contact]) -> [Vec<WarmStart>; 2] {
         let mut lists = [Vec::new(), Vec::new()];
         for &Contact { sides, force } in contacts {
             let (node, key) = match sides {
-                [Side::Particle(it), Side::Collider(collider)] => (self.of_particle[it], 2 * collider as u32),
-                [Side::Link(it), Side::Collider(collider)] => (self.of_constraint[it], 2 * collider as u32 + 1),
+                [Side::Particle(it), Side::Collider(collider)] => (self.of_particle[it], collider as u32),
+
                 [Side::Particle(it), Side::Rail] => (self.of_particle[it], RAIL),
                 [Side::Particle(it), Side::Buffer] => (self.of_particle[it], BUFFER),
                 [Side::Link(a), Side::Link(b)] => {
@@ -77,8 +84,7 @@ impl Nodes {
             Some(match key {
                 RAIL => [Side::Particle(particle(node)?), Side::Rail],
                 BUFFER => [Side::Particle(particle(node)?), Side::Buffer],
-                _ if key % 2 == 0 => [Side::Particle(particle(node)?), Side::Collider(key as usize / 2)],
-                _ => [Side::Link(constraint(node)?), Side::Collider(key as usize / 2)],
+                _ => [Side::Particle(particle(node)?), Side::Collider(key as usize)],
             })
         };
         let pair = |it: &WarmStart| Some([Side::Link(constraint(it.node)?), Side::Link(constraint(it.key as usize)?)]);

@@ -24,10 +24,6 @@ pub struct Tolerance {
     pub stored: f64,
 }
 
-pub fn knob(name: &str, value: f64) -> f64 {
-    std::env::var(name).map_or(value, |it| it.parse().unwrap())
-}
-
 impl Tolerance {
     pub fn new<'a>(
         scene: &Scene,
@@ -66,11 +62,11 @@ impl Tolerance {
         Self {
             energy,
             motion,
-            loss_rate: knob("K_LOSS", LOSS_IN_A_FALL) * (energy / mass).sqrt() / size,
-            least_loss: knob("K_LEAST", LOSS_IN_A_SUBSTEP),
-            misplacement: mass * (knob("K_JOLT", MISPLACEMENT) * size).powi(2),
-            misplacement_in_contact: mass * (knob("K_TOUCH", MISPLACEMENT_IN_CONTACT) * size).powi(2),
-            jerk: knob("K_JERK", JERK) * mass,
+            loss_rate: LOSS_IN_A_FALL * (energy / mass).sqrt() / size,
+            least_loss: LOSS_IN_A_SUBSTEP,
+            misplacement: mass * (MISPLACEMENT * size).powi(2),
+            misplacement_in_contact: mass * (MISPLACEMENT_IN_CONTACT * size).powi(2),
+            jerk: JERK * mass,
             stored: 0.0,
         }
     }

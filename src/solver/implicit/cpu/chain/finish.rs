@@ -2,6 +2,7 @@
 
 use glam::Vec4;
 
+use super::contacts::Touch;
 use super::solve::Node;
 use super::{Chain, Pace};
 use crate::simd::width::{Triple, Wide};
@@ -19,6 +20,7 @@ struct Sums<W> {
     stretching: W,
     stored: W,
     jerk: W,
+    highest: W,
     longest: W,
     /// The first place that is overstretched.
     stretched: W,
@@ -35,11 +37,12 @@ impl<W: Wide> Chain<W> {
         &mut self,
         pace: &Pace<W>,
         job: Job,
-        nodes: &mut [Node<W>],
+        (nodes, touches): (&mut [Node<W>], &[Touch<W>]),
         unsolved: W::Mask,
     ) -> Option<[W; 3]> {
         let (sums, zero) = (self.inspect(pace, job, nodes), pace.h.like(0.0));
-        let (jolted, nowhere) = (sums.change.exceeds(sums.smooth), zero.like(f32::MAX));
+        let touched = self.sum_touches(pace, nodes, touches);
+        let (jolted, nowhere) = (sums.change.exceeds(sums.smooth) | touched.strikes.is_positive(), zero.like(f32::MAX));
         let (mut taken, mut lost, unsolved) = (zero, zero, sums.longest.only(unsolved));
         for (lane, (clock, account)) in self.clocks.iter_mut().zip(&mut self.accounts).enumerate() {
             if clock.done() == job.params.substeps {
@@ -53,8 +56,9 @@ impl<W: Wide> Chain<W> {
                 jerk: sums.jerk.lane(lane),
                 unsolved: unsolved.lane(lane),
                 is_euler: self.scheme.lane(lane) >= EULER as f32,
-                jolted: sums.change.lane(lane) > sums.smooth.lane(lane),
-                touches: false,
+                jolted: sums.change.lane(lane) > sums.smooth.lane(lane) || touched.strikes.lane(lane) > 0.0,
+                touches: touched.touches.lane(lane) > 0.0,
+                highest: sums.highest.lane(lane),
             };
             let error = evidence.error(&job.model.components[self.components.start + lane], clock, pace.h.lane(lane));
             let verdict = clock.judge(if job.model.refines { error } else { 0.0 });
@@ -62,12 +66,18 @@ impl<W: Wide> Chain<W> {
                 account.add(Vec4::ZERO, Vec4::Y);
                 continue;
             }
-            let losses = Vec4::new(0.0, 0.0, sums.drag.lane(lane), sums.damping.lane(lane));
-            account.add(losses, Vec4::new(sums.impact.lane(lane), 1.0, 0.0, 0.0));
+            let losses = Vec4::new(
+                touched.work.lane(lane),
+                touched.friction.lane(lane),
+                sums.drag.lane(lane),
+                sums.damping.lane(lane),
+            );
+            account.add(losses, Vec4::new(sums.impact.lane(lane) + touched.impact.lane(lane), 1.0, 0.0, 0.0));
             taken.set_lane(lane, 1.0);
             lost.set_lane(lane, f32::from(verdict == Verdict::GiveUp));
         }
         let taken = taken.is_positive();
+        self.keep_touches(pace, touches, taken);
         if !W::any(taken) {
             return None;
         }
@@ -88,7 +98,7 @@ impl<W: Wide> Chain<W> {
         let (h, zero, is_euler) = (pace.h, pace.h.like(0.0), !(pace.fresh | pace.smooth));
         let (rate, carried) = ((pace.beta.or(is_euler, pace.gamma) * h).inverse(), pace.carried.only(pace.smooth));
         let [mut change, mut kicks, mut mass, mut motion, mut moved, mut stretching, mut stored] = [zero; 7];
-        let [mut jerk, mut longest, mut damping, mut impact] = [zero; 4];
+        let [mut jerk, mut highest, mut longest, mut damping, mut impact] = [zero; 5];
         let (mut before, mut stretched) = (Triple::all(zero), zero.like(f32::MAX));
         for (index, (particle, node)) in self.particles.iter().zip(nodes).enumerate() {
             let kick = ((node.step - node.coast) * rate).plus(particle.kick, carried).only(particle.mass.is_positive());
@@ -114,6 +124,8 @@ impl<W: Wide> Chain<W> {
             impact = node.tension.only(is_rigid).fused(lengthened, impact);
             let gained = (node.tension - particle.tension).only(is_rigid);
             jerk = jerk.at_least(gained.at_least(-gained));
+            highest = highest
+                .at_least(node.tension.at_least(particle.peak).at_least(self.records[index].highest).only(is_rigid));
 
             let loaded = node.tension.exceeds(particle.stiffness * particle.rest_length * OVERSTRETCHED);
             let squared = span.fused_dot(span) * (node.inverse_rigid_length * node.inverse_rigid_length);
@@ -126,7 +138,7 @@ impl<W: Wide> Chain<W> {
         let leeway = zero.like(CALM).or(is_euler, zero.like(JOLT)) * (pace.ratio * pace.ratio);
         let (change, smooth) = (change * weight, (kicks * leeway + mass * (steady * steady) * JOLT) * weight);
         let (drag, damping) = (moved * job.params.drag / h, damping / h);
-        Sums { change, smooth, motion, stretching, stored, jerk, longest, stretched, drag, damping, impact }
+        Sums { change, smooth, motion, stretching, stored, jerk, highest, longest, stretched, drag, damping, impact }
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
-//! Groups of plain ropes: chains that nothing touches, bends, blows on, drives or breaks. Their state lives in the
-//! lanes, where that of other components is there only for the solve.
+//! Groups of plain ropes: chains that nothing bends, blows on, drives or breaks, and that touch at most a few flat or
+//! gently curved solids. Their state lives in the lanes, where that of other components is there only for the solve.
 
+mod contacts;
 mod finish;
 mod predict;
 mod solve;
@@ -20,11 +21,11 @@ use crate::physics::layout::Edit;
 use crate::simd::lanes::Real;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::implicit::packed::layout::{
-    Account, Clock, Component, Material, NodeConstants, NodeLoad, NodeState, STARTING,
+    Account, Clock, Component, Contact, Material, NodeConstants, NodeLoad, NodeState, STARTING,
 };
 use crate::solver::implicit::packed::{Model, Packed};
 use crate::solver::implicit::setup::Pattern;
-use crate::solver::implicit::tuning::imperfection;
+use crate::solver::implicit::tuning::{MOST_CONTACTS, imperfection};
 use crate::solver::surroundings::Surroundings;
 use predict::Pace;
 use solve::{Factors, Node};
@@ -32,7 +33,7 @@ use solve::{Factors, Node};
 /// One chain or sixteen alike ones, compiled for one instruction set.
 pub trait Bundle: Send + Sync {
     /// Returns the first fault.
-    fn step(&mut self, job: Job) -> Option<(usize, Cause)>;
+    fn step(&mut self, job: Job, collides: bool) -> Option<(usize, Cause)>;
     /// Writes its nodes among all, and adds its components to those before them.
     fn read(&self, model: &Model, packed: &mut Packed);
     /// Takes the edits of one of its components, which then starts afresh.
@@ -71,15 +72,29 @@ fn is_handled(model: &Model) -> bool {
         pattern_of: _,
         patterns: _,
         nodes: _,
-        // Solids and pieces are for colliders and carts, and `slots` counts both.
-        surroundings: Surroundings { origin: _, animation: _, solids: _, tree: _, pieces: _, attractors },
+        // The tree only finds solids sooner, and the other is over the triangles and ridges.
+        surroundings:
+            Surroundings {
+                origin: _,
+                animation: _,
+                tree: _,
+                primitive_tree: _,
+                solids,
+                pieces,
+                triangles,
+                ridges,
+                attractors,
+            },
         solid_slots: _,
-        slots,
+        slots: _,
         self_collision,
         constants,
         materials,
         bends,
         has_air,
+        has_riders,
+        // They are for riders and winches.
+        guides: _,
     } = model;
     let is_plain_rope = |material: &Material| {
         matches!(
@@ -92,6 +107,9 @@ fn is_handled(model: &Model) -> bool {
                 rigid: _,
                 damping: _,
                 // These act only through contact, air, a winch or a bend.
+                drum: _,
+                limit: _,
+                length: _,
                 radius: _,
                 friction: _,
                 density: _,
@@ -104,9 +122,13 @@ fn is_handled(model: &Model) -> bool {
         own_constants.kinematic == NONE
             && (own_constants.rest_length == 0.0 || is_plain_rope(&materials[own_constants.material as usize]))
     };
-    *slots == 0
+    solids.len() <= MOST_CONTACTS
+        && pieces.is_empty()
+        && triangles.is_empty()
+        && ridges.is_empty()
         && self_collision.pairs == 0
         && !has_air
+        && !has_riders
         && bends.is_empty()
         && attractors.is_empty()
         && constants.iter().all(is_plain)
@@ -166,9 +188,10 @@ struct Particle<W> {
     peak: W,
 }
 
-/// What is seldom needed of a link's load.
+/// What is seldom needed of a particle, and of its link's load.
 #[derive(Clone, Copy)]
 struct Record<W> {
+    radius: W,
     highest: W,
     pull: Triple<W>,
 }
@@ -178,11 +201,14 @@ struct Chain<W> {
     places: Arc<[Place]>,
     particles: Vec<Particle<W>>,
     records: Vec<Record<W>>,
+    /// For each particle, the force of each solid.
+    warm_starts: Vec<Triple<W>>,
     /// For each component but those of spare lanes.
     clocks: Vec<Clock>,
     accounts: Vec<Account>,
     /// For each component. Its particles all have one scheme.
     scheme: W,
+    load: W,
     settling: W,
     acceleration: W,
     rounding: W,
@@ -192,7 +218,7 @@ struct Chain<W> {
 impl<W: Wide> Chain<W> {
     /// Spare lanes hold the last component again, and never step.
     fn new(zero: W, (model, places, components, packed): Parts) -> Self {
-        let Packed { states, loads, clocks, accounts, .. } = packed;
+        let Packed { states, loads, contacts, clocks, accounts, .. } = packed;
         let lanes: Vec<&Component> =
             (0..W::LANES).map(|lane| &model.components[(components.start + lane).min(components.end - 1)]).collect();
         let each = |value: &dyn Fn(&Component) -> f32| {
@@ -203,7 +229,16 @@ impl<W: Wide> Chain<W> {
         let of_load = |place: &Place, value: fn(&NodeLoad) -> f32| {
             place.link.map_or(zero, |link| each(&|component| value(&loads[component.first_node as usize + link])))
         };
-        let record = |place: &Place| Record {
+        let warm_start = |at: usize| {
+            let (index, key, mut all) = (at / model.slots, (at % model.slots) as u32, Triple::all(zero));
+            for (lane, component) in lanes.iter().enumerate() {
+                let own = &contacts[(component.first_node as usize + index) * model.slots..][..model.slots];
+                all.set_lane(lane, own.iter().filter(|contact| contact.key == key).map(|contact| contact.force).sum());
+            }
+            all
+        };
+        let record = |(index, place): (usize, &Place)| Record {
+            radius: each(&|component| model.constants[component.first_node as usize + index].radius),
             highest: of_load(place, |it| it.highest),
             pull: Triple {
                 x: of_load(place, |it| it.pull.x),
@@ -241,7 +276,9 @@ impl<W: Wide> Chain<W> {
             components: components.clone(),
             places: places.clone(),
             particles: places.iter().enumerate().map(particle).collect(),
-            records: places.iter().map(record).collect(),
+            records: places.iter().enumerate().map(record).collect(),
+            warm_starts: (0..places.len() * model.slots).map(warm_start).collect(),
+            load: each(&|component| component.load),
             clocks: clocks[components.clone()].into(),
             accounts: accounts[components.clone()].into(),
             scheme: each(&|component| states[component.first_node as usize].scheme as f32),
@@ -313,7 +350,7 @@ impl<W: Wide> Particle<W> {
 }
 
 impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
-    fn step(&mut self, job: Job) -> Option<(usize, Cause)> {
+    fn step(&mut self, job: Job, collides: bool) -> Option<(usize, Cause)> {
         let (simd, chain) = self;
         chain.clocks.iter_mut().for_each(|clock| clock.tick = 0);
         simd.vectorize(
@@ -321,13 +358,26 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
             || {
                 let (zero, count) = (chain.scheme.like(0.0), chain.places.len());
                 let (mut nodes, mut factors) = (vec![Node::blank(zero); count], vec![Factors::blank(zero); count]);
+                let mut touches = Vec::new();
                 while let Some(pace) = Pace::of(chain, job) {
                     chain.predict(&pace, job.params, &mut nodes);
                     if !job.tables.forces.is_empty() {
                         chain.apply_forces(job, &mut nodes);
                     }
-                    let unsolved = chain.solve(&pace, job.params, &mut nodes, &mut factors);
-                    if let Some(faults) = chain.finish(&pace, job, &mut nodes, unsolved) {
+                    if collides {
+                        simd.vectorize(
+                            #[inline(always)]
+                            || chain.touch(&pace, job, &nodes, &mut touches),
+                        );
+                    }
+                    let unsolved = match touches.is_empty() {
+                        true => chain.solve(&pace, job.params, &mut nodes, &mut factors, &mut []),
+                        false => simd.vectorize(
+                            #[inline(always)]
+                            || chain.solve(&pace, job.params, &mut nodes, &mut factors, &mut touches),
+                        ),
+                    };
+                    if let Some(faults) = chain.finish(&pace, job, (&mut nodes, &touches), unsolved) {
                         return chain.name_fault(job.model, faults);
                     }
                 }
@@ -339,13 +389,18 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
         )
     }
 
-    fn read(&self, model: &Model, Packed { states, loads, clocks, accounts, .. }: &mut Packed) {
+    fn read(&self, model: &Model, Packed { states, loads, contacts, clocks, accounts, .. }: &mut Packed) {
         let Chain { components, places, particles, records, .. } = &self.1;
         clocks.extend(&self.1.clocks);
         accounts.extend(&self.1.accounts);
         for (index, (particle, place)) in particles.iter().zip(places.iter()).enumerate() {
             for (lane, component) in model.components[components.clone()].iter().enumerate() {
-                self.1.read_particle(index, lane, &mut states[component.first_node as usize + index]);
+                let node = component.first_node as usize + index;
+                self.1.read_particle(index, lane, &mut states[node]);
+                for (slot, force) in self.1.warm_starts[index * model.slots..][..model.slots].iter().enumerate() {
+                    contacts[node * model.slots + slot] =
+                        Contact { key: slot as u32, force: force.lane(lane), ..Contact::default() };
+                }
                 if let Some(link) = place.link.map(|link| component.first_node as usize + link) {
                     states[link].tension = particle.tension.lane(lane);
                     states[link].parted = (particle.rest_length.lane(lane) == 0.0).into();
@@ -375,8 +430,12 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
     }
 
     fn memory(&self) -> usize {
-        let Chain { particles, records, clocks, accounts, .. } = &self.1;
+        let Chain { particles, records, warm_starts, clocks, accounts, .. } = &self.1;
         let components = size_of_val(&clocks[..]) + size_of_val(&accounts[..]);
-        size_of_val(self) + size_of_val(&particles[..]) + size_of_val(&records[..]) + components
+        size_of_val(self)
+            + size_of_val(&particles[..])
+            + size_of_val(&records[..])
+            + size_of_val(&warm_starts[..])
+            + components
     }
 }

@@ -4,12 +4,13 @@
 //! pass down leaves each particle's response to a force, given all that lies before it. That is the inverse of a
 //! matrix close to a mass, less one outer product for τ, so a link's stiffness never meets a mass in one sum.
 
+use super::contacts::Touch;
 use super::{Chain, Pace, Place};
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::physics::layout::Params;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::implicit::cpu::matrix::{Stiffness, flushed};
-use crate::solver::implicit::tuning::single::{IMPERFECTION, SETTLED, TRUSTED_TURN};
+use crate::solver::implicit::tuning::single::{BRAKED_CONTACT, IMPERFECTION, JAMMING_FRICTION, SETTLED, TRUSTED_TURN};
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, MOST_ITERATIONS};
 
 /// The share of a link's stiffness that is left for τ is at least this, however far an iteration overstretches it.
@@ -120,11 +121,26 @@ impl<W: Wide> Chain<W> {
         params: &Params,
         nodes: &mut [Node<W>],
         factors: &mut [Factors<W>],
+        touches: &mut [Touch<W>],
     ) -> W::Mask {
         let (zero, fall, mut open) = (self.scheme.like(0.0), pace.h * pace.h * params.gravity.length(), pace.is_due);
         for iteration in 0..MOST_ITERATIONS {
-            eliminate(zero, &self.places, nodes, factors, iteration >= BRAKING_ITERATION);
+            let braking = iteration >= BRAKING_ITERATION;
+            eliminate(zero, &self.places, nodes, factors, touches, braking);
             let trusted = zero.like(TRUSTED_TURN) / substitute(zero, nodes, factors).root();
+            for Touch { contact, .. } in &mut *touches {
+                let point = nodes[contact.node].contact_point(&nodes[self.places[contact.node].own]);
+                if contact.is_closed_anywhere(point) {
+                    let may_jam =
+                        contact.friction.exceeds(zero.like(if braking { JAMMING_FRICTION } else { f32::MAX }));
+                    let (taken, corrected) = (
+                        (trusted * BRAKED_CONTACT).or(may_jam, trusted),
+                        contact.corrected(point, factors[contact.node].force),
+                    );
+                    contact.force =
+                        (contact.force * (zero.like(1.0) - taken) + corrected * taken).or(open, contact.force);
+                }
+            }
             let (mut largest, mut longest) = (zero, zero);
             for (Factors { force: change, pull, .. }, node) in factors.iter().zip(&mut *nodes) {
                 node.step = node.step.plus(*change, trusted).or(open, node.step);
@@ -142,7 +158,14 @@ impl<W: Wide> Chain<W> {
 }
 
 #[inline(always)]
-fn eliminate<W: Wide>(zero: W, places: &[Place], nodes: &[Node<W>], factors: &mut [Factors<W>], braking: bool) {
+fn eliminate<W: Wide>(
+    zero: W,
+    places: &[Place],
+    nodes: &[Node<W>],
+    factors: &mut [Factors<W>],
+    mut touches: &[Touch<W>],
+    braking: bool,
+) {
     let (one, none) = (zero.like(1.0), Triple::all(zero));
     let missing = Link { direction: none, geometric: zero, force: none, excess: zero };
     // Of the particle before: its whole response, where it goes by itself, and its response to the link between.
@@ -159,8 +182,20 @@ fn eliminate<W: Wide>(zero: W, places: &[Place], nodes: &[Node<W>], factors: &mu
         }
         // A pin has no response.
         let give = firmness.inverse().only(node.inertia.is_positive());
-        let force = (next.force - link.force).plus(node.aim - node.step, node.inertia).plus(drift, geometric);
-        let soft = response.inverse_from_one(-(geometric * give) * geometric, give);
+        let mut force = (next.force - link.force).plus(node.aim - node.step, node.inertia).plus(drift, geometric);
+        let (mut held, mut is_held) = (Stiffness::even(zero), false);
+        while let Some(Touch { contact, .. }) = touches.first().filter(|touch| touch.contact.node == index) {
+            let point = node.contact_point(&nodes[places[index].own]);
+            if contact.is_closed_anywhere(point) {
+                let (push, stiffness) = contact.force(point);
+                (force, held, is_held) = (force + push, held + stiffness, true);
+            }
+            touches = &touches[1..];
+        }
+        let soft = match is_held {
+            true => (Stiffness::even(one) + (held - response * (geometric * geometric)) * give).inverse() * give,
+            false => response.inverse_from_one(-(geometric * give) * geometric, give),
+        };
 
         let share = (-node.compliance).fused(geometric, one).at_least(zero.like(LEAST_SHARE));
         let (arm, compliance) =

@@ -1,0 +1,55 @@
+// Rope that is paid out or taken in. The twin of src/solver/implicit/cpu/winches.rs.
+
+#import layout::{HAS_KINEMATICS, NONE}
+#import tables::{guides_at, guides_count, loads_at, materials_at}
+#import common::arithmetic::unit_or
+#import implicit::clock::{end_of, kinematic_now}
+#import implicit::nodes::{apart, constants, predictor_of, still}
+
+const NO_LIMIT: f32 = 1e38;
+
+// What a winch does to one constraint in a substep.
+struct Winding {
+    // What its rest length is multiplied by at the end, and how much length is new.
+    scale: f32,
+    paid_out: f32,
+}
+
+fn winding(node: u32) -> Winding {
+    let material = materials_at(constants[node].material);
+    if !HAS_KINEMATICS || material.winch == NONE {
+        return Winding(1.0, 0.0);
+    }
+    let winch = kinematic_now(material.winch);
+    var slipped = 0.0;
+    var spread = 0.0;
+    if material.drum != NONE {
+        slipped = loads_at(material.drum).slipped;
+        spread = loads_at(material.drum).yielded / material.length;
+    }
+    return Winding(end_of(winch).x + (slipped + spread), constants[node].rest_length * (winch.change.x + spread) - loads_at(node).yielded);
+}
+
+// The most that a constraint pulls.
+fn limit_of(node: u32) -> f32 {
+    let material = constants[node].material;
+    return select(NO_LIMIT, materials_at(material).limit, HAS_KINEMATICS && materials_at(material).drum == node);
+}
+
+// How far the material flows past a particle in the substep, and by how much the speed of that changes.
+fn flow_at(node: u32) -> mat2x3f {
+    if guides_count() == 0u || guides_at(node).winch == NONE {
+        return mat2x3f();
+    }
+    let guide = guides_at(node);
+    let neighbours = guide.neighbours + constants[node].first;
+    let along = unit_or(apart(neighbours.x, neighbours.y), vec3f()) * guide.flow;
+    let change = kinematic_now(guide.winch).change;
+    return mat2x3f(along * change.x, along * change.y);
+}
+
+// The step after which the material at a particle would be at rest.
+fn resting(node: u32) -> vec3f {
+    let predictor = predictor_of(node);
+    return still(predictor) - flow_at(node)[0] * predictor.gamma;
+}

@@ -1,0 +1,79 @@
+// Finds what a node's segment bends round, and keeps that for the next substep. The twin of
+// src/solver/implicit/cpu/wraps.rs.
+
+#import layout::{Hook, NONE, NO_STOP, SUPPORT, Wrap}
+#import tables::{guides_at, guides_count, hooks_at, materials_at, ridges_count, set_hooks, set_hooks_key, set_wraps, wraps_at, zero}
+#import common::bindings::params
+#import implicit::bent::{bend, has_rider, is_bent, relative_steps, rider_of, turned_about}
+#import implicit::clock::{kinematic_now, now}
+#import implicit::links::{Link, forces_of}
+#import implicit::nodes::{constants, ends_of, iterates, predictor_of, slot_of, still}
+#import implicit::predict::elongation_of
+#import implicit::riders::ride
+#import implicit::ridges::nearest_ridge
+
+fn find_wrap(node: u32) {
+    let material = materials_at(constants[node].material);
+    let rest_length = iterates[slot_of(node)].rest_length;
+    let hook = hooks_at(node);
+    var wrap = Wrap();
+    wrap.key = NONE;
+    if rest_length > 0.0 && rider_of(node, hook.key) != NONE {
+        wrap = ride(node, hook.key);
+        wrap.coefficient = material.friction;
+    } else if ridges_count() > 0u && rest_length > 0.0 && material.radius > 0.0 && iterates[slot_of(node)].lightest > 0.0 {
+        wrap = nearest_ridge(node, hook);
+    }
+    if wrap.key == NONE {
+        return;
+    }
+    // First as it starts, and then after the guessed steps.
+    var start = wrap.bent;
+    for (var share = zero(); share < 2u; share++) {
+        start = wrap.bent;
+        wrap.bent = bend(wrap, iterates[slot_of(node)].span, relative_steps(node, wrap) * f32(share));
+    }
+    let predictor = predictor_of(ends_of(node).x);
+    var carried = wrap.moved * (1.0 - predictor.gamma);
+    if has_rider(wrap) {
+        carried = still(predictor_of(rider_of(node, wrap.key)));
+    }
+    wrap.anchor_a = still(predictor) - carried;
+    wrap.anchor_b = still(predictor_of(ends_of(node).y)) - carried;
+    wrap.start = select(start.angle, start.leg_a, has_rider(wrap));
+    wrap.start_surplus = start.surplus;
+    wrap.stops = min(wrap.stops, vec2f(start.leg_a, start.leg_b));
+    wrap.support = SUPPORT * material.bending_stiffness / (rest_length * rest_length);
+    wrap.friction = select(vec2f(), hook.friction, hook.key != NONE);
+    if guides_count() > 0u {
+        wrap.flow = predictor.gamma * kinematic_now(material.winch).change.x * guides_at(node).link_flow;
+    }
+    iterates[slot_of(node)].elongation = elongation_of(node, start.surplus, true);
+    set_wraps(node, wrap);
+}
+
+fn keep_hook(node: u32, link: Link, parts: bool) {
+    if !is_bent(node) || parts {
+        set_hooks_key(node, NONE);
+        return;
+    }
+    let wrap = wraps_at(node);
+    var hook = Hook();
+    hook.key = wrap.key;
+    hook.surplus = wrap.bent.surplus;
+    hook.force = forces_of(node, link) * vec2f(-1.0);
+    hook.friction = wrap.friction;
+    hook.node = node;
+    if has_rider(wrap) {
+        let opens = params.elapsed == 0.0 && now.tick == 0u;
+        hook.force = select(hooks_at(node).force, vec3f(), opens) + hook.force * (now.h / params.period);
+        let passed = (vec2f(wrap.bent.leg_a, wrap.bent.leg_b) < vec2f()) & (wrap.stops == vec2f(NO_STOP));
+        hook.passing = select(f32(passed.y), -1.0, passed.x);
+    } else {
+        hook.normal = turned_about(wrap.bent.normal_a, wrap.axis, 0.5 * wrap.bent.angle);
+        hook.apex = wrap.bent.foot + hook.normal * wrap.radius - 0.5 * link.span;
+        hook.angle = wrap.bent.angle;
+        hook.axis = wrap.axis;
+    }
+    set_hooks(node, hook);
+}

@@ -1,0 +1,48 @@
+//! Rope enters and leaves at its start, and a drum that has a limit slips.
+
+use tautline::glam::DVec3;
+use tautline::{Backend, Collider, Error, Rope, Scene, Simulation};
+
+use crate::support::*;
+
+#[test]
+fn rope_that_lies_on_a_rough_floor_stays_there_while_more_is_paid_out() {
+    let route = [[0.0, 0.505, 0.0], [0.0, 0.005, 0.0], [2.5, 0.005, 0.0]].map(DVec3::from);
+    let mut scene = alone(Rope::through(evenly(&route, 0.1)).linear_density(0.5).pin(0).winch(1.0, 3.4));
+    scene.add(Collider::plane([0.0; 3], DVec3::Y).friction(0.6));
+    for mut simulation in on_each_backend(&scene) {
+        let state = state_at(&mut simulation, 1.0);
+        assert_near(state.positions()[30].distance(route[2]), 0.0, 5e-3, &simulation);
+        assert_near(length(state.positions()), 3.4, 0.03, &simulation);
+    }
+}
+
+#[test]
+fn a_winch_lifts_what_is_under_its_limit_and_gives_way_to_what_is_over() {
+    for load in [40.0, 70.0] {
+        let rope = plumb(load).linear_density(1e-3).winch(0.2, 2.0).winch(2.2, 1.8).winch_limit(500.0);
+        let mut scene = Scene::new();
+        let rope = scene.add(rope);
+        let exact = if load * G < 500.0 { -1.92 } else { -2.0 - (G - 500.0 / load) / 2.0 };
+        for mut simulation in on_each_backend(&scene) {
+            let state = state_at(&mut simulation, 1.0);
+            assert_near(state.positions()[10].y, exact, 0.01, (load, &simulation));
+            assert_near(simulation.peak_tension(rope, &state).unwrap().unwrap(), 500.0, 10.0, (load, &simulation));
+        }
+    }
+}
+
+#[test]
+fn a_winch_with_a_limit_stalls_against_a_pin_and_holds_that_force() {
+    let scene = alone(cord([0.0; 3], [2.0, 0.0, 0.0], 10).length(2.1).pin_ends().winch(1.0, 1.5).winch_limit(300.0));
+    for mut simulation in on_each_backend(&scene) {
+        let state = state_at(&mut simulation, 0.9);
+        assert_near(simulation.loads(None, &state).unwrap().pins[1].force.x, -300.0, 6.0, &simulation);
+    }
+}
+
+#[test]
+fn a_winch_cannot_take_in_more_than_there_is() {
+    let error = Simulation::new(&alone(plumb(1.0).winch(1.0, -0.5)), Backend::Cpu).unwrap_err();
+    assert!(matches!(error, Error::Invalid(_)) && error.to_string().contains("more than there is"), "{error}");
+}
