@@ -47,8 +47,8 @@ impl Measures {
         self.kinetic + self.gravitational + self.elastic
     }
 
-    /// `xpbd_substeps` is empty, or has each particle's in s if that solver steps it.
-    pub(crate) fn of(scene: &Scene, state: &State, xpbd_substeps: &[Option<f64>]) -> Result<Self> {
+    /// `xpbd_substeps` is empty, or has each particle's; see `Schedule::xpbd_substeps`.
+    pub(crate) fn of(scene: &Scene, state: &State, xpbd_substeps: &[[Option<f64>; 2]]) -> Result<Self> {
         same_size(scene, state)?;
         let mut sums = Self::default();
         let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
@@ -70,13 +70,13 @@ impl Measures {
         }
         // What a substep cannot follow gives way more than it is told to, and stores no more for that.
         let inverse_masses = Vec::from_iter(scene.point_masses().take(xpbd_substeps.len()).map(|it| it.inverse_mass()));
-        let stored = |constraint: &Constraint, elongation: f64| {
-            let h = xpbd_substeps.get(constraint.ends[0]).copied().flatten();
+        let stored = |kind: usize, constraint: &Constraint, elongation: f64| {
+            let h = xpbd_substeps.get(constraint.ends[0]).and_then(|both| both[kind]);
             let stiffest = h.map_or(f64::INFINITY, |h| constraint.stiffest(&inverse_masses, h));
             Hooke { stiffness: constraint.law.stiffness.min(stiffest), ..constraint.law }.energy(elongation)
         };
-        sums.add_constraints(scene, state, stored);
-        sums.add_cloths(scene, state, stored);
+        sums.add_constraints(scene, state, |link, elongation| stored(0, link, elongation));
+        sums.add_cloths(scene, state, |thread, elongation| stored(1, thread, elongation));
         let Peaks { links, rigid_threads, elastic_threads } = state.peaks;
         sums.peak_link_error = sums.rod_error.max(sums.rope_error).max(links.into());
         sums.peak_thread_error = sums.thread_error.max(rigid_threads.into());

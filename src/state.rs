@@ -99,10 +99,12 @@ pub(crate) struct Load {
     pub mean: f64,
     pub peak: f64,
     pub highest: f64,
+    /// The tension of which those two are the peaks; see `tuning::PEAK_TIME` in the implicit solver.
+    pub smoothed: f64,
     /// Its mean force in the last frame on the first of its ends that is fixed; zero if neither is.
     pub pull: DVec3,
-    /// At a winch with a limit: what its slipping has added to its rope's scale; and the length in m that it gave up in
-    /// the last substep, all of which is still in this segment.
+    /// At a winch with a limit: what its slipping has added to its rope's scale; and the length in m that it has given
+    /// up but that is still in this segment.
     pub slipped: f64,
     pub yielded: f64,
 }

@@ -2,7 +2,7 @@
 // twin of src/solver/implicit/cpu/finish.rs.
 
 #import layout::{
-    Account, Component, EULER, EULER_AGAIN, Findings, HAS_WRAPS, INACCURATE, NONE, OVERSTRETCHED, RECOVERY_LOAD,
+    Account, Component, EULER, EULER_AGAIN, Findings, HAS_WRAPS, INACCURATE, IS_COUPLED, NONE, OVERSTRETCHED, RECOVERY_LOAD,
     ROPES_COLLIDE, SECOND_ORDER, SLOTS, SPEED, STRETCHED, WORKGROUP,
 }
 #import tables::{
@@ -10,10 +10,10 @@
     set_contacts_force, set_loads,
 }
 #import common::arithmetic::{rounded, squared}
-#import common::bindings::{params, record_peak}
+#import common::bindings::{counters, params, record_peak}
 #import implicit::clock::{GIVE_UP, RETRY, judge, now}
 #import implicit::islands::worst_error
-#import implicit::links::{forces_of, link_of}
+#import implicit::links::{forces_of, link_of, smoothed}
 #import implicit::nodes::{
     constants, ends_of, iterates, kick_of, particle_in, positions, report_node, slot_of, states, step_of,
 }
@@ -88,26 +88,30 @@ fn record_load(node: u32, parts: bool) {
         keep_hook(node, link, parts);
     }
     var load = loads_at(node);
+    load.smoothed = smoothed(node);
     if params.elapsed == 0.0 && now.tick == 0u {
         load.pull = vec3f();
         load.mean = 0.0;
-        load.peak = tension;
+        load.peak = load.smoothed;
     }
     let ends = ends_of(node);
     let held = select(vec2f(0.0, f32(constants[ends.y].mass == 0.0)), vec2f(1.0, 0.0), constants[ends.x].mass == 0.0);
     let share = now.h / params.period;
     load.pull += forces_of(node, link) * (held * share);
     load.mean += share * tension;
-    load.peak = max(load.peak, tension);
-    load.highest = max(load.highest, tension);
+    load.peak = max(load.peak, load.smoothed);
+    load.highest = max(load.highest, load.smoothed);
     if materials_at(own_constants.material).drum == node {
-        load.slipped += load.yielded / materials_at(own_constants.material).length;
-        load.yielded = link.yielded;
+        let spread = load.yielded * now.share;
+        load.slipped += spread / materials_at(own_constants.material).length;
+        load.yielded = (load.yielded - spread) + link.yielded;
     }
     set_loads(node, load);
 
     let rest_length = iterates[slot_of(node)].rest_length;
-    if materials_at(own_constants.material).rigid != 0u && rest_length > 0.0 {
+    // A frame in which the cloth ran out of slots will be stepped again.
+    let is_void = IS_COUPLED && atomicLoad(&counters.wanted) != 0u;
+    if materials_at(own_constants.material).rigid != 0u && rest_length > 0.0 && !is_void {
         let strain = max(link.length - rest_length, 0.0) / rest_length;
         record_peak(0u, strain);
         if !parts && strain > select(1.0, OVERSTRETCHED, tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length) {

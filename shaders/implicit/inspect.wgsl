@@ -2,8 +2,8 @@
 // src/solver/implicit/cpu/inspect.rs.
 
 #import layout::{
-    CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, Findings, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, NONE, PAST_TENSION, RAIL, ROPES_COLLIDE, SLOTS,
-    UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
+    CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, FAR_TOO_LONG, Findings, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, NONE,
+    PAST_TENSION, PRESSED_HALVINGS, RAIL, ROPES_COLLIDE, SLOTS, UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
 }
 #import tables::{components_at, contacts_at, loads_at, margin, materials_at, pair_forces_at, progress_at, refines, set_findings, wraps_at, zero}
 #import common::arithmetic::squared
@@ -11,7 +11,7 @@
 #import implicit::clock::{halved, now}
 #import implicit::islands::share_error
 #import implicit::ledger::ledger_of
-#import implicit::links::link_of
+#import implicit::links::{link_of, smoothed}
 #import implicit::nodes::{constants, iterates, kick_of, predictor_of, slot_of, states}
 #import physics::breaking::is_recent
 
@@ -34,6 +34,7 @@ struct Evidence {
     highest: f32,
     strain: f32,
     sliding: f32,
+    pressing: f32,
     // The furthest that a constraint is over its rating, and its node.
     overload: f32,
     weakest: u32,
@@ -84,6 +85,7 @@ fn together(a: Evidence, b: Evidence) -> Evidence {
         max(a.highest, b.highest),
         max(a.strain, b.strain),
         max(a.sliding, b.sliding),
+        max(a.pressing, b.pressing),
         max(a.overload, b.overload),
         select(a.weakest, b.weakest, weaker),
         a.events | b.events,
@@ -126,8 +128,9 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
     }
     if ROPES_COLLIDE {
         found.sliding = max(found.sliding, 2.0 * length(iterates[slot_of(node)].step) / margin());
+        found.pressing = pair_forces_at(node).pressing;
     }
-    found.overload = tension * materials_at(own_constants.material).inverse_strength;
+    found.overload = select(0.0, smoothed(node), rest_length > 0.0) * materials_at(own_constants.material).inverse_strength;
     found.weakest = node;
     if rest_length > 0.0 && materials_at(own_constants.material).rigid != 0u {
         found.jerk = abs(tension - states[node].last_tension);
@@ -152,8 +155,14 @@ fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
     let elastic = max(of_euler, found.stretching / (ELASTIC_CHANGE * (found.stored + component.stored)));
     let share = min(found.jerk / max(MILD_JERK * found.highest, 1e-18), 1e15);
     let jerk = min((found.jerk * now.h / component.jerk) * (found.jerk * now.h / energy), share * share);
-    let root = min(max(max(elastic, jerk), found.sliding * found.sliding), 1e15);
+    let root = min(max(max(elastic, jerk), found.pressing * now.h * now.h / component.most_shove), 1e15);
+    var error = max(loss, root * root);
+    if (found.events & PRESSES) != 0u {
+        let least = halved(PRESSED_HALVINGS);
+        error = min(error, select(select(0.0, 0.5, now.share == least), 0.5 * FAR_TOO_LONG, now.share > least));
+    }
+    let sliding = min(found.sliding * found.sliding, 1e15);
     let is_unsolved = progress_at(index).solved == 0u && (found.events & PRESSES) == 0u
         && now.share > halved(UNSOLVED_HALVINGS) && found.strain > UNSOLVED_STRAIN;
-    return max(max(loss, root * root), select(0.0, 2.0, is_unsolved));
+    return max(max(error, sliding * sliding), select(0.0, 2.0, is_unsolved));
 }

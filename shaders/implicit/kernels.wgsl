@@ -1,8 +1,8 @@
 // The entry points. Some give each node an invocation, and the others give each component or each island a workgroup.
 
 #import layout::{
-    HAS_RIDERS, HAS_WRAPS, LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE, SLOTS, STARTING, TILE, WITH_COLLIDERS,
-    WITH_PAIRS, WORKGROUP,
+    HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE, SECOND_HALF, SLOTS,
+    STARTING, TILE, WITH_COLLIDERS, WITH_PAIRS, WORKGROUP,
 }
 #import tables::{
     allowance, clocks_at, components_at, edits_at, most_iterations, overhead, pieces_count,
@@ -181,7 +181,17 @@ fn run_substeps(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
         if !all_enter(member_of(island, 0u), lane) {
             break;
         }
-        spent += substep(island, lane);
+        // Beside cloth, a dispatch takes half of one substep.
+        let is_second_half = (cursor.x & SECOND_HALF) != 0u;
+        if !IS_COUPLED || !is_second_half {
+            spent += solve_substep(island, lane);
+        }
+        if !IS_COUPLED || is_second_half {
+            finish_substep(island, lane);
+        }
+        if IS_COUPLED {
+            break;
+        }
     }
     ask_for_more(member_of(island, 0u), lane);
 }
@@ -225,7 +235,7 @@ fn each_node(island: u32, lane: u32, stage: u32, is_first: bool) {
 }
 
 // Returns the iterations that it took.
-fn substep(island: u32, lane: u32) -> u32 {
+fn solve_substep(island: u32, lane: u32) -> u32 {
     if pieces_count() > 0u || HAS_RIDERS {
         each_node(island, lane, STEER, false);
     }
@@ -248,6 +258,10 @@ fn substep(island: u32, lane: u32) -> u32 {
             wait_for_all();
         }
     }
+    return iterations * member_count(island);
+}
+
+fn finish_substep(island: u32, lane: u32) {
     for (var member = 0u; member < member_count(island); member++) {
         enter(member_of(island, member));
         inspect(member_of(island, member), lane);
@@ -258,5 +272,4 @@ fn substep(island: u32, lane: u32) -> u32 {
         finish(member_of(island, member), lane);
     }
     wait_for_all();
-    return iterations * member_count(island);
 }

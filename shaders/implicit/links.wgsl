@@ -1,8 +1,10 @@
 // A constraint at the end of the substep.
 
-#import tables::wraps_at
+#import layout::PEAK_TIME
+#import tables::{components_at, loads_at, materials_at, wraps_at}
 #import implicit::bent::{is_bent, is_wrapped, slip_gradient}
-#import implicit::nodes::{ends_of, iterates, parting, slot_of, states}
+#import implicit::clock::now
+#import implicit::nodes::{constants, ends_of, iterates, parting, slot_of, states}
 #import implicit::winches::{limit_of, winding}
 
 struct Link {
@@ -21,7 +23,7 @@ fn link_of(node: u32) -> Link {
     var size = max(length(span), 1e-30);
     var lengthening = dot(parting(ends_of(node)), before + span) / (iterates[slot_of(node)].length + size);
     if is_wrapped(node) {
-        size += wraps_at(node).bent.surplus;
+        size += wraps_at(node).bent.surplus + wraps_at(node).bias;
         lengthening += wraps_at(node).bent.surplus - wraps_at(node).start_surplus;
     }
     let tension = states[node].tension;
@@ -29,6 +31,13 @@ fn link_of(node: u32) -> Link {
     let yielded = select(0.0, max(excess, 0.0), tension > 0.999 * limit_of(node));
     let paid_out = winding(node).paid_out;
     return Link(span, size - yielded, yielded, paid_out, lengthening - yielded - paid_out);
+}
+
+// The tension that counts toward its peak.
+fn smoothed(node: u32) -> f32 {
+    let is_rigid = materials_at(constants[node].material).rigid != 0u;
+    let lag = select(0.0, PEAK_TIME * components_at(constants[node].component).settling, is_rigid);
+    return states[node].tension + (loads_at(node).smoothed - states[node].tension) * (lag / (lag + now.h));
 }
 
 // On each of its ends.

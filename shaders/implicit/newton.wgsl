@@ -1,9 +1,9 @@
 // Newton's method. One workgroup takes one component. The twin of src/solver/implicit/cpu/newton.rs.
 
 #import layout::{
-    BEND, BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, FIRMEST, IMPERFECTION, JAMMING_FRICTION,
-    HAS_RIDERS, HAS_WRAPS, MOST_ITERATIONS, NONE, Progress, ROPES_COLLIDE, SETTLED, SHORTEST_SQUARED, SLOTS, Share,
-    TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
+    BEND, BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, FASTEST_CONVERGENCE, FIRMEST, HAS_RIDERS,
+    HAS_WRAPS, IMPERFECTION, IS_SMOOTH, JAMMING_FRICTION, MOST_ITERATIONS, NONE, Progress, ROPES_COLLIDE, SETTLED,
+    SHORTEST_SQUARED, SLOTS, Share, TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
 }
 #import tables::{
     bend_terms_at, bends_at, bends_count, blocks_at, components_at, contacts_at, guides_at, materials_at, pair_forces_at,
@@ -39,6 +39,7 @@ fn solve(index: u32, lane: u32, most: u32) -> u32 {
     }
     var progress = workgroupUniformLoad(&verdict);
     let last = min(progress.iterations + most, MOST_ITERATIONS);
+    var before = 0.0;
     while progress.solved == 0u && progress.iterations < last {
         if lane == 0u {
             atomicStore(&sharpest, bitcast<u32>(TRUSTED_TURN * TRUSTED_TURN));
@@ -55,7 +56,10 @@ fn solve(index: u32, lane: u32, most: u32) -> u32 {
         correct(component, lane, braking);
         if lane == 0u {
             let reach = sqrt(bitcast<f32>(atomicLoad(&longest))) + fall();
-            let settled = sqrt(bitcast<f32>(atomicLoad(&largest))) <= SETTLED * reach + component.rounding;
+            let change = sqrt(bitcast<f32>(atomicLoad(&largest)));
+            let share = select(1.0, max(2.0 * change / before, FASTEST_CONVERGENCE), IS_SMOOTH && before > 2.0 * change);
+            let settled = change * share <= SETTLED * reach + component.rounding;
+            before = change;
             verdict = Progress(progress.iterations + 1u, u32(settled));
             set_progress(index, verdict);
         }

@@ -1,7 +1,7 @@
 // The solver's own bindings, and what every stage needs to know of a node.
 
-#import layout::{EULER, ITERATE_SLOTS, Iterate, NodeConstants, NodeState, SECOND_ORDER, STARTING}
-#import tables::{components_at, particle_order_at, particle_order_count}
+#import layout::{EULER, IS_COUPLED, ITERATE_SLOTS, Iterate, NodeConstants, NodeState, SECOND_ORDER, STARTING}
+#import tables::{components_at, particle_order_at, particle_order_count, whole_numbers_at}
 #import common::arithmetic::rounded
 #import common::bindings::{params, report}
 #import implicit::clock::now
@@ -35,7 +35,11 @@ fn particle_in(place: u32) -> u32 {
 
 // `node` counts within its component.
 fn report_node(component: u32, node: u32, cause: u32) {
-    report(particle_in(components_at(component).first_particle + node), cause);
+    var particle = particle_in(components_at(component).first_particle + node);
+    if IS_COUPLED {
+        particle = whole_numbers_at(particle);
+    }
+    report(particle, cause);
 }
 
 // See the reference's.
@@ -103,9 +107,6 @@ fn step_of(node: u32) -> vec3f {
 fn parting(ends: vec2u) -> vec3f {
     return rounded(step_of(ends.y) - step_of(ends.x));
 }
-
-
-
 
 // Some unit vector that is square to a unit vector; the one that glam gives.
 fn square_to(unit: vec3f) -> vec3f {

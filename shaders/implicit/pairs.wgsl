@@ -6,7 +6,7 @@
 }
 #import tables::{
     components_at, excluded_at, first_excluded_at, margin, materials_at, pair_forces_at, pair_slots, pairs_at,
-    set_pair_forces_bucket, set_pair_forces_rubbed,
+    set_pair_forces_bucket, set_pair_forces_pressing, set_pair_forces_rubbed,
     set_pair_forces_next, set_pair_forces_on_a, set_pair_forces_on_b, set_pair_forces_pair_count,
     set_pair_forces_stiffness_a, set_pair_forces_stiffness_b, set_pairs, set_pairs_force, set_progress_solved,
     set_warm_starts, thickest, warm_starts_at,
@@ -253,6 +253,7 @@ fn contact_solve(node: u32, first_round: bool) {
     var on_a = vec4f();
     var on_b = vec4f();
     var rubbed = 0.0;
+    var pressing = 0.0;
     for (var slot = node * pair_slots(); slot < node * pair_slots() + pair_forces_at(node).pair_count; slot++) {
         var pair = pairs_at(slot);
         let moved = relative_step(ends_of(min(node, pair.other)), ends_of(max(node, pair.other)), pair.s, pair.t);
@@ -267,10 +268,12 @@ fn contact_solve(node: u32, first_round: bool) {
             on_a += push * (1.0 - share);
             on_b += push * share;
             rubbed -= 0.5 * dot(tangential(force, pair.normal), moved);
+            pressing += length(pair.force);
             set_progress_solved(constants[node].component, 0u);
         }
     }
     set_pair_forces_rubbed(node, rubbed);
+    set_pair_forces_pressing(node, pressing);
     set_pair_forces_on_a(node, on_a.xyz);
     set_pair_forces_stiffness_a(node, on_a.w);
     set_pair_forces_on_b(node, on_b.xyz);

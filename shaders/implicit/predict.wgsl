@@ -1,8 +1,8 @@
 // What is known before the solve. One invocation takes one node. The twin of src/solver/implicit/cpu/predict.rs.
 
 #import layout::{
-    BEND, BUCKLING, Bend, BendTerm, FUSED, HAS_RIDERS, HAS_WRAPS, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS, MOST_AIR_DRAG, MOST_CORNERS, NONE, Progress,
-    ROPES_COLLIDE, STARTING, STRAIGHT,
+    BEND, BUCKLING, Bend, BendTerm, FUSED, HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS,
+    MOST_AIR_DRAG, MOST_CORNERS, NONE, Progress, ROPES_COLLIDE, STARTING, STRAIGHT,
 }
 #import tables::{
     bends_at, bends_count, components_at, forces_at, materials_at, pieces_at, pieces_count, rows_at, set_bend_terms,
@@ -75,6 +75,13 @@ fn predict(node: u32) {
     var borne = vec4f(vec3f(), own_constants.mass);
     if LOOKS_AT_CONSTRAINTS {
         borne = wind_and_mass(node, predictor);
+    }
+    let component = components_at(own_constants.component);
+    if IS_COUPLED && node - component.first_tie < component.tie_count {
+        let inertia = borne.w / (now.h * now.h);
+        iterates[slot_of(node)].aim += borne.xyz / inertia;
+        iterates[slot_of(node)].inertia = inertia;
+        return;
     }
     let drive = end_of(kinematic_now(own_constants.kinematic));
     var pull = attraction(states[node].position, states[node].remainder + predictor.guess);
@@ -166,7 +173,7 @@ fn elongation_of(node: u32, surplus: f32, may_bend: bool) -> f32 {
     // A difference of squares keeps the digits that a difference of lengths would lose.
     let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
     let stretch = rounded(vec3f(length(span) - constants[node].rest_length * wound.scale)).x + surplus;
-    let is_fresh = material.rigid != 0u && states[ends.x].scheme == STARTING;
+    let is_fresh = material.rigid != 0u && (states[ends.x].scheme == STARTING || material.winch != NONE);
     let carried = select(predictor.carried, 0.0, is_fresh || may_bend || material.drum != NONE);
     let both = stiffnesses_of(node, length(span));
     let lag = wound.paid_out + carried * (lengthened - wound.paid_out / predictor.ratio);

@@ -51,6 +51,12 @@ fn seat_of(rider: u32) -> u32 {
     return NONE;
 }
 
+// A particle's motion, once it has gone from the first of two lines to the second.
+fn turned(lines: mat2x3f, own: vec3f, riders: vec3f, others: vec3f) -> vec3f {
+    let straight = own - lines[0] * dot(lines[0], own - riders);
+    return straight - lines[1] * dot(lines[1], straight - others);
+}
+
 // Moves each rider that has passed a particle on to the next segment. Two may want the same one, so one invocation
 // takes all of a component.
 fn pass_on(first: u32) {
@@ -68,11 +74,14 @@ fn pass_on(first: u32) {
         let rider = rider_of(node, hook.key);
         let own = ends_of(node)[end];
         let before = unit_or(apart(rider, next.y), vec3f());
-        let both = before + unit_or(apart(rider, ends_of(node)[1u - end]), vec3f());
-        states[own].remainder -= both * dot(before, apart(rider, own));
-        states[own].velocity -= both * dot(before, states[own].velocity - states[rider].velocity);
-        states[own].last_step -= both * dot(before, states[own].last_step - states[rider].last_step);
-        states[own].kick -= both * dot(before, states[own].kick - states[rider].kick);
+        let other = ends_of(node)[1u - end];
+        let lines = mat2x3f(before, unit_or(apart(rider, other), vec3f()));
+        let shift = apart(own, other) - lines[1] * (length(apart(own, other)) + hook.surplus);
+        hook.surplus = length(apart(own, next.y)) - length(apart(own, next.y) - shift);
+        states[own].remainder += shift;
+        states[own].velocity = turned(lines, states[own].velocity, states[rider].velocity, states[other].velocity);
+        states[own].last_step = turned(lines, states[own].last_step, states[rider].last_step, states[other].last_step);
+        states[own].kick = turned(lines, states[own].kick, states[rider].kick, states[other].kick);
         hook.friction *= select(1.0, -1.0, ends_of(next.x)[end] == own);
         hook.passing = 0.0;
         hook.node = next.x;

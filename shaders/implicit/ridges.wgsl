@@ -102,7 +102,11 @@ fn nearest_ridge(node: u32, hook: Hook) -> Wrap {
         }
         let shares = closest_on_segments(probed, found.span, probe - found.start, ALONG_A_RIDGE);
         let way = (probe - found.start) + probed * shares.x - found.span * shares.y;
-        let side = select(1.0, -1.0, !is_hooked && dot(unit(way), found.outward) < -0.71);
+        let sideways = cross(unit(found.span), found.outward);
+        let faces = mat2x3f(found.outward + sideways, found.outward - sideways);
+        let least_height = vec2f(-found.radius);
+        let cuts = any((-found.start * faces > least_height) & (((span - found.start) * faces).yx > least_height));
+        let side = select(1.0, -1.0, !is_hooked && dot(unit(way), found.outward) < -0.71 && cuts);
         let step = between(step_of(ends_of(node).x), step_of(ends_of(node).y), shares.x) - found.moved;
         let gap = side * (length(way) + select(dot(unit(way), step), 0.0, is_hooked)) - found.radius;
         let slack = 0.5 * found.travel + select(rest_length / 50.0, found.radius, is_hooked);

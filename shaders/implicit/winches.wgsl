@@ -3,7 +3,7 @@
 #import layout::{HAS_KINEMATICS, NONE}
 #import tables::{guides_at, guides_count, loads_at, materials_at}
 #import common::arithmetic::unit_or
-#import implicit::clock::{end_of, kinematic_now}
+#import implicit::clock::{end_of, kinematic_now, now}
 #import implicit::nodes::{apart, constants, predictor_of, still}
 
 const NO_LIMIT: f32 = 1e38;
@@ -25,9 +25,12 @@ fn winding(node: u32) -> Winding {
     var spread = 0.0;
     if material.drum != NONE {
         slipped = loads_at(material.drum).slipped;
-        spread = loads_at(material.drum).yielded / material.length;
+        spread = loads_at(material.drum).yielded * now.share / material.length;
     }
-    return Winding(end_of(winch).x + (slipped + spread), constants[node].rest_length * (winch.change.x + spread) - loads_at(node).yielded);
+    let rest_length = constants[node].rest_length;
+    let yielded = loads_at(node).yielded;
+    let scale = end_of(winch).x + (slipped + spread + yielded * (1.0 - now.share) / rest_length);
+    return Winding(scale, rest_length * (winch.change.x + spread) - yielded * now.share);
 }
 
 // The most that a constraint pulls.

@@ -1,7 +1,7 @@
 // Finds what a node's segment bends round, and keeps that for the next substep. The twin of
 // src/solver/implicit/cpu/wraps.rs.
 
-#import layout::{Hook, NONE, NO_STOP, SUPPORT, Wrap}
+#import layout::{Hook, NONE, NO_STOP, RECOVERY, SUPPORT, Wrap}
 #import tables::{guides_at, guides_count, hooks_at, materials_at, ridges_count, set_hooks, set_hooks_key, set_wraps, wraps_at, zero}
 #import common::bindings::params
 #import implicit::bent::{bend, has_rider, is_bent, relative_steps, rider_of, turned_about}
@@ -41,14 +41,17 @@ fn find_wrap(node: u32) {
     wrap.anchor_a = still(predictor) - carried;
     wrap.anchor_b = still(predictor_of(ends_of(node).y)) - carried;
     wrap.start = select(start.angle, start.leg_a, has_rider(wrap));
-    wrap.start_surplus = start.surplus;
     wrap.stops = min(wrap.stops, vec2f(start.leg_a, start.leg_b));
     wrap.support = SUPPORT * material.bending_stiffness / (rest_length * rest_length);
     wrap.friction = select(vec2f(), hook.friction, hook.key != NONE);
     if guides_count() > 0u {
         wrap.flow = predictor.gamma * kinematic_now(material.winch).change.x * guides_at(node).link_flow;
     }
-    iterates[slot_of(node)].elongation = elongation_of(node, start.surplus, true);
+    let surplus = select(start.surplus, hook.surplus, has_rider(wrap));
+    let released = (surplus - start.surplus) * (RECOVERY * now.share);
+    wrap.bias = surplus - start.surplus - released;
+    wrap.start_surplus = start.surplus + released;
+    iterates[slot_of(node)].elongation = elongation_of(node, surplus, true);
     set_wraps(node, wrap);
 }
 
@@ -60,7 +63,7 @@ fn keep_hook(node: u32, link: Link, parts: bool) {
     let wrap = wraps_at(node);
     var hook = Hook();
     hook.key = wrap.key;
-    hook.surplus = wrap.bent.surplus;
+    hook.surplus = wrap.bent.surplus + wrap.bias;
     hook.force = forces_of(node, link) * vec2f(-1.0);
     hook.friction = wrap.friction;
     hook.node = node;

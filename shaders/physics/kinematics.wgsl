@@ -12,12 +12,6 @@ fn kinematic_of(index: u32) -> KinematicTarget {
     return kinematics_at(cursor.x * kinematics_in_a_substep() + index);
 }
 
-// What a winch multiplies rest lengths by at the end of the substep, and how much of that is new.
-fn winding_of(winch: u32) -> vec2f {
-    let own = kinematic_of(winch);
-    return select(vec2f(own.value.x + own.change.x, own.change.x), vec2f(1.0, 0.0), !HAS_KINEMATICS || winch == NONE);
-}
-
 // The way from a solid's anchor to `place + rest`.
 fn from_solid(solid: Solid, path: KinematicTarget, place: vec3f, rest: vec3f) -> vec3f {
     return rounded(rounded(place - solid.anchor) - path.value) + rounded((rest - solid.anchor_remainder) - path.remainder);

@@ -115,6 +115,9 @@ fn list_pair(primitives: vec2u, edges: bool) {
     }
     let first = surfaces_at(primitives_at(primitives.x).surface);
     let second = surfaces_at(primitives_at(primitives.y).surface);
+    if edges && first.wraps != 0u && second.component == NONE {
+        return;
+    }
     let swept_paths = array(swept_paths_at(own.x), swept_paths_at(own.y), swept_paths_at(own.z), swept_paths_at(own.w));
     let start = from_first(swept_paths[0].anchor, swept_paths[1].anchor, swept_paths[2].anchor, swept_paths[3].anchor);
     let later = start + HORIZON * from_first(swept_paths[0].rate, swept_paths[1].rate, swept_paths[2].rate, swept_paths[3].rate);

@@ -2,16 +2,16 @@
 
 #import layout::{
     BendingElement, CAN_PART, Face, HAS_SOFT_THREADS, MOST_DRAG, NONE, PULL_ONLY, Rod, SHORTEST_SQUARED, SOFT,
-    STRAIN_LIMIT, Stretch, Tether, WINCH_SHIFT,
+    STRAIN_LIMIT, Stretch, Tether,
 }
 #import tables::{first_thread, forces_at, set_parted_word, tethers_at}
 #import common::arithmetic::{rounded, unit}
 #import common::bindings::{cursor, params}
-#import physics::air::{air_on_segment, air_on_triangle, wind_at}
+#import physics::air::{air_on_triangle, wind_at}
 #import physics::breaking::parting_word
 #import physics::controls::{applied_force, force_row}
 #import physics::fields::attraction
-#import physics::kinematics::{kinematic_of, winding_of}
+#import physics::kinematics::kinematic_of
 #import xpbd::particles::{apart, has_parted, inverse_mass, particles, position, remainder, steps}
 
 fn predict(particle: u32) {
@@ -33,8 +33,7 @@ fn predicted(particle: u32) -> vec3f {
 }
 
 fn shares_of(face: Face) -> vec3f {
-    let apex = select(face.measure, 0.0, face.particles.y == face.particles.z);
-    return vec3f(vec2f(0.5 * (1.0 - apex)), apex);
+    return vec3f(vec2f(0.5 * (1.0 - face.apex_share)), face.apex_share);
 }
 
 fn aerodynamics(face: Face) {
@@ -53,8 +52,7 @@ fn air_impulse(face: Face) -> vec3f {
     let second = apart(a, c);
     let middle = position(a) + shares.y * first + shares.z * second;
     let flow = wind_at(middle) - mat3x3f(particles[a].velocity, particles[b].velocity, particles[c].velocity) * shares;
-    let drag = air_on_segment(flow, first, face.measure);
-    let force = select(air_on_triangle(flow, cross(first, second)), drag.xyz * drag.w, b == c);
+    let force = air_on_triangle(flow, cross(first, second));
     let taken = 2.0 * max(inverse_mass(a), max(inverse_mass(b), inverse_mass(c))) * params.h * length(force);
     let most = MOST_DRAG * length(flow);
     return force * (params.h * params.h * select(1.0, most / taken, taken > most));
@@ -82,10 +80,6 @@ fn bend(own: BendingElement) {
     steps[d] -= (moment * own.weights.z - second * shear) * inverse_mass(d);
 }
 
-fn winding(thread: Stretch) -> f32 {
-    return winding_of((thread.kind >> WINCH_SHIFT) - 1u).x;
-}
-
 fn stretch(thread: Stretch) {
     if has_parted(thread.number) {
         return;
@@ -99,7 +93,7 @@ fn stretch(thread: Stretch) {
     }
     let size = sqrt(max(dot(span, span), SHORTEST_SQUARED));
     let direction = span / size;
-    let excess = size - thread.rest_length * winding(thread);
+    let excess = size - thread.rest_length;
     var elastic = excess / (inverse_mass(a) + inverse_mass(b) + thread.softness);
     var viscous = 0.0;
     if soft {

@@ -3,12 +3,11 @@
 #import layout::{RIGID, STRETCHED, STRETCHED_CLOTH, Stretch}
 #import tables::first_thread
 #import common::bindings::{counters, record_peak, report}
-#import xpbd::forces::winding
 #import xpbd::particles::{apart, has_parted}
 
 fn inspect(thread: Stretch) {
     if !has_parted(thread.number) {
-        let span = length(apart(thread.first, thread.second)) / winding(thread);
+        let span = length(apart(thread.first, thread.second));
         let strain = abs(span - thread.rest_length) / thread.gauge_length;
         record_strain(thread.first, strain, thread.most_strain, (thread.kind & RIGID) != 0u, thread.number >= first_thread());
     }

@@ -90,6 +90,11 @@ impl Buffers {
         self.rebind()
     }
 
+    pub fn share_counters(&mut self, other: &Self) -> Result<()> {
+        self.counters = other.counters.clone();
+        self.rebind()
+    }
+
     /// One of the arrays in `scratch`.
     pub fn span(&self, name: &str) -> Span {
         let [offset, size] = self.tables.place(name);

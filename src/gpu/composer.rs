@@ -32,7 +32,7 @@ pub const FILES: &[(&str, &str)] = files! {
     kernel: force step;
     physics: air breaking controls fields friction kinematics tracks;
     xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_kernels impulse kernels narrow_phase
-        particles rollback_kernel strain track;
+        particles rollback_kernel rope_kernels strain track;
 };
 
 /// All that a shader's text follows from.

@@ -13,7 +13,7 @@ pub const SHORTEST_SQUARED: f32 = 1e-36;
 
 /// The middle of the scene, to the nearest metre so that round coordinates stay round.
 pub fn origin(scene: &Scene) -> DVec3 {
-    let [low, high] = scene.starting_bounds();
+    let [low, high] = scene.coupling.as_ref().map_or_else(|| scene.starting_bounds(), |whole| whole.bounds);
     low.midpoint(high).round()
 }
 

@@ -127,9 +127,11 @@ fn on_device<'a>(
     let (scene, groups, exposed) = (simulation.scene(), &simulation.engine.plan.groups, device.exposed());
     // Where the other solvers keep a cart's piece of track, `xpbd` keeps the inverse mass.
     let lacks_carts = groups.iter().any(|it| it.schedule.integrator == Integrator::Xpbd && it.scene.has_carts());
-    let lacks_rods = groups[0].schedule.integrator.is_explicit()
-        && !scene.rods.is_empty()
-        && appearance.colour_by == Some(Gauge::Tension);
+    let lacks_tensions = appearance.colour_by == Some(Gauge::Tension)
+        && match groups[0].schedule.integrator {
+            Integrator::Xpbd => groups[0].schedule.solves_links(),
+            method => method.is_explicit() && !scene.rods.is_empty(),
+        };
     let lacks_one_solver = exposed.is_none() && (appearance.colour_by.is_some() || scene.can_part());
-    if lacks_carts || lacks_rods || lacks_one_solver { (None, None) } else { (Some(device.positions()), exposed) }
+    if lacks_carts || lacks_tensions || lacks_one_solver { (None, None) } else { (Some(device.positions()), exposed) }
 }

@@ -102,17 +102,19 @@ impl Wiring {
 /// Gives a constraint's word and factor.
 fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl Fn(usize, &Constraint) -> (u32, f64) {
     let (scene, plan) = (simulation.scene(), &simulation.engine.plan);
-    let (methods, first_tension) = (plan.by_particle(|it| (it.integrator, it.h)), 3 * scene.particle_count());
+    let (methods, first_tension) =
+        (plan.by_particle(|it| (it.solves_links(), it.xpbd_substeps())), 3 * scene.particle_count());
     let needed = if plan.uses(Integrator::Xpbd) { usize::MAX } else { 0 };
     let inverse_masses = Vec::from_iter(scene.point_masses().take(needed).map(|point| point.inverse_mass()));
+    let first_thread = scene.first_thread();
     move |number, constraint| {
-        let (integrator, h) = methods[constraint.ends[0]];
-        match (gauge, integrator, device.and_then(|it| it.nodes)) {
+        let (is_solved, substeps) = methods[constraint.ends[0]];
+        match (gauge, substeps[usize::from(number >= first_thread)], device.and_then(|it| it.nodes)) {
             (Gauge::Stretch, ..) => (NONE, 100.0 / constraint.law.rest_length.max(1e-9)),
             (_, _, Some((nodes, tensions))) => (tensions.word(nodes.of_constraint[number] as usize), 0.0),
-            // It keeps no tensions.
-            (_, Integrator::Xpbd, _) => (NONE, constraint.apparent_stiffness(&inverse_masses, h)),
-            _ if constraint.rigid || integrator == Integrator::Implicit => ((first_tension + number) as u32, 0.0),
+            // `xpbd` keeps no tensions.
+            (_, Some(h), _) => (NONE, constraint.apparent_stiffness(&inverse_masses, h)),
+            _ if constraint.rigid || is_solved => ((first_tension + number) as u32, 0.0),
             _ => (NONE, constraint.law.stiffness),
         }
     }

@@ -6,6 +6,7 @@ pub(crate) mod check;
 mod cloth;
 mod collider;
 mod constraints;
+mod coupling;
 mod expand;
 mod handle;
 mod handling;
@@ -39,6 +40,7 @@ pub use cloth::{Cloth, Fabric, Springs};
 pub use collider::Collider;
 pub(crate) use collider::{Form, SKIN};
 pub(crate) use constraints::{Bend, Constraint, Winch};
+pub(crate) use coupling::Coupling;
 pub(crate) use expand::{Hooke, Link, PointMass, RodLink, bounds};
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
@@ -90,6 +92,8 @@ pub struct Scene {
     pub(crate) appearance: Appearance,
     /// What the copies turn about, if that is not the first particle.
     pub(crate) pivot: Option<DVec3>,
+    /// If it is another scene without its cloth.
+    pub(crate) coupling: Option<Coupling>,
 }
 
 impl Default for Scene {
@@ -122,6 +126,7 @@ impl Scene {
             colliders: Vec::new(),
             appearance: Appearance::default(),
             pivot: None,
+            coupling: None,
         }
     }
 

@@ -93,6 +93,7 @@ impl Subset {
             pivot: Some(whole.pivot()),
             wind: whole.wind.filter(|_| has_surface),
             self_collision: whole.self_collision && has_surface,
+            coupling: None,
             ..*whole
         };
         scene.anchor_colliders();

@@ -130,8 +130,8 @@ impl Approach {
         let [from, to] = self.hook.map_or([DVec3::ZERO, self.span], |hook| [self.span / 2.0 + hook.apex; 2]);
         let (s, t) = closest_on_segments([from, to, ridge.start, ridge.start + ridge.span], ALONG_A_RIDGE);
         let (normal, distance) = (from.lerp(to, s) - (ridge.start + t * ridge.span)).normalize_and_length();
-        // A chord that cuts a box's corner goes round the outside.
-        let side = if self.hook.is_none() && normal.dot(ridge.outward) < -0.71 { -1.0 } else { 1.0 };
+        let side =
+            if self.hook.is_none() && normal.dot(ridge.outward) < -0.71 && self.cuts(ridge) { -1.0 } else { 1.0 };
         let closing = if self.hook.is_some() {
             0.0
         } else {
@@ -141,6 +141,16 @@ impl Approach {
         let slack =
             self.travel(ridge.moved) / 2.0 + if self.hook.is_some() { ridge.radius } else { self.rest_length / 50.0 };
         (gap < slack).then_some((gap, t, side * normal))
+    }
+
+    /// Whether each end is beyond one of the two faces at a box's edge. A chord behind that edge then cuts the corner,
+    /// and the segment goes round the outside.
+    fn cuts(&self, ridge: &Ridge) -> bool {
+        let sideways = ridge.span.normalize_or_zero().cross(ridge.outward);
+        let is_beyond = |end: DVec3, face: DVec3| (end - ridge.start).dot(face) > -ridge.radius;
+        [sideways, -sideways]
+            .into_iter()
+            .any(|way| is_beyond(DVec3::ZERO, ridge.outward + way) && is_beyond(self.span, ridge.outward - way))
     }
 
     /// Widens one cylinder to the hull of all that lie under the segment: those that its two tangents touch, or a

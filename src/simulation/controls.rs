@@ -7,7 +7,7 @@ use super::pending::Pending;
 use crate::error::{Invalid, Result};
 use crate::model::controls::{Edit, Force};
 use crate::model::islands::Disturbance;
-use crate::scene::{Integrator, Place, check};
+use crate::scene::{Place, check};
 
 /// A force that changes by more than this share from one frame to the next has jumped.
 const SUDDEN: f64 = 0.25;
@@ -62,8 +62,11 @@ impl Simulation {
         let is_sudden = |particle: &&usize| {
             let [new, old] = [forces.get(particle).map(|it| &it.steady), last_forces.get(particle)]
                 .map(|it| it.copied().unwrap_or_default());
-            let method = || self.plan.groups[self.plan.locate(**particle).0].schedule.integrator;
-            new.distance(old) > SUDDEN * new.length().max(old.length()) && method() == Integrator::Implicit
+            let is_solved = || {
+                **particle < self.scene.first_cloth_particle()
+                    && self.plan.groups[self.plan.locate(**particle).0].schedule.solves_links()
+            };
+            new.distance(old) > SUDDEN * new.length().max(old.length()) && is_solved()
         };
         for particle in Vec::from_iter(forces.keys().chain(last_forces.keys()).filter(is_sudden).copied()) {
             if !self.is_pinned(particle)? {

@@ -30,7 +30,7 @@ pub struct LinkLoad {
     pub particles: [usize; 2],
     /// Its mean over the frame.
     pub mean: f64,
-    /// The most at any moment of the frame.
+    /// The most at any moment of the frame. In what does not stretch, a jerk is spread over a millisecond or two.
     pub peak: f64,
 }
 
@@ -60,7 +60,7 @@ impl Tally {
 impl Simulation {
     /// The forces over the frame that ends in a state of this simulation.
     ///
-    /// `implicit` keeps them in the state. For the other methods the reference steps that frame again, from the state
+    /// The implicit solver keeps those of its links in the state. For the rest the reference steps that frame again, from the state
     /// `before` it; without that, they are those of the state's own moment.
     pub fn loads(&self, before: Option<&State>, state: &State) -> Result<Loads> {
         same_size(&self.scene, state)?;
@@ -68,13 +68,14 @@ impl Simulation {
         let (mut links, mut threads, mut forces) = (Vec::new(), Vec::new(), Vec::new());
         for probe in self.probes(state) {
             let (numbering, count) = (&probe.group.numbering, probe.scene.first_thread());
-            let tally = match (probe.integrator(), before) {
-                (Integrator::Implicit, _) if state.frame > 0 && !probe.state.memory.loads.is_empty() => {
-                    recorded(&probe)
-                }
-                (Integrator::Implicit, _) | (_, None) => of_a_moment(&probe),
-                (_, Some(before)) => replayed(&self.probe(probe.group, before)),
-            };
+            let before = before.filter(|_| probe.integrator() != Integrator::Implicit);
+            let again = before.map(|before| replayed(&self.probe(probe.group, before)));
+            let tally =
+                if probe.group.schedule.solves_links() && state.frame > 0 && !probe.state.memory.loads.is_empty() {
+                    recorded(&probe, again.map_or_else(|| probe.forces_of_xpbd(), |it| it.forces))
+                } else {
+                    again.unwrap_or_else(|| of_a_moment(&probe))
+                };
             numbering.links.place(&tally.links[..count], &mut links, self.scene.first_thread());
             numbering.particles.place(&tally.forces, &mut forces, state.positions.len());
             let ends =
@@ -89,7 +90,7 @@ impl Simulation {
     }
 
     /// The most that any segment of a rope has pulled since the start, in N, up to a state of this simulation. `None`
-    /// unless `implicit` steps it.
+    /// if it is stepped as plain springs.
     pub fn peak_tension(&self, rope: Handle<Rope>, state: &State) -> Result<Option<f64>> {
         same_size(&self.scene, state)?;
         rope.get(&self.scene)?;
@@ -98,7 +99,7 @@ impl Simulation {
             .memory
             .loads
             .get(self.scene.first_constraint(rope.index)..self.scene.first_constraint(rope.index + 1));
-        let is_kept = group.is_some_and(|group| group.schedule.integrator == Integrator::Implicit);
+        let is_kept = group.is_some_and(|group| group.schedule.solves_links());
         Ok(loads.filter(|_| is_kept).map(|loads| loads.iter().map(|load| load.highest).fold(0.0, f64::max)))
     }
 }
@@ -109,12 +110,11 @@ fn of_a_moment(probe: &Probe) -> Tally {
     tally
 }
 
-/// The solver records its constraints alone, so bending is as it is in the state.
-fn recorded(probe: &Probe) -> Tally {
+/// The solver records its constraints alone, so bending is as it is in the state. `forces` are those of any cloth.
+fn recorded(probe: &Probe, mut forces: Vec<DVec3>) -> Tally {
     let loads = &probe.state.memory.loads;
-    let (mut links, mut forces) = (Vec::from_iter(loads.iter().map(|it| [it.mean, it.peak])), Vec::new());
+    let mut links = Vec::from_iter(loads.iter().map(|it| [it.mean, it.peak.max(it.mean)]));
     let fixed = Vec::from_iter(probe.scene.point_masses().map(|point| point.fixed));
-    forces.resize(fixed.len(), DVec3::ZERO);
     for (constraint, load) in probe.scene.constraints().zip(loads) {
         let [a, b] = constraint.ends;
         let [held, other] = if fixed[a] { [a, b] } else { [b, a] };
@@ -133,7 +133,7 @@ fn replayed(start: &Probe) -> Tally {
     let (scene, schedule, mut tally) = (&*start.scene, &start.group.schedule, Tally::default());
     let (strides, share) = (schedule.frame(scene, start.state.frame).pieces(1), f64::from(schedule.substeps).recip());
     if schedule.integrator == Integrator::Xpbd {
-        let mut reference = Xpbd::new(scene, schedule.h);
+        let mut reference = Xpbd::new(scene, schedule);
         reference.load(scene, &start.state);
         reference.observed(&Order::new(&schedule.program, schedule.frame(scene, start.state.frame)), |now| {
             let forces = Vec::from_iter((0..start.state.positions.len()).map(|it| now.force_on(it, schedule.h)));

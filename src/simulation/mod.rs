@@ -120,8 +120,8 @@ impl Simulation {
 
     /// Energy, momentum, stretch and penetration in a state of this simulation.
     pub fn measure(&self, state: &State) -> Result<Measures> {
-        let substep = |it: &Schedule| (it.integrator == Integrator::Xpbd).then_some(it.h);
-        let substeps = if self.uses(Integrator::Xpbd) { self.plan.by_particle(substep) } else { Vec::new() };
+        let substeps =
+            if self.uses(Integrator::Xpbd) { self.plan.by_particle(Schedule::xpbd_substeps) } else { Vec::new() };
         Measures::of(&self.scene, state, &substeps)
     }
 

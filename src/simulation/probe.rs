@@ -43,7 +43,7 @@ impl Probe<'_> {
 
     /// One for each constraint, in N.
     pub fn tensions(&self) -> Vec<f64> {
-        if self.integrator() == Integrator::Xpbd {
+        if self.integrator() == Integrator::Xpbd && !self.group.schedule.solves_links() {
             return self.xpbd_after_a_substep().tensions;
         }
         let mut tensions = self.state.tensions(&self.scene);
@@ -88,22 +88,28 @@ impl Probe<'_> {
 
     /// On each particle.
     pub fn forces_of_links(&self) -> Vec<DVec3> {
-        let count = self.state.positions.len();
-        if self.integrator() == Integrator::Xpbd {
-            let reference = self.xpbd_after_a_substep();
-            return (0..count).map(|particle| reference.force_on(particle, self.group.schedule.h)).collect();
+        let mut forces = self.forces_of_xpbd();
+        if self.integrator() == Integrator::Xpbd && !self.group.schedule.solves_links() {
+            return forces;
         }
         let constraints = self.scene.constraints().map(|it| it.ends).zip(self.tensions());
-        let threads = self.thread_tensions().into_iter().map(|it| (it.particles, it.newtons));
+        let threads = self.spring_threads().into_iter().map(|it| (it.particles, it.newtons));
         let pulls = constraints.chain(threads).map(|(ends, newtons)| (ends, newtons * self.direction(ends)));
         let bends = self.bending_forces().into_iter();
         let shears = bends.map(|(_, ends, force)| (ends, force.reject_from_normalized(self.direction(ends))));
-        let mut forces = vec![DVec3::ZERO; count];
         for ([a, b], force) in pulls.chain(shears) {
             (forces[a], forces[b]) = (forces[a] + force, forces[b] - force);
         }
         self.add_riders(&mut forces);
         forces
+    }
+
+    /// On each particle, from all that `xpbd` steps by itself.
+    pub fn forces_of_xpbd(&self) -> Vec<DVec3> {
+        let reference = (self.integrator() == Integrator::Xpbd).then(|| self.xpbd_after_a_substep());
+        let force =
+            |particle| reference.as_ref().map_or(DVec3::ZERO, |it| it.force_on(particle, self.group.schedule.h));
+        (0..self.state.positions.len()).map(force).collect()
     }
 
     /// Adds the force of its rope on each rider.
@@ -116,16 +122,17 @@ impl Probe<'_> {
     }
 
     pub fn contacts(&self) -> Vec<Contact> {
-        match self.integrator() {
-            _ if self.scene.colliders.is_empty() => Vec::new(),
-            Integrator::Implicit => {
-                let wraps = self.state.memory.wraps.iter().filter(|wrap| matches!(wrap.around, Side::Collider(_)));
-                let wraps = wraps.map(|wrap| Contact::new([Side::Link(wrap.link), wrap.around], -wrap.force));
-                self.state.memory.contacts.iter().copied().chain(wraps).collect()
-            }
-            Integrator::Xpbd => self.xpbd_after_a_substep().reactions,
-            _ => self.explicit_contacts(),
+        if self.scene.colliders.is_empty() {
+            return Vec::new();
         }
+        let of_method = match self.integrator() {
+            Integrator::Implicit => Vec::new(),
+            Integrator::Xpbd => self.xpbd_after_a_substep().reactions,
+            _ => return self.explicit_contacts(),
+        };
+        let wraps = self.state.memory.wraps.iter().filter(|wrap| matches!(wrap.around, Side::Collider(_)));
+        let wraps = wraps.map(|wrap| Contact::new([Side::Link(wrap.link), wrap.around], -wrap.force));
+        self.state.memory.contacts.iter().copied().chain(wraps).chain(of_method).collect()
     }
 
     /// An explicit method just stops a particle. The force is what that takes from its momentum in a substep.
@@ -209,7 +216,7 @@ impl Probe<'_> {
     }
 
     fn xpbd_after_a_substep(&self) -> Xpbd {
-        let mut reference = Xpbd::new(&self.scene, self.group.schedule.h);
+        let mut reference = Xpbd::new(&self.scene, &self.group.schedule);
         self.take_a_substep(&mut reference, &self.group.schedule.program);
         reference
     }

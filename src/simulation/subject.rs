@@ -59,12 +59,8 @@ impl Subject<'_> {
     }
 
     pub fn measure(&self, state: &State) -> Result<Measures> {
-        let &Schedule { integrator, h, .. } = self.schedule();
-        Measures::of(
-            self.scene(),
-            state,
-            &vec![Some(h); if integrator == Integrator::Xpbd { state.positions.len() } else { 0 }],
-        )
+        let particles = if self.schedule().integrator == Integrator::Xpbd { state.positions.len() } else { 0 };
+        Measures::of(self.scene(), state, &vec![self.schedule().xpbd_substeps(); particles])
     }
 
     pub fn blow_up(&self, divergence: Divergence) -> Error {

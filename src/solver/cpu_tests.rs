@@ -10,6 +10,11 @@ fn after(frames: usize, scene: &Scene, level: Level) -> State {
     simulation.read().unwrap()
 }
 
+fn is_plain(scene: &Scene) -> bool {
+    LEVEL.set(Some(Level::new()));
+    Simulation::new(scene, Backend::Cpu).unwrap().fast_path() == Some("plain ropes")
+}
+
 #[test]
 fn instruction_sets_give_the_same_bits_unless_one_cannot_fuse() {
     for file in SceneFile::catalog() {
@@ -26,8 +31,9 @@ fn instruction_sets_give_the_same_bits_unless_one_cannot_fuse() {
         let [widest, baseline] = [Level::new(), Level::baseline()].map(|level| after(5, &scene, level));
         let apart = widest.positions().iter().zip(baseline.positions()).map(|(a, b)| a.distance(*b));
         assert!(apart.fold(0.0, f64::max) < 1e-5, "{}", file.name());
-        let fuses = ["heavy-rope", "long-rope", "rope-field"].contains(&file.name())
-            || scene.wind.is_some_and(|it| it.gusts > 0.0);
+        // Plain ropes, the long rows of a net's matrix, and gusts.
+        let is_net = scene.ropes.iter().any(|rope| rope.is_network()) && scene.integrator != crate::Integrator::Xpbd;
+        let fuses = is_plain(&scene) || is_net || scene.wind.is_some_and(|it| it.gusts > 0.0);
         assert!(fuses || after(50, &scene, Level::new()) == after(50, &scene, Level::baseline()), "{}", file.name());
     }
 }

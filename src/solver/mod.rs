@@ -27,7 +27,7 @@ use schedule::Schedule;
 pub fn reference(scene: &Scene, schedule: &Schedule) -> Box<dyn OnHost> {
     match schedule.integrator {
         Integrator::Implicit => Box::new(implicit::reference::Implicit::new(scene, schedule)),
-        Integrator::Xpbd => Box::new(xpbd::reference::Xpbd::new(scene, schedule.h)),
+        Integrator::Xpbd => Box::new(xpbd::reference::Xpbd::new(scene, schedule)),
         _ => Box::new(explicit::reference::Reference::new(scene)),
     }
 }
@@ -36,7 +36,7 @@ pub fn reference(scene: &Scene, schedule: &Schedule) -> Box<dyn OnHost> {
 pub fn on_cpu(scene: &Scene, schedule: &Schedule, threads: usize) -> Box<dyn OnHost> {
     match schedule.integrator {
         Integrator::Implicit => Box::new(implicit::cpu::Implicit::new(scene, schedule, threads)),
-        Integrator::Xpbd => Box::new(xpbd::cpu::Xpbd::new(scene, schedule.h, threads)),
+        Integrator::Xpbd => Box::new(xpbd::cpu::Xpbd::new(scene, schedule, threads)),
         _ => Box::new(explicit::cpu::Explicit::new(scene, schedule.substeps, threads)),
     }
 }

@@ -72,6 +72,17 @@ impl Schedule {
         })
     }
 
+    /// Whether the implicit solver has its links, by itself or beside cloth. A state then holds their forces.
+    pub fn solves_links(&self) -> bool {
+        self.integrator == Integrator::Implicit || self.program.xpbd().contains(&xpbd::stage::Stage::Ropes)
+    }
+
+    /// For its links and for its threads: its substep, if `xpbd` steps those.
+    pub fn xpbd_substeps(&self) -> [Option<f64>; 2] {
+        let h = (self.integrator == Integrator::Xpbd).then_some(self.h);
+        [h.filter(|_| !self.solves_links()), h]
+    }
+
     /// About how many explicit substeps take as long as one of its frames.
     pub fn frame_cost(&self) -> u64 {
         u64::from(self.substeps) * self.program.cost()
@@ -115,18 +126,11 @@ pub fn choose(scene: &Scene) -> Result<(Integrator, (String, &'static str)), Inv
             !scene.cloths.is_empty() && (for_implicit.is_some() || scene.integrator == Integrator::Implicit);
         springs_beside.then(|| for_implicit.clone().unwrap_or(("cloth.0".into(), "cloth")))
     });
-    if let Some(((key, what), (_, other))) = implicit::substeps::needed_alone(scene).zip(for_xpbd.as_ref()) {
-        let hint = format!("keep {other} out of its reach");
-        return Err(Invalid::new(key, format!("{what} cannot be stepped together with {other}")).hint(hint));
-    }
     explicit::step_rules::check(scene, for_xpbd.as_ref().or(for_implicit.as_ref()))?;
     let refuse = |(key, what): (String, &str), able: Integrator| {
         Err(Invalid::new(key, format!("`{}` cannot step {what}", scene.integrator))
             .hint(format!("leave `integrator` at `auto`, or set it to `{able}`")))
     };
-    if let Some(need) = implicit::substeps::needed_alone(scene).filter(|_| scene.integrator == Integrator::Xpbd) {
-        return refuse(need, Integrator::Implicit);
-    }
     let plainly = |integrator, reason| Ok((integrator, (String::new(), reason)));
     match (scene.integrator, for_xpbd, for_implicit) {
         (Integrator::Auto, Some(need), _) => Ok((Integrator::Xpbd, need)),

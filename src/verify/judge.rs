@@ -20,7 +20,8 @@ pub enum Judge {
     /// An explicit method whose steps a course's rules correct.
     Corrected(Box<Reference>),
     Implicit(Box<Implicit>),
-    Xpbd(Box<Xpbd>),
+    /// With whether the implicit solver has its links.
+    Xpbd(Box<Xpbd>, bool),
 }
 
 /// Some substeps to take from a state, which may lie within a frame.
@@ -47,7 +48,7 @@ impl Judge {
     pub fn new(scene: &Scene, schedule: &Schedule) -> Self {
         match schedule.integrator {
             Integrator::Implicit => Self::Implicit(Implicit::new(scene, schedule).into()),
-            Integrator::Xpbd => Self::Xpbd(Xpbd::new(scene, schedule.h).into()),
+            Integrator::Xpbd => Self::Xpbd(Xpbd::new(scene, schedule).into(), schedule.solves_links()),
             _ if scene.corrects_steps() => Self::Corrected(Reference::new(scene).into()),
             _ => Self::Explicit(Reference::new(scene).into(), Rates::new(scene)),
         }
@@ -59,7 +60,7 @@ impl Judge {
         match self {
             Self::Explicit(..) => 2 * BATCH,
             Self::Implicit(_) => 3,
-            Self::Corrected(_) | Self::Xpbd(_) => 2,
+            Self::Corrected(_) | Self::Xpbd(..) => 2,
         }
     }
 
@@ -70,7 +71,7 @@ impl Judge {
 
     /// The share of a speed by which each substep of an f32 backend may be off, always the same way.
     pub fn bias(&self) -> f64 {
-        sensitivity::ROUNDING + if let Self::Implicit(_) = self { 2.0 * SETTLED } else { 0.0 }
+        sensitivity::ROUNDING + if let Self::Implicit(_) | Self::Xpbd(_, true) = self { 2.0 * SETTLED } else { 0.0 }
     }
 
     /// The state that both sides restart from: particles are clear of the edges of skins, and rods have their lengths.
@@ -98,7 +99,7 @@ impl Judge {
 
     pub fn shaker(&self, task: Task) -> Shaker {
         match self {
-            Self::Xpbd(reference) => Shaker::of_xpbd(reference, task),
+            &Self::Xpbd(ref reference, has_ropes) => Shaker::of_xpbd(reference, task, has_ropes),
             _ => Shaker::new(task),
         }
     }
@@ -111,7 +112,10 @@ impl Judge {
                 reference.trial = trial;
                 &mut **reference
             }
-            Self::Xpbd(reference) => &mut **reference,
+            Self::Xpbd(reference, _) => {
+                reference.set_trial(trial);
+                &mut **reference
+            }
         };
         let mut after = task.empty_result();
         reference.load(task.scene, task.from);
@@ -138,8 +142,11 @@ impl Judge {
         let shaker = self.shaker(task);
         let misses =
             shaker.misses([task.from, &after], trials, |trial, from| self.step(Task { from, ..task }, Some(trial)).0);
-        let share_out =
-            if let Self::Implicit(_) = self { sensitivity::by_component } else { sensitivity::by_neighbours };
+        let share_out = match self {
+            Self::Implicit(_) => sensitivity::by_component,
+            Self::Xpbd(_, true) => sensitivity::by_both,
+            _ => sensitivity::by_neighbours,
+        };
         let roundings = share_out(task, &after, &shaker.blurs, misses);
         Ok((after, roundings))
     }

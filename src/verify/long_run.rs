@@ -17,7 +17,7 @@ const LONGEST_ROD_ERROR: f64 = 1e-5;
 /// allowed this share of the scene's size inside a collider, and this share of a rod's or a whole rope's length.
 const DEEPEST_IMPLICIT_PENETRATION: f64 = 1e-3;
 const LONGEST_IMPLICIT_ERROR: f64 = 1e-3;
-/// `xpbd` is allowed this share of a rod, of a whole rope, and of its threads on average.
+/// `xpbd` is allowed this share of its threads on average, and of a rod or a whole rope that it steps or touches.
 const LONGEST_XPBD_ERROR: f64 = 1e-2;
 /// A scene at rest counts as having the energy of a fall through this share of its size.
 const LEAST_FALL: f64 = 1e-3;
@@ -52,7 +52,7 @@ impl LongRun {
         };
         let (rigid, longest) = (
             scene.ropes.iter().any(|rope| rope.stiffness.is_none()),
-            if xpbd {
+            if xpbd && (scene.self_collision || !schedule.solves_links()) {
                 LONGEST_XPBD_ERROR
             } else if implicit {
                 LONGEST_IMPLICIT_ERROR
@@ -70,7 +70,8 @@ impl LongRun {
                 && !scene.is_driven()
                 && !scene.corrects_steps()
                 && (!implicit || start.penetration == 0.0),
-            threads: (holds && woven).then(|| Check::new("mean thread length, relative", longest)),
+            threads: (holds && woven)
+                .then(|| Check::new("mean thread length, relative", if xpbd { LONGEST_XPBD_ERROR } else { longest })),
             rods: (holds && !scene.rods.is_empty()).then(|| Check::new("rod length, relative", longest)),
             ropes: (holds && rigid).then(|| Check::new("rope length, relative", longest)),
             penetration: largest.map(|radius| Check::new("penetration, m", deepest(radius))),

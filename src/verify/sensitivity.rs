@@ -43,12 +43,13 @@ impl Shaker {
     }
 
     /// Besides, a tether is as long as its cloth, and a device rounds the pushes of contacts.
-    pub fn of_xpbd(reference: &Xpbd, task: Task) -> Self {
+    pub fn of_xpbd(reference: &Xpbd, task: Task, has_ropes: bool) -> Self {
+        let pieces = if has_ropes { task.scene.pieces() } else { Vec::new() };
         let quantum =
             if Primitives::is_needed(task.scene) { QUANTUM * SLACK * Primitives::finest(task.scene) } else { 0.0 };
         let blur =
             |(particle, blur): (usize, f64)| blur.max(ROUNDING * reference.taut_reach(particle, task.from)) + quantum;
-        Self::with_blurs(task, blurs(task, &[]).into_iter().enumerate().map(blur).collect())
+        Self::with_blurs(task, blurs(task, &pieces).into_iter().enumerate().map(blur).collect())
     }
 
     fn with_blurs(task: Task, blurs: Vec<f64>) -> Self {
@@ -94,10 +95,34 @@ impl Shaker {
 
 /// Each particle's allowance under `implicit`, which is that of the worst in its component.
 pub fn by_component(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f64; 2]>) -> Vec<Rounding> {
-    let (Task { scene, stride, from, .. }, mut roundings) =
-        (task, vec![allowed([0.0; 2], [0.0; 2], 0.0); misses.len()]);
-    for rows in topology::components(scene) {
-        let particles = rows.into_iter().flatten();
+    let mut roundings = vec![allowed([0.0; 2], [0.0; 2], 0.0); misses.len()];
+    let components = topology::components(task.scene).into_iter().map(|rows| rows.into_iter().flatten());
+    of_components(task, expected, (blurs, &misses), components, |particle, its| roundings[particle] = its);
+    roundings
+}
+
+/// The same for ropes beside cloth. A tie has the allowance of both.
+pub fn by_both(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f64; 2]>) -> Vec<Rounding> {
+    let (mut roundings, (ropes, coupling)) =
+        (by_neighbours(task, expected, blurs, misses.clone()), task.scene.without_cloth());
+    let components = topology::components(&ropes).into_iter();
+    let components = components.map(|rows| rows.into_iter().flatten().map(|own| coupling.particles[own]));
+    of_components(task, expected, (blurs, &misses), components, |particle, its| {
+        let own = &mut roundings[particle];
+        (own.position, own.velocity) = (own.position.max(its.position), own.velocity.max(its.velocity));
+        own.is_borderline = its.is_borderline;
+    });
+    roundings
+}
+
+fn of_components(
+    task @ Task { stride, from, .. }: Task,
+    expected: &State,
+    (blurs, misses): (&[f64], &[[f64; 2]]),
+    components: impl Iterator<Item = impl Iterator<Item = usize> + Clone>,
+    mut give: impl FnMut(usize, Rounding),
+) {
+    for particles in components {
         let most = |of: &dyn Fn(usize) -> f64| particles.clone().map(of).fold(0.0, f64::max);
         let reach =
             most(&|it| expected.velocities[it].length()) * stride.h + stride.gravity.length() * stride.h.powi(2);
@@ -109,9 +134,8 @@ pub fn by_component(task: Task, expected: &State, blurs: &[f64], misses: Vec<[f6
         let least = [shortfall * f64::from(stride.substeps), 2.0 * shortfall / stride.h];
         let missed = [0, 1].map(|quantity| most(&|it| misses[it][quantity]));
         let rounding = allowed(missed, least, VAGUEST * change + shortfall / stride.h);
-        particles.for_each(|particle| roundings[particle] = rounding);
+        particles.for_each(|particle| give(particle, rounding));
     }
-    roundings
 }
 
 /// The same where positions are corrected thread by thread. An error goes only a few threads in a substep, so each

@@ -132,7 +132,7 @@ fn faults_in_the_implicit_solver_are_traced() {
     );
     assert_traced(
         &built_in("pulley", &[brief[0], ("collider.0.friction", "0.03")]),
-        &[("colliders", "select(approach.solid.friction", "select(1.1 * approach.solid.friction")],
+        &[("colliders", "solids_at(plane.solid).friction", "1.1 * solids_at(plane.solid).friction")],
     );
     assert_traced(
         &built_in("knot", &[("run.duration", "0.4")]),

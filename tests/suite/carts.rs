@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use tautline::analysis::Exact;
 use tautline::glam::DVec3;
-use tautline::{Backend, Handle, Particle, Rod, Scene, Simulation, Track};
+use tautline::{Backend, Handle, Integrator, Particle, Rod, Scene, Simulation, Track};
 
 use crate::support::*;
 
@@ -67,10 +67,28 @@ fn a_cart_in_a_sharp_valley_keeps_its_energy_or_with_friction_comes_to_a_true_st
 }
 
 #[test]
-fn friction_takes_mu_times_weight_times_level_distance_over_any_hills() {
-    let hills = [[0.0, 3.0, 0.0], [2.0, 0.0, 0.0], [4.0, 1.0, 0.0], [5.0, 0.0, 0.0], [50.0, 0.0, 0.0]];
-    for mut simulation in on_each_backend(&cart(Track::through(hills).friction(0.25), Particle::at(hills[0]), 8.0).0) {
-        assert_near(state_at(&mut simulation, 8.0).positions()[0].x, 3.0 / 0.25, 5e-3, &simulation);
+fn friction_takes_its_share_of_each_level_metre_and_of_each_sharp_turn() {
+    let hills = [[0.0, 3.0, 0.0], [2.0, 0.0, 0.0], [4.0, 1.0, 0.0], [5.0, 0.0, 0.0], [50.0, 0.0, 0.0]].map(DVec3::from);
+    // Its kinetic energy over its weight, in m, just past each corner.
+    let head = hills.windows(3).fold(0.0, |head, it| {
+        let (way, onward) = (it[1] - it[0], it[2] - it[1]);
+        (head - way.y - 0.1 * way.x) * (-0.2 * way.angle_between(onward)).exp()
+    });
+    for mut simulation in on_each_backend(&cart(Track::through(hills).friction(0.1), Particle::at(hills[0]), 9.0).0) {
+        assert_near(state_at(&mut simulation, 9.0).positions()[0].x, 5.0 + head / 0.1, 0.01, &simulation);
+    }
+}
+
+#[test]
+fn friction_on_a_level_circle_acts_on_the_weight_and_the_force_of_turning_together() {
+    let circle = Vec::from_iter((0..120).map(|at| (TAU * f64::from(at) / 120.0).sin_cos()).map(|(x, z)| [x, 0.0, z]));
+    let ring = Track::through(circle.clone()).closed().friction(0.2);
+    let (mut scene, _) = cart(ring, Particle::at(circle[0]).velocity([8.0, 0.0, 0.0]), 0.5);
+    let exact = (0..5000).fold(8.0, |speed: f64, _| speed - 0.2 * G.hypot(speed * speed) * 1e-4);
+    for integrator in [Integrator::Verlet, Integrator::Implicit, Integrator::Xpbd] {
+        for mut simulation in on_each_backend(scene.set_integrator(integrator)) {
+            assert_near(top_speed(&state_at(&mut simulation, 0.5)) / exact, 1.0, 0.01, (integrator, &simulation));
+        }
     }
 }
 

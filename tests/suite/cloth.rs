@@ -214,10 +214,12 @@ fn a_cart_tows_a_rope_that_holds_a_flag_round_corners_and_to_a_stop() {
         .add(Cloth::grid([0.0, 0.7, 0.0], [-0.3, 0.0, 0.0], [0.0, -0.2, 0.0]).particles(4, 3).fabric(Fabric::Silk));
     scene.add(cord(points[0], [0.0, 0.7, 0.0], 3).tie_start(cart).tie_end(flag.particle(0)));
     for mut simulation in on_each_backend(&scene) {
-        // Friction takes μ·m·g for each level metre, so it stops 3 m on.
+        // Friction takes μ·m·g for each level metre, and a turn through φ leaves e^(−2μφ) of the energy.
+        let kept = |cosine: f64| (-0.4 * cosine.acos()).exp();
+        let stop = DVec3::new(1.6 + ((0.6 - 0.16) * kept(0.64) - 0.2) * kept(0.8) / 0.2, 0.4, 0.6);
         let state = state_at(&mut simulation, 2.5);
-        assert_near(state.positions()[0].distance(DVec3::new(2.8, 0.4, 0.6)), 0.0, 0.01, &simulation);
-        assert_eq!(state.velocities()[0], DVec3::ZERO, "{simulation:?}");
+        assert_near(state.positions()[0].distance(stop), 0.0, 0.01, &simulation);
+        assert_near(state.velocities()[0].length(), 0.0, 1e-6, &simulation);
         assert_near(state.positions()[3].distance(state.positions()[0]), 0.25, 0.051, &simulation);
     }
     crate::backends::assert_verifies(&scene, "a cart with a flag");

@@ -94,7 +94,7 @@ fn a_rope_hangs_over_the_edges_of_an_open_mesh() {
         let state = state_at(&mut simulation, 1.5);
         assert_near(state.positions()[10].y, 0.01, 1e-3, &simulation);
         assert_near(state.positions()[0].y, -0.28, 0.03, &simulation);
-        assert_near(length(state.positions()), 1.0, 3e-3, &simulation);
+        assert_near(simulation.measure(&state).unwrap().rope_error, 0.0, 1e-4, &simulation);
     }
 }
 

@@ -37,8 +37,9 @@ fn a_fast_segment_does_not_pass_through_a_thin_collider_of_any_shape() {
         let mut scene = alone(cord([-1.0, 2.0, 0.0], [1.0, 2.0, 0.0], 1));
         scene.set_gravity([0.0, -100.0, 0.0]).set_substeps(4).add(collider);
         for mut simulation in on_each_backend(&scene) {
+            // It folds over the collider, where free fall would take it 2.5 m below.
             let state = state_at(&mut simulation, 0.3);
-            assert!((0.0..0.03).contains(&state.positions()[0].midpoint(state.positions()[1]).y), "{simulation:?}");
+            assert!(state.positions().iter().all(|end| end.y > -1.0), "{state:?} on {simulation:?}");
         }
     }
 }

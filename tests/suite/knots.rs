@@ -1,5 +1,7 @@
 //! Rope against rope.
 
+use std::f64::consts::PI;
+
 use tautline::glam::{DQuat, DVec3, Vec3Swizzles};
 use tautline::{Backend, Collider, Error, Options, Scene, Simulation};
 
@@ -129,8 +131,9 @@ fn a_rope_winched_until_it_is_thicker_than_its_segments_does_not_fight_itself() 
     let rope =
         scene.set_self_collision(true).add(cord([0.0; 3], [0.0, -0.4, 0.0], 10).radius(0.01).end_mass(1.0).pin(0));
     let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
-    for frame in 1..=60 {
-        simulation.winch(rope, 0.4 - 0.3 * f64::from(frame) / 60.0).and_then(|()| simulation.step()).unwrap();
+    for frame in 1..=66 {
+        let done = (1.0 - (PI * f64::from(frame.min(60)) / 60.0).cos()) / 2.0;
+        simulation.winch(rope, 0.4 - 0.3 * done).and_then(|()| simulation.step()).unwrap();
     }
     let state = simulation.read().unwrap();
     assert_near(state.positions()[10].y, -0.1, 1e-4, "the depth");

@@ -81,8 +81,8 @@ fn the_jerk_of_a_rope_that_does_not_stretch_is_the_same_at_any_substep() {
         (simulation.peak_tension(rope, &frames[frames.len() - 1]).unwrap().unwrap(), heights.fold(0.0, f64::max))
     };
     let (peak, rebound) = jerk((60.0, None));
-    for other in [(25.0, None), (60.0, Some(16)), (60.0, Some(200))] {
-        assert_near(jerk(other).0 / peak, 1.0, 0.15, other);
+    for other in [(25.0, None), (60.0, Some(16)), (60.0, Some(200)), (60.0, Some(2000))] {
+        assert_near(jerk(other).0 / peak, 1.0, 0.07, other);
         assert_near(jerk(other).1, rebound, 0.005, other);
     }
 }

@@ -137,7 +137,7 @@ fn until_rest_ends_early_with_whole_files_or_else_at_the_duration() {
     let npy = npyz::NpyFile::new(fs::File::open(folder.path().join("a.npy")).unwrap()).unwrap();
     assert_eq!(npy.shape(), [frames + 1, 2, 3]);
     let links = fs::read_to_string(folder.path().join("b.csv")).unwrap();
-    assert_eq!((links.lines().next(), links.lines().count() as u64), (Some("frame,t,a,b,tension"), frames + 2));
+    assert_eq!((links.lines().next(), links.lines().count() as u64), (Some("frame,t,a,b,tension,peak"), frames + 2));
     assert_near(links.lines().last().unwrap().rsplit(',').next().unwrap().parse().unwrap(), G, 0.01, "the weight");
 
     let restless = json(folder.path(), "run pendulum --until-rest");

@@ -16,6 +16,7 @@ fn job(seed: u64, division: usize) -> (Scene, f64) {
     let (density, stretch) = (load / size * log_uniform(&mut random, 1e-3, 0.03), log_uniform(&mut random, 30.0, 3e3));
     let loaded = |rope: Rope| rope.linear_density(density).radius(0.002 * size).end_mass(load);
     let drawn = |route: &[DVec3]| loaded(Rope::through(evenly(route, length(route) / links as f64)));
+    let eased = || (1..=60).map(|key| f64::from(key) / 60.0).map(|it| (it * time, (1.0 - (PI * it).cos()) / 2.0));
     let (mut scene, down) = (Scene::new(), size * DVec3::NEG_Y);
     let rope = match seed % 6 {
         0 => drawn(&[DVec3::ZERO, size * DVec3::new(1.0, -share, 0.0).normalize()]).pin(0),
@@ -24,12 +25,14 @@ fn job(seed: u64, division: usize) -> (Scene, f64) {
             loaded(slack.particles(links + 1)).axial_stiffness(stretch * load * G).pin(0)
         }
         2 => {
-            let key = |path: Path, key: f64| {
-                path.at(key * time, DVec3::new(1.0, share, 0.0) * size * (1.0 - (PI * key).cos()) / 8.0)
-            };
-            drawn(&[DVec3::ZERO, down]).pin_along(0, (1..=60).map(|it| f64::from(it) / 60.0).fold(Path::new(), key))
+            let goal = size * DVec3::new(1.0, share, 0.0) / 4.0;
+            drawn(&[DVec3::ZERO, down])
+                .pin_along(0, eased().fold(Path::new(), |path, (t, done)| path.at(t, done * goal)))
         }
-        3 => drawn(&[DVec3::ZERO, size * DVec3::new(0.5, -1.0, 0.0)]).pin(0).winch(time, (1.3 + share) * size),
+        3 => {
+            let rope = drawn(&[DVec3::ZERO, size * DVec3::new(0.6, -0.8, 0.0)]).pin(0);
+            eased().fold(rope, |rope, (t, done)| rope.winch(t, size * (1.0 + (share - 0.4) * done / 2.0)))
+        }
         4 => {
             let table = Collider::cuboid(size * DVec3::new(-1.0, -0.502, 0.0), size * DVec3::new(1.996, 1.0, 1.0));
             scene.add(table.friction(0.3 * share));
@@ -37,8 +40,7 @@ fn job(seed: u64, division: usize) -> (Scene, f64) {
         }
         _ => {
             let line = Rope::between([0.0; 3], size * DVec3::new(1.0, -0.2, 0.0)).particles(links + 1).pin_ends();
-            let line =
-                line.linear_density(density).axial_stiffness(stretch * load * G).damping(0.0).friction(0.1 * share);
+            let line = line.linear_density(density).axial_stiffness(stretch * load * G).friction(0.1 * share);
             let line = scene.add(line);
             scene.add(Particle::at(size * DVec3::new(0.25, -0.05, 0.0)).mass(load).on_rope(line));
             return (scene.set_fps(30.0 / time).set_duration(time).clone(), size);

@@ -213,15 +213,16 @@ fn scenes_and_states_of_every_version_still_open() {
         let scene = SceneFile::open(fixtures.join(format!("version-1/{name}.toml"))).unwrap().scene().unwrap();
         let folder = fixtures.join(format!("version-{version}"));
         let checkpoint = Checkpoint::open(folder.join(name).with_extension("state")).unwrap();
-        let obj = fs::read_to_string(folder.join(name).with_extension("obj")).unwrap();
         let vertex = |line: &str| {
             Some(DVec3::from_slice(&Vec::from_iter(line.strip_prefix("v ")?.split(' ').map(|it| it.parse().unwrap()))))
         };
-        let kept = Vec::from_iter(obj.lines().filter_map(vertex));
+        // What its own release had then, and 0.05 s later.
+        let [kept, later] = ["obj", "later.obj"].map(|ending| {
+            let obj = fs::read_to_string(folder.join(name).with_extension(ending)).unwrap();
+            Vec::from_iter(obj.lines().filter_map(vertex))
+        });
         let mut resumed = Simulation::resume(&scene, &checkpoint, Backend::Cpu).unwrap();
         assert!(checkpoint.time() == 0.5 && furthest(resumed.read().unwrap().positions(), &kept) < 1e-12, "{name}");
-        let mut afresh = Simulation::new(&scene, Backend::Cpu).unwrap();
-        let [resumed, afresh] = [&mut resumed, &mut afresh].map(|simulation| state_at(simulation, 0.55));
-        assert!(furthest(resumed.positions(), afresh.positions()) < 0.01, "{name}");
+        assert_near(furthest(state_at(&mut resumed, 0.55).positions(), &later), 0.0, 0.01, (version, name));
     }
 }

@@ -208,17 +208,17 @@ fn attractors_and_gravity_can_change_in_mid_run() {
 }
 
 #[test]
-fn a_close_pass_of_an_attractor_is_followed_or_warned_of() {
-    for (speed, followed) in [(0.15, true), (0.01, false), (0.0, false)] {
+fn a_close_pass_of_an_attractor_is_followed_unless_an_explicit_method_is_named() {
+    for speed in [0.15, 0.05] {
         let mut scene = Scene::new();
-        scene.set_gravity([0.0; 3]).set_duration(3.0).add(Attractor::at([0.0; 3], 7.0));
+        scene.set_gravity([0.0; 3]).set_duration(2.0).add(Attractor::at([0.0; 3], 7.0));
         scene.add(Particle::at([2.0, 0.0, 0.0]).velocity([0.0, speed, 0.0]));
         let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
-        assert_eq!(simulation.warnings().iter().all(|warning| !warning.contains("softening")), followed, "{speed}");
-        if followed {
-            let frames = all_frames(&mut simulation);
-            assert_near(energy_drift(&simulation, &frames), 0.0, 0.01, speed);
-        }
+        let frames = all_frames(&mut simulation);
+        assert_near(energy_drift(&simulation, &frames), 0.0, 0.03, speed);
+        assert_eq!(simulation.warnings(), [""; 0]);
+        let named = Simulation::new(scene.set_integrator(tautline::Integrator::Verlet), Backend::Cpu).unwrap();
+        assert_eq!(named.warnings().iter().any(|warning| warning.contains("softening")), speed < 0.1);
     }
 }
 

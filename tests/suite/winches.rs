@@ -36,8 +36,11 @@ fn a_winch_lifts_what_is_under_its_limit_and_gives_way_to_what_is_over() {
 fn a_winch_with_a_limit_stalls_against_a_pin_and_holds_that_force() {
     let scene = alone(cord([0.0; 3], [2.0, 0.0, 0.0], 10).length(2.1).pin_ends().winch(1.0, 1.5).winch_limit(300.0));
     for mut simulation in on_each_backend(&scene) {
-        let state = state_at(&mut simulation, 0.9);
-        assert_near(simulation.loads(None, &state).unwrap().pins[1].force.x, -300.0, 6.0, &simulation);
+        let pull = |frame: u32| {
+            let state = state_at(&mut simulation, f64::from(frame) / 60.0);
+            simulation.loads(None, &state).unwrap().pins[1].force.x
+        };
+        assert_near((30..50).map(pull).sum::<f64>() / 20.0, -300.0, 3.0, &simulation);
     }
 }
 

@@ -42,7 +42,7 @@ fn a_winch_sets_the_length_and_the_rope_keeps_its_density() {
         let state = simulation.read().unwrap();
         assert_near(length(state.positions()), 3.0, 1e-4, &simulation);
         assert_near(
-            simulation.pin_forces(&state).unwrap()[0].force.y / (1.3 * G - 4.0 * 1.15 * 0.5),
+            simulation.pin_forces(&state).unwrap()[0].force.y / (1.3 * G - 4.0 * 1.285 * 0.5),
             -1.0,
             0.01,
             &simulation,

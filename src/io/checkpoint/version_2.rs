@@ -52,9 +52,9 @@ pub struct Motion {
     pub histories: Vec<(f64, Vector, Vector, u8, f64)>,
     /// Empty, or for each link but the threads its tension where that is known.
     pub tensions: Vec<Option<f64>>,
-    /// Empty, or for each of those its mean, peak and highest tension, its pull on a pin, and what its winch has
-    /// slipped and yielded.
-    pub loads: Vec<[f64; 8]>,
+    /// Empty, or for each of those its mean, peak, highest and smoothed tension, its pull on a pin, and what its
+    /// winch has slipped and yielded.
+    pub loads: Vec<[f64; 9]>,
     /// Each bent link; the kind and the number of what it bends round; the apex, the normal and the axis of that bend,
     /// and its force; and its angle, the end that a rider has passed, its surplus and its friction.
     pub wraps: Vec<(u64, (u8, u64), [Vector; 4], [f64; 5])>,
@@ -174,7 +174,9 @@ impl Motion {
             tensions: tensions.clone(),
             loads: loads
                 .iter()
-                .map(|it| [it.mean, it.peak, it.highest, it.pull.x, it.pull.y, it.pull.z, it.slipped, it.yielded])
+                .map(|it| {
+                    [it.mean, it.peak, it.highest, it.smoothed, it.pull.x, it.pull.y, it.pull.z, it.slipped, it.yielded]
+                })
                 .collect(),
             wraps: wraps.iter().map(wrap).collect(),
             accounts: accounts.iter().map(|it| (it.particle as u64, it.sums)).collect(),
@@ -255,10 +257,11 @@ impl Motion {
             kick: kick.into(),
             scheme: Scheme::ALL[usize::from(scheme)],
         };
-        let load = |&[mean, peak, highest, x, y, z, slipped, yielded]: &[f64; 8]| Load {
+        let load = |&[mean, peak, highest, smoothed, x, y, z, slipped, yielded]: &[f64; 9]| Load {
             mean,
             peak,
             highest,
+            smoothed,
             pull: [x, y, z].into(),
             slipped,
             yielded,

@@ -30,7 +30,7 @@ pub fn needed(scene: &Scene, integrator: Integrator) -> Result<u32, Invalid> {
     let per_second = match integrator {
         Integrator::Implicit => crate::solver::implicit::substeps::substeps_a_second(scene)?,
         Integrator::Xpbd => {
-            return Ok((crate::solver::xpbd::substeps::substeps_a_second(scene) / scene.fps).ceil().max(1.0) as u32);
+            return Ok((crate::solver::xpbd::substeps::substeps_a_second(scene)? / scene.fps).ceil().max(1.0) as u32);
         }
         explicit => substeps_a_second(scene, explicit),
     };

@@ -4,9 +4,11 @@
 //! A stride's own substeps are the longest. Each may be halved again and again, so time is a whole number of ticks, and
 //! every backend has the same moments to choose from.
 
+use std::cmp::Ordering;
+
 use super::packed::layout::Clock;
 use super::tuning::single::{FAR_TOO_LONG, LENGTHENING};
-use super::tuning::{MOST_ATTEMPTS, TICKS};
+use super::tuning::{MOST_ATTEMPTS, PRESSED_HALVINGS, TICKS};
 use crate::state::{History, MOST_HALVINGS, halvings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,6 +57,15 @@ impl Clock {
     /// This substep's length over that of the last.
     pub fn ratio(&self) -> f32 {
         (1 << self.last_level) as f32 * self.share()
+    }
+
+    /// The most that counts while ropes press on each other: one that asks for no more than `PRESSED_HALVINGS`.
+    pub fn most_error_in_contact(&self) -> f32 {
+        match self.level.cmp(&PRESSED_HALVINGS) {
+            Ordering::Less => FAR_TOO_LONG / 2.0,
+            Ordering::Equal => 0.5,
+            Ordering::Greater => 0.0,
+        }
     }
 
     /// Moves on, or chooses a shorter substep. `error` is over what is allowed, and grows as about the fourth power of

@@ -46,6 +46,11 @@ impl Stage {
         parts.map(move |(most, name)| (name, stages.iter().copied().filter(|stage| rank(stage) <= most).collect()))
     }
 
+    /// Those up to the solve, and those after it.
+    pub fn halves(stages: &[Self]) -> (&[Self], &[Self]) {
+        stages.split_at(stages.iter().take_while(|&&stage| stage != Self::Inspect).count())
+    }
+
     pub(crate) fn all(scene: &Scene) -> Vec<Self> {
         let is_guided = scene.has_carts() || scene.has_riders();
         let mut stages = Vec::from_iter(is_guided.then_some(Self::Steer));

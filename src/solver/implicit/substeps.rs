@@ -65,18 +65,12 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
         (!plain).then(|| (format!("collider.{index}"), what))
     });
     let moved = scene.particles.iter().position(|particle| particle.path.is_some());
-    (needed_alone(scene).into_iter().chain(of_ropes).chain(of_colliders))
+    let rider = scene.riders().next().map(|rider| (format!("particle.{}.track", rider.particle), "a rider on a rope"));
+    (rider.into_iter().chain(of_ropes).chain(of_colliders))
         .chain(moved.map(|index| (format!("particle.{index}.path"), "a moving pin")))
         .chain(scene.wind.map(|_| ("wind".into(), "wind")))
         .chain(scene.self_collision.then(|| ("world.self_collision".into(), "self-collision")))
         .next()
-}
-
-/// The same for what not even `xpbd` can.
-pub fn needed_alone(scene: &Scene) -> Option<(String, &'static str)> {
-    let limited = scene.ropes.iter().position(|rope| rope.winch_limit.is_some());
-    let rider = scene.riders().next().map(|rider| (format!("particle.{}.track", rider.particle), "a rider on a rope"));
-    rider.or(limited.map(|index| (format!("rope.{index}.winch_limit"), "a winch with a limit")))
 }
 
 /// Whether its ropes are so stiff that it is far cheaper, in a scene whose rules are the same under both solvers.

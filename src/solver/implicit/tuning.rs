@@ -14,6 +14,9 @@ macro_rules! shared_reals {
 shared_reals! {
     /// Newton's method stops once it corrects no particle by more than this share of the component's longest step.
     SETTLED = 1e-5;
+    /// Where nothing can touch or go slack, the f32 backends go by the correction that is still to come. They take that
+    /// to shrink as the last one did, but to no less than this share.
+    FASTEST_CONVERGENCE = 1e-3;
     /// One iteration changes no rigid constraint by more than this share of its length. The constraint's linear model
     /// is worth little beyond that.
     TRUSTED_TURN = 1.0;
@@ -24,6 +27,9 @@ shared_reals! {
     IMPERFECTION = 0.01;
     /// A rigid constraint's give is damped, over at least this many substeps, or it would ring in the tension.
     LEAST_SETTLING = 10.0;
+    /// A jerk on it is a spike that no real rope would see, and whose height no substep could tell. So its peak is that
+    /// of its tension smoothed over this share of the time in which its give settles.
+    PEAK_TIME = 1.0 / 3.0;
     /// A rigid constraint that is this share too long cannot follow what holds it.
     OVERSTRETCHED = 0.03;
     /// In a net, an iteration takes a constraint that closes a loop to be at most this many times as stiff as the
@@ -96,6 +102,8 @@ shared_reals! {
 pub const TICKS: u32 = 1 << crate::state::MOST_HALVINGS;
 pub const MOST_ATTEMPTS: u32 = 1 << 14;
 pub const UNSOLVED_HALVINGS: u32 = 5;
+/// The same for any error but travel while ropes press on each other. Shorter substeps do not help their few rounds.
+pub const PRESSED_HALVINGS: u32 = 4;
 
 /// The share of a component's energy that the method may lose: in the time of a fall through the component's size, and
 /// besides in each substep.
@@ -109,6 +117,9 @@ pub const MISPLACEMENT_IN_CONTACT: f64 = 3e-3;
 pub const MISPLACEMENT_IN_ORBIT: f64 = 1e-11;
 /// A rigid constraint's change in impulse from one substep to the next may carry this share of its component's energy.
 pub const JERK: f64 = 1e-4;
+/// The rounds between ropes drag on a segment in proportion to the forces on it, as if it had more mass. So in a substep
+/// those may move its whole load by no more than this share of a rope's thickness.
+pub const PAIR_SHOVE: f64 = 0.02;
 /// Ringing is not followed if its energy is less than the load's over this share of the size; in what can break, the
 /// next.
 pub const FAINT_RINGING: f64 = 1e-4;

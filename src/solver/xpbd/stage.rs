@@ -1,6 +1,6 @@
 //! The stages of an `xpbd` substep. Every backend matches on all of them.
 
-use super::setup::Primitives;
+use super::setup::{Primitives, Ropes};
 use super::tuning::{GENTLE_ROUNDS, OVERSHOOT, ROUNDS};
 use crate::scene::Scene;
 
@@ -31,6 +31,8 @@ pub enum Stage {
     Stretch,
     /// Keeps each particle within reach of its pins.
     Tether,
+    /// Has the implicit solver find the steps of ropes, and of all that they are joined to.
+    Ropes,
     /// Keeps each particle out of solids.
     Colliders,
     /// Finds the pairs of primitives that may touch, and the contacts among those, which start with the friction they
@@ -58,6 +60,7 @@ impl Stage {
             Self::Bending => "bending",
             Self::Stretch => "stretch",
             Self::Tether => "tether",
+            Self::Ropes => "ropes",
             Self::Colliders => "colliders",
             Self::NarrowPhase => "narrow-phase",
             Self::ContactSolve(_) => "contact-solve",
@@ -71,7 +74,11 @@ impl Stage {
 
     /// In explicit substeps.
     pub fn cost(self) -> u64 {
-        if self == Self::NarrowPhase { 100 } else { 2 }
+        match self {
+            Self::NarrowPhase => 100,
+            Self::Ropes => 10,
+            _ => 2,
+        }
     }
 
     /// Ever more of a substep, each finished early and named for what it adds.
@@ -84,6 +91,8 @@ impl Stage {
         let mut stages = vec![Self::Predict];
         stages.extend(scene.wind.map(|_| Self::Aerodynamics));
         stages.extend([Self::Bending, Self::Stretch, Self::Tether]);
+        let has_ropes = Ropes::are_needed(scene);
+        stages.extend(has_ropes.then_some(Self::Ropes));
         stages.extend(collide);
         if Primitives::is_needed(scene) {
             stages.push(Self::NarrowPhase);
@@ -97,11 +106,11 @@ impl Stage {
                 stages.extend(collide.filter(|_| round % 2 == 1));
             }
         }
-        if !scene.rods.is_empty() {
+        if !scene.rods.is_empty() && !has_ropes {
             stages.push(Self::StrainLimit);
             stages.extend(collide.map(|_| Self::Depenetrate));
         }
-        stages.extend(scene.has_carts().then_some(Self::Guide));
+        stages.extend((scene.has_carts() && !has_ropes).then_some(Self::Guide));
         stages.extend(Primitives::is_needed(scene).then_some(Self::CcdClamp));
         stages.push(Self::Finish);
         stages

@@ -2,16 +2,22 @@
 
 use std::f64::consts::TAU;
 
-use super::setup::Primitives;
+use super::setup::{Primitives, Ropes};
 use super::tuning::{FASTEST_SWING, MOST_DAMPING};
+use crate::error::Invalid;
 use crate::model::topology;
 use crate::scene::{Cloth, Constraint, PointMass, Scene, bounds};
+use crate::solver::implicit;
 
 /// A substep stretches a constraint by its tension × h² over its particles' mass. This much is allowed: in a hanging
 /// cloth on average, in a rope or a rod, and in the threads next to a load that is tied on.
 const CLOTH_STRAIN: f64 = 0.004;
 const ROPE_STRAIN: f64 = 0.003;
 const STRAIN_AT_A_TIE: f64 = 0.03;
+/// A cloth that hangs by one tie bears only itself, at up to this many times gravity.
+const JERK: f64 = 10.0;
+/// Substeps a second that a rope's stretching may ask of the implicit solver, which cannot shorten them here.
+const MOST_FOR_A_SNATCH: f64 = 4800.0;
 /// A held cloth gives way by about this share of its size under a ball.
 const SAG: f64 = 0.1;
 /// The peak tension of a swing over that at rest, measured on the `hang` scene.
@@ -56,8 +62,9 @@ pub fn most(scene: &Scene) -> f64 {
     (SMALL / scene.particle_count() as f64).clamp(MOST, MOST_FOR_SMALL_SCENES)
 }
 
-pub fn substeps_a_second(scene: &Scene) -> f64 {
+pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     let needs = Needs::new(scene);
+    let of_ropes = if needs.has_ropes { implicit::substeps::substeps_a_second(&scene.without_cloth().0)? } else { 0.0 };
     let cloths = scene.placed_cloths().map(|(first, cloth)| needs.of_cloth(first, cloth));
     let constraints = scene.constraints().map(|constraint| needs.of_constraint(&constraint));
     let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency / WATCHED_ANGLE);
@@ -65,11 +72,13 @@ pub fn substeps_a_second(scene: &Scene) -> f64 {
     // What is driven must not get through a cloth's thickness, or far into a gap, in one substep.
     let of_contact = if Primitives::is_needed(scene) { 10.0 * needs.driven / Primitives::finest(scene) } else { 0.0 };
     let all = cloths.chain(constraints).chain(drives).chain(fields.into_iter().map(|rate| rate / WATCHED_ANGLE));
-    all.chain([scene.drag / MOST_DRAG, of_contact]).fold(LEAST, f64::max)
+    Ok(all.chain([scene.drag / MOST_DRAG, of_contact, of_ropes]).fold(LEAST, f64::max))
 }
 
 struct Needs<'a> {
     scene: &'a Scene,
+    /// Whether the implicit solver has the links.
+    has_ropes: bool,
     point_masses: Vec<PointMass>,
     /// Where each span of joined particles ends, its moving mass, and its size.
     spans: Vec<(usize, f64, f64)>,
@@ -111,6 +120,7 @@ impl<'a> Needs<'a> {
         let attraction = scene.attractors.iter().map(|it| it.strength.abs() / it.distance(middle).max(1e-3).powi(2));
         Self {
             sharing: valences[..scene.loose_count()].iter().copied().max().unwrap_or(0),
+            has_ropes: Ropes::are_needed(scene),
             spans: topology::spans(scene).map(span).collect(),
             impact: thrown.hypot((2.0 * fall).sqrt()),
             airspeed: scene.wind.map_or(0.0, |wind| wind.speed()),
@@ -145,11 +155,13 @@ impl<'a> Needs<'a> {
             .iter()
             .filter(|point| !point.fixed && self.scene.self_collision);
         let landing = balls.clone().map(|point| point.mass).fold(0.0, f64::max);
-        let load = (self.span_of(first).0 - weight + landing).max(0.0) * self.pull;
+        let ties = self.valences[first..][..own.len()].iter().filter(|&&valence| valence > 0).count();
+        let is_pinned = own.iter().any(|point| point.fixed);
+        let most = if ties == 1 && !is_pinned && !self.scene.self_collision { JERK * weight } else { f64::INFINITY };
+        let load = (self.span_of(first).0 - weight + landing).clamp(0.0, most) * self.pull;
         // A thread's tension over its mass for each metre, in m²/s².
         let spread =
             ((self.pull + self.air() / density) * size + load / (density * size)).max(0.5 * self.impact.powi(2));
-        let ties = self.valences[first..][..own.len()].iter().filter(|&&valence| valence > 0).count();
         let at_a_tie =
             if ties > 0 { (SWING * load / (ties as f64 * STRAIN_AT_A_TIE * mass * spacing)).sqrt() } else { 0.0 };
         // If it is held, its threads must take up that ball's energy.
@@ -157,8 +169,7 @@ impl<'a> Needs<'a> {
             let fall = (low.midpoint(high) - ball.position).dot(self.scene.gravity).max(0.0) + self.pull * SAG * size;
             ball.mass * (0.5 * ball.velocity.length_squared() + fall)
         };
-        let blow_energy =
-            balls.filter(|_| ties > 0 || own.iter().any(|point| point.fixed)).map(energy).fold(0.0, f64::max);
+        let blow_energy = balls.filter(|_| ties > 0 || is_pinned).map(energy).fold(0.0, f64::max);
         let struck = (blow_energy / weight.max(mass)).sqrt() / (CLOTH_STRAIN * spacing);
         let rigid = ((SWING * spread / CLOTH_STRAIN).sqrt() / spacing).max(at_a_tie).max(struck);
 
@@ -193,7 +204,19 @@ impl<'a> Needs<'a> {
         let area: f64 = cloths.map(|(_, cloth)| cloth.particle_count() as f64 * cloth.spacing().powi(2)).sum();
         let load = mass * (self.pull + self.impact.powi(2) / (2.0 * size.max(law.rest_length))) + self.air() * area;
         let rigid = (SWING * load * 0.5 * inverse_effective_mass / (ROPE_STRAIN * law.rest_length)).sqrt();
-        let Some(rope) = constraint.rope.map(|rope| &self.scene.ropes[rope]) else {
+        // Ropes that meet at a load share it.
+        let sharing = (0.5 * f64::from(self.sharing)).max(1.0).sqrt();
+        if self.has_ropes {
+            let segments = constraint.rope.map_or(1, |rope| self.scene.ropes[rope].segment_count()) as f64;
+            let snatch = ((law.stiffness / (segments * mass)).sqrt() / WATCHED_ANGLE).min(MOST_FOR_A_SNATCH);
+            // A contact moves one particle, and so sinks by as much as a constraint here would stretch.
+            let is_touched = self.scene.self_collision && constraint.rope.is_some();
+            return f64::max(
+                if constraint.rigid { 0.0 } else { snatch },
+                if is_touched { rigid / sharing } else { 0.0 },
+            );
+        }
+        if constraint.rope.is_none() {
             let bounce =
                 (law.stiffness * inverse_effective_mass.min(2.0 / mass.max(f64::MIN_POSITIVE))).sqrt() / WATCHED_ANGLE;
             let swing = (self.pull / law.rest_length).sqrt() / WATCHED_ANGLE;
@@ -201,14 +224,9 @@ impl<'a> Needs<'a> {
                 (law.stiffness * inverse_effective_mass).sqrt().max(law.damping * inverse_effective_mass / MOST_DRAG)
                     * 2.0;
             return if constraint.rigid { rigid.max(swing) } else { bounce.max(stable) };
-        };
+        }
         let following = |stiffness: f64| HEADROOM * (stiffness * inverse_effective_mass / FASTEST_SWING).sqrt();
         let stretching = if constraint.rigid { rigid } else { following(4.0 * law.stiffness).min(1.5 * rigid) };
-        let bending = following(8.0 * rope.bending_stiffness / law.rest_length.powi(3));
-        // Ropes that meet at a load share it.
-
-        (stretching / (0.5 * f64::from(self.sharing)).max(1.0).sqrt())
-            .max(bending)
-            .max(law.damping * inverse_effective_mass / MOST_DRAG)
+        (stretching / sharing).max(law.damping * inverse_effective_mass / MOST_DRAG)
     }
 }

@@ -7,8 +7,8 @@ pub const FASTEST_SWING: f64 = 1.6;
 pub const MOST_DAMPING: f64 = 0.2;
 /// The air takes at most this share of it.
 pub const MOST_DRAG: f64 = 0.5;
-/// Twice the strain for which the substeps are chosen. A jerk or a wedge that takes a rod this far off its length, or
-/// a rope this far past its reach, gets no further.
+/// Twice the strain for which the substeps are chosen. A jerk or a wedge that takes a rod this far off its length gets
+/// no further.
 pub const STRAIN_LIMIT: f64 = 0.006;
 
 /// A run is wrong once a frame ends with something that does not stretch this far off its length. The substeps are

@@ -46,18 +46,20 @@ impl Part<'_> {
         let (share, opens) = (job.h / job.params.period, job.opens_frame());
         for (node, own) in self.constants.iter().enumerate().filter(|(_, own)| own.rest_length > 0.0) {
             let (tension, mut load) = (self.states[node].tension, self.loads[node]);
+            load.smoothed = self.smoothed(node, job);
             if opens {
-                load = NodeLoad { pull: Vec3::ZERO, mean: 0.0, peak: tension, ..load };
+                load = NodeLoad { pull: Vec3::ZERO, mean: 0.0, peak: load.smoothed, ..load };
             }
             if let Some(end) = [own.a, own.b].iter().position(|&end| self.constants[end as usize].mass == 0.0) {
                 load.pull += self.link(node, job).forces(tension)[end] * share;
             }
             let material = &job.model.materials[own.material as usize];
             if material.drum == own.first + node as u32 {
-                (load.slipped, load.yielded) =
-                    (load.slipped + load.yielded / material.length, self.link(node, job).yielded);
+                let shared = load.yielded * job.clock.share();
+                load.slipped += shared / material.length;
+                load.yielded = (load.yielded - shared) + self.link(node, job).yielded;
             }
-            let (peak, highest) = (load.peak.max(tension), load.highest.max(tension));
+            let (peak, highest) = (load.peak.max(load.smoothed), load.highest.max(load.smoothed));
             self.loads[node] = NodeLoad { mean: load.mean + share * tension, peak, highest, ..load };
         }
     }

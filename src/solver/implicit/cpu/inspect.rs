@@ -7,7 +7,7 @@ use crate::model::precision::NONE;
 use crate::physics::breaking::is_recent;
 use crate::solver::implicit::packed::layout::{Clock, Component, EULER, Findings, Wrap};
 use crate::solver::implicit::tuning::single::{
-    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION,
+    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION, PEAK_TIME,
     UNSOLVED_STRAIN,
 };
 use crate::solver::implicit::tuning::{RAIL, RIDER, UNSOLVED_HALVINGS};
@@ -66,8 +66,11 @@ impl Part<'_> {
             recoils |= is_recent(state.parted, job.params.frame);
             if iterate.rest_length > 0.0 {
                 let (material, link) = (&job.model.materials[own_constants.material as usize], self.link(node, job));
-                if state.tension * material.inverse_strength > weakest.0 {
-                    weakest = (state.tension * material.inverse_strength, node as u32);
+                if material.inverse_strength > 0.0
+                    && let overload = self.smoothed(node, job) * material.inverse_strength
+                    && overload > weakest.0
+                {
+                    weakest = (overload, node as u32);
                 }
                 if material.rigid != 0 {
                     let squared = (link.length / iterate.rest_length).powi(2);
@@ -100,8 +103,9 @@ impl Part<'_> {
         let sliding = steps
             .reduce(f32::max)
             .map_or(sliding, |it| sliding.max(2.0 * it.sqrt() / job.model.self_collision.margin as f32));
-        let error = evidence.error(self.component, self.clock, job.h).max(sliding.powi(4));
-
+        let shove = self.pair_forces.iter().map(|push| push.pressing).fold(0.0, f32::max) * job.h * job.h;
+        let error = evidence.error(self.component, self.clock, job.h).max((shove / self.component.most_shove).powi(2));
+        let error = if presses { error.min(self.clock.most_error_in_contact()) } else { error }.max(sliding.powi(4));
         self.standing.findings = Findings {
             energies: glam::Vec4::from_slice(&energies),
             impact: energies[4],
@@ -110,6 +114,14 @@ impl Part<'_> {
             weakest: if recoils && self.clock.level > 0 { NONE } else { weakest.1 },
         };
         (self.standing.length, self.standing.stretched) = (longest, stretched);
+    }
+
+    /// The tension that counts toward a constraint's peak, at the end of the substep.
+    #[inline(always)]
+    pub fn smoothed(&self, node: usize, job: Job) -> f32 {
+        let (tension, lag) = (self.states[node].tension, PEAK_TIME * self.component.settling);
+        let is_rigid = job.model.materials[self.constants[node].material as usize].rigid != 0;
+        if is_rigid { tension + (self.loads[node].smoothed - tension) * (lag / (lag + job.h)) } else { tension }
     }
 
     fn sliding(&self, wrap: &Wrap) -> f32 {
@@ -129,8 +141,11 @@ impl Part<'_> {
             + (surplus - wrap.map_or(0.0, |it| it.start_surplus));
         let excess = iterate.elongation + lengthening - iterate.compliance * tension;
         let yielded = if tension > 0.999 * winding.limit { excess.max(0.0) } else { 0.0 };
-        let (length, paid_out, wrap) =
-            (chord + surplus - yielded, winding.paid_out, wrap.filter(|it| it.bent.is_bent != 0));
+        let (length, paid_out, wrap) = (
+            chord + (surplus + wrap.map_or(0.0, |it| it.bias)) - yielded,
+            winding.paid_out,
+            wrap.filter(|it| it.bent.is_bent != 0),
+        );
         Link { span, chord, length, paid_out, yielded, stretching: lengthening - yielded - paid_out, wrap }
     }
 }

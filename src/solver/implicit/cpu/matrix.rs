@@ -1,6 +1,5 @@
 //! A sparse symmetric matrix of 4×4 blocks: three for a particle's step, and one for its constraint's tension. The twin
-//! of
-//! `shaders/implicit/matrix.wgsl`, but one node at a time.
+//! of `shaders/implicit/matrix.wgsl`, but one node at a time.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -177,6 +176,8 @@ pub struct Matrix<W: Wide> {
     blocks: Vec<Block<W>>,
     /// The right-hand side, which becomes the solution.
     sides: Vec<W::Four>,
+    /// If so, only the right-hand side is assembled, and it is solved with the last factors.
+    pub keeps_factors: bool,
 }
 
 /// A constraint's terms. Its own equation is `gradient · [a, b] + diagonal × tension = side`, in changes.
@@ -211,13 +212,26 @@ pub fn flushed<W: Wide>(values: [W; 4]) -> W::Four {
 impl<W: Wide> Matrix<W> {
     pub fn new(zero: W, level: Level, sparsity: &Sparsity) -> Self {
         let none = W::Four::from([zero; 4]);
-        Self { zero, level, blocks: vec![[none; 4]; sparsity.columns.len()], sides: vec![none; sparsity.rows.len()] }
+        Self {
+            zero,
+            level,
+            keeps_factors: false,
+            blocks: vec![[none; 4]; sparsity.columns.len()],
+            sides: vec![none; sparsity.rows.len()],
+        }
+    }
+
+    #[inline(always)]
+    fn takes_blocks(&self) -> bool {
+        W::LANES > 1 || !self.keeps_factors
     }
 
     /// Empties the blocks off the diagonal.
     #[inline(always)]
     pub fn clear(&mut self) {
-        self.blocks[self.sides.len()..].fill([[self.zero; 4].into(); 4]);
+        if self.takes_blocks() {
+            self.blocks[self.sides.len()..].fill([[self.zero; 4].into(); 4]);
+        }
     }
 
     /// A stiffness, with what joins its steps to a tension down its last column, and its last row.
@@ -235,7 +249,10 @@ impl<W: Wide> Matrix<W> {
     /// Starts a node's row with its particle's own terms.
     #[inline(always)]
     pub fn start(&mut self, node: usize, force: Triple<W>, inertia: W) {
-        (self.blocks[node], self.sides[node]) = (self.plain(Stiffness::even(inertia)), force.with(self.zero));
+        self.sides[node] = force.with(self.zero);
+        if self.takes_blocks() {
+            self.blocks[node] = self.plain(Stiffness::even(inertia));
+        }
     }
 
     #[inline(always)]
@@ -246,7 +263,9 @@ impl<W: Wide> Matrix<W> {
     #[inline(always)]
     pub fn add(&mut self, block: u32, stiffness: Stiffness<W>) {
         let more = self.plain(stiffness);
-        if let Some(block) = self.blocks.get_mut(block as usize) {
+        if self.takes_blocks()
+            && let Some(block) = self.blocks.get_mut(block as usize)
+        {
             add_to::<W>(block, more);
         }
     }
@@ -264,19 +283,24 @@ impl<W: Wide> Matrix<W> {
         let (&StretchTerm { force, stiffness, gradient: [against, gradient], diagonal, side, .. }, zero) =
             (pull, self.zero);
         let (none, between) = (Triple::all(zero), stiffness * zero.like(-1.0));
-        self.add(b as u32, stiffness);
         self.add_force(b, force * -1.0);
+        self.sides[a] = self.sides[a].plus(force.with(if node == a { side } else { zero }));
+        if node != a {
+            self.sides[node] = none.with(side);
+        }
+        if !self.takes_blocks() {
+            return;
+        }
+        self.add(b as u32, stiffness);
         if node == a {
             add_to::<W>(&mut self.blocks[a], Self::bordered(stiffness, against, against.with(diagonal)));
-            self.sides[a] = self.sides[a].plus(force.with(side));
             return self.join(joints[0], Self::bordered(between, none, gradient.with(zero)));
         }
         self.add(a as u32, stiffness);
-        self.add_force(a, force);
         self.add(joints[0].block, between);
         self.join(joints[1], Self::bordered(Stiffness::even(zero), against, none.with(zero)));
         self.join(joints[2], Self::bordered(Stiffness::even(zero), gradient, none.with(zero)));
-        (self.blocks[node][3], self.sides[node]) = (none.with(diagonal), none.with(side));
+        self.blocks[node][3] = none.with(diagonal);
     }
 
     /// Adds a force along the gradient of some measure of two or three particles, and the stiffness with which it falls
@@ -321,14 +345,58 @@ impl<W: Wide> Matrix<W> {
         self.sides[node] = [self.zero; 4].into();
     }
 
-    /// LDLᵀ without pivoting, which a matrix that is positive in steps and negative in tensions always has.
     #[inline(always)]
     pub fn solve(&mut self, sparsity: &Sparsity, plan: &Plan) {
+        if W::LANES > 1 {
+            return self.zero.outlined(
+                #[inline(always)]
+                || self.solve_here(sparsity, plan),
+            );
+        }
+        // One component's rows are four numbers wide, but wider instruction sets have better ways to move those.
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(simd) = self.level.as_avx2() {
+            return fearless_simd::Simd::vectorize(
+                simd,
+                #[inline(always)]
+                || self.solve_here(sparsity, plan),
+            );
+        }
+        self.solve_here(sparsity, plan);
+    }
+
+    #[inline(always)]
+    fn solve_here(&mut self, sparsity: &Sparsity, plan: &Plan) {
+        if self.takes_blocks() {
+            self.factor(sparsity, plan)
+        } else {
+            self.substitute_forward(sparsity)
+        }
+        self.substitute_back(sparsity);
+    }
+
+    #[inline(always)]
+    fn substitute_forward(&mut self, sparsity: &Sparsity) {
+        for node in sparsity.order.iter().map(|&node| node as usize) {
+            let pivot = Pivot::<W>(self.blocks[node]);
+            let lowered = flushed(pivot.forward(self.sides[node]));
+            for block in sparsity.blocks_of(node) {
+                let across = &mut self.sides[sparsity.columns[block] as usize];
+                *across = across.minus(combined(W::Four::transposed(self.blocks[block]), lowered.into()));
+            }
+            self.sides[node] = lowered.times(pivot.0[3]);
+        }
+    }
+
+    /// LDLᵀ without pivoting, which a matrix that is positive in steps and negative in tensions always has. It
+    /// substitutes forward as it goes.
+    #[inline(always)]
+    fn factor(&mut self, sparsity: &Sparsity, plan: &Plan) {
         let mut targets = plan.targets.iter();
         for &node in &sparsity.order {
             let (node, row) = (node as usize, sparsity.blocks_of(node as usize));
             let pivot = Pivot::<W>::new(self.blocks[node]);
-            let side = flushed(pivot.forward(self.sides[node]).into());
+            let side = flushed(W::Four::from(pivot.forward(self.sides[node])).times(pivot.0[3]).into());
             (self.blocks[node], self.sides[node]) = (pivot.0, side);
             for block in &mut self.blocks[row.clone()] {
                 *block = pivot.lowered(*block);
@@ -363,6 +431,10 @@ impl<W: Wide> Matrix<W> {
                 self.blocks[left] = factors;
             }
         }
+    }
+
+    #[inline(always)]
+    fn substitute_back(&mut self, sparsity: &Sparsity) {
         for &node in sparsity.order.iter().rev() {
             let mut side = self.sides[node as usize];
             for block in sparsity.blocks_of(node as usize) {
@@ -408,16 +480,16 @@ impl<W: Wide> Pivot<W> {
         block
     }
 
-    /// D⁻¹L⁻¹ times a vector.
+    /// L⁻¹ times a vector.
     #[inline(always)]
-    fn forward(&self, side: W::Four) -> W::Four {
+    fn forward(&self, side: W::Four) -> [W; 4] {
         let mut side: [W; 4] = side.into();
         for k in 0..3 {
             for i in k + 1..4 {
                 side[i] = side[i] - self.0[k].into()[i] * side[k];
             }
         }
-        W::Four::from(side).times(self.0[3])
+        side
     }
 
     /// L⁻ᵀ times a vector.

@@ -9,7 +9,7 @@ mod inspect;
 mod job;
 mod ledger;
 mod matrix;
-mod newton;
+pub mod newton;
 mod node;
 mod pairs;
 mod predict;
@@ -167,7 +167,7 @@ impl Implicit {
         };
         // Components that cannot meet each take all of their substeps at a go, while they are in the cache.
         if job.model.islands.is_empty() {
-            return step_groups(arrays, stages, true);
+            return step_groups(arrays, stages, !job.model.is_coupled);
         }
         let waits = |stage: &Stage| matches!(stage, Stage::BroadPhase | Stage::ContactSolve { .. } | Stage::Finish);
         let mut fault = None;
@@ -185,6 +185,17 @@ impl Implicit {
             }
         }
         fault
+    }
+
+    /// A particle's, for a solver that shares it.
+    pub fn node(&mut self, particle: usize) -> (&mut NodeState, &mut Iterate) {
+        let node = self.model.nodes.of_particle[particle] as usize;
+        (&mut self.arrays.packed.states[node], &mut self.arrays.iterates[node])
+    }
+
+    /// Each constraint's; see `breaking::word`.
+    pub fn parting_words(&self) -> impl Iterator<Item = u32> {
+        self.model.nodes.of_constraint.iter().map(|&node| self.arrays.packed.states[node as usize].parted)
     }
 
     fn place(&mut self, mut packed: Packed) {

@@ -12,9 +12,12 @@ use crate::model::precision::NONE;
 use crate::physics::cpu::friction::coulomb;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::implicit::tuning::single::{
-    BRAKED_CONTACT, CONTACT_STIFFNESS, JAMMING_FRICTION, SETTLED, TRUSTED_TURN, WRAP_STIFFNESS,
+    BRAKED_CONTACT, CONTACT_STIFFNESS, FASTEST_CONVERGENCE, JAMMING_FRICTION, SETTLED, TRUSTED_TURN, WRAP_STIFFNESS,
 };
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, imperfection};
+
+/// A net is factored again once its old factors leave more than this share of a correction.
+const STALE_CONVERGENCE: f32 = 0.3;
 
 #[derive(Clone, Copy)]
 struct BendTerm<W> {
@@ -38,6 +41,13 @@ pub struct Newton<W: Wide> {
     bents: Vec<(Bent<W>, Friction<W>)>,
     /// Made when it is first needed.
     matrix: Option<Matrix<W>>,
+}
+
+/// The correction that is still to come, from the last one and the one before; which is zero if it tells nothing.
+#[inline(always)]
+pub fn to_come<W: Wide>(change: W, before: W) -> W {
+    let share = (change * 2.0 / before).at_least(change.like(FASTEST_CONVERGENCE));
+    (change * share).or(before.exceeds(change * 2.0), change)
 }
 
 impl<W: Wide> Newton<W> {
@@ -77,21 +87,25 @@ impl<W: Wide> Newton<W> {
             Some(matrix) => matrix,
             None => Matrix::new(self.zero, self.level, group[0].sparsity),
         };
+        let (mut before, is_smooth) = (zero, job.model.is_smooth);
+        let may_reuse = W::LANES == 1 && is_smooth && group[0].component.first_limited != NONE;
+        matrix.keeps_factors = false;
         for iteration in 0..most {
             let braking = iteration >= BRAKING_ITERATION;
             zero.outlined(
                 #[inline(always)]
                 || self.assemble(&mut matrix, &group[0], braking),
             );
-            zero.outlined(
-                #[inline(always)]
-                || matrix.solve(group[0].sparsity, group[0].plan),
-            );
+            matrix.solve(group[0].sparsity, group[0].plan);
             let (change, longest) = zero.outlined(
                 #[inline(always)]
                 || self.correct(&mut matrix, &group[0], open.is_positive(), braking),
             );
-            open = open.only(change.exceeds((longest + fall) * SETTLED + rounding));
+            open = open.only(to_come(change, before).exceeds((longest + fall) * SETTLED + rounding));
+            // Factoring is most of a net's work, and its factors serve for as long as they make good progress.
+            let is_gaining = !matrix.keeps_factors || before.lane(0) * STALE_CONVERGENCE > change.lane(0);
+            matrix.keeps_factors = may_reuse && is_gaining && iteration < BRAKING_ITERATION / 2;
+            before = if is_smooth { change } else { zero };
             if !W::any(open.is_positive()) {
                 break;
             }
@@ -358,4 +372,11 @@ impl<W: Wide> Newton<W> {
         }
         (largest.root(), longest.root())
     }
+}
+
+pub fn knob(name: &str, value: f32) -> f32 {
+    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter(|it| it.0.starts_with("K_")).map(|it| (it.0, it.1.parse().unwrap())).collect()
+    });
+    ALL.iter().find(|it| it.0 == name).map_or(value, |it| it.1)
 }

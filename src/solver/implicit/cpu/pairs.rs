@@ -195,6 +195,7 @@ impl Pairs {
                 continue;
             }
             let rubbed = -force.reject_from_normalized(pair.normal).dot(moved);
+            let pressing = pair.force.length();
             for (node, share, force) in [(*node as usize, pair.s, force), (pair.other as usize, pair.t, -force)] {
                 let push = &mut arrays.pair_forces[node];
                 (push.on_a, push.on_b) = (push.on_a + force * (1.0 - share), push.on_b + force * share);
@@ -202,6 +203,7 @@ impl Pairs {
                 push.stiffness_b += 2.0 * pair.stiffness * share;
                 push.pair_count += 1;
                 push.rubbed += 0.5 * rubbed;
+                push.pressing += pressing;
                 arrays.standings[component_of(job, node as u32)].solved = false;
             }
         }

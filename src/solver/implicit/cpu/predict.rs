@@ -59,6 +59,12 @@ impl Part<'_> {
             let (node_state, predictor) = (&self.states[node], Predictor::of(&self.states[node], &job));
             let (mass, blown) =
                 air.as_ref().map_or((own_constants.mass, Vec3::ZERO), |air| self.mass_and_wind(node, air, job));
+            if (own_constants.first + node as u32).wrapping_sub(self.component.first_tie) < self.component.tie_count {
+                let (iterate, inertia) = (&mut self.iterates[node], mass / (h * h));
+                (iterate.step, iterate.inertia, iterate.aim) =
+                    (predictor.guess, inertia, iterate.aim + blown / inertia);
+                continue;
+            }
             let drive = job.kinematic(own_constants.kinematic).end();
             let (position, remainder) = (one(node_state.position), one(node_state.remainder + predictor.guess));
             let mut pull = attraction(&job.model.surroundings.attractors, position, remainder);
@@ -137,7 +143,7 @@ impl Part<'_> {
             if material.pull_only != 0 && length < rest { 0.0 } else { material.damping * rate + stiffness * settling };
         // A difference of squares keeps the digits that a difference of lengths would lose.
         let lengthened = moved.dot(2.0 * span - moved) / (length + (span - moved).length()).max(f32::MIN_POSITIVE);
-        let is_fresh = material.rigid != 0 && self.states[a].scheme == STARTING;
+        let is_fresh = material.rigid != 0 && (self.states[a].scheme == STARTING || material.winch != NONE);
         let carried = if is_fresh || surplus.is_some() || material.drum != NONE { 0.0 } else { from.carried };
         let compliance = 1.0 / (stiffness + damping);
         let elongation = (stiffness * (length - rest + surplus.unwrap_or(0.0))

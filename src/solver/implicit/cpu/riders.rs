@@ -42,15 +42,22 @@ impl Part<'_> {
             let (node, rider) = ((hook.node - first) as usize, self.states[(hook.key ^ RIDER) as usize]);
             let (Some((next, far)), ends) = (self.onward(node, end), self.ends(node)) else { continue };
             let [old, new] = [far, ends[1 - end]].map(|it| apart(&rider, &self.states[it]).normalize_or_zero());
-            let (turn, own) = (|relative: Vec3| (new + old) * old.dot(relative), &mut self.states[ends[end]]);
-            own.remainder -= turn(apart(&rider, own));
-            own.velocity -= turn(own.velocity - rider.velocity);
-            own.last_step -= turn(own.last_step - rider.last_step);
-            own.kick -= turn(own.kick - rider.kick);
+            let [behind, beyond] = [ends[1 - end], far].map(|it| apart(&self.states[ends[end]], &self.states[it]));
+            let (other, own) = (self.states[ends[1 - end]], &mut self.states[ends[end]]);
+            let turned = |own: Vec3, riders: Vec3, others: Vec3| {
+                let straight = own - old * old.dot(own - riders);
+                straight - new * new.dot(straight - others)
+            };
+            let shift = behind - new * (behind.length() + hook.surplus);
+            let surplus = beyond.length() - (beyond - shift).length();
+            own.remainder += shift;
+            own.velocity = turned(own.velocity, rider.velocity, other.velocity);
+            own.last_step = turned(own.last_step, rider.last_step, other.last_step);
+            own.kick = turned(own.kick, rider.kick, other.kick);
             let friction = if self.ends(next)[end] == ends[end] { -hook.friction } else { hook.friction };
             let (hooks, next) = (&mut self.standing.hooks, first + next as u32);
             hooks.retain(|it| it.node != hook.node && it.node != next);
-            hooks.insert(hooks.partition_point(|it| it.node < next), Hook { node: next, friction, ..hook });
+            hooks.insert(hooks.partition_point(|it| it.node < next), Hook { node: next, friction, surplus, ..hook });
         }
     }
 }

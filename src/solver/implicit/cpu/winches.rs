@@ -26,11 +26,12 @@ impl Part<'_> {
         let (winch, drum) = (job.kinematic(material.winch), material.drum.wrapping_sub(own.first) as usize);
         let (slipped, shared) = match material.drum {
             NONE => (0.0, 0.0),
-            _ => (self.loads[drum].slipped, self.loads[drum].yielded / material.length),
+            _ => (self.loads[drum].slipped, self.loads[drum].yielded * job.clock.share() / material.length),
         };
+        let (yielded, share) = (self.loads[node].yielded, job.clock.share());
         Winding {
-            scale: winch.end().x + (slipped + shared),
-            paid_out: own.rest_length * (winch.change.x + shared) - self.loads[node].yielded,
+            scale: winch.end().x + (slipped + shared + yielded * (1.0 - share) / own.rest_length),
+            paid_out: own.rest_length * (winch.change.x + shared) - yielded * share,
             limit: if material.drum != NONE && node == drum { material.limit } else { f32::MAX },
         }
     }

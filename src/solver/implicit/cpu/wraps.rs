@@ -10,7 +10,7 @@ use crate::scene::wrap::{self, Approach, Ridge, WRAPPED_RADIUS};
 use crate::simd::width::one;
 use crate::solver::implicit::packed::layout::{Bent, Hook, NO_STOP, Wrap};
 use crate::solver::implicit::tuning::RIDER;
-use crate::solver::implicit::tuning::single::SUPPORT;
+use crate::solver::implicit::tuning::single::{RECOVERY, SUPPORT};
 use crate::solver::surroundings::Surroundings;
 
 impl Part<'_> {
@@ -45,13 +45,16 @@ impl Part<'_> {
                 _ => (Predictor::of(&self.states[(wrap.key ^ RIDER) as usize], &job).still(), start.leg_a),
             };
             (wrap.anchor_a, wrap.anchor_b) = (a.still() - carried, b.still() - carried);
-            (wrap.start, wrap.start_surplus, wrap.node) = (start_at, start.surplus, node as u32);
+            (wrap.start, wrap.node) = (start_at, node as u32);
             wrap.stops = wrap.stops.min(Vec2::new(start.leg_a, start.leg_b));
             wrap.support = SUPPORT * material.bending_stiffness / (rest_length * rest_length);
             wrap.friction = hook.map_or(Vec2::ZERO, |hook| hook.friction);
             wrap.flow =
                 a.gamma * job.kinematic(material.winch).change.x * self.guides.get(node).map_or(0.0, |it| it.link_flow);
-            self.prepare_constraint(node, Some(start.surplus), job);
+            let surplus = hook.filter(|hook| hook.key & RIDER != 0).map_or(start.surplus, |hook| hook.surplus);
+            let released = (surplus - start.surplus) * (RECOVERY * job.clock.share());
+            (wrap.bias, wrap.start_surplus) = (surplus - start.surplus - released, start.surplus + released);
+            self.prepare_constraint(node, Some(surplus), job);
             self.standing.wraps.push(wrap);
         }
     }
@@ -161,8 +164,14 @@ impl Part<'_> {
             let (Bent { foot, normal_a, angle, surplus, .. }, node) = (wrap.bent, wrap.node as usize);
             let (link, &Wrap { key, axis, friction, .. }) = (self.link(node, job), wrap);
             let force = -link.forces(self.states[node].tension).iter().sum::<Vec3>();
-            let own =
-                Hook { key, surplus, force, friction, node: self.component.first_node + wrap.node, ..Hook::default() };
+            let own = Hook {
+                key,
+                surplus: surplus + wrap.bias,
+                force,
+                friction,
+                node: self.component.first_node + wrap.node,
+                ..Hook::default()
+            };
             if key & RIDER == 0 {
                 let normal = turned(normal_a, axis, 0.5 * angle);
                 return Hook { apex: foot + normal * wrap.radius - 0.5 * link.span, normal, angle, axis, ..own };

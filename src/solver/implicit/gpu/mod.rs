@@ -2,6 +2,7 @@
 //! of small islands.
 
 mod backlog;
+mod coupling;
 mod placement;
 mod shader;
 
@@ -23,7 +24,8 @@ use crate::gpu::{Gpu, pacing};
 use crate::model::animation::Animation;
 use crate::model::controls::Edit;
 use crate::model::precision::NONE;
-use crate::physics::layout::Params;
+use crate::model::stride::Stride;
+use crate::physics::layout::{Force, Params};
 use crate::physics::packed::edits;
 use crate::scene::Scene;
 use crate::solver::device::{MOST_SUBSTEPS, TILE};
@@ -32,7 +34,7 @@ use crate::solver::schedule::Schedule;
 use crate::state::State;
 use backlog::{Backlog, Entry, Sent};
 use placement::{Placement, bucket_count, turns_of_a_node};
-use shader::{LAST_ROUND, WITH_COLLIDERS, WITH_PAIRS};
+use shader::{LAST_ROUND, SECOND_HALF, WITH_COLLIDERS, WITH_PAIRS};
 
 /// The stride in which the device stopped is sent again with this many times the spare dispatches.
 const CATCHING_UP: usize = 4;
@@ -44,6 +46,8 @@ pub struct Implicit {
     positions: wgpu::Buffer,
     states: wgpu::Buffer,
     constants: wgpu::Buffer,
+    /// Unless they are workgroup memory.
+    iterates: Option<wgpu::Buffer>,
     bindings: Bindings,
     shader: Shader,
     /// Some stages, and a round of their dispatches. That is one substep, or several if they are fused.
@@ -65,7 +69,9 @@ impl Implicit {
             let cause = "a software adapter cuts long loops short, and the scene has too many joined particles";
             return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));
         }
-        let (tables, nodes) = (placement.tables(&model), model.nodes.count);
+        let (mut tables, nodes) = (placement.tables(&model), model.nodes.count);
+        let whole_numbers = scene.coupling.iter().flat_map(|it| &it.particles).map(|&particle| particle as u32);
+        tables.add("whole_numbers", &Vec::from_iter(whole_numbers));
         let shader = shader::shader(&model, &placement, &tables);
         let mut buffers = Buffers::for_solver(gpu, tables, 1 + bucket_count(&model) + model.islands.len())?;
         let positions = buffers.add::<Vec4>("particles' positions", scene.particle_count())?;
@@ -76,9 +82,9 @@ impl Implicit {
             (Span::whole(&states), Access::Write),
             (Span::whole(&constants), Access::Read),
         ];
-        if placement.iterate_slots.is_none() {
-            spans.push((Span::whole(&buffers.add::<Iterate>("particles' steps", nodes)?), Access::Write));
-        }
+        let iterates = placement.iterate_slots.is_none().then(|| buffers.add::<Iterate>("particles' steps", nodes));
+        let iterates = iterates.transpose()?;
+        spans.extend(iterates.iter().map(|buffer| (Span::whole(buffer), Access::Write)));
         // The host needs the nodes' constants no more.
         gpu.write(&constants, 0, &std::mem::take(&mut model.constants));
         let own_scene = Arc::new(scene.clone());
@@ -95,21 +101,29 @@ impl Implicit {
             positions,
             states,
             constants,
+            iterates,
             shader,
         };
         solver.prepare(schedule.program.implicit())?;
         Ok(solver)
     }
 
-    /// Each one's share allows for all the iterations that Newton's method may take.
     fn prepare(&mut self, stages: &[Stage]) -> Result<()> {
-        let Self { model, placement, .. } = &*self;
+        self.prepared = (stages.into(), self.dispatches(stages)?);
+        Ok(())
+    }
+
+    /// Each one's share allows for all the iterations that Newton's method may take.
+    pub fn dispatches(&self, stages: &[Stage]) -> Result<Vec<Dispatch>> {
+        let Self { model, placement, .. } = self;
         let (size, nodes, mut dispatches) = (placement.workgroup_size as usize, model.nodes.count, Vec::new());
         let largest = model.components.iter().map(|component| component.node_count as usize).max().unwrap_or(0);
         if let Some(fusion) = placement.fused {
             let bits = [(Stage::Colliders, WITH_COLLIDERS), (Stage::BroadPhase, WITH_PAIRS)];
-            let bits = bits.iter().filter(|it| stages.contains(&it.0)).map(|it| it.1).sum();
-            for mut dispatch in self.in_waves("run_substeps", fusion.turns)? {
+            let bits: u32 = bits.iter().filter(|it| stages.contains(&it.0)).map(|it| it.1).sum();
+            let bits = bits | if stages.contains(&Stage::Predict) { 0 } else { SECOND_HALF };
+            let turns = if model.is_coupled { fusion.turns / fusion.substeps / 2 } else { fusion.turns };
+            for mut dispatch in self.in_waves("run_substeps", turns)? {
                 dispatch.workgroups[0] =
                     if model.islands.is_empty() { dispatch.workgroups[0] } else { model.islands.len() as u32 };
                 dispatches.push(Dispatch { cursors: [bits, dispatch.cursors[1]], ..dispatch });
@@ -129,8 +143,7 @@ impl Implicit {
                 dispatches.push(Dispatch { share: pacing::share(pacing::PLAIN_WORK, nodes, turns), ..each_node });
             }
         }
-        self.prepared = (stages.into(), dispatches);
-        Ok(())
+        Ok(dispatches)
     }
 
     /// The dispatches that give each component a workgroup, whose invocations loop so often.
@@ -153,11 +166,7 @@ impl Implicit {
                 if *stages != self.prepared.0 {
                     self.prepare(stages)?;
                 }
-                let params = Params { serial: sent.serial, ..Params::new(stride, self.model.surroundings.origin) };
-                commands.write(&self.buffers.params, 0, &[params]);
-                self.buffers.write("forces", forces, commands)?;
-                self.buffers.write("kinematics", &animation.packed(stride), commands)?;
-                self.buffers.write("curves", &animation.packed_curves(stride), commands)?;
+                self.describe(sent.serial, (stride, forces, animation), commands)?;
                 let sure = (stride.substeps as usize).div_ceil(self.placement.fused.map_or(1, |it| it.substeps));
                 for left in (0..sure + if self.model.refines { spare } else { 0 }).rev() {
                     let last = if left == 0 { LAST_ROUND } else { 0 };
@@ -171,6 +180,20 @@ impl Implicit {
             }
         }
         Ok(())
+    }
+
+    /// Tells the device of a stride.
+    fn describe(
+        &mut self,
+        serial: u32,
+        (stride, forces, animation): (&Stride, &[Force], &Animation),
+        commands: &mut Commands,
+    ) -> Result<()> {
+        let params = Params { serial, ..Params::new(stride, self.model.surroundings.origin) };
+        commands.write(&self.buffers.params, 0, &[params]);
+        self.buffers.write("forces", forces, commands)?;
+        self.buffers.write("kinematics", &animation.packed(stride), commands)?;
+        self.buffers.write("curves", &animation.packed_curves(stride), commands)
     }
 
     fn add(&mut self, entry: Entry, commands: &mut Commands) -> Result<()> {

@@ -122,7 +122,7 @@ impl Placement {
         placement.waves.push(model.components.len() as u32);
         placement.fused = placement.fusion(model);
         let fits = |bytes: u64| bytes + u64::from(largest) * size_of::<Iterate>() as u64 <= spare;
-        let is_alone = placement.fused.is_some() && model.islands.is_empty();
+        let is_alone = placement.fused.is_some() && model.islands.is_empty() && !model.is_coupled;
         placement.iterate_slots = (is_alone && placement.resident.is_some_and(fits)).then_some(largest);
         Ok(placement)
     }

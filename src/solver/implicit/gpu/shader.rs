@@ -10,10 +10,12 @@ use crate::solver::implicit::packed::layout::{BEND, EULER, EULER_AGAIN, NO_STOP,
 use crate::solver::implicit::stage::Stage;
 use crate::solver::implicit::tuning;
 
-/// The bits of a dispatch's `cursor`: whether it is among a stride's last, and the stages that a fused one has.
+/// The bits of a dispatch's `cursor`: whether it is among a stride's last, the stages that a fused one has, and
+/// whether that is the half of a substep which follows a cloth's contacts.
 pub const LAST_ROUND: u32 = 1;
 pub const WITH_COLLIDERS: u32 = 2;
 pub const WITH_PAIRS: u32 = 4;
+pub const SECOND_HALF: u32 = 8;
 
 pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
     let words = [
@@ -28,9 +30,11 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("LAST_ROUND", LAST_ROUND),
         ("WITH_COLLIDERS", WITH_COLLIDERS),
         ("WITH_PAIRS", WITH_PAIRS),
+        ("SECOND_HALF", SECOND_HALF),
         ("MOST_ATTEMPTS", tuning::MOST_ATTEMPTS),
         ("MOST_HALVINGS", crate::state::MOST_HALVINGS),
         ("PAIR_ROUNDS", tuning::PAIR_ROUNDS),
+        ("PRESSED_HALVINGS", tuning::PRESSED_HALVINGS),
         ("TICKS", tuning::TICKS),
         ("UNSOLVED_HALVINGS", tuning::UNSOLVED_HALVINGS),
         ("MOST_ITERATIONS", tuning::MOST_ITERATIONS),
@@ -58,6 +62,8 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         .constants([("NO_STOP", NO_STOP)])
         .constants([
             ("HAS_RIDERS", model.has_riders),
+            ("IS_COUPLED", model.is_coupled),
+            ("IS_SMOOTH", model.is_smooth),
             ("HAS_WRAPS", model.has_wraps()),
             ("FUSED", placement.fused.is_some()),
             ("LOOKS_AT_CONSTRAINTS", model.looks_at_constraints()),

@@ -88,7 +88,8 @@ shared_with_shaders! {
         dragged: f32,
         slipped: f32,
         yielded: f32,
-        _after_yielded: [u32; 2],
+        smoothed: f32,
+        _after_smoothed: u32,
     }
 
     /// A node within a substep.
@@ -203,7 +204,8 @@ shared_with_shaders! {
         start: f32,
         start_surplus: f32,
         node: u32,
-        _after_node: u32,
+        /// What is added to its length, if it has a rider.
+        bias: f32,
         /// After the present steps.
         bent: Bent,
     }
@@ -259,7 +261,10 @@ shared_with_shaders! {
         next: u32,
         bucket: u32,
         /// Its half of what their friction takes in this substep, in J.
- rubbed: f32,
+        rubbed: f32,
+        /// The sum of the sizes of their forces.
+        pressing: f32,
+        _after_pressing: [u32; 3],
     }
 
     struct Component {
@@ -292,10 +297,14 @@ shared_with_shaders! {
         loss_rate: f32,
         least_loss: f32,
         misplacement: f32,
- misplacement_in_contact: f32,
+        misplacement_in_contact: f32,
         jerk: f32,
         stored: f32,
-        _after_stored: u32,
+        most_shove: f32,
+        /// The nodes of its particles that are a cloth's too, among all nodes.
+        first_tie: u32,
+        tie_count: u32,
+        _after_tie_count: [u32; 2],
     }
 
     /// See `clock.rs`.

@@ -30,7 +30,10 @@ pub struct Model {
     /// For each node, or empty.
     pub guides: Vec<Guide>,
     pub has_riders: bool,
-
+    /// Whether no contact, slack or slip can make its equations jump.
+    pub is_smooth: bool,
+    /// Whether `xpbd` takes it through each substep.
+    pub is_coupled: bool,
     /// The slots that each node has for colliders, and for those and its track.
     pub solid_slots: usize,
     pub slots: usize,
@@ -63,6 +66,12 @@ impl Model {
             has_air: scene.wind.is_some(),
             surroundings: Surroundings::with_primitives(scene),
             has_riders: scene.has_riders(),
+            is_smooth: scene.colliders.is_empty()
+                && !(scene.has_carts() || scene.has_riders() || scene.ropes_collide())
+                // A program may turn any spring into a rubber band.
+                && scene.springs.is_empty()
+                && scene.ropes.iter().all(|rope| rope.winch_limit.is_none()),
+            is_coupled: scene.coupling.is_some(),
             self_collision: SelfCollision::new(scene, &setup),
             pattern_of: setup.components.iter().map(|component| component.pattern).collect(),
             patterns: std::mem::take(&mut setup.patterns).into_iter().map(laid_out).collect(),
@@ -160,6 +169,9 @@ impl Model {
             misplacement_in_contact: tolerance.misplacement_in_contact as f32,
             jerk: tolerance.jerk as f32,
             stored: tolerance.stored as f32,
+            most_shove: component.most_shove(self.self_collision.thickest) as f32,
+            first_tie: component.ties.start as u32,
+            tie_count: component.ties.len() as u32,
             ..Component::default()
         });
         for bend in &setup.bends[component.bends.clone()] {

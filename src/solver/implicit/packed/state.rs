@@ -73,10 +73,18 @@ impl Model {
         }
         let mut loads = vec![NodeLoad::default(); states.len()];
         for (&node, load) in self.nodes.of_constraint.iter().zip(&state.memory.loads) {
-            let [mean, peak, highest, slipped, yielded] =
-                [load.mean, load.peak, load.highest, load.slipped, load.yielded].map(|it| it as f32);
-            loads[node as usize] =
-                NodeLoad { pull: load.pull.as_vec3(), mean, peak, highest, slipped, yielded, ..NodeLoad::default() };
+            let [mean, peak, highest, smoothed, slipped, yielded] =
+                [load.mean, load.peak, load.highest, load.smoothed, load.slipped, load.yielded].map(|it| it as f32);
+            loads[node as usize] = NodeLoad {
+                pull: load.pull.as_vec3(),
+                mean,
+                peak,
+                highest,
+                smoothed,
+                slipped,
+                yielded,
+                ..NodeLoad::default()
+            };
         }
         let clock = |first: usize| histories.get(first).map_or_else(Clock::default, |it| Clock::after(it, self.h));
         let mut clocks = Vec::from_iter(self.first_particles().map(clock));
@@ -175,12 +183,13 @@ impl Model {
         };
         state.memory.accounts.extend(self.first_particles().zip(accounts).map(account));
         state.memory.accounts.sort_by_key(|account| account.particle);
-        let load = |&NodeLoad { pull, mean, peak, highest, slipped, yielded, .. }: &NodeLoad| Load {
+        let load = |&NodeLoad { pull, mean, peak, highest, smoothed, slipped, yielded, .. }: &NodeLoad| Load {
             slipped: slipped.into(),
             yielded: yielded.into(),
             mean: mean.into(),
             peak: peak.into(),
             highest: highest.into(),
+            smoothed: smoothed.into(),
             pull: pull.into(),
         };
         state.memory.wraps = self.wraps(hooks);

@@ -57,14 +57,16 @@ impl Implicit {
         let (forces, share) = (self.forces_on_ends(node, ends, tension), stride.h / stride.period);
         let pull = ends.iter().position(|&end| self.particles[end].fixed).map_or(DVec3::ZERO, |end| forces[end]);
         let (mut load, mut on_rider) = (self.loads[number], self.hooks[node].map_or(DVec3::ZERO, |wrap| wrap.force));
+        load.smoothed = self.smoothed(number, &self.setup.components[index], stride);
         if stride.elapsed == 0.0 {
-            (load, on_rider) = (Load { mean: 0.0, peak: tension, pull: DVec3::ZERO, ..load }, DVec3::ZERO);
+            (load, on_rider) = (Load { mean: 0.0, peak: load.smoothed, pull: DVec3::ZERO, ..load }, DVec3::ZERO);
         }
         (load.mean, load.pull) = (load.mean + share * tension, load.pull + share * pull);
-        (load.peak, load.highest) = (load.peak.max(tension), load.highest.max(tension));
+        (load.peak, load.highest) = (load.peak.max(load.smoothed), load.highest.max(load.smoothed));
         if let Some(rope) = self.setup.constraints[number].rope.filter(|_| self.laws[number].limit.is_finite()) {
-            load.slipped += load.yielded / self.scene.ropes[rope].rest_length();
-            load.yielded = self.length(number)[1];
+            let shared = load.yielded * stride.h / self.h;
+            load.slipped += shared / self.scene.ropes[rope].rest_length();
+            load.yielded += self.length(number)[1] - shared;
         }
         let kept = |wrap: Wrap| match wrap.around {
             Side::Particle(_) => Wrap { force: on_rider + share * wrap.force, ..wrap },

@@ -17,8 +17,8 @@ use crate::model::stride::Stride;
 use crate::physics::breaking;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{
-    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, PAST_TENSION, RAIL, UNSOLVED_HALVINGS,
-    UNSOLVED_STRAIN,
+    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, PAST_TENSION, PEAK_TIME, RAIL,
+    UNSOLVED_HALVINGS, UNSOLVED_STRAIN,
 };
 use crate::state::Scheme;
 
@@ -66,6 +66,14 @@ impl Implicit {
         let sharpness = ((jerk * h).powi(2) / (tolerance.jerk * energy)).min((jerk / (MILD_JERK * highest)).powi(2));
         let mut error = loss.max(elastic.max(sharpness).powi(2));
         if self.scene.ropes_collide() {
+            let mut shoves = vec![0.0; component.nodes.len()];
+            for pair in &self.pairs[island] {
+                let own = pair.nodes.iter().filter(|node| component.nodes.contains(node));
+                own.for_each(|node| shoves[node - component.nodes.start] += pair.force.length() * h * h);
+            }
+            let most = component.most_shove(self.self_collision.thickest);
+            error = shoves.iter().map(|shove| (shove / most).powi(2)).fold(error, f64::max);
+            error = error.min(if presses { self.clocks[index].most_error_in_contact().into() } else { f64::INFINITY });
             // The search for pairs reaches only so far.
             let travel =
                 self.particles[component.particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
@@ -82,7 +90,7 @@ impl Implicit {
         let constraints = self.setup.constraint_at[component.nodes.clone()].iter().flatten();
         let recoils =
             constraints.filter_map(|number| self.parted.get(number)).any(|&frame| frame >= stride.frame.max(1));
-        let weakest = self.weakest(component).filter(|_| !recoils || self.clocks[index].level == 0);
+        let weakest = self.weakest(component, stride).filter(|_| !recoils || self.clocks[index].level == 0);
         let energies = self.energies(index, island, stride);
         Findings { error: if self.refines && !recoils { error } else { 0.0 }, jolted, weakest, energies }
     }
@@ -142,10 +150,18 @@ impl Implicit {
         self.length(number)[0] - self.laws[number].length - self.laws[number].paid_out
     }
 
-    fn weakest(&self, component: &Component) -> Option<usize> {
+    /// The tension that counts toward a constraint's peak, at the end of the substep.
+    pub(super) fn smoothed(&self, number: usize, component: &Component, stride: &Stride) -> f64 {
+        let lag = if self.setup.constraints[number].rigid { PEAK_TIME * component.settling } else { 0.0 };
+        (lag * self.loads[number].smoothed + stride.h * self.tensions[number].unwrap_or(0.0)) / (lag + stride.h)
+    }
+
+    fn weakest(&self, component: &Component, stride: &Stride) -> Option<usize> {
         let overload = |constraint: usize| {
             let rating = breaking::strength(&self.scene, &self.setup.constraints[constraint], None);
-            Some((constraint, self.tensions[constraint]? / rating)).filter(|&(_, overload)| overload > 1.0)
+            self.tensions[constraint]
+                .map(|_| (constraint, self.smoothed(constraint, component, stride) / rating))
+                .filter(|&(_, overload)| overload > 1.0)
         };
         let constraints = self.setup.constraint_at[component.nodes.clone()].iter().flatten();
         Some(constraints.rev().filter_map(|&constraint| overload(constraint)).max_by(|a, b| a.1.total_cmp(&b.1))?.0)

@@ -35,9 +35,9 @@ use crate::state::{Account, History, Load, Peaks, Sample, Scheme, State, Wrap};
 use matrix::Matrix;
 
 #[derive(Clone, Default)]
-struct Particle {
-    position: DVec3,
-    velocity: DVec3,
+pub struct Particle {
+    pub position: DVec3,
+    pub velocity: DVec3,
     history: History,
     piece: Option<u32>,
     /// Before any winching.
@@ -45,9 +45,9 @@ struct Particle {
     fixed: bool,
     kinematic: Option<usize>,
     /// The displacement that is being solved for. Inertia pulls it toward `aim`, like a spring of `inertia` N/m.
-    step: DVec3,
-    aim: DVec3,
-    inertia: f64,
+    pub step: DVec3,
+    pub aim: DVec3,
+    pub inertia: f64,
     /// Over its guessed step, in J: the work of drives, wind and a program's forces, and what drag takes.
     supplied: f64,
     dragged: f64,
@@ -171,6 +171,9 @@ impl Implicit {
             self.kinematics = curves.iter().map(|&(it, curve)| it.part(curve, [passed, passed + share])).collect();
             let stride = Stride { h, time: whole.time + later, elapsed: whole.elapsed + later, ..*whole };
             self.substep(island, &components, stages, &stride);
+            if !stages.contains(&Stage::Finish) {
+                break;
+            }
         }
     }
 
@@ -202,6 +205,17 @@ impl Implicit {
 
     fn component_of(&self, node: usize) -> usize {
         self.setup.components.partition_point(|component| component.nodes.end <= node)
+    }
+
+    /// One of the scene's, for a solver that shares it.
+    pub fn particle(&mut self, number: usize) -> &mut Particle {
+        let place = self.place_of(number);
+        &mut self.particles[place]
+    }
+
+    /// See `Memory::parted`.
+    pub fn parted(&self) -> &BTreeMap<usize, u64> {
+        &self.parted
     }
 
     /// Where one of the scene's particles is kept.

@@ -47,9 +47,15 @@ impl Implicit {
         }
         let flows = Vec::from_iter(particles.clone().map(|particle| self.flow(index, particle)));
         let borne = self.masses_and_wind(index, stride).into_iter().zip(flows);
-        for (particle, ((mass, air), [flow, faster])) in
-            self.particles[particles.clone()].iter_mut().zip(borne).filter(|it| !it.0.fixed)
-        {
+        let Component { nodes, ties, .. } = &self.setup.components[index];
+        let all = self.particles[particles.clone()].iter_mut().zip(nodes.clone()).zip(borne);
+        for ((particle, node), ((mass, air), [flow, faster])) in all.filter(|((particle, _), _)| !particle.fixed) {
+            if ties.contains(&node) {
+                // Its cloth has given it an aim, by symplectic Euler.
+                particle.inertia = mass / (h * h);
+                particle.aim += air / particle.inertia;
+                continue;
+            }
             let drive = particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].end());
             let mut pull = stride.gravity + attraction(&self.scene.attractors, particle.position + particle.step);
             pull +=
@@ -86,7 +92,7 @@ impl Implicit {
         for &number in self.setup.constraint_at[nodes.clone()].iter().flatten() {
             let constraint = &self.setup.constraints[number];
             let Some(rope) = constraint.rope.map(|rope| &self.scene.ropes[rope]) else { continue };
-            let gained = rope.linear_mass() * constraint.law.rest_length * (self.winding(constraint)[1] - 1.0);
+            let gained = rope.linear_mass() * constraint.law.rest_length * (self.winding(number, stride)[1] - 1.0);
             for end in constraint.ends {
                 let ((mass, force), particle) = (&mut borne[end - particles.start], &self.particles[end]);
                 *mass += gained / 2.0;
@@ -110,9 +116,8 @@ impl Implicit {
         for number in component.bends.clone() {
             let bend = &self.setup.bends[number];
             let (rope, particles) = (&self.scene.ropes[bend.rope], bend.particles.map(|it| &self.particles[it]));
-            let lengths = bend
-                .constraints
-                .map(|it| self.setup.constraints[it].law.rest_length * self.winding(&self.setup.constraints[it])[1]);
+            let lengths =
+                bend.constraints.map(|it| self.setup.constraints[it].law.rest_length * self.winding(it, stride)[1]);
             let (turn, spread) = bend.turn(particles.map(|particle| particle.position), lengths);
             let before = if bend.clamp == DVec3::ZERO { 1.0 / lengths[0] } else { 0.0 };
             let weights = [before, -before - 1.0 / lengths[1], 1.0 / lengths[1]];
@@ -135,18 +140,18 @@ impl Implicit {
     /// If its segment may bend, `surplus` is how much longer than its chord that is at the start.
     pub(super) fn law(&self, number: usize, component: &Component, surplus: Option<f64>, stride: &Stride) -> Law {
         let constraint = &self.setup.constraints[number];
-        let ([a, b], winding) = (constraint.ends.map(|end| &self.particles[end]), self.winding(constraint));
+        let ([a, b], winding) = (constraint.ends.map(|end| &self.particles[end]), self.winding(number, stride));
         let ([rest_before, rest], span) =
             (winding.map(|scale| scale * constraint.law.rest_length), b.position - a.position);
         let (from, to, drum) = (Predictor::of(a, stride), Predictor::of(b, stride), self.drum(constraint));
-        let rest_before = rest_before + self.loads[number].yielded;
         // Damping acts like a second spring, whose rest length is the one at which the constraint would stop
         // lengthening.
         let paid_out = rest - rest_before;
         let lengthened = span.length() - (span - to.last_step + from.last_step).length() - paid_out / from.ratio;
-        // A rigid constraint starts still, or a speed along it would be left as an error in its length.
-        // Nor does the last step of the ends tell how a segment has lengthened if that bends or slips.
-        let is_fresh = constraint.rigid && a.history.scheme == Scheme::Starting;
+        // A rigid constraint starts still, or a speed along it would be left as an error in its length. Nor does the last
+        // step of the ends tell finely enough how it has lengthened if it is winched, or any segment if it bends or slips.
+        let is_fresh =
+            constraint.rigid && (a.history.scheme == Scheme::Starting || self.winch(constraint.rope).is_some());
         let carried = if is_fresh || surplus.is_some() || drum.is_some() { 0.0 } else { from.carried };
         let undamped = span.length() + surplus.unwrap_or(0.0) - rest_before + carried * lengthened;
         let slack = constraint.law.pull_only && span.length() < rest;

@@ -6,13 +6,17 @@
 //!
 //! A leg has no direction as its particle passes the rider. So a short one is measured along the line **u** to the
 //! particle beyond, as x·u + |x − (x·u) u|² / 2ε, and may turn negative. Before the next substep that particle is put
-//! on the other leg, as far past the rider as it had gone, and the rider is on the next segment.
+//! on the other leg, and the rider is on the next segment.
+//!
+//! In a slack rope that measure is rough, and differs from one substep to the next. What it would add to ℓ at a stroke is
+//! held back as a bias, which then dies away.
 
 use glam::DVec3;
 
 use super::Implicit;
+use crate::model::stride::Stride;
 use crate::scene::wrap::Bent;
-use crate::solver::implicit::tuning::PASSING;
+use crate::solver::implicit::tuning::{PASSING, RECOVERY};
 use crate::state::{Side, Wrap};
 
 /// A rider within a substep. Each pair is for its segment's first end and its second.
@@ -25,6 +29,7 @@ pub struct Ride {
     lines: [Option<(DVec3, f64)>; 2],
     /// If the rider cannot pass that end: the shortest that the leg may get.
     pub stops: [Option<f64>; 2],
+    bias: f64,
 }
 
 impl Ride {
@@ -39,7 +44,7 @@ impl Ride {
             bent.tangents[end] = sign * (line + aside / reach);
             (bent.across[end], bent.normals[end]) = line.any_orthonormal_pair();
         }
-        let ([first, second], length) = (bent.tangents, bent.legs[0] + bent.legs[1]);
+        let ([first, second], length) = (bent.tangents, bent.legs[0] + bent.legs[1] + self.bias);
         Bent {
             length,
             surplus: length - chord.length(),
@@ -67,7 +72,7 @@ impl Implicit {
         (self.intact_constraint(next).is_some() && !is_taken).then_some((next, far))
     }
 
-    pub(super) fn ride(&self, index: usize, node: usize, particle: usize) -> Ride {
+    pub(super) fn ride(&self, index: usize, node: usize, particle: usize, stride: &Stride) -> Ride {
         let (rider, ends) = (&self.particles[particle], self.ends(index, node).map(|end| &self.particles[end]));
         let offsets = ends.map(|end| end.position - rider.position);
         let length = self.setup.constraint_at[node].map_or(0.0, |number| self.laws[number].rest_length);
@@ -79,9 +84,13 @@ impl Implicit {
             };
             (offsets[end].length() < reach).then(|| (line.normalize_or(DVec3::X), reach))
         });
-        let ride = Ride { particle, offsets, lines, stops: [None; 2] };
-        let legs = ride.bend([DVec3::ZERO; 2], DVec3::ZERO).legs;
-        Ride { stops: [0, 1].map(|end| self.onward(index, node, end).is_none().then_some(legs[end].min(0.0))), ..ride }
+        let ride = Ride { particle, offsets, lines, stops: [None; 2], bias: 0.0 };
+        let Bent { legs, surplus, .. } = ride.bend([DVec3::ZERO; 2], offsets[1] - offsets[0]);
+        Ride {
+            stops: [0, 1].map(|end| self.onward(index, node, end).is_none().then_some(legs[end].min(0.0))),
+            bias: self.hooks[node].map_or(0.0, |wrap| wrap.surplus - surplus) * (1.0 - RECOVERY * stride.h / self.h),
+            ..ride
+        }
     }
 
     /// Moves each rider that has passed a particle on to the next segment.
@@ -94,12 +103,19 @@ impl Implicit {
             let rider = self.particles[self.place_of(rider)].clone();
             let [old, new] =
                 [far, ends[1 - end]].map(|it| (self.particles[it].position - rider.position).normalize_or_zero());
-            let turned = |own: DVec3, its: DVec3| own - (new + old) * old.dot(own - its);
+            // Both segments keep their lengths, and the one that is left goes on keeping it.
+            let (behind, beyond) = (self.particles[ends[1 - end]].clone(), self.particles[far].position);
             let own = &mut self.particles[ends[end]];
-            (own.position, own.velocity) = (turned(own.position, rider.position), turned(own.velocity, rider.velocity));
-            own.history.last_step = turned(own.history.last_step, rider.history.last_step);
-            own.history.kick = turned(own.history.kick, rider.history.kick);
-            let wrap = Wrap { link: self.setup.constraint_at[next].unwrap_or(wrap.link), passing: 0.0, ..wrap };
+            let turned = |own: DVec3, riders: DVec3, behinds: DVec3| {
+                (own - old * old.dot(own - riders) - behinds).reject_from_normalized(new) + behinds
+            };
+            let position = behind.position - (own.position.distance(behind.position) + wrap.surplus) * new;
+            let surplus = own.position.distance(beyond) - position.distance(beyond);
+            (own.position, own.velocity) = (position, turned(own.velocity, rider.velocity, behind.velocity));
+            own.history.last_step = turned(own.history.last_step, rider.history.last_step, behind.history.last_step);
+            own.history.kick = turned(own.history.kick, rider.history.kick, behind.history.kick);
+            let wrap =
+                Wrap { link: self.setup.constraint_at[next].unwrap_or(wrap.link), passing: 0.0, surplus, ..wrap };
             let is_reversed = self.ends(index, next)[end] == ends[end];
             (self.hooks[node], self.hooks[next]) = (None, Some(if is_reversed { wrap.reversed() } else { wrap }));
         }

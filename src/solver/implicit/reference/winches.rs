@@ -18,14 +18,16 @@ impl Implicit {
         self.scene.ropes[rope].winch_limit.map(|limit| (self.scene.first_constraint(rope), limit))
     }
 
-    /// What a constraint's rest length is multiplied by, at the start of the substep and at its end. What the drum gave
-    /// up in the last substep is shared out in this one.
-    pub(super) fn winding(&self, constraint: &Constraint) -> [f64; 2] {
+    /// What a constraint's rest length is multiplied by, at the start of the substep and at its end. What a drum gives
+    /// up goes into its first segment, and is shared out from there over a substep that has not been halved.
+    pub(super) fn winding(&self, number: usize, stride: &Stride) -> [f64; 2] {
+        let constraint = &self.setup.constraints[number];
         let Some((rope, winch)) = constraint.rope.zip(self.winch(constraint.rope)) else { return [1.0; 2] };
         let drum = self.drum(constraint).map(|(number, _)| &self.loads[number]);
         let (slipped, shared) =
             drum.map_or((0.0, 0.0), |it| (it.slipped, it.yielded / self.scene.ropes[rope].rest_length()));
-        [winch.value.x + slipped, winch.end().x + slipped + shared]
+        let (own, share) = (self.loads[number].yielded / constraint.law.rest_length, stride.h / self.h);
+        [winch.value.x + slipped + own, winch.end().x + slipped + share * shared + (1.0 - share) * own]
     }
 
     /// How far the material flows past a particle in the substep, and by how much the speed of that changes.

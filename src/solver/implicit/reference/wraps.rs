@@ -153,7 +153,9 @@ impl Implicit {
             let Some(number) = self.intact_constraint(node) else { continue };
             let (Some(rope), ends) = (self.setup.constraints[number].rope, self.ends(index, node)) else { continue };
             let around = match self.hooks[node].map(|wrap| wrap.around) {
-                Some(Side::Particle(rider)) => Some(Around::Rider(self.ride(index, node, self.place_of(rider)))),
+                Some(Side::Particle(rider)) => {
+                    Some(Around::Rider(self.ride(index, node, self.place_of(rider), stride)))
+                }
                 _ => self.nearest_ridge(node, ends, number),
             };
             let Some(around) = around else { continue };
@@ -182,7 +184,8 @@ impl Implicit {
                 flow: predictor.gamma * paid_out,
                 start: start_at,
             });
-            let surplus = start.map_or(0.0, |bent| bent.surplus);
+            let of_rider = self.hooks[node].filter(|_| matches!(around, Around::Rider(_))).map(|wrap| wrap.surplus);
+            let surplus = of_rider.or(start.map(|bent| bent.surplus)).unwrap_or(0.0);
             self.laws[number] = self.law(number, &self.setup.components[index], Some(surplus), stride);
         }
     }

@@ -9,7 +9,7 @@ use super::dissection::tiers;
 const FEW_NEIGHBOURS: usize = 6;
 /// With more loops than this, the constraints that close them go first, which fills in nothing. Late, they would make a
 /// net cost five times as much.
-const FEW_LOOPS: usize = 8;
+pub const FEW_LOOPS: usize = 8;
 /// Otherwise such a constraint counts as having this many more neighbours, so that it goes after the chains around it.
 /// Any sooner, its stiffness would swamp a light particle's mass.
 const LOOP_PENALTY: usize = 8;

@@ -17,6 +17,7 @@ use std::ops::Range;
 use super::tuning;
 
 use crate::model::topology;
+use crate::scene::check::SMALLEST;
 use crate::scene::{Bend, Constraint, PointMass, Scene};
 pub use elimination::{Elimination, Ordering};
 pub use guides::Guide;
@@ -36,13 +37,23 @@ pub struct Component {
     pub mass: f64,
     /// About the largest steady force in it, in N.
     pub load: f64,
-    /// The same, or the largest in the scene if other ropes can lie on it.
+    /// The same, or the largest in the scene if other ropes can lie on it; and that of any cloth besides.
     pub burden: f64,
     /// The time in which its rigid constraints take up their give, in s.
     pub settling: f64,
     /// A correction this small, in m, is only f32's rounding.
     pub rounding: f64,
     pub tolerance: Tolerance,
+    /// The nodes of its particles that are a cloth's too; see `scene::Coupling`.
+    pub ties: Range<usize>,
+}
+
+impl Component {
+    /// In kg·m, for ropes of some radius; see `tuning::PAIR_SHOVE`.
+    pub fn most_shove(&self, radius: f64) -> f64 {
+        let mass = self.mass * self.burden / self.load.max(SMALLEST);
+        (f64::from(super::cpu::newton::knob("K_PAIR", 0.02)) * mass * 2.0 * radius).max(SMALLEST)
+    }
 }
 
 /// Which of a component's nodes are joined. They count from its first.
@@ -142,7 +153,10 @@ impl Setup {
             let length: f64 = constraints.iter().map(|&constraint| setup.constraints[constraint].law.rest_length).sum();
             let settling = 2.0 * tuning::GIVE_DAMPING * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
             let (nodes, bends) = (first_node..setup.constraint_at.len(), first_bend..end_bend);
+            let ties = scene.coupling.as_ref().map_or(0..0, |coupling| coupling.ties.clone());
+            let node_of = |number: usize| first_node + numbers().take_while(|&it| it < number).count();
             setup.components.push(Component {
+                ties: node_of(ties.start)..node_of(ties.end),
                 nodes,
                 particles,
                 bends,
@@ -170,10 +184,10 @@ impl Setup {
             }
         }
         setup.guides = setup.guides(scene);
-        if scene.ropes_collide() {
-            let heaviest = setup.components.iter().map(|component| component.load).fold(0.0, f64::max);
-            setup.components.iter_mut().for_each(|component| component.burden = heaviest);
-        }
+        let (is_touched, of_cloth) = scene.coupling.as_ref().map_or((false, 0.0), |it| (it.is_touched, it.burden));
+        let loads = setup.components.iter().map(|component| component.load);
+        let heaviest = if is_touched || scene.ropes_collide() { loads.fold(0.0, f64::max) } else { 0.0 };
+        setup.components.iter_mut().for_each(|component| component.burden = component.load.max(heaviest) + of_cloth);
         setup
     }
 
@@ -280,7 +294,7 @@ impl Setup {
         } else {
             constraint.law.stiffness
         };
-        stiffness.max(crate::scene::check::SMALLEST)
+        stiffness.max(SMALLEST)
     }
 }
 

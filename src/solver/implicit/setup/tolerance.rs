@@ -1,5 +1,6 @@
 //! How much error a component is allowed in a substep. `reference/inspect.rs` has the tests that use it.
 
+use super::elimination::FEW_LOOPS;
 use crate::scene::{Constraint, PointMass, Scene, bounds, check};
 use crate::solver::implicit::tuning::{
     FAINT_IF_IT_BREAKS, FAINT_RINGING, JERK, LOSS_IN_A_FALL, LOSS_IN_A_SUBSTEP, MISPLACEMENT, MISPLACEMENT_IN_CONTACT,
@@ -33,8 +34,9 @@ impl Tolerance {
     ) -> Self {
         let [low, high] = bounds(point_masses.iter().map(|point| point.position));
         let (mut size, mut compliance, mut faint) = (low.distance(high), 0.0, FAINT_RINGING);
-        let mut last_rope = None;
+        let (mut last_rope, mut rigid) = (None, 0);
         for constraint in constraints {
+            rigid += usize::from(constraint.rigid);
             if !constraint.rigid && constraint.law.stiffness > 0.0 {
                 compliance += constraint.law.stiffness.recip();
             }
@@ -47,6 +49,10 @@ impl Tolerance {
         // A lone particle has no size of its own.
         let (mass, size) = (mass.max(check::SMALLEST), if size > 0.0 { size } else { 1.0 });
         let mut tolerance = Self::of(mass, size, (load * size).max(check::SMALLEST), 1.0);
+        if rigid > point_masses.len() + FEW_LOOPS {
+            tolerance.misplacement =
+                mass * (f64::from(crate::solver::implicit::cpu::newton::knob("K_NET", 7e-6)) * size).powi(2);
+        }
         if let Some((distance, energy)) = orbit(scene, point_masses) {
             // At a close pass, the energy of motion is far more than that which binds the orbit.
             let of_ropes = if point_masses.len() > 1 { tolerance.energy } else { 0.0 };

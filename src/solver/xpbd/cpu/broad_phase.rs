@@ -117,6 +117,9 @@ impl BroadPhase {
             return None;
         }
         let [first, second] = [first, second].map(|primitive| collision.surfaces[primitive.surface as usize]);
+        if edges && first.wraps != 0 && second.component == NONE {
+            return None;
+        }
         let start = Corners::of(particles, edges, |particle| self.swept_paths[particle as usize][0]);
         let later = start
             .plus(Corners::of(particles, edges, |particle| HORIZON as f32 * self.swept_paths[particle as usize][1]));

@@ -12,7 +12,7 @@ use crate::physics::breaking::word_in;
 use crate::physics::cpu::fields::attraction;
 use crate::physics::layout::{Force, Params};
 use crate::simd::width::one;
-use crate::solver::xpbd::packed::layout::{BendingElement, Face, PULL_ONLY, Rod, SOFT, Stretch, WINCH_SHIFT};
+use crate::solver::xpbd::packed::layout::{BendingElement, Face, PULL_ONLY, Rod, SOFT, Stretch};
 use crate::solver::xpbd::tuning::{MOST_DRAG, STRAIN_LIMIT};
 
 #[inline(always)]
@@ -37,18 +37,13 @@ pub fn applied(force: &Force, params: &Params, motion: [Vec3; 3], inverse_mass: 
 #[inline(always)]
 pub fn aerodynamics(job: Job, face: &Face, steps: &mut Window) {
     let ([a, b, c], air, h) = (face.particles, &job.params.air, job.params.h);
-    let apex = if b == c { 0.0 } else { face.measure };
+    let apex = face.apex_share;
     let shares = [0.5 * (1.0 - apex), 0.5 * (1.0 - apex), apex];
     let (first, second) = (job.apart(a, b), job.apart(a, c));
     let middle = job.position(a) + shares[1] * first + shares[2] * second;
     let own = shares[0] * job.velocity(a) + shares[1] * job.velocity(b) + shares[2] * job.velocity(c);
     let flow = Vec3A::from(air.wind_at(one(middle))) - own;
-    let force = Vec3A::from(if b == c {
-        let (across, drag) = air.on_segment(one(flow), one(first), face.measure);
-        across * drag
-    } else {
-        air.on_triangle(one(flow), one(first.cross(second)))
-    });
+    let force = Vec3A::from(air.on_triangle(one(flow), one(first.cross(second))));
     let inverse_effective_mass = job.inverse_mass(a).max(job.inverse_mass(b)).max(job.inverse_mass(c));
     let (taken, most) = (2.0 * inverse_effective_mass * h * force.length(), MOST_DRAG as f32 * flow.length());
     let impulse = force * (h * h * if taken > most { most / taken } else { 1.0 });
@@ -77,13 +72,6 @@ pub fn bend(job: Job, element: &BendingElement, steps: &mut Window) {
     *steps.step(d) -= (moment * weights.z - second * shear) * job.inverse_mass(d);
 }
 
-/// What a thread's rest length is multiplied by at the end of the substep.
-#[inline(always)]
-pub fn winding(job: Job, thread: &Stretch) -> f32 {
-    let winch = (thread.kind >> WINCH_SHIFT).checked_sub(1).map(|kinematic| job.kinematic(kinematic));
-    winch.map_or(1.0, |kinematic| kinematic.value.x + kinematic.change.x)
-}
-
 #[inline(always)]
 pub fn stretch(job: Job, thread: &Stretch, steps: &mut Window) {
     let (a, b, parted) = (thread.first, thread.second, job.parted.get(thread.number as usize));
@@ -95,7 +83,7 @@ pub fn stretch(job: Job, thread: &Stretch, steps: &mut Window) {
         if soft { job.apart(a, b) } else { (job.position(b) - job.position(a)) + (*steps.step(b) - *steps.step(a)) };
     let length = span.length_squared().max(SHORTEST_SQUARED).sqrt();
 
-    let (direction, excess) = (span / length, length - thread.rest_length * winding(job, thread));
+    let (direction, excess) = (span / length, length - thread.rest_length);
     let (elastic, viscous) = if soft {
         (thread.stiffness * excess, thread.damping * direction.dot(job.velocity(b) - job.velocity(a)))
     } else {

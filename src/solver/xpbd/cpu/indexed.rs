@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use glam::{Vec3A, Vec4};
 
 use super::narrow_phase::Pairs;
+use super::ropes::Coupled;
 use super::share::Threads;
 use super::{Substep, colliders, forces, track};
 use crate::model::divergence::Cause;
@@ -18,12 +19,12 @@ use crate::model::supports::{Supports, whole};
 
 pub struct Indexed {
     /// With the inverse mass as the fourth number.
-    positions: Vec<Vec4>,
-    particles: Vec<Particle>,
-    steps: Vec<Vec3A>,
+    pub(super) positions: Vec<Vec4>,
+    pub(super) particles: Vec<Particle>,
+    pub(super) steps: Vec<Vec3A>,
     /// Empty unless solids get several turns in a substep.
     collider_impulses: Vec<ColliderImpulse>,
-    parted: Vec<AtomicU32>,
+    pub(super) parted: Vec<AtomicU32>,
     carts: Vec<Cart>,
     pairs: Pairs,
 }
@@ -87,7 +88,7 @@ impl Indexed {
             steps: vec![Vec3A::ZERO; model.table.with_vertices()],
             collider_impulses: vec![ColliderImpulse::default(); model.collision.starts.len()],
             parted: parted.into_iter().map(AtomicU32::new).collect(),
-            carts: Cart::all(state),
+            carts: Cart::all(&model.table, state),
             pairs: Pairs::new(model),
         }
     }
@@ -117,7 +118,8 @@ impl Indexed {
         &mut self,
         model: &Model,
         stages: &[Stage],
-        Substep { params, kinematics, forces: applied }: Substep,
+        Substep { params, kinematics, forces: applied, order }: Substep,
+        ropes: &mut Option<Coupled>,
         threads: Threads,
     ) -> Option<(usize, Cause)> {
         self.collider_impulses.fill(ColliderImpulse::default());
@@ -149,6 +151,7 @@ impl Indexed {
                 }
                 Stage::Tether if model.tethers.is_empty() => {}
                 Stage::Tether => threads.each(steps, |particle, step| forces::tether(job, particle, step)),
+                Stage::Ropes => ropes.iter_mut().for_each(|ropes| ropes.solve(self, order)),
                 Stage::Colliders if collider_impulses.is_empty() => threads.each(steps, |particle, step| {
                     colliders::collide(job, particle, step, Some(&mut ColliderImpulse::default()))
                 }),
@@ -221,7 +224,7 @@ impl Indexed {
         let is_whole = |thread: &&Stretch| parted.get(thread.number as usize).is_none_or(|it| it.load(Relaxed) == 0);
         let fault = |thread: &Stretch| {
             let span = job.apart(thread.first, thread.second).length();
-            let strain = (span / forces::winding(job, thread) - thread.rest_length).abs() / thread.gauge_length;
+            let strain = (span - thread.rest_length).abs() / thread.gauge_length;
             let (is_rigid, is_thread) = (thread.kind & RIGID != 0, thread.number as usize >= model.table.constraints);
             let peak = peaks.of(is_rigid, is_thread)?;
             *peak = peak.max(strain);

@@ -3,12 +3,14 @@
 mod batches;
 mod grids;
 mod rollback;
+mod ropes;
 mod shader;
 
 use glam::Vec4;
 
 use super::packed::layout::{CachedImpulse, Cart, Parted, Particle};
 use super::packed::{Model, ParticleTable};
+use super::setup::Ropes;
 use super::stage::Stage;
 use crate::error::Result;
 use crate::gpu::buffers::{Access, Bindings, Buffers};
@@ -26,7 +28,8 @@ use crate::solver::schedule::Schedule;
 use crate::state::{HandedImpulse, State};
 use batches::Batches;
 use grids::Grids;
-use rollback::{Entry, Rollback};
+use rollback::{Animations, Entry, Rollback};
+use ropes::Coupled;
 use shader::{COUNTER_WORDS, Kernel, Over, PARTICLE_WORDS, SLOT_BYTES};
 
 /// Particle-substeps in one submission, or primitive-substeps.
@@ -48,6 +51,7 @@ pub struct Xpbd {
     shader: Shader,
     batches: Batches,
     grids: Option<Grids>,
+    ropes: Option<Coupled>,
     /// Only where primitives collide.
     rollback: Option<Rollback>,
     slots: u64,
@@ -61,6 +65,8 @@ pub struct Xpbd {
 struct Prepared {
     stages: Vec<Stage>,
     dispatches: [Vec<Dispatch>; 3],
+    /// How many of a substep's come before the ropes' turn, if they have one.
+    before_ropes: Option<usize>,
 }
 
 impl Xpbd {
@@ -87,6 +93,7 @@ impl Xpbd {
         let most = if is_indexed { WORK_IN_A_SUBMISSION } else { GRID_WORK_IN_A_SUBMISSION };
         let mut solver = Self {
             grids: (!is_indexed).then(|| Grids::new(&mut buffers, &own, &model.grids.grids)).transpose()?,
+            ropes: Ropes::new(scene, schedule).map(|ropes| Coupled::new(ropes, &mut buffers)).transpose()?,
             bindings: gpu.bind(&own.each_ref().map(|buffer| (Span::whole(buffer), Access::Write))),
             share: pacing::share(most, count.max(model.collision.queries()), turns),
             table: model.table,
@@ -98,6 +105,7 @@ impl Xpbd {
             shader,
             batches,
         };
+        solver.bind_ropes()?;
         if primitives > 0 {
             let state = solver.state();
             solver.rollback = Some(Rollback::new(&mut solver.buffers, state)?);
@@ -112,8 +120,17 @@ impl Xpbd {
         let in_scratch = Span { size: carts.offset + carts.size, offset: 0, ..carts };
         [Span::whole(&self.own[0]), Span::whole(&self.own[1]), in_scratch]
             .into_iter()
+            .chain(self.ropes.iter().flat_map(|it| it.solver.state()))
             .filter(|it| it.size > 0)
             .collect()
+    }
+
+    fn bind_ropes(&mut self) -> Result<()> {
+        self.ropes.iter_mut().try_for_each(|ropes| ropes.bind(&self.buffers, &self.own))
+    }
+
+    fn of_stages(&self, stages: &[Stage]) -> Result<Vec<Dispatch>> {
+        self.dispatches(&Vec::from_iter(stages.iter().copied().flat_map(shader::kernels).copied()))
     }
 
     fn dispatches(&self, kernels: &[Kernel]) -> Result<Vec<Dispatch>> {
@@ -129,21 +146,22 @@ impl Xpbd {
         let mut dispatches = match &self.grids {
             Some(grids) => grids.prepare(&self.buffers, &shader::of_grids(&self.shader, stages))?.map(|it| vec![it]),
             None => {
-                let substep =
-                    self.dispatches(&Vec::from_iter(stages.iter().copied().flat_map(shader::kernels).copied()))?;
+                let substep = self.of_stages(stages)?;
                 [substep.clone(), substep, self.dispatches(&[("run_inspect", Over::Threads)])?]
             }
         };
         let share = self.share / dispatches[0].len() as f64;
         dispatches.iter_mut().flatten().for_each(|dispatch| dispatch.share = share);
-        self.prepared = Prepared { stages: stages.into(), dispatches };
+        let before = stages.iter().position(|&stage| stage == Stage::Ropes).map(|at| self.of_stages(&stages[..at]));
+        self.prepared =
+            Prepared { stages: stages.into(), dispatches, before_ropes: before.transpose()?.map(|it| it.len()) };
         Ok(())
     }
 
     fn step(
         &mut self,
         Order { program, stride, forces: applied }: &Order,
-        animation: &Animation,
+        (animation, of_ropes): &Animations,
         commands: &mut Commands,
     ) -> Result<()> {
         if program.xpbd() != self.prepared.stages {
@@ -163,9 +181,18 @@ impl Xpbd {
         buffers.write("forces", &forces(applied, origin, |particle| particle), commands)?;
         for stride in stride.pieces(MOST_SUBSTEPS) {
             buffers.begin(&stride, origin, animation, commands)?;
-            for done in 0..stride.substeps {
-                dispatches[done as usize % 2].iter().for_each(|it| buffers.run(it, done, commands));
+            for (Coupled { ropes, solver, .. }, animation) in self.ropes.iter_mut().zip(of_ropes) {
+                solver.begin(&stride, &ropes.forces(applied), animation, commands)?;
             }
+            let ropes = self.ropes.as_ref().filter(|_| self.prepared.before_ropes.is_some());
+            for done in 0..stride.substeps {
+                let (before, after) = dispatches[done as usize % 2].split_at(self.prepared.before_ropes.unwrap_or(0));
+                before.iter().for_each(|it| buffers.run(it, done, commands));
+                ropes.iter().for_each(|ropes| ropes.solve(commands));
+                after.iter().for_each(|it| buffers.run(it, done, commands));
+                ropes.iter().for_each(|ropes| ropes.finish(commands));
+            }
+            ropes.iter().for_each(|ropes| ropes.reveal(commands));
             self.grids.iter().filter(|_| stride.substeps % 2 == 1).for_each(|grids| grids.copy_back(commands));
             dispatches[2]
                 .iter()
@@ -194,11 +221,13 @@ impl Xpbd {
 impl Solver for Xpbd {
     fn retune(&mut self, scene: &Scene) -> Result<()> {
         self.table.surroundings.retune(scene);
+        self.ropes.iter_mut().try_for_each(|it| it.solver.retune(&scene.without_cloth().0))?;
         self.buffers.rewrite("attractors", &self.table.surroundings.attractors)
     }
 
     fn set_keyframes(&mut self, scene: &Scene) {
         self.table.surroundings.animation = Animation::new(scene);
+        self.ropes.iter_mut().for_each(|it| it.solver.set_keyframes(&scene.without_cloth().0));
     }
 
     fn fast_path(&self) -> Option<&'static str> {
@@ -206,12 +235,18 @@ impl Solver for Xpbd {
     }
 
     fn memory(&self) -> usize {
-        self.batches.bytes + self.buffers.memory() + self.table.memory()
+        self.ropes.as_ref().map_or(0, |it| it.solver.memory())
+            + self.batches.bytes
+            + self.buffers.memory()
+            + self.table.memory()
     }
 }
 
 impl OnDevice for Xpbd {
     fn load(&mut self, _: &Scene, state: &State) -> Result<()> {
+        self.ropes
+            .iter_mut()
+            .try_for_each(|Coupled { ropes, solver, .. }| solver.load(&ropes.scene, &ropes.extract(state)))?;
         let (gpu, mut commands) = (&self.buffers.gpu, Commands::default());
         gpu.upload(&self.own[0], self.table.pack(state).map(|it| it.0))?;
         gpu.upload(&self.own[1], self.table.pack(state).map(|it| it.1))?;
@@ -222,16 +257,22 @@ impl OnDevice for Xpbd {
         let parted =
             state.parting_words(self.table.partable).into_iter().map(|word| Parted { word, ..Parted::default() });
         self.buffers.write_scratch("parted", &Vec::from_iter(parted));
-        self.buffers.write_scratch("carts", &Cart::all(state));
+        self.buffers.write_scratch("carts", &Cart::all(&self.table, state));
         self.rollback.iter_mut().for_each(|rollback| rollback.entries.clear());
         Ok(())
     }
 
     fn advance(&mut self, order: &Order, commands: &mut Commands) -> Result<()> {
-        let animation = self.table.surroundings.animation.clone();
+        let animation =
+            (self.table.surroundings.animation.clone(), self.ropes.as_ref().map(|it| it.solver.animation()));
         self.step(order, &animation, commands)?;
         if let Some(rollback) = &mut self.rollback {
-            rollback.remember(Entry::Step(order.program.clone(), order.stride.into(), order.forces.into(), animation));
+            rollback.remember(Entry::Step(
+                order.program.clone(),
+                order.stride.into(),
+                order.forces.into(),
+                animation.into(),
+            ));
         }
         Ok(())
     }
@@ -244,6 +285,10 @@ impl OnDevice for Xpbd {
             0,
             commands,
         );
+        if let Some(Coupled { ropes, solver, .. }) = &mut self.ropes {
+            solver.restart_clocks(commands);
+            solver.edit(&ropes.edits(all), commands)?;
+        }
         self.rollback.iter_mut().for_each(|rollback| rollback.remember(Entry::Edit(all.into())));
         Ok(())
     }
@@ -255,6 +300,7 @@ impl OnDevice for Xpbd {
         self.buffers.rescale_scratch("pairs", [std::mem::replace(&mut self.slots, slots), slots], commands)?;
         rollback.restore(&self.buffers, self.state(), commands)?;
         self.rollback = Some(rollback);
+        self.bind_ropes()?;
         self.buffers.forget_faults(commands);
         commands.clear(Span::whole(&self.own[2]));
         self.fit_still_primitives(commands)?;
@@ -281,6 +327,7 @@ impl OnDevice for Xpbd {
                 self.buffers.span("cached_impulses"),
             ]);
         }
+        spans.extend(self.ropes.iter().flat_map(|it| it.solver.spans(state)));
         spans
     }
 
@@ -291,7 +338,11 @@ impl OnDevice for Xpbd {
         Cart::store(&Vec::from_iter(rows(spans[2])), state);
         state.set_parted(rows(spans[3]).map(|it: Parted| it.word));
         state.peaks = bytemuck::pod_read_unaligned(spans[4]);
-        if let (Some(handed), &[words, cached]) = (&mut state.handed, &spans[5..]) {
+        let (of_contacts, of_ropes) = spans[5..].split_at(if state.handed.is_some() { 2 } else { 0 });
+        self.ropes
+            .iter()
+            .for_each(|Coupled { ropes, solver, .. }| ropes.insert(state, |own| solver.unpack(of_ropes, own)));
+        if let (Some(handed), &[words, cached]) = (&mut state.handed, of_contacts) {
             let words = Vec::from_iter(rows::<u32>(words).map(|word| word as usize));
             let of_last_substep = rows::<CachedImpulse>(cached).skip(words[SUBSTEP] % 2).step_by(2);
             handed.extend(of_last_substep.take(words[CONTACTS]).map(HandedImpulse::from));

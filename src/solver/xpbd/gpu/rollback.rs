@@ -2,6 +2,7 @@
 //! device keeps the state from before the first fault, and the host keeps its orders since.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::gpu::buffers::{Access, Buffers};
@@ -17,9 +18,12 @@ use crate::solver::program::Program;
 const MOST_ENTRIES: usize = 256;
 const WORKGROUP: u32 = 256;
 
+/// The keyframes of the whole scene, and those of its ropes.
+pub type Animations = (Animation, Option<Arc<Animation>>);
+
 #[derive(Clone)]
 pub enum Entry {
-    Step(Program, Box<Stride>, Vec<Force>, Animation),
+    Step(Program, Box<Stride>, Vec<Force>, Box<Animations>),
     Edit(Vec<Edit>),
 }
 

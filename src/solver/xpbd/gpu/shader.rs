@@ -53,6 +53,8 @@ pub fn kernels(stage: Stage) -> &'static [Kernel] {
         Stage::Bending => &[("run_bend", BendingElements)],
         Stage::Stretch => &[("run_stretch", Threads)],
         Stage::Tether => &[("run_tether", Tethered)],
+        // See `ropes.rs`.
+        Stage::Ropes => &[],
         Stage::Colliders => &[("run_collide", Particles)],
         Stage::NarrowPhase => &[
             ("run_strays", Particles),
@@ -116,7 +118,6 @@ pub fn shader(model: &Model, tables: &Tables, [has_soft_threads, is_software]: [
         ("SIDE", SIDE),
         ("SOFT", SOFT),
         ("TILE", TILE),
-        ("WINCH_SHIFT", WINCH_SHIFT),
     ];
 
     let has_grid = |soft: u32| model.grids.grids.iter().any(|grid| grid.soft == soft);

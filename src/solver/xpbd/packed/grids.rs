@@ -113,6 +113,7 @@ fn is_handled(scene: &Scene) -> bool {
         // These act only through loose particles.
         copies: _,
         pivot: _,
+        coupling: _,
         tracks: _,
         cloths,
         colliders,

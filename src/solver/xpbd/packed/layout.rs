@@ -6,11 +6,10 @@ use glam::{Vec2, Vec3, Vec4};
 
 use crate::gpu::layout::shared_with_shaders;
 
-/// The flags in `Stretch::kind`. Its winch's kinematic target, plus one, lies above them.
+/// The flags in `Stretch::kind`.
 pub const SOFT: u32 = 1;
 pub const PULL_ONLY: u32 = 2;
 pub const RIGID: u32 = 4;
-pub const WINCH_SHIFT: u32 = 3;
 
 shared_with_shaders! {
     /// A particle is at its position plus `remainder`. Its step counts from the position alone, and so starts as that.
@@ -59,8 +58,7 @@ shared_with_shaders! {
 
     struct Face {
         particles: [u32; 3],
-        /// A segment's width, if the last two particles are one; or else a triangle's `apex_share`.
-        measure: f32,
+        apex_share: f32,
     }
 
     /// A grid that needs no lists.
@@ -103,7 +101,14 @@ shared_with_shaders! {
         _after_piece: [u32; 2],
     }
 
-
+    /// One of the implicit solver's nodes: its particle and its link, either of which may be `NONE`.
+    struct RopeNode {
+        particle: u32,
+        link: u32,
+        is_tie: u32,
+        /// The length of a substep, in s.
+        h: f32,
+    }
 
     struct Primitive {
         particles: [u32; 3],
@@ -114,6 +119,7 @@ shared_with_shaders! {
         radius: f32,
         friction: f32,
         component: u32,
+        wraps: u32,
     }
 
     struct BvhNode {

@@ -53,14 +53,14 @@ impl Model {
         };
         let tethers =
             setup.tethers().iter().enumerate().map(|(particle, two)| two.map(|it| tether(particle, it))).collect();
-        let face = |setup::Face { triangle, width }| Face {
-            particles: triangle.corners.map(|corner| corner as u32),
-            measure: if width > 0.0 { width } else { triangle.apex_share } as f32,
+        let face = |scene::Triangle { corners, apex_share }| Face {
+            particles: corners.map(|corner| corner as u32),
+            apex_share: apex_share as f32,
         };
         let constants_of = |particle: &setup::Particle| {
             (particle.inverse_mass as f32, particle.radius as f32, or_none(particle.kinematic))
         };
-        let grids = Grids::new(scene, h);
+        let (grids, has_carts) = (Grids::new(scene, h), !setup::Ropes::are_needed(scene));
         let (bending_elements, threads, faces) = if grids.is_some() {
             Default::default()
         } else {
@@ -89,8 +89,7 @@ impl Model {
                 constants: setup.particles.iter().map(constants_of).collect(),
                 constraints: scene.first_thread(),
                 partable: setup.partable(),
-                carts: scene.particles.iter().filter(|particle| particle.track.is_some()).count(),
-
+                carts: scene.particles.iter().filter(|it| it.track.is_some() && has_carts).count(),
                 kinematic_vertices: setup.kinematic_vertices,
             },
         }
@@ -113,7 +112,7 @@ impl Model {
 }
 
 fn pack_stretch(
-    &setup::Stretch { constraint, number, soft, strength, winch, gauge_length, most_strain, .. }: &setup::Stretch,
+    &setup::Stretch { constraint, number, soft, strength, gauge_length, most_strain, .. }: &setup::Stretch,
     particles: &[setup::Particle],
     h: f64,
 ) -> Stretch {
@@ -126,7 +125,7 @@ fn pack_stretch(
         first: constraint.ends[0] as u32,
         second: constraint.ends[1] as u32,
         rest_length: law.rest_length as f32,
-        kind: flags | winch.map_or(0, |kinematic| kinematic as u32 + 1) << WINCH_SHIFT,
+        kind: flags,
         stiffness: (law.stiffness * h * h) as f32,
         damping: (law.damping * h * h) as f32,
         // Shaders may assume that nothing is infinite.
@@ -167,8 +166,12 @@ impl From<CachedImpulse> for HandedImpulse {
 }
 
 impl Cart {
-    pub fn all(state: &State) -> Vec<Self> {
-        state.carts().map(|(particle, piece)| Self { particle: particle as u32, piece, ..Self::default() }).collect()
+    pub fn all(table: &ParticleTable, state: &State) -> Vec<Self> {
+        state
+            .carts()
+            .take(table.carts)
+            .map(|(particle, piece)| Self { particle: particle as u32, piece, ..Self::default() })
+            .collect()
     }
 
     pub fn store(carts: &[Self], state: &mut State) {

@@ -37,6 +37,7 @@ impl Primitives {
             radius: it.radius as f32,
             friction: it.friction as f32,
             component: or_none(it.component),
+            wraps: it.wraps.into(),
         };
         let bvh_node = |it: &setup::BvhNode| BvhNode {
             first: it.children.start as u32,

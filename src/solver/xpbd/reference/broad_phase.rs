@@ -57,6 +57,9 @@ impl BroadPhase {
             if !all_queried.get(section(a)).is_some_and(|queried| queried.contains(&Some(section(b)))) {
                 return;
             }
+            if section(b) == 4 && collision.surfaces[collision.primitives[a].surface].wraps {
+                return;
+            }
             let (primitives, split) =
                 (if section(a) == 2 { [b, a] } else { [a, b] }, if section(a) == 1 { 2 } else { 1 });
             let [first, second] = primitives.map(|primitive| collision.primitives[primitive].particles);

@@ -16,7 +16,7 @@ use glam::DVec3;
 use super::{Substep, Xpbd, intact};
 use crate::physics::reference::air;
 use crate::physics::reference::fields::attraction;
-use crate::solver::xpbd::setup::{Face, Stretch, Tether};
+use crate::solver::xpbd::setup::{Stretch, Tether};
 use crate::solver::xpbd::tuning::MOST_DRAG;
 
 impl Xpbd {
@@ -37,15 +37,12 @@ impl Xpbd {
 
     pub(super) fn aerodynamics(&mut self, &Substep { stride, .. }: &Substep) {
         let Some((wind, field)) = stride.wind.map(|wind| (wind, wind.field(stride.time))) else { return };
-        for &Face { triangle, width } in intact(&self.faces, &self.parted) {
+        for triangle in intact(&self.faces, &self.parted) {
             let (corners, shares) = (triangle.corners, triangle.shares());
             let [a, b, c] = corners.map(|it| self.points[it].position);
             let own: DVec3 = (0..3).map(|at| shares[at] * self.points[corners[at]].velocity).sum();
             let flow = field(shares[0] * a + shares[1] * b + shares[2] * c) - own;
-            let force = match air::on_segment(&wind, flow, b - a, width) {
-                (across, drag) if width > 0.0 => across * drag,
-                _ => air::on_triangle(&wind, flow, [a, b, c]),
-            };
+            let force = air::on_triangle(&wind, flow, [a, b, c]);
             // A particle has about two whole faces' worth of such forces.
             let lightest = corners.iter().map(|&it| self.points[it].particle.inverse_mass).fold(0.0, f64::max);
             let limit = (MOST_DRAG * flow.length() / (2.0 * lightest * stride.h * force.length())).min(1.0);
@@ -74,18 +71,15 @@ impl Xpbd {
         }
     }
 
-    pub(super) fn stretch(&mut self, Substep { stride, kinematics, .. }: &Substep) {
+    pub(super) fn stretch(&mut self, Substep { stride, .. }: &Substep) {
         let h = stride.h;
-        for &Stretch { constraint, number, soft, strength, winch, .. } in
-            self.threads.iter().flat_map(|batch| &batch.rows)
-        {
+        for &Stretch { constraint, number, soft, strength, .. } in self.threads.iter().flat_map(|batch| &batch.rows) {
             if self.parted.contains_key(&number) {
                 continue;
             }
             let ([a, b], law) = (constraint.ends.map(|end| &self.points[end]), constraint.law);
-            let rest_length = law.rest_length * winch.map_or(1.0, |kinematic| kinematics[kinematic].end().x);
             let span = if soft { b.position - a.position } else { b.end() - a.end() };
-            let (direction, excess) = (span.normalize_or_zero(), span.length() - rest_length);
+            let (direction, excess) = (span.normalize_or_zero(), span.length() - law.rest_length);
             let inverse_effective_mass = a.particle.inverse_mass + b.particle.inverse_mass;
             let (elastic, viscous) = if soft {
                 (law.stiffness * excess, law.damping * direction.dot(b.velocity - a.velocity))

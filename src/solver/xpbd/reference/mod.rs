@@ -1,12 +1,12 @@
 //! The `xpbd` solver in f64, as `docs/xpbd.md` states it.
 
 mod broad_phase;
-
 mod colliders;
 mod contact_solve;
 mod forces;
 mod impulse;
 mod narrow_phase;
+mod ropes;
 mod strain;
 mod track;
 
@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use super::setup::{Face, KinematicVertices, Particle, Primitives, Setup, Stretch, Tether};
+use super::setup::{KinematicVertices, Particle, Primitives, Ropes, Setup, Stretch, Tether};
 use super::stage::Stage;
 use crate::error::Result;
 use crate::model::animation::{Animation, KinematicTarget};
@@ -24,8 +24,10 @@ use crate::model::divergence::Divergence;
 use crate::model::stride::Stride;
 use crate::model::supports::{Supports, whole};
 use crate::physics::reference::materials;
-use crate::scene::{BendingElement, Link, Piece, Scene};
+use crate::scene::{BendingElement, Link, Piece, Scene, Triangle};
+use crate::solver::implicit::reference::Implicit;
 use crate::solver::interface::{OnHost, Order, Solver};
+use crate::solver::schedule::Schedule;
 use crate::state::{Contact, HandedImpulse, Peaks, Sample, State};
 
 #[derive(Clone, Copy)]
@@ -70,8 +72,9 @@ pub struct Xpbd {
     threads: Vec<Batch<Stretch>>,
     rods: Vec<Batch<Link>>,
     bending_elements: Vec<Batch<BendingElement>>,
-    faces: Vec<Batch<Face>>,
+    faces: Vec<Batch<Triangle>>,
     tethers: Vec<[Option<Tether>; 2]>,
+    ropes: Option<(Ropes, Implicit)>,
     pieces: Vec<Piece>,
     /// Each cart's particle, and the piece that it is on.
     carts: Vec<(usize, u32)>,
@@ -92,7 +95,7 @@ pub struct Xpbd {
 }
 
 impl Xpbd {
-    pub fn new(scene: &Scene, h: f64) -> Self {
+    pub fn new(scene: &Scene, schedule @ &Schedule { h, .. }: &Schedule) -> Self {
         let masses = materials::masses(scene).into_iter().map(|it| (it.inverse(), it.radius));
         let (setup, zero) = (Setup::with(scene, h, masses, Some(materials::links(scene))), DVec3::ZERO);
         let point = |&particle| Point {
@@ -111,6 +114,10 @@ impl Xpbd {
             bending_elements: setup.bending_elements(|element| element),
             faces: setup.faces(|face| face),
             tethers: setup.tethers(),
+            ropes: Ropes::new(scene, schedule).map(|ropes| {
+                let solver = Implicit::new(&ropes.scene, &ropes.schedule);
+                (ropes, solver)
+            }),
             pieces: scene.pieces(),
             carts: Vec::new(),
             broad_phase: Default::default(),
@@ -154,6 +161,7 @@ impl Xpbd {
                 Stage::Bending => self.bend(stride.h),
                 Stage::Stretch => self.stretch(substep),
                 Stage::Tether => self.tether(),
+                Stage::Ropes => self.solve_ropes(substep),
                 Stage::Colliders | Stage::Depenetrate => self.collide(substep, *stage == Stage::Colliders),
                 Stage::NarrowPhase => self.narrow_phase(stride),
                 Stage::ContactSolve(round) => self.contact_solve(*round),
@@ -162,6 +170,9 @@ impl Xpbd {
                 Stage::CcdClamp => self.ccd_clamp(),
                 Stage::Finish => self.finish(stride),
             }
+        }
+        if stages.contains(&Stage::Ropes) {
+            self.finish_ropes(stride);
         }
         if stride.ends_frame {
             self.inspect(substep);
@@ -181,7 +192,8 @@ impl Xpbd {
         self.roll(stride);
     }
 
-    /// The force on a particle in the last substep, whose length was `h`, from all but gravity and colliders.
+    /// The force on a particle in the last substep, whose length was `h`, from all but gravity, colliders and the
+    /// implicit solver's links.
     pub fn force_on(&self, particle: usize, h: f64) -> DVec3 {
         self.points[particle].received / (h * h)
     }
@@ -198,16 +210,18 @@ impl Xpbd {
 impl Solver for Xpbd {
     fn retune(&mut self, scene: &Scene) -> Result<()> {
         (self.scene, self.animation) = (scene.clone(), Animation::new(scene));
-        Ok(())
+        self.ropes.iter_mut().try_for_each(|(_, solver)| solver.retune(&scene.without_cloth().0))
     }
 
     fn set_keyframes(&mut self, scene: &Scene) {
         self.animation = Animation::new(scene);
+        self.ropes.iter_mut().for_each(|(_, solver)| solver.set_keyframes(&scene.without_cloth().0));
     }
 
     fn memory(&self) -> usize {
         let rows = Batch::bytes(&self.threads) + Batch::bytes(&self.bending_elements) + Batch::bytes(&self.faces);
-        rows + size_of_val(&self.points[..]) + size_of_val(&self.tethers[..]) + size_of_val(&self.pairs[..])
+        let ropes = self.ropes.as_ref().map_or(0, |(_, solver)| solver.memory());
+        rows + ropes + size_of_val(&self.points[..]) + size_of_val(&self.tethers[..]) + size_of_val(&self.pairs[..])
     }
 }
 
@@ -218,7 +232,9 @@ impl OnHost for Xpbd {
             .iter_mut()
             .zip(samples)
             .for_each(|(point, it)| (point.position, point.velocity) = (it.position, it.velocity));
-        (self.carts, self.warm_starts) = (state.carts().collect(), state.handed.clone().unwrap_or_default());
+        self.ropes.iter_mut().for_each(|(ropes, solver)| solver.load(&ropes.scene, &ropes.extract(state)));
+        let carts = state.carts().filter(|_| self.ropes.is_none());
+        (self.carts, self.warm_starts) = (carts.collect(), state.handed.clone().unwrap_or_default());
         (self.parted, self.peaks, self.divergence) = (state.memory.parted.clone(), state.peaks, None);
     }
 
@@ -233,6 +249,7 @@ impl OnHost for Xpbd {
         state.peaks = self.peaks;
         state.set_carts(self.carts.iter().copied());
         state.memory.parted = self.parted.clone();
+        self.ropes.iter().for_each(|(ropes, solver)| ropes.insert(state, |own| solver.read(own)));
     }
 
     fn divergence(&self) -> Option<Divergence> {

@@ -25,15 +25,14 @@ impl Xpbd {
     }
 
     /// After the frame's last substep.
-    pub(super) fn inspect(&mut self, Substep { stride, kinematics, .. }: &Substep) {
+    pub(super) fn inspect(&mut self, Substep { stride, .. }: &Substep) {
         let mut faults = Vec::new();
         let whole =
             self.threads.iter().flat_map(|batch| &batch.rows).filter(|it| !self.parted.contains_key(&it.number));
-        for &Stretch { constraint, number, winch, gauge_length, most_strain, .. } in whole {
-            let winding = winch.map_or(1.0, |kinematic| kinematics[kinematic].end().x);
+        for &Stretch { constraint, number, gauge_length, most_strain, .. } in whole {
             let ([a, b], is_thread) =
                 (constraint.ends.map(|end| self.points[end].position), number >= self.tensions.len());
-            let strain = (a.distance(b) / winding - constraint.law.rest_length).abs() / gauge_length;
+            let strain = (a.distance(b) - constraint.law.rest_length).abs() / gauge_length;
             self.peaks.of(constraint.rigid, is_thread).into_iter().for_each(|peak| *peak = peak.max(strain as f32));
             let fault =
                 Divergence { frame: stride.frame, particle: constraint.ends[0], cause: Cause::stretched(is_thread) };

@@ -5,6 +5,7 @@
 
 mod bvh;
 mod primitives;
+mod ropes;
 mod tethers;
 
 use glam::DVec3;
@@ -18,9 +19,10 @@ use crate::scene::{BendingElement, Cloth, Constraint, Hooke, Link, RodLink, Scen
 use crate::state::Sample;
 pub use bvh::{Bvh, BvhNode};
 pub use primitives::{Primitive, Primitives, Surface, spacings};
+pub use ropes::Ropes;
 pub use tethers::Tether;
 
-/// A particle, or a kinematic vertex: a fixed point after them that is a corner of a collider, or lies behind a clamp.
+/// A particle, or a kinematic vertex: a fixed point after them that is a corner of a collider.
 #[derive(Clone, Copy, Debug)]
 pub struct Particle {
     pub inverse_mass: f64,
@@ -29,7 +31,7 @@ pub struct Particle {
     pub kinematic: Option<usize>,
 }
 
-/// A cloth's thread, a rope's segment, a spring or a rod.
+/// A cloth's thread; or, unless the implicit solver has them, a spring, a rod or a segment of a plain rope.
 #[derive(Clone, Copy, Debug)]
 pub struct Stretch {
     pub constraint: Constraint,
@@ -39,20 +41,12 @@ pub struct Stretch {
     pub soft: bool,
     /// The tension at which it parts, in N.
     pub strength: f64,
-    pub winch: Option<usize>,
-    /// The length against which its strain is taken, in m, before any winching.
+    /// The length against which its strain is taken, in m.
     pub gauge_length: f64,
     /// The strain at which the run is wrong, if it does not stretch.
     pub most_strain: f64,
     /// A grid's threads take the same four colours with or without lists: even and odd along it, then down it.
     least_colour: u32,
-}
-
-/// A triangle that the air acts on; or a rope's segment, which has a `width` and a last corner that takes no share.
-#[derive(Clone, Copy, Debug)]
-pub struct Face {
-    pub triangle: Triangle,
-    pub width: f64,
 }
 
 impl Element for Stretch {
@@ -77,9 +71,9 @@ impl Element for BendingElement {
     }
 }
 
-impl Element for Face {
+impl Element for Triangle {
     fn particles(&self) -> &[usize] {
-        &self.triangle.corners
+        &self.corners
     }
 }
 
@@ -92,7 +86,8 @@ pub struct Setup<'a> {
     /// Where each kinematic vertex starts, and its kinematic target.
     pub kinematic_vertices: KinematicVertices,
     pub collision: Option<Primitives>,
-    rope_bends: Vec<BendingElement>,
+    /// How many of the links the implicit solver has: all that are not threads, or none.
+    handed_over: usize,
     neighbours: Option<Adjacency>,
     links: Option<Vec<Constraint>>,
 }
@@ -135,12 +130,11 @@ impl<'a> Setup<'a> {
             neighbours: scene.can_part().then(|| Adjacency::of(scene)),
             kinematic_vertices: KinematicVertices::default(),
             collision: None,
-            rope_bends: Vec::new(),
+            handed_over: if Ropes::are_needed(scene) { scene.first_thread() } else { 0 },
             scene,
             h,
             animation,
         };
-        setup.add_rope_bends();
         setup.collision =
             Primitives::new(scene, &setup.animation, &mut setup.kinematic_vertices, setup.neighbours.as_ref());
         setup.particles.extend(setup.kinematic_vertices.0.iter().map(|&(_, kinematic)| Particle {
@@ -149,29 +143,6 @@ impl<'a> Setup<'a> {
             kinematic,
         }));
         setup
-    }
-
-    /// A clamp is a bend from a kinematic vertex, one segment behind it.
-    fn add_rope_bends(&mut self) {
-        let (scene, bends) = (self.scene, self.scene.bends());
-        let lengths: Vec<f64> = scene.constraints().map(|constraint| constraint.law.rest_length).collect();
-        let starts: Vec<DVec3> =
-            scene.point_masses().take(scene.first_cloth_particle()).map(|point| point.position).collect();
-        for bend in bends.into_iter().filter(|bend| scene.ropes[bend.rope].bending_stiffness > 0.0) {
-            let (rope, [mut before, middle, after]) = (&scene.ropes[bend.rope], bend.particles);
-            let [first, second] = bend.constraints.map(|constraint| lengths[constraint]);
-            if bend.clamp != DVec3::ZERO {
-                before = self.particles.len() + self.kinematic_vertices.0.len();
-                self.kinematic_vertices.0.push((starts[middle] - first * bend.clamp, self.particles[middle].kinematic));
-            }
-            self.rope_bends.push(BendingElement {
-                particles: [middle, middle, before, after],
-                weights: [-1.0 / first - 1.0 / second, 0.0, 1.0 / first, 1.0 / second],
-                bending: rope.bending_stiffness / bend.turn([DVec3::ZERO; 3], [first, second]).1,
-                lag: rope.bending_damping / rope.bending_stiffness,
-                ..BendingElement::default()
-            });
-        }
     }
 
     /// The most that forces of these stiffnesses can swing any of some particles, as radians in a substep, squared.
@@ -197,7 +168,7 @@ impl<'a> Setup<'a> {
     pub fn threads<T>(&self, pack: impl Fn(Stretch) -> T) -> Vec<Batch<T>> {
         // Gershgorin's bound.
         let mut stiffnesses = vec![0.0; self.particles.len()];
-        for (constraint, _) in self.constraints() {
+        for (constraint, _) in self.constraints().skip(self.handed_over) {
             constraint.ends.iter().for_each(|&end| stiffnesses[end] += 2.0 * constraint.law.stiffness);
         }
         let cloths: Vec<_> = self.scene.placed_cloths().map(|(first, cloth)| (first, cloth.plain_grid())).collect();
@@ -211,9 +182,7 @@ impl<'a> Setup<'a> {
             let gauge_length = cloth.map_or(length, |cloth| cloth.gauge_length(length));
             // A mesh's short edges give by as many metres as the others do, which no eye would call wrong.
             let most_strain = OVERSTRETCHED * cloth.map_or(1.0, |cloth| (cloth.spacing() / gauge_length).max(1.0));
-            let winch = constraint.rope.and_then(|rope| self.animation.winches[rope]);
-            let soft =
-                !constraint.rigid && winch.is_none() && self.swing(&stiffnesses, &constraint.ends) <= FASTEST_SWING;
+            let soft = !constraint.rigid && self.swing(&stiffnesses, &constraint.ends) <= FASTEST_SWING;
             let inverse_effective_mass: f64 = constraint.ends.iter().map(|&end| self.particles[end].inverse_mass).sum();
             constraint.law.damping = constraint.law.damping.min(MOST_DAMPING / (inverse_effective_mass * self.h));
             Stretch {
@@ -221,26 +190,35 @@ impl<'a> Setup<'a> {
                 number,
                 soft,
                 strength,
-                winch,
                 gauge_length,
                 most_strain,
                 least_colour: least_colour(constraint.ends),
             }
         };
         let moves = |thread: &Stretch| thread.constraint.ends.iter().any(|&end| self.particles[end].inverse_mass > 0.0);
-        batches(self.particles.len(), || self.constraints().enumerate().map(thread).filter(moves), None, pack)
+        batches(
+            self.particles.len(),
+            || self.constraints().enumerate().skip(self.handed_over).map(thread).filter(moves),
+            None,
+            pack,
+        )
     }
 
     /// The rods again, in colours of their own.
     pub fn rods<T>(&self, pack: impl Fn(Link) -> T) -> Vec<Batch<T>> {
         let moves = |link: &RodLink| link.ends.iter().any(|&end| self.particles[end].inverse_mass > 0.0);
         let link = |RodLink { ends, length }| Link { ends, law: Hooke { rest_length: length, ..Hooke::default() } };
-        batches(self.particles.len(), || self.scene.rod_links().filter(moves).map(link), None, pack)
+        batches(
+            self.particles.len(),
+            || self.scene.rod_links().skip(self.handed_over).filter(moves).map(link),
+            None,
+            pack,
+        )
     }
 
     /// One that is too stiff for the substep is softened until it is not.
     pub fn bending_elements<T>(&self, pack: impl Fn(BendingElement) -> T) -> Vec<Batch<T>> {
-        let all = || self.rope_bends.iter().copied().chain(self.scene.bending_elements());
+        let all = || self.scene.bending_elements();
         let mut stiffnesses = vec![0.0; self.particles.len()];
         for element in all() {
             let whole: f64 = element.weights.iter().map(|weight| weight.abs()).sum();
@@ -258,22 +236,12 @@ impl<'a> Setup<'a> {
         batches(self.particles.len(), all, self.neighbours.as_ref(), softened)
     }
 
-    pub fn faces<T>(&self, pack: impl Fn(Face) -> T) -> Vec<Batch<T>> {
-        let all = || {
-            let segment = |Constraint { ends: [a, b], rope, .. }| {
-                Some(Face {
-                    triangle: Triangle { corners: [a, b, b], apex_share: 0.0 },
-                    width: 2.0 * self.scene.ropes[rope?].radius,
-                })
-            };
-            let segments = self.scene.constraints().filter_map(segment).filter(|face| face.width > 0.0);
-            let faces = segments.chain(self.scene.triangles().map(|triangle| Face { triangle, width: 0.0 }));
-            faces.take(if self.scene.wind.is_some() { usize::MAX } else { 0 })
-        };
+    pub fn faces<T>(&self, pack: impl Fn(Triangle) -> T) -> Vec<Batch<T>> {
+        let all = || self.scene.triangles().take(if self.scene.wind.is_some() { usize::MAX } else { 0 });
         batches(self.particles.len(), all, self.neighbours.as_ref(), pack)
     }
 
     pub fn tethers(&self) -> Vec<[Option<Tether>; 2]> {
-        tethers::tethers(self.scene, &self.particles)
+        tethers::tethers(self.scene, self.particles.len())
     }
 }

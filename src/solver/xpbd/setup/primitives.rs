@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{KinematicVertices, bvh as tree};
+use super::{KinematicVertices, Ropes, bvh as tree};
 use crate::model::animation::Animation;
 use crate::model::supports::{Adjacency, Supports};
 use crate::model::topology;
@@ -34,6 +34,8 @@ pub struct Surface {
     pub component: Option<usize>,
     pub moves: bool,
     pub collider: Option<usize>,
+    /// Whether its edges bend round colliders, and so need no pairs with them.
+    pub wraps: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -56,8 +58,9 @@ impl Primitives {
 
     pub fn is_needed(scene: &Scene) -> bool {
         let has_surfaces = !scene.cloths.is_empty() || scene.ropes_collide();
+        let has_points = !scene.cloths.is_empty() || has_loose_primitives(scene);
         (scene.self_collision && has_surfaces)
-            || scene.colliders.iter().any(|collider| shell(scene, collider).is_some())
+            || has_points && scene.colliders.iter().any(|collider| shell(scene, collider).is_some())
     }
 
     /// The shortest of the cloths' spacings and the ropes' mean segments, in m.
@@ -115,8 +118,14 @@ impl Primitives {
     }
 }
 
+/// Whether ropes and loose particles have any. The implicit solver keeps them off colliders by itself.
+fn has_loose_primitives(scene: &Scene) -> bool {
+    scene.self_collision || !Ropes::are_needed(scene)
+}
+
 pub fn spacings(scene: &Scene) -> impl Iterator<Item = f64> {
-    let ropes = scene.ropes.iter().filter(|rope| rope.radius > 0.0);
+    let are_primitives = has_loose_primitives(scene);
+    let ropes = scene.ropes.iter().filter(move |rope| are_primitives && rope.radius > 0.0);
     let segments = ropes.map(|rope| rope.rest_length() / rope.segment_count() as f64);
     scene.cloths.iter().map(|cloth| cloth.spacing()).chain(segments)
 }
@@ -144,7 +153,8 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn surface(&mut self, radius: f64, friction: f64, component: Option<usize>, moves: bool) -> usize {
         let thinnest = if component.is_some() { THINNEST * self.slack } else { 0.0 };
-        self.surfaces.push(Surface { radius: radius.max(thinnest), friction, component, moves, collider: None });
+        let radius = radius.max(thinnest);
+        self.surfaces.push(Surface { radius, friction, component, moves, collider: None, wraps: false });
         self.surfaces.len() - 1
     }
 
@@ -161,13 +171,15 @@ impl Builder<'_> {
             rows.into_iter().for_each(|row| components[row].fill(Some(number)));
         }
         let component = |particle: usize| components[particle];
-        for (index, particle) in scene.particles.iter().enumerate() {
+        let (wraps, has_loose) = (Ropes::are_needed(scene), has_loose_primitives(scene));
+        for (index, particle) in scene.particles.iter().enumerate().filter(|_| has_loose) {
             let surface = self.surface(particle.radius, LOOSE_FRICTION, component(index), true);
             self.add_points(scene.copy_starts().map(|first| first + index), surface);
         }
-        for (index, number) in scene.rope_copies() {
+        for (index, number) in scene.rope_copies().filter(|_| has_loose) {
             let rope = &scene.ropes[index];
             let surface = self.surface(rope.radius, rope.friction, component(number(0)), true);
+            self.surfaces[surface].wraps = wraps;
             self.add_points(rope.own().map(&number), surface);
             let segments = (0..rope.segment_count()).map(|at| rope.segment_ends(at).map(&number));
             self.lists[1].extend(

@@ -1,12 +1,10 @@
-//! How far each particle of a cloth or a rope that does not stretch can get from its nearest pins.
+//! How far each particle of a cloth that does not stretch can get from its nearest pins.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Particle;
 use crate::model::supports::Adjacency;
-use crate::scene::{Rope, Scene};
-use crate::solver::xpbd::tuning::STRAIN_LIMIT;
+use crate::scene::Scene;
 
 /// Its reach is the shortest way along threads. A straight line would be too short, and keep the cloth from shearing.
 #[derive(Clone, Copy, Debug)]
@@ -19,12 +17,12 @@ pub struct Tether {
 type Slots = [Option<Tether>; 2];
 
 /// For each particle; empty if nothing has both pins and such threads.
-pub fn tethers(scene: &Scene, particles: &[Particle]) -> Vec<Slots> {
+pub fn tethers(scene: &Scene, particles: usize) -> Vec<Slots> {
     let mut tethers = Vec::new();
     for (first, cloth) in scene.placed_cloths().filter(|(_, cloth)| cloth.stretching().is_none()) {
         let held = cloth.held();
         if held.contains(&true) {
-            tethers.resize(particles.len(), [None; 2]);
+            tethers.resize(particles, [None; 2]);
             let own = &mut tethers[first..][..held.len()];
             match cloth.plain_grid() {
                 Some(([across, _], cell)) => sweep(own, (first, &held), across, cell.map(|edge| edge.length())),
@@ -40,27 +38,7 @@ pub fn tethers(scene: &Scene, particles: &[Particle]) -> Vec<Slots> {
             }
         }
     }
-    of_ropes(&mut tethers, scene, particles);
     tethers
-}
-
-/// These have some slack, so that the segments carry a steady load and tell its force. They reach what a rope is
-/// tied to, unless that is cloth.
-fn of_ropes(tethers: &mut Vec<Slots>, scene: &Scene, particles: &[Particle]) {
-    let keeps_its_length =
-        |rope: &Rope| rope.stiffness.is_none() && rope.breaking_force.is_none() && !rope.cut && rope.winch.0.is_empty();
-    let count = scene.first_cloth_particle();
-    let segments = scene
-        .constraints()
-        .filter(|constraint| constraint.rope.is_some_and(|rope| keeps_its_length(&scene.ropes[rope])));
-    let segments = segments.filter(|constraint| constraint.ends.iter().all(|&end| end < count));
-    let segments =
-        Vec::from_iter(segments.map(|constraint| (constraint.ends, (1.0 + STRAIN_LIMIT) * constraint.law.rest_length)));
-    let held = Vec::from_iter(particles[..count].iter().map(|particle| particle.inverse_mass == 0.0));
-    if segments.iter().any(|(ends, _)| ends.iter().any(|&end| held[end])) {
-        tethers.resize(particles.len(), [None; 2]);
-        search(&mut tethers[..count], (0, &held), &segments);
-    }
 }
 
 /// On a grid, a shortest way goes along a row and then along a column, so a pass each way finds all.

@@ -10,7 +10,7 @@ use crate::solver::implicit::clock::Verdict;
 use crate::solver::implicit::cpu::Job;
 use crate::solver::implicit::cpu::inspect::Evidence;
 use crate::solver::implicit::packed::layout::{EULER, EULER_AGAIN, SECOND_ORDER};
-use crate::solver::implicit::tuning::single::{CALM, JOLT, OVERSTRETCHED, PAST_TENSION};
+use crate::solver::implicit::tuning::single::{CALM, JOLT, OVERSTRETCHED, PAST_TENSION, PEAK_TIME};
 
 /// Sums and maxima over a chain; see `Evidence` and `Account`.
 struct Sums<W> {
@@ -83,8 +83,11 @@ impl<W: Wide> Chain<W> {
         }
         self.longest = self.longest.at_least(sums.longest.only(taken));
         self.record_pulls(pace, job, nodes, taken);
-        let [fast, stretched] = [self.take_steps(pace, job, nodes, [taken, jolted]), sums.stretched];
-        let (fast, stretched) = (fast.or(taken, nowhere), stretched.or(taken, nowhere));
+        let fast = match W::any(!taken) {
+            true => self.take_steps::<false>(pace, job, nodes, [taken, jolted]),
+            false => self.take_steps::<true>(pace, job, nodes, [taken, jolted]),
+        };
+        let (fast, stretched) = (fast.or(taken, nowhere), sums.stretched.or(taken, nowhere));
         if W::any(nowhere.exceeds(fast.at_most(stretched)) | lost.is_positive()) {
             Some([fast, stretched, lost])
         } else {
@@ -98,7 +101,7 @@ impl<W: Wide> Chain<W> {
         let (h, zero, is_euler) = (pace.h, pace.h.like(0.0), !(pace.fresh | pace.smooth));
         let (rate, carried) = ((pace.beta.or(is_euler, pace.gamma) * h).inverse(), pace.carried.only(pace.smooth));
         let [mut change, mut kicks, mut mass, mut motion, mut moved, mut stretching, mut stored] = [zero; 7];
-        let [mut jerk, mut highest, mut longest, mut damping, mut impact] = [zero; 5];
+        let ([mut jerk, mut longest, mut damping, mut impact], mut highest) = ([zero; 4], self.highest);
         let (mut before, mut stretched) = (Triple::all(zero), zero.like(f32::MAX));
         for (index, (particle, node)) in self.particles.iter().zip(nodes).enumerate() {
             let kick = ((node.step - node.coast) * rate).plus(particle.kick, carried).only(particle.mass.is_positive());
@@ -106,12 +109,16 @@ impl<W: Wide> Chain<W> {
             change = particle.mass.fused(missed.fused_dot(missed), change);
             kicks = particle.mass.fused(particle.kick.fused_dot(particle.kick), kicks);
             motion = particle.mass.fused(particle.velocity.fused_dot(particle.velocity), motion);
-            (mass, moved) = (mass + particle.mass, particle.mass.fused(node.step.fused_dot(node.step), moved));
+            mass = mass + particle.mass;
+            if job.params.drag != 0.0 {
+                moved = particle.mass.fused(node.step.fused_dot(node.step), moved);
+            }
 
             let (parting, is_rigid) = (node.step - before, particle.rigid.is_positive());
             let span = node.span + parting;
-            let lengthened = (parting.fused_dot(node.span + span) / (node.length + span.length()))
-                .only(node.inverse_rest.is_positive());
+            // Its own law gives that without a root.
+            let lengthened =
+                node.compliance.fused(node.tension, -node.elongation).only(node.inverse_rest.is_positive());
             let (squared, elongation) = (lengthened * lengthened, node.length + lengthened - particle.rest_length);
             let is_elastic = !is_rigid & node.inverse_rest.is_positive();
             if W::any(is_elastic) {
@@ -124,15 +131,16 @@ impl<W: Wide> Chain<W> {
             impact = node.tension.only(is_rigid).fused(lengthened, impact);
             let gained = (node.tension - particle.tension).only(is_rigid);
             jerk = jerk.at_least(gained.at_least(-gained));
-            highest = highest
-                .at_least(node.tension.at_least(particle.peak).at_least(self.records[index].highest).only(is_rigid));
+            highest = highest.at_least(node.tension.at_least(particle.peak).only(is_rigid));
 
-            let loaded = node.tension.exceeds(particle.stiffness * particle.rest_length * OVERSTRETCHED);
             let squared = span.fused_dot(span) * (node.inverse_rigid_length * node.inverse_rigid_length);
-            let too_long = squared.exceeds(zero.like((1.0 + OVERSTRETCHED).powi(2)).or(loaded, zero.like(4.0)));
-            (longest, stretched) =
-                (longest.at_least(squared), stretched.at_most(zero.like(index as f32)).or(too_long, stretched));
-            (node.aim, before) = (kick, node.step);
+            let is_long = squared.exceeds(zero.like((1.0 + OVERSTRETCHED).powi(2)));
+            if W::any(is_long) {
+                let loaded = node.tension.exceeds(particle.stiffness * particle.rest_length * OVERSTRETCHED);
+                let too_long = is_long & (loaded | squared.exceeds(zero.like(4.0)));
+                stretched = stretched.at_most(zero.like(index as f32)).or(too_long, stretched);
+            }
+            (node.aim, before, longest) = (kick, node.step, longest.at_least(squared));
         }
         let (weight, steady) = ((pace.beta * pace.beta).or(is_euler, zero.like(1.0)), self.acceleration * h);
         let leeway = zero.like(CALM).or(is_euler, zero.like(JOLT)) * (pace.ratio * pace.ratio);
@@ -151,14 +159,22 @@ impl<W: Wide> Chain<W> {
         }
     }
 
-    /// Returns each lane's first place that is too fast.
+    /// Returns each lane's first place that is too fast. If `ALL` lanes take their steps, no old value need be kept.
     #[inline(always)]
-    fn take_steps(&mut self, pace: &Pace<W>, job: Job, nodes: &[Node<W>], [taken, jolted]: [W::Mask; 2]) -> W {
+    fn take_steps<const ALL: bool>(
+        &mut self,
+        pace: &Pace<W>,
+        job: Job,
+        nodes: &[Node<W>],
+        [taken, jolted]: [W::Mask; 2],
+    ) -> W {
+        let taken = if ALL { pace.h.like(1.0).is_positive() } else { taken };
         let (zero, calming, rate) = (pace.h.like(0.0), self.has(EULER_AGAIN), pace.h.inverse());
         let calm = zero.like(EULER_AGAIN as f32).or(self.has(EULER), zero.like(SECOND_ORDER as f32));
         self.scheme = zero.like(EULER as f32).or(jolted, calm).or(taken, self.scheme);
         let (goes_on, limit) = (self.has(SECOND_ORDER), zero.like(job.params.speed_limit * job.params.speed_limit));
         let (share, opens, mut fast) = (pace.h * job.params.period.recip(), pace.opens_frame, zero.like(f32::MAX));
+        let kept = self.settling * PEAK_TIME / (self.settling * PEAK_TIME + pace.h);
         for (index, (particle, node)) in self.particles.iter_mut().zip(nodes).enumerate() {
             let (moved, mean, kick) = (particle.remainder + node.step, node.step * rate, node.aim);
             let position = particle.position + moved;
@@ -171,7 +187,9 @@ impl<W: Wide> Chain<W> {
                 (node.step.or(taken, particle.last_step), kick.or(taken, particle.kick));
             particle.tension = node.tension.or(taken, particle.tension);
             particle.mean = node.tension.fused(share, particle.mean.only(!opens)).or(taken, particle.mean);
-            particle.peak = node.tension.or(opens, particle.peak.at_least(node.tension)).or(taken, particle.peak);
+            let smoothed = (particle.smoothed - node.tension).fused(kept * particle.rigid, node.tension);
+            particle.smoothed = smoothed.or(taken, particle.smoothed);
+            particle.peak = smoothed.or(opens, particle.peak.at_least(smoothed)).or(taken, particle.peak);
             fast = fast.or(limit.exceeds(velocity.fused_dot(velocity)), fast.at_most(zero.like(index as f32)));
         }
         fast

@@ -93,6 +93,8 @@ fn is_handled(model: &Model) -> bool {
         bends,
         has_air,
         has_riders,
+        is_coupled,
+        is_smooth: _,
         // They are for riders and winches.
         guides: _,
     } = model;
@@ -129,6 +131,7 @@ fn is_handled(model: &Model) -> bool {
         && self_collision.pairs == 0
         && !has_air
         && !has_riders
+        && !is_coupled
         && bends.is_empty()
         && attractors.is_empty()
         && constants.iter().all(is_plain)
@@ -186,6 +189,7 @@ struct Particle<W> {
     rigid: W,
     mean: W,
     peak: W,
+    smoothed: W,
 }
 
 /// What is seldom needed of a particle, and of its link's load.
@@ -213,6 +217,8 @@ struct Chain<W> {
     acceleration: W,
     rounding: W,
     longest: W,
+    /// The most that a rigid link had pulled before this stride.
+    highest: W,
 }
 
 impl<W: Wide> Chain<W> {
@@ -265,6 +271,7 @@ impl<W: Wide> Chain<W> {
                 rigid,
                 mean,
                 peak,
+                smoothed: of_load(place, |it| it.smoothed),
             };
             for (lane, component) in lanes.iter().enumerate() {
                 let first = component.first_node as usize;
@@ -285,6 +292,7 @@ impl<W: Wide> Chain<W> {
             settling: each(&|component| component.settling),
             acceleration: each(&|component| component.acceleration),
             rounding: each(&|component| component.rounding),
+            highest: zero,
             longest: zero,
         }
     }
@@ -359,6 +367,10 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
                 let (zero, count) = (chain.scheme.like(0.0), chain.places.len());
                 let (mut nodes, mut factors) = (vec![Node::blank(zero); count], vec![Factors::blank(zero); count]);
                 let mut touches = Vec::new();
+                chain.highest = zero;
+                for (record, particle) in chain.records.iter().zip(&chain.particles) {
+                    chain.highest = chain.highest.at_least(record.highest * particle.rigid);
+                }
                 while let Some(pace) = Pace::of(chain, job) {
                     chain.predict(&pace, job.params, &mut nodes);
                     if !job.tables.forces.is_empty() {
@@ -371,10 +383,10 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
                         );
                     }
                     let unsolved = match touches.is_empty() {
-                        true => chain.solve(&pace, job.params, &mut nodes, &mut factors, &mut []),
+                        true => chain.solve(&pace, job, &mut nodes, &mut factors, &mut []),
                         false => simd.vectorize(
                             #[inline(always)]
-                            || chain.solve(&pace, job.params, &mut nodes, &mut factors, &mut touches),
+                            || chain.solve(&pace, job, &mut nodes, &mut factors, &mut touches),
                         ),
                     };
                     if let Some(faults) = chain.finish(&pace, job, (&mut nodes, &touches), unsolved) {
@@ -404,9 +416,11 @@ impl<S: Simd, W: Wide + Send + Sync> Bundle for (S, Chain<W>) {
                 if let Some(link) = place.link.map(|link| component.first_node as usize + link) {
                     states[link].tension = particle.tension.lane(lane);
                     states[link].parted = (particle.rest_length.lane(lane) == 0.0).into();
-                    let [mean, peak, highest] =
-                        [particle.mean, particle.peak, records[index].highest].map(|it| it.lane(lane));
-                    loads[link] = NodeLoad { pull: records[index].pull.lane(lane), mean, peak, highest, ..loads[link] };
+                    let [mean, peak, smoothed, highest] =
+                        [particle.mean, particle.peak, particle.smoothed, records[index].highest]
+                            .map(|it| it.lane(lane));
+                    loads[link] =
+                        NodeLoad { pull: records[index].pull.lane(lane), mean, peak, smoothed, highest, ..loads[link] };
                 }
             }
         }

@@ -7,9 +7,10 @@
 use super::contacts::Touch;
 use super::{Chain, Pace, Place};
 use crate::model::precision::SHORTEST_SQUARED;
-use crate::physics::layout::Params;
 use crate::simd::width::{Triple, Wide};
+use crate::solver::implicit::cpu::Job;
 use crate::solver::implicit::cpu::matrix::{Stiffness, flushed};
+use crate::solver::implicit::cpu::newton::to_come;
 use crate::solver::implicit::tuning::single::{BRAKED_CONTACT, IMPERFECTION, JAMMING_FRICTION, SETTLED, TRUSTED_TURN};
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, MOST_ITERATIONS};
 
@@ -118,12 +119,14 @@ impl<W: Wide> Chain<W> {
     pub(super) fn solve(
         &self,
         pace: &Pace<W>,
-        params: &Params,
+        job: Job,
         nodes: &mut [Node<W>],
         factors: &mut [Factors<W>],
         touches: &mut [Touch<W>],
     ) -> W::Mask {
-        let (zero, fall, mut open) = (self.scheme.like(0.0), pace.h * pace.h * params.gravity.length(), pace.is_due);
+        let (zero, fall, mut open) =
+            (self.scheme.like(0.0), pace.h * pace.h * job.params.gravity.length(), pace.is_due);
+        let mut before = zero;
         for iteration in 0..MOST_ITERATIONS {
             let braking = iteration >= BRAKING_ITERATION;
             eliminate(zero, &self.places, nodes, factors, touches, braking);
@@ -148,7 +151,8 @@ impl<W: Wide> Chain<W> {
                 largest = largest.at_least(change.fused_dot(*change));
                 longest = longest.at_least(node.step.fused_dot(node.step));
             }
-            open = open & largest.root().exceeds((longest.root() + fall) * SETTLED + self.rounding);
+            open = open & to_come(largest.root(), before).exceeds((longest.root() + fall) * SETTLED + self.rounding);
+            before = if job.model.is_smooth { largest.root() } else { zero };
             if !W::any(open) {
                 break;
             }

@@ -133,7 +133,7 @@ impl Grids {
         &mut self,
         model: &Model,
         stages: &[Stage],
-        Substep { params, kinematics, forces }: Substep,
+        Substep { params, kinematics, forces, .. }: Substep,
         (level, threads): (Level, usize),
     ) -> Option<usize> {
         for &(anchor, lane, kinematic) in &self.moving {

@@ -1,0 +1,40 @@
+//! The implicit solver's turn in a substep; see `setup/ropes.rs`.
+
+use super::{Substep, Xpbd};
+use crate::model::stride::Stride;
+use crate::solver::interface::{OnHost, Order};
+
+impl Xpbd {
+    pub(super) fn solve_ropes(&mut self, &Substep { stride, forces, .. }: &Substep) {
+        let Some((ropes, solver)) = &mut self.ropes else { return };
+        for (own, whole, _) in ropes.shared().filter(|&(.., is_tie)| is_tie) {
+            let (tie, point) = (solver.particle(own), &self.points[whole]);
+            (tie.position, tie.velocity, tie.aim) = (point.position, point.velocity, point.step);
+        }
+        solver.advance(&Order { program: &ropes.halves[0], stride: *stride, forces: &ropes.forces(forces) });
+        for (own, whole, is_tie) in ropes.shared() {
+            let (solved, point) = (solver.particle(own), &mut self.points[whole]);
+            if !is_tie && point.moves() {
+                // Under BDF2 a force moves it less far in a substep than it moves cloth.
+                point.particle.inverse_mass = (solved.inertia * stride.h * stride.h).recip();
+            }
+            (point.position, point.step) = (solved.position, solved.step);
+        }
+    }
+
+    /// It takes the steps as contacts have left them.
+    pub(super) fn finish_ropes(&mut self, stride: &Stride) {
+        let Some((ropes, solver)) = &mut self.ropes else { return };
+        for (own, whole, _) in ropes.shared().filter(|_| ropes.coupling.is_touched) {
+            solver.particle(own).step = self.points[whole].step;
+        }
+        solver.advance(&Order::new(&ropes.halves[1], *stride));
+        self.parted.extend(solver.parted());
+        self.divergence = self.divergence.or(ropes.fault(solver.divergence()));
+    }
+
+    /// See `Implicit::trial`.
+    pub fn set_trial(&mut self, trial: Option<usize>) {
+        self.ropes.iter_mut().for_each(|(_, solver)| solver.trial = trial);
+    }
+}
