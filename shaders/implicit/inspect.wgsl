@@ -12,7 +12,7 @@
 #import implicit::islands::share_error
 #import implicit::ledger::ledger_of
 #import implicit::links::{link_of, smoothed}
-#import implicit::nodes::{constants, iterates, kick_of, predictor_of, slot_of, states}
+#import implicit::nodes::{constants, ends_of, iterates, kick_of, predictor_of, slot_of, states, step_of}
 #import physics::breaking::is_recent
 
 // The bits of `Evidence.events`.
@@ -128,7 +128,7 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
     }
     if ROPES_COLLIDE {
         found.sliding = max(found.sliding, 2.0 * length(iterates[slot_of(node)].step) / margin());
-        found.pressing = pair_forces_at(node).pressing;
+        found.pressing = pair_forces_at(node).pressing * squared(step_of(ends_of(node).x));
     }
     found.overload = select(0.0, smoothed(node), rest_length > 0.0) * materials_at(own_constants.material).inverse_strength;
     found.weakest = node;
@@ -155,7 +155,7 @@ fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
     let elastic = max(of_euler, found.stretching / (ELASTIC_CHANGE * (found.stored + component.stored)));
     let share = min(found.jerk / max(MILD_JERK * found.highest, 1e-18), 1e15);
     let jerk = min((found.jerk * now.h / component.jerk) * (found.jerk * now.h / energy), share * share);
-    let root = min(max(max(elastic, jerk), found.pressing * now.h * now.h / component.most_shove), 1e15);
+    let root = min(max(max(elastic, jerk), found.pressing / component.most_pressing), 1e15);
     var error = max(loss, root * root);
     if (found.events & PRESSES) != 0u {
         let least = halved(PRESSED_HALVINGS);

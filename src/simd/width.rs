@@ -3,6 +3,7 @@
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
 use glam::{Vec3, Vec4};
 
 use super::lanes::{Mask, Real};
@@ -30,6 +31,8 @@ pub trait Wide:
     fn exceeds(self, other: Self) -> Self::Mask;
     /// This where `mask` is set, and `other` elsewhere.
     fn or(self, mask: Self::Mask, other: Self) -> Self;
+    /// The same, where `bits` has all of its bits set or none.
+    fn merged(self, bits: Self, other: Self) -> Self;
     fn any(mask: Self::Mask) -> bool;
     fn lane(&self, lane: usize) -> f32;
     fn set_lane(&mut self, lane: usize, value: f32);
@@ -99,6 +102,7 @@ impl Wide for f32 {
         fn fused(self, factor: Self, more: Self) -> Self { self.mul_add(factor, more) }
         fn exceeds(self, other: Self) -> bool { self > other }
         fn or(self, mask: bool, other: Self) -> Self { if mask { self } else { other } }
+        fn merged(self, bits: Self, other: Self) -> Self { if bits.to_bits() == 0 { other } else { self } }
         fn any(mask: bool) -> bool { mask }
         fn lane(&self, _: usize) -> f32 { *self }
         fn set_lane(&mut self, _: usize, value: f32) { *self = value }
@@ -116,6 +120,12 @@ impl<S: Simd> Wide for Real<S> {
     }
 
     #[inline(always)]
+    fn merged(self, bits: Self, other: Self) -> Self {
+        let (own, bits, other): (u32x16<S>, u32x16<S>, u32x16<S>) = (self.bitcast(), bits.bitcast(), other.bitcast());
+        (other ^ ((own ^ other) & bits)).bitcast()
+    }
+
+    #[inline(always)]
     fn rounded_down(self) -> Self {
         self.floor()
     }
@@ -129,6 +139,30 @@ impl<S: Simd> Wide for Real<S> {
         fn any(mask: Mask<S>) -> bool { mask.any_true() }
         fn lane(&self, lane: usize) -> f32 { self[lane] }
         fn set_lane(&mut self, lane: usize, value: f32) { self[lane] = value }
+    }
+}
+
+/// The lanes in which values in memory are to be replaced. A compiler would do that with masked stores, which on AMD's
+/// AVX2 take several times as long as all the arithmetic around them.
+#[derive(Clone, Copy)]
+pub struct Update<W>(W);
+
+impl<W: Wide> Update<W> {
+    #[inline(always)]
+    pub fn new(any: W, mask: W::Mask) -> Self {
+        Self(std::hint::black_box(any.like(f32::from_bits(u32::MAX)).only(mask)))
+    }
+
+    #[inline(always)]
+    pub fn one(self, place: &mut W, value: W) {
+        *place = value.merged(self.0, *place);
+    }
+
+    #[inline(always)]
+    pub fn three(self, place: &mut Triple<W>, value: Triple<W>) {
+        self.one(&mut place.x, value.x);
+        self.one(&mut place.y, value.y);
+        self.one(&mut place.z, value.z);
     }
 }
 

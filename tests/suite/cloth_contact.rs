@@ -133,6 +133,8 @@ fn cloth_that_starts_exactly_on_a_mesh_slides_on_it_and_can_be_picked_up() {
 fn a_device_that_runs_out_of_room_for_contacts_makes_more_and_loses_no_bit() {
     let Some(options) = fast_backends().nth(1) else { return };
     let mut scene = only(sheet(12, 0.5, 0.002).thickness(0.004));
+    // A frame that is stepped again must take back what the ropes did in it.
+    scene.add(cord([0.0, 0.3, 0.0], [0.2, 0.3, 0.0], 4).pin(0));
     (1..4).for_each(|layer| _ = scene.add(sheet(12 + layer, 0.5, 0.03 * layer as f64).thickness(0.004)));
     scene.set_self_collision(true).set_substeps(8).add(Collider::plane([0.0; 3], DVec3::Y));
     let mut simulation = Simulation::new(&scene, options).unwrap();

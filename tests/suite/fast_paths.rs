@@ -36,6 +36,7 @@ const FEATURES: &[(&str, Feature)] = &[
     ("a rod", InScene(|it| _ = it.scene.add(Rod::between(it.points[0].0, it.points[1].0)))),
     ("a particle", InScene(Mixer::add_particle)),
     ("a rope", InScene(Mixer::add_rope)),
+    ("a rider", InScene(Mixer::add_rider)),
     ("a cloth", InScene(Mixer::add_cloth)),
     (
         "a cart",
@@ -93,6 +94,7 @@ const FEATURES: &[(&str, Feature)] = &[
     ("a clamp", OnRope(|rope, it| rope.bending_stiffness(0.01 * it.mass * G * it.size.powi(2)).clamp(0))),
     ("breaking", OnRope(|rope, it| rope.breaking_force(0.5 * it.mass * G))),
     ("a winch", OnRope(|rope, it| rope.winch(it.time, 0.6 * it.size))),
+    ("a winch that slips", OnRope(|rope, it| rope.winch(it.time, 0.4 * it.size).winch_limit(0.5 * it.mass * G))),
     ("a moving pin", OnRope(|rope, it| rope.pin_along(0, it.path()))),
     ("a load", OnRope(|rope, it| rope.end_mass(3.0 * it.mass))),
     ("a pin in the middle", OnRope(|rope, _| rope.pin(3))),
@@ -150,6 +152,7 @@ fn ropes(mixer: &mut Mixer, feature: Feature) -> Option<()> {
         };
         let handle = mixer.scene.add(rope);
         mixer.points.push((handle.particle(-1), to));
+        mixer.seats.push((handle, from.lerp(to, 0.45)));
     }
     Some(())
 }

@@ -52,6 +52,7 @@ mod resuming;
 mod riders;
 mod rods;
 mod ropes;
+mod ropes_and_cloth;
 mod saving;
 mod scene_files;
 mod slips;

@@ -2,8 +2,8 @@
 
 use tautline::glam::{DQuat, DVec3};
 use tautline::{
-    Attractor, Backend, Cloth, Collider, Mesh, Particle, Path, Point, Rod, Rope, Scene, Simulation, Spring, Springs,
-    Track, Wind,
+    Attractor, Backend, Cloth, Collider, Handle, Mesh, Particle, Path, Point, Rod, Rope, Scene, Simulation, Spring,
+    Springs, Track, Wind,
 };
 
 use crate::support::*;
@@ -22,6 +22,8 @@ pub struct Mixer {
     pub center: DVec3,
     /// What links and ties can hold on to, and where each is.
     pub points: Vec<(Point, DVec3)>,
+    /// Where a rider can start on each rope.
+    pub seats: Vec<(Handle<Rope>, DVec3)>,
 }
 
 impl Mixer {
@@ -30,7 +32,7 @@ impl Mixer {
         let (size, mass) = (log_uniform(&mut random, 1e-3, 1e3), log_uniform(&mut random, 1e-6, 1e4));
         let (center, time) =
             (size * in_cube(&mut random) * log_uniform(&mut random, 0.1, 100.0), 1.5 * (size / G).sqrt());
-        Self { random, scene: Scene::new(), size, mass, time, center, points: Vec::new() }
+        Self { random, scene: Scene::new(), size, mass, time, center, points: Vec::new(), seats: Vec::new() }
     }
 
     /// Its duration is cut short if it can be started, and would take too many substeps.
@@ -144,7 +146,11 @@ impl Mixer {
         let rope = self
             .maybe(0.2, rope, |it, mixer| it.bending_stiffness(weight * length * length * mixer.between(1e-3, 1.0)));
         let rope = self.maybe(0.15, rope, |it, mixer| it.breaking_force(weight * mixer.between(1.0, 30.0)));
-        let rope = self.maybe(0.1, rope, |it, mixer| it.winch(mixer.time, 1.2 * length));
+        let rope = self.maybe(0.1, rope, |it, mixer| {
+            mixer.maybe(0.4, it.winch(mixer.time, 1.2 * length), |it, mixer| {
+                it.winch_limit(weight * mixer.between(0.3, 10.0))
+            })
+        });
         let rope = match self.random.u8(..8) {
             0 => rope.clamp(-1),
             1 => rope.pin_along(-1, self.path()),
@@ -154,6 +160,15 @@ impl Mixer {
         };
         let handle = self.scene.add(rope);
         self.points.push((handle.particle(-1), to));
+        self.seats.push((handle, from.lerp(to, 0.45)));
+    }
+
+    /// On the last rope, if there is one.
+    pub fn add_rider(&mut self) {
+        let Some((rope, place)) = self.seats.pop() else { return };
+        let rider = Particle::at(place).mass(self.some_mass()).on_rope(rope);
+        let rider = self.maybe(0.3, rider, |it, _| it.fixed());
+        self.scene.add(rider);
     }
 
     pub fn add_link(&mut self) {
@@ -208,5 +223,8 @@ pub fn mixture(seed: u64) -> Scene {
     let wind = mixer.maybe(0.3, wind, |it, mixer| mixer.gusty(it));
     let [windy, collides, drags] = [0.2, 0.25, 0.4].map(|share| mixer.chance(share));
     mixer.scene.set_wind(windy.then_some(wind)).set_self_collision(collides).set_drag(f64::from(drags) / mixer.time);
+    if mixer.chance(0.12) {
+        mixer.add_rider();
+    }
     mixer.finish()
 }

@@ -33,7 +33,7 @@ fn keeps_its_bits(scene: &Scene, options: Options, frames: u64) -> Option<bool> 
 
 #[test]
 fn every_built_in_scene_resumes_with_the_same_bits() {
-    let on_every_backend = ["rope-sphere", "coaster", "pulley", "knot", "drape", "heap", "cs184-cloth"];
+    let on_every_backend = ["rope-sphere", "coaster", "pulley", "knot", "flag", "drape", "heap", "cs184-cloth"];
     for file in SceneFile::catalog() {
         let scene = file.scene().unwrap();
         let scene = if scene.particle_count() > 300 { scene.resized(150).unwrap_or(scene) } else { scene };

@@ -110,16 +110,18 @@ pub const PRESSED_HALVINGS: u32 = 4;
 pub const LOSS_IN_A_FALL: f64 = 0.0025;
 pub const LOSS_IN_A_SUBSTEP: f64 = 1e-6;
 /// A substep passes anyway if it misplaces the component's mass by under this share of its size: an impact is never
-/// smooth, and a faint shiver is not worth following. A strike loses what it should in a substep of any length, so what
-/// touches something is allowed the next share. An orbit goes astray by its energy alone, and is allowed the last.
+/// smooth, and a faint shiver is not worth following. A strike loses what it should in a substep of any length, so a net
+/// that does not stretch, in which some cord is always snapping taut, is allowed the next share, and what touches
+/// something the third. An orbit goes astray by its energy alone, and is allowed the last.
 pub const MISPLACEMENT: f64 = 7e-6;
+pub const MISPLACEMENT_IN_A_NET: f64 = 1e-4;
 pub const MISPLACEMENT_IN_CONTACT: f64 = 3e-3;
 pub const MISPLACEMENT_IN_ORBIT: f64 = 1e-11;
 /// A rigid constraint's change in impulse from one substep to the next may carry this share of its component's energy.
 pub const JERK: f64 = 1e-4;
-/// The rounds between ropes drag on a segment in proportion to the forces on it, as if it had more mass. So in a substep
-/// those may move its whole load by no more than this share of a rope's thickness.
-pub const PAIR_SHOVE: f64 = 0.02;
+/// The rounds between ropes hold a segment to its course as if it had more mass: about the forces on it, times the square
+/// of the substep, over its thickness. The energy of that false mass may be this share of the component's.
+pub const FALSE_ENERGY: f64 = 2e-3;
 /// Ringing is not followed if its energy is less than the load's over this share of the size; in what can break, the
 /// next.
 pub const FAINT_RINGING: f64 = 1e-4;

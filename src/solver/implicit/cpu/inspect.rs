@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{Job, Part, Predictor};
 use crate::model::precision::NONE;
 use crate::physics::breaking::is_recent;
-use crate::solver::implicit::packed::layout::{Clock, Component, EULER, Findings, Wrap};
+use crate::solver::implicit::packed::layout::{Clock, Component, EULER, Findings, NodeConstants, Wrap};
 use crate::solver::implicit::tuning::single::{
     CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION, PEAK_TIME,
     UNSOLVED_STRAIN,
@@ -103,8 +103,11 @@ impl Part<'_> {
         let sliding = steps
             .reduce(f32::max)
             .map_or(sliding, |it| sliding.max(2.0 * it.sqrt() / job.model.self_collision.margin as f32));
-        let shove = self.pair_forces.iter().map(|push| push.pressing).fold(0.0, f32::max) * job.h * job.h;
-        let error = evidence.error(self.component, self.clock, job.h).max((shove / self.component.most_shove).powi(2));
+        let step = |own: &NodeConstants| self.iterates[own.a as usize].step.length_squared();
+        let pressing = self.pair_forces.iter().zip(self.constants).map(|(push, own)| push.pressing * step(own));
+        let pressing = pressing.fold(0.0, f32::max);
+        let error =
+            evidence.error(self.component, self.clock, job.h).max((pressing / self.component.most_pressing).powi(2));
         let error = if presses { error.min(self.clock.most_error_in_contact()) } else { error }.max(sliding.powi(4));
         self.standing.findings = Findings {
             energies: glam::Vec4::from_slice(&energies),

@@ -147,6 +147,8 @@ pub struct Plan {
     pub bends: Vec<[Joint; 3]>,
     /// The block that each product is taken from, in order.
     targets: Vec<u32>,
+    /// The nodes from here on close loops. Each has only a tension, and so only the last row of each of its blocks.
+    first_loop: usize,
 }
 
 impl Plan {
@@ -163,7 +165,8 @@ impl Plan {
                 }
             }
         }
-        Self { constraints, bends, targets: sparsity.terms().into_iter().map(|(target, _)| target).collect() }
+        let targets = sparsity.terms().into_iter().map(|(target, _)| target).collect();
+        Self { constraints, bends, targets, first_loop: pattern.moving.len() }
     }
 }
 
@@ -370,14 +373,18 @@ impl<W: Wide> Matrix<W> {
         if self.takes_blocks() {
             self.factor(sparsity, plan)
         } else {
-            self.substitute_forward(sparsity)
+            self.substitute_forward(sparsity, plan)
         }
-        self.substitute_back(sparsity);
+        self.substitute_back(sparsity, plan);
     }
 
     #[inline(always)]
-    fn substitute_forward(&mut self, sparsity: &Sparsity) {
+    fn substitute_forward(&mut self, sparsity: &Sparsity, plan: &Plan) {
         for node in sparsity.order.iter().map(|&node| node as usize) {
+            if node >= plan.first_loop {
+                self.forward_from_loop(sparsity, node);
+                continue;
+            }
             let pivot = Pivot::<W>(self.blocks[node]);
             let lowered = flushed(pivot.forward(self.sides[node]));
             for block in sparsity.blocks_of(node) {
@@ -395,6 +402,22 @@ impl<W: Wide> Matrix<W> {
         let mut targets = plan.targets.iter();
         for &node in &sparsity.order {
             let (node, row) = (node as usize, sparsity.blocks_of(node as usize));
+            if node >= plan.first_loop {
+                let inverse = self.blocks[node][3].into()[3].inverse();
+                for left in row.clone() {
+                    let factors = self.blocks[left][3].scaled(inverse);
+                    for (right, &target) in (left..row.end).zip(&mut targets) {
+                        let right = self.blocks[right][3];
+                        for (sum, factor) in self.blocks[target as usize].iter_mut().zip(factors.into()) {
+                            *sum = sum.less(factor, right);
+                        }
+                    }
+                    self.blocks[left][3] = factors;
+                }
+                self.blocks[node][3] = [inverse; 4].into();
+                self.forward_from_loop(sparsity, node);
+                continue;
+            }
             let pivot = Pivot::<W>::new(self.blocks[node]);
             let side = flushed(W::Four::from(pivot.forward(self.sides[node])).times(pivot.0[3]).into());
             (self.blocks[node], self.sides[node]) = (pivot.0, side);
@@ -434,8 +457,27 @@ impl<W: Wide> Matrix<W> {
     }
 
     #[inline(always)]
-    fn substitute_back(&mut self, sparsity: &Sparsity) {
+    fn forward_from_loop(&mut self, sparsity: &Sparsity, node: usize) {
+        let side = self.sides[node].into()[3];
+        for block in sparsity.blocks_of(node) {
+            let across = &mut self.sides[sparsity.columns[block] as usize];
+            *across = across.less(side, self.blocks[block][3]);
+        }
+        self.sides[node] = self.sides[node].times(self.blocks[node][3]);
+    }
+
+    #[inline(always)]
+    fn substitute_back(&mut self, sparsity: &Sparsity, plan: &Plan) {
         for &node in sparsity.order.iter().rev() {
+            if node as usize >= plan.first_loop {
+                let mut sum = W::Four::from([self.zero; 4]);
+                for block in sparsity.blocks_of(node as usize) {
+                    sum = sum.plus(self.blocks[block][3].times(self.sides[sparsity.columns[block] as usize]));
+                }
+                let ([a, b, c, d], side) = (sum.into(), self.sides[node as usize].into()[3]);
+                self.sides[node as usize] = flushed([self.zero, self.zero, self.zero, side - ((a + b) + (c + d))]);
+                continue;
+            }
             let mut side = self.sides[node as usize];
             for block in sparsity.blocks_of(node as usize) {
                 side = side.minus(combined(self.blocks[block], self.sides[sparsity.columns[block] as usize].into()));

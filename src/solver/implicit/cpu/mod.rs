@@ -9,7 +9,7 @@ mod inspect;
 mod job;
 mod ledger;
 mod matrix;
-pub mod newton;
+mod newton;
 mod node;
 mod pairs;
 mod predict;
@@ -88,6 +88,8 @@ struct Arrays {
 #[derive(Default)]
 struct Standing {
     newton: Option<Box<Newton<f32>>>,
+    /// In this substep: whether its `newton` has its laws, and whether that has settled.
+    is_gathered: bool,
     solved: bool,
     findings: Findings,
     /// The square of the most that a rigid constraint is of its length in this substep, and has been since a state was

@@ -10,7 +10,7 @@ use super::node::Node;
 use super::{Job, Part};
 use crate::model::precision::NONE;
 use crate::physics::cpu::friction::coulomb;
-use crate::simd::width::{Triple, Wide};
+use crate::simd::width::{Triple, Update, Wide};
 use crate::solver::implicit::tuning::single::{
     BRAKED_CONTACT, CONTACT_STIFFNESS, FASTEST_CONVERGENCE, JAMMING_FRICTION, SETTLED, TRUSTED_TURN, WRAP_STIFFNESS,
 };
@@ -79,10 +79,14 @@ impl<W: Wide> Newton<W> {
             return;
         }
         let zero = self.zero;
-        zero.outlined(
-            #[inline(always)]
-            || self.gather(group, job),
-        );
+        // One component keeps its own `Newton` from round to round.
+        if W::LANES > 1 || !std::mem::replace(&mut group[0].standing.is_gathered, true) {
+            zero.outlined(
+                #[inline(always)]
+                || self.gather(group, job),
+            );
+        }
+        self.gather_pair_forces(group);
         let mut matrix = match self.matrix.take() {
             Some(matrix) => matrix,
             None => Matrix::new(self.zero, self.level, group[0].sparsity),
@@ -169,8 +173,12 @@ impl<W: Wide> Newton<W> {
             }
             self.wraps[at].set_lane(lane, wrap);
         }
+    }
+
+    #[inline(always)]
+    fn gather_pair_forces(&mut self, group: &[Part]) {
         self.pair_forces.clear();
-        self.pair_forces.resize(group[0].pair_forces.len(), (none, zero));
+        self.pair_forces.resize(group[0].pair_forces.len(), (Triple::all(self.zero), self.zero));
         for (lane, part) in group.iter().enumerate() {
             for (push, own_constants) in
                 part.pair_forces.iter().zip(part.constants).filter(|(push, _)| push.pair_count > 0)
@@ -364,19 +372,14 @@ impl<W: Wide> Newton<W> {
                 (contact.force * (zero.like(1.0) - taken) + corrected * taken).or(open, contact.force);
         }
         self.correct_wraps(matrix, shape, open, trusted);
+        let update = Update::new(zero, open);
         for (index, node) in self.nodes.iter_mut().enumerate() {
             let (change, gained) = matrix.solution(index);
-            node.step = (node.step + change * trusted).or(open, node.step);
-            node.tension = (node.tension + gained * trusted).or(open, node.tension);
+            let (step, tension) = (node.step + change * trusted, node.tension + gained * trusted);
+            update.three(&mut node.step, step);
+            update.one(&mut node.tension, tension);
             (largest, longest) = (largest.at_least(change.dot(change)), longest.at_least(node.step.dot(node.step)));
         }
         (largest.root(), longest.root())
     }
-}
-
-pub fn knob(name: &str, value: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter(|it| it.0.starts_with("K_")).map(|it| (it.0, it.1.parse().unwrap())).collect()
-    });
-    ALL.iter().find(|it| it.0 == name).map_or(value, |it| it.1)
 }

@@ -26,6 +26,9 @@ struct Segment {
     component: usize,
     middle: Vec3,
     half_length: f32,
+    /// The guessed step of its middle, and how far those of its ends are from that.
+    step: Vec3,
+    turn: f32,
     radius: f32,
     friction: f32,
     inertia: f32,
@@ -57,6 +60,8 @@ fn segment(job: Job, arrays: &Arrays, node: usize) -> Option<Segment> {
         component: component_of(job, node as u32),
         middle: arrays.packed.states[ends[0]].position + 0.5 * iterate.span,
         half_length: 0.5 * iterate.span.length(),
+        step: arrays.iterates[ends[0]].step.midpoint(arrays.iterates[ends[1]].step),
+        turn: 0.5 * arrays.iterates[ends[0]].step.distance(arrays.iterates[ends[1]].step),
         radius: material.radius,
         friction: material.friction,
         inertia,
@@ -111,11 +116,10 @@ impl Pairs {
             for around in (0..27).map(|n| cell.wrapping_add(IVec3::new(n % 3, n / 3 % 3, n / 9) - 1)) {
                 hash.visit(around, |at| {
                     let first = &segments[at];
-                    let reach = first.half_length
-                        + second.half_length
-                        + first.radius
-                        + second.radius
-                        + self_collision.margin as f32;
+                    let (thickness, travel) =
+                        (first.radius + second.radius, first.step.distance(second.step) + first.turn + second.turn);
+                    let gap = (2.0 * travel + 0.25 * thickness).min(self_collision.margin as f32);
+                    let reach = first.half_length + second.half_length + thickness + gap;
                     if first.middle.distance_squared(second.middle) < 1.01 * reach * reach {
                         pairs.extend(self.pair(job, arrays, first, second).map(|pair| (first.node, pair)));
                     }
@@ -135,8 +139,6 @@ impl Pairs {
         {
             return None;
         }
-        let jobs = [first, second].map(|segment| job.at(&arrays.packed.clocks[segment.component]));
-        let [Some(job), Some(other_job)] = jobs else { return None };
         let nodes = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
         let steps @ [a, b, c, d] = nodes.map(|node| arrays.iterates[node].step);
         let [one, two] = [first, second].map(|segment| arrays.iterates[segment.node as usize].span);
@@ -146,6 +148,8 @@ impl Pairs {
         if gap >= (2.0 * travel + 0.25 * thickness).min(job.model.self_collision.margin as f32) {
             return None;
         }
+        let jobs = [first, second].map(|segment| job.at(&arrays.packed.clocks[segment.component]));
+        let [Some(job), Some(other_job)] = jobs else { return None };
         let time = ((gap + 0.5 * thickness) / travel.max(1e-30)).clamp(0.0, 1.0);
         let (s, t, between) = nearest(one + (b - a) * time, two + (d - c) * time, offset + (a - c) * time);
         let crossing = || one.cross(two).normalize_or(one.normalize_or(Vec3::X).any_orthonormal_vector());

@@ -50,7 +50,7 @@ impl Part<'_> {
     pub fn predict(&mut self, job: Job) {
         let (params, h) = (job.params, job.h);
         let air = job.model.looks_at_constraints().then(|| params.air.after(job.passed()));
-        self.standing.solved = false;
+        (self.standing.is_gathered, self.standing.solved) = (false, false);
         for (node, own_constants) in self.constants.iter().enumerate() {
             if own_constants.mass == 0.0 {
                 self.iterates[node].step = self.guess(node, job);

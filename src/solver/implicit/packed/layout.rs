@@ -300,7 +300,7 @@ shared_with_shaders! {
         misplacement_in_contact: f32,
         jerk: f32,
         stored: f32,
-        most_shove: f32,
+        most_pressing: f32,
         /// The nodes of its particles that are a cloth's too, among all nodes.
         first_tie: u32,
         tie_count: u32,

@@ -169,7 +169,7 @@ impl Model {
             misplacement_in_contact: tolerance.misplacement_in_contact as f32,
             jerk: tolerance.jerk as f32,
             stored: tolerance.stored as f32,
-            most_shove: component.most_shove(self.self_collision.thickest) as f32,
+            most_pressing: component.most_pressing(self.self_collision.thickest) as f32,
             first_tie: component.ties.start as u32,
             tie_count: component.ties.len() as u32,
             ..Component::default()

@@ -66,13 +66,15 @@ impl Implicit {
         let sharpness = ((jerk * h).powi(2) / (tolerance.jerk * energy)).min((jerk / (MILD_JERK * highest)).powi(2));
         let mut error = loss.max(elastic.max(sharpness).powi(2));
         if self.scene.ropes_collide() {
-            let mut shoves = vec![0.0; component.nodes.len()];
+            let mut pressing = vec![0.0; component.nodes.len()];
             for pair in &self.pairs[island] {
-                let own = pair.nodes.iter().filter(|node| component.nodes.contains(node));
-                own.for_each(|node| shoves[node - component.nodes.start] += pair.force.length() * h * h);
+                for &node in pair.nodes.iter().filter(|node| component.nodes.contains(node)) {
+                    let step = self.particles[self.ends(index, node)[0]].step;
+                    pressing[node - component.nodes.start] += pair.force.length() * step.length_squared();
+                }
             }
-            let most = component.most_shove(self.self_collision.thickest);
-            error = shoves.iter().map(|shove| (shove / most).powi(2)).fold(error, f64::max);
+            let most = component.most_pressing(self.self_collision.thickest);
+            error = pressing.iter().map(|own| (own / most).powi(2)).fold(error, f64::max);
             error = error.min(if presses { self.clocks[index].most_error_in_contact().into() } else { f64::INFINITY });
             // The search for pairs reaches only so far.
             let travel =

@@ -13,6 +13,8 @@ pub const FEW_LOOPS: usize = 8;
 /// Otherwise such a constraint counts as having this many more neighbours, so that it goes after the chains around it.
 /// Any sooner, its stiffness would swamp a light particle's mass.
 const LOOP_PENALTY: usize = 8;
+/// A net with more loops than this is dissected without trying the other order.
+const MANY_LOOPS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ordering {
@@ -35,17 +37,18 @@ impl Elimination {
     /// A net is dissected, if that leaves less work.
     pub fn new(pattern: &Pattern, order: Ordering) -> Self {
         let around = neighbours(pattern);
-        let plain = Self::by_tiers(pattern, order, around.clone(), &vec![0; around.len()]);
+        let plain = || Self::by_tiers(pattern, order, around.clone(), &vec![0; around.len()]);
         if !pattern.is_net() {
-            return plain;
+            return plain();
         }
         // A rider is everyone's neighbour, so it separates nothing, and goes last.
         let is_rider = |node: &usize| pattern.rides.binary_search_by_key(node, |ride| ride[0]).is_ok();
         let mut tiers =
             tiers(&around, (0..pattern.moving.len()).filter(|it| pattern.moving[*it] && !is_rider(it)).collect());
         pattern.rides.iter().for_each(|ride| tiers[ride[0]] = usize::MAX);
-        let dissected = Self::by_tiers(pattern, order, around, &tiers);
-        if dissected.products() < plain.products() { dissected } else { plain }
+        let dissected = Self::by_tiers(pattern, order, around.clone(), &tiers);
+        let is_large = around.len() - pattern.moving.len() > MANY_LOOPS;
+        (!is_large).then(plain).filter(|plain| plain.products() <= dissected.products()).unwrap_or(dissected)
     }
 
     /// How many products of blocks it takes.

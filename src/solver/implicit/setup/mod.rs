@@ -49,10 +49,10 @@ pub struct Component {
 }
 
 impl Component {
-    /// In kg·m, for ropes of some radius; see `tuning::PAIR_SHOVE`.
-    pub fn most_shove(&self, radius: f64) -> f64 {
-        let mass = self.mass * self.burden / self.load.max(SMALLEST);
-        (f64::from(super::cpu::newton::knob("K_PAIR", 0.02)) * mass * 2.0 * radius).max(SMALLEST)
+    /// In J·m, for ropes of some radius: the most that a segment's forces times the square of its step may be.
+    pub fn most_pressing(&self, radius: f64) -> f64 {
+        let energy = self.tolerance.energy * self.burden / self.load.max(SMALLEST);
+        (tuning::FALSE_ENERGY * energy * 2.0 * radius).max(1e-30)
     }
 }
 

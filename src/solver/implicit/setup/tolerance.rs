@@ -3,8 +3,8 @@
 use super::elimination::FEW_LOOPS;
 use crate::scene::{Constraint, PointMass, Scene, bounds, check};
 use crate::solver::implicit::tuning::{
-    FAINT_IF_IT_BREAKS, FAINT_RINGING, JERK, LOSS_IN_A_FALL, LOSS_IN_A_SUBSTEP, MISPLACEMENT, MISPLACEMENT_IN_CONTACT,
-    MISPLACEMENT_IN_ORBIT,
+    FAINT_IF_IT_BREAKS, FAINT_RINGING, JERK, LOSS_IN_A_FALL, LOSS_IN_A_SUBSTEP, MISPLACEMENT, MISPLACEMENT_IN_A_NET,
+    MISPLACEMENT_IN_CONTACT, MISPLACEMENT_IN_ORBIT,
 };
 
 /// Every energy here is doubled, as a sum of mass × speed² is.
@@ -50,8 +50,7 @@ impl Tolerance {
         let (mass, size) = (mass.max(check::SMALLEST), if size > 0.0 { size } else { 1.0 });
         let mut tolerance = Self::of(mass, size, (load * size).max(check::SMALLEST), 1.0);
         if rigid > point_masses.len() + FEW_LOOPS {
-            tolerance.misplacement =
-                mass * (f64::from(crate::solver::implicit::cpu::newton::knob("K_NET", 7e-6)) * size).powi(2);
+            tolerance.misplacement = mass * (MISPLACEMENT_IN_A_NET * size).powi(2);
         }
         if let Some((distance, energy)) = orbit(scene, point_masses) {
             // At a close pass, the energy of motion is far more than that which binds the orbit.

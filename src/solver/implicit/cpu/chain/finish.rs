@@ -5,7 +5,7 @@ use glam::Vec4;
 use super::contacts::Touch;
 use super::solve::Node;
 use super::{Chain, Pace};
-use crate::simd::width::{Triple, Wide};
+use crate::simd::width::{Triple, Update, Wide};
 use crate::solver::implicit::clock::Verdict;
 use crate::solver::implicit::cpu::Job;
 use crate::solver::implicit::cpu::inspect::Evidence;
@@ -83,10 +83,7 @@ impl<W: Wide> Chain<W> {
         }
         self.longest = self.longest.at_least(sums.longest.only(taken));
         self.record_pulls(pace, job, nodes, taken);
-        let fast = match W::any(!taken) {
-            true => self.take_steps::<false>(pace, job, nodes, [taken, jolted]),
-            false => self.take_steps::<true>(pace, job, nodes, [taken, jolted]),
-        };
+        let fast = self.take_steps(pace, job, nodes, [taken, jolted]);
         let (fast, stretched) = (fast.or(taken, nowhere), sums.stretched.or(taken, nowhere));
         if W::any(nowhere.exceeds(fast.at_most(stretched)) | lost.is_positive()) {
             Some([fast, stretched, lost])
@@ -159,37 +156,37 @@ impl<W: Wide> Chain<W> {
         }
     }
 
-    /// Returns each lane's first place that is too fast. If `ALL` lanes take their steps, no old value need be kept.
+    /// Returns each lane's first place that is too fast.
     #[inline(always)]
-    fn take_steps<const ALL: bool>(
-        &mut self,
-        pace: &Pace<W>,
-        job: Job,
-        nodes: &[Node<W>],
-        [taken, jolted]: [W::Mask; 2],
-    ) -> W {
-        let taken = if ALL { pace.h.like(1.0).is_positive() } else { taken };
+    fn take_steps(&mut self, pace: &Pace<W>, job: Job, nodes: &[Node<W>], [taken, jolted]: [W::Mask; 2]) -> W {
         let (zero, calming, rate) = (pace.h.like(0.0), self.has(EULER_AGAIN), pace.h.inverse());
         let calm = zero.like(EULER_AGAIN as f32).or(self.has(EULER), zero.like(SECOND_ORDER as f32));
         self.scheme = zero.like(EULER as f32).or(jolted, calm).or(taken, self.scheme);
         let (goes_on, limit) = (self.has(SECOND_ORDER), zero.like(job.params.speed_limit * job.params.speed_limit));
         let (share, opens, mut fast) = (pace.h * job.params.period.recip(), pace.opens_frame, zero.like(f32::MAX));
+        let update = Update::new(zero, taken);
         let kept = self.settling * PEAK_TIME / (self.settling * PEAK_TIME + pace.h);
         for (index, (particle, node)) in self.particles.iter_mut().zip(nodes).enumerate() {
             let (moved, mean, kick) = (particle.remainder + node.step, node.step * rate, node.aim);
             let position = particle.position + moved;
             let velocity = (mean + kick * 0.5).or(calming, particle.velocity + kick);
             let velocity = velocity.or(goes_on & particle.mass.is_positive(), mean);
-            particle.remainder = (moved + (particle.position - position)).or(taken, particle.remainder);
-            (particle.position, particle.velocity) =
-                (position.or(taken, particle.position), velocity.or(taken, particle.velocity));
-            (particle.last_step, particle.kick) =
-                (node.step.or(taken, particle.last_step), kick.or(taken, particle.kick));
-            particle.tension = node.tension.or(taken, particle.tension);
-            particle.mean = node.tension.fused(share, particle.mean.only(!opens)).or(taken, particle.mean);
-            let smoothed = (particle.smoothed - node.tension).fused(kept * particle.rigid, node.tension);
-            particle.smoothed = smoothed.or(taken, particle.smoothed);
-            particle.peak = smoothed.or(opens, particle.peak.at_least(smoothed)).or(taken, particle.peak);
+            let remainder = moved + (particle.position - position);
+            update.three(&mut particle.remainder, remainder);
+            update.three(&mut particle.position, position);
+            update.three(&mut particle.velocity, velocity);
+            update.three(&mut particle.last_step, node.step);
+            update.three(&mut particle.kick, kick);
+            let tension = node.tension;
+            let smoothed = (particle.smoothed - tension).fused(kept * particle.rigid, tension);
+            let (mean, peak) = (
+                tension.fused(share, particle.mean.only(!opens)),
+                smoothed.or(opens, particle.peak.at_least(smoothed)),
+            );
+            update.one(&mut particle.tension, tension);
+            update.one(&mut particle.mean, mean);
+            update.one(&mut particle.smoothed, smoothed);
+            update.one(&mut particle.peak, peak);
             fast = fast.or(limit.exceeds(velocity.fused_dot(velocity)), fast.at_most(zero.like(index as f32)));
         }
         fast

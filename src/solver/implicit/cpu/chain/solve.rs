@@ -7,7 +7,7 @@
 use super::contacts::Touch;
 use super::{Chain, Pace, Place};
 use crate::model::precision::SHORTEST_SQUARED;
-use crate::simd::width::{Triple, Wide};
+use crate::simd::width::{Triple, Update, Wide};
 use crate::solver::implicit::cpu::Job;
 use crate::solver::implicit::cpu::matrix::{Stiffness, flushed};
 use crate::solver::implicit::cpu::newton::to_come;
@@ -144,10 +144,11 @@ impl<W: Wide> Chain<W> {
                         (contact.force * (zero.like(1.0) - taken) + corrected * taken).or(open, contact.force);
                 }
             }
-            let (mut largest, mut longest) = (zero, zero);
+            let (mut largest, mut longest, update) = (zero, zero, Update::new(zero, open));
             for (Factors { force: change, pull, .. }, node) in factors.iter().zip(&mut *nodes) {
-                node.step = node.step.plus(*change, trusted).or(open, node.step);
-                node.tension = pull.fused(trusted, node.tension).or(open, node.tension);
+                let (step, tension) = (node.step.plus(*change, trusted), pull.fused(trusted, node.tension));
+                update.three(&mut node.step, step);
+                update.one(&mut node.tension, tension);
                 largest = largest.at_least(change.fused_dot(*change));
                 longest = longest.at_least(node.step.fused_dot(node.step));
             }
