@@ -15,12 +15,15 @@ pub struct Finding {
 
 pub type Problem = fn(&Options) -> Result<Vec<Finding>>;
 
-pub const PROBLEMS: [(&str, Problem); 8] = [
+pub const PROBLEMS: [(&str, Problem); 11] = [
     ("catenary", catenary),
     ("chain", chain),
     ("cantilever", cantilever),
     ("atwood", atwood),
     ("capstan", capstan),
+    ("edge", edge),
+    ("snatch", snatch),
+    ("falling-chain", falling_chain),
     ("peirce", peirce),
     ("slope", slope),
     ("terminal", terminal),
@@ -135,6 +138,56 @@ fn capstan(options: &Options) -> Result<Vec<Finding>> {
         finding("largest ratio of loads that holds", limit, held),
         finding("acceleration at a ratio of 5, m/s²", G * (5.0 - limit) / (5.0 + limit), slipping),
     ])
+}
+
+/// A sledge of 10 kg on a table, drawn by 5 kg that hangs over the sharp edge. The segments are 10 cm long.
+fn edge(options: &Options) -> Result<Vec<Finding>> {
+    let drawn = |friction: f64| {
+        let level = (0..15).map(|n| [0.1 * f64::from(n) - 1.495, 0.005, 0.0]);
+        let rope = Rope::through(level.chain((0..6).map(|n| [0.005, 0.005 - 0.1 * f64::from(n), 0.0])));
+        let mut scene = Scene::new();
+        scene.add(rope.linear_density(1e-3).radius(0.005).start_mass(10.0).end_mass(5.0));
+        scene.add(Collider::cuboid([-1.0, -0.1, 0.0], [2.0, 0.2, 1.0]).friction(friction));
+        let [a, b, c] = [0.2, 0.4, 0.6].map(|time| run(&scene, options, time).map(|it| it.1.positions()[0].x));
+        let gain = (friction * PI / 2.0).exp();
+        let exact = G * (5.0 - 10.0 * friction * gain) / (5.0 + 10.0 * gain);
+        Ok(finding(format!("acceleration with μ = {friction}, m/s²"), exact, (a? - 2.0 * b? + c?) / 0.04))
+    };
+    [0.0, 0.2].into_iter().map(drawn).collect()
+}
+
+/// 100 kg falls 1 m on a lanyard of 2 m and 10 g/m.
+fn snatch(options: &Options) -> Result<Vec<Finding>> {
+    let caught = |stiffness: f64| {
+        let (mut scene, weight) = (Scene::new(), 100.0 * G);
+        let lanyard = Rope::between([0.0; 3], [0.0, -1.0, 0.0]).length(2.0).particles(21).linear_density(0.01);
+        let lanyard = scene.add(lanyard.axial_stiffness(stiffness).end_mass(100.0).pin(0));
+        let (simulation, state) = run(&scene, options, 0.8)?;
+        let exact = weight + (weight * weight + weight * stiffness).sqrt();
+        let peak = simulation.peak_tension(lanyard, &state)?.unwrap_or_default();
+        Ok(finding(format!("peak with EA = {} kN, kN", stiffness / 1e3), exact / 1e3, peak / 1e3))
+    };
+    [3e4, 2e6].into_iter().map(caught).collect()
+}
+
+/// 2 m in 400 links hangs folded, with its ends 2 cm apart, and one end is let go. It outruns free fall.
+fn falling_chain(options: &Options) -> Result<Vec<Finding>> {
+    // The chain keeps its energy, so after a drop of y its tip has v² = g·y·(2L − y)/(L − y).
+    let exact = |seconds: f64| {
+        let (mut drop, mut speed, dt) = (0.0_f64, 0.0, seconds / 1e6);
+        for _ in 0..1_000_000 {
+            speed += dt * G * (1.0 + drop * (4.0 - drop) / (2.0 * (2.0 - drop).powi(2)));
+            drop += dt * speed;
+        }
+        drop
+    };
+    let mut scene = Scene::new();
+    scene.add(Rope::between([0.0; 3], [0.02, 0.0, 0.0]).length(2.0).particles(401).linear_density(0.1).pin(0));
+    let after = |seconds: f64| {
+        let drop = -run(&scene, options, seconds)?.1.positions()[400].y;
+        Ok(finding(format!("drop of the tip after {seconds} s, m"), exact(seconds), drop))
+    };
+    [0.3, 0.5].into_iter().map(after).collect()
 }
 
 /// A strip of 0.2 kg/m² that overhangs by 0.2 m, twice its bending length. Two pinned rows clamp it midway between them.

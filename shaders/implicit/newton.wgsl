@@ -57,7 +57,7 @@ fn solve(index: u32, lane: u32, most: u32) -> u32 {
         if lane == 0u {
             let reach = sqrt(bitcast<f32>(atomicLoad(&longest))) + fall();
             let change = sqrt(bitcast<f32>(atomicLoad(&largest)));
-            let share = select(1.0, max(2.0 * change / before, FASTEST_CONVERGENCE), IS_SMOOTH && before > 2.0 * change);
+            let share = select(1.0, max(change / (before - change), FASTEST_CONVERGENCE), IS_SMOOTH && before > 2.0 * change);
             let settled = change * share <= SETTLED * reach + component.rounding;
             before = change;
             verdict = Progress(progress.iterations + 1u, u32(settled));

@@ -37,7 +37,7 @@ pub trait Wide:
     fn lane(&self, lane: usize) -> f32;
     fn set_lane(&mut self, lane: usize, value: f32);
     /// Those of one f32 as they are; none of any other.
-    fn flattened(_fours: &mut [Self::Four]) -> &mut [Vec4] {
+    fn narrow(_blocks: &mut [Aligned<[Self::Four; 4]>]) -> &mut [Aligned<[Vec4; 4]>] {
         &mut []
     }
     /// Runs an `#[inline(always)]` closure as a function of its own, with this width's instruction set.
@@ -85,8 +85,8 @@ impl Wide for f32 {
         stage()
     }
 
-    fn flattened(fours: &mut [Vec4]) -> &mut [Vec4] {
-        fours
+    fn narrow(blocks: &mut [Aligned<[Vec4; 4]>]) -> &mut [Aligned<[Vec4; 4]>] {
+        blocks
     }
 
     /// `f32::floor` is a call into the system's library on plain x86.
@@ -141,6 +141,11 @@ impl<S: Simd> Wide for Real<S> {
         fn set_lane(&mut self, lane: usize, value: f32) { self[lane] = value }
     }
 }
+
+/// Starts on a cache line, so that no vector in it lies across two.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);
 
 /// The lanes in which values in memory are to be replaced. A compiler would do that with masked stores, which on AMD's
 /// AVX2 take several times as long as all the arithmetic around them.

@@ -20,7 +20,9 @@ fn a_pennant_is_nothing_to_a_heavy_load_on_a_light_rope() {
         let flag = scene.add(pennant(DVec3::X));
         let upper = scene.add(cord([0.0; 3], DVec3::X, 10).pin(0).tie_end(flag.particle(0)));
         scene.add(cord(DVec3::X, [2.0, 0.0, 0.0], 10).tie_start(flag.particle(0)).end_mass(load));
-        let mut alone = Simulation::new(&bare, Backend::Reference).unwrap();
+        // The peak includes a faint ringing, which only short substeps follow.
+        let substeps = Simulation::new(&scene, Backend::Cpu).unwrap().substeps();
+        let mut alone = Simulation::new(bare.set_substeps(substeps), Backend::Reference).unwrap();
         let expected = state_at(&mut alone, 0.7);
         for mut simulation in on_each_backend(&scene) {
             let state = state_at(&mut simulation, 0.7);

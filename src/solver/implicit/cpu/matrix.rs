@@ -7,7 +7,7 @@ use fearless_simd::Level;
 
 use super::products::take_products;
 use crate::model::precision::NONE;
-use crate::simd::width::{Four, Triple, Wide};
+use crate::simd::width::{Aligned, Four, Triple, Wide};
 use crate::solver::implicit::packed::Sparsity;
 use crate::solver::implicit::packed::layout::BEND;
 use crate::solver::implicit::setup::Pattern;
@@ -176,7 +176,7 @@ const LONG_ROW: usize = 6;
 pub struct Matrix<W: Wide> {
     zero: W,
     level: Level,
-    blocks: Vec<Block<W>>,
+    blocks: Vec<Aligned<Block<W>>>,
     /// The right-hand side, which becomes the solution.
     sides: Vec<W::Four>,
     /// If so, only the right-hand side is assembled, and it is solved with the last factors.
@@ -219,7 +219,7 @@ impl<W: Wide> Matrix<W> {
             zero,
             level,
             keeps_factors: false,
-            blocks: vec![[none; 4]; sparsity.columns.len()],
+            blocks: vec![Aligned([none; 4]); sparsity.columns.len()],
             sides: vec![none; sparsity.rows.len()],
         }
     }
@@ -233,7 +233,7 @@ impl<W: Wide> Matrix<W> {
     #[inline(always)]
     pub fn clear(&mut self) {
         if self.takes_blocks() {
-            self.blocks[self.sides.len()..].fill([[self.zero; 4].into(); 4]);
+            self.blocks[self.sides.len()..].fill(Aligned([[self.zero; 4].into(); 4]));
         }
     }
 
@@ -254,7 +254,7 @@ impl<W: Wide> Matrix<W> {
     pub fn start(&mut self, node: usize, force: Triple<W>, inertia: W) {
         self.sides[node] = force.with(self.zero);
         if self.takes_blocks() {
-            self.blocks[node] = self.plain(Stiffness::even(inertia));
+            self.blocks[node].0 = self.plain(Stiffness::even(inertia));
         }
     }
 
@@ -267,16 +267,31 @@ impl<W: Wide> Matrix<W> {
     pub fn add(&mut self, block: u32, stiffness: Stiffness<W>) {
         let more = self.plain(stiffness);
         if self.takes_blocks()
-            && let Some(block) = self.blocks.get_mut(block as usize)
+            && let Some(Aligned(block)) = self.blocks.get_mut(block as usize)
         {
             add_to::<W>(block, more);
+        }
+    }
+
+    /// Adds a stiffness to each of some blocks, times that block's weight.
+    #[inline(always)]
+    pub fn add_weighted<const N: usize>(&mut self, blocks: [(u32, W); N], stiffness: Stiffness<W>) {
+        if !self.takes_blocks() {
+            return;
+        }
+        let more = self.plain(stiffness);
+        for (block, weight) in blocks {
+            let Some(Aligned(block)) = self.blocks.get_mut(block as usize) else { continue };
+            for (row, more) in block.iter_mut().zip(&more[..3]) {
+                *row = row.plus(more.scaled(weight));
+            }
         }
     }
 
     /// Adds to a joint's block. Its rows are given as those of the node that the element lists first.
     #[inline(always)]
     fn join(&mut self, joint: Joint, more: Block<W>) {
-        if let Some(block) = self.blocks.get_mut(joint.block as usize) {
+        if let Some(Aligned(block)) = self.blocks.get_mut(joint.block as usize) {
             add_to::<W>(block, if joint.flipped { W::Four::transposed(more) } else { more });
         }
     }
@@ -296,14 +311,14 @@ impl<W: Wide> Matrix<W> {
         }
         self.add(b as u32, stiffness);
         if node == a {
-            add_to::<W>(&mut self.blocks[a], Self::bordered(stiffness, against, against.with(diagonal)));
+            add_to::<W>(&mut self.blocks[a].0, Self::bordered(stiffness, against, against.with(diagonal)));
             return self.join(joints[0], Self::bordered(between, none, gradient.with(zero)));
         }
         self.add(a as u32, stiffness);
         self.add(joints[0].block, between);
         self.join(joints[1], Self::bordered(Stiffness::even(zero), against, none.with(zero)));
         self.join(joints[2], Self::bordered(Stiffness::even(zero), gradient, none.with(zero)));
-        self.blocks[node][3] = none.with(diagonal);
+        self.blocks[node].0[3] = none.with(diagonal);
     }
 
     /// Adds a force along the gradient of some measure of two or three particles, and the stiffness with which it falls
@@ -350,26 +365,6 @@ impl<W: Wide> Matrix<W> {
 
     #[inline(always)]
     pub fn solve(&mut self, sparsity: &Sparsity, plan: &Plan) {
-        if W::LANES > 1 {
-            return self.zero.outlined(
-                #[inline(always)]
-                || self.solve_here(sparsity, plan),
-            );
-        }
-        // One component's rows are four numbers wide, but wider instruction sets have better ways to move those.
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        if let Some(simd) = self.level.as_avx2() {
-            return fearless_simd::Simd::vectorize(
-                simd,
-                #[inline(always)]
-                || self.solve_here(sparsity, plan),
-            );
-        }
-        self.solve_here(sparsity, plan);
-    }
-
-    #[inline(always)]
-    fn solve_here(&mut self, sparsity: &Sparsity, plan: &Plan) {
         if self.takes_blocks() {
             self.factor(sparsity, plan)
         } else {
@@ -385,11 +380,11 @@ impl<W: Wide> Matrix<W> {
                 self.forward_from_loop(sparsity, node);
                 continue;
             }
-            let pivot = Pivot::<W>(self.blocks[node]);
+            let pivot = Pivot::<W>(self.blocks[node].0);
             let lowered = flushed(pivot.forward(self.sides[node]));
             for block in sparsity.blocks_of(node) {
                 let across = &mut self.sides[sparsity.columns[block] as usize];
-                *across = across.minus(combined(W::Four::transposed(self.blocks[block]), lowered.into()));
+                *across = across.minus(combined(W::Four::transposed(self.blocks[block].0), lowered.into()));
             }
             self.sides[node] = lowered.times(pivot.0[3]);
         }
@@ -403,55 +398,49 @@ impl<W: Wide> Matrix<W> {
         for &node in &sparsity.order {
             let (node, row) = (node as usize, sparsity.blocks_of(node as usize));
             if node >= plan.first_loop {
-                let inverse = self.blocks[node][3].into()[3].inverse();
+                let inverse = self.blocks[node].0[3].into()[3].inverse();
                 for left in row.clone() {
-                    let factors = self.blocks[left][3].scaled(inverse);
+                    let factors = self.blocks[left].0[3].scaled(inverse);
                     for (right, &target) in (left..row.end).zip(&mut targets) {
-                        let right = self.blocks[right][3];
-                        for (sum, factor) in self.blocks[target as usize].iter_mut().zip(factors.into()) {
+                        let right = self.blocks[right].0[3];
+                        for (sum, factor) in self.blocks[target as usize].0.iter_mut().zip(factors.into()) {
                             *sum = sum.less(factor, right);
                         }
                     }
-                    self.blocks[left][3] = factors;
+                    self.blocks[left].0[3] = factors;
                 }
-                self.blocks[node][3] = [inverse; 4].into();
+                self.blocks[node].0[3] = [inverse; 4].into();
                 self.forward_from_loop(sparsity, node);
                 continue;
             }
-            let pivot = Pivot::<W>::new(self.blocks[node]);
+            let pivot = Pivot::<W>::new(self.blocks[node].0);
             let side = flushed(W::Four::from(pivot.forward(self.sides[node])).times(pivot.0[3]).into());
-            (self.blocks[node], self.sides[node]) = (pivot.0, side);
-            for block in &mut self.blocks[row.clone()] {
+            (self.blocks[node].0, self.sides[node]) = (pivot.0, side);
+            for Aligned(block) in &mut self.blocks[row.clone()] {
                 *block = pivot.lowered(*block);
             }
             let (side, scales): ([W; 4], [W; 4]) = (side.into(), pivot.0[3].into());
             let is_long = W::LANES == 1 && row.len() >= LONG_ROW;
             if is_long {
                 let own = targets.as_slice().split_at(row.len() * (row.len() + 1) / 2);
-                take_products(
-                    W::flattened(self.blocks.as_flattened_mut()),
-                    row.clone(),
-                    scales.map(|it| it.lane(0)),
-                    own.0,
-                    self.level,
-                );
+                take_products(W::narrow(&mut self.blocks), row.clone(), scales.map(|it| it.lane(0)), own.0, self.level);
                 targets = own.1.iter();
             }
             for left in row.clone() {
-                let (mut block, across) = (self.blocks[left], &mut self.sides[sparsity.columns[left] as usize]);
+                let (mut block, across) = (self.blocks[left].0, &mut self.sides[sparsity.columns[left] as usize]);
                 *across = across.minus(combined(block, side));
                 for (row, scale) in block.iter_mut().zip(scales) {
                     *row = row.scaled(scale);
                 }
                 let factors = W::Four::transposed(block);
                 for (right, &target) in (left..if is_long { left } else { row.end }).zip(&mut targets) {
-                    let (right, target) = (self.blocks[right], &mut self.blocks[target as usize]);
+                    let (right, target) = (self.blocks[right].0, &mut self.blocks[target as usize].0);
                     for (sum, factors) in target.iter_mut().zip(factors) {
                         *sum = sum.minus(combined(right, factors.into()));
                     }
                 }
                 // Substitution wants it this way round.
-                self.blocks[left] = factors;
+                self.blocks[left].0 = factors;
             }
         }
     }
@@ -461,9 +450,9 @@ impl<W: Wide> Matrix<W> {
         let side = self.sides[node].into()[3];
         for block in sparsity.blocks_of(node) {
             let across = &mut self.sides[sparsity.columns[block] as usize];
-            *across = across.less(side, self.blocks[block][3]);
+            *across = across.less(side, self.blocks[block].0[3]);
         }
-        self.sides[node] = self.sides[node].times(self.blocks[node][3]);
+        self.sides[node] = self.sides[node].times(self.blocks[node].0[3]);
     }
 
     #[inline(always)]
@@ -472,17 +461,18 @@ impl<W: Wide> Matrix<W> {
             if node as usize >= plan.first_loop {
                 let mut sum = W::Four::from([self.zero; 4]);
                 for block in sparsity.blocks_of(node as usize) {
-                    sum = sum.plus(self.blocks[block][3].times(self.sides[sparsity.columns[block] as usize]));
+                    sum = sum.plus(self.blocks[block].0[3].times(self.sides[sparsity.columns[block] as usize]));
                 }
                 let ([a, b, c, d], side) = (sum.into(), self.sides[node as usize].into()[3]);
                 self.sides[node as usize] = flushed([self.zero, self.zero, self.zero, side - ((a + b) + (c + d))]);
                 continue;
             }
             let mut side = self.sides[node as usize];
-            for block in sparsity.blocks_of(node as usize) {
-                side = side.minus(combined(self.blocks[block], self.sides[sparsity.columns[block] as usize].into()));
+            // Its first block waits for the node that has just been solved, so that goes last.
+            for block in sparsity.blocks_of(node as usize).rev() {
+                side = side.minus(combined(self.blocks[block].0, self.sides[sparsity.columns[block] as usize].into()));
             }
-            self.sides[node as usize] = flushed(Pivot::<W>(self.blocks[node as usize]).backward(side));
+            self.sides[node as usize] = flushed(Pivot::<W>(self.blocks[node as usize].0).backward(side));
         }
     }
 }

@@ -378,7 +378,11 @@ fn step_at_its_width(
     match group.len() {
         1 => {
             let mut newton = group[0].standing.newton.take().unwrap_or_else(|| Box::new(Newton::new(0.0, level)));
-            let fault = step_group(&mut newton, group, job, stages, repeats);
+            let fault = narrow(
+                level,
+                #[inline(always)]
+                || step_group(&mut newton, group, job, stages, repeats),
+            );
             // One that comes back several times in each substep keeps its matrix.
             group[0].standing.newton = Some(newton).filter(|_| !repeats);
             fault
@@ -387,6 +391,16 @@ fn step_at_its_width(
             dispatch!(level, simd => step_group(&mut Newton::new(Real::splat(simd, 0.0), level), group, job, stages, repeats))
         }
     }
+}
+
+/// One component's rows are four numbers wide, but AVX2 has better ways to move those than plain x86 has.
+#[inline(always)]
+fn narrow<R>(_level: Level, work: impl FnOnce() -> R) -> R {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(simd) = _level.as_avx2() {
+        return fearless_simd::Simd::vectorize(simd, work);
+    }
+    work()
 }
 
 /// Takes some stages of a substep; if it `repeats`, until the stride ends. Returns the first fault.

@@ -17,7 +17,7 @@ use crate::solver::implicit::tuning::single::{
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, imperfection};
 
 /// A net is factored again once its old factors leave more than this share of a correction.
-const STALE_CONVERGENCE: f32 = 0.3;
+const STALE_CONVERGENCE: f32 = 0.4;
 
 #[derive(Clone, Copy)]
 struct BendTerm<W> {
@@ -43,10 +43,10 @@ pub struct Newton<W: Wide> {
     matrix: Option<Matrix<W>>,
 }
 
-/// The correction that is still to come, from the last one and the one before; which is zero if it tells nothing.
+/// The sum of the corrections that are still to come, from the last one and the one before; which is zero if it tells nothing.
 #[inline(always)]
 pub fn to_come<W: Wide>(change: W, before: W) -> W {
-    let share = (change * 2.0 / before).at_least(change.like(FASTEST_CONVERGENCE));
+    let share = (change / (before - change)).at_least(change.like(FASTEST_CONVERGENCE));
     (change * share).or(before.exceeds(change * 2.0), change)
 }
 
@@ -100,7 +100,10 @@ impl<W: Wide> Newton<W> {
                 #[inline(always)]
                 || self.assemble(&mut matrix, &group[0], braking),
             );
-            matrix.solve(group[0].sparsity, group[0].plan);
+            zero.outlined(
+                #[inline(always)]
+                || matrix.solve(group[0].sparsity, group[0].plan),
+            );
             let (change, longest) = zero.outlined(
                 #[inline(always)]
                 || self.correct(&mut matrix, &group[0], open.is_positive(), braking),
@@ -236,11 +239,14 @@ impl<W: Wide> Newton<W> {
             let moment =
                 turn * bend_term.stiffness + bend_term.damping * (bend_term.damping.dot(turn) - bend_term.undamped);
             let stiffness = Stiffness::even(bend_term.stiffness) + Stiffness::outer(bend_term.damping, zero.like(1.0));
-            for (index, (weight, across)) in [(x, x * y), (y, x * z), (z, y * z)].into_iter().enumerate() {
-                matrix.add_force(nodes[index] as usize, moment * -weight);
-                matrix.add(nodes[index], stiffness * (weight * weight));
-                matrix.add(joints[index].block, stiffness * across);
+            for (node, weight) in nodes.into_iter().zip([x, y, z]) {
+                matrix.add_force(node as usize, moment * -weight);
             }
+            matrix.add_weighted([(nodes[0], x * x), (nodes[1], y * y), (nodes[2], z * z)], stiffness);
+            matrix.add_weighted(
+                [(joints[0].block, x * y), (joints[1].block, x * z), (joints[2].block, y * z)],
+                stiffness,
+            );
         }
     }
 

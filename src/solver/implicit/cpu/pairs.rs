@@ -9,14 +9,63 @@ use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
 use crate::physics::cpu::friction::{coulomb, tangential};
 use crate::simd::width::one;
 use crate::solver::implicit::packed::layout::{Pair, PairForce};
-use crate::solver::implicit::setup::WarmStart;
+use crate::solver::implicit::setup::{SelfCollision, WarmStart};
 use crate::solver::implicit::tuning::single::{
     PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH,
 };
 
-/// Each pair after its lower node, in the order of both nodes.
+/// How far a segment may move before its neighbours are listed again, as a share of the longest segment.
+const SKIN: f32 = 0.3;
+
 #[derive(Default)]
-pub struct Pairs(Vec<(u32, Pair)>);
+pub struct Pairs {
+    /// Each after its lower node, in the order of both nodes.
+    pairs: Vec<(u32, Pair)>,
+    neighbours: Neighbours,
+}
+
+/// A Verlet list: the nodes whose segments could touch before any has moved by more than `skin`.
+#[derive(Default)]
+struct Neighbours {
+    nodes: Vec<[u32; 2]>,
+    /// Each node's middle and half length when the list was made.
+    places: Vec<Option<(Vec3, f32)>>,
+    skin: f32,
+}
+
+impl Neighbours {
+    fn serves(&self, segment: &Segment) -> bool {
+        self.places.get(segment.node as usize).copied().flatten().is_some_and(|(middle, half_length)| {
+            middle.distance(segment.middle) + (segment.half_length - half_length) < self.skin
+        })
+    }
+
+    /// Sorts the segments' middles into a hashed grid, whose cells are twice as wide as the furthest that two can touch.
+    /// Then all that a segment can reach is in the eight cells round its nearest corner.
+    fn of(segments: &[Option<Segment>], self_collision: &SelfCollision) -> Self {
+        let longest = segments.iter().flatten().map(|segment| 2.0 * segment.half_length).fold(0.0, f32::max);
+        let skin = SKIN * longest;
+        let room = self_collision.margin as f32 + 2.0 * skin;
+        let width = 2.02 * (longest + 2.0 * self_collision.thickest as f32 + room);
+        let (mut hash, mut nodes) = (SpatialHash::default(), Vec::new());
+        hash.reset(segments.len());
+        // Each segment meets those that went in before it.
+        for second in segments.iter().flatten() {
+            let (cell, lowest) = (cell_of(second.middle / width), cell_of(second.middle / width - 0.5));
+            for around in (0..8).map(|n| lowest.wrapping_add(IVec3::new(n % 2, n / 2 % 2, n / 4))) {
+                hash.visit(around, |at| {
+                    if segments[at].as_ref().is_some_and(|first| first.is_within(room, second))
+                        && !self_collision.excluded[at].contains(&(second.node as usize))
+                    {
+                        nodes.push([at as u32, second.node]);
+                    }
+                });
+            }
+            hash.insert(second.node as usize, cell);
+        }
+        Self { nodes, skin, places: segments.iter().map(|it| it.map(|it| (it.middle, it.half_length))).collect() }
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Segment {
@@ -33,6 +82,14 @@ struct Segment {
     friction: f32,
     inertia: f32,
     stiffness: f32,
+}
+
+impl Segment {
+    /// Whether the gap between the two could be under `gap`.
+    fn is_within(&self, gap: f32, other: &Self) -> bool {
+        let reach = self.half_length + other.half_length + self.radius + other.radius + gap;
+        self.middle.distance_squared(other.middle) < 1.01 * reach * reach
+    }
 }
 
 fn ends(job: Job, node: u32) -> [usize; 2] {
@@ -88,55 +145,43 @@ impl Pairs {
             force: warm_start.force.as_vec3(),
             ..Pair::default()
         };
-        Self(warm_starts.iter().map(|warm_start| (warm_start.node as u32, pair(warm_start))).collect())
+        Self { pairs: warm_starts.iter().map(|it| (it.node as u32, pair(it))).collect(), ..Self::default() }
     }
 
     pub fn warm_starts(&self) -> Vec<WarmStart> {
         let warm_start =
             |&(node, pair): &(u32, Pair)| WarmStart { node: node as usize, key: pair.other, force: pair.force.into() };
-        self.0.iter().map(warm_start).collect()
+        self.pairs.iter().map(warm_start).collect()
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(&self.0[..])
+        size_of_val(&self.pairs[..])
+            + size_of_val(&self.neighbours.nodes[..])
+            + size_of_val(&self.neighbours.places[..])
     }
 
-    /// Sorts the segments' middles into a hashed grid, whose cells are as wide as the furthest that two can touch.
     pub fn broad_phase(&mut self, job: Job, arrays: &Arrays) {
         let (self_collision, count) = (&job.model.self_collision, arrays.packed.states.len());
-        let segments: Vec<Segment> = (0..count).filter_map(|node| segment(job, arrays, node)).collect();
-        let longest = segments.iter().map(|segment| 2.0 * segment.half_length).fold(0.0, f32::max);
-        let width = 1.01 * (longest + (2.0 * self_collision.thickest + self_collision.margin) as f32);
-        let resting = self.0.iter().filter(|(node, _)| !is_due(job, arrays, *node));
-        let (mut hash, mut pairs) = (SpatialHash::default(), Vec::from_iter(resting.copied()));
-        hash.reset(segments.len());
-        // Each segment meets those that went in before it.
-        for (index, second) in segments.iter().enumerate() {
-            let cell = cell_of(second.middle / width);
-            for around in (0..27).map(|n| cell.wrapping_add(IVec3::new(n % 3, n / 3 % 3, n / 9) - 1)) {
-                hash.visit(around, |at| {
-                    let first = &segments[at];
-                    let (thickness, travel) =
-                        (first.radius + second.radius, first.step.distance(second.step) + first.turn + second.turn);
-                    let gap = (2.0 * travel + 0.25 * thickness).min(self_collision.margin as f32);
-                    let reach = first.half_length + second.half_length + thickness + gap;
-                    if first.middle.distance_squared(second.middle) < 1.01 * reach * reach {
-                        pairs.extend(self.pair(job, arrays, first, second).map(|pair| (first.node, pair)));
-                    }
-                });
+        let segments = Vec::from_iter((0..count).map(|node| segment(job, arrays, node)));
+        if !segments.iter().flatten().all(|segment| self.neighbours.serves(segment)) {
+            self.neighbours = Neighbours::of(&segments, self_collision);
+        }
+        let mut pairs = Vec::from_iter(self.pairs.iter().filter(|(node, _)| !is_due(job, arrays, *node)).copied());
+        for &[first, second] in &self.neighbours.nodes {
+            let (Some(first), Some(second)) = (&segments[first as usize], &segments[second as usize]) else { continue };
+            let travel = first.step.distance(second.step) + first.turn + second.turn;
+            let gap = (2.0 * travel + 0.25 * (first.radius + second.radius)).min(self_collision.margin as f32);
+            if first.is_within(gap, second) {
+                pairs.extend(self.pair(job, arrays, first, second).map(|pair| (first.node, pair)));
             }
-            hash.insert(index, cell);
         }
         pairs.sort_unstable_by_key(|(node, pair)| (*node, pair.other));
-
-        self.0 = pairs;
+        self.pairs = pairs;
     }
 
     fn pair(&self, job: Job, arrays: &Arrays, first: &Segment, second: &Segment) -> Option<Pair> {
         let (stiffness, thickness) = (first.stiffness.min(second.stiffness), first.radius + second.radius);
-        if stiffness == f32::INFINITY
-            || job.model.self_collision.excluded[first.node as usize].contains(&(second.node as usize))
-        {
+        if stiffness == f32::INFINITY {
             return None;
         }
         let nodes = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
@@ -154,8 +199,8 @@ impl Pairs {
         let (s, t, between) = nearest(one + (b - a) * time, two + (d - c) * time, offset + (a - c) * time);
         let crossing = || one.cross(two).normalize_or(one.normalize_or(Vec3::X).any_orthonormal_vector());
         let normal = if between.length() > 1e-4 * thickness { between.normalize() } else { crossing() };
-        let known = self.0.binary_search_by_key(&(first.node, second.node), |(node, pair)| (*node, pair.other));
-        let force = known.map_or(Vec3::ZERO, |index| self.0[index].1.force);
+        let known = self.pairs.binary_search_by_key(&(first.node, second.node), |(node, pair)| (*node, pair.other));
+        let force = known.map_or(Vec3::ZERO, |index| self.pairs[index].1.force);
         let (depth, soft) = ((-gap).max(0.0), SQUASH * thickness);
         let squash = soft
             * logarithm(
@@ -185,7 +230,7 @@ impl Pairs {
 
     pub fn contact_solve(&mut self, job: Job, arrays: &mut Arrays, first_round: bool) {
         arrays.pair_forces.fill(PairForce::default());
-        for (node, pair) in &mut self.0 {
+        for (node, pair) in &mut self.pairs {
             if !is_due(job, arrays, *node) {
                 continue;
             }

@@ -8,30 +8,33 @@ use fearless_simd::{Level, dispatch, f32x4};
 use glam::Vec4;
 
 use crate::simd::lanes::Real;
+use crate::simd::width::Aligned;
 
-/// `rows` has four for each block. The node's own blocks have been lowered, `scales` is one over its D, and `targets`
+type Block = Aligned<[Vec4; 4]>;
+
+/// The node's own blocks have been lowered, `scales` is one over its D, and `targets`
 /// has the block that each pair of its own is taken from.
 #[inline(never)]
-pub fn take_products(rows: &mut [Vec4], own: Range<usize>, scales: [f32; 4], targets: &[u32], level: Level) {
-    dispatch!(level, simd => with(simd, bytemuck::cast_slice_mut(rows), own, scales, targets));
+pub fn take_products(blocks: &mut [Block], own: Range<usize>, scales: [f32; 4], targets: &[u32], level: Level) {
+    dispatch!(level, simd => with(simd, blocks, own, scales, targets));
 }
 
 #[inline(always)]
-fn with<S: Simd>(simd: S, blocks: &mut [[f32; 16]], own: Range<usize>, scales: [f32; 4], mut targets: &[u32]) {
+fn with<S: Simd>(simd: S, blocks: &mut [Block], own: Range<usize>, scales: [f32; 4], mut targets: &[u32]) {
     for left in own.clone() {
         // Row k of the left block, with each of its numbers four times over.
         let mut factors = [Real::splat(simd, 0.0); 4];
         for (k, factor) in factors.iter_mut().enumerate() {
-            let splat = |at: usize| blocks[left][4 * k + at];
+            let splat = |at: usize| blocks[left].0[k][at];
             let (a, b, c, d) = (splat(0), splat(1), splat(2), splat(3));
             *factor = Real::from_slice(simd, &[a, a, a, a, b, b, b, b, c, c, c, c, d, d, d, d]) * -scales[k];
         }
         for (right, &target) in (left..own.end).zip(targets.split_off(..own.end - left).unwrap_or_default()) {
-            let mut sum = Real::from_slice(simd, &blocks[target as usize]);
-            for (factor, row) in factors.iter().zip(blocks[right].as_chunks::<4>().0) {
-                sum = factor.mul_add(Real::block_splat(f32x4::from_slice(simd, row)), sum);
+            let mut sum = Real::from_slice(simd, bytemuck::cast_slice(&blocks[target as usize].0));
+            for (factor, row) in factors.iter().zip(&blocks[right].0) {
+                sum = factor.mul_add(Real::block_splat(f32x4::from_slice(simd, row.as_ref())), sum);
             }
-            blocks[target as usize] = sum.into();
+            blocks[target as usize].0 = bytemuck::cast::<[f32; 16], _>(sum.into());
         }
     }
 }
