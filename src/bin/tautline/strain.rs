@@ -5,7 +5,8 @@ use tautline::{Integrator, Measures, Simulation};
 use crate::console::warn;
 use crate::failure::Outcome;
 
-/// Shares of a length: of a whole rope, of a rod or one segment, and of one thread. `xpbd` lets ropes give a little.
+/// Shares of a length: of a whole rope, of a rod or one segment, and of one thread. Under `xpbd`, a contact
+/// can stretch a rope until the next substep.
 const NOTABLE: [f64; 3] = [1e-3, 1e-2, 0.1];
 const NOTABLE_UNDER_XPBD: [f64; 3] = [1e-2, 3e-2, 0.1];
 
@@ -20,7 +21,7 @@ pub fn warn_of(simulation: &Simulation, found: &Measures) {
     } else if found.peak_link_error > link {
         warn(format_args!(
             "a rod or a rope that does not stretch was {:.1}% off its length at its worst; check that what holds it leaves \
-             it room, or after a violent jerk set more `substeps`",
+             it room",
             100.0 * found.peak_link_error
         ));
     }
