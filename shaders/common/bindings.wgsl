@@ -6,7 +6,8 @@ struct Counters {
     // The first fault: its frame, and eight times its particle plus its cause. All ones until there is one.
     frame: atomic<u32>,
     particle: atomic<u32>,
-    // Zero until the solver needs more from the host: slots for contacts, or dispatches.
+    // All ones until the solver needs more from the host: slots for contacts, with their bits inverted; or dispatches
+    // for the stride of this serial number.
     wanted: atomic<u32>,
     // The bits of `Peaks`.
     peaks: array<atomic<u32>, 3>,

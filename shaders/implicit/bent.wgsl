@@ -155,7 +155,8 @@ fn friction_limit(wrap: Wrap, tension: f32) -> f32 {
     let x = min(0.5 * wrap.coefficient * wrap.bent.angle * wrap.bent.slant, 5.0);
     // Padé's approximant of tanh.
     let s = x * x;
-    return 2.0 * max(tension + wrap.support, 0.0) * x * ((21.0 * s + 1260.0) * s + 10395.0) / (((s + 210.0) * s + 4725.0) * s + 10395.0);
+    return 2.0 * max(tension + wrap.support, 0.0) * x * ((21.0 * s + 1260.0) * s + 10395.0)
+        / (((s + 210.0) * s + 4725.0) * s + 10395.0);
 }
 
 // See the reference's.

@@ -2,7 +2,7 @@
 // src/solver/implicit/clock.rs.
 
 #import layout::{
-    Clock, FAR_TOO_LONG, HAS_KINEMATICS, KinematicTarget, LENGTHENING, MOST_ATTEMPTS, MOST_HALVINGS, NONE, TICKS,
+    Clock, Curve, FAR_TOO_LONG, HAS_KINEMATICS, KinematicTarget, LENGTHENING, MOST_ATTEMPTS, MOST_HALVINGS, NONE, TICKS,
 }
 #import tables::{clocks_at, curves_at, kinematics_at, kinematics_in_a_substep}
 #import common::bindings::params
@@ -57,16 +57,16 @@ fn kinematic_now(index: u32) -> KinematicTarget {
     let row = now.tick / TICKS * kinematics_in_a_substep() + index;
     var own = kinematics_at(row);
     if now.share < 1.0 {
-        own.remainder += change_over(row, 0.0, share_done());
-        own.change = change_over(row, share_done(), now.share);
+        let curve = curves_at(row);
+        own.remainder += change_over(curve, own.change, 0.0, share_done());
+        own.change = change_over(curve, own.change, share_done(), now.share);
     }
     return own;
 }
 
-fn change_over(row: u32, start: f32, span: f32) -> vec3f {
-    let curve = curves_at(row);
+fn change_over(curve: Curve, whole: vec3f, start: f32, span: f32) -> vec3f {
     let end = start + span;
-    let chord = kinematics_at(row).change - curve.kink * (1.0 - curve.corner);
+    let chord = whole - curve.kink * (1.0 - curve.corner);
     let bent = curve.bow * (1.0 - start - end) + curve.skew * (start * (1.0 - start - end) + end * (1.0 - end));
     return (chord + bent) * span + curve.kink * clamp(end - curve.corner, 0.0, span);
 }
@@ -74,7 +74,6 @@ fn change_over(row: u32, start: f32, span: f32) -> vec3f {
 fn end_of(own: KinematicTarget) -> vec3f {
     return own.value + (own.remainder + own.change);
 }
-
 
 fn judge(clock: ptr<function, Clock>, error: f32) -> u32 {
     var own = *clock;

@@ -232,7 +232,8 @@ fn add_track_contacts(node: u32) {
     let from_end = rounded(states[node].position - under.end) + (states[node].remainder - under.end_remainder);
     let forward = dot(from_start + from_end + 2.0 * step_of(node), tangent) > 0.0;
     let offset = select(from_start, from_end, forward);
-    let anchor = tangent * dot(still(predictor_of(node)), tangent) - RECOVERY * now.share * (offset - tangent * dot(offset, tangent));
+    let anchor =
+        tangent * dot(still(predictor_of(node)), tangent) - RECOVERY * now.share * (offset - tangent * dot(offset, tangent));
     let slot = node * SLOTS + SOLID_SLOTS;
     set_contacts(slot, Contact(tangent, 0.0, anchor, under.friction, remembered(RAIL), RAIL, vec3f(), 0u));
     if select(under.previous, under.next, forward) == NONE {

@@ -7,7 +7,7 @@
 }
 #import tables::{
     accounts_at, clocks_at, components_at, contacts_at, findings_at, loads_at, materials_at, set_accounts, set_clocks,
-    set_contacts_force, set_loads,
+    set_contacts_force, set_loads, set_slips, slips_at, slips_count,
 }
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::{counters, params, record_peak}
@@ -84,8 +84,9 @@ fn record_load(node: u32, parts: bool) {
     }
     let tension = states[node].tension;
     let link = link_of(node);
+    let forces = forces_of(node, link);
     if HAS_WRAPS {
-        keep_hook(node, link, parts);
+        keep_hook(node, link.span, forces, parts);
     }
     var load = loads_at(node);
     load.smoothed = smoothed(node);
@@ -97,24 +98,27 @@ fn record_load(node: u32, parts: bool) {
     let ends = ends_of(node);
     let held = select(vec2f(0.0, f32(constants[ends.y].mass == 0.0)), vec2f(1.0, 0.0), constants[ends.x].mass == 0.0);
     let share = now.h / params.period;
-    load.pull += forces_of(node, link) * (held * share);
+    load.pull += forces * (held * share);
     load.mean += share * tension;
     load.peak = max(load.peak, load.smoothed);
     load.highest = max(load.highest, load.smoothed);
-    if materials_at(own_constants.material).drum == node {
-        let spread = load.yielded * now.share;
-        load.slipped += spread / materials_at(own_constants.material).length;
-        load.yielded = (load.yielded - spread) + link.yielded;
-    }
     set_loads(node, load);
+    if slips_count() > 0u && materials_at(own_constants.material).drum == node {
+        var slip = slips_at(node);
+        let spread = slip.yielded * now.share;
+        slip.slipped += spread / materials_at(own_constants.material).length;
+        slip.yielded = (slip.yielded - spread) + link.yielded;
+        set_slips(node, slip);
+    }
 
     let rest_length = iterates[slot_of(node)].rest_length;
     // A frame in which the cloth ran out of slots will be stepped again.
-    let is_void = IS_COUPLED && atomicLoad(&counters.wanted) != 0u;
+    let is_void = IS_COUPLED && atomicLoad(&counters.wanted) != NONE;
     if materials_at(own_constants.material).rigid != 0u && rest_length > 0.0 && !is_void {
         let strain = max(link.length - rest_length, 0.0) / rest_length;
         record_peak(0u, strain);
-        if !parts && strain > select(1.0, OVERSTRETCHED, tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length) {
+        let is_loaded = tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length;
+        if !parts && strain > select(1.0, OVERSTRETCHED, is_loaded) {
             report_node(own_constants.component, own_constants.a, STRETCHED);
         }
     }

@@ -5,7 +5,10 @@
     CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, FAR_TOO_LONG, Findings, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, NONE,
     PAST_TENSION, PRESSED_HALVINGS, RAIL, ROPES_COLLIDE, SLOTS, UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
 }
-#import tables::{components_at, contacts_at, loads_at, margin, materials_at, pair_forces_at, progress_at, refines, set_findings, wraps_at, zero}
+#import tables::{
+    components_at, contacts_at, loads_at, margin, materials_at, pair_forces_at, progress_at, refines, set_findings,
+    wraps_at, zero,
+}
 #import common::arithmetic::squared
 #import implicit::bent::{has_rider, is_bent, is_wrapped}
 #import implicit::clock::{halved, now}
@@ -111,7 +114,8 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
 
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
         if contacts_at(slot).key != NONE && any(contacts_at(slot).force != vec3f()) {
-            found.events |= select(0u, STRIKES, contacts_at(slot).strikes != 0u) | select(0u, TOUCHES, contacts_at(slot).key != RAIL);
+            found.events |=
+                select(0u, STRIKES, contacts_at(slot).strikes != 0u) | select(0u, TOUCHES, contacts_at(slot).key != RAIL);
         }
     }
     if ROPES_COLLIDE && pair_forces_at(node).stiffness_a + pair_forces_at(node).stiffness_b > 0.0 {
@@ -149,7 +153,8 @@ fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
     let component = components_at(index);
     let energy = component.energy + component.motion * found.motion;
     let misplacement = select(component.misplacement, component.misplacement_in_contact, (found.events & TOUCHES) != 0u);
-    let loss = min(found.change / (energy * (component.loss_rate * now.h + component.least_loss)), found.change * now.h * now.h / misplacement);
+    let allowed = energy * (component.loss_rate * now.h + component.least_loss);
+    let loss = min(found.change / allowed, found.change * now.h * now.h / misplacement);
     let is_euler = jolted || states[component.first_node].scheme >= EULER;
     let of_euler = select(0.0, found.stretching / (EULER_LOSS * energy), is_euler);
     let elastic = max(of_euler, found.stretching / (ELASTIC_CHANGE * (found.stored + component.stored)));

@@ -52,7 +52,7 @@ fn touch(node: u32) {
 // After a stride's last dispatch, tells the host of the earliest stride that is not done.
 fn ask_for_more(component: u32, lane: u32) {
     if lane == 0u && (cursor.x & LAST_ROUND) != 0u && clocks_at(component).serial == params.serial {
-        atomicMax(&counters.wanted, ~params.serial);
+        atomicMin(&counters.wanted, params.serial);
     }
 }
 

@@ -1,7 +1,7 @@
 // The energy that a node gains and loses in a substep. The twin of src/solver/implicit/cpu/ledger.rs.
 
 #import layout::{Component, EULER, NONE, ROPES_COLLIDE, SLOTS}
-#import tables::{bend_terms_at, bends_at, bends_count, contacts_at, loads_at, materials_at, pair_forces_at, wraps_at, zero}
+#import tables::{bend_terms_at, bends_at, bends_count, contacts_at, materials_at, pair_forces_at, wraps_at, zero}
 #import implicit::bent::{has_rider, is_bent, paired, relative_steps, rider_of, slip_of}
 #import implicit::clock::now
 #import implicit::contact::hard_part
@@ -27,10 +27,11 @@ fn driven_step(node: u32) -> vec3f {
 }
 
 fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
-    var own = Ledger(vec4f(loads_at(node).supplied, 0.0, loads_at(node).dragged, 0.0), 0.0);
+    var own = Ledger(vec4f(iterates[slot_of(node)].supplied, 0.0, iterates[slot_of(node)].dragged, 0.0), 0.0);
     let ends = ends_of(node);
     let moves = vec2f(vec2f(constants[ends.x].mass, constants[ends.y].mass) > vec2f());
     let tension = states[node].tension;
+    let forces = forces_of(node, link);
     if is_bent(node) {
         let wrap = wraps_at(node);
         var moved = wrap.moved;
@@ -38,11 +39,11 @@ fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
             moved = driven_step(rider_of(node, wrap.key));
         }
         let fed = wrap.friction.x * wrap.flow / predictor_of(ends.x).gamma;
-        own.energies.x += dot(forces_of(node, link) * vec2f(1.0), moved) - fed;
+        own.energies.x += dot(forces * vec2f(1.0), moved) - fed;
         own.energies.y -= dot(wrap.friction, slip_of(wrap, relative_steps(node, wrap))) + fed;
     }
     if iterates[slot_of(node)].rest_length > 0.0 && tension != 0.0 {
-        own.energies.x -= paired(forces_of(node, link), mat2x3f(driven_step(ends.x), driven_step(ends.y))) + tension * link.paid_out;
+        own.energies.x -= paired(forces, mat2x3f(driven_step(ends.x), driven_step(ends.y))) + tension * link.paid_out;
         own.energies.y += tension * link.yielded;
         if materials_at(constants[node].material).rigid != 0u {
             own.impact += tension * link.stretching;
@@ -53,7 +54,8 @@ fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
     if ROPES_COLLIDE {
         let push = pair_forces_at(node);
         own.energies.y += push.rubbed;
-        own.impact -= push.rubbed + dot(moves, vec2f(dot(push.on_a, travel(ends.x, false)), dot(push.on_b, travel(ends.y, false))));
+        own.impact -=
+            push.rubbed + dot(moves, vec2f(dot(push.on_a, travel(ends.x, false)), dot(push.on_b, travel(ends.y, false))));
     }
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
         let contact = contacts_at(slot);

@@ -5,7 +5,7 @@
 #import implicit::bent::{is_bent, is_wrapped, slip_gradient}
 #import implicit::clock::now
 #import implicit::nodes::{constants, ends_of, iterates, parting, slot_of, states}
-#import implicit::winches::{limit_of, winding}
+#import implicit::winches::limit_of
 
 struct Link {
     span: vec3f,
@@ -29,7 +29,7 @@ fn link_of(node: u32) -> Link {
     let tension = states[node].tension;
     let excess = iterates[slot_of(node)].elongation + lengthening - iterates[slot_of(node)].compliance * tension;
     let yielded = select(0.0, max(excess, 0.0), tension > 0.999 * limit_of(node));
-    let paid_out = winding(node).paid_out;
+    let paid_out = iterates[slot_of(node)].paid_out;
     return Link(span, size - yielded, yielded, paid_out, lengthening - yielded - paid_out);
 }
 

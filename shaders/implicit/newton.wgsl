@@ -112,7 +112,8 @@ fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) 
     let span = iterates[slot_of(constraint)].span + parting(ends);
     let length = sqrt(max(squared(span), SHORTEST_SQUARED));
     let direction = span / length;
-    let lengthening = dot(parting(ends), iterates[slot_of(constraint)].span + span) / (iterates[slot_of(constraint)].length + length);
+    let lengthening =
+        dot(parting(ends), iterates[slot_of(constraint)].span + span) / (iterates[slot_of(constraint)].length + length);
     var excess = iterates[slot_of(constraint)].elongation + lengthening - compliance * tension;
     if is_wrapped(constraint) {
         excess += wraps_at(constraint).bent.surplus - wraps_at(constraint).start_surplus;
@@ -127,8 +128,10 @@ fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) 
         return StretchTerm(Load(), vec3f(), -1.0, tension, 0.0, 0.0, 0.0);
     }
     let buckled = max(-iterates[slot_of(constraint)].buckling - tension, 0.0);
-    let imperfection = vec3f((((constraint - constants[constraint].first) % 256u + 1u) * vec3u(157u, 193u, 109u)) % 256u) / 256.0 - 0.5;
-    let aside = (imperfection - direction * dot(direction, imperfection)) * (IMPERFECTION * buckled * f32(materials_at(material).is_rope));
+    let imperfection =
+        vec3f((((constraint - constants[constraint].first) % 256u + 1u) * vec3u(157u, 193u, 109u)) % 256u) / 256.0 - 0.5;
+    let aside = (imperfection - direction * dot(direction, imperfection))
+        * (IMPERFECTION * buckled * f32(materials_at(material).is_rope));
     let geometric = (tension + 2.0 * buckled) / max(length, rest_length);
     let is_free = trial <= limit_of(constraint);
     let pull = min(trial, limit_of(constraint));
@@ -280,7 +283,8 @@ fn add_bent(component: Component, node: u32, constraint: u32, pull: StretchTerm)
         let theirs = vec2f(vec2u(at) == vec2u(0u, 1u)) - f32(at == 3u);
         let down = lengthening * weights * (pull.softening * f32(at == 2u));
         let along = lengthening * theirs * (pull.softening * f32(node == constraint));
-        add_block(component, block_of(component, node, columns[at]), with_ends[0] * theirs.x + with_ends[1] * theirs.y, down, along);
+        let stiffness = with_ends[0] * theirs.x + with_ends[1] * theirs.y;
+        add_block(component, block_of(component, node, columns[at]), stiffness, down, along);
     }
 }
 
@@ -291,7 +295,8 @@ fn add_bend(component: Component, row_node: u32, share: Share) {
     let nodes = own + component.first_node;
     let turn = bend_term.turn + turned(bend_term.weights, step_of(nodes.x), step_of(nodes.y), step_of(nodes.z));
     let weight = dot(bend_term.weights, vec3f(own == vec3u(row_node)));
-    own_side -= vec4f(turn * bend_term.stiffness + bend_term.damping * (dot(bend_term.damping, turn) - bend_term.undamped), 0.0) * weight;
+    own_side -=
+        vec4f(turn * bend_term.stiffness + bend_term.damping * (dot(bend_term.damping, turn) - bend_term.undamped), 0.0) * weight;
     let stiffness = (even(bend_term.stiffness) + outer(bend_term.damping, 1.0)) * weight;
     add_block(component, share.first, stiffness * bend_term.weights.x, vec3f(), vec3f());
     add_block(component, share.second, stiffness * bend_term.weights.y, vec3f(), vec3f());

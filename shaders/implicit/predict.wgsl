@@ -6,7 +6,7 @@
 }
 #import tables::{
     bends_at, bends_count, components_at, forces_at, materials_at, pieces_at, pieces_count, rows_at, set_bend_terms,
-    set_loads_dragged, set_loads_supplied, set_progress, set_wraps_key, shares_at, zero,
+    set_progress, set_wraps_key, shares_at, zero,
 }
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::params
@@ -19,7 +19,6 @@
 #import physics::air::{air_on_segment, wind_after}
 #import physics::controls::{force_row, grab_as_spring, to_anchor}
 #import physics::fields::attraction
-
 #import physics::tracks::{centrifugal, leg_of, way_to_corner}
 
 fn steer(node: u32) {
@@ -49,7 +48,6 @@ fn steer(node: u32) {
     states[node] = cart;
 }
 
-
 fn guess(node: u32) -> vec3f {
     return select(kinematic_now(constants[node].kinematic).change, predictor_of(node).guess, constants[node].mass > 0.0);
 }
@@ -66,6 +64,8 @@ fn predict(node: u32) {
         measure_segment(node);
     }
     iterates[slot_of(node)].step = guess(node);
+    iterates[slot_of(node)].supplied = 0.0;
+    iterates[slot_of(node)].dragged = 0.0;
     if own_constants.mass == 0.0 {
         iterates[slot_of(node)].aim = vec3f();
         iterates[slot_of(node)].inertia = 0.0;
@@ -91,8 +91,8 @@ fn predict(node: u32) {
     let flow = flow_at(node);
     let acceleration = params.gravity + (borne.xyz + drive) / borne.w + pull - (flow[1] + flow[0] * params.drag) / now.h;
     let blown = dot(borne.xyz, predictor.guess);
-    set_loads_supplied(node, dot(drive, predictor.guess) + max(blown, 0.0));
-    set_loads_dragged(node, params.drag / now.h * borne.w * squared(predictor.guess + flow[0]) - min(blown, 0.0));
+    iterates[slot_of(node)].supplied = dot(drive, predictor.guess) + max(blown, 0.0);
+    iterates[slot_of(node)].dragged = params.drag / now.h * borne.w * squared(predictor.guess + flow[0]) - min(blown, 0.0);
     let reach = predictor.beta * now.h * now.h;
     let drag = params.drag * predictor.beta * now.h / predictor.gamma;
     let gain = acceleration * reach - (predictor.coast - still(predictor)) * drag;
@@ -149,55 +149,43 @@ fn prepare(node: u32) {
     }
 }
 
-// A constraint's stiffness, and that which stands for its damping in this substep.
-fn stiffnesses_of(node: u32, length: f32) -> vec2f {
+fn prepare_constraint(node: u32) {
     let own_constants = constants[node];
     let material = materials_at(own_constants.material);
-    let scale = winding(node).scale;
-    let stiffness = own_constants.stiffness / scale;
-    let rate = 1.0 / (predictor_of(ends_of(node).x).gamma * now.h);
-    let settling =
-        select(0.0, max(components_at(own_constants.component).settling * rate, LEAST_SETTLING), material.rigid != 0u);
-    let is_slack = material.pull_only != 0u && length < own_constants.rest_length * scale;
-    return vec2f(stiffness, select(material.damping * rate + stiffness * settling, 0.0, is_slack));
-}
-
-// If its segment may bend, `surplus` is how much longer than its chord that is at the start.
-fn elongation_of(node: u32, surplus: f32, may_bend: bool) -> f32 {
-    let material = materials_at(constants[node].material);
     let ends = ends_of(node);
     let span = apart(ends.x, ends.y);
     let wound = winding(node);
+    let rest = own_constants.rest_length * wound.scale;
     let predictor = predictor_of(ends.x);
+
+    // Damping acts like a second spring, beside its stiffness.
+    let stiffness = own_constants.stiffness / wound.scale;
+    let rate = 1.0 / (predictor.gamma * now.h);
+    let settling =
+        select(0.0, max(components_at(own_constants.component).settling * rate, LEAST_SETTLING), material.rigid != 0u);
+    let damping = select(material.damping * rate + stiffness * settling, 0.0, material.pull_only != 0u && length(span) < rest);
     let moved = rounded(predictor_of(ends.y).last_step - predictor.last_step);
     // A difference of squares keeps the digits that a difference of lengths would lose.
     let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
-    let stretch = rounded(vec3f(length(span) - constants[node].rest_length * wound.scale)).x + surplus;
     let is_fresh = material.rigid != 0u && (states[ends.x].scheme == STARTING || material.winch != NONE);
-    let carried = select(predictor.carried, 0.0, is_fresh || may_bend || material.drum != NONE);
-    let both = stiffnesses_of(node, length(span));
+    let carried = select(predictor.carried, 0.0, is_fresh || material.drum != NONE);
     let lag = wound.paid_out + carried * (lengthened - wound.paid_out / predictor.ratio);
-    return (both.x * stretch - both.y * lag) / (both.x + both.y);
-}
+    let elongation = (stiffness * rounded(vec3f(length(span) - rest)).x - damping * lag) / (stiffness + damping);
 
-fn prepare_constraint(node: u32) {
-    let ends = ends_of(node);
-    let span = apart(ends.x, ends.y);
-    let rest = constants[node].rest_length * winding(node).scale;
-    let both = stiffnesses_of(node, length(span));
     let inertias = vec2f(iterates[slot_of(ends.x)].inertia, iterates[slot_of(ends.y)].inertia);
     let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
-    let bending = materials_at(constants[node].material).bending_stiffness / max(rest, 1e-18);
-    let present = constants[node].rest_length > 0.0 && states[node].parted == 0u;
+    let bending = material.bending_stiffness / max(rest, 1e-18);
+    let present = own_constants.rest_length > 0.0 && states[node].parted == 0u;
     states[node].last_tension = states[node].tension;
     iterates[slot_of(node)].span = span;
     iterates[slot_of(node)].lightest = lightest;
     iterates[slot_of(node)].buckling =
         max(BUCKLING * lightest * rest, min(sqrt(bending * lightest), 2.0 * bending / max(rest, 1e-18)));
     iterates[slot_of(node)].length = length(span);
-    iterates[slot_of(node)].elongation = select(0.0, elongation_of(node, 0.0, false), present);
+    iterates[slot_of(node)].elongation = select(0.0, elongation, present);
     iterates[slot_of(node)].rest_length = select(0.0, rest, present);
-    iterates[slot_of(node)].compliance = select(1.0, 1.0 / (both.x + both.y), present);
+    iterates[slot_of(node)].compliance = select(1.0, 1.0 / (stiffness + damping), present);
+    iterates[slot_of(node)].paid_out = wound.paid_out;
     if HAS_WRAPS {
         set_wraps_key(node, NONE);
     }
@@ -215,7 +203,8 @@ fn bend_term(bend: Bend) -> BendTerm {
         return BendTerm();
     }
     let material = constants[constraints.y].material;
-    let lengths = vec2f(constants[constraints.x].rest_length, constants[constraints.y].rest_length) * winding(constraints.y).scale;
+    let lengths =
+        vec2f(constants[constraints.x].rest_length, constants[constraints.y].rest_length) * winding(constraints.y).scale;
     let clamped = nodes.x == nodes.y;
     let spread = 0.5 * (select(lengths.x, 0.0, clamped) + lengths.y);
     let before = select(1.0 / lengths.x, 0.0, clamped);

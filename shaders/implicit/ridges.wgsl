@@ -163,7 +163,8 @@ fn hull(node: u32, one: Wrap, normal: vec3f, nearest: Found) -> Wrap {
     let longest = iterates[slot_of(node)].rest_length + 2.0 * (nearest.travel + one.radius);
     var pivots = mat2x3f(one.pivot, one.pivot);
     var top = one.pivot;
-    var earliest = vec2f(lateness(first, normals[0], axis, top, one.radius), lateness(second, normals[1], -axis, top, one.radius));
+    var earliest =
+        vec2f(lateness(first, normals[0], axis, top, one.radius), lateness(second, normals[1], -axis, top, one.radius));
     var found = before_the_first();
     loop {
         found = next_ridge(node, found);
@@ -176,7 +177,9 @@ fn hull(node: u32, one: Wrap, normal: vec3f, nearest: Found) -> Wrap {
         if found.radius == one.radius && slope != 0.0 && share >= 0.0 && share <= 1.0
             && length(point) + distance(point, span) < longest && dot(point, normals[0]) < 0.0
             && dot(point - span, normals[1]) < 0.0 && dot(point - one.pivot, normal) < 0.5 * one.radius {
-            let own = vec2f(lateness(first, normals[0], axis, point, one.radius), lateness(second, normals[1], -axis, point, one.radius));
+            let own = vec2f(
+                lateness(first, normals[0], axis, point, one.radius), lateness(second, normals[1], -axis, point, one.radius)
+            );
             pivots = mat2x3f(select(pivots[0], point, own.x < earliest.x), select(pivots[1], point, own.y < earliest.y));
             earliest = min(earliest, own);
             top = select(top, point, dot(point - top, normal) > 0.0);

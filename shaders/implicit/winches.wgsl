@@ -1,7 +1,7 @@
 // Rope that is paid out or taken in. The twin of src/solver/implicit/cpu/winches.rs.
 
 #import layout::{HAS_KINEMATICS, NONE}
-#import tables::{guides_at, guides_count, loads_at, materials_at}
+#import tables::{guides_at, guides_count, materials_at, slips_at, slips_count}
 #import common::arithmetic::unit_or
 #import implicit::clock::{end_of, kinematic_now, now}
 #import implicit::nodes::{apart, constants, predictor_of, still}
@@ -21,22 +21,21 @@ fn winding(node: u32) -> Winding {
         return Winding(1.0, 0.0);
     }
     let winch = kinematic_now(material.winch);
-    var slipped = 0.0;
-    var spread = 0.0;
-    if material.drum != NONE {
-        slipped = loads_at(material.drum).slipped;
-        spread = loads_at(material.drum).yielded * now.share / material.length;
-    }
     let rest_length = constants[node].rest_length;
-    let yielded = loads_at(node).yielded;
-    let scale = end_of(winch).x + (slipped + spread + yielded * (1.0 - now.share) / rest_length);
+    if slips_count() == 0u || material.drum == NONE {
+        return Winding(end_of(winch).x, rest_length * winch.change.x);
+    }
+    let drum = slips_at(material.drum);
+    let spread = drum.yielded * now.share / material.length;
+    let yielded = select(0.0, drum.yielded, node == material.drum);
+    let scale = end_of(winch).x + (drum.slipped + spread + yielded * (1.0 - now.share) / rest_length);
     return Winding(scale, rest_length * (winch.change.x + spread) - yielded * now.share);
 }
 
 // The most that a constraint pulls.
 fn limit_of(node: u32) -> f32 {
     let material = constants[node].material;
-    return select(NO_LIMIT, materials_at(material).limit, HAS_KINEMATICS && materials_at(material).drum == node);
+    return select(NO_LIMIT, materials_at(material).limit, slips_count() > 0u && materials_at(material).drum == node);
 }
 
 // How far the material flows past a particle in the substep, and by how much the speed of that changes.

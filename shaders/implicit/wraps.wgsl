@@ -2,13 +2,14 @@
 // src/solver/implicit/cpu/wraps.rs.
 
 #import layout::{Hook, NONE, NO_STOP, RECOVERY, SUPPORT, Wrap}
-#import tables::{guides_at, guides_count, hooks_at, materials_at, ridges_count, set_hooks, set_hooks_key, set_wraps, wraps_at, zero}
+#import tables::{
+    guides_at, guides_count, hooks_at, materials_at, ridges_count, set_hooks, set_hooks_key, set_wraps, wraps_at, zero,
+}
+#import common::arithmetic::rounded
 #import common::bindings::params
 #import implicit::bent::{bend, has_rider, is_bent, relative_steps, rider_of, turned_about}
 #import implicit::clock::{kinematic_now, now}
-#import implicit::links::{Link, forces_of}
 #import implicit::nodes::{constants, ends_of, iterates, predictor_of, slot_of, still}
-#import implicit::predict::elongation_of
 #import implicit::riders::ride
 #import implicit::ridges::nearest_ridge
 
@@ -51,11 +52,15 @@ fn find_wrap(node: u32) {
     let released = (surplus - start.surplus) * (RECOVERY * now.share);
     wrap.bias = surplus - start.surplus - released;
     wrap.start_surplus = start.surplus + released;
-    iterates[slot_of(node)].elongation = elongation_of(node, surplus, true);
+    // As in `prepare`, with its surplus. Its ends' last steps do not tell how fast it was lengthening.
+    let own = iterates[slot_of(node)];
+    let elastic = constants[node].stiffness * (constants[node].rest_length / rest_length) * own.compliance;
+    let stretch = rounded(vec3f(own.length - rest_length)).x + surplus;
+    iterates[slot_of(node)].elongation = elastic * stretch - (1.0 - elastic) * own.paid_out;
     set_wraps(node, wrap);
 }
 
-fn keep_hook(node: u32, link: Link, parts: bool) {
+fn keep_hook(node: u32, span: vec3f, forces: mat2x3f, parts: bool) {
     if !is_bent(node) || parts {
         set_hooks_key(node, NONE);
         return;
@@ -64,7 +69,7 @@ fn keep_hook(node: u32, link: Link, parts: bool) {
     var hook = Hook();
     hook.key = wrap.key;
     hook.surplus = wrap.bent.surplus + wrap.bias;
-    hook.force = forces_of(node, link) * vec2f(-1.0);
+    hook.force = forces * vec2f(-1.0);
     hook.friction = wrap.friction;
     hook.node = node;
     if has_rider(wrap) {
@@ -74,7 +79,7 @@ fn keep_hook(node: u32, link: Link, parts: bool) {
         hook.passing = select(f32(passed.y), -1.0, passed.x);
     } else {
         hook.normal = turned_about(wrap.bent.normal_a, wrap.axis, 0.5 * wrap.bent.angle);
-        hook.apex = wrap.bent.foot + hook.normal * wrap.radius - 0.5 * link.span;
+        hook.apex = wrap.bent.foot + hook.normal * wrap.radius - 0.5 * span;
         hook.angle = wrap.bent.angle;
         hook.axis = wrap.axis;
     }

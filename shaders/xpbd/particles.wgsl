@@ -34,7 +34,7 @@ fn word_of(particle: u32, word: u32) -> u32 {
 
 // The host makes more room, and has the frame stepped again.
 fn ask_for_slots(slots: u32, particle: u32) {
-    atomicMax(&counters.wanted, slots);
+    atomicMin(&counters.wanted, ~slots);
     report(particle, OVERFLOW);
 }
 

@@ -1,6 +1,6 @@
 // How far threads are off their lengths at the end of a frame. The twin of `inspect` in src/solver/xpbd/cpu/indexed.rs.
 
-#import layout::{RIGID, STRETCHED, STRETCHED_CLOTH, Stretch}
+#import layout::{NONE, RIGID, STRETCHED, STRETCHED_CLOTH, Stretch}
 #import tables::first_thread
 #import common::bindings::{counters, record_peak, report}
 #import xpbd::particles::{apart, has_parted}
@@ -15,7 +15,7 @@ fn inspect(thread: Stretch) {
 
 fn record_strain(particle: u32, strain: f32, most: f32, is_rigid: bool, is_thread: bool) {
     // A frame that ran out of slots will be stepped again.
-    if !(is_rigid || is_thread) || atomicLoad(&counters.wanted) != 0u {
+    if !(is_rigid || is_thread) || atomicLoad(&counters.wanted) != NONE {
         return;
     }
     record_peak(select(2u, u32(is_thread), is_rigid), strain);

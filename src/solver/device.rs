@@ -88,12 +88,12 @@ impl Buffers {
 
     /// Clears the counters, but for the peaks.
     pub fn forget_faults(&self, commands: &mut Commands) {
-        commands.write(&self.counters, 0, &[u32::MAX, u32::MAX, 0]);
+        commands.write(&self.counters, 0, &[u32::MAX; 3]);
         commands.clear(Span::rows::<u8>(&self.counters, WORDS..self.counters.size() as usize));
     }
 
     pub fn forget_wants(&self, commands: &mut Commands) {
-        commands.write(&self.counters, WANTED, &[0_u32]);
+        commands.write(&self.counters, WANTED, &[u32::MAX]);
     }
 
     /// Clears `scratch` and the counters, and gives those some peaks.

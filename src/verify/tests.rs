@@ -119,7 +119,7 @@ fn faults_in_the_implicit_solver_are_traced() {
         &built_in("heavy-rope", &brief),
         &[
             ("solve", "= params.gravity + (borne", "= 0.99 * params.gravity + (borne"),
-            ("solve", "kick * (2.0 / 9.0)", "kick * (2.0 / 10.0)"),
+            ("solve", "+ kick * gamma) * carried", "+ kick * 0.9 * gamma) * carried"),
             ("solve", "own_side += vec4f(force, pull.side * role.z);", "own_side += vec4f(force, 0.0);"),
         ],
     );
@@ -190,7 +190,7 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
 /// frame's substeps, and a particle's velocity there.
 fn each_solver() -> Vec<(Scene, [&'static str; 3])> {
     let explicit = ["params.gravity - full_velocity()", "explicit::particle::done", "full_velocity()"];
-    let implicit = ["params.gravity + (borne", "common::bindings::cursor.x", "states[node].velocity"];
+    let implicit = ["params.gravity + (borne", "now.tick / layout::TICKS", "states[node].velocity"];
     let xpbd = ["params.gravity + force", "cursor.x", "own.velocity"];
     let brief = |name, key, value| built_in(name, &[("run.duration", "0.1"), (key, value)]);
     vec![

@@ -92,7 +92,7 @@ impl Device {
     fn take_in(&mut self, statuses: &[Status]) -> Result<()> {
         for (index, &[frame, word, wanted, _]) in statuses.iter().enumerate().filter(|(_, it)| has_fault(it)) {
             let divergence = (frame != u32::MAX).then(|| Divergence::unpack(frame.into(), word));
-            let may_recover = wanted != 0 && divergence.is_none_or(|it| it.cause == Cause::Overflow);
+            let may_recover = wanted != u32::MAX && divergence.is_none_or(|it| it.cause == Cause::Overflow);
             if may_recover && self.solvers[index].recover(frame, wanted, &mut self.commands)? {
                 self.watch.forget();
             } else {
@@ -170,7 +170,7 @@ impl Reading {
 }
 
 fn has_fault(status: &Status) -> bool {
-    status[0] != u32::MAX || status[2] != 0
+    status[0] != u32::MAX || status[2] != u32::MAX
 }
 
 fn fell_behind() -> Error {

@@ -55,9 +55,10 @@ impl Part<'_> {
             }
             let material = &job.model.materials[own.material as usize];
             if material.drum == own.first + node as u32 {
-                let shared = load.yielded * job.clock.share();
-                load.slipped += shared / material.length;
-                load.yielded = (load.yielded - shared) + self.link(node, job).yielded;
+                let (more, slip) = (self.link(node, job).yielded, &mut self.slips[node]);
+                let shared = slip.yielded * job.clock.share();
+                slip.slipped += shared / material.length;
+                slip.yielded = (slip.yielded - shared) + more;
             }
             let (peak, highest) = (load.peak.max(load.smoothed), load.highest.max(load.smoothed));
             self.loads[node] = NodeLoad { mean: load.mean + share * tension, peak, highest, ..load };

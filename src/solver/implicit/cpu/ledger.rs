@@ -35,8 +35,8 @@ impl Part<'_> {
 
     /// Of particles, contacts and bends.
     pub fn add_the_rest(&self, job: Job, [work, friction, drag, damping, impact]: &mut [f32; 5]) {
-        for load in self.loads.iter() {
-            (*work, *drag) = (*work + load.supplied, *drag + load.dragged);
+        for iterate in self.iterates.iter() {
+            (*work, *drag) = (*work + iterate.supplied, *drag + iterate.dragged);
         }
         for (push, own) in self.pair_forces.iter().zip(self.constants).filter(|(push, _)| push.pair_count > 0) {
             let worked = |end: u32, force: Vec3| match self.constants[end as usize].mass > 0.0 {

@@ -117,6 +117,7 @@ struct Part<'a> {
     bend_terms: &'a mut [BendTerm],
     pair_forces: &'a [PairForce],
     loads: &'a mut [NodeLoad],
+    slips: &'a mut [Slip],
     clock: &'a mut Clock,
     account: &'a mut Account,
     standing: &'a mut Standing,
@@ -252,13 +253,14 @@ impl Solver for Implicit {
 
     fn memory(&self) -> usize {
         let Arrays { packed, iterates, bend_terms, pair_forces, standings } = &self.arrays;
-        let Packed { states, loads, contacts, clocks, accounts, .. } = packed;
+        let Packed { states, loads, slips, contacts, clocks, accounts, .. } = packed;
         let components = size_of_val(&clocks[..]) + size_of_val(&accounts[..]) + size_of_val(&standings[..]);
         let bundles: usize = self.bundles.iter().map(|bundle| bundle.memory()).sum();
         let nodes = bundles + size_of_val(&states[..]) + size_of_val(&iterates[..]) + size_of_val(&pair_forces[..]);
         components
             + nodes
             + size_of_val(&loads[..])
+            + size_of_val(&slips[..])
             + size_of_val(&contacts[..])
             + size_of_val(&bend_terms[..])
             + self.pairs.memory()
@@ -329,10 +331,11 @@ impl Arrays {
         fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
             rest.split_off_mut(..count).unwrap_or_default()
         }
-        let Packed { states, loads, contacts, clocks, accounts, .. } = &mut self.packed;
+        let Packed { states, loads, slips, contacts, clocks, accounts, .. } = &mut self.packed;
         let (mut states, mut loads, mut iterates) = (&mut states[..], &mut loads[..], &mut self.iterates[..]);
         let (mut contacts, mut bend_terms, pair_forces) =
             (&mut contacts[..], &mut self.bend_terms[..], &self.pair_forces);
+        let mut slips = &mut slips[..];
         let part = |((component, &pattern), ((clock, account), standing)): ((&'a Component, &usize), _)| {
             let nodes = component.first_node as usize..(component.first_node + component.node_count) as usize;
             let bends = &model.bends[component.first_bend as usize..][..model.patterns[pattern].0.bends.len()];
@@ -342,6 +345,7 @@ impl Arrays {
                 plan: &plans[pattern],
                 states: take(&mut states, nodes.len()),
                 loads: take(&mut loads, nodes.len()),
+                slips: take(&mut slips, nodes.len()),
                 iterates: take(&mut iterates, nodes.len()),
                 contacts: take(&mut contacts, nodes.len() * model.slots),
                 bend_terms: take(&mut bend_terms, bends.len()),

@@ -77,11 +77,10 @@ impl Part<'_> {
                 let [flow, faster] = flow(self.states, self.guides.get(node), &job);
                 (acceleration, way) = (acceleration - (faster + flow * params.drag) / h, way + flow);
             }
-            let (load, blown) = (&mut self.loads[node], blown.dot(predictor.guess));
-            load.supplied = drive.dot(predictor.guess) + blown.max(0.0);
-            load.dragged = params.drag / h * mass * way.length_squared() - blown.min(0.0);
+            let (iterate, blown) = (&mut self.iterates[node], blown.dot(predictor.guess));
+            iterate.supplied = drive.dot(predictor.guess) + blown.max(0.0);
+            iterate.dragged = params.drag / h * mass * way.length_squared() - blown.min(0.0);
             let (reach, drag) = (predictor.beta * h * h, params.drag * predictor.beta * h / predictor.gamma);
-            let iterate = &mut self.iterates[node];
             iterate.aim = predictor.coast
                 + (acceleration * reach - (predictor.coast - predictor.still()) * drag) * (1.0 / (1.0 + drag));
             (iterate.step, iterate.inertia) = (predictor.guess, mass * (1.0 + drag) / reach);

@@ -26,9 +26,9 @@ impl Part<'_> {
         let (winch, drum) = (job.kinematic(material.winch), material.drum.wrapping_sub(own.first) as usize);
         let (slipped, shared) = match material.drum {
             NONE => (0.0, 0.0),
-            _ => (self.loads[drum].slipped, self.loads[drum].yielded * job.clock.share() / material.length),
+            _ => (self.slips[drum].slipped, self.slips[drum].yielded * job.clock.share() / material.length),
         };
-        let (yielded, share) = (self.loads[node].yielded, job.clock.share());
+        let (yielded, share) = (self.slips.get(node).map_or(0.0, |slip| slip.yielded), job.clock.share());
         Winding {
             scale: winch.end().x + (slipped + shared + yielded * (1.0 - share) / own.rest_length),
             paid_out: own.rest_length * (winch.change.x + shared) - yielded * share,

@@ -251,13 +251,15 @@ impl Solver for Implicit {
 
 impl OnDevice for Implicit {
     fn load(&mut self, scene: &Scene, state: &State) -> Result<()> {
-        let (Packed { states, loads, contacts, hooks, clocks, accounts }, pairs) = self.model.pack_state(scene, state);
+        let (Packed { states, loads, slips, contacts, hooks, clocks, accounts }, pairs) =
+            self.model.pack_state(scene, state);
         let mut commands = Commands::default();
         self.backlog.restart();
         self.buffers.clear(state.peaks, &mut commands);
         self.buffers.gpu.submit_all(&commands);
         self.buffers.write_scratch("contacts", &contacts);
         self.buffers.write_scratch("loads", &loads);
+        self.buffers.write_scratch("slips", &slips);
         self.buffers.write_scratch("clocks", &clocks);
         self.buffers.write_scratch("accounts", &accounts);
         let mut all = vec![Hook { key: NONE, ..Hook::default() }; placement::wrap_count(&self.model)];
@@ -293,7 +295,7 @@ impl OnDevice for Implicit {
     }
 
     fn recover(&mut self, _: u32, wanted: u32, commands: &mut Commands) -> Result<bool> {
-        let since = self.backlog.since(!wanted);
+        let since = self.backlog.since(wanted);
         self.buffers.forget_wants(commands);
         for (index, sent) in since.iter().enumerate() {
             self.send(sent, self.backlog.spare() * if index == 0 { CATCHING_UP } else { 1 }, commands)?;
@@ -302,7 +304,7 @@ impl OnDevice for Implicit {
     }
 
     fn spans(&self, _: &State) -> Vec<Span> {
-        let scratch = ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts", "hooks"]
+        let scratch = ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts", "hooks", "slips"]
             .map(|name| self.buffers.span(name));
         [Span::whole(&self.states), self.buffers.peaks()].into_iter().chain(scratch).collect()
     }
@@ -319,6 +321,7 @@ impl OnDevice for Implicit {
             states: rows(spans[0]).collect(),
             contacts: rows(spans[2]).collect(),
             loads: rows(spans[5]).collect(),
+            slips: rows(spans[9]).collect(),
             clocks: rows(spans[6]).collect(),
             accounts: rows(spans[7]).collect(),
             hooks: rows::<Hook>(spans[8]).filter(|hook| hook.key != NONE).collect(),

@@ -236,6 +236,7 @@ impl Placement {
         tables.add_scratch::<Hook>("hooks", wrap_count(model));
         tables.add_scratch::<Wrap>("wraps", wrap_count(model));
         tables.add_scratch::<NodeLoad>("loads", nodes);
+        tables.add_scratch::<Slip>("slips", model.slip_count());
         tables.add_scratch::<Clock>("clocks", components);
         tables.add_scratch::<Account>("accounts", components);
         tables.add_scratch::<Findings>("findings", components);

@@ -83,13 +83,15 @@ shared_with_shaders! {
         mean: f32,
         peak: f32,
         highest: f32,
-        /// Over its particle's guessed step, in J: the work of drives and wind, and what drag takes.
-        supplied: f32,
-        dragged: f32,
-        slipped: f32,
-        yielded: f32,
         smoothed: f32,
         _after_smoothed: u32,
+    }
+
+    /// The rest of that, which only a scene with a `winch_limit` has.
+    struct Slip {
+        slipped: f32,
+        yielded: f32,
+        _after_yielded: Vec2,
     }
 
     /// A node within a substep.
@@ -109,6 +111,12 @@ shared_with_shaders! {
         /// The constraint's length at the start, and how much of that is to be explained by `compliance × tension`.
         length: f32,
         elongation: f32,
+        /// Over its particle's guessed step, in J: the work of drives and wind, and what drag takes.
+        supplied: f32,
+        dragged: f32,
+        /// What a winch adds to its constraint's length. Only the shaders keep it.
+        paid_out: f32,
+        _after_paid_out: u32,
     }
 
     struct Bend {

@@ -201,6 +201,11 @@ impl Model {
         self.has_riders || !self.surroundings.ridges.is_empty()
     }
 
+    /// The nodes that keep a `Slip`: all, if any winch has a limit.
+    pub fn slip_count(&self) -> usize {
+        if self.materials.iter().any(|material| material.drum != NONE) { self.nodes.count } else { 0 }
+    }
+
     pub fn memory(&self) -> usize {
         let patterns =
             self.patterns.iter().map(|(pattern, sparsity)| size_of_val(&pattern.ends[..]) + sparsity.memory());

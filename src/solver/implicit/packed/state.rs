@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::Model;
-use super::layout::{Account, Clock, Contact, Hook, NodeLoad, NodeState};
+use super::layout::{Account, Clock, Contact, Hook, NodeLoad, NodeState, Slip};
 use crate::model::controls;
 use crate::model::precision::{NONE, parts_of, summed};
 use crate::physics::layout::Force;
@@ -19,6 +19,8 @@ pub struct Packed {
     /// For each node.
     pub states: Vec<NodeState>,
     pub loads: Vec<NodeLoad>,
+    /// The same, or empty.
+    pub slips: Vec<Slip>,
     /// For each node's slots.
     pub contacts: Vec<Contact>,
     /// In the order of their nodes.
@@ -71,20 +73,16 @@ impl Model {
                 (slot.key, slot.force) = (warm_start.key, warm_start.force.as_vec3());
             }
         }
-        let mut loads = vec![NodeLoad::default(); states.len()];
+        let (mut loads, mut slips) =
+            (vec![NodeLoad::default(); states.len()], vec![Slip::default(); self.slip_count()]);
         for (&node, load) in self.nodes.of_constraint.iter().zip(&state.memory.loads) {
             let [mean, peak, highest, smoothed, slipped, yielded] =
                 [load.mean, load.peak, load.highest, load.smoothed, load.slipped, load.yielded].map(|it| it as f32);
-            loads[node as usize] = NodeLoad {
-                pull: load.pull.as_vec3(),
-                mean,
-                peak,
-                highest,
-                smoothed,
-                slipped,
-                yielded,
-                ..NodeLoad::default()
-            };
+            loads[node as usize] =
+                NodeLoad { pull: load.pull.as_vec3(), mean, peak, highest, smoothed, ..NodeLoad::default() };
+            if let Some(slip) = slips.get_mut(node as usize) {
+                (slip.slipped, slip.yielded) = (slipped, yielded);
+            }
         }
         let clock = |first: usize| histories.get(first).map_or_else(Clock::default, |it| Clock::after(it, self.h));
         let mut clocks = Vec::from_iter(self.first_particles().map(clock));
@@ -100,7 +98,7 @@ impl Model {
         let mut hooks =
             Vec::from_iter(state.memory.wraps.iter().filter(|_| self.has_wraps()).map(|&wrap| self.hook(wrap)));
         hooks.sort_by_key(|hook| hook.node);
-        let packed = Packed { states, loads, contacts, hooks, clocks, accounts };
+        let packed = Packed { states, loads, slips, contacts, hooks, clocks, accounts };
         (packed, if self.self_collision.pairs > 0 { pairs } else { Vec::new() })
     }
 
@@ -161,7 +159,7 @@ impl Model {
     }
 
     pub fn unpack_state(&self, packed: &Packed, pairs: Vec<WarmStart>, state: &mut State) {
-        let (Packed { states, loads, contacts, hooks, clocks, accounts }, mut component) = (packed, 0);
+        let (Packed { states, loads, slips, contacts, hooks, clocks, accounts }, mut component) = (packed, 0);
         for (&node, own) in self.nodes.of_particle.iter().map(|node| (node, &states[*node as usize])) {
             if node.wrapping_sub(self.components[component].first_node) >= self.components[component].node_count {
                 component = self.component_of(node);
@@ -183,17 +181,15 @@ impl Model {
         };
         state.memory.accounts.extend(self.first_particles().zip(accounts).map(account));
         state.memory.accounts.sort_by_key(|account| account.particle);
-        let load = |&NodeLoad { pull, mean, peak, highest, smoothed, slipped, yielded, .. }: &NodeLoad| Load {
-            slipped: slipped.into(),
-            yielded: yielded.into(),
-            mean: mean.into(),
-            peak: peak.into(),
-            highest: highest.into(),
-            smoothed: smoothed.into(),
-            pull: pull.into(),
+        let load = |&node: &u32| {
+            let NodeLoad { pull, mean, peak, highest, smoothed, .. } = loads[node as usize];
+            let Slip { slipped, yielded, .. } = slips.get(node as usize).copied().unwrap_or_default();
+            let [mean, peak, highest, smoothed, slipped, yielded] =
+                [mean, peak, highest, smoothed, slipped, yielded].map(f64::from);
+            Load { pull: pull.into(), mean, peak, highest, smoothed, slipped, yielded }
         };
         state.memory.wraps = self.wraps(hooks);
-        state.memory.loads.extend(self.nodes.of_constraint.iter().map(|&node| load(&loads[node as usize])));
+        state.memory.loads.extend(self.nodes.of_constraint.iter().map(load));
         let links = || self.nodes.of_constraint.iter().map(|&node| &states[node as usize]);
         state.memory.tensions.extend(links().map(|it| Some(f64::from(it.tension))));
         state.set_parted(links().map(|it| it.parted));

@@ -296,7 +296,7 @@ impl OnDevice for Xpbd {
     fn recover(&mut self, frame: u32, wanted: u32, commands: &mut Commands) -> Result<bool> {
         let most = (self.buffers.gpu.largest_binding() - self.buffers.span("pairs").offset) / SLOT_BYTES;
         let Some(mut rollback) = self.rollback.take_if(|_| self.slots < most) else { return Ok(false) };
-        let (entries, slots) = (rollback.since(frame), most.min(2 * u64::from(wanted)).max(self.slots + 1));
+        let (entries, slots) = (rollback.since(frame), most.min(2 * u64::from(!wanted)).max(self.slots + 1));
         self.buffers.rescale_scratch("pairs", [std::mem::replace(&mut self.slots, slots), slots], commands)?;
         rollback.restore(&self.buffers, self.state(), commands)?;
         self.rollback = Some(rollback);
