@@ -44,7 +44,7 @@ struct Evidence {
     events: u32,
 }
 
-var<workgroup> evidence: array<Evidence, WORKGROUP>;
+var<workgroup> evidence: array<Evidence, WORKGROUP / 2u>;
 
 fn inspect(index: u32, lane: u32) {
     let component = components_at(index);
@@ -54,15 +54,18 @@ fn inspect(index: u32, lane: u32) {
     for (var node = component.first_node + lane; node < component.first_node + component.node_count; node += WORKGROUP) {
         found = together(found, evidence_of(component, node));
     }
-    evidence[lane] = found;
+    // Each time, the upper half hands its evidence to the lower.
     for (var half = WORKGROUP / 2u + zero(); half > 0u; half /= 2u) {
+        if lane / half == 1u {
+            evidence[lane - half] = found;
+        }
         workgroupBarrier();
         if lane < half {
-            evidence[lane] = together(evidence[lane], evidence[lane + half]);
+            found = together(found, evidence[lane]);
         }
+        workgroupBarrier();
     }
     if lane == 0u {
-        found = evidence[0];
         let jolted = found.change > found.unjolted || (found.events & (STRIKES | PRESSES)) != 0u;
         let recoils = (found.events & RECOILS) != 0u;
         let error = select(0.0, error_of(index, found, jolted), refines() != 0u && !recoils);

@@ -2,7 +2,7 @@
 
 use super::{DEFAULT_TOLERANCE, Fault, Report, run};
 use crate::gpu::composer::{FAULT, FILES};
-use crate::{Backend, Options, Scene, SceneFile, Simulation, machine};
+use crate::{Backend, Collider, Options, Rope, Scene, SceneFile, Simulation, machine};
 
 fn main_scene(settings: &[(&str, &str)]) -> Scene {
     built_in("rope-sphere", settings)
@@ -132,8 +132,12 @@ fn faults_in_the_implicit_solver_are_traced() {
     );
     assert_traced(
         &built_in("pulley", &[brief[0], ("collider.0.friction", "0.03")]),
-        &[("colliders", "solids_at(plane.solid).friction", "1.1 * solids_at(plane.solid).friction")],
+        &[("colliders", "solids_at(best.solid).friction", "1.1 * solids_at(best.solid).friction")],
     );
+    let (mut slope, up) = (Scene::new(), glam::DVec3::new(0.6, 0.8, 0.0));
+    slope.add(Rope::between(0.01 * up, 0.01 * up + glam::DVec3::Z).particles(4).radius(0.01).linear_density(0.1));
+    slope.set_duration(0.1).add(Collider::plane([0.0; 3], up).friction(0.3));
+    assert_traced(&slope, &[("colliders", "solids_at(plane.solid).friction", "1.1 * solids_at(plane.solid).friction")]);
     assert_traced(
         &built_in("knot", &[("run.duration", "0.4")]),
         &[("contact-solve", "pair.friction * pressing", "0.0")],

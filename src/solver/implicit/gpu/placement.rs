@@ -28,7 +28,7 @@ const TURNS_OF_A_NODE: usize = 32;
 pub const MOST_VISITS: usize = 4000;
 
 /// The workgroup memory that is not for the matrix, in bytes: for each invocation, and besides.
-const BESIDE_THE_MATRIX: [u64; 2] = [80, 256];
+const BESIDE_THE_MATRIX: [u64; 2] = [40, 256];
 
 /// How the components share the device.
 pub struct Placement {
