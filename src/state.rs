@@ -295,7 +295,9 @@ impl State {
         for (index, rope) in scene.ropes.iter().enumerate().filter(|(_, rope)| !rope.hooks.is_empty()) {
             for first in (scene.first_constraint(index)..).step_by(rope.segment_count()).take(rope.repeat.count) {
                 for (segment, it) in &rope.hooks {
-                    let wrap = Wrap::new(first + segment, Side::Collider(it.collider));
+                    let around =
+                        it.around.checked_sub(scene.colliders.len()).map_or(Side::Collider(it.around), Side::Link);
+                    let wrap = Wrap::new(first + segment, around);
                     wraps.insert(wrap.link, Wrap { hook: it.hook, surplus: it.surplus, ..wrap });
                 }
             }

@@ -1,6 +1,6 @@
 // A bent segment within Newton's method. The twin of src/solver/implicit/cpu/bent.rs.
 
-#import layout::{Bent, HAS_RIDERS, HAS_WRAPS, NONE, RIDER, Wrap}
+#import layout::{Bent, HAS_LINES, HAS_RIDERS, HAS_WRAPS, LINE, NONE, RIDER, Wrap}
 #import tables::wraps_at
 #import common::arithmetic::{rounded, squared, unit}
 #import implicit::nodes::{constants, ends_of, square_to, step_of}
@@ -21,6 +21,15 @@ fn is_bent(node: u32) -> bool {
 // Among all nodes; `NONE` if a key of that node's is not a rider's.
 fn rider_of(node: u32, key: u32) -> u32 {
     return select(NONE, constants[node].first + (key ^ RIDER), HAS_RIDERS && key != NONE && (key & RIDER) != 0u);
+}
+
+fn is_line(key: u32) -> bool {
+    return HAS_LINES && key != NONE && (key & LINE) != 0u;
+}
+
+// Whether it is bent round a line.
+fn is_seated(node: u32) -> bool {
+    return HAS_LINES && is_bent(node) && is_line(wraps_at(node).key);
 }
 
 fn has_rider(wrap: Wrap) -> bool {

@@ -10,7 +10,7 @@
     wraps_at, zero,
 }
 #import common::arithmetic::squared
-#import implicit::bent::{has_rider, is_bent, is_wrapped}
+#import implicit::bent::{has_rider, is_bent, is_seated, is_wrapped}
 #import implicit::clock::{halved, now}
 #import implicit::islands::share_error
 #import implicit::ledger::ledger_of
@@ -121,7 +121,7 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
                 select(0u, STRIKES, contacts_at(slot).strikes != 0u) | select(0u, TOUCHES, contacts_at(slot).key != RAIL);
         }
     }
-    if ROPES_COLLIDE && pair_forces_at(node).stiffness_a + pair_forces_at(node).stiffness_b > 0.0 {
+    if ROPES_COLLIDE && (pair_forces_at(node).stiffness_a + pair_forces_at(node).stiffness_b > 0.0 || is_seated(node)) {
         found.events |= TOUCHES | PRESSES;
     }
 

@@ -1,8 +1,8 @@
 // The entry points. Some give each node an invocation, and the others give each component or each island a workgroup.
 
 #import layout::{
-    HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE, SECOND_HALF, SLOTS,
-    STARTING, TILE, WITH_COLLIDERS, WITH_PAIRS, WORKGROUP,
+    HAS_LINES, HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE, SECOND_HALF,
+    SLOTS, STARTING, TILE, WITH_COLLIDERS, WITH_PAIRS, WORKGROUP,
 }
 #import tables::{
     allowance, clocks_at, components_at, edits_at, most_iterations, overhead, pieces_count,
@@ -18,6 +18,7 @@
 #import implicit::nodes::{constants, particle_in, positions, states}
 #import implicit::pairs::{broad_phase, contact_solve, leave_grid}
 #import implicit::predict::{predict, prepare, steer}
+#import implicit::seats::{correct_seat, find_seat}
 #import implicit::wraps::find_wrap
 #import physics::controls::{edited_velocity, first_edit}
 
@@ -43,6 +44,9 @@ fn all_enter(component: u32, lane: u32) -> bool {
 fn touch(node: u32) {
     if SLOTS > 0u {
         colliders(node);
+    }
+    if HAS_LINES {
+        find_seat(node);
     }
     if HAS_WRAPS {
         find_wrap(node);
@@ -88,6 +92,13 @@ fn run_colliders(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgrou
 fn run_broad_phase(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
     if enter_node(node_of(id, size)) {
         broad_phase(node_of(id, size));
+    }
+}
+
+@compute @workgroup_size(TILE)
+fn run_seats(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
+    if enter_node(node_of(id, size)) {
+        correct_seat(node_of(id, size));
     }
 }
 
@@ -207,7 +218,8 @@ const PREDICT: u32 = 1u;
 const PREPARE: u32 = 2u;
 const COLLIDERS: u32 = 3u;
 const BROAD_PHASE: u32 = 4u;
-const CONTACT_SOLVE: u32 = 5u;
+const SEATS: u32 = 5u;
+const CONTACT_SOLVE: u32 = 6u;
 
 fn each_node(island: u32, lane: u32, stage: u32, is_first: bool) {
     for (var member = 0u; member < member_count(island); member++) {
@@ -226,6 +238,8 @@ fn each_node(island: u32, lane: u32, stage: u32, is_first: bool) {
                 touch(node);
             } else if ROPES_COLLIDE && stage == BROAD_PHASE {
                 broad_phase(node);
+            } else if HAS_LINES && stage == SEATS {
+                correct_seat(node);
             } else if ROPES_COLLIDE {
                 contact_solve(node, is_first);
             }
@@ -241,15 +255,18 @@ fn solve_substep(island: u32, lane: u32) -> u32 {
     }
     each_node(island, lane, PREDICT, false);
     each_node(island, lane, PREPARE, false);
-    if (SLOTS > 0u || HAS_RIDERS) && (cursor.x & WITH_COLLIDERS) != 0u {
+    if ROPES_COLLIDE && (cursor.x & WITH_COLLIDERS) != 0u {
+        each_node(island, lane, BROAD_PHASE, false);
+    }
+    if (SLOTS > 0u || HAS_WRAPS) && (cursor.x & WITH_COLLIDERS) != 0u {
         each_node(island, lane, COLLIDERS, false);
     }
     let has_pairs = ROPES_COLLIDE && (cursor.x & WITH_PAIRS) != 0u;
-    if has_pairs {
-        each_node(island, lane, BROAD_PHASE, false);
-    }
     var iterations = 0u;
     for (var round = 0u; round < select(1u, PAIR_ROUNDS + zero(), ROPES_COLLIDE); round++) {
+        if HAS_LINES && has_pairs {
+            each_node(island, lane, SEATS, false);
+        }
         if has_pairs {
             each_node(island, lane, CONTACT_SOLVE, round == 0u);
         }

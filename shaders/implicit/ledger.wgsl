@@ -2,7 +2,7 @@
 
 #import layout::{Component, EULER, NONE, ROPES_COLLIDE, SLOTS}
 #import tables::{bend_terms_at, bends_at, bends_count, contacts_at, materials_at, pair_forces_at, wraps_at, zero}
-#import implicit::bent::{has_rider, is_bent, paired, relative_steps, rider_of, slip_of}
+#import implicit::bent::{has_rider, is_bent, is_line, paired, relative_steps, rider_of, slip_of}
 #import implicit::clock::now
 #import implicit::contact::hard_part
 #import implicit::links::{Link, forces_of}
@@ -39,7 +39,9 @@ fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
             moved = driven_step(rider_of(node, wrap.key));
         }
         let fed = wrap.friction.x * wrap.flow / predictor_of(ends.x).gamma;
-        own.energies.x += dot(forces * vec2f(1.0), moved) - fed;
+        let given = dot(forces * vec2f(1.0), moved);
+        own.energies.x += select(given, 0.0, is_line(wrap.key)) - fed;
+        own.impact -= select(0.0, given, is_line(wrap.key));
         own.energies.y -= dot(wrap.friction, slip_of(wrap, relative_steps(node, wrap))) + fed;
     }
     if iterates[slot_of(node)].rest_length > 0.0 && tension != 0.0 {

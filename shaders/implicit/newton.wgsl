@@ -7,12 +7,13 @@
 }
 #import tables::{
     bend_terms_at, bends_at, bends_count, blocks_at, components_at, contacts_at, guides_at, materials_at, pair_forces_at,
-    progress_at, rows_at, set_contacts_force, set_progress, set_wraps_bent, set_wraps_friction, shares_at, wraps_at, zero,
+    progress_at, rows_at, seats_at, set_contacts_force, set_progress, set_wraps_bent, set_wraps_friction, set_wraps_moved,
+    shares_at, wraps_at, zero,
 }
 #import common::arithmetic::squared
 #import implicit::bent::{
-    Friction, bend, friction_after, friction_limit, has_rider, is_bent, is_wrapped, lifting_curvatures, relative_steps,
-    rider_of, slip_gradient, slip_of,
+    Friction, bend, friction_after, friction_limit, has_rider, is_bent, is_line, is_seated, is_wrapped, lifting_curvatures,
+    relative_steps, rider_of, slip_gradient, slip_of,
 }
 #import implicit::clock::fall
 #import implicit::contact::{ContactPoint, Load, contact_force, corrected_force}
@@ -83,7 +84,10 @@ fn contact_point_of(node: u32) -> ContactPoint {
 
 fn friction_of(node: u32, wrap: Wrap) -> Friction {
     let tension = states[node].tension;
-    let stiffness = contact_point_of(node).stiffness + WRAP_STIFFNESS * max(tension, 0.0) / iterates[slot_of(node)].rest_length;
+    var stiffness = contact_point_of(node).stiffness + WRAP_STIFFNESS * max(tension, 0.0) / iterates[slot_of(node)].rest_length;
+    if is_line(wrap.key) {
+        stiffness = seats_at(node).stiffness;
+    }
     return friction_after(wrap, relative_steps(node, wrap), tension, stiffness);
 }
 
@@ -121,6 +125,11 @@ fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) 
     let lightest = iterates[slot_of(constraint)].lightest;
     if constraint - component.first_node >= component.first_limited && lightest > 0.0 && rest_length > 0.0 {
         compliance = max(compliance, 1.0 / (FIRMEST * (lightest + max(tension, 0.0) / rest_length)));
+    }
+    if is_seated(constraint) {
+        let gradient = wraps_at(constraint).bent.tangent_a - wraps_at(constraint).bent.tangent_b;
+        excess += dot(gradient, seats_at(constraint).shift);
+        compliance += squared(gradient) * seats_at(constraint).give;
     }
     let softening = 1.0 / (1.0 + compliance * scale);
     let trial = tension + softening * scale * excess;
@@ -367,6 +376,10 @@ fn correct_friction(component: Component, node: u32, trusted: f32) {
         force = friction.force - ways * (friction.stiffness * (slip * ways));
         let limit = friction_limit(wrap, states[node].tension + change_in(component, node).w);
         force = select(coulomb(vec3f(force, 0.0), limit).xy, force, friction.is_stopped && force.x * friction.force.x > 0.0);
+        if is_line(wrap.key) {
+            let pulled = (wrap.bent.tangent_a - wrap.bent.tangent_b) * (change_in(component, node).w * seats_at(node).give);
+            set_wraps_moved(node, wrap.moved + (seats_at(node).shift - pulled) * trusted);
+        }
     }
     set_wraps_friction(node, wrap.friction + (force - wrap.friction) * trusted);
 }

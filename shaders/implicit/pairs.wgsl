@@ -2,11 +2,12 @@
 // the same order, so no two write to one place. The twin of src/solver/implicit/cpu/pairs.rs.
 
 #import layout::{
-    FUSED, NONE, OVERFLOW, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, Pair, RECOVERY_SPEED, SQUASH, WarmStart,
+    BACKSTOP, FUSED, HAS_LINES, LINE, NONE, OVERFLOW, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, Pair,
+    RECOVERY_SPEED, SQUASH, WarmStart,
 }
 #import tables::{
-    components_at, excluded_at, first_excluded_at, margin, materials_at, pair_forces_at, pair_slots, pairs_at,
-    set_pair_forces_bucket, set_pair_forces_pressing, set_pair_forces_rubbed,
+    components_at, excluded_at, first_excluded_at, hooks_at, margin, materials_at, pair_forces_at, pair_slots, pairs_at,
+    seats_at, set_pair_forces_bucket, set_pair_forces_pressing, set_pair_forces_rubbed,
     set_pair_forces_next, set_pair_forces_on_a, set_pair_forces_on_b, set_pair_forces_pair_count,
     set_pair_forces_stiffness_a, set_pair_forces_stiffness_b, set_pairs, set_pairs_force, set_progress_solved,
     set_warm_starts, thickest, warm_starts_at,
@@ -15,6 +16,7 @@
 #import collision::spatial_hash::{bucket_of, cell_of, empty_bucket, enter_bucket, last_in_bucket}
 #import common::arithmetic::{rounded, unit_or}
 #import common::bindings::counters
+#import implicit::bent::is_line
 #import implicit::clock::{enter, now}
 #import implicit::islands::{member_count, member_of}
 #import implicit::nodes::{
@@ -34,10 +36,27 @@ fn radius_of(node: u32) -> f32 {
     return select(0.0, materials_at(constants[node].material).radius, whole);
 }
 
+// How far from its middle a segment of some chord reaches. If it is bent round a line, its arc counts.
+fn half_length(node: u32, chord: f32) -> f32 {
+    if HAS_LINES && hooks_at(node).key != NONE {
+        return max(0.5 * chord, length(hooks_at(node).apex));
+    }
+    return 0.5 * chord;
+}
+
+// Whether a segment was bent round the line that another is part of.
+fn is_on_line(node: u32, other: u32) -> bool {
+    if !is_line(hooks_at(node).key) {
+        return false;
+    }
+    let line = constants[hooks_at(node).key ^ LINE];
+    return line.component == constants[other].component && line.material == constants[other].material;
+}
+
 fn measure_segment(node: u32) {
     let ends = ends_of(node);
     if radius_of(node) > 0.0 {
-        atomicMax(&counters.words[LONGEST], bitcast<u32>(length(apart(ends.x, ends.y))));
+        atomicMax(&counters.words[LONGEST], bitcast<u32>(2.0 * half_length(node, length(apart(ends.x, ends.y)))));
     }
 }
 
@@ -70,7 +89,7 @@ fn broad_phase(node: u32) {
         set_warm_starts(slot, WarmStart(pairs_at(slot).force, pairs_at(slot).other));
     }
     let middle = middle_of(node);
-    let reach = 0.5 * length(iterates[slot_of(node)].span) + radius_of(node) + thickest() + margin();
+    let reach = half_length(node, iterates[slot_of(node)].length) + radius_of(node) + thickest() + margin();
     let island = components_at(constants[node].component).island;
     var search = Search(cell_of_segment(node), 0u, NONE);
     var count = 0u;
@@ -81,7 +100,7 @@ fn broad_phase(node: u32) {
             break;
         }
         visits++;
-        if distance(middle, middle_of(other)) < 1.01 * (reach + 0.5 * length(iterates[slot_of(other)].span))
+        if distance(middle, middle_of(other)) < 1.01 * (reach + half_length(other, iterates[slot_of(other)].length))
             && radius_of(other) > 0.0 && !is_excluded(node, other, &visits) {
             count = add_pair(node, other, count, known, &visits);
         }
@@ -183,16 +202,28 @@ fn inertia_of(node: u32) -> f32 {
 
 // Its geometry, with its depth in `stiffness`; `loaded` adds the rest. Its `other` is `NONE` if they are far apart.
 fn pair_of(first: u32, second: u32) -> Pair {
-    let one = ends_of(first);
-    let two = ends_of(second);
-    let spans = mat2x3f(iterates[slot_of(first)].span, iterates[slot_of(second)].span);
-    let thickness = radius_of(first) + radius_of(second);
+    var one = ends_of(first);
+    var two = ends_of(second);
+    var spans = mat2x3f(iterates[slot_of(first)].span, iterates[slot_of(second)].span);
+    var thickness = radius_of(first) + radius_of(second);
     let offset = apart(two.x, one.x);
+    // A segment that is bent round the other's line meets that only with its first end.
+    let seated = vec2(HAS_LINES && is_on_line(first, second), HAS_LINES && is_on_line(second, first));
+    var is_kept = false;
+    if any(seated) {
+        let middle = select(0.5 * spans[1] - offset, 0.5 * spans[0] + offset, seated.x);
+        let apex = middle + hooks_at(select(second, first, seated.x)).apex;
+        is_kept = length(closest(vec3f(), select(spans[0], spans[1], seated.x), apex).way) < thickness + margin();
+        one.y = select(one.y, one.x, seated.x);
+        two.y = select(two.y, two.x, seated.y);
+        spans = mat2x3f(select(spans[0], vec3f(), seated.x), select(spans[1], vec3f(), seated.y));
+        thickness *= BACKSTOP;
+    }
     let start = closest(spans[0], spans[1], offset);
     let gap = length(start.way) - thickness;
     let travel = length(relative_step(one, two, start.s, start.t));
-    let near =
-        gap < min(2.0 * travel + 0.25 * thickness, margin()) && min(inertia_of(first), inertia_of(second)) < IMMOVABLE;
+    let near = (is_kept || gap < min(2.0 * travel + 0.25 * thickness, margin()))
+        && min(inertia_of(first), inertia_of(second)) < IMMOVABLE;
     let time = saturate((gap + 0.5 * thickness) / max(travel, 1e-30));
     let moved = offset + relative_step(one, two, 0.0, 0.0) * time;
     let later = closest(spans[0] + parting(one) * time, spans[1] + parting(two) * time, moved);
@@ -200,9 +231,10 @@ fn pair_of(first: u32, second: u32) -> Pair {
     let normal = select(crossing, normalize(later.way), length(later.way) > 1e-4 * thickness);
     let depth = max(-gap, 0.0);
     let space = (length(later.way) - thickness + depth) - time * dot(normal, relative_step(one, two, later.s, later.t));
-    let stuck = still_on(first, later.s) - still_on(second, later.t);
+    let shares = select(vec2f(later.s, later.t), vec2f(), seated);
+    let stuck = still_on(first, shares.x) - still_on(second, shares.y);
     let anchor = stuck - normal * (dot(stuck, normal) + space);
-    return Pair(normal, select(NONE, second, near), anchor, depth, vec3f(), 0.0, later.s, later.t);
+    return Pair(normal, select(NONE, second, near), anchor, depth, vec3f(), 0.0, shares.x, shares.y);
 }
 
 // The step after which a point of a segment would be at rest. Its component may have had another substep before this.
@@ -256,6 +288,12 @@ fn contact_solve(node: u32, first_round: bool) {
     var pressing = 0.0;
     for (var slot = node * pair_slots(); slot < node * pair_slots() + pair_forces_at(node).pair_count; slot++) {
         var pair = pairs_at(slot);
+        if HAS_LINES && seats_at(pair.other).key == (LINE | node) && any(seats_at(pair.other).push != vec3f()) {
+            let seat = seats_at(pair.other);
+            on_a += vec4f(-seat.push, 2.0 * seat.stiffness) * (1.0 - seat.share);
+            on_b += vec4f(-seat.push, 2.0 * seat.stiffness) * seat.share;
+            set_progress_solved(constants[node].component, 0u);
+        }
         let moved = relative_step(ends_of(min(node, pair.other)), ends_of(max(node, pair.other)), pair.s, pair.t);
         if !first_round {
             pair.force = pair_force(pair, moved);

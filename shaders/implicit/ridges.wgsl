@@ -1,13 +1,13 @@
-// Finds the ridges of colliders that a segment bends round. Places count from its first end. The twin of `Approach` in
+// Finds the ridges of colliders and lines that a segment bends round. Places count from its first end. The twin of `Approach` in
 // src/scene/wrap.rs.
 
-#import layout::{ALONG_A_RIDGE, FLAT_RADIUS, Hook, MOST_VISITS, NONE, NO_STOP, OVERFLOW, WRAPPED_RADIUS, Wrap}
-#import tables::{materials_at, primitive_tree_at, ridges_at, solids_at, solids_count}
+#import layout::{ALONG_A_RIDGE, FLAT_RADIUS, HAS_LINES, Hook, MOST_VISITS, NONE, NO_STOP, OVERFLOW, WRAPPED_RADIUS, Wrap}
+#import tables::{materials_at, primitive_tree_at, ridges_at, ridges_count, seats_at, solids_at, solids_count}
 #import collision::closest_points::closest_on_segments
 #import collision::shapes::own_surface
 #import collision::tree::next_collider
 #import common::arithmetic::{squared, unit, unit_or}
-#import implicit::bent::{EIGHTH_TURN, tangent, turned_about}
+#import implicit::bent::{EIGHTH_TURN, is_line, tangent, turned_about}
 #import implicit::clock::kinematic_now
 #import implicit::colliders::{next_in_tree, reach_of}
 #import implicit::nodes::{between, constants, ends_of, iterates, report_node, slot_of, states, step_of}
@@ -19,8 +19,9 @@ struct Found {
     start: vec3f,
     radius: f32,
     span: vec3f,
-    // Past the last once the search has ended.
+    // A seat's key, if it is a line's.
     solid: u32,
+    has_ended: bool,
     outward: vec3f,
     has_free_ends: bool,
     moved: vec3f,
@@ -41,7 +42,17 @@ fn next_ridge(node: u32, last: Found) -> Found {
     let thickness = materials_at(constants[node].material).radius;
     let half = 0.5 * max(iterates[slot_of(node)].length, iterates[slot_of(node)].rest_length);
     var found = last;
-    loop {
+    // A segment that has a seat looks no further.
+    if HAS_LINES && seats_at(node).key != NONE {
+        let seat = seats_at(node);
+        let travel = max(distance(step_of(ends.x), seat.moved), distance(step_of(ends.y), seat.moved));
+        return Found(
+            seat.point - seat.along, WRAPPED_RADIUS * seat.thickness, 2.0 * seat.along, seat.key, last.solid != NONE, vec3f(),
+            false, seat.moved, travel, vec3f(), vec3u(),
+        );
+    }
+    found.has_ended = true;
+    while ridges_count() > 0u {
         let opens = found.walk.x >= found.walk.y;
         if opens {
             found.solid = next_collider(found.solid + 1u, states[ends.x].position, reach_of(node));
@@ -67,7 +78,6 @@ fn next_ridge(node: u32, last: Found) -> Found {
         found.walk = walk;
         if walk.z > MOST_VISITS {
             report_node(constants[node].component, constants[node].a, OVERFLOW);
-            found.solid = solids_count();
             break;
         }
         if at != NONE {
@@ -77,6 +87,7 @@ fn next_ridge(node: u32, last: Found) -> Found {
             found.outward = axes * ridge.outward;
             found.radius = solid.radius + WRAPPED_RADIUS * thickness;
             found.has_free_ends = ridge.has_free_ends != 0u;
+            found.has_ended = false;
             break;
         }
     }
@@ -87,7 +98,7 @@ fn next_ridge(node: u32, last: Found) -> Found {
 fn nearest_ridge(node: u32, hook: Hook) -> Wrap {
     let span = iterates[slot_of(node)].span;
     let rest_length = iterates[slot_of(node)].rest_length;
-    let is_hooked = hook.key != NONE;
+    let is_hooked = hook.key != NONE && (!is_line(hook.key) || seats_at(node).key != NONE);
     let probe = select(vec3f(), 0.5 * span + hook.apex, is_hooked);
     let probed = select(span, vec3f(), is_hooked);
     var best = before_the_first();
@@ -97,7 +108,7 @@ fn nearest_ridge(node: u32, hook: Hook) -> Wrap {
     var found = before_the_first();
     loop {
         found = next_ridge(node, found);
-        if found.solid >= solids_count() {
+        if found.has_ended {
             break;
         }
         let shares = closest_on_segments(probed, found.span, probe - found.start, ALONG_A_RIDGE);
@@ -138,7 +149,11 @@ fn nearest_ridge(node: u32, hook: Hook) -> Wrap {
     wrap = hull(node, wrap, normal, best);
     wrap.key = best.solid;
     wrap.moved = best.moved;
-    wrap.coefficient = solids_at(best.solid).friction;
+    if is_line(best.solid) {
+        wrap.coefficient = seats_at(node).friction;
+    } else {
+        wrap.coefficient = solids_at(best.solid).friction;
+    }
     wrap.reach_a = sqrt(0.5 * wrap.radius * (1.0 - WRAPPED_RADIUS) * materials_at(constants[node].material).radius);
     wrap.reach_b = wrap.reach_a;
     wrap.stops = vec2f(NO_STOP);
@@ -168,7 +183,7 @@ fn hull(node: u32, one: Wrap, normal: vec3f, nearest: Found) -> Wrap {
     var found = before_the_first();
     loop {
         found = next_ridge(node, found);
-        if found.solid >= solids_count() {
+        if found.has_ended {
             break;
         }
         let slope = dot(found.span, sideways);

@@ -1,7 +1,7 @@
 // Finds what a node's segment bends round, and keeps that for the next substep. The twin of
 // src/solver/implicit/cpu/wraps.rs.
 
-#import layout::{Hook, NONE, NO_STOP, RECOVERY, SUPPORT, Wrap}
+#import layout::{HAS_LINES, Hook, NONE, NO_STOP, RECOVERY, SUPPORT, Wrap}
 #import tables::{
     guides_at, guides_count, hooks_at, materials_at, ridges_count, set_hooks, set_hooks_key, set_wraps, wraps_at, zero,
 }
@@ -22,7 +22,8 @@ fn find_wrap(node: u32) {
     if rest_length > 0.0 && rider_of(node, hook.key) != NONE {
         wrap = ride(node, hook.key);
         wrap.coefficient = material.friction;
-    } else if ridges_count() > 0u && rest_length > 0.0 && material.radius > 0.0 && iterates[slot_of(node)].lightest > 0.0 {
+    } else if (ridges_count() > 0u || HAS_LINES) && rest_length > 0.0 && material.radius > 0.0
+        && iterates[slot_of(node)].lightest > 0.0 {
         wrap = nearest_ridge(node, hook);
     }
     if wrap.key == NONE {

@@ -28,7 +28,7 @@ pub const FILES: &[(&str, &str)] = files! {
     explicit: bump contact edit_kernels fields hooke integrate joints particle resident resident_kernels rods
         rods_in_registers rods_in_storage segment separation springs staged staged_kernels track;
     implicit: bent clock colliders contact finish inspect islands kernels ledger links matrix newton nodes pairs predict
-        riders ridges winches wraps;
+        riders seats ridges winches wraps;
     kernel: force step;
     physics: air breaking controls fields friction kinematics tracks;
     xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_kernels impulse kernels narrow_phase

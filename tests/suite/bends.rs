@@ -3,8 +3,9 @@
 use std::f64::consts::{PI, TAU};
 
 use tautline::glam::{DQuat, DVec3};
-use tautline::{Backend, Collider, Mesh, Rope, Scene, Simulation};
+use tautline::{Backend, Checkpoint, Collider, Mesh, Rope, Scene, Simulation};
 
+use crate::backends::assert_verifies;
 use crate::support::*;
 
 /// It rises at −x, goes round the z axis, and hangs at +x. Each whole turn moves it 2 cm along z.
@@ -116,4 +117,55 @@ fn a_rope_that_is_drawn_round_a_bar_is_as_long_as_the_way_round() {
     scene.add(Collider::capsule([0.0, -0.04, -0.1], [0.0, -0.04, 0.1], 0.02));
     let state = state_at(&mut Simulation::new(&scene, Backend::Cpu).unwrap(), 0.5);
     assert_near(furthest(state.positions(), &points.map(DVec3::from)), 0.0, 2e-3, "it stays as drawn");
+}
+
+/// Weights on a rope of 1 cm over a line as thick, which has some slack or none.
+fn over_a_line(masses: [f64; 2], friction: f64, spacing: f64, line: Rope) -> Scene {
+    let points = evenly(&over_the_top(0.01, 1.0, 0.5), spacing).into_iter().map(|point| point + 0.013 * DVec3::Z);
+    let rope = Rope::through(points).linear_density(0.01).start_mass(masses[0]).end_mass(masses[1]);
+    let mut scene = alone(rope.radius(0.005).friction(friction));
+    scene.set_self_collision(true).add(line.radius(0.005).friction(friction).pin_ends());
+    scene
+}
+
+fn line() -> Rope {
+    cord([0.0, 0.0, -0.5], [0.0, 0.0, 0.5], 10)
+}
+
+#[test]
+fn a_rope_runs_over_a_taut_line_by_the_capstans_law() {
+    for (masses, friction, spacing) in [([60.0, 80.0], 0.0, 0.1), ([2.0, 5.0], 0.2, 0.05), ([5.0, 8.0], 0.2, 0.07)] {
+        for mut simulation in on_each_backend(&over_a_line(masses, friction, spacing, line())) {
+            // The line gives at first, so this is the acceleration after that.
+            let [a, b, c] = [0.3, 0.5, 0.7].map(|time| state_at(&mut simulation, time).positions()[0].y);
+            let exact = sinking(masses, friction, PI, 0.2);
+            assert_near((a - 2.0 * b + c) / 2.0, exact, 0.04 * exact + 3e-4, (masses, &simulation));
+        }
+    }
+}
+
+#[test]
+fn a_line_sags_under_the_rope_that_hangs_on_it_and_its_pins_bear_that() {
+    let mut scene = over_a_line([4.0, 4.0], 0.1, 0.08, line().axial_stiffness(3e3));
+    for mut simulation in on_each_backend(scene.set_drag(12.0)) {
+        let state = state_at(&mut simulation, 1.5);
+        let pull: DVec3 = simulation.pin_forces(&state).unwrap().iter().map(|pin| pin.force).sum();
+        assert_near(pull.y / (-8.12 * G), 1.0, 0.01, &simulation);
+        assert_near(simulation.measure(&state).unwrap().rope_error, 0.0, 2e-4, &simulation);
+    }
+    assert_verifies(scene.set_duration(0.3), "a rope on a line");
+}
+
+#[test]
+fn a_rope_that_is_thrown_over_a_line_is_caught_and_resumes_with_the_same_bits() {
+    let mut scene = alone(cord([-0.6, 0.3, 0.02], [0.8, 0.3, 0.02], 9).radius(0.003).start_mass(1.0).end_mass(1.0));
+    scene.set_self_collision(true).set_drag(3.0).add(line().radius(0.003).pin_ends());
+    for options in backends() {
+        let mut simulation = Simulation::new(&scene, options.clone()).unwrap();
+        state_at(&mut simulation, 0.9);
+        let saved = Checkpoint::from_bytes("saved", &simulation.checkpoint().unwrap().to_bytes()).unwrap();
+        let state = state_at(&mut simulation, 1.5);
+        assert!(state.positions()[0].y > -0.7 && state.positions()[0].y < -0.4, "{state:?} on {simulation:?}");
+        assert!(state_at(&mut Simulation::resume(&scene, &saved, options).unwrap(), 1.5) == state, "{simulation:?}");
+    }
 }

@@ -210,7 +210,10 @@ impl Motion {
             )
             && are_in_range(self.loads.as_flattened().iter().copied(), 2)
             && self.wraps.is_sorted_by(|a, b| a.0 < b.0)
-            && self.wraps.iter().all(|it| it.0 < constraints && matches!(it.1.0, 0 | 2))
+            && self
+                .wraps
+                .iter()
+                .all(|it| it.0 < constraints && (matches!(it.1.0, 0 | 2) || (it.1.0 == 1 && it.1.1 < constraints)))
             && are_in_range(self.wraps.iter().flat_map(|it| it.2.into_iter().flatten().chain(it.3)), 2)
             && self.accounts.iter().all(|it| it.0 < particles && are_in_range(it.1.into_iter().flatten(), 2))
             && are_in_range(self.contacts.iter().flat_map(|it| it.1).chain(self.tensions.iter().flatten().copied()), 2)

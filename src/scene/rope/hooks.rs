@@ -1,4 +1,4 @@
-//! Ropes that are drawn round colliders. Their points are samples of a curve, so a chord between two may cut a corner,
+//! Ropes that are drawn round colliders or lines. Their points are samples of a curve, so a chord between two may cut a corner,
 //! or even pass behind a thin bar. Such a segment starts bent round that, and is as long as the way round.
 
 use glam::DVec3;
@@ -6,7 +6,7 @@ use glam::DVec3;
 use super::{Rope, Shape};
 use crate::scene::segments::closest_on_segments;
 use crate::scene::wrap::{ALONG_A_RIDGE, Approach, Hook, Ridge, WRAPPED_RADIUS};
-use crate::scene::{Collider, Integrator, Scene, bounds};
+use crate::scene::{Collider, Constraint, Integrator, Scene, bounds};
 
 /// The way round may be this many times as long as the longest segment beside it.
 const LONGEST_WAY: f64 = 1.25;
@@ -16,7 +16,8 @@ const ALIKE: f64 = 1e-6;
 /// How one segment starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hooked {
-    pub collider: usize,
+    /// A collider's number; or, after all of those, that of a line's link.
+    pub around: usize,
     pub hook: Hook,
     /// How much longer it is than its chord, in m.
     pub surplus: f64,
@@ -33,14 +34,19 @@ impl Scene {
             let center = it.center;
             it.turned_ridges(index).into_iter().map(move |ridge| Ridge { start: center + ridge.start, ..ridge })
         };
-        let ridges = Vec::from_iter(colliders.flat_map(placed));
-        for rope in self.ropes.iter_mut().filter(|rope| is_drawn(rope)) {
+        let (of_colliders, lines) = (Vec::from_iter(colliders.flat_map(placed)), self.lines());
+        let with_lines = [&of_colliders[..], &self.ridges_of(&lines)].concat();
+        for (index, rope) in self.ropes.iter_mut().enumerate().filter(|(_, rope)| is_drawn(rope)) {
+            let ridges =
+                if lines.get(index) == Some(&false) && rope.repeat.count == 1 { &with_lines } else { &of_colliders };
             // The explicit methods may step such a pair, and there a segment is its chord.
-            let is_textbook = |ridge: &Ridge| rope.stiffness.is_some() && self.colliders[ridge.collider].sticky;
+            let is_textbook = |ridge: &Ridge| {
+                rope.stiffness.is_some() && self.colliders.get(ridge.collider).is_some_and(|it| it.sticky)
+            };
             let within = |shift: DVec3| {
                 let [low, high] = bounds((0..rope.particles).map(|at| rope.point(at) + shift));
                 Vec::from_iter(
-                    near(&ridges, [low, high], rope.radius + rope.longest_chord()).filter(|it| !is_textbook(it)),
+                    near(ridges, [low, high], rope.radius + rope.longest_chord()).filter(|it| !is_textbook(it)),
                 )
             };
             let shifts = [0, rope.repeat.count / 2, rope.repeat.count - 1].map(|copy| rope.repeat.offset * copy as f64);
@@ -55,6 +61,18 @@ impl Scene {
             };
             rope.hooks = (0..rope.segment_count()).filter_map(hooked).collect();
         }
+    }
+
+    /// One for each segment of the lines. Beside cloth, ropes meet as straight segments.
+    fn ridges_of(&self, lines: &[bool]) -> Vec<Ridge> {
+        let is_asked = lines.contains(&true) && self.cloths.is_empty();
+        let places = Vec::from_iter(self.point_masses().take_while(|_| is_asked).map(|it| it.position));
+        let ridge = |(link, it): (usize, Constraint)| {
+            let (rope, [start, end]) = (it.rope.filter(|&rope| lines[rope])?, it.ends.map(|end| places[end]));
+            let (radius, collider) = (WRAPPED_RADIUS * self.ropes[rope].radius, self.colliders.len() + link);
+            Some(Ridge { start, span: end - start, radius, collider, ..Ridge::default() })
+        };
+        self.constraints().take_while(|_| is_asked).enumerate().filter_map(ridge).collect()
     }
 }
 
@@ -89,7 +107,7 @@ impl Rope {
                 (end - cylinder.pivot).reject_from_normalized(cylinder.axis).length()
                     > cylinder.radius - self.radius / 2.0
             };
-            let hooked = Hooked { collider: ridge.collider, hook: cylinder.hook(&bent, span), surplus: bent.surplus };
+            let hooked = Hooked { around: ridge.collider, hook: cylinder.hook(&bent, span), surplus: bent.surplus };
             (is_outside(DVec3::ZERO) && is_outside(span)).then_some(hooked)
         };
         let behind = pocket(span, legs.map(DVec3::normalize_or_zero), &ridges).and_then(|hook| bent_by(Some(hook)));

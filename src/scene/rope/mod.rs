@@ -2,6 +2,7 @@
 
 mod hanging;
 mod hooks;
+mod lines;
 mod net;
 mod shape;
 mod validate;
@@ -49,7 +50,7 @@ pub struct Rope {
     pub(crate) winch: Keyframes<f64>,
     /// The most that its winch pulls, in N.
     pub(crate) winch_limit: Option<f64>,
-    /// The segments that start bent round a collider, found when the scene is settled.
+    /// The segments that start bent round a collider or a line, found when the scene is settled.
     pub(crate) hooks: BTreeMap<usize, hooks::Hooked>,
     pub(crate) moves: Vec<(i64, Path)>,
     /// Whether a simulation has cut it.

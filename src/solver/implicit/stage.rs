@@ -11,12 +11,14 @@ pub enum Stage {
     Predict,
     /// Works out each constraint's and each bend's law for this substep.
     Prepare,
+    /// Finds the pairs of segments that may touch.
+    BroadPhase,
     /// Finds the planes that keep each particle off colliders and each cart on its track, and what each segment bends
     /// round.
     Colliders,
-    /// Finds the pairs of segments that may touch.
-    BroadPhase,
-    /// Corrects the forces between those. The first round only applies them.
+    /// Corrects the force between each line and the segments that bend round it.
+    Seats,
+    /// Corrects the forces between pairs, and applies both kinds. The first round only applies them.
     ContactSolve { first: bool },
     /// Newton's method on each component, for at most so many iterations.
     Solve(u32),
@@ -37,8 +39,8 @@ impl Stage {
     pub(crate) fn parts(stages: &[Self]) -> impl Iterator<Item = (&'static str, Vec<Self>)> {
         let rank = |stage: &Self| match stage {
             Self::Steer | Self::Predict | Self::Prepare | Self::Solve(_) | Self::Inspect | Self::Finish => 0,
-            Self::Colliders => 1,
-            Self::BroadPhase | Self::ContactSolve { .. } => 2,
+            Self::BroadPhase | Self::Colliders => 1,
+            Self::Seats | Self::ContactSolve { .. } => 2,
         };
         let parts = (0..)
             .zip(["solve", "colliders", "contact-solve"])
@@ -55,11 +57,14 @@ impl Stage {
         let is_guided = scene.has_carts() || scene.has_riders();
         let mut stages = Vec::from_iter(is_guided.then_some(Self::Steer));
         stages.extend([Self::Predict, Self::Prepare]);
-        stages.extend((is_guided || !scene.colliders.is_empty()).then_some(Self::Colliders));
+        let has_lines = !scene.lines().is_empty();
+        stages.extend(scene.ropes_collide().then_some(Self::BroadPhase));
+        stages.extend((is_guided || has_lines || !scene.colliders.is_empty()).then_some(Self::Colliders));
         if scene.ropes_collide() {
-            stages.push(Self::BroadPhase);
-            stages
-                .extend((0..PAIR_ROUNDS).flat_map(|round| [Self::ContactSolve { first: round == 0 }, Self::Solve(1)]));
+            for round in 0..PAIR_ROUNDS {
+                stages.extend(has_lines.then_some(Self::Seats));
+                stages.extend([Self::ContactSolve { first: round == 0 }, Self::Solve(1)]);
+            }
         } else {
             stages.push(Self::Solve(MOST_ITERATIONS));
         }

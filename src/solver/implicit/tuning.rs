@@ -58,6 +58,11 @@ shared_reals! {
     /// Between ropes, that stiffness gains this many times tension over length, and force over joint thickness.
     PAIR_TENSION = 4.0;
     PAIR_PRESSURE = 8.0;
+    /// The same as the last, where a segment bends round a line. It has a massless point between them, and so bears more.
+    SEAT_PRESSURE = 24.0;
+    /// The particles of such a segment are stopped at this share of their joint thickness. At all of it, they would catch
+    /// in the line's sag.
+    BACKSTOP = 0.9;
     /// Two ropes sink together by this share of their joint thickness each time their force grows e-fold.
     SQUASH = 0.02;
     /// What lies inside a collider, or inside another rope, comes out by these shares of its depth in a substep.
@@ -149,8 +154,10 @@ pub const GIVE_DAMPING: f64 = 2.5;
 /// In m/s². A load counts at least this much for each kilogram, so that there is one in free fall.
 pub const LEAST_GRAVITY: f64 = 9.81;
 
-/// Set in a wrap's key beside a rider's node. Any other key is a collider's number.
+/// Set in a wrap's key beside a rider's node, and beside that of a line's segment among all nodes. Any other key is a
+/// collider's number.
 pub const RIDER: u32 = 1 << 30;
+pub const LINE: u32 = 1 << 29;
 /// The keys of a cart's two contacts.
 pub const RAIL: u32 = u32::MAX - 1;
 pub const BUFFER: u32 = u32::MAX - 2;

@@ -33,6 +33,10 @@ pub struct WideWrap<W> {
     pub support: W,
     pub start_surplus: W,
     pub friction: [W; 2],
+    /// Those of its seat; zero unless it bends round a line.
+    pub shift: Triple<W>,
+    pub give: W,
+    pub seat_stiffness: W,
 }
 
 /// See `scene::wrap::Bent`. A lane that is straight may hold anything but its surplus.
@@ -87,6 +91,9 @@ impl<W: Wide> WideWrap<W> {
             support,
             start_surplus,
             friction,
+            shift: moved,
+            give: zero,
+            seat_stiffness: zero,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::seats::is_line;
 use super::{Job, Part, Predictor};
 use crate::model::precision::NONE;
 use crate::physics::breaking::is_recent;
@@ -93,7 +94,8 @@ impl Part<'_> {
         }
         self.add_the_rest(job, &mut energies);
         let contacts = || self.contacts.iter().filter(|it| it.key != NONE && it.force != Vec3::ZERO);
-        let presses = self.pair_forces.iter().any(|push| push.stiffness_a + push.stiffness_b > 0.0);
+        let presses = self.pair_forces.iter().any(|push| push.stiffness_a + push.stiffness_b > 0.0)
+            || self.standing.wraps.iter().any(|wrap| is_line(wrap.key) && wrap.bent.is_bent != 0);
         evidence.unsolved = (!self.standing.solved && !presses).then_some(longest);
         evidence.jolted = evidence.change > smooth || presses || contacts().any(|contact| contact.strikes != 0);
         evidence.touches = presses
@@ -172,10 +174,16 @@ impl Link<'_> {
     /// On each of its ends.
     #[inline(always)]
     pub fn forces(&self, tension: f32) -> [Vec3; 2] {
-        let Some(wrap @ Wrap { bent, support, .. }) = self.wrap else {
-            return [tension, -tension].map(|it| self.span * (it / self.chord));
-        };
-        let ([on_a, on_b], straight) = (bent.rubbing(wrap, wrap.friction), self.span * (support / self.chord));
-        [on_a + bent.tangent_a * (tension + support) - straight, on_b - bent.tangent_b * (tension + support) + straight]
+        match self.wrap {
+            Some(wrap) => bent_forces(wrap, tension, self.span * (wrap.support / self.chord)),
+            None => [tension, -tension].map(|it| self.span * (it / self.chord)),
+        }
     }
+}
+
+/// On each end of a bent segment. `straight` is its support's push along the chord.
+#[inline(always)]
+pub fn bent_forces(wrap @ Wrap { bent, support, .. }: &Wrap, tension: f32, straight: Vec3) -> [Vec3; 2] {
+    let [on_a, on_b] = bent.rubbing(wrap, wrap.friction);
+    [on_a + bent.tangent_a * (tension + support) - straight, on_b - bent.tangent_b * (tension + support) + straight]
 }

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::inspect::Link;
+use super::seats::is_line;
 use super::winches::flow;
 use super::{Job, Part, Predictor};
 use crate::model::precision::NONE;
@@ -23,7 +24,9 @@ impl Part<'_> {
             let moved = if wrap.key & RIDER == 0 { wrap.moved } else { driven(wrap.key ^ RIDER).unwrap_or_default() };
             let fed = wrap.friction.x * wrap.flow / Predictor::of(&self.states[own.a as usize], &job).gamma;
             let (rubbing, steps) = (wrap.bent.rubbing(wrap, wrap.friction), self.relative_steps(wrap));
-            *work += link.forces(tension).iter().sum::<Vec3>().dot(moved) - fed;
+            let given = link.forces(tension).iter().sum::<Vec3>().dot(moved);
+            let [from_outside, from_a_line] = if is_line(wrap.key) { [0.0, given] } else { [given, 0.0] };
+            (*work, *impact) = (*work + (from_outside - fed), *impact - from_a_line);
             *friction -= rubbing[0].dot(steps[0]) + rubbing[1].dot(steps[1]) + fed;
         }
         if material.rigid != 0 {

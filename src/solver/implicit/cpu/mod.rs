@@ -15,6 +15,7 @@ mod pairs;
 mod predict;
 mod products;
 mod riders;
+mod seats;
 mod winches;
 mod wraps;
 
@@ -81,6 +82,8 @@ struct Arrays {
     bend_terms: Vec<BendTerm>,
     /// Empty unless ropes collide.
     pair_forces: Vec<PairForce>,
+    /// Empty unless there are lines.
+    seats: Vec<Seat>,
     /// For each component.
     standings: Vec<Standing>,
 }
@@ -116,6 +119,7 @@ struct Part<'a> {
     contacts: &'a mut [Contact],
     bend_terms: &'a mut [BendTerm],
     pair_forces: &'a [PairForce],
+    seats: &'a [Seat],
     loads: &'a mut [NodeLoad],
     slips: &'a mut [Slip],
     clock: &'a mut Clock,
@@ -135,6 +139,7 @@ impl Implicit {
         let arrays = Arrays {
             bend_terms: vec![BendTerm::default(); model.bends.len()],
             pair_forces: vec![PairForce::default(); if scene.ropes_collide() { nodes } else { 0 }],
+            seats: vec![Seat::default(); if model.has_lines { nodes } else { 0 }],
             standings: model.components.iter().map(|_| Standing::default()).collect(),
             ..Arrays::default()
         };
@@ -172,12 +177,15 @@ impl Implicit {
         if job.model.islands.is_empty() {
             return step_groups(arrays, stages, !job.model.is_coupled);
         }
-        let waits = |stage: &Stage| matches!(stage, Stage::BroadPhase | Stage::ContactSolve { .. } | Stage::Finish);
+        let waits = |stage: &Stage| {
+            matches!(stage, Stage::BroadPhase | Stage::Seats | Stage::ContactSolve { .. } | Stage::Finish)
+        };
         let mut fault = None;
         while arrays.packed.clocks.iter().any(|clock| job.at(clock).is_some()) {
             for pass in stages.chunk_by(|a, b| !waits(a) && !waits(b)) {
                 match *pass {
                     [Stage::BroadPhase] => pairs.broad_phase(job, arrays),
+                    [Stage::Seats] => arrays.correct_seats(job),
                     [Stage::ContactSolve { first }] => pairs.contact_solve(job, arrays, first),
                     [Stage::Finish] => {
                         arrays.share_errors(&job.model.islands);
@@ -252,7 +260,7 @@ impl Solver for Implicit {
     }
 
     fn memory(&self) -> usize {
-        let Arrays { packed, iterates, bend_terms, pair_forces, standings } = &self.arrays;
+        let Arrays { packed, iterates, bend_terms, pair_forces, seats, standings } = &self.arrays;
         let Packed { states, loads, slips, contacts, clocks, accounts, .. } = packed;
         let components = size_of_val(&clocks[..]) + size_of_val(&accounts[..]) + size_of_val(&standings[..]);
         let bundles: usize = self.bundles.iter().map(|bundle| bundle.memory()).sum();
@@ -263,6 +271,7 @@ impl Solver for Implicit {
             + size_of_val(&slips[..])
             + size_of_val(&contacts[..])
             + size_of_val(&bend_terms[..])
+            + size_of_val(&seats[..])
             + self.pairs.memory()
             + self.model.memory()
     }
@@ -350,6 +359,7 @@ impl Arrays {
                 contacts: take(&mut contacts, nodes.len() * model.slots),
                 bend_terms: take(&mut bend_terms, bends.len()),
                 pair_forces: pair_forces.get(nodes.clone()).unwrap_or_default(),
+                seats: self.seats.get(nodes.clone()).unwrap_or_default(),
                 guides: model.guides.get(nodes.clone()).unwrap_or_default(),
                 constants: &model.constants[nodes],
                 bends,
@@ -447,7 +457,7 @@ impl Part<'_> {
             }
             Stage::Inspect => self.inspect(job),
             Stage::Finish => return self.finish(job),
-            Stage::Solve(_) | Stage::BroadPhase | Stage::ContactSolve { .. } => {
+            Stage::Solve(_) | Stage::BroadPhase | Stage::Seats | Stage::ContactSolve { .. } => {
                 unreachable!("this stage takes several components at once")
             }
         }

@@ -7,6 +7,7 @@ use super::bent::{Bent, Friction, Gradient, WideWrap};
 use super::contact::{ContactPoint, WideContact};
 use super::matrix::{Joint, Matrix, Stiffness};
 use super::node::Node;
+use super::seats::is_line;
 use super::{Job, Part};
 use crate::model::precision::NONE;
 use crate::physics::cpu::friction::coulomb;
@@ -87,6 +88,7 @@ impl<W: Wide> Newton<W> {
             );
         }
         self.gather_pair_forces(group);
+        self.gather_seats(group);
         let mut matrix = match self.matrix.take() {
             Some(matrix) => matrix,
             None => Matrix::new(self.zero, self.level, group[0].sparsity),
@@ -129,6 +131,7 @@ impl<W: Wide> Newton<W> {
             }
             for wrap in &mut part.standing.wraps {
                 let own = &self.wraps[self.wraps.partition_point(|it| it.node < wrap.node as usize)];
+                wrap.moved = own.moved.lane(lane);
                 wrap.friction = [own.friction[0].lane(lane), own.friction[1].lane(lane)].into();
             }
             part.standing.solved = open.lane(lane) == 0.0;
@@ -193,6 +196,21 @@ impl<W: Wide> Newton<W> {
                     sum.0.set_lane(lane, sum.0.lane(lane) + force);
                     sum.1.set_lane(lane, sum.1.lane(lane) + stiffness);
                 }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn gather_seats(&mut self, group: &[Part]) {
+        for (lane, part) in group.iter().enumerate() {
+            for wrap in part.standing.wraps.iter().filter(|wrap| is_line(wrap.key)) {
+                let (at, seat) =
+                    (self.wraps.partition_point(|it| it.node < wrap.node as usize), &part.seats[wrap.node as usize]);
+                let own = &mut self.wraps[at];
+                own.moved.set_lane(lane, wrap.moved);
+                own.shift.set_lane(lane, seat.shift);
+                own.give.set_lane(lane, seat.give);
+                own.seat_stiffness.set_lane(lane, seat.stiffness);
             }
         }
     }
@@ -267,10 +285,12 @@ impl<W: Wide> Newton<W> {
         let (steps, limited) =
             ([self.nodes[a].step - moved, self.nodes[b].step - moved], index as u32 >= shape.component.first_limited);
         let bent = wrap.bend(node.span, steps);
-        let (is_bent, more) = (bent.is_bent, bent.surplus - wrap.start_surplus);
+        let (is_bent, by_seat) = (bent.is_bent, (bent.tangents[0] - bent.tangents[1]).only(bent.is_bent));
+        let (more, of_seat) =
+            (bent.surplus - wrap.start_surplus + by_seat.dot(wrap.shift), by_seat.dot(by_seat) * wrap.give);
         let parting = self.nodes[b].step - self.nodes[a].step;
         let mut pull =
-            node.pull(parting, Some((more, is_bent, wrap.support)), || imperfection(index).as_vec3(), limited);
+            node.pull(parting, Some((more, is_bent, wrap.support, of_seat)), || imperfection(index).as_vec3(), limited);
         let lengthening = [bent.tangents[0] * -1.0, bent.tangents[1]];
         for (gradient, own) in pull.gradient.iter_mut().zip(lengthening) {
             *gradient = (own * pull.softening).or(is_bent, *gradient);
@@ -282,7 +302,8 @@ impl<W: Wide> Newton<W> {
             &bent,
             steps,
             node.tension,
-            (node.scale + self.nodes[a].inertia) * CONTACT_STIFFNESS + held,
+            wrap.seat_stiffness
+                .or(wrap.seat_stiffness.is_positive(), (node.scale + self.nodes[a].inertia) * CONTACT_STIFFNESS + held),
         );
         if W::any(is_bent) {
             let rider = wrap.rider.filter(|&rider| shape.constants[rider].mass > 0.0);
@@ -342,6 +363,9 @@ impl<W: Wide> Newton<W> {
             let force = force
                 .or(friction.is_stopped & (force.x * before[0]).is_positive(), coulomb(force, limit))
                 .only(bent.is_bent);
+            let change =
+                wrap.shift - (bent.tangents[0] - bent.tangents[1]) * (matrix.solution(wrap.node).1 * wrap.give);
+            wrap.moved = wrap.moved + (change * trusted).only(open & bent.is_bent & wrap.give.is_positive());
             for (own, corrected) in wrap.friction.iter_mut().zip([force.x, force.y]) {
                 *own = (*own + (corrected - *own) * trusted).or(open, *own);
             }

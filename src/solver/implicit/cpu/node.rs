@@ -69,13 +69,13 @@ impl<W: Wide> Node<W> {
     /// A share of the constraint's stiffness, its scale, goes on the particles themselves. That changes no answer, but
     /// it keeps each block far from singular, in whatever order they are eliminated.
     ///
-    /// `bent` is how much more than its chord it has lengthened, the lanes in which it is bent, and its support. In
-    /// those lanes the term has only that support's push along the chord.
+    /// `bent` is how much more than its chord it has lengthened, the lanes in which it is bent, its support, and the
+    /// compliance of its seat. In those lanes the term has only that support's push along the chord.
     #[inline(always)]
     pub fn pull(
         &self,
         parting: Triple<W>,
-        bent: Option<(W, W::Mask, W)>,
+        bent: Option<(W, W::Mask, W, W)>,
         imperfection: impl Fn() -> Vec3,
         limited: bool,
     ) -> StretchTerm<W> {
@@ -92,6 +92,9 @@ impl<W: Wide> Node<W> {
         if limited {
             let least = ((self.lightest + self.tension.at_least(zero) / self.rest_length) * FIRMEST).inverse();
             compliance = compliance.at_least(least.only(self.lightest.is_positive() & self.rest_length.is_positive()));
+        }
+        if let Some((.., of_seat)) = bent {
+            compliance = compliance + of_seat;
         }
         let softening = (one + compliance * self.scale).inverse();
         let trial = self.tension + softening * self.scale * excess;
@@ -111,7 +114,7 @@ impl<W: Wide> Node<W> {
         let (diagonal, side) =
             (-(compliance * softening).or(is_free, one), (-softening * excess).or(is_free, self.tension - pull));
         let (direction, mut straight) = (direction.only(taut), along);
-        if let Some((_, is_bent, support)) = bent {
+        if let Some((_, is_bent, support, _)) = bent {
             force = (direction * -support).or(is_bent, force);
             (straight, geometric) = (along.only(!is_bent), (-support * inverse_length).or(is_bent, geometric));
         }

@@ -2,16 +2,19 @@
 
 use glam::{IVec3, Vec3};
 
+use super::seats::is_on_line;
 use super::winches::resting;
 use super::{Arrays, Job, apart};
 use crate::collision::cpu::closest_points::closest_on_segments;
 use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
+use crate::model::precision::NONE;
 use crate::physics::cpu::friction::{coulomb, tangential};
 use crate::simd::width::one;
-use crate::solver::implicit::packed::layout::{Pair, PairForce};
+use crate::solver::implicit::packed::layout::{Hook, Pair, PairForce, Seat};
 use crate::solver::implicit::setup::{SelfCollision, WarmStart};
+use crate::solver::implicit::tuning::LINE;
 use crate::solver::implicit::tuning::single::{
-    PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH,
+    BACKSTOP, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH,
 };
 
 /// How far a segment may move before its neighbours are listed again, as a share of the longest segment.
@@ -68,23 +71,26 @@ impl Neighbours {
 }
 
 #[derive(Clone, Copy)]
-struct Segment {
-    node: u32,
+pub struct Segment<'a> {
+    pub node: u32,
     /// Among all nodes.
-    ends: [usize; 2],
-    component: usize,
+    pub ends: [usize; 2],
+    pub component: usize,
     middle: Vec3,
     half_length: f32,
     /// The guessed step of its middle, and how far those of its ends are from that.
     step: Vec3,
     turn: f32,
-    radius: f32,
-    friction: f32,
+    pub radius: f32,
+    pub friction: f32,
     inertia: f32,
-    stiffness: f32,
+    pub stiffness: f32,
+    pub is_line: bool,
+    /// Only in a scene with lines.
+    pub hook: Option<&'a Hook>,
 }
 
-impl Segment {
+impl Segment<'_> {
     /// Whether the gap between the two could be under `gap`.
     fn is_within(&self, gap: f32, other: &Self) -> bool {
         let reach = self.half_length + other.half_length + self.radius + other.radius + gap;
@@ -92,7 +98,7 @@ impl Segment {
     }
 }
 
-fn ends(job: Job, node: u32) -> [usize; 2] {
+pub fn ends(job: Job, node: u32) -> [usize; 2] {
     let own_constants = &job.model.constants[node as usize];
     [own_constants.a, own_constants.b].map(|end| (own_constants.first + end) as usize)
 }
@@ -106,7 +112,9 @@ fn is_due(job: Job, arrays: &Arrays, node: u32) -> bool {
     arrays.packed.clocks[component_of(job, node)].done() < job.params.substeps
 }
 
-fn segment(job: Job, arrays: &Arrays, node: usize) -> Option<Segment> {
+fn segment<'a>(job: Job, arrays: &'a Arrays, node: usize) -> Option<Segment<'a>> {
+    let hooks = if job.model.has_lines { &arrays.standings[component_of(job, node as u32)].hooks[..] } else { &[] };
+    let hook = hooks.binary_search_by_key(&(node as u32), |hook| hook.node).ok().map(|at| &hooks[at]);
     let (iterate, material) =
         (&arrays.iterates[node], &job.model.materials[job.model.constants[node].material as usize]);
     let (ends, inertia) =
@@ -116,12 +124,14 @@ fn segment(job: Job, arrays: &Arrays, node: usize) -> Option<Segment> {
         ends,
         component: component_of(job, node as u32),
         middle: arrays.packed.states[ends[0]].position + 0.5 * iterate.span,
-        half_length: 0.5 * iterate.span.length(),
+        half_length: (0.5 * iterate.span.length()).max(hook.map_or(0.0, |hook| hook.apex.length())),
         step: arrays.iterates[ends[0]].step.midpoint(arrays.iterates[ends[1]].step),
         turn: 0.5 * arrays.iterates[ends[0]].step.distance(arrays.iterates[ends[1]].step),
         radius: material.radius,
         friction: material.friction,
         inertia,
+        is_line: material.is_line != 0,
+        hook,
         stiffness: 0.5 * inertia + PAIR_TENSION * arrays.packed.states[node].tension.max(0.0) / iterate.rest_length,
     })
 }
@@ -160,7 +170,7 @@ impl Pairs {
             + size_of_val(&self.neighbours.places[..])
     }
 
-    pub fn broad_phase(&mut self, job: Job, arrays: &Arrays) {
+    pub fn broad_phase(&mut self, job: Job, arrays: &mut Arrays) {
         let (self_collision, count) = (&job.model.self_collision, arrays.packed.states.len());
         let segments = Vec::from_iter((0..count).map(|node| segment(job, arrays, node)));
         if !segments.iter().flatten().all(|segment| self.neighbours.serves(segment)) {
@@ -171,26 +181,45 @@ impl Pairs {
             let (Some(first), Some(second)) = (&segments[first as usize], &segments[second as usize]) else { continue };
             let travel = first.step.distance(second.step) + first.turn + second.turn;
             let gap = (2.0 * travel + 0.25 * (first.radius + second.radius)).min(self_collision.margin as f32);
-            if first.is_within(gap, second) {
+            if first.hook.or(second.hook).is_some() || first.is_within(gap, second) {
                 pairs.extend(self.pair(job, arrays, first, second).map(|pair| (first.node, pair)));
             }
         }
         pairs.sort_unstable_by_key(|(node, pair)| (*node, pair.other));
-        self.pairs = pairs;
+        let mut seats = vec![(f32::INFINITY, Seat { key: NONE, ..Seat::default() }); arrays.seats.len()];
+        for (node, pair) in pairs.iter().filter(|_| job.model.has_lines) {
+            let (Some(first), Some(second)) = (&segments[*node as usize], &segments[pair.other as usize]) else {
+                continue;
+            };
+            let (own, line) = if first.is_line { (second, first) } else { (first, second) };
+            let best = &mut seats[own.node as usize];
+            *best = arrays.seat(job, own, line).filter(|it| it.0 < best.0).unwrap_or(*best);
+        }
+        (self.pairs, arrays.seats) = (pairs, seats.into_iter().map(|it| it.1).collect());
     }
 
     fn pair(&self, job: Job, arrays: &Arrays, first: &Segment, second: &Segment) -> Option<Pair> {
-        let (stiffness, thickness) = (first.stiffness.min(second.stiffness), first.radius + second.radius);
+        let (stiffness, margin) = (first.stiffness.min(second.stiffness), job.model.self_collision.margin as f32);
         if stiffness == f32::INFINITY {
             return None;
         }
-        let nodes = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
-        let steps @ [a, b, c, d] = nodes.map(|node| arrays.iterates[node].step);
-        let [one, two] = [first, second].map(|segment| arrays.iterates[segment.node as usize].span);
+        let mut nodes = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
+        let mut spans = [first, second].map(|segment| arrays.iterates[segment.node as usize].span);
         let offset = apart(&arrays.packed.states[nodes[2]], &arrays.packed.states[nodes[0]]);
+        let (mut thickness, mut is_near, mut kept) = (first.radius + second.radius, false, [1.0; 2]);
+        for (at, (own, line)) in [(first, second), (second, first)].into_iter().enumerate() {
+            if let Some(hook) = own.hook.filter(|hook| is_on_line(job, hook, line.node)) {
+                let apex = offset * [1.0, -1.0][at] + 0.5 * spans[at] + hook.apex;
+                is_near = nearest(Vec3::ZERO, spans[1 - at], apex).2.length() < thickness + margin;
+                (nodes[2 * at + 1], spans[at], kept[at], thickness) =
+                    (own.ends[0], Vec3::ZERO, 0.0, BACKSTOP * thickness);
+            }
+        }
+        let steps @ [a, b, c, d] = nodes.map(|node| arrays.iterates[node].step);
+        let [one, two] = spans;
         let (s, t, between) = nearest(one, two, offset);
         let (gap, travel) = (between.length() - thickness, relative(steps, s, t).length());
-        if gap >= (2.0 * travel + 0.25 * thickness).min(job.model.self_collision.margin as f32) {
+        if !is_near && gap >= (2.0 * travel + 0.25 * thickness).min(margin) {
             return None;
         }
         let jobs = [first, second].map(|segment| job.at(&arrays.packed.clocks[segment.component]));
@@ -222,14 +251,18 @@ impl Pairs {
             stiffness: stiffness + PAIR_PRESSURE * force.length() / thickness,
             force,
             friction: 0.5 * (first.friction + second.friction),
-            s,
-            t,
+            s: s * kept[0],
+            t: t * kept[1],
             ..Pair::default()
         })
     }
 
     pub fn contact_solve(&mut self, job: Job, arrays: &mut Arrays, first_round: bool) {
         arrays.pair_forces.fill(PairForce::default());
+        for seat in arrays.seats.iter().filter(|seat| seat.push != Vec3::ZERO) {
+            arrays.pair_forces[(seat.key ^ LINE) as usize].add(-seat.push, seat.share, seat.stiffness);
+            arrays.standings[component_of(job, seat.key ^ LINE)].solved = false;
+        }
         for (node, pair) in &mut self.pairs {
             if !is_due(job, arrays, *node) {
                 continue;
@@ -247,15 +280,22 @@ impl Pairs {
             let pressing = pair.force.length();
             for (node, share, force) in [(*node as usize, pair.s, force), (pair.other as usize, pair.t, -force)] {
                 let push = &mut arrays.pair_forces[node];
-                (push.on_a, push.on_b) = (push.on_a + force * (1.0 - share), push.on_b + force * share);
-                push.stiffness_a += 2.0 * pair.stiffness * (1.0 - share);
-                push.stiffness_b += 2.0 * pair.stiffness * share;
-                push.pair_count += 1;
+                push.add(force, share, pair.stiffness);
                 push.rubbed += 0.5 * rubbed;
                 push.pressing += pressing;
                 arrays.standings[component_of(job, node as u32)].solved = false;
             }
         }
+    }
+}
+
+impl PairForce {
+    /// A force at some share of the way along its segment.
+    fn add(&mut self, force: Vec3, share: f32, stiffness: f32) {
+        (self.on_a, self.on_b) = (self.on_a + force * (1.0 - share), self.on_b + force * share);
+        self.stiffness_a += 2.0 * stiffness * (1.0 - share);
+        self.stiffness_b += 2.0 * stiffness * share;
+        self.pair_count += 1;
     }
 }
 

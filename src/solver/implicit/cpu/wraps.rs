@@ -4,6 +4,7 @@
 use glam::{Vec2, Vec3, Vec3A};
 
 use super::bent::turned;
+use super::seats::is_line;
 use super::{Job, Part, Predictor};
 use crate::model::precision::NONE;
 use crate::scene::wrap::{self, Approach, Ridge, WRAPPED_RADIUS};
@@ -76,8 +77,18 @@ impl Part<'_> {
         let (Surroundings { solids, tree, primitive_tree, .. }, start) =
             (&job.model.surroundings, &self.states[own.a as usize]);
         let (steps, mut search) = ([own.a, own.b].map(|end| self.iterates[end as usize].step), tree.search());
+        let seat = self.seats.get(node).filter(|seat| seat.key != NONE);
         ridges.clear();
-        while let index = search.next(|| self.around(node, fall))
+        ridges.extend(seat.map(|it| Ridge {
+            start: (it.point - it.along).into(),
+            span: (2.0 * it.along).into(),
+            radius: WRAPPED_RADIUS * f64::from(it.thickness),
+            collider: it.key as usize,
+            moved: it.moved.into(),
+            ..Ridge::default()
+        }));
+        while seat.is_none()
+            && let index = search.next(|| self.around(node, fall))
             && let Some(solid) = solids.get(index as usize)
         {
             let (kinematic, axes) = (job.kinematic(solid.kinematic), solid.axes());
@@ -109,7 +120,7 @@ impl Part<'_> {
         if ridges.is_empty() {
             return None;
         }
-        let hook = hook.map(|it| wrap::Hook {
+        let hook = hook.filter(|it| seat.is_some() || !is_line(it.key)).map(|it| wrap::Hook {
             apex: it.apex.into(),
             normal: it.normal.into(),
             axis: it.axis.into(),
@@ -133,7 +144,7 @@ impl Part<'_> {
             between,
             angle: cylinder.angle as f32,
             moved,
-            coefficient: solids[ridge.collider].friction,
+            coefficient: seat.map_or_else(|| solids[ridge.collider].friction, |seat| seat.friction),
             reach_a: least,
             reach_b: least,
             stops: Vec2::splat(NO_STOP),

@@ -119,8 +119,12 @@ impl Implicit {
         let (size, nodes, mut dispatches) = (placement.workgroup_size as usize, model.nodes.count, Vec::new());
         let largest = model.components.iter().map(|component| component.node_count as usize).max().unwrap_or(0);
         if let Some(fusion) = placement.fused {
-            let bits = [(Stage::Colliders, WITH_COLLIDERS), (Stage::BroadPhase, WITH_PAIRS)];
-            let bits: u32 = bits.iter().filter(|it| stages.contains(&it.0)).map(|it| it.1).sum();
+            let bits = [
+                (Stage::BroadPhase, WITH_COLLIDERS),
+                (Stage::Colliders, WITH_COLLIDERS),
+                (Stage::ContactSolve { first: true }, WITH_PAIRS),
+            ];
+            let bits = bits.iter().filter(|it| stages.contains(&it.0)).fold(0, |bits, it| bits | it.1);
             let bits = bits | if stages.contains(&Stage::Predict) { 0 } else { SECOND_HALF };
             let turns = if model.is_coupled { fusion.turns / fusion.substeps / 2 } else { fusion.turns };
             for mut dispatch in self.in_waves("run_substeps", turns)? {

@@ -141,7 +141,7 @@ impl Placement {
         }
         let (rounds, pairs) = (if collide { PAIR_ROUNDS as usize } else { 0 }, model.self_collision.pairs);
         let stages = [Stage::Steer, Stage::Predict, Stage::Prepare, Stage::Colliders, Stage::Inspect, Stage::Finish];
-        let of_pairs = if collide { 4 * nodes + 2 * pairs * pairs + rounds * pairs } else { 0 };
+        let of_pairs = if collide { 4 * nodes + 2 * pairs * pairs + (rounds + 1) * (pairs + 2) } else { 0 };
         let of_node = stages.map(|stage| turns_of_a_node(model, stage)).iter().sum::<usize>() + of_pairs;
         let overhead = (members * largest.div_ceil(self.workgroup_size as usize) * of_node).div_ceil(self.turns);
         let longest = overhead + members * if collide { rounds } else { MOST_ITERATIONS as usize };
@@ -235,6 +235,7 @@ impl Placement {
         tables.add_changing::<Curve>("curves");
         tables.add_scratch::<Hook>("hooks", wrap_count(model));
         tables.add_scratch::<Wrap>("wraps", wrap_count(model));
+        tables.add_scratch::<Seat>("seats", if model.has_lines { nodes } else { 0 });
         tables.add_scratch::<NodeLoad>("loads", nodes);
         tables.add_scratch::<Slip>("slips", model.slip_count());
         tables.add_scratch::<Clock>("clocks", components);
@@ -277,7 +278,7 @@ pub fn turns_of_a_node(model: &Model, stage: Stage) -> usize {
                 (triangles / 2 + solids) * (ADVANCES as usize + 2) + 2 * ridges + 2 * solids
             }
             Stage::BroadPhase | Stage::ContactSolve { .. } => 4 * model.self_collision.pairs,
-            Stage::Prepare | Stage::Solve(_) | Stage::Inspect | Stage::Finish => 0,
+            Stage::Prepare | Stage::Seats | Stage::Solve(_) | Stage::Inspect | Stage::Finish => 0,
         }
 }
 

@@ -26,6 +26,7 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("EULER", EULER),
         ("EULER_AGAIN", EULER_AGAIN),
         ("RIDER", tuning::RIDER),
+        ("LINE", tuning::LINE),
         ("MOST_VISITS", MOST_VISITS as u32),
         ("LAST_ROUND", LAST_ROUND),
         ("WITH_COLLIDERS", WITH_COLLIDERS),
@@ -62,6 +63,7 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         .constants([("NO_STOP", NO_STOP)])
         .constants([
             ("HAS_RIDERS", model.has_riders),
+            ("HAS_LINES", model.has_lines),
             ("IS_COUPLED", model.is_coupled),
             ("IS_SMOOTH", model.is_smooth),
             ("HAS_WRAPS", model.has_wraps()),
@@ -82,6 +84,7 @@ pub fn entry(stage: Stage) -> (&'static str, bool) {
         Stage::Prepare => ("run_prepare", false),
         Stage::Colliders => ("run_colliders", false),
         Stage::BroadPhase => ("run_broad_phase", false),
+        Stage::Seats => ("run_seats", false),
         Stage::ContactSolve { first: true } => ("run_first_contacts", false),
         Stage::ContactSolve { first: false } => ("run_contacts", false),
         Stage::Solve(1) => ("run_iteration", true),

@@ -45,6 +45,7 @@ shared_with_shaders! {
         is_rope: u32,
         rigid: u32,
         pull_only: u32,
+        is_line: u32,
         /// A kinematic target, or `NONE`.
         winch: u32,
         damping: f32,
@@ -171,7 +172,7 @@ shared_with_shaders! {
     /// What is kept of a bent segment from one substep to the next; see `state::Wrap`.
     struct Hook {
         apex: Vec3,
-        /// A collider, a rider's node with `RIDER` set, or `NONE`.
+        /// A collider, a rider's node with `RIDER` set, a line's with `LINE` set, or `NONE`.
         key: u32,
         normal: Vec3,
         angle: f32,
@@ -216,6 +217,26 @@ shared_with_shaders! {
         bias: f32,
         /// After the present steps.
         bent: Bent,
+    }
+
+    /// Where a segment may bend round a line; see the reference's.
+    struct Seat {
+        /// From the segment's first end.
+        point: Vec3,
+        /// As a wrap's; `NONE` if there is no line near.
+        key: u32,
+        along: Vec3,
+        share: f32,
+        recovery: Vec3,
+        thickness: f32,
+        moved: Vec3,
+        friction: f32,
+        force: Vec3,
+        stiffness: f32,
+        push: Vec3,
+        rounds: u32,
+        shift: Vec3,
+        give: f32,
     }
 
     /// See `scene::wrap::Bent`.

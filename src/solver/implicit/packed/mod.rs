@@ -30,6 +30,7 @@ pub struct Model {
     /// For each node, or empty.
     pub guides: Vec<Guide>,
     pub has_riders: bool,
+    pub has_lines: bool,
     /// Whether no contact, slack or slip can make its equations jump.
     pub is_smooth: bool,
     /// Whether `xpbd` takes it through each substep.
@@ -66,6 +67,7 @@ impl Model {
             has_air: scene.wind.is_some(),
             surroundings: Surroundings::with_primitives(scene),
             has_riders: scene.has_riders(),
+            has_lines: !setup.lines.is_empty(),
             is_smooth: scene.colliders.is_empty()
                 && !(scene.has_carts() || scene.has_riders() || scene.ropes_collide())
                 // A program may turn any spring into a rubber band.
@@ -198,7 +200,7 @@ impl Model {
 
     /// Whether any segment may bend.
     pub fn has_wraps(&self) -> bool {
-        self.has_riders || !self.surroundings.ridges.is_empty()
+        self.has_riders || self.has_lines || !self.surroundings.ridges.is_empty()
     }
 
     /// The nodes that keep a `Slip`: all, if any winch has a limit.
@@ -224,6 +226,7 @@ fn materials(scene: &Scene, setup: &Setup, animation: &Animation) -> Vec<Materia
         limit: rope.winch_limit.unwrap_or(0.0) as f32,
         length: rope.winch_limit.map_or(0.0, |_| rope.rest_length() as f32),
         is_rope: 1,
+        is_line: (setup.lines.get(index) == Some(&true)).into(),
         rigid: rope.stiffness.is_none().into(),
         winch: or_none(winch),
         damping: rope.damping as f32,

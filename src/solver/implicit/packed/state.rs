@@ -1,5 +1,7 @@
 //! A state, into and out of the implicit solver's arrays.
 
+use std::collections::HashMap;
+
 use glam::{Vec3, Vec4};
 
 use super::Model;
@@ -10,7 +12,7 @@ use crate::physics::layout::Force;
 use crate::physics::packed::forces;
 use crate::scene::Scene;
 use crate::solver::implicit::setup::WarmStart;
-use crate::solver::implicit::tuning::RIDER;
+use crate::solver::implicit::tuning::{LINE, RIDER};
 use crate::state::{self, History, Load, Scheme, Side, State, Wrap};
 
 /// All that carries over from one frame to the next.
@@ -97,6 +99,7 @@ impl Model {
         }
         let mut hooks =
             Vec::from_iter(state.memory.wraps.iter().filter(|_| self.has_wraps()).map(|&wrap| self.hook(wrap)));
+        hooks.retain(|hook| hook.key != NONE);
         hooks.sort_by_key(|hook| hook.node);
         let packed = Packed { states, loads, slips, contacts, hooks, clocks, accounts };
         (packed, if self.self_collision.pairs > 0 { pairs } else { Vec::new() })
@@ -110,6 +113,7 @@ impl Model {
                 RIDER | (self.nodes.of_particle[rider] - self.components[self.component_of(node)].first_node)
             }
             Side::Collider(collider) => collider as u32,
+            Side::Link(line) if self.has_lines => LINE | self.nodes.of_constraint[line],
             Side::Link(_) | Side::Rail | Side::Buffer => NONE,
         };
         let [apex, normal, axis, force] = [hook.apex, hook.normal, hook.axis, force].map(|it| it.as_vec3());
@@ -133,9 +137,12 @@ impl Model {
     /// The reverse, in the order of their links.
     fn wraps(&self, hooks: &[Hook]) -> Vec<Wrap> {
         let links = self.nodes.of_constraint.iter().enumerate().take_while(|_| !hooks.is_empty());
+        let link_at =
+            HashMap::<_, _>::from_iter(links.clone().filter(|_| self.has_lines).map(|(link, node)| (*node, link)));
         let wrap = |(link, node): (usize, &u32)| {
             let it = &hooks[hooks.binary_search_by_key(node, |hook| hook.node).ok()?];
             let around = match it.key & RIDER {
+                0 if it.key & LINE != 0 => Side::Link(*link_at.get(&(it.key ^ LINE))?),
                 0 => Side::Collider(it.key as usize),
                 _ => Side::Particle(self.nodes.particle_in(
                     (self.components[self.component_of(*node)].first_particle + (it.key ^ RIDER)) as usize,

@@ -47,7 +47,8 @@ impl Implicit {
             motion += particle.mass * particle.velocity.length_squared();
         }
         let contacts = || self.contacts[component.nodes.clone()].iter().flatten().filter(|it| it.force != DVec3::ZERO);
-        let presses = self.pair_forces[component.particles.clone()].iter().any(|&(_, stiffness)| stiffness > 0.0);
+        let presses = self.pair_forces[component.particles.clone()].iter().any(|&(_, stiffness)| stiffness > 0.0)
+            || component.nodes.clone().any(|node| self.bent(node).is_some_and(|it| it.0.seat.is_some()));
         let (jolted, touches) = (
             change > smooth || presses || contacts().any(|it| it.strikes),
             presses
@@ -102,7 +103,7 @@ impl Implicit {
         let Some((bending, number)) = self.wraps[node].as_ref().zip(self.intact_constraint(node)) else { return 0.0 };
         let bent = self.bent(node).map(|it| it.1).unwrap_or_default();
         match bending.around {
-            Around::Collider(..) => (bent.angle - bending.start).abs() / MOST_TURN,
+            Around::Ridge(..) => (bent.angle - bending.start).abs() / MOST_TURN,
             Around::Rider(_) => (bent.legs[0] - bending.start).abs() / (MOST_RIDE * self.laws[number].rest_length),
         }
     }

@@ -35,11 +35,14 @@ impl Implicit {
                 friction += tension * self.length(number)[1];
                 if let Some((bending, bent)) = self.bent(node) {
                     let moved = match bending.around {
-                        Around::Collider(_, _, moved, _) => moved,
+                        Around::Ridge(_, _, moved, _) => moved,
                         Around::Rider(ride) => driven(ride.particle),
                     };
                     let flow = bending.flow / Predictor::of(&self.particles[ends[0]], stride).gamma;
-                    work += (forces[0] + forces[1]).dot(moved) - bending.friction.x * flow;
+                    // What a line gives, it loses itself.
+                    let given = (forces[0] + forces[1]).dot(moved);
+                    let [from_outside, from_a_line] = if bending.seat.is_some() { [0.0, given] } else { [given, 0.0] };
+                    (work, impact) = (work + from_outside - bending.friction.x * flow, impact - from_a_line);
                     friction -= bending.friction.dot(bending.slip(&bent, self.relative_steps(bending)))
                         + bending.friction.x * flow;
                 }

@@ -10,6 +10,7 @@ mod newton;
 mod pairs;
 mod predict;
 mod riders;
+mod seats;
 mod winches;
 mod wraps;
 
@@ -189,9 +190,10 @@ impl Implicit {
                 Stage::Prepare => each().for_each(|it| self.prepare(it, stride)),
                 Stage::Colliders => each().for_each(|it| {
                     self.colliders(it, stride);
-                    self.find_wraps(it, stride);
+                    self.find_wraps(it, island, stride);
                 }),
                 Stage::BroadPhase => self.broad_phase(island, stride),
+                Stage::Seats => each().for_each(|it| self.correct_seats(it)),
                 Stage::ContactSolve { first } => self.contact_solve(island, first),
                 Stage::Solve(most) => each().for_each(|it| self.solve(it, most, stride)),
                 Stage::Inspect => findings = each().map(|it| self.inspect(it, island, stride)).collect(),

@@ -12,6 +12,7 @@ use glam::{DMat3, DVec2, DVec3};
 
 use super::Implicit;
 use super::matrix::{Matrix, outer};
+use super::wraps::{Around, Bending};
 use crate::model::stride::Stride;
 use crate::solver::implicit::tuning::{
     BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, IMPERFECTION, JAMMING_FRICTION, SETTLED,
@@ -77,6 +78,9 @@ impl Implicit {
         let beside = law.inertia + tension.max(0.0) / law.rest_length;
         let limited = pattern.is_net() && node - nodes.start >= pattern.moving.len() && law.inertia > 0.0;
         let compliance = if limited { law.compliance.max(1.0 / (FIRMEST * beside)) } else { law.compliance };
+        let seated =
+            self.bent(node).and_then(|(bending, bent)| Some(bending.seat?.yielding(&bent))).unwrap_or_default();
+        let (excess, compliance) = (excess + seated[0], compliance + seated[1]);
         let trial = tension + excess / (compliance + 1.0 / self.scale(component, node));
         let is_slack = self.setup.constraints[constraint].law.pull_only && trial < 0.0;
         let bound = is_slack.then_some(0.0).or((trial > law.limit).then_some(law.limit));
@@ -106,7 +110,9 @@ impl Implicit {
 
     fn wrap_stiffness(&self, component: usize, node: usize, constraint: usize) -> f64 {
         let tension = self.tensions[constraint].unwrap_or(0.0).max(0.0);
-        self.contact_stiffness(component, node) + WRAP_STIFFNESS * tension / self.laws[constraint].rest_length
+        let own =
+            self.contact_stiffness(component, node) + WRAP_STIFFNESS * tension / self.laws[constraint].rest_length;
+        self.wraps[node].and_then(|bending| bending.seat).map_or(own, |seat| seat.stiffness)
     }
 
     /// In place of `constraint_force`, for a segment that is bent. Returns whether it is.
@@ -179,6 +185,11 @@ impl Implicit {
             if is_held { force } else { force.clamp_length_max(bending.limit(&bent, tension + gained)) }
         });
         self.wraps[node].iter_mut().for_each(|bending| bending.friction = bending.friction.lerp(corrected, trusted));
+        if let (Some(Bending { seat: Some(seat), around: Around::Ridge(_, _, moved, _), .. }), Some((_, bent))) =
+            (&mut self.wraps[node], bent)
+        {
+            *moved += trusted * seat.change(&bent, gained);
+        }
         self.tensions[constraint] = Some(if pull.bound == Some(0.0) { 0.0 } else { tension + trusted * gained });
     }
 

@@ -15,7 +15,9 @@ use crate::physics::reference::friction::coulomb;
 use crate::scene::bounds;
 use crate::scene::segments::closest_on_segments;
 use crate::solver::implicit::setup::WarmStart;
-use crate::solver::implicit::tuning::{PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH};
+use crate::solver::implicit::tuning::{
+    BACKSTOP, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, RECOVERY_SPEED, SQUASH,
+};
 
 #[derive(Clone, Default)]
 pub struct Pair {
@@ -26,8 +28,10 @@ pub struct Pair {
     normal: DVec3,
     /// The relative step after which they touch and have not slipped.
     anchor: DVec3,
+    /// Under its force, and under none.
     stiffness: f64,
-    friction: f64,
+    pub unloaded: f64,
+    pub friction: f64,
     /// On the first.
     pub force: DVec3,
     /// What friction takes in this substep, in J.
@@ -82,8 +86,8 @@ impl Implicit {
             }
         }
         let grown = |segment: &Segment| {
-            let ([low, high], margin) =
-                (bounds(segment.ends.map(|end| self.particles[end].position)), self.self_collision.margin);
+            let [a, b] = segment.ends.map(|end| self.particles[end].position);
+            let ([low, high], margin) = (bounds([a, b, self.apex(segment)]), self.self_collision.margin);
             [low - segment.radius - margin / 2.0, high + segment.radius + margin / 2.0]
         };
         let (boxes, mut pairs) = (Vec::from_iter(segments.iter().map(grown)), Vec::new());
@@ -94,16 +98,32 @@ impl Implicit {
         self.pairs[island] = pairs;
     }
 
+    /// The middle of a segment's arc if it is bent, or else that of its chord.
+    fn apex(&self, segment: &Segment) -> DVec3 {
+        let [a, b] = segment.ends.map(|end| self.particles[end].position);
+        a.midpoint(b) + self.hooks[segment.node].map_or(DVec3::ZERO, |wrap| wrap.hook.apex)
+    }
+
+    /// A segment that is bent round the other's line meets that only with its first end. Such a pair is also kept if its
+    /// arc is near, for its seat.
     fn pair(&self, first: Segment, second: Segment, before: &[Pair], stride: &Stride) -> Option<Pair> {
-        let numbers = [first.ends[0], first.ends[1], second.ends[0], second.ends[1]];
-        let (particles, thickness) = (numbers.map(|it| &self.particles[it]), first.radius + second.radius);
+        let seated =
+            [(first, second), (second, first)].into_iter().find(|(own, line)| self.is_on_line(own.node, line.node));
+        let is_near = seated.is_some_and(|(own, line)| {
+            let ([c, d], apex) = (line.ends.map(|end| self.particles[end].position), self.apex(&own));
+            nearest([apex, apex, c, d]).2.length() < own.radius + line.radius + self.self_collision.margin
+        });
+        let last = |own: Segment| own.ends[usize::from(seated.is_none_or(|it| it.0.node != own.node))];
+        let (numbers, share) =
+            ([first.ends[0], last(first), second.ends[0], last(second)], seated.map_or(1.0, |_| BACKSTOP));
+        let (particles, thickness) = (numbers.map(|it| &self.particles[it]), share * (first.radius + second.radius));
         let [a, b, c, d] = particles.map(|particle| particle.position);
         let weights = |s: f64, t: f64| [1.0 - s, s, t - 1.0, -t];
         let moved = |s: f64, t: f64| (0..4).map(|it| weights(s, t)[it] * particles[it].step).sum::<DVec3>();
         let (s, t, between) = nearest([a, b, c, d]);
         let (gap, travel) = (between.length() - thickness, moved(s, t).length());
         let (nodes, stiffness) = ([first.node, second.node], first.stiffness.min(second.stiffness));
-        if gap >= (2.0 * travel + thickness / 4.0).min(self.self_collision.margin)
+        if (!is_near && gap >= (2.0 * travel + thickness / 4.0).min(self.self_collision.margin))
             || stiffness == f64::INFINITY
             || self.self_collision.excluded[first.node].contains(&second.node)
         {
@@ -134,6 +154,7 @@ impl Implicit {
             anchor: still.reject_from_normalized(normal) - clear_way * normal,
             // The harder they press, the stiffer it is, so that no load squeezes one through the other.
             stiffness: stiffness + PAIR_PRESSURE * force.length() / thickness,
+            unloaded: stiffness,
             friction: first.friction.midpoint(second.friction),
             force,
             rubbed: 0.0,
@@ -143,6 +164,15 @@ impl Implicit {
     pub(super) fn contact_solve(&mut self, island: usize, first: bool) {
         for &component in &self.islands[island] {
             self.pair_forces[self.setup.components[component].particles.clone()].fill((DVec3::ZERO, 0.0));
+        }
+        let nodes = self.islands[island].iter().flat_map(|&component| self.setup.components[component].nodes.clone());
+        for seat in nodes.filter_map(|node| self.wraps[node]?.seat).filter(|seat| seat.push != DVec3::ZERO) {
+            for (end, weight) in self.ends_at(seat.node).into_iter().zip([1.0 - seat.share, seat.share]) {
+                self.pair_forces[end].0 -= weight * seat.push;
+                self.pair_forces[end].1 += 2.0 * seat.stiffness * weight;
+            }
+            let line = self.component_of(seat.node);
+            self.solved[line] = false;
         }
         for pair in &mut self.pairs[island] {
             let moved = pair.weighted.iter().map(|&(particle, weight)| weight * self.particles[particle].step).sum();

@@ -1,4 +1,4 @@
-//! Segments that bend, round a collider as in `scene/wrap.rs` or through a rider.
+//! Segments that bend, round a collider or a line as in `scene/wrap.rs`, or through a rider.
 //!
 //! Friction is a force **f** along the segment and across it, which is corrected as a contact's is. The tension is then
 //! *T* − *f*/2 on one side and *T* + *f*/2 on the other, so the capstan's law over an angle θ is
@@ -10,6 +10,7 @@
 use glam::{DVec2, DVec3};
 
 use super::riders::Ride;
+use super::seats::Seat;
 use super::{Implicit, Predictor};
 use crate::model::stride::Stride;
 use crate::scene::wrap::{Approach, Bent, Cylinder, Ridge, WRAPPED_RADIUS};
@@ -19,7 +20,7 @@ use crate::state::{Side, Wrap};
 #[derive(Clone, Copy)]
 pub enum Around {
     /// With its step, and the shortest that a tangent counts as being.
-    Collider(usize, Cylinder, DVec3, f64),
+    Ridge(Side, Cylinder, DVec3, f64),
     Rider(Ride),
 }
 
@@ -40,6 +41,8 @@ pub struct Bending {
     pub flow: f64,
     /// Its angle at the start, or the length of its first leg if it has a rider.
     pub start: f64,
+    /// If it bends round a line.
+    pub seat: Option<Seat>,
 }
 
 /// How some measure of a bent segment changes with each of its ends.
@@ -65,7 +68,7 @@ impl Bending {
     pub fn curvatures(&self, &Bent { across, normals, legs, slant, length, .. }: &Bent) -> Vec<(Gradient, f64)> {
         let alone = |end: usize, vector: DVec3| if end == 0 { [vector, DVec3::ZERO] } else { [DVec3::ZERO, vector] };
         match self.around {
-            Around::Collider(.., least) => {
+            Around::Ridge(.., least) => {
                 let lifting = (0..2).map(|end| (alone(end, normals[end]), slant / legs[end].max(least)));
                 lifting.chain([([-across[0], across[1]], length.recip())]).collect()
             }
@@ -81,7 +84,7 @@ impl Bending {
     /// That of its slip in some direction, whose parts are along it and across it.
     pub fn slip_gradient(&self, bent: &Bent, way: DVec2) -> Gradient {
         let share = 0.5 + (bent.legs[0] - bent.legs[1]) / (2.0 * bent.slant * bent.length);
-        let weights = if let Around::Collider(..) = self.around { [1.0 - share, share] } else { [0.0; 2] };
+        let weights = if let Around::Ridge(..) = self.around { [1.0 - share, share] } else { [0.0; 2] };
         [0, 1].map(|end| 0.5 * way.x * bent.tangents[end] + weights[end] * way.y * bent.across[end])
     }
 
@@ -128,7 +131,7 @@ impl Implicit {
     /// The steps of a segment's ends, relative to what it bends round.
     pub(super) fn relative_steps(&self, bending: &Bending) -> [DVec3; 2] {
         let moved = match bending.around {
-            Around::Collider(_, _, moved, _) => moved,
+            Around::Ridge(_, _, moved, _) => moved,
             Around::Rider(ride) => self.particles[ride.particle].step,
         };
         bending.ends.map(|end| self.particles[end].step - moved)
@@ -143,28 +146,33 @@ impl Implicit {
     fn shape(&self, around: Around, ends: [usize; 2], steps: [DVec3; 2]) -> Option<Bent> {
         let chord = self.particles[ends[1]].position - self.particles[ends[0]].position + (steps[1] - steps[0]);
         match around {
-            Around::Collider(_, cylinder, ..) => cylinder.bend(steps[0], chord),
+            Around::Ridge(_, cylinder, ..) => cylinder.bend(steps[0], chord),
             Around::Rider(ride) => Some(ride.bend(steps, chord)),
         }
     }
 
-    pub(super) fn find_wraps(&mut self, index: usize, stride: &Stride) {
+    pub(super) fn find_wraps(&mut self, index: usize, island: usize, stride: &Stride) {
         for node in self.setup.components[index].nodes.clone() {
             let Some(number) = self.intact_constraint(node) else { continue };
             let (Some(rope), ends) = (self.setup.constraints[number].rope, self.ends(index, node)) else { continue };
+            let seat = self.find_seat(island, node, stride);
             let around = match self.hooks[node].map(|wrap| wrap.around) {
                 Some(Side::Particle(rider)) => {
                     Some(Around::Rider(self.ride(index, node, self.place_of(rider), stride)))
                 }
-                _ => self.nearest_ridge(node, ends, number),
+                _ => self.nearest_ridge(node, ends, number, seat),
             };
             let Some(around) = around else { continue };
             let (start, predictor) =
                 (self.shape(around, ends, [DVec3::ZERO; 2]), Predictor::of(&self.particles[ends[0]], stride));
             let (coefficient, carried, start_at) = match around {
-                Around::Collider(collider, _, moved, _) => {
+                Around::Ridge(side, _, moved, _) => {
                     let angle = start.map_or(0.0, |bent| bent.angle);
-                    (self.scene.colliders[collider].coulomb_friction(), (1.0 - predictor.gamma) * moved, angle)
+                    let friction = match side {
+                        Side::Collider(collider) => self.scene.colliders[collider].coulomb_friction(),
+                        _ => seat.map_or(0.0, |seat| seat.friction),
+                    };
+                    (friction, (1.0 - predictor.gamma) * moved, angle)
                 }
                 Around::Rider(ride) => {
                     let still = Predictor::of(&self.particles[ride.particle], stride).still();
@@ -183,6 +191,7 @@ impl Implicit {
                 anchors: ends.map(|end| Predictor::of(&self.particles[end], stride).still() - carried),
                 flow: predictor.gamma * paid_out,
                 start: start_at,
+                seat,
             });
             let of_rider = self.hooks[node].filter(|_| matches!(around, Around::Rider(_))).map(|wrap| wrap.surplus);
             let surplus = of_rider.or(start.map(|bent| bent.surplus)).unwrap_or(0.0);
@@ -190,15 +199,17 @@ impl Implicit {
         }
     }
 
-    fn nearest_ridge(&self, node: usize, ends: [usize; 2], number: usize) -> Option<Around> {
+    fn nearest_ridge(&self, node: usize, ends: [usize; 2], number: usize, seat: Option<Seat>) -> Option<Around> {
         let thickness = self.scene.ropes[self.setup.constraints[number].rope?].radius;
         if thickness == 0.0 || self.laws[number].inertia == 0.0 {
             return None;
         }
-        let ([a, b], hook) = (ends.map(|end| &self.particles[end]), self.hooks[node].map(|wrap| wrap.hook));
+        let kept = self.hooks[node].filter(|wrap| seat.is_some() || matches!(wrap.around, Side::Collider(_)));
+        let ([a, b], hook) = (ends.map(|end| &self.particles[end]), kept.map(|wrap| wrap.hook));
         let (span, rest_length) = (b.position - a.position, self.laws[number].rest_length);
-        let (approach, mut ridges) = (Approach { span, steps: [a.step, b.step], rest_length, hook }, Vec::new());
-        for (index, collider) in self.scene.colliders.iter().enumerate() {
+        let (approach, mut ridges) =
+            (Approach { span, steps: [a.step, b.step], rest_length, hook }, Vec::from_iter(seat.map(|it| it.ridge)));
+        for (index, collider) in self.scene.colliders.iter().enumerate().filter(|_| seat.is_none()) {
             let ((center, moved), axes) = (self.pose(index), collider.axes());
             let anchor = center + collider.anchor_offset() - a.position;
             let reach = span.length().max(rest_length) / 2.0 + 2.0 * (thickness + approach.travel(moved));
@@ -219,7 +230,8 @@ impl Implicit {
         let (ridge, cylinder) = approach.find(&ridges)?;
         // Half of a tangent from a particle that lies on the surface.
         let least = (0.5 * cylinder.radius * (1.0 - WRAPPED_RADIUS) * thickness).sqrt();
-        Some(Around::Collider(ridge.collider, cylinder, ridge.moved, least))
+        let line = seat.and_then(|seat| self.setup.constraint_at[seat.node]);
+        Some(Around::Ridge(line.map_or(Side::Collider(ridge.collider), Side::Link), cylinder, ridge.moved, least))
     }
 
     /// The force of a bent segment on each of its ends.
@@ -236,9 +248,7 @@ impl Implicit {
     pub(super) fn hook(&self, node: usize) -> Option<Wrap> {
         let (link, (bending, bent)) = (self.intact_constraint(node)?, self.bent(node)?);
         let (around, hook, passing) = match bending.around {
-            Around::Collider(collider, cylinder, ..) => {
-                (Side::Collider(collider), cylinder.hook(&bent, self.span(bending.ends)), 0.0)
-            }
+            Around::Ridge(side, cylinder, ..) => (side, cylinder.hook(&bent, self.span(bending.ends)), 0.0),
             Around::Rider(ride) => {
                 (Side::Particle(self.setup.nodes.particle_in(ride.particle)), Default::default(), ride.passing(&bent))
             }

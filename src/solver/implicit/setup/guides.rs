@@ -1,4 +1,4 @@
-//! What lies along a rope from each node, for what slides along it: riders, and the rope itself when it is winched.
+//! What lies along a rope from each node, for what slides along it: riders, other ropes, and the rope itself when it is winched.
 //!
 //! A winch scales all rest lengths alike, so a rope keeps its particles. Those are then not points of its material,
 //! which flows past each by all that is paid out beyond it. Friction, drag and inertia act on the material.
@@ -9,7 +9,7 @@ use crate::scene::Scene;
 /// Its nodes and particles count from the first of their component.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Guide {
-    /// Past each end of its constraint: the node of the next segment, if a rider can go on to that.
+    /// Past each end of its constraint: the node of the next segment, if a rider or a rope can slide on to that.
     pub beyond: [Option<usize>; 2],
     pub is_rider: bool,
     /// For a particle within a winched rope: that rope, and its neighbours toward the winch and away from it.
@@ -25,7 +25,7 @@ impl Setup {
     /// One for each node; none if nothing slides.
     pub(super) fn guides(&self, scene: &Scene) -> Vec<Guide> {
         let is_winched = |rope: usize| !scene.ropes[rope].winch.0.is_empty() && !scene.ropes[rope].is_network();
-        if !scene.has_riders() && !(0..scene.ropes.len()).any(is_winched) {
+        if !scene.has_riders() && self.lines.is_empty() && !(0..scene.ropes.len()).any(is_winched) {
             return Vec::new();
         }
         let mut met = vec![Vec::new(); scene.particle_count()];

@@ -83,6 +83,8 @@ pub struct Setup {
     /// For each particle, how far it stays from a collider: its own radius, or that of a rope tied to it.
     pub radii: Vec<f64>,
     pub guides: Vec<Guide>,
+    /// See `Scene::lines`.
+    pub lines: Vec<bool>,
 }
 
 impl Setup {
@@ -95,7 +97,12 @@ impl Setup {
 
     /// With these components, each as its particles in some rows.
     pub fn of(scene: &Scene, components: &[Vec<Range<usize>>]) -> Self {
-        let mut setup = Self { constraints: scene.constraints().collect(), bends: scene.bends(), ..Self::default() };
+        let mut setup = Self {
+            constraints: scene.constraints().collect(),
+            bends: scene.bends(),
+            lines: scene.lines(),
+            ..Self::default()
+        };
         let order = Vec::from_iter(components.iter().flatten().cloned().flatten().map(|particle| particle as u32));
         setup.nodes.of_particle = vec![0; order.len()];
         if !order.is_sorted() {

@@ -93,6 +93,7 @@ fn is_handled(model: &Model) -> bool {
         bends,
         has_air,
         has_riders,
+        has_lines: _,
         is_coupled,
         is_smooth: _,
         // They are for riders and winches.
@@ -103,6 +104,7 @@ fn is_handled(model: &Model) -> bool {
             material,
             Material {
                 is_rope: 1,
+                is_line: _,
                 pull_only: 0,
                 winch: NONE,
                 inverse_strength: 0.0,
