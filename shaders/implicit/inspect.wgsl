@@ -171,6 +171,6 @@ fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
     }
     let sliding = min(found.sliding * found.sliding, 1e15);
     let is_unsolved = progress_at(index).solved == 0u && (found.events & PRESSES) == 0u
-        && now.share > halved(UNSOLVED_HALVINGS) && ((found.events & TOUCHES) == 0u || found.strain > UNSOLVED_STRAIN);
+        && now.share > halved(UNSOLVED_HALVINGS) && found.strain > UNSOLVED_STRAIN;
     return max(max(error, sliding * sliding), select(0.0, 2.0, is_unsolved));
 }

@@ -200,7 +200,8 @@ fn inertia_of(node: u32) -> f32 {
     return select(IMMOVABLE, iterates[slot_of(node)].lightest, iterates[slot_of(node)].lightest > 0.0);
 }
 
-// Its geometry, with its depth in `stiffness`; `loaded` adds the rest. Its `other` is `NONE` if they are far apart.
+// Its geometry, with its depth in `stiffness` and their joint thickness in `friction`; `loaded` adds the rest.
+// Its `other` is `NONE` if they are far apart.
 fn pair_of(first: u32, second: u32) -> Pair {
     var one = ends_of(first);
     var two = ends_of(second);
@@ -234,7 +235,7 @@ fn pair_of(first: u32, second: u32) -> Pair {
     let shares = select(vec2f(later.s, later.t), vec2f(), seated);
     let stuck = still_on(first, shares.x) - still_on(second, shares.y);
     let anchor = stuck - normal * (dot(stuck, normal) + space);
-    return Pair(normal, select(NONE, second, near), anchor, depth, vec3f(), 0.0, shares.x, shares.y);
+    return Pair(normal, select(NONE, second, near), anchor, depth, vec3f(), thickness, shares.x, shares.y);
 }
 
 // The step after which a point of a segment would be at rest. Its component may have had another substep before this.
@@ -253,7 +254,7 @@ fn stiffness_of(node: u32) -> f32 {
 // Fills in what depends on the force.
 fn loaded(bare: Pair, node: u32, other: u32) -> Pair {
     var pair = bare;
-    let thickness = radius_of(node) + radius_of(other);
+    let thickness = bare.friction;
     let soft = SQUASH * thickness;
     let squash = soft * logarithm(
         1.0 + max(dot(pair.force, pair.normal), 0.0) / (soft * min(inertia_of(node), inertia_of(other)) * now.share * now.share)

@@ -1,13 +1,14 @@
 // What passes between the cloth's solver and the implicit one. One invocation takes one of the latter's nodes. The twin
 // of src/solver/xpbd/cpu/ropes.rs.
 
-#import layout::{CAN_PART, Iterate, NONE, NodeState, Parted, Particle, RopeNode, TILE}
+#import layout::{CAN_PART, Iterate, NONE, NodeState, Particle, RopeNode, TILE}
 
 @group(0) @binding(0) var<storage, read> nodes: array<RopeNode>;
 @group(0) @binding(1) var<storage, read_write> positions: array<vec4f>;
 @group(0) @binding(2) var<storage, read_write> particles: array<Particle>;
 @group(0) @binding(3) var<storage, read_write> steps: array<vec3f>;
-@group(0) @binding(4) var<storage, read_write> parted: array<Parted>;
+// The cloth's scratch, which starts with a vector for each link's `Parted`.
+@group(0) @binding(4) var<storage, read_write> parted: array<vec4u>;
 @group(0) @binding(5) var<storage, read_write> states: array<NodeState>;
 @group(0) @binding(6) var<storage, read_write> iterates: array<Iterate>;
 
@@ -42,7 +43,7 @@ fn take_steps(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups)
     let node = node_of(id, size);
     let index = index_of(id, size);
     if CAN_PART && node.link != NONE {
-        parted[node.link].word = states[index].parted;
+        parted[node.link].x = states[index].parted;
     }
     if node.particle == NONE {
         return;

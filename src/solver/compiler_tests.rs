@@ -11,7 +11,8 @@ use crate::gpu::Gpu;
 use crate::gpu::composer::{FILES, IMPORTED};
 use crate::gpu::device::SOURCES;
 use crate::{
-    Appearance, Backend, Gauge, Integrator, Options, Particle, Renderer, Rod, Scene, SceneFile, Simulation, machine,
+    Appearance, Backend, Gauge, Integrator, Options, Particle, Renderer, Rod, Rope, Scene, SceneFile, Simulation,
+    machine,
 };
 
 /// A device that passes for hardware with large buffers, and runs nothing.
@@ -36,10 +37,13 @@ fn all_shaders() -> BTreeSet<String> {
     cart.set_integrator(Integrator::Xpbd);
     let mut company = Scene::built_in("heavy-rope").unwrap();
     company.add(Particle::at([0.0, -50.0, 50.0]));
+    let mut lines = Scene::new();
+    lines.add(Rope::between([0.0, 0.0, -1.0], [0.0, 0.0, 1.0]).linear_density(0.1).pin_ends());
+    lines.set_self_collision(true).add(Rope::between([-1.0, 0.1, 0.0], [1.0, 0.1, 0.0]).linear_density(0.1));
     let built_in = SceneFile::catalog().map(|file| file.scene().unwrap());
     let gpu = idle_hardware();
     for (scene, kernel) in
-        built_in.chain([chain, cart, company, long.clone()]).map(|it| (it, None)).chain([(long, Some(template))])
+        built_in.chain([chain, cart, company, lines, long.clone()]).map(|it| (it, None)).chain([(long, Some(template))])
     {
         let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu).kernel(kernel)).unwrap();
         simulation.step().unwrap();

@@ -36,6 +36,7 @@ const FEATURES: &[(&str, Feature)] = &[
     ("a rod", InScene(|it| _ = it.scene.add(Rod::between(it.points[0].0, it.points[1].0)))),
     ("a particle", InScene(Mixer::add_particle)),
     ("a rope", InScene(Mixer::add_rope)),
+    ("a line across it", InScene(Mixer::add_line)),
     ("a rider", InScene(Mixer::add_rider)),
     ("a cloth", InScene(Mixer::add_cloth)),
     (

@@ -163,6 +163,15 @@ impl Mixer {
         self.seats.push((handle, from.lerp(to, 0.45)));
     }
 
+    /// Taut, and just under the last rope, if there is one.
+    pub fn add_line(&mut self) {
+        let Some(&(_, place)) = self.seats.last() else { return };
+        let (middle, half) = (place - 0.03 * self.size * DVec3::Y, self.size * DVec3::new(0.02, 0.0, 0.3));
+        let line =
+            Rope::between(middle - half, middle + half).particles(6).linear_density(self.some_mass() / self.size);
+        self.scene.set_self_collision(true).add(line.radius(0.004 * self.size).pin_ends());
+    }
+
     /// On the last rope, if there is one.
     pub fn add_rider(&mut self) {
         let Some((rope, place)) = self.seats.pop() else { return };
@@ -225,6 +234,8 @@ pub fn mixture(seed: u64) -> Scene {
     mixer.scene.set_wind(windy.then_some(wind)).set_self_collision(collides).set_drag(f64::from(drags) / mixer.time);
     if mixer.chance(0.12) {
         mixer.add_rider();
+    } else if mixer.chance(0.08) {
+        mixer.add_line();
     }
     mixer.finish()
 }

@@ -145,7 +145,8 @@ fn a_cloth_hangs_on_a_rope_and_weighs_on_it() {
         let (frames, segments) = (all_frames(&mut simulation), Vec::from_iter((0..7).map(|at| [at, at + 1])));
         let triangles = simulation.triangles(&frames[0]).unwrap();
         assert!(frames.iter().all(|it| crossings(it.positions(), &segments, &triangles) == 0), "{simulation:?}");
-        let borne: DVec3 = simulation.pin_forces(&frames[90]).unwrap().iter().map(|pin| pin.force).sum();
+        let pins = frames[81..].iter().flat_map(|state| simulation.pin_forces(state).unwrap());
+        let borne = pins.map(|pin| pin.force).sum::<DVec3>() / 10.0;
         assert_near(-borne.y / G, 0.103 + 0.05, 0.005, &simulation);
     }
 }

@@ -98,8 +98,7 @@ shared_reals! {
     PAST_TENSION = 0.5;
     /// A rigid constraint may change its tension by this share of the highest that its component has had.
     MILD_JERK = 0.25;
-    /// A substep whose iteration does not settle is halved. Friction can chatter in a substep of any length, so in
-    /// contact that takes a rigid constraint that is left this share too long.
+    /// A substep whose iteration ends with a rigid constraint this share too long is halved.
     UNSOLVED_STRAIN = 1e-3;
 }
 

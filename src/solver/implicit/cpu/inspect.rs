@@ -23,7 +23,7 @@ pub struct Evidence {
     pub jerk: f32,
     pub highest: f32,
     /// The square of the most that a rigid constraint is of its length, if the iteration did not settle.
-    pub unsolved: Option<f32>,
+    pub unsolved: f32,
     pub is_euler: bool,
     pub jolted: bool,
     pub touches: bool,
@@ -41,8 +41,7 @@ impl Evidence {
         let elastic = of_euler.max(self.stretching / (ELASTIC_CHANGE * (self.stored + component.stored)));
         let sharpness = (self.jerk * h / component.jerk) * (self.jerk * h / energy);
         let of_tensions = elastic.max(sharpness.min((self.jerk / (MILD_JERK * self.highest)).powi(2)));
-        let is_unsolved = clock.level < UNSOLVED_HALVINGS
-            && self.unsolved.is_some_and(|longest| !self.touches || longest > (1.0 + UNSOLVED_STRAIN).powi(2));
+        let is_unsolved = clock.level < UNSOLVED_HALVINGS && self.unsolved > (1.0 + UNSOLVED_STRAIN).powi(2);
         loss.max(of_tensions * of_tensions).max(if is_unsolved { 2.0 } else { 0.0 })
     }
 }
@@ -96,7 +95,7 @@ impl Part<'_> {
         let contacts = || self.contacts.iter().filter(|it| it.key != NONE && it.force != Vec3::ZERO);
         let presses = self.pair_forces.iter().any(|push| push.stiffness_a + push.stiffness_b > 0.0)
             || self.standing.wraps.iter().any(|wrap| is_line(wrap.key) && wrap.bent.is_bent != 0);
-        evidence.unsolved = (!self.standing.solved && !presses).then_some(longest);
+        evidence.unsolved = if self.standing.solved || presses { 0.0 } else { longest };
         evidence.jolted = evidence.change > smooth || presses || contacts().any(|contact| contact.strikes != 0);
         evidence.touches = presses
             || contacts().any(|contact| contact.key != RAIL)

@@ -84,7 +84,7 @@ impl Implicit {
         }
         error = error.max(component.nodes.clone().map(|node| self.sliding(node)).fold(0.0, f64::max).powi(4));
         let is_off = || component.nodes.clone().filter_map(|node| self.strain(node)).any(|it| it.1 > UNSOLVED_STRAIN);
-        if !self.solved[index] && !presses && self.clocks[index].level < UNSOLVED_HALVINGS && (!touches || is_off()) {
+        if !self.solved[index] && !presses && self.clocks[index].level < UNSOLVED_HALVINGS && is_off() {
             error = error.max(2.0);
         }
         // In a trial, what f32 could not call goes either way.

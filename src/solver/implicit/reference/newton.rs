@@ -36,6 +36,10 @@ impl Implicit {
         let (pattern, particles) =
             (self.setup.components[index].pattern, self.setup.components[index].particles.clone());
         let mut matrices = std::mem::take(&mut self.matrices);
+        // A rope that buckles under a great load may not settle, and then the backends stop at different places on the
+        // way. `verify`'s trials go on, to learn how much of that way is left.
+        let is_free = self.contacts[self.setup.components[index].nodes.clone()].iter().all(Vec::is_empty);
+        let most = if most > 1 && is_free && self.trial.is_some() { 2 * most } else { most };
         for iteration in 0..most {
             if self.solved[index] {
                 break;

@@ -9,7 +9,7 @@ use crate::model::precision::NONE;
 use crate::solver::device::TILE;
 use crate::solver::implicit::gpu::Implicit;
 use crate::solver::implicit::packed::layout::{Iterate, NodeState};
-use crate::solver::xpbd::packed::layout::{Parted, Particle, RopeNode};
+use crate::solver::xpbd::packed::layout::{Particle, RopeNode};
 use crate::solver::xpbd::setup::Ropes;
 
 pub struct Coupled {
@@ -44,8 +44,7 @@ impl Coupled {
         let (Buffers { gpu, scratch, .. }, (nodes, spans)) = (buffers, self.solver.nodes());
         let written = own.iter().chain([scratch]).map(Span::whole).chain(spans).map(|span| (span, Access::Write));
         let bindings = gpu.bind(&Vec::from_iter([(Span::whole(&self.nodes), Access::Read)].into_iter().chain(written)));
-        let types =
-            [Iterate::wgsl_type, NodeState::wgsl_type, Parted::wgsl_type, Particle::wgsl_type, RopeNode::wgsl_type];
+        let types = [Iterate::wgsl_type, NodeState::wgsl_type, Particle::wgsl_type, RopeNode::wgsl_type];
         let shader = Shader::new("xpbd::rope_kernels").types(types.map(|of| of()).into());
         let shader = shader.constants([("NONE", NONE), ("TILE", TILE)]);
         let kernels = gpu.kernels(&shader.constants([("CAN_PART", self.ropes.scene.can_part())]))?;

@@ -43,7 +43,7 @@ impl<W: Wide> Chain<W> {
         let (sums, zero) = (self.inspect(pace, job, nodes), pace.h.like(0.0));
         let touched = self.sum_touches(pace, nodes, touches);
         let (jolted, nowhere) = (sums.change.exceeds(sums.smooth) | touched.strikes.is_positive(), zero.like(f32::MAX));
-        let (mut taken, mut lost, unsolved) = (zero, zero, zero.like(1.0).only(unsolved));
+        let (mut taken, mut lost, unsolved) = (zero, zero, sums.longest.only(unsolved));
         for (lane, (clock, account)) in self.clocks.iter_mut().zip(&mut self.accounts).enumerate() {
             if clock.done() == job.params.substeps {
                 continue;
@@ -54,7 +54,7 @@ impl<W: Wide> Chain<W> {
                 stretching: sums.stretching.lane(lane),
                 stored: sums.stored.lane(lane),
                 jerk: sums.jerk.lane(lane),
-                unsolved: (unsolved.lane(lane) > 0.0).then(|| sums.longest.lane(lane)),
+                unsolved: unsolved.lane(lane),
                 is_euler: self.scheme.lane(lane) >= EULER as f32,
                 jolted: sums.change.lane(lane) > sums.smooth.lane(lane) || touched.strikes.lane(lane) > 0.0,
                 touches: touched.touches.lane(lane) > 0.0,
