@@ -100,9 +100,9 @@ fn a_pendulum_is_posed_by_hand_and_a_ball_is_dragged_and_pinned() {
 
 #[test]
 fn a_stroke_cuts_a_rope_and_a_collider_is_dragged() {
-    let Some(desktop) = Desktop::open("view rope-sphere --paused --backend cpu --set collider.0.radius=0.5") else {
-        return;
-    };
+    // The sphere is sticky, and so is kept clear of the falling rope.
+    let aside = "--set collider.0.radius=0.5 --set collider.0.center=[0.3,-3,-1]";
+    let Some(desktop) = Desktop::open(&format!("view rope-sphere --paused --backend cpu {aside}")) else { return };
     let (level, sphere) = (desktop.wait_for_balls("a level rope", |balls| balls.len() == 19), desktop.see(is_blue)[0]);
     desktop.xdotool("key c");
     for ball in [0, 17] {
