@@ -33,7 +33,8 @@ fn find_seat(node: u32) {
         let way = offset + probe * shares.x - theirs * shares.y;
         let may_serve = materials_at(constants[other].material).is_line != 0u && (!is_hooked || is_on_line(node, other));
         if may_serve && length(way) < least {
-            let sunk = select(unit_or(way, vec3f()) * min(length(way) - radius, 0.0), hook.normal * dot(way, hook.normal), is_hooked);
+            let overlap = unit_or(way, vec3f()) * min(length(way) - radius, 0.0);
+            let sunk = select(overlap, hook.normal * dot(way, hook.normal), is_hooked);
             least = length(way);
             seat.point = start + theirs * shares.y + sunk;
             seat.key = LINE | other;

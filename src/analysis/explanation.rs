@@ -59,7 +59,7 @@ impl Explanation {
         let (index, particle) = simulation.plan.locate(particle);
         let probe = simulation.probe(&simulation.plan.groups[index], &whole);
         let (scene, state, schedule) = (&*probe.scene, &*probe.state, &probe.group.schedule);
-        let (stride, mass) = (schedule.stride(scene, state.frame, 1), scene.masses(&state.windings(&scene))[particle]);
+        let (stride, mass) = (schedule.stride(scene, state.frame, 1), scene.masses(&state.windings(scene))[particle]);
         let after = |program: &Program| {
             let after = probe.after_a_substep(program);
             [after.positions[particle], after.velocities[particle]]

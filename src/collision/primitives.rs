@@ -43,7 +43,7 @@ impl Primitives {
         let ridges = if are_needed { collider.ridges() } else { Vec::new() };
         self.ridges.extend(ridges.into_iter().map(|it| Ridge { start: it.start - anchor, collider: index, ..it }));
         let own_box = |ridge: &Ridge| {
-            let [low, high] = bounds([ridge.start, ridge.start + ridge.span].into_iter());
+            let [low, high] = bounds([ridge.start, ridge.start + ridge.span]);
             [low - ridge.radius, high + ridge.radius]
         };
         self.tree.grow(first, self.ridges[first..].iter().map(own_box))

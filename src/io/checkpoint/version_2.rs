@@ -22,6 +22,9 @@ const SIDES: [fn(usize) -> Side; 5] = [Side::Particle, Side::Link, Side::Collide
 pub type Vector = [f64; 3];
 /// A scene's particles; its springs, rods and rope segments; and its threads.
 pub type Counts = [u64; 3];
+/// A bent link; the kind and the number of what it bends round; the apex, the normal and the axis of that bend,
+/// and its force; and its angle, the end that a rider has passed, its surplus and its friction.
+type Bend = (u64, (u8, u64), [Vector; 4], [f64; 5]);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Saved {
@@ -55,9 +58,7 @@ pub struct Motion {
     /// Empty, or for each of those its mean, peak, highest and smoothed tension, its pull on a pin, and what its
     /// winch has slipped and yielded.
     pub loads: Vec<[f64; 9]>,
-    /// Each bent link; the kind and the number of what it bends round; the apex, the normal and the axis of that bend,
-    /// and its force; and its angle, the end that a rider has passed, its surplus and its friction.
-    pub wraps: Vec<(u64, (u8, u64), [Vector; 4], [f64; 5])>,
+    pub wraps: Vec<Bend>,
     /// Each component's first particle, and the two parts of its sums.
     pub accounts: Vec<(u64, [[f64; 6]; 2])>,
     /// Each link that has parted, with the frame in which it did; or with zero if it was cut.
@@ -270,12 +271,11 @@ impl Motion {
             yielded,
         };
         let side = |(kind, number): (u8, u64)| SIDES[usize::from(kind)](number as usize);
-        let wrap =
-            |&(link, around, vectors, [angle, passing, surplus, along, across]): &(u64, _, [Vector; 4], [f64; 5])| {
-                let [apex, normal, axis, force] = vectors.map(Into::into);
-                let (hook, friction) = (Hook { apex, normal, axis, angle }, [along, across]);
-                Wrap { link: link as usize, around: side(around), hook, passing, surplus, friction, force }
-            };
+        let wrap = |&(link, around, vectors, [angle, passing, surplus, along, across]): &Bend| {
+            let [apex, normal, axis, force] = vectors.map(Into::into);
+            let (hook, friction) = (Hook { apex, normal, axis, angle }, [along, across]);
+            Wrap { link: link as usize, around: side(around), hook, passing, surplus, friction, force }
+        };
         let [links, rigid_threads, elastic_threads] = self.peaks;
         state.parts = Some(self.parts.iter().map(|parts| parts.map(Vec3::from)).collect());
         state.peaks = Peaks { links, rigid_threads, elastic_threads };

@@ -79,8 +79,7 @@ impl Scene {
 /// Those that may come within some distance of a box.
 fn near(ridges: &[Ridge], [low, high]: [DVec3; 2], distance: f64) -> impl Iterator<Item = Ridge> {
     ridges.iter().copied().filter(move |ridge| {
-        let ([least, most], reach) =
-            (bounds([ridge.start, ridge.start + ridge.span].into_iter()), distance + ridge.radius);
+        let ([least, most], reach) = (bounds([ridge.start, ridge.start + ridge.span]), distance + ridge.radius);
         (least - reach).cmple(high).all() && (most + reach).cmpge(low).all()
     })
 }
@@ -97,8 +96,7 @@ impl Rope {
         let (span, legs) = (end - start, [start - before, after - end]);
         let longest = LONGEST_WAY * legs[0].length().max(legs[1].length()).max(span.length());
         let own = |it: Ridge| Ridge { start: it.start - start, radius: it.radius + WRAPPED_RADIUS * self.radius, ..it };
-        let ridges =
-            Vec::from_iter(near(ridges, bounds([start, end].into_iter()), self.radius + longest / 2.0).map(own));
+        let ridges = Vec::from_iter(near(ridges, bounds([start, end]), self.radius + longest / 2.0).map(own));
         let bent_by = |hook: Option<Hook>| {
             let (ridge, cylinder) =
                 Approach { span, steps: [DVec3::ZERO; 2], rest_length: longest, hook }.find(&ridges)?;
