@@ -107,6 +107,8 @@ pub(crate) struct Load {
     /// up but that is still in this segment.
     pub slipped: f64,
     pub yielded: f64,
+    /// How fast `slipped` grew in the last substep, in 1/s.
+    pub slipping: f64,
 }
 
 /// A segment that bends round a collider, or through a rider.

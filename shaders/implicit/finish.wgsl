@@ -106,7 +106,9 @@ fn record_load(node: u32, parts: bool) {
     if slips_count() > 0u && materials_at(own_constants.material).drum == node {
         var slip = slips_at(node);
         let spread = slip.yielded * now.share;
-        slip.slipped += spread / materials_at(own_constants.material).length;
+        let scale = spread / materials_at(own_constants.material).length;
+        slip.slipped += scale;
+        slip.slipping = scale / now.h;
         slip.yielded = (slip.yielded - spread) + link.yielded;
         set_slips(node, slip);
     }

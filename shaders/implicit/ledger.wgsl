@@ -1,7 +1,9 @@
 // The energy that a node gains and loses in a substep. The twin of src/solver/implicit/cpu/ledger.rs.
 
-#import layout::{Component, EULER, NONE, ROPES_COLLIDE, SLOTS}
+#import layout::{Component, EULER, HAS_KINEMATICS, NONE, ROPES_COLLIDE, SLOTS}
 #import tables::{bend_terms_at, bends_at, bends_count, contacts_at, materials_at, pair_forces_at, wraps_at, zero}
+#import common::arithmetic::squared
+#import common::bindings::params
 #import implicit::bent::{has_rider, is_bent, is_line, paired, relative_steps, rider_of, slip_of}
 #import implicit::clock::now
 #import implicit::contact::hard_part
@@ -26,6 +28,11 @@ fn driven_step(node: u32) -> vec3f {
     return select(step_of(node), vec3f(), constants[node].mass > 0.0);
 }
 
+// Kinetic and gravitational, in the middle of its step.
+fn energy_for_each_kg(node: u32) -> f32 {
+    return 0.5 * squared(step_of(node) / now.h) - dot(params.gravity, states[node].position + 0.5 * step_of(node));
+}
+
 fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
     var own = Ledger(vec4f(iterates[slot_of(node)].supplied, 0.0, iterates[slot_of(node)].dragged, 0.0), 0.0);
     let ends = ends_of(node);
@@ -43,6 +50,11 @@ fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
         own.energies.x += select(given, 0.0, is_line(wrap.key)) - fed;
         own.impact -= select(0.0, given, is_line(wrap.key));
         own.energies.y -= dot(wrap.friction, slip_of(wrap, relative_steps(node, wrap))) + fed;
+    }
+    if HAS_KINEMATICS && iterates[slot_of(node)].rest_length > 0.0 {
+        // The mass that a winch adds to its ends brings its energy with it.
+        let gained = materials_at(constants[node].material).density * (link.paid_out + link.yielded);
+        own.energies.x += 0.5 * gained * (energy_for_each_kg(ends.x) + energy_for_each_kg(ends.y));
     }
     if iterates[slot_of(node)].rest_length > 0.0 && tension != 0.0 {
         own.energies.x -= paired(forces, mat2x3f(driven_step(ends.x), driven_step(ends.y))) + tension * link.paid_out;

@@ -35,8 +35,10 @@ fn link_of(node: u32) -> Link {
 
 // The tension that counts toward its peak.
 fn smoothed(node: u32) -> f32 {
-    let is_rigid = materials_at(constants[node].material).rigid != 0u;
-    let lag = select(0.0, PEAK_TIME * components_at(constants[node].component).settling, is_rigid);
+    let material = materials_at(constants[node].material);
+    let settling = components_at(constants[node].component).settling;
+    let is_longest = material.rigid != 0u || material.damping > settling * constants[node].stiffness;
+    let lag = PEAK_TIME * select(material.damping / max(constants[node].stiffness, 1e-30), settling, is_longest);
     return states[node].tension + (loads_at(node).smoothed - states[node].tension) * (lag / (lag + now.h));
 }
 

@@ -91,7 +91,8 @@ fn predict(node: u32) {
     let flow = flow_at(node);
     let acceleration = params.gravity + (borne.xyz + drive) / borne.w + pull - (flow[1] + flow[0] * params.drag) / now.h;
     let blown = dot(borne.xyz, predictor.guess);
-    iterates[slot_of(node)].supplied = dot(drive, predictor.guess) + max(blown, 0.0);
+    let fed = borne.w * (params.drag * dot(flow[0], predictor.guess + flow[0]) - dot(flow[1], predictor.guess)) / now.h;
+    iterates[slot_of(node)].supplied = dot(drive, predictor.guess) + max(blown, 0.0) + fed;
     iterates[slot_of(node)].dragged = params.drag / now.h * borne.w * squared(predictor.guess + flow[0]) - min(blown, 0.0);
     let reach = predictor.beta * now.h * now.h;
     let drag = params.drag * predictor.beta * now.h / predictor.gamma;

@@ -1,6 +1,6 @@
 // Rope that is paid out or taken in. The twin of src/solver/implicit/cpu/winches.rs.
 
-#import layout::{HAS_KINEMATICS, NONE}
+#import layout::{HAS_KINEMATICS, Material, NONE}
 #import tables::{guides_at, guides_count, materials_at, slips_at, slips_count}
 #import common::arithmetic::unit_or
 #import implicit::clock::{end_of, kinematic_now, now}
@@ -38,15 +38,26 @@ fn limit_of(node: u32) -> f32 {
     return select(NO_LIMIT, materials_at(material).limit, slips_count() > 0u && materials_at(material).drum == node);
 }
 
+// How much a rope's scale grows in the substep, by its winch and by what that slips; and how much the rate of that does.
+fn feed_of(material: Material) -> vec2f {
+    let change = kinematic_now(material.winch).change.xy;
+    if slips_count() == 0u || material.drum == NONE {
+        return change;
+    }
+    let drum = slips_at(material.drum);
+    let spread = drum.yielded * now.share / material.length;
+    return change + vec2f(spread, spread / now.h - drum.slipping);
+}
+
 // How far the material flows past a particle in the substep, and by how much the speed of that changes.
 fn flow_at(node: u32) -> mat2x3f {
-    if guides_count() == 0u || guides_at(node).winch == NONE {
+    if guides_count() == 0u || guides_at(node).material == NONE {
         return mat2x3f();
     }
     let guide = guides_at(node);
     let neighbours = guide.neighbours + constants[node].first;
     let along = unit_or(apart(neighbours.x, neighbours.y), vec3f()) * guide.flow;
-    let change = kinematic_now(guide.winch).change;
+    let change = feed_of(materials_at(guide.material));
     return mat2x3f(along * change.x, along * change.y);
 }
 

@@ -1,17 +1,18 @@
 // Finds what a node's segment bends round, and keeps that for the next substep. The twin of
 // src/solver/implicit/cpu/wraps.rs.
 
-#import layout::{HAS_LINES, Hook, NONE, NO_STOP, RECOVERY, SUPPORT, Wrap}
+#import layout::{HAS_LINES, Hook, NONE, NO_STOP, RELEASE, SUPPORT, Wrap}
 #import tables::{
     guides_at, guides_count, hooks_at, materials_at, ridges_count, set_hooks, set_hooks_key, set_wraps, wraps_at, zero,
 }
 #import common::arithmetic::rounded
 #import common::bindings::params
 #import implicit::bent::{bend, has_rider, is_bent, relative_steps, rider_of, turned_about}
-#import implicit::clock::{kinematic_now, now}
+#import implicit::clock::now
 #import implicit::nodes::{constants, ends_of, iterates, predictor_of, slot_of, still}
 #import implicit::riders::ride
 #import implicit::ridges::nearest_ridge
+#import implicit::winches::feed_of
 
 fn find_wrap(node: u32) {
     let material = materials_at(constants[node].material);
@@ -47,10 +48,10 @@ fn find_wrap(node: u32) {
     wrap.support = SUPPORT * material.bending_stiffness / (rest_length * rest_length);
     wrap.friction = select(vec2f(), hook.friction, hook.key != NONE);
     if guides_count() > 0u {
-        wrap.flow = predictor.gamma * kinematic_now(material.winch).change.x * guides_at(node).link_flow;
+        wrap.flow = predictor.gamma * feed_of(material).x * guides_at(node).link_flow;
     }
     let surplus = select(start.surplus, hook.surplus, has_rider(wrap));
-    let released = (surplus - start.surplus) * (RECOVERY * now.share);
+    let released = (surplus - start.surplus) * min(RELEASE * now.h, 1.0);
     wrap.bias = surplus - start.surplus - released;
     wrap.start_surplus = start.surplus + released;
     // As in `prepare`, with its surplus. Its ends' last steps do not tell how fast it was lengthening.

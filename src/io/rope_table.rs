@@ -39,7 +39,7 @@ struct RepeatTable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct RopeTable {
-    /// Lets springs, rods and ties name its particles.
+    /// Lets springs, rods and ties name its particles, and riders name it. `run` gives its peak tension.
     pub name: Option<String>,
     /// The name of a particle, in place of `from`.
     tie_start: Option<String>,
@@ -97,7 +97,7 @@ pub struct RopeTable {
     bending_damping: Option<f64>,
     /// N: a segment parts at this tension.
     breaking_force: Option<f64>,
-    /// Coulomb's μ against ropes. Default 0.3.
+    /// Coulomb's μ against ropes and riders. Default 0.3.
     friction: Option<f64>,
     /// Ends whose direction is held too.
     #[serde(default)]

@@ -112,7 +112,8 @@ pub struct RunTable {
     /// Default `auto`.
     #[schemars(default, schema_with = "super::schema::integrators")]
     integrator: Option<String>,
-    /// Substeps in a frame. By default they follow from the scene's physics.
+    /// Substeps in a frame. By default they follow from the scene's physics. `implicit` takes more where it needs
+    /// them, unless it is named too.
     substeps: Option<u32>,
     /// Repeats or refines the parts to about this many particles.
     pub particles: Option<usize>,

@@ -29,8 +29,8 @@ pub enum Integrator {
     /// BDF2, solved directly for displacements and tensions together. Second order, and stable at any stiffness. It
     /// steps ropes that do not stretch, bending, friction, wind and anything that follows keyframes.
     Implicit,
-    /// Position-based dynamics in small steps. First order. It steps cloth, mesh colliders and gusts, with whatever
-    /// else their scene has.
+    /// Position-based dynamics in small steps. First order. It steps cloth with what is joined to it or can touch it,
+    /// and has `Implicit` solve the ropes among those.
     Xpbd,
 }
 

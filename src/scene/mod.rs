@@ -178,6 +178,7 @@ impl Scene {
     }
 
     /// Sets the substeps in a frame. With `None` they follow from the scene's stiffness, masses and damping.
+    /// The implicit solver shortens them where it needs to, unless it is named too.
     pub fn set_substeps(&mut self, substeps: impl Into<Option<u32>>) -> &mut Self {
         self.substeps = substeps.into();
         self

@@ -26,7 +26,7 @@ pub struct IslandGroup {
     pub integrator: Integrator,
     /// What calls for that method, in words.
     pub reason: String,
-    /// Their substeps in each frame.
+    /// Their substeps in each frame, before the implicit solver shortens any.
     pub substeps: u32,
     /// The substeps that they need to be stable and accurate, whatever the scene has asked for.
     pub substeps_needed: u32,
@@ -69,7 +69,7 @@ impl Simulation {
         self.plan.uses(integrator)
     }
 
-    /// The most substeps that any island takes in a frame.
+    /// The most substeps that any island has in a frame, before the implicit solver shortens any.
     pub fn substeps(&self) -> u32 {
         self.plan.groups.iter().map(|group| group.schedule.substeps).max().unwrap_or(1)
     }

@@ -4,6 +4,7 @@ use super::{Probe, Simulation};
 use crate::error::Result;
 use crate::measure::{Measures, same_size};
 use crate::model::islands::Disturbance;
+use crate::model::precision::origin;
 use crate::scene::Integrator;
 use crate::state::State;
 
@@ -18,7 +19,7 @@ pub struct Ledger {
     pub now: f64,
     /// Put in by paths, winches, drives and wind.
     pub work: f64,
-    /// Lost in sliding on colliders, tracks and ropes.
+    /// Lost in sliding on colliders, tracks and ropes, and in a winch that slips.
     pub friction: f64,
     /// Lost to the world's `drag` and to the air.
     pub drag: f64,
@@ -58,17 +59,10 @@ impl Simulation {
     }
 }
 
-/// The gravitational energy that rope has brought with it from its winch.
+/// The solvers count the height of rope that is paid out from their own origin. This is the energy that they leave out.
 fn paid_out(Probe { scene, state, .. }: &Probe) -> f64 {
-    let windings = state.windings(scene);
-    let of_copy = |(index, number): (usize, _)| {
-        let (rope, number): (_, &dyn Fn(usize) -> usize) = (&scene.ropes[index], &number);
-        let gained = if windings[index] == 1.0 {
-            0.0
-        } else {
-            rope.linear_mass() * rope.rest_length() * (windings[index] - 1.0)
-        };
-        -gained * scene.gravity.dot(state.positions[number(0)])
-    };
-    scene.rope_copies().map(of_copy).sum()
+    let wound = scene.ropes.iter().zip(state.windings(scene)).filter(|&(_, winding)| winding != 1.0);
+    let gained = wound
+        .map(|(rope, winding)| rope.repeat.count as f64 * rope.linear_mass() * rope.rest_length() * (winding - 1.0));
+    -gained.sum::<f64>() * scene.gravity.dot(origin(scene))
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use tautline::glam::DVec3;
-use tautline::{Backend, Collider, Integrator, Ledger, Particle, Path, Scene, Simulation, Spring};
+use tautline::{Backend, Collider, Integrator, Ledger, Particle, Path, Rope, Scene, Simulation, Spring};
 
 use crate::support::*;
 
@@ -37,6 +37,15 @@ fn a_hoist_does_the_work_of_lifting() {
     for rope in [plumb(100.0).pin_along(0, path), wound] {
         assert_ledger(&mut alone(rope), 1.2, [50.0 * G, 0.0, 0.0, 0.0, 0.0]);
     }
+}
+
+#[test]
+fn a_winch_does_the_work_of_lifting_its_own_heavy_rope() {
+    let rope = cord([0.0, -3.0, 0.0], [0.0, -5.0, 0.0], 20).linear_density(5.0).end_mass(10.0).pin(0);
+    let wind = |rope: Rope, t: f64| rope.winch(t, 2.0 - (1.0 - (PI * t).cos()) / 4.0);
+    let rope = (1..=20).map(|key| f64::from(key) / 20.0).fold(rope, wind);
+    // The rope's lowest half metre is gone, and was 4.75 m down.
+    assert_ledger(&mut alone(rope), 1.2, [G * 0.5 * (10.0 + 5.0 * 4.75), 0.0, 0.0, 0.0, 0.0]);
 }
 
 #[test]

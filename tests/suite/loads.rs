@@ -88,6 +88,19 @@ fn the_jerk_of_a_rope_that_does_not_stretch_is_the_same_at_any_substep() {
 }
 
 #[test]
+fn short_substeps_add_no_spike_to_a_damped_rope_that_snaps_taut_or_runs_through_a_rider() {
+    let damped = alone(lanyard(100.0, 1.0).axial_stiffness(3e4).damping(2e4));
+    for mut scene in [Scene::built_in("climber").unwrap(), damped] {
+        let peaks = [None, Some(32), Some(256)].map(|substeps| {
+            let scene = scene.set_substeps(substeps).set_duration(1.2);
+            let frames = each_frame(&mut Simulation::new(scene, Backend::Cpu).unwrap());
+            frames.iter().flat_map(|loads| &loads.links).map(|link| link.peak).fold(0.0, f64::max)
+        });
+        peaks.iter().for_each(|peak| assert_near(peak / peaks[2], 1.0, 0.07, peaks));
+    }
+}
+
+#[test]
 fn the_mean_force_on_a_pin_is_the_change_in_momentum_under_every_method() {
     for integrator in [Integrator::Verlet, Integrator::Implicit, Integrator::Xpbd] {
         let mut scene = Scene::new();

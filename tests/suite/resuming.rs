@@ -203,7 +203,7 @@ fn a_part_that_has_moved_or_a_past_that_has_changed_is_refused_by_name() {
     assert_near(state_at(&mut later, 1.0).positions()[0].x, -0.2, 1e-6, "what is still to come may change");
 }
 
-/// These files are never written again: they stand for what users keep.
+/// Once released, these files are never written again: they stand for what users keep.
 #[test]
 fn scenes_and_states_of_every_version_still_open() {
     let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");

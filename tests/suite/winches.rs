@@ -33,6 +33,26 @@ fn a_winch_lifts_what_is_under_its_limit_and_gives_way_to_what_is_over() {
 }
 
 #[test]
+fn heavy_rope_runs_off_a_slipping_drum_with_all_its_inertia_whatever_the_motor_does() {
+    let (density, load, limit) = (5.0, 20.0, 150.0);
+    let (mut paid_out, mut speed) = (2.0, 0.0);
+    for _ in 0..100_000 {
+        speed += 1e-5 * (G - limit / (load + density * paid_out));
+        paid_out += 1e-5 * speed;
+    }
+    for wound_to in [2.0, 1.5] {
+        let rope = cord([0.0; 3], [0.0, -2.0, 0.0], 40).linear_density(density).end_mass(load).pin(0);
+        for mut simulation in on_each_backend(&alone(rope.winch(0.5, wound_to).winch_limit(limit))) {
+            let state = state_at(&mut simulation, 1.0);
+            assert_near(state.positions()[40].y, -paid_out, 0.04, (wound_to, &simulation));
+            let ledger = simulation.ledger(&state).unwrap().unwrap();
+            assert_near(ledger.friction / (limit * (paid_out - wound_to)), 1.0, 0.02, (ledger, &simulation));
+            assert_near(ledger.method / ledger.friction, 0.0, 0.05, (ledger, &simulation));
+        }
+    }
+}
+
+#[test]
 fn a_winch_with_a_limit_stalls_against_a_pin_and_holds_that_force() {
     let scene = alone(cord([0.0; 3], [2.0, 0.0, 0.0], 10).length(2.1).pin_ends().winch(1.0, 1.5).winch_limit(300.0));
     for mut simulation in on_each_backend(&scene) {

@@ -56,8 +56,8 @@ pub struct Motion {
     /// Empty, or for each link but the threads its tension where that is known.
     pub tensions: Vec<Option<f64>>,
     /// Empty, or for each of those its mean, peak, highest and smoothed tension, its pull on a pin, and what its
-    /// winch has slipped and yielded.
-    pub loads: Vec<[f64; 9]>,
+    /// winch has slipped and yielded, and how fast that slips.
+    pub loads: Vec<[f64; 10]>,
     pub wraps: Vec<Bend>,
     /// Each component's first particle, and the two parts of its sums.
     pub accounts: Vec<(u64, [[f64; 6]; 2])>,
@@ -176,7 +176,8 @@ impl Motion {
             loads: loads
                 .iter()
                 .map(|it| {
-                    [it.mean, it.peak, it.highest, it.smoothed, it.pull.x, it.pull.y, it.pull.z, it.slipped, it.yielded]
+                    let [x, y, z] = it.pull.into();
+                    [it.mean, it.peak, it.highest, it.smoothed, x, y, z, it.slipped, it.yielded, it.slipping]
                 })
                 .collect(),
             wraps: wraps.iter().map(wrap).collect(),
@@ -261,7 +262,7 @@ impl Motion {
             kick: kick.into(),
             scheme: Scheme::ALL[usize::from(scheme)],
         };
-        let load = |&[mean, peak, highest, smoothed, x, y, z, slipped, yielded]: &[f64; 9]| Load {
+        let load = |&[mean, peak, highest, smoothed, x, y, z, slipped, yielded, slipping]: &[f64; 10]| Load {
             mean,
             peak,
             highest,
@@ -269,6 +270,7 @@ impl Motion {
             pull: [x, y, z].into(),
             slipped,
             yielded,
+            slipping,
         };
         let side = |(kind, number): (u8, u64)| SIDES[usize::from(kind)](number as usize);
         let wrap = |&(link, around, vectors, [angle, passing, surplus, along, across]): &Bend| {

@@ -225,7 +225,7 @@ impl Rope {
         Self { breaking_force: Some(force), ..self }
     }
 
-    /// Coulomb's μ against ropes; two ropes take the mean of theirs. The default is 0.3.
+    /// Coulomb's μ against its riders, and against ropes, where two take the mean of theirs. The default is 0.3.
     pub fn friction(self, friction: f64) -> Self {
         Self { friction, ..self }
     }
@@ -259,7 +259,7 @@ impl Rope {
     }
 
     /// Adds a keyframe to its winch: a time in s, later than the last, and the rope's whole rest length then, in m.
-    /// The length changes at a steady rate from each to the next, in all segments alike.
+    /// The length goes through them as a [`Path`](crate::Path) does, and rope enters and leaves at its start.
     pub fn winch(mut self, time: f64, length: f64) -> Self {
         self.winch.0.push((time, length));
         self

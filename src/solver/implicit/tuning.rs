@@ -28,7 +28,8 @@ shared_reals! {
     /// A rigid constraint's give is damped, over at least this many substeps, or it would ring in the tension.
     LEAST_SETTLING = 10.0;
     /// A jerk on it is a spike that no real rope would see, and whose height no substep could tell. So its peak is that
-    /// of its tension smoothed over this share of the time in which its give settles.
+    /// of its tension smoothed over this share of the time in which its give settles. A damped constraint that snaps taut
+    /// has the same spike, and the same smoothing unless its own stretch settles sooner.
     PEAK_TIME = 1.0 / 3.0;
     /// A rigid constraint that is this share too long cannot follow what holds it.
     OVERSTRETCHED = 0.03;
@@ -52,6 +53,9 @@ shared_reals! {
     SUPPORT = 12.0;
     /// A rider's segment leads straight on past an end that is within this share of its length, or within two steps.
     PASSING = 0.1;
+    /// The rate in 1/s at which a rider's bias dies away. A share of each substep would jerk the rope harder the shorter
+    /// those are.
+    RELEASE = 24.0;
     /// In a substep, a bent segment may turn by this many radians more or less, and a rider may cover this share of it.
     MOST_TURN = 0.3;
     MOST_RIDE = 0.2;

@@ -2,7 +2,6 @@
 
 use glam::{Vec3, Vec3A};
 
-use super::winches::resting;
 use super::{Job, Part, Predictor};
 use crate::collision::cpu::closest_points::Corners;
 use crate::collision::layout::Solid;
@@ -165,8 +164,7 @@ impl Part<'_> {
         let moved = job.kinematic(solid.kinematic).change;
         let gentle = 2.0 * job.fall() + 1e-3 * step.distance(moved);
         let free = if force == Vec3::ZERO { (clear_way / closing.max(gentle).max(1e-30)).clamp(0.0, 1.0) } else { 0.0 };
-        let stuck = resting(self.states, self.guides.get(node), node, job)
-            + moved * Predictor::of(&self.states[node], job).gamma;
+        let stuck = self.feeds().resting(node, job) + moved * Predictor::of(&self.states[node], job).gamma;
         let strikes = force == Vec3::ZERO && closing > gentle;
         let slid = if strikes { moved } else { stuck }.lerp(step, free);
         Contact {

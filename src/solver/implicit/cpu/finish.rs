@@ -57,7 +57,8 @@ impl Part<'_> {
             if material.drum == own.first + node as u32 {
                 let (more, slip) = (self.link(node, job).yielded, &mut self.slips[node]);
                 let shared = slip.yielded * job.clock.share();
-                slip.slipped += shared / material.length;
+                let scale = shared / material.length;
+                (slip.slipped, slip.slipping) = (slip.slipped + scale, scale / job.h);
                 slip.yielded = (slip.yielded - shared) + more;
             }
             let (peak, highest) = (load.peak.max(load.smoothed), load.highest.max(load.smoothed));

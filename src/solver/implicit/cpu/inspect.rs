@@ -8,7 +8,7 @@ use crate::model::precision::NONE;
 use crate::physics::breaking::is_recent;
 use crate::solver::implicit::packed::layout::{Clock, Component, EULER, Findings, NodeConstants, Wrap};
 use crate::solver::implicit::tuning::single::{
-    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION, PEAK_TIME,
+    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION,
     UNSOLVED_STRAIN,
 };
 use crate::solver::implicit::tuning::{RAIL, RIDER, UNSOLVED_HALVINGS};
@@ -124,9 +124,8 @@ impl Part<'_> {
     /// The tension that counts toward a constraint's peak, at the end of the substep.
     #[inline(always)]
     pub fn smoothed(&self, node: usize, job: Job) -> f32 {
-        let (tension, lag) = (self.states[node].tension, PEAK_TIME * self.component.settling);
-        let is_rigid = job.model.materials[self.constants[node].material as usize].rigid != 0;
-        if is_rigid { tension + (self.loads[node].smoothed - tension) * (lag / (lag + job.h)) } else { tension }
+        let (tension, lag) = (self.states[node].tension, job.model.peak_lag(&self.constants[node]));
+        tension + (self.loads[node].smoothed - tension) * (lag / (lag + job.h))
     }
 
     fn sliding(&self, wrap: &Wrap) -> f32 {

@@ -4,7 +4,6 @@ use glam::Vec3;
 
 use super::inspect::Link;
 use super::seats::is_line;
-use super::winches::flow;
 use super::{Job, Part, Predictor};
 use crate::model::precision::NONE;
 use crate::solver::implicit::packed::layout::EULER;
@@ -16,6 +15,15 @@ impl Part<'_> {
         let (own, tension) = (&self.constants[node], self.states[node].tension);
         let material = &job.model.materials[own.material as usize];
         (*work, *friction) = (*work - tension * link.paid_out, *friction + tension * link.yielded);
+        if material.winch != NONE {
+            // The mass that its ends gain brings its energy with it.
+            let for_each_kg = |end: u32| {
+                let (position, step) = (self.states[end as usize].position, self.iterates[end as usize].step);
+                0.5 * (step / job.h).length_squared() - job.params.gravity.dot(position + 0.5 * step)
+            };
+            *work +=
+                0.5 * material.density * (link.paid_out + link.yielded) * (for_each_kg(own.a) + for_each_kg(own.b));
+        }
         let driven = |node: u32| (self.constants[node as usize].mass == 0.0).then(|| self.iterates[node as usize].step);
         for (end, step) in [own.a, own.b].into_iter().enumerate().filter_map(|(end, node)| Some((end, driven(node)?))) {
             *work -= link.forces(tension)[end].dot(step);
@@ -53,7 +61,7 @@ impl Part<'_> {
             self.contacts.iter().enumerate().filter(|(_, it)| it.key != NONE && it.force != Vec3::ZERO)
         {
             let node = slot / job.model.slots;
-            let moved = contact.moved - flow(self.states, self.guides.get(node), &job)[0];
+            let moved = contact.moved - self.feeds().flow(node, &job)[0];
             let slid = self.travel(node as u32, contact.strikes != 0, job) - moved;
             let along = contact.force.dot(contact.normal) * slid.dot(contact.normal);
             let hard = if contact.key == RAIL { contact.force.dot(slid) - along } else { along };

@@ -3,7 +3,7 @@
 use glam::{IVec3, Vec3};
 
 use super::seats::is_on_line;
-use super::winches::resting;
+use super::winches::Feeds;
 use super::{Arrays, Job, apart};
 use crate::collision::cpu::closest_points::closest_on_segments;
 use crate::collision::cpu::spatial_hash::{SpatialHash, cell_of};
@@ -240,8 +240,11 @@ impl Pairs {
         let clear_way = (between.length() - thickness + depth) - time * normal.dot(relative(steps, s, t)) - lift;
         let still = |end: usize| {
             let (node, job) = (nodes[end], [&job, &other_job][end / 2]);
-            let first = job.model.constants[node].first as usize;
-            resting(&arrays.packed.states[first..], job.model.guides.get(node), node - first, job)
+            let (first, packed) = (job.model.constants[node].first, &arrays.packed);
+            let own = first as usize..;
+            let (slips, guides) = (packed.slips.get(own.clone()), job.model.guides.get(own.clone()));
+            let (slips, guides) = (slips.unwrap_or_default(), guides.unwrap_or_default());
+            Feeds { states: &packed.states[own], slips, guides, first }.resting(node - first as usize, job)
         };
         let still = relative([0, 1, 2, 3].map(still), s, t);
         Some(Pair {

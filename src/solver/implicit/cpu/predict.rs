@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::winches::{Winding, flow};
+use super::winches::Winding;
 use super::{Job, Part, Predictor, apart};
 use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
@@ -71,14 +71,15 @@ impl Part<'_> {
             if let Some(piece) = job.model.surroundings.pieces.get(node_state.piece as usize) {
                 pull = pull + centrifugal(one(node_state.velocity), one(piece.tangent), one(piece.curvature));
             }
-            let (mut acceleration, mut way) =
-                (params.gravity + (blown + drive) * (1.0 / mass) + Vec3::from(pull), predictor.guess);
+            let (mut acceleration, mut way, mut fed) =
+                (params.gravity + (blown + drive) * (1.0 / mass) + Vec3::from(pull), predictor.guess, 0.0);
             if !self.guides.is_empty() {
-                let [flow, faster] = flow(self.states, self.guides.get(node), &job);
+                let [flow, faster] = self.feeds().flow(node, &job);
                 (acceleration, way) = (acceleration - (faster + flow * params.drag) / h, way + flow);
+                fed = mass * (params.drag * flow.dot(way) - faster.dot(predictor.guess)) / h;
             }
             let (iterate, blown) = (&mut self.iterates[node], blown.dot(predictor.guess));
-            iterate.supplied = drive.dot(predictor.guess) + blown.max(0.0);
+            iterate.supplied = drive.dot(predictor.guess) + blown.max(0.0) + fed;
             iterate.dragged = params.drag / h * mass * way.length_squared() - blown.min(0.0);
             let (reach, drag) = (predictor.beta * h * h, params.drag * predictor.beta * h / predictor.gamma);
             iterate.aim = predictor.coast

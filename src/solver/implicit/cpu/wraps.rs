@@ -11,7 +11,7 @@ use crate::scene::wrap::{self, Approach, Ridge, WRAPPED_RADIUS};
 use crate::simd::width::one;
 use crate::solver::implicit::packed::layout::{Bent, Hook, NO_STOP, Wrap};
 use crate::solver::implicit::tuning::RIDER;
-use crate::solver::implicit::tuning::single::{RECOVERY, SUPPORT};
+use crate::solver::implicit::tuning::single::{RELEASE, SUPPORT};
 use crate::solver::surroundings::Surroundings;
 
 impl Part<'_> {
@@ -51,9 +51,9 @@ impl Part<'_> {
             wrap.support = SUPPORT * material.bending_stiffness / (rest_length * rest_length);
             wrap.friction = hook.map_or(Vec2::ZERO, |hook| hook.friction);
             wrap.flow =
-                a.gamma * job.kinematic(material.winch).change.x * self.guides.get(node).map_or(0.0, |it| it.link_flow);
+                a.gamma * self.feeds().of(material, &job)[0] * self.guides.get(node).map_or(0.0, |it| it.link_flow);
             let surplus = hook.filter(|hook| hook.key & RIDER != 0).map_or(start.surplus, |hook| hook.surplus);
-            let released = (surplus - start.surplus) * (RECOVERY * job.clock.share());
+            let released = (surplus - start.surplus) * (RELEASE * job.h).min(1.0);
             (wrap.bias, wrap.start_surplus) = (surplus - start.surplus - released, start.surplus + released);
             self.prepare_constraint(node, Some(surplus), job);
             self.standing.wraps.push(wrap);

@@ -92,7 +92,8 @@ shared_with_shaders! {
     struct Slip {
         slipped: f32,
         yielded: f32,
-        _after_yielded: Vec2,
+        slipping: f32,
+        _after_slipping: f32,
     }
 
     /// A node within a substep.
@@ -163,8 +164,8 @@ shared_with_shaders! {
         beyond: [u32; 2],
         neighbours: [u32; 2],
         is_rider: u32,
-        /// A kinematic target.
-        winch: u32,
+        /// Of its rope, if that is winched.
+        material: u32,
         flow: f32,
         link_flow: f32,
     }

@@ -99,7 +99,7 @@ impl Model {
             beyond: it.beyond.map(or_none),
             neighbours: it.neighbours.map(|particle| particle as u32),
             is_rider: it.is_rider.into(),
-            winch: or_none(it.rope.and_then(|rope| self.surroundings.animation.winches[rope])),
+            material: or_none(it.rope.map(|rope| 1 + scene.springs.len() + rope)),
             flow: it.flow as f32,
             link_flow: it.link_flow as f32,
         };
@@ -201,6 +201,16 @@ impl Model {
     /// Whether any segment may bend.
     pub fn has_wraps(&self) -> bool {
         self.has_riders || self.has_lines || !self.surroundings.ridges.is_empty()
+    }
+
+    /// The time over which a constraint's tension is smoothed for its peak.
+    #[inline(always)]
+    pub fn peak_lag(&self, own: &NodeConstants) -> f32 {
+        let (material, settling) =
+            (&self.materials[own.material as usize], self.components[own.component as usize].settling);
+        let is_longest = material.rigid != 0 || material.damping > settling * own.stiffness;
+        super::tuning::single::PEAK_TIME
+            * if is_longest { settling } else { material.damping / own.stiffness.max(1e-30) }
     }
 
     /// The nodes that keep a `Slip`: all, if any winch has a limit.

@@ -83,7 +83,7 @@ impl Model {
             loads[node as usize] =
                 NodeLoad { pull: load.pull.as_vec3(), mean, peak, highest, smoothed, ..NodeLoad::default() };
             if let Some(slip) = slips.get_mut(node as usize) {
-                (slip.slipped, slip.yielded) = (slipped, yielded);
+                (slip.slipped, slip.yielded, slip.slipping) = (slipped, yielded, load.slipping as f32);
             }
         }
         let clock = |first: usize| histories.get(first).map_or_else(Clock::default, |it| Clock::after(it, self.h));
@@ -190,10 +190,10 @@ impl Model {
         state.memory.accounts.sort_by_key(|account| account.particle);
         let load = |&node: &u32| {
             let NodeLoad { pull, mean, peak, highest, smoothed, .. } = loads[node as usize];
-            let Slip { slipped, yielded, .. } = slips.get(node as usize).copied().unwrap_or_default();
+            let Slip { slipped, yielded, slipping, .. } = slips.get(node as usize).copied().unwrap_or_default();
             let [mean, peak, highest, smoothed, slipped, yielded] =
                 [mean, peak, highest, smoothed, slipped, yielded].map(f64::from);
-            Load { pull: pull.into(), mean, peak, highest, smoothed, slipped, yielded }
+            Load { pull: pull.into(), mean, peak, highest, smoothed, slipped, yielded, slipping: slipping.into() }
         };
         state.memory.wraps = self.wraps(hooks);
         state.memory.loads.extend(self.nodes.of_constraint.iter().map(load));

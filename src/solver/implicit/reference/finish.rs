@@ -65,7 +65,8 @@ impl Implicit {
         (load.peak, load.highest) = (load.peak.max(load.smoothed), load.highest.max(load.smoothed));
         if let Some(rope) = self.setup.constraints[number].rope.filter(|_| self.laws[number].limit.is_finite()) {
             let shared = load.yielded * stride.h / self.h;
-            load.slipped += shared / self.scene.ropes[rope].rest_length();
+            let scale = shared / self.scene.ropes[rope].rest_length();
+            (load.slipped, load.slipping) = (load.slipped + scale, scale / stride.h);
             load.yielded += self.length(number)[1] - shared;
         }
         let kept = |wrap: Wrap| match wrap.around {

@@ -155,7 +155,9 @@ impl Implicit {
 
     /// The tension that counts toward a constraint's peak, at the end of the substep.
     pub(super) fn smoothed(&self, number: usize, component: &Component, stride: &Stride) -> f64 {
-        let lag = if self.setup.constraints[number].rigid { PEAK_TIME * component.settling } else { 0.0 };
+        let constraint = &self.setup.constraints[number];
+        let own = constraint.law.damping / self.setup.stiffness(constraint, component).max(f64::MIN_POSITIVE);
+        let lag = PEAK_TIME * if constraint.rigid { component.settling } else { component.settling.min(own) };
         (lag * self.loads[number].smoothed + stride.h * self.tensions[number].unwrap_or(0.0)) / (lag + stride.h)
     }
 

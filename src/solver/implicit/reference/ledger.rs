@@ -3,9 +3,8 @@
 use glam::DVec3;
 
 use super::wraps::Around;
-use super::{Implicit, Predictor};
+use super::{Implicit, Particle, Predictor};
 use crate::model::stride::Stride;
-
 use crate::state::Scheme;
 
 impl Implicit {
@@ -33,6 +32,7 @@ impl Implicit {
                     + forces[1].dot(driven(ends[1]))
                     + tension * self.laws[number].paid_out;
                 friction += tension * self.length(number)[1];
+                work += self.brought(number, stride);
                 if let Some((bending, bent)) = self.bent(node) {
                     let moved = match bending.around {
                         Around::Ridge(_, _, moved, _) => moved,
@@ -53,7 +53,7 @@ impl Implicit {
                 }
             }
             for contact in &self.contacts[node] {
-                let (flow, (hard, soft)) = (self.flow(index, ends[0])[0], contact.directions());
+                let (flow, (hard, soft)) = (self.flow(index, ends[0], stride)[0], contact.directions());
                 let slid = self.travel(ends[0], contact.strikes, stride) + flow - contact.moved;
                 work += contact.force.dot(contact.moved - flow);
                 friction -= (soft * contact.force).dot(slid);
@@ -67,6 +67,20 @@ impl Implicit {
             damping += term.damping.dot(term.turn + turned - term.undamped).powi(2) / gamma;
         }
         [work, friction, drag, damping, impact]
+    }
+
+    /// The energy of the mass that a winch adds to a constraint's ends. Heights count from the origin, as in f32.
+    fn brought(&self, number: usize, stride: &Stride) -> f64 {
+        let constraint = &self.setup.constraints[number];
+        let density = constraint.rope.map_or(0.0, |rope| self.scene.ropes[rope].linear_mass());
+        let for_each_kg = |end: usize| {
+            let Particle { position, step, .. } = self.particles[end];
+            (step / stride.h).length_squared() / 2.0 - stride.gravity.dot(position - self.origin + step / 2.0)
+        };
+        density
+            * (self.laws[number].paid_out + self.length(number)[1])
+            * constraint.ends.map(for_each_kg).iter().sum::<f64>()
+            / 2.0
     }
 
     /// Those of a node's constraint.

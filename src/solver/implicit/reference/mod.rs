@@ -27,6 +27,7 @@ use crate::model::animation::{Animation, KinematicTarget};
 use crate::model::controls::Force;
 use crate::model::divergence::Cause;
 use crate::model::divergence::Divergence;
+use crate::model::precision::origin;
 use crate::model::stride::Stride;
 use crate::physics::reference::materials::{self, Mass};
 use crate::scene::{Piece, Scene};
@@ -49,7 +50,7 @@ pub struct Particle {
     pub step: DVec3,
     pub aim: DVec3,
     pub inertia: f64,
-    /// Over its guessed step, in J: the work of drives, wind and a program's forces, and what drag takes.
+    /// Over its guessed step, in J: the work of drives, wind and a winch's flow, and what drag takes.
     supplied: f64,
     dragged: f64,
 }
@@ -93,6 +94,7 @@ pub struct Implicit {
     animation: Animation,
     self_collision: SelfCollision,
     pieces: Vec<Piece>,
+    origin: DVec3,
     kinematics: Vec<KinematicTarget>,
     particles: Vec<Particle>,
     /// For each constraint; `None` once it has parted, and then see `Memory::parted`.
@@ -132,6 +134,7 @@ impl Implicit {
     pub fn new(scene: &Scene, &Schedule { h, refines, ref islands, .. }: &Schedule) -> Self {
         let mut solver =
             Self { pieces: scene.pieces(), primitives: Primitives::new(scene), h, refines, ..Self::default() };
+        solver.origin = origin(scene);
         solver.take_constants(scene);
         solver.islands = solver.setup.islands(scene, islands);
         if !scene.ropes_collide() {

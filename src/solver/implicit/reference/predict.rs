@@ -45,7 +45,7 @@ impl Implicit {
             let moved = particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].change);
             particle.step = if particle.fixed { moved } else { Predictor::of(particle, stride).guess };
         }
-        let flows = Vec::from_iter(particles.clone().map(|particle| self.flow(index, particle)));
+        let flows = Vec::from_iter(particles.clone().map(|particle| self.flow(index, particle, stride)));
         let borne = self.masses_and_wind(index, stride).into_iter().zip(flows);
         let Component { nodes, ties, .. } = &self.setup.components[index];
         let all = self.particles[particles.clone()].iter_mut().zip(nodes.clone()).zip(borne);
@@ -68,7 +68,8 @@ impl Implicit {
             particle.aim =
                 (inertia * predictor.coast + drag * predictor.still() + air + drive + mass * pull) / particle.inertia;
             let blown = air.dot(particle.step);
-            particle.supplied = drive.dot(particle.step) + blown.max(0.0);
+            let fed = mass * (stride.drag * flow.dot(particle.step + flow) - faster.dot(particle.step)) / h;
+            particle.supplied = drive.dot(particle.step) + blown.max(0.0) + fed;
             particle.dragged = stride.drag * mass * (particle.step + flow).length_squared() / h - blown.min(0.0);
         }
         for force in self.applied.iter().filter(|force| particles.contains(&force.particle)) {

@@ -16,7 +16,7 @@ use glam::DVec3;
 use super::Implicit;
 use crate::model::stride::Stride;
 use crate::scene::wrap::Bent;
-use crate::solver::implicit::tuning::{PASSING, RECOVERY};
+use crate::solver::implicit::tuning::{PASSING, RELEASE};
 use crate::state::{Side, Wrap};
 
 /// A rider within a substep. Each pair is for its segment's first end and its second.
@@ -88,7 +88,7 @@ impl Implicit {
         let Bent { legs, surplus, .. } = ride.bend([DVec3::ZERO; 2], offsets[1] - offsets[0]);
         Ride {
             stops: [0, 1].map(|end| self.onward(index, node, end).is_none().then_some(legs[end].min(0.0))),
-            bias: self.hooks[node].map_or(0.0, |wrap| wrap.surplus - surplus) * (1.0 - RECOVERY * stride.h / self.h),
+            bias: self.hooks[node].map_or(0.0, |wrap| wrap.surplus - surplus) * (1.0 - (RELEASE * stride.h).min(1.0)),
             ..ride
         }
     }

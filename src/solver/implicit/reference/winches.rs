@@ -30,20 +30,27 @@ impl Implicit {
         [winch.value.x + slipped + own, winch.end().x + slipped + share * shared + (1.0 - share) * own]
     }
 
+    /// How much a rope's scale grows in the substep, by its winch and by what that slips; and how much the rate of that
+    /// does.
+    pub(super) fn feed(&self, rope: usize, stride: &Stride) -> [f64; 2] {
+        let Some(winch) = self.winch(Some(rope)) else { return [0.0; 2] };
+        let drum = &self.loads[self.scene.first_constraint(rope)];
+        let slipping = drum.yielded / (self.scene.ropes[rope].rest_length() * self.h);
+        [winch.change.x + slipping * stride.h, winch.change.y + slipping - drum.slipping]
+    }
+
     /// How far the material flows past a particle in the substep, and by how much the speed of that changes.
-    pub(super) fn flow(&self, component: usize, particle: usize) -> [DVec3; 2] {
+    pub(super) fn flow(&self, component: usize, particle: usize, stride: &Stride) -> [DVec3; 2] {
         let component = &self.setup.components[component];
         let guide = self.setup.guides.get(component.nodes.start + particle - component.particles.start);
-        let Some((guide, winch)) = guide.and_then(|guide| Some((guide, self.winch(guide.rope)?))) else {
-            return [DVec3::ZERO; 2];
-        };
+        let Some((guide, rope)) = guide.and_then(|guide| Some((guide, guide.rope?))) else { return [DVec3::ZERO; 2] };
         let [before, after] = guide.neighbours.map(|it| self.particles[component.particles.start + it].position);
-        [winch.change.x, winch.change.y].map(|change| guide.flow * change * (after - before).normalize_or_zero())
+        self.feed(rope, stride).map(|change| guide.flow * change * (after - before).normalize_or_zero())
     }
 
     /// The step after which the material at a particle would be at rest.
     pub(super) fn resting(&self, component: usize, particle: usize, stride: &Stride) -> DVec3 {
         let predictor = Predictor::of(&self.particles[particle], stride);
-        predictor.still() - predictor.gamma * self.flow(component, particle)[0]
+        predictor.still() - predictor.gamma * self.flow(component, particle, stride)[0]
     }
 }

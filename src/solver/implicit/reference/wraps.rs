@@ -179,9 +179,7 @@ impl Implicit {
                     (self.scene.ropes[rope].friction, still, start.map_or(0.0, |bent| bent.legs[0]))
                 }
             };
-            let paid_out = self
-                .winch(Some(rope))
-                .map_or(0.0, |winch| winch.change.x * self.setup.guides.get(node).map_or(0.0, |it| it.link_flow));
+            let paid_out = self.setup.guides.get(node).map_or(0.0, |it| it.link_flow * self.feed(rope, stride)[0]);
             self.wraps[node] = Some(Bending {
                 around,
                 ends,

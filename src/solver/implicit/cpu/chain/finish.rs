@@ -10,7 +10,7 @@ use crate::solver::implicit::clock::Verdict;
 use crate::solver::implicit::cpu::Job;
 use crate::solver::implicit::cpu::inspect::Evidence;
 use crate::solver::implicit::packed::layout::{EULER, EULER_AGAIN, SECOND_ORDER};
-use crate::solver::implicit::tuning::single::{CALM, JOLT, OVERSTRETCHED, PAST_TENSION, PEAK_TIME};
+use crate::solver::implicit::tuning::single::{CALM, JOLT, OVERSTRETCHED, PAST_TENSION};
 
 /// Sums and maxima over a chain; see `Evidence` and `Account`.
 struct Sums<W> {
@@ -165,7 +165,6 @@ impl<W: Wide> Chain<W> {
         let (goes_on, limit) = (self.has(SECOND_ORDER), zero.like(job.params.speed_limit * job.params.speed_limit));
         let (share, opens, mut fast) = (pace.h * job.params.period.recip(), pace.opens_frame, zero.like(f32::MAX));
         let update = Update::new(zero, taken);
-        let kept = self.settling * PEAK_TIME / (self.settling * PEAK_TIME + pace.h);
         for (index, (particle, node)) in self.particles.iter_mut().zip(nodes).enumerate() {
             let (moved, mean, kick) = (particle.remainder + node.step, node.step * rate, node.aim);
             let position = particle.position + moved;
@@ -178,7 +177,7 @@ impl<W: Wide> Chain<W> {
             update.three(&mut particle.last_step, node.step);
             update.three(&mut particle.kick, kick);
             let tension = node.tension;
-            let smoothed = (particle.smoothed - tension).fused(kept * particle.rigid, tension);
+            let smoothed = (particle.smoothed - tension).fused(particle.lag / (particle.lag + pace.h), tension);
             let (mean, peak) = (
                 tension.fused(share, particle.mean.only(!opens)),
                 smoothed.or(opens, particle.peak.at_least(smoothed)),

@@ -189,6 +189,8 @@ struct Particle<W> {
     damping: W,
     penalty: W,
     rigid: W,
+    /// The time over which its peak is smoothed.
+    lag: W,
     mean: W,
     peak: W,
     smoothed: W,
@@ -256,7 +258,7 @@ impl<W: Wide> Chain<W> {
         };
         let particle = |(index, place): (usize, &Place)| {
             let [position, remainder, velocity, last_step, kick] = [Triple::all(zero); 5];
-            let [mass, tension, rest_length, stiffness, damping, penalty, rigid] = [zero; 7];
+            let [mass, tension, rest_length, stiffness, damping, penalty, rigid, lag] = [zero; 8];
             let (mean, peak) = (of_load(place, |it| it.mean), of_load(place, |it| it.peak));
             let mut all = Particle {
                 position,
@@ -271,6 +273,7 @@ impl<W: Wide> Chain<W> {
                 damping,
                 penalty,
                 rigid,
+                lag,
                 mean,
                 peak,
                 smoothed: of_load(place, |it| it.smoothed),
@@ -356,6 +359,7 @@ impl<W: Wide> Particle<W> {
         self.damping.set_lane(lane, material.damping);
         self.penalty.set_lane(lane, own_constants.penalty);
         self.rigid.set_lane(lane, material.rigid as f32);
+        self.lag.set_lane(lane, model.peak_lag(own_constants));
     }
 }
 
