@@ -52,9 +52,9 @@ fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
         own.energies.y -= dot(wrap.friction, slip_of(wrap, relative_steps(node, wrap))) + fed;
     }
     if HAS_KINEMATICS && iterates[slot_of(node)].rest_length > 0.0 {
-        // The mass that a winch adds to its ends brings its energy with it.
+        // The mass that a winch adds to its free ends brings its energy with it.
         let gained = materials_at(constants[node].material).density * (link.paid_out + link.yielded);
-        own.energies.x += 0.5 * gained * (energy_for_each_kg(ends.x) + energy_for_each_kg(ends.y));
+        own.energies.x += 0.5 * gained * dot(moves, vec2f(energy_for_each_kg(ends.x), energy_for_each_kg(ends.y)));
     }
     if iterates[slot_of(node)].rest_length > 0.0 && tension != 0.0 {
         own.energies.x -= paired(forces, mat2x3f(driven_step(ends.x), driven_step(ends.y))) + tension * link.paid_out;

@@ -61,8 +61,10 @@ impl Simulation {
 
 /// The solvers count the height of rope that is paid out from their own origin. This is the energy that they leave out.
 fn paid_out(Probe { scene, state, .. }: &Probe) -> f64 {
-    let wound = scene.ropes.iter().zip(state.windings(scene)).filter(|&(_, winding)| winding != 1.0);
-    let gained = wound
-        .map(|(rope, winding)| rope.repeat.count as f64 * rope.linear_mass() * rope.rest_length() * (winding - 1.0));
-    -gained.sum::<f64>() * scene.gravity.dot(origin(scene))
+    let windings = state.windings(scene);
+    if windings.iter().all(|&winding| winding == 1.0) {
+        return 0.0;
+    }
+    let free = scene.point_masses().zip(scene.masses(&windings)).filter(|(point, _)| !point.fixed);
+    -free.map(|(point, now)| now - point.mass).sum::<f64>() * scene.gravity.dot(origin(scene))
 }

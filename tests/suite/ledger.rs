@@ -41,11 +41,11 @@ fn a_hoist_does_the_work_of_lifting() {
 
 #[test]
 fn a_winch_does_the_work_of_lifting_its_own_heavy_rope() {
-    let rope = cord([0.0, -3.0, 0.0], [0.0, -5.0, 0.0], 20).linear_density(5.0).end_mass(10.0).pin(0);
+    let rope = cord([0.0, -3.0, 0.0], [0.0, -5.0, 0.0], 4).linear_density(5.0).end_mass(10.0).pin(0);
     let wind = |rope: Rope, t: f64| rope.winch(t, 2.0 - (1.0 - (PI * t).cos()) / 4.0);
     let rope = (1..=20).map(|key| f64::from(key) / 20.0).fold(rope, wind);
-    // The rope's lowest half metre is gone, and was 4.75 m down.
-    assert_ledger(&mut alone(rope), 1.2, [G * 0.5 * (10.0 + 5.0 * 4.75), 0.0, 0.0, 0.0, 0.0]);
+    // The rope's lowest half metre is gone, and was 4.75 m down. What its pin holds itself has no energy.
+    assert_ledger(&mut alone(rope), 1.2, [G * 0.5 * (10.0 + 5.0 * (4.75 - 3.0 / 8.0)), 0.0, 0.0, 0.0, 0.0]);
 }
 
 #[test]

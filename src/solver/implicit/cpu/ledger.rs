@@ -16,10 +16,11 @@ impl Part<'_> {
         let material = &job.model.materials[own.material as usize];
         (*work, *friction) = (*work - tension * link.paid_out, *friction + tension * link.yielded);
         if material.winch != NONE {
-            // The mass that its ends gain brings its energy with it.
+            // The mass that its free ends gain brings its energy with it.
             let for_each_kg = |end: u32| {
                 let (position, step) = (self.states[end as usize].position, self.iterates[end as usize].step);
-                0.5 * (step / job.h).length_squared() - job.params.gravity.dot(position + 0.5 * step)
+                let own = 0.5 * (step / job.h).length_squared() - job.params.gravity.dot(position + 0.5 * step);
+                if self.constants[end as usize].mass > 0.0 { own } else { 0.0 }
             };
             *work +=
                 0.5 * material.density * (link.paid_out + link.yielded) * (for_each_kg(own.a) + for_each_kg(own.b));

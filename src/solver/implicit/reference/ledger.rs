@@ -69,13 +69,15 @@ impl Implicit {
         [work, friction, drag, damping, impact]
     }
 
-    /// The energy of the mass that a winch adds to a constraint's ends. Heights count from the origin, as in f32.
+    /// The energy of the mass that a winch adds to a constraint's free ends. Heights count from the origin, as in f32.
     fn brought(&self, number: usize, stride: &Stride) -> f64 {
         let constraint = &self.setup.constraints[number];
         let density = constraint.rope.map_or(0.0, |rope| self.scene.ropes[rope].linear_mass());
         let for_each_kg = |end: usize| {
-            let Particle { position, step, .. } = self.particles[end];
-            (step / stride.h).length_squared() / 2.0 - stride.gravity.dot(position - self.origin + step / 2.0)
+            let Particle { position, step, fixed, .. } = self.particles[end];
+            let own =
+                (step / stride.h).length_squared() / 2.0 - stride.gravity.dot(position - self.origin + step / 2.0);
+            if fixed { 0.0 } else { own }
         };
         density
             * (self.laws[number].paid_out + self.length(number)[1])
