@@ -45,7 +45,7 @@ fn find_wrap(node: u32) {
     wrap.anchor_b = still(predictor_of(ends_of(node).y)) - carried;
     wrap.start = select(start.angle, start.leg_a, has_rider(wrap));
     wrap.stops = min(wrap.stops, vec2f(start.leg_a, start.leg_b));
-    wrap.support = SUPPORT * material.bending_stiffness / (rest_length * rest_length);
+    wrap.support = SUPPORT * select(material.bending_stiffness, 0.0, has_rider(wrap)) / (rest_length * rest_length);
     wrap.friction = select(vec2f(), hook.friction, hook.key != NONE);
     if guides_count() > 0u {
         wrap.flow = predictor.gamma * feed_of(material).x * guides_at(node).link_flow;

@@ -31,6 +31,22 @@ fn a_smooth_trolley_follows_an_ellipse_and_climbs_as_high_on_the_other_side() {
 }
 
 #[test]
+fn a_stiff_rope_gains_no_energy_in_an_eyelet() {
+    for (stiffness, segments) in [(0.02, 5), (0.02, 20), (0.2, 20), (2.0, 20)] {
+        let rope = cord([0.0; 3], [2.0, 0.0, 0.0], segments).linear_density(0.1).axial_stiffness(5e3).pin(-1);
+        let mut scene = Scene::new();
+        let rope = scene.add(rope.bending_stiffness(stiffness));
+        scene.add(Particle::at([0.9, 0.0, 0.0]).fixed().on_rope(rope));
+        for mut simulation in on_each_backend(&scene) {
+            let state = state_at(&mut simulation, 1.0);
+            let ledger = simulation.ledger(&state).unwrap().unwrap();
+            // The overhang has 0.4 J to give.
+            assert!(ledger.now < 0.0 && ledger.method.abs() < 0.03, "{ledger:?} with {stiffness} on {simulation:?}");
+        }
+    }
+}
+
+#[test]
 fn an_eyelet_is_a_capstan_of_the_angle_that_the_rope_turns_through() {
     for (friction, heavy) in [(0.0, 3.0), (0.2, 6.0), (0.4, 6.0)] {
         let corners = [DVec3::new(-0.01, -1.0, 0.0), DVec3::ZERO, DVec3::new(0.01, -1.0, 0.0)];

@@ -49,7 +49,8 @@ shared_reals! {
     /// Two of a mesh's planes count as one if the cosine between them is more than this.
     SAME_PLANE = 0.985;
     /// A segment resists being bent between its ends as if it had this many times EI / length² more tension. That is
-    /// the stiffness of a beam that is loaded at its middle.
+    /// the stiffness of a beam that is loaded at its middle. One with a rider has none: its short legs are measured too
+    /// roughly to store energy.
     SUPPORT = 12.0;
     /// A rider's segment leads straight on past an end that is within this share of its length, or within two steps.
     PASSING = 0.1;

@@ -48,7 +48,8 @@ impl Part<'_> {
             (wrap.anchor_a, wrap.anchor_b) = (a.still() - carried, b.still() - carried);
             (wrap.start, wrap.node) = (start_at, node as u32);
             wrap.stops = wrap.stops.min(Vec2::new(start.leg_a, start.leg_b));
-            wrap.support = SUPPORT * material.bending_stiffness / (rest_length * rest_length);
+            let bending = if wrap.key & RIDER == 0 { material.bending_stiffness } else { 0.0 };
+            wrap.support = SUPPORT * bending / (rest_length * rest_length);
             wrap.friction = hook.map_or(Vec2::ZERO, |hook| hook.friction);
             wrap.flow =
                 a.gamma * self.feeds().of(material, &job)[0] * self.guides.get(node).map_or(0.0, |it| it.link_flow);

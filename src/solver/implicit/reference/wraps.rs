@@ -180,10 +180,11 @@ impl Implicit {
                 }
             };
             let paid_out = self.setup.guides.get(node).map_or(0.0, |it| it.link_flow * self.feed(rope, stride)[0]);
+            let bending = if let Around::Ridge(..) = around { self.scene.ropes[rope].bending_stiffness } else { 0.0 };
             self.wraps[node] = Some(Bending {
                 around,
                 ends,
-                support: SUPPORT * self.scene.ropes[rope].bending_stiffness / self.laws[number].rest_length.powi(2),
+                support: SUPPORT * bending / self.laws[number].rest_length.powi(2),
                 coefficient,
                 friction: self.hooks[node].map_or(DVec2::ZERO, |wrap| wrap.friction.into()),
                 anchors: ends.map(|end| Predictor::of(&self.particles[end], stride).still() - carried),
