@@ -3,7 +3,7 @@
 
 #import layout::{
     CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, FAR_TOO_LONG, Findings, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, NONE,
-    PAST_TENSION, PRESSED_HALVINGS, RAIL, ROPES_COLLIDE, SLOTS, UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
+    EULER_HALVINGS, PAST_TENSION, PRESSED_HALVINGS, RAIL, ROPES_COLLIDE, SLOTS, UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
 }
 #import tables::{
     components_at, contacts_at, loads_at, margin, materials_at, pair_forces_at, progress_at, refines, set_findings,
@@ -157,9 +157,10 @@ fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
     let energy = component.energy + component.motion * found.motion;
     let misplacement = select(component.misplacement, component.misplacement_in_contact, (found.events & TOUCHES) != 0u);
     let allowed = energy * (component.loss_rate * now.h + component.least_loss);
-    let loss = min(found.change / allowed, found.change * now.h * now.h / misplacement);
-    let is_euler = jolted || states[component.first_node].scheme >= EULER;
-    let of_euler = select(0.0, found.stretching / (EULER_LOSS * energy), is_euler);
+    var loss = min(found.change / allowed, found.change * now.h * now.h / misplacement);
+    let is_euler = states[component.first_node].scheme >= EULER;
+    loss = select(loss, min(loss, 0.5), is_euler && now.share <= halved(EULER_HALVINGS));
+    let of_euler = select(0.0, found.stretching / (EULER_LOSS * energy), is_euler || jolted);
     let elastic = max(of_euler, found.stretching / (ELASTIC_CHANGE * (found.stored + component.stored)));
     let share = min(found.jerk / max(MILD_JERK * found.highest, 1e-18), 1e15);
     let jerk = min((found.jerk * now.h / component.jerk) * (found.jerk * now.h / energy), share * share);

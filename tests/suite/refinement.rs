@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use tautline::glam::DVec3;
-use tautline::{Attractor, Backend, Collider, Integrator, Particle, Path, Rope, Scene, Simulation};
+use tautline::{Attractor, Backend, Collider, Integrator, Particle, Path, Rope, Scene, Simulation, Track};
 
 use crate::backends::seeds;
 use crate::support::*;
@@ -84,6 +84,24 @@ fn a_close_pass_keeps_its_energy_with_or_without_a_distant_floor() {
             let state = state_at(&mut simulation, 2.2);
             let energy = state.velocities()[0].length_squared() / 2.0 - state.positions()[0].length_recip();
             assert_near(energy, speed * speed / 2.0 - 1.0, 0.01, (speed, &simulation));
+        }
+    }
+}
+
+#[test]
+fn what_an_attractor_draws_may_strike_a_floor_or_a_buffer() {
+    for seed in seeds(3) {
+        let (mut random, mut scene) = (fastrand::Rng::with_seed(seed), Scene::new());
+        let place = 0.25 * in_cube(&mut random);
+        scene.add(Attractor::at([1.0, 0.0, 0.0], G).softening(0.3));
+        scene.add(Collider::plane([0.0, -0.6, 0.0], DVec3::Y).friction(0.5));
+        let track = scene.add(Track::through([place - DVec3::Z, place + 0.5 * DVec3::X]));
+        scene.add(Particle::at(place).velocity(0.5 * in_cube(&mut random)));
+        scene.add(Particle::at(place - DVec3::Z).on_track(track));
+        for mut simulation in on_each_backend(scene.set_integrator(Integrator::Implicit)) {
+            let state = state_at(&mut simulation, 2.0);
+            let ledger = simulation.ledger(&state).unwrap().unwrap();
+            assert!(ledger.impact > 0.1 && ledger.now < ledger.start, "{ledger:?} at {seed} on {simulation:?}");
         }
     }
 }

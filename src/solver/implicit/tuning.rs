@@ -114,6 +114,8 @@ pub const MOST_ATTEMPTS: u32 = 1 << 14;
 pub const UNSOLVED_HALVINGS: u32 = 5;
 /// The same for any error but travel while ropes press on each other. Shorter substeps do not help their few rounds.
 pub const PRESSED_HALVINGS: u32 = 4;
+/// And for the loss in backward Euler. It holds the impact just past, which no shorter substep takes away.
+pub const EULER_HALVINGS: u32 = 16;
 
 /// The share of a component's energy that the method may lose: in the time of a fall through the component's size, and
 /// besides in each substep.

@@ -11,7 +11,7 @@ use crate::solver::implicit::tuning::single::{
     CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION,
     UNSOLVED_STRAIN,
 };
-use crate::solver::implicit::tuning::{RAIL, RIDER, UNSOLVED_HALVINGS};
+use crate::solver::implicit::tuning::{EULER_HALVINGS, RAIL, RIDER, UNSOLVED_HALVINGS};
 
 /// What a substep's error is made of; see the reference.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +37,7 @@ impl Evidence {
         let loss = loss.min(
             self.change * h * h / if self.touches { component.misplacement_in_contact } else { component.misplacement },
         );
+        let loss = if self.is_euler && clock.level >= EULER_HALVINGS { loss.min(0.5) } else { loss };
         let of_euler = if self.is_euler || self.jolted { self.stretching / (EULER_LOSS * energy) } else { 0.0 };
         let elastic = of_euler.max(self.stretching / (ELASTIC_CHANGE * (self.stored + component.stored)));
         let sharpness = (self.jerk * h / component.jerk) * (self.jerk * h / energy);

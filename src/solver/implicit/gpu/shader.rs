@@ -37,6 +37,7 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("PAIR_ROUNDS", tuning::PAIR_ROUNDS),
         ("PRESSED_HALVINGS", tuning::PRESSED_HALVINGS),
         ("TICKS", tuning::TICKS),
+        ("EULER_HALVINGS", tuning::EULER_HALVINGS),
         ("UNSOLVED_HALVINGS", tuning::UNSOLVED_HALVINGS),
         ("MOST_ITERATIONS", tuning::MOST_ITERATIONS),
         ("RAIL", tuning::RAIL),

@@ -17,8 +17,8 @@ use crate::model::stride::Stride;
 use crate::physics::breaking;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{
-    CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, PAST_TENSION, PEAK_TIME, RAIL,
-    UNSOLVED_HALVINGS, UNSOLVED_STRAIN,
+    CALM, ELASTIC_CHANGE, EULER_HALVINGS, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, PAST_TENSION, PEAK_TIME,
+    RAIL, UNSOLVED_HALVINGS, UNSOLVED_STRAIN,
 };
 use crate::state::Scheme;
 
@@ -62,6 +62,7 @@ impl Implicit {
         let loss = change / (energy * (tolerance.loss_rate * h + tolerance.least_loss));
         let loss =
             loss.min(change * h * h / if touches { tolerance.misplacement_in_contact } else { tolerance.misplacement });
+        let loss = if is_euler && self.clocks[index].level >= EULER_HALVINGS { loss.min(0.5) } else { loss };
         let of_euler = if is_euler || jolted { stretching / (EULER_LOSS * energy) } else { 0.0 };
         let elastic = of_euler.max(stretching / (ELASTIC_CHANGE * (stored + tolerance.stored)));
         let sharpness = ((jerk * h).powi(2) / (tolerance.jerk * energy)).min((jerk / (MILD_JERK * highest)).powi(2));
