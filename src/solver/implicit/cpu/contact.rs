@@ -1,6 +1,6 @@
 //! The law of a contact within Newton's method. The twin of `shaders/implicit/contact.wgsl`.
 
-use super::matrix::Stiffness;
+use super::stiffness::Stiffness;
 use crate::model::precision::NONE;
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::physics::cpu::friction::coulomb;

@@ -16,6 +16,7 @@ mod predict;
 mod products;
 mod riders;
 mod seats;
+mod stiffness;
 mod winches;
 mod wraps;
 

@@ -5,9 +5,10 @@ use fearless_simd::Level;
 
 use super::bent::{Bent, Friction, Gradient, WideWrap};
 use super::contact::{ContactPoint, WideContact};
-use super::matrix::{Joint, Matrix, Stiffness};
+use super::matrix::{Joint, Matrix};
 use super::node::Node;
 use super::seats::is_line;
+use super::stiffness::Stiffness;
 use super::{Job, Part};
 use crate::model::precision::NONE;
 use crate::physics::cpu::friction::coulomb;

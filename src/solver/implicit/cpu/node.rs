@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 
-use super::matrix::{Stiffness, StretchTerm};
+use super::matrix::StretchTerm;
+use super::stiffness::Stiffness;
 use super::{Job, Part};
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::width::{Triple, Wide};

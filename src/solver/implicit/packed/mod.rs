@@ -99,7 +99,7 @@ impl Model {
             beyond: it.beyond.map(or_none),
             neighbours: it.neighbours.map(|particle| particle as u32),
             is_rider: it.is_rider.into(),
-            material: or_none(it.rope.map(|rope| 1 + scene.springs.len() + rope)),
+            material: or_none(it.rope.map(|rope| material_of_rope(scene, rope))),
             flow: it.flow as f32,
             link_flow: it.link_flow as f32,
         };
@@ -145,7 +145,7 @@ impl Model {
             if let Some(number) = setup.constraint_at[component.nodes.start + node] {
                 let constraint = &setup.constraints[number];
                 let other = if number < springs { 1 + number % scene.springs.len() } else { 0 };
-                own_constants.material = constraint.rope.map_or(other, |rope| 1 + scene.springs.len() + rope) as u32;
+                own_constants.material = constraint.rope.map_or(other, |rope| material_of_rope(scene, rope)) as u32;
                 (own_constants.rest_length, own_constants.stiffness) =
                     (constraint.law.rest_length as f32, setup.stiffness(constraint, component) as f32);
             }
@@ -224,6 +224,10 @@ impl Model {
         let rows = size_of_val(&self.constants[..]) + size_of_val(&self.bends[..]) + size_of_val(&self.components[..]);
         rows + 4 * (self.nodes.of_particle.len() + self.nodes.of_constraint.len()) + patterns.sum::<usize>()
     }
+}
+
+fn material_of_rope(scene: &Scene, rope: usize) -> usize {
+    1 + scene.springs.len() + rope
 }
 
 /// Rods' first, then each spring's, then each rope's.

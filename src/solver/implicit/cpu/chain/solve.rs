@@ -9,8 +9,9 @@ use super::{Chain, Pace, Place};
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::width::{Triple, Update, Wide};
 use crate::solver::implicit::cpu::Job;
-use crate::solver::implicit::cpu::matrix::{Stiffness, flushed};
+use crate::solver::implicit::cpu::matrix::flushed;
 use crate::solver::implicit::cpu::newton::to_come;
+use crate::solver::implicit::cpu::stiffness::Stiffness;
 use crate::solver::implicit::tuning::single::{BRAKED_CONTACT, IMPERFECTION, JAMMING_FRICTION, SETTLED, TRUSTED_TURN};
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, MOST_ITERATIONS};
 
