@@ -61,6 +61,8 @@ def main() -> int:
             folder = Path(name)
             model = load(scene, tautline_positions(tautline, scene, 0, folder)[0], arguments.duration)
             for solver in arguments.solvers:
+                if solver != "tautline" and scene not in SETTINGS[solver]:
+                    continue
                 print(f"Running {solver} on {scene}", file=sys.stderr)
                 results.append(trial(scene, solver, model, tautline, folder))
 

@@ -10,7 +10,8 @@ from job import Floats, Model
 HEAVY_ROPE_TIP = (8.84, -4.69, 0.0)
 LONG_ROPE_DEPTH = 4.91
 TIP_TOLERANCE = 0.1  # As far as a stretch of 1% would move it.
-SPHERE_TOLERANCE = 0.02
+SINKING_TOLERANCE = 0.02
+FLAT_VOLUME = 1e-10  # m³. Less than this is rounding in a flat patch.
 
 
 @dataclass
@@ -24,7 +25,28 @@ class Errors:
     final_mean_stretch: float | None = None
     worst_stretch: float | None = None
     inside_sphere: float | None = None
+    crossings: int | None = None
     wrong_motion: str | None = None
+
+
+def crossings(positions: Floats, triangles: list[list[int]]) -> int:
+    """How often an edge passes through a triangle with which it shares no corner."""
+    corners = np.array(triangles)
+    edges = np.unique(np.sort(corners[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)
+    ends, faces = positions[edges], positions[corners]
+    near = np.ones((len(edges), len(corners)), bool)
+    for along, across in zip(ends.T, faces.T, strict=True):
+        near &= (along.min(axis=0)[:, None] <= across.max(axis=0)) & (along.max(axis=0)[:, None] >= across.min(axis=0))
+    edge, face = np.nonzero(near)
+    apart = (edges[edge][:, :, None] != corners[face][:, None, :]).all(axis=(1, 2))
+    (p, q), (a, b, c) = ends[edge[apart]].swapaxes(0, 1), faces[face[apart]].swapaxes(0, 1)
+
+    def side(first: Floats, second: Floats, third: Floats, point: Floats) -> Floats:
+        volume = (np.cross(second - first, third - first) * (point - first)).sum(axis=1)
+        return np.asarray(np.sign(volume) * (np.abs(volume) > FLAT_VOLUME))
+
+    is_inside = np.abs(side(p, a, b, q) + side(p, b, c, q) + side(p, c, a, q)) == 3
+    return int((is_inside & (side(a, b, c, p) * side(a, b, c, q) < 0)).sum())
 
 
 def measure(scene: str, model: Model, frames: Floats) -> Errors:
@@ -57,6 +79,10 @@ def measure(scene: str, model: Model, frames: Floats) -> Errors:
     if sphere := model["sphere"]:
         nearest = float(np.linalg.norm(frames - sphere["center"], axis=2).min())
         errors.inside_sphere = max(0.0, sphere["radius"] - nearest)
-        if errors.inside_sphere > SPHERE_TOLERANCE:
+        if errors.inside_sphere > SINKING_TOLERANCE:
             errors.wrong_motion = "sinks into the sphere"
+    if model["floor_friction"] is not None and frames[:, :, 1].min() < -SINKING_TOLERANCE:
+        errors.wrong_motion = "sinks into the floor"
+    if model["self_friction"] is not None:
+        errors.crossings = max(crossings(frame, model["triangles"]) for frame in frames)
     return errors

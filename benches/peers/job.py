@@ -39,7 +39,10 @@ class Model(TypedDict):
     triangles: list[list[int]]
     shear_stiffness: float  # N/m. Two springs of this stiffness across each square shear as the material does.
     radius: float
+    drag: float  # 1/s
     sphere: Sphere | None
+    floor_friction: float | None  # If there is a floor, at y = 0.
+    self_friction: float | None  # If the cloth collides with itself.
 
 
 class Job(Model):

@@ -43,6 +43,8 @@ def errors_text(result: Result) -> str:
     distances = {"tip": errors.tip, "into the sphere": errors.inside_sphere}
     parts = [f"{name} {figure(round(100 * value, 4))}%" for name, value in stretches.items() if value is not None]
     parts += [f"{name} {value:.3f} m" for name, value in distances.items() if value is not None]
+    if errors.crossings is not None:
+        parts.append(f"crossings {errors.crossings}")
     if errors.wrong_motion:
         parts.append(f"**wrong motion**: {errors.wrong_motion}")
     return ", ".join(parts)

@@ -34,7 +34,10 @@ def load(name: str, start: Floats, duration: float | None) -> Model:
         triangles=[],
         shear_stiffness=SHEAR_STIFFNESS,
         radius=0.0,
+        drag=scene["world"].get("drag", 0.0),
         sphere=None,
+        floor_friction=None,
+        self_friction=None,
     )
     if "rope" in scene:
         (rope,) = scene["rope"]
@@ -42,9 +45,15 @@ def load(name: str, start: Floats, duration: float | None) -> Model:
     else:
         (cloth,) = scene["cloth"]
         add_cloth(model, cloth, start)
-    if "collider" in scene:
-        (ball,) = scene["collider"]
-        model["sphere"] = Sphere(center=ball["center"], radius=ball["radius"], friction=ball["friction"])
+        if scene["world"].get("self_collision", True):
+            model["self_friction"] = cloth["friction"]
+    for collider in scene.get("collider", []):
+        if collider["shape"] == "plane":
+            model["floor_friction"] = collider["friction"]
+        else:
+            model["sphere"] = Sphere(
+                center=collider["center"], radius=collider["radius"], friction=collider["friction"]
+            )
     return model
 
 
@@ -84,4 +93,6 @@ def add_cloth(model: Model, cloth: dict[str, Any], start: Floats) -> None:
             model["threads"].append([here, below])
         if column + 1 < columns and row + 1 < rows:
             model["diagonals"] += [[here, across], [right, below]]
-            model["triangles"] += [[here, below, across], [here, across, right]]
+            # The diagonals alternate, as Tautline's do.
+            a, b, c, d = (below, across, right, here) if (row + column) % 2 else (here, below, across, right)
+            model["triangles"] += [[a, b, c], [a, c, d]]

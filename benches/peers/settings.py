@@ -31,6 +31,10 @@ SETTINGS: dict[str, dict[str, Settings]] = {
         "rope-field": {"substeps": 56, **RAPIER_RIGID},
         "drape": {"substeps": 40, **RAPIER_RIGID},
         "hang": {"substeps": 40, **RAPIER_RIGID},
+        "heap": {"substeps": 10, **RAPIER_RIGID},
+    },
+    "blender": {
+        "heap": {"substeps": 10, "rounds": 2, "stiffness": 1000},
     },
     "mujoco": {
         "heavy-rope": {"substeps": 30, **MUJOCO_RIGID},

@@ -19,8 +19,9 @@ HERE = Path(__file__).resolve().parent
 CACHE = HERE / ".cache"
 
 PEERS: dict[str, list[str | Path]] = {
-    # Without Liftoff, Node goes straight to its optimising compiler.
-    "jolt": ["node", "--no-liftoff", HERE / "jolt/jolt.js"],
+    "jolt": [sys.executable, HERE / "peer_jolt.py"],
+    # Blender needs another NumPy than the rest.
+    "blender": [CACHE / "blender/bin/python", HERE / "peer_blender.py"],
     "pbd": [sys.executable, HERE / "peer_pbd.py"],
     "rapier": [CACHE / "target/release/examples/rapier-peer"],
     "mujoco": [sys.executable, HERE / "peer_mujoco.py"],
@@ -102,16 +103,21 @@ def run_tautline(tautline: Path, scene: str, model: Model, folder: Path) -> tupl
     return frames, repeat(timed), chosen
 
 
+def locked(folder: str, crate: str) -> str:
+    packages = tomllib.loads((HERE / folder / "Cargo.lock").read_text())["package"]
+    return str(next(package["version"] for package in packages if package["name"] == crate))
+
+
 def version(solver: str, tautline: Path) -> str:
     match solver:
         case "tautline":
             return call([tautline, "--version"])
         case "jolt":
-            package = json.loads((HERE / "jolt/node_modules/jolt-physics/package.json").read_text())
-            return f"jolt-physics {package['version']} (WebAssembly, Node {call(['node', '--version'])})"
+            return f"Jolt {locked('jolt', 'oxijolt-sys').split('-')[-1]} (native)"
         case "rapier":
-            packages = tomllib.loads((HERE / "rapier/Cargo.lock").read_text())["package"]
-            return next(f"rapier3d {package['version']}" for package in packages if package["name"] == "rapier3d")
+            return f"rapier3d {locked('rapier', 'rapier3d')}"
+        case "blender":
+            return call([PEERS["blender"][0], "-c", "import bpy; print('Blender', bpy.app.version_string)"])
         case _:
             name = {"pbd": "pypbd", "mujoco": "mujoco"}[solver]
             return f"{name} {metadata.version(name)}"

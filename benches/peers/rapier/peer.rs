@@ -22,7 +22,10 @@ struct Job {
     triangles: Vec<[u32; 3]>,
     shear_stiffness: f32,
     radius: f32,
+    drag: f32,
     sphere: Option<Sphere>,
+    floor_friction: Option<f32>,
+    self_friction: Option<f32>,
     settings: Settings,
     out: PathBuf,
 }
@@ -56,15 +59,17 @@ fn soft_body(job: &Job) -> SoftBodyBuilder {
         .add_edges(job.diagonals.iter().copied())
         .softness(SpringCoefficients::new(job.settings.hertz, 1.0))
         .additional_pgs_iterations(job.settings.iterations - 1)
+        .linear_damping(job.drag)
+        .self_contacts(job.self_friction.is_some())
         .can_sleep(false);
     let diagonals = (job.threads.len() as u32..).zip(&job.diagonals);
     body.edge_softness = diagonals.map(|(edge, &ends)| (edge, diagonal_softness(job, ends))).collect();
-    match &job.sphere {
+    match job.self_friction.or(job.sphere.as_ref().map(|sphere| sphere.friction)) {
         // The collider lends only its friction: the surface replaces its shape.
-        Some(sphere) => body
+        Some(friction) => body
             .surface(job.triangles.clone())
             .particle_radius(job.radius)
-            .surface_collider(ColliderBuilder::ball(job.radius).friction(sphere.friction)),
+            .surface_collider(ColliderBuilder::ball(job.radius).friction(friction)),
         None => body.no_surface_collider(),
     }
 }
@@ -80,6 +85,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     if let Some(sphere) = &job.sphere {
         let ball = ColliderBuilder::ball(sphere.radius).translation(sphere.center.into()).friction(sphere.friction);
         world.insert_collider(ball, None);
+    }
+    if let Some(friction) = job.floor_friction {
+        let floor = ColliderBuilder::cuboid(4.0, 0.5, 4.0).translation(Vector::new(0.0, -0.5, 0.0)).friction(friction);
+        world.insert_collider(floor, None);
     }
     let body = world.insert_soft_body(soft_body(&job));
 
