@@ -24,6 +24,14 @@ struct Counters {
 @group(0) @binding(4) var<storage, read_write> scratch: array<vec4u>;
 @group(0) @binding(5) var<storage, read_write> counters: Counters;
 
+// Those that this dispatch has itself done, if it takes several.
+var<private> later_substeps: u32;
+
+// How many of this stride's substeps are done.
+fn substep() -> u32 {
+    return cursor.x + later_substeps;
+}
+
 fn pool_word(index: u32) -> u32 {
     return pool[index >> 2u][index & 3u];
 }

@@ -1,8 +1,8 @@
 // Finds a particle's contacts with colliders and its track. The twin of src/solver/implicit/cpu/colliders.rs.
 
 #import layout::{
-    ADVANCES, BUFFER, Contact, FOLLOWED_TO, KEPT_PLANES, KEPT_SLOTS, MOST_VISITS, NONE, OVERFLOW, RAIL, RECOVERY,
-    RECOVERY_SPEED, SAME_PLANE, SKIN, SLOTS, SOLID_SLOTS, Solid, WarmStart,
+    ADVANCES, BUFFER, Contact, FOLLOWED_TO, KEPT_PLANES, KEPT_SLOTS, MOST_VISITS, NONE, NodeState, OVERFLOW, RAIL,
+    RECOVERY, RECOVERY_SPEED, SAME_PLANE, SKIN, SLOTS, SOLID_SLOTS, Solid, WarmStart,
 }
 #import tables::{
     contacts_at, pieces_at, pieces_count, primitive_tree_at, set_contacts, set_contacts_key, solids_at, solids_count,
@@ -14,7 +14,9 @@
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::params
 #import implicit::clock::{fall, kinematic_now, now}
-#import implicit::nodes::{between, constants, ends_of, iterates, predictor_of, report_node, slot_of, states, step_of, still}
+#import implicit::nodes::{
+    between, constants, ends_of, iterates, predictor_for, predictor_of, report_node, slot_of, states, step_of, still,
+}
 #import implicit::winches::resting
 #import physics::kinematics::from_solid
 
@@ -26,6 +28,20 @@ struct Plane {
     skin: f32,
     clear_way: f32,
     closing: f32,
+}
+
+// A particle that looks for planes.
+struct Probe {
+    state: NodeState,
+    moves: bool,
+    radius: f32,
+    // Its guessed step, and the one after which its material would be at rest.
+    step: vec3f,
+    at_rest: vec3f,
+    // That of its node's constraint.
+    length: f32,
+    // See `reach_of`.
+    reach: f32,
 }
 
 // The node's contacts in the last substep, the nearest planes in this, and the tree's nodes that it has visited.
@@ -65,28 +81,35 @@ fn next_in_tree(walk: ptr<function, vec3u>, place: vec3f, reach: f32) -> u32 {
 }
 
 fn colliders(node: u32) {
+    let moves = constants[node].mass > 0.0;
+    let own_length = iterates[slot_of(node)].length;
+    find_contacts(node, Probe(states[node], moves, constants[node].radius, step_of(node), resting(node), own_length, reach_of(node)));
+    if visits > MOST_VISITS {
+        report_node(constants[node].component, constants[node].a, OVERFLOW);
+    }
+    if moves && pieces_count() > 0u && states[node].piece != NONE {
+        add_track_contacts(node);
+    }
+}
+
+// Fills a node's slots for solids, and empties the others.
+fn find_contacts(node: u32, probe: Probe) {
     for (var slot = 0u; slot < SLOTS; slot++) {
         kept[slot] = WarmStart(contacts_at(node * SLOTS + slot).force, contacts_at(node * SLOTS + slot).key);
         set_contacts_key(node * SLOTS + slot, NONE);
     }
-    if constants[node].mass == 0.0 {
-        return;
-    }
     plane_count = 0u;
     visits = 0u;
-    let place = states[node].position;
-    let reach = reach_of(node);
-    for (var index = next_collider(0u, place, reach); index < solids_count(); index = next_collider(index + 1u, place, reach)) {
-        add_planes(node, index);
+    if !probe.moves {
+        return;
     }
-    if visits > MOST_VISITS {
-        report_node(constants[node].component, constants[node].a, OVERFLOW);
+    let place = probe.state.position;
+    let reach = probe.reach;
+    for (var index = next_collider(0u, place, reach); index < solids_count(); index = next_collider(index + 1u, place, reach)) {
+        add_planes(probe, index);
     }
     for (var at = 0u; at < plane_count; at++) {
-        set_contacts(node * SLOTS + at, contact_with(node, planes[at], inherited(at)));
-    }
-    if pieces_count() > 0u && states[node].piece != NONE {
-        add_track_contacts(node);
+        set_contacts(node * SLOTS + at, contact_with(probe, planes[at], inherited(at)));
     }
 }
 
@@ -118,15 +141,15 @@ fn surface_at(solid: Solid, triangle: u32, place: vec3f) -> vec4f {
     return select(vec4f(top, dot(way, top)), vec4f(way / length(way), length(way)), length(way) > 0.1 * solid.standoff);
 }
 
-fn add_planes(node: u32, index: u32) {
+fn add_planes(probe: Probe, index: u32) {
     let solid = solids_at(index);
     let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
     let kinematic = kinematic_now(solid.kinematic);
-    let place = from_solid(solid, kinematic, states[node].position, states[node].remainder) * axes;
-    let step = (step_of(node) - kinematic.change) * axes;
-    let radius = max(constants[node].radius, solid.standoff);
+    let place = from_solid(solid, kinematic, probe.state.position, probe.state.remainder) * axes;
+    let step = (probe.step - kinematic.change) * axes;
+    let radius = max(probe.radius, solid.standoff);
     let motion = 2.0 * (length(step) + 2.0 * fall());
-    if own_surface(solid, place).w > 2.0 * (radius + motion + iterates[slot_of(node)].length) {
+    if own_surface(solid, place).w > 2.0 * (radius + motion + probe.length) {
         return;
     }
     let is_mesh = triangles_count() > 0u && solid.triangles != NONE;
@@ -210,18 +233,18 @@ fn keep(plane: Plane) {
     }
 }
 
-fn contact_with(node: u32, plane: Plane, force: vec3f) -> Contact {
+fn contact_with(probe: Probe, plane: Plane, force: vec3f) -> Contact {
     let moved = kinematic_now(solids_at(plane.solid).kinematic).change;
     let is_new = all(force == vec3f());
-    let gentle = 2.0 * fall() + 1e-3 * distance(step_of(node), moved);
+    let gentle = 2.0 * fall() + 1e-3 * distance(probe.step, moved);
     let free = select(0.0, saturate(plane.clear_way / max(max(plane.closing, gentle), 1e-30)), is_new);
     let strikes = is_new && plane.closing > gentle;
-    let slid = between(select(resting(node) + moved * predictor_of(node).gamma, moved, strikes), step_of(node), free);
+    let slid = between(select(probe.at_rest + moved * predictor_for(probe.state).gamma, moved, strikes), probe.step, free);
     return Contact(
         plane.normal,
         min(RECOVERY * max(plane.depth - plane.skin, 0.0), RECOVERY_SPEED * now.h),
         slid + plane.normal * (dot(plane.normal, moved - slid) - plane.clear_way),
-        select(solids_at(plane.solid).friction, 0.0, plane.depth > constants[node].radius + RECOVERY_SPEED * now.h),
+        select(solids_at(plane.solid).friction, 0.0, plane.depth > probe.radius + RECOVERY_SPEED * now.h),
         force,
         plane.solid,
         moved,

@@ -1,9 +1,9 @@
 // The law of a contact within Newton's method. The twin of src/solver/implicit/cpu/contact.rs.
 
-#import layout::{Contact, RAIL, SHORTEST_SQUARED}
-#import tables::pieces_count
+#import layout::{BRAKED_CONTACT, Contact, JAMMING_FRICTION, NONE, RAIL, SHORTEST_SQUARED, SLOTS}
+#import tables::{contacts_at, pieces_count, set_contacts_force, zero}
 #import common::arithmetic::{rounded, squared}
-#import implicit::nodes::{outer, split}
+#import implicit::nodes::{between, outer, split}
 #import physics::friction::coulomb
 
 // What the law needs beside the contact.
@@ -11,7 +11,6 @@ struct ContactPoint {
     // The particle's.
     step: vec3f,
     stiffness: f32,
-    
 }
 
 // A force, and the stiffness with which it falls.
@@ -71,11 +70,33 @@ fn contact_force(contact: Contact, contact_point: ContactPoint) -> Load {
     );
 }
 
-
 fn corrected_force(contact: Contact, contact_point: ContactPoint, change: vec3f) -> vec3f {
     let closed = is_closed(contact, normal_force(contact, contact_point, vec3f()));
     var pressing = normal_force(contact, contact_point, change);
     pressing = select(vec3f(), pressing, closed && (is_rail(contact) || dot(pressing, contact.normal) > 0.0));
     let friction = friction_force(contact, contact_point);
     return pressing + coulomb(friction.force - friction.stiffness * change, contact.friction * length(pressing));
+}
+
+// Of all of a node's contacts.
+fn load_on(node: u32, contact_point: ContactPoint) -> Load {
+    var sum = Load();
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
+        if contacts_at(slot).key != NONE {
+            let load = contact_force(contacts_at(slot), contact_point);
+            sum = Load(sum.force + load.force, sum.stiffness + load.stiffness);
+        }
+    }
+    return sum;
+}
+
+fn correct_contacts(node: u32, contact_point: ContactPoint, change: vec3f, trusted: f32, braking: bool) {
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
+        if contacts_at(slot).key != NONE {
+            let contact = contacts_at(slot);
+            let force = corrected_force(contact, contact_point, change);
+            let taken = trusted * select(1.0, BRAKED_CONTACT, braking && contact.friction > JAMMING_FRICTION);
+            set_contacts_force(slot, select(between(contact.force, force, taken), force, taken > 0.9999));
+        }
+    }
 }

@@ -2,15 +2,15 @@
 // twin of src/solver/implicit/cpu/finish.rs.
 
 #import layout::{
-    Account, Component, EULER, EULER_AGAIN, Findings, HAS_WRAPS, INACCURATE, IS_COUPLED, NONE, OVERSTRETCHED, RECOVERY_LOAD,
-    ROPES_COLLIDE, SECOND_ORDER, SLOTS, SPEED, STRETCHED, WORKGROUP,
+    Account, Clock, Component, EULER, EULER_AGAIN, Findings, HAS_WRAPS, INACCURATE, IS_COUPLED, LAST_ROUND, NONE,
+    NodeLoad, NodeState, OVERSTRETCHED, RECOVERY_LOAD, ROPES_COLLIDE, SECOND_ORDER, SLOTS, SPEED, STRETCHED, WORKGROUP,
 }
 #import tables::{
     accounts_at, clocks_at, components_at, contacts_at, findings_at, loads_at, materials_at, set_accounts, set_clocks,
     set_contacts_force, set_loads, set_slips, slips_at, slips_count,
 }
 #import common::arithmetic::{rounded, squared}
-#import common::bindings::{counters, params, record_peak}
+#import common::bindings::{counters, cursor, params, record_peak}
 #import implicit::clock::{GIVE_UP, RETRY, judge, now}
 #import implicit::islands::worst_error
 #import implicit::links::{forces_of, link_of, smoothed}
@@ -20,37 +20,66 @@
 #import implicit::wraps::keep_hook
 #import physics::breaking::parting_word
 
+// What is to become of a component's substep, and its clock afterwards.
+struct Ruling {
+    verdict: u32,
+    clock: Clock,
+    found: Findings,
+}
+
 fn finish(index: u32, lane: u32) {
     let component = components_at(index);
-    let found = findings_at(index);
-    var clock = clocks_at(index);
-    var error = found.error;
-    if ROPES_COLLIDE {
-        error = worst_error(component.island);
-    }
-    let verdict = judge(&clock, error);
+    let ruling = rule(index, findings_at(index));
     // Every invocation has read the clock.
     storageBarrier();
     if lane == 0u {
-        set_clocks(index, clock);
-        add_to_account(index, found, f32(verdict != RETRY));
-        if verdict == GIVE_UP {
-            report_node(index, component.particle_count - 1u, INACCURATE);
-        }
+        close_substep(index, ruling);
     }
     for (var node = component.first_node + lane; node < component.first_node + component.node_count; node += WORKGROUP) {
-        if verdict == RETRY {
-            take_back(node);
-            continue;
-        }
-        record_load(node, node == found.weakest);
-        if node == found.weakest {
-            states[node].parted = parting_word();
-            states[node].tension = 0.0;
-        }
-        if node - component.first_node < component.particle_count {
-            take_step(component, node, found.jolted != 0u || found.weakest != NONE);
-        }
+        finish_node(component, node, ruling);
+    }
+}
+
+fn rule(index: u32, found: Findings) -> Ruling {
+    var clock = clocks_at(index);
+    var error = found.error;
+    if ROPES_COLLIDE {
+        error = worst_error(components_at(index).island);
+    }
+    let verdict = judge(&clock, error);
+    return Ruling(verdict, clock, found);
+}
+
+fn close_substep(index: u32, ruling: Ruling) {
+    set_clocks(index, ruling.clock);
+    add_to_account(index, ruling.found, f32(ruling.verdict != RETRY));
+    if ruling.verdict == GIVE_UP {
+        report_node(index, components_at(index).particle_count - 1u, INACCURATE);
+    }
+}
+
+fn finish_node(component: Component, node: u32, ruling: Ruling) {
+    if ruling.verdict == RETRY {
+        states[node].tension = states[node].last_tension;
+        take_back_contacts(node);
+        return;
+    }
+    let found = ruling.found;
+    record_load(node, node == found.weakest);
+    if node == found.weakest {
+        states[node].parted = parting_word();
+        states[node].tension = 0.0;
+    }
+    if node - component.first_node < component.particle_count {
+        let jolted = found.jolted != 0u || found.weakest != NONE;
+        states[node] = take_step(constants[node].component, node, states[node], step_of(node), constants[node].mass, jolted);
+    }
+}
+
+// After a stride's last dispatch, tells the host of the earliest stride that is not done.
+fn ask_for_more(index: u32) {
+    if (cursor.x & LAST_ROUND) != 0u && clocks_at(index).serial == params.serial {
+        atomicMin(&counters.wanted, params.serial);
     }
 }
 
@@ -68,13 +97,33 @@ fn add_to_account(index: u32, found: Findings, taken: f32) {
     ));
 }
 
-fn take_back(node: u32) {
-    states[node].tension = states[node].last_tension;
+fn take_back_contacts(node: u32) {
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
         if contacts_at(slot).strikes != 0u {
             set_contacts_force(slot, vec3f());
         }
     }
+}
+
+// Adds a substep to a link's load. `pull` is its force on a pin.
+fn loaded(before: NodeLoad, tension: f32, smoothed_tension: f32, pull: vec3f) -> NodeLoad {
+    var load = before;
+    if params.elapsed == 0.0 && now.tick == 0u {
+        load = NodeLoad(vec3f(), 0.0, smoothed_tension, load.highest, 0.0);
+    }
+    let share = now.h / params.period;
+    return NodeLoad(
+        load.pull + pull * share,
+        load.mean + share * tension,
+        max(load.peak, smoothed_tension),
+        max(load.highest, smoothed_tension),
+        smoothed_tension,
+    );
+}
+
+// Whether a rigid link shows that the run is wrong. `unit_load` would stretch it by its own length.
+fn is_overstretched(strain: f32, tension: f32, unit_load: f32) -> bool {
+    return strain > select(1.0, OVERSTRETCHED, tension > OVERSTRETCHED * unit_load);
 }
 
 fn record_load(node: u32, parts: bool) {
@@ -88,21 +137,9 @@ fn record_load(node: u32, parts: bool) {
     if HAS_WRAPS {
         keep_hook(node, link.span, forces, parts);
     }
-    var load = loads_at(node);
-    load.smoothed = smoothed(node);
-    if params.elapsed == 0.0 && now.tick == 0u {
-        load.pull = vec3f();
-        load.mean = 0.0;
-        load.peak = load.smoothed;
-    }
     let ends = ends_of(node);
     let held = select(vec2f(0.0, f32(constants[ends.y].mass == 0.0)), vec2f(1.0, 0.0), constants[ends.x].mass == 0.0);
-    let share = now.h / params.period;
-    load.pull += forces * (held * share);
-    load.mean += share * tension;
-    load.peak = max(load.peak, load.smoothed);
-    load.highest = max(load.highest, load.smoothed);
-    set_loads(node, load);
+    set_loads(node, loaded(loads_at(node), tension, smoothed(node), forces * held));
     if slips_count() > 0u && materials_at(own_constants.material).drum == node {
         var slip = slips_at(node);
         let spread = slip.yielded * now.share;
@@ -119,39 +156,37 @@ fn record_load(node: u32, parts: bool) {
     if materials_at(own_constants.material).rigid != 0u && rest_length > 0.0 && !is_void {
         let strain = max(link.length - rest_length, 0.0) / rest_length;
         record_peak(0u, strain);
-        let is_loaded = tension > OVERSTRETCHED * own_constants.stiffness * own_constants.rest_length;
-        if !parts && strain > select(1.0, OVERSTRETCHED, is_loaded) {
+        if !parts && is_overstretched(strain, tension, own_constants.stiffness * own_constants.rest_length) {
             report_node(own_constants.component, own_constants.a, STRETCHED);
         }
     }
 }
 
-fn take_step(component: Component, node: u32, jolted: bool) {
+// A particle's state after its step, which this also leaves to be drawn. `index` is its component's.
+fn take_step(index: u32, node: u32, before: NodeState, step: vec3f, mass: f32, jolted: bool) -> NodeState {
+    let component = components_at(index);
     let own = node - component.first_node;
-    let step = step_of(node);
-    let kick = kick_of(node);
+    let kick = kick_of(before, step, mass);
     var lift = vec3f();
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
         let contact = contacts_at(slot);
         let is_loose = contact.key != NONE && dot(contact.force, contact.normal) < RECOVERY_LOAD * component.load;
         lift += select(vec3f(), contact.normal * contact.lift, is_loose);
     }
-    let moved = rounded(states[node].remainder + lift + step);
-    let position = rounded(states[node].position + moved);
-    let scheme = select(select(SECOND_ORDER, EULER_AGAIN, states[node].scheme == EULER), EULER, jolted);
-    var velocity = select(states[node].velocity + kick, step / now.h + 0.5 * kick, states[node].scheme == EULER_AGAIN);
-    velocity = select(velocity, step / now.h, scheme != SECOND_ORDER || constants[node].mass == 0.0);
-    states[node].remainder = moved + rounded(states[node].position - position);
-    states[node].position = position;
-    states[node].velocity = velocity;
-    states[node].last_step = step;
-    states[node].kick = kick;
-    states[node].scheme = scheme;
-    positions[particle_in(component.first_particle + own)] = vec4f(
-        position, select(f32(states[node].piece), -1.0, states[node].piece == NONE)
-    );
+    let moved = rounded(before.remainder + lift + step);
+    var state = before;
+    state.position = rounded(before.position + moved);
+    state.remainder = moved + rounded(before.position - state.position);
+    state.scheme = select(select(SECOND_ORDER, EULER_AGAIN, before.scheme == EULER), EULER, jolted);
+    let velocity = select(before.velocity + kick, step / now.h + 0.5 * kick, before.scheme == EULER_AGAIN);
+    state.velocity = select(velocity, step / now.h, state.scheme != SECOND_ORDER || mass == 0.0);
+    state.last_step = step;
+    state.kick = kick;
+    positions[particle_in(component.first_particle + own)] =
+        vec4f(state.position, select(f32(state.piece), -1.0, state.piece == NONE));
     // As bits, an infinity or a NaN is above any limit. Comparing floats would let a compiler assume them away.
-    if bitcast<u32>(squared(velocity)) > bitcast<u32>(params.speed_limit * params.speed_limit) {
-        report_node(constants[node].component, own, SPEED);
+    if bitcast<u32>(squared(state.velocity)) > bitcast<u32>(params.speed_limit * params.speed_limit) {
+        report_node(index, own, SPEED);
     }
+    return state;
 }

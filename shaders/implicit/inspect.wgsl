@@ -2,8 +2,9 @@
 // src/solver/implicit/cpu/inspect.rs.
 
 #import layout::{
-    CALM, Component, ELASTIC_CHANGE, EULER, EULER_LOSS, FAR_TOO_LONG, Findings, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, NONE,
-    EULER_HALVINGS, PAST_TENSION, PRESSED_HALVINGS, RAIL, ROPES_COLLIDE, SLOTS, UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
+    CALM, Component, ELASTIC_CHANGE, EULER, EULER_HALVINGS, EULER_LOSS, Evidence, FAR_TOO_LONG, Findings, JOLT, MILD_JERK,
+    MOST_RIDE, MOST_TURN, NONE, NodeState, PAST_TENSION, PRESSED_HALVINGS, RAIL, ROPES_COLLIDE, SLOTS, UNSOLVED_HALVINGS,
+    UNSOLVED_STRAIN, WORKGROUP,
 }
 #import tables::{
     components_at, contacts_at, loads_at, margin, materials_at, pair_forces_at, progress_at, refines, set_findings,
@@ -13,9 +14,9 @@
 #import implicit::bent::{has_rider, is_bent, is_seated, is_wrapped}
 #import implicit::clock::{halved, now}
 #import implicit::islands::share_error
-#import implicit::ledger::ledger_of
-#import implicit::links::{link_of, smoothed}
-#import implicit::nodes::{constants, ends_of, iterates, kick_of, predictor_of, slot_of, states, step_of}
+#import implicit::ledger::{Ledger, ledger_of}
+#import implicit::links::{Link, link_of, smoothed}
+#import implicit::nodes::{constants, ends_of, iterates, kick_of, predictor_for, slot_of, states, step_of}
 #import physics::breaking::is_recent
 
 // The bits of `Evidence.events`.
@@ -24,36 +25,30 @@ const TOUCHES: u32 = 2u;
 const PRESSES: u32 = 4u;
 const RECOILS: u32 = 8u;
 
-// What each invocation found among its nodes.
-struct Evidence {
-    energies: vec4f,
-    impact: f32,
-    change: f32,
-    unjolted: f32,
-    motion: f32,
-    stretching: f32,
-    stored: f32,
-    jerk: f32,
-    highest: f32,
-    strain: f32,
-    sliding: f32,
-    pressing: f32,
-    // The furthest that a constraint is over its rating, and its node.
-    overload: f32,
-    weakest: u32,
-    events: u32,
-}
-
 var<workgroup> evidence: array<Evidence, WORKGROUP / 2u>;
 
 fn inspect(index: u32, lane: u32) {
     let component = components_at(index);
-    var found = Evidence();
-    found.overload = 1.0;
-    found.weakest = NONE;
+    var found = no_evidence();
     for (var node = component.first_node + lane; node < component.first_node + component.node_count; node += WORKGROUP) {
         found = together(found, evidence_of(component, node));
     }
+    found = of_the_workgroup(found, lane);
+    if lane == 0u {
+        conclude(index, found);
+    }
+}
+
+fn no_evidence() -> Evidence {
+    var found = Evidence();
+    found.overload = 1.0;
+    found.weakest = NONE;
+    return found;
+}
+
+// Only the first lane gets all of it.
+fn of_the_workgroup(own: Evidence, lane: u32) -> Evidence {
+    var found = own;
     // Each time, the upper half hands its evidence to the lower.
     for (var half = WORKGROUP / 2u + zero(); half > 0u; half /= 2u) {
         if lane / half == 1u {
@@ -65,16 +60,23 @@ fn inspect(index: u32, lane: u32) {
         }
         workgroupBarrier();
     }
-    if lane == 0u {
-        let jolted = found.change > found.unjolted || (found.events & (STRIKES | PRESSES)) != 0u;
-        let recoils = (found.events & RECOILS) != 0u;
-        let error = select(0.0, error_of(index, found, jolted), refines() != 0u && !recoils);
-        let weakest = select(found.weakest, NONE, recoils && now.share < 1.0);
-        set_findings(index, Findings(found.energies, found.impact, error, u32(jolted), weakest));
-        if ROPES_COLLIDE {
-            share_error(component.island, error);
-        }
+    return found;
+}
+
+fn conclude(index: u32, found: Evidence) {
+    let component = components_at(index);
+    let own = findings_of(component, found, states[component.first_node].scheme, progress_at(index).solved != 0u);
+    set_findings(index, own);
+    if ROPES_COLLIDE {
+        share_error(component.island, own.error);
     }
+}
+
+fn findings_of(component: Component, found: Evidence, scheme: u32, is_solved: bool) -> Findings {
+    let jolted = found.change > found.unjolted || (found.events & (STRIKES | PRESSES)) != 0u;
+    let recoils = (found.events & RECOILS) != 0u;
+    let error = select(0.0, error_of(component, found, scheme >= EULER, jolted, is_solved), refines() != 0u && !recoils);
+    return Findings(found.energies, found.impact, error, u32(jolted), select(found.weakest, NONE, recoils && now.share < 1.0));
 }
 
 fn together(a: Evidence, b: Evidence) -> Evidence {
@@ -98,22 +100,20 @@ fn together(a: Evidence, b: Evidence) -> Evidence {
     );
 }
 
-fn evidence_of(component: Component, node: u32) -> Evidence {
-    let own_constants = constants[node];
-    let link = link_of(node);
-    let ledger = ledger_of(component, node, link);
+// Of a node's particle and its contacts, with all that the node adds to the ledger.
+fn of_a_particle(component: Component, node: u32, state: NodeState, step: vec3f, mass: f32, ledger: Ledger) -> Evidence {
     var found = Evidence();
     found.energies = ledger.energies;
     found.impact = ledger.impact;
 
-    let predictor = predictor_of(node);
-    let is_euler = states[node].scheme >= EULER;
-    let mass = own_constants.mass * select(1.0, predictor.beta * predictor.beta, is_euler);
-    let before = states[node].kick * predictor.ratio;
+    let predictor = predictor_for(state);
+    let is_euler = state.scheme >= EULER;
+    let weight = mass * select(1.0, predictor.beta * predictor.beta, is_euler);
+    let before = state.kick * predictor.ratio;
     let steady = component.acceleration * now.h;
-    found.change = mass * squared(kick_of(node) - before);
-    found.unjolted = mass * (select(JOLT, CALM, is_euler) * squared(before) + JOLT * steady * steady);
-    found.motion = own_constants.mass * squared(states[node].velocity);
+    found.change = weight * squared(kick_of(state, step, mass) - before);
+    found.unjolted = weight * (select(JOLT, CALM, is_euler) * squared(before) + JOLT * steady * steady);
+    found.motion = mass * squared(state.velocity);
 
     for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS; slot++) {
         if contacts_at(slot).key != NONE && any(contacts_at(slot).force != vec3f()) {
@@ -121,12 +121,33 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
                 select(0u, STRIKES, contacts_at(slot).strikes != 0u) | select(0u, TOUCHES, contacts_at(slot).key != RAIL);
         }
     }
+    return found;
+}
+
+// Adds a node's link, which is missing if it has no rest length. `highest` is the most that it has pulled.
+fn with_link(before: Evidence, state: NodeState, link: Link, rest_length: f32, stiffness: f32, is_rigid: bool, highest: f32) -> Evidence {
+    var found = before;
+    if rest_length > 0.0 && is_rigid {
+        found.jerk = abs(state.tension - state.last_tension);
+        found.highest = max(state.tension, highest);
+        found.strain = (link.length - rest_length) / rest_length;
+    } else if rest_length > 0.0 && state.tension != 0.0 {
+        found.stretching = stiffness * link.stretching * link.stretching;
+        let past = PAST_TENSION * highest;
+        found.stored = stiffness * (link.length - rest_length) * (link.length - rest_length) + past * past / stiffness;
+    }
+    return found;
+}
+
+fn evidence_of(component: Component, node: u32) -> Evidence {
+    let own_constants = constants[node];
+    let link = link_of(node);
+    var found = of_a_particle(component, node, states[node], step_of(node), own_constants.mass, ledger_of(component, node, link));
     if ROPES_COLLIDE && (pair_forces_at(node).stiffness_a + pair_forces_at(node).stiffness_b > 0.0 || is_seated(node)) {
         found.events |= TOUCHES | PRESSES;
     }
 
     let rest_length = iterates[slot_of(node)].rest_length;
-    let tension = states[node].tension;
     found.events |= select(0u, RECOILS, is_recent(states[node].parted)) | select(0u, TOUCHES, is_bent(node));
     if is_wrapped(node) {
         let wrap = wraps_at(node);
@@ -139,26 +160,16 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
     }
     found.overload = select(0.0, smoothed(node), rest_length > 0.0) * materials_at(own_constants.material).inverse_strength;
     found.weakest = node;
-    if rest_length > 0.0 && materials_at(own_constants.material).rigid != 0u {
-        found.jerk = abs(tension - states[node].last_tension);
-        found.highest = max(tension, loads_at(node).highest);
-        found.strain = (link.length - rest_length) / rest_length;
-    } else if rest_length > 0.0 && tension != 0.0 {
-        let stiffness = own_constants.stiffness * own_constants.rest_length / rest_length;
-        found.stretching = stiffness * link.stretching * link.stretching;
-        let past = PAST_TENSION * loads_at(node).highest;
-        found.stored = stiffness * (link.length - rest_length) * (link.length - rest_length) + past * past / stiffness;
-    }
-    return found;
+    let stiffness = own_constants.stiffness * own_constants.rest_length / rest_length;
+    let is_rigid = materials_at(own_constants.material).rigid != 0u;
+    return with_link(found, states[node], link, rest_length, stiffness, is_rigid, loads_at(node).highest);
 }
 
-fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
-    let component = components_at(index);
+fn error_of(component: Component, found: Evidence, is_euler: bool, jolted: bool, is_solved: bool) -> f32 {
     let energy = component.energy + component.motion * found.motion;
     let misplacement = select(component.misplacement, component.misplacement_in_contact, (found.events & TOUCHES) != 0u);
     let allowed = energy * (component.loss_rate * now.h + component.least_loss);
     var loss = min(found.change / allowed, found.change * now.h * now.h / misplacement);
-    let is_euler = states[component.first_node].scheme >= EULER;
     loss = select(loss, min(loss, 0.5), is_euler && now.share <= halved(EULER_HALVINGS));
     let of_euler = select(0.0, found.stretching / (EULER_LOSS * energy), is_euler || jolted);
     let elastic = max(of_euler, found.stretching / (ELASTIC_CHANGE * (found.stored + component.stored)));
@@ -171,7 +182,7 @@ fn error_of(index: u32, found: Evidence, jolted: bool) -> f32 {
         error = min(error, select(select(0.0, 0.5, now.share == least), 0.5 * FAR_TOO_LONG, now.share > least));
     }
     let sliding = min(found.sliding * found.sliding, 1e15);
-    let is_unsolved = progress_at(index).solved == 0u && (found.events & PRESSES) == 0u
+    let is_unsolved = !is_solved && (found.events & PRESSES) == 0u
         && now.share > halved(UNSOLVED_HALVINGS) && found.strain > UNSOLVED_STRAIN;
     return max(max(error, sliding * sliding), select(0.0, 2.0, is_unsolved));
 }

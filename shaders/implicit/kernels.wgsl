@@ -1,17 +1,17 @@
 // The entry points. Some give each node an invocation, and the others give each component or each island a workgroup.
 
 #import layout::{
-    FIRST_HALF, HAS_LINES, HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LAST_ROUND, MOST_ITERATIONS, PAIR_ROUNDS, ROPES_COLLIDE,
+    FIRST_HALF, HAS_LINES, HAS_RIDERS, HAS_WRAPS, IS_COUPLED, MOST_ITERATIONS, PAIR_ROUNDS, RESUMES, ROPES_COLLIDE,
     SECOND_HALF, SLOTS, STARTING, TILE, WITH_COLLIDERS, WITH_PAIRS, WORKGROUP,
 }
 #import tables::{
-    allowance, clocks_at, components_at, edits_at, most_iterations, overhead, pieces_count,
-    set_clocks_serial, waves_at, zero,
+    allowance, components_at, edits_at, most_iterations, overhead, pieces_count, progress_at, set_clocks_serial, waves_at,
+    zero,
 }
-#import common::bindings::{counters, cursor, params, part}
+#import common::bindings::{cursor, params, part}
 #import implicit::clock::enter
 #import implicit::colliders::colliders
-#import implicit::finish::finish
+#import implicit::finish::{ask_for_more, finish}
 #import implicit::inspect::inspect
 #import implicit::islands::{member_count, member_of}
 #import implicit::newton::solve
@@ -28,8 +28,10 @@ fn node_of(id: vec3u, size: vec3u) -> u32 {
     return id.y * size.x * TILE + id.x;
 }
 
+// A solve that `RESUMES` may still be at work from the round of dispatches before.
 fn enter_node(node: u32) -> bool {
-    return node < arrayLength(&constants) && enter(constants[node].component);
+    return node < arrayLength(&constants) && enter(constants[node].component)
+        && !(RESUMES && progress_at(constants[node].component).iterations > 0u);
 }
 
 // A barrier may stand only under a condition that is known to be the same for the whole workgroup.
@@ -50,13 +52,6 @@ fn touch(node: u32) {
     }
     if HAS_WRAPS {
         find_wrap(node);
-    }
-}
-
-// After a stride's last dispatch, tells the host of the earliest stride that is not done.
-fn ask_for_more(component: u32, lane: u32) {
-    if lane == 0u && (cursor.x & LAST_ROUND) != 0u && clocks_at(component).serial == params.serial {
-        atomicMin(&counters.wanted, params.serial);
     }
 }
 
@@ -148,7 +143,9 @@ fn run_finish(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     let index = waves_at(part.x) + group.x;
     if all_enter(index, lane) {
         finish(index, lane);
-        ask_for_more(index, lane);
+        if lane == 0u {
+            ask_for_more(index);
+        }
     }
 }
 
@@ -203,7 +200,9 @@ fn run_substeps(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
             break;
         }
     }
-    ask_for_more(member_of(island, 0u), lane);
+    if lane == 0u {
+        ask_for_more(member_of(island, 0u));
+    }
 }
 
 fn wait_for_all() {

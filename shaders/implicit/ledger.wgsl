@@ -1,6 +1,6 @@
 // The energy that a node gains and loses in a substep. The twin of src/solver/implicit/cpu/ledger.rs.
 
-#import layout::{Component, EULER, HAS_KINEMATICS, NONE, ROPES_COLLIDE, SLOTS}
+#import layout::{Component, EULER, HAS_KINEMATICS, NONE, NodeState, ROPES_COLLIDE, SLOTS}
 #import tables::{bend_terms_at, bends_at, bends_count, contacts_at, materials_at, pair_forces_at, wraps_at, zero}
 #import common::arithmetic::squared
 #import common::bindings::params
@@ -8,7 +8,7 @@
 #import implicit::clock::now
 #import implicit::contact::hard_part
 #import implicit::links::{Link, forces_of}
-#import implicit::nodes::{constants, ends_of, iterates, predictor_of, slot_of, states, step_of, still}
+#import implicit::nodes::{constants, ends_of, iterates, predictor_for, predictor_of, slot_of, states, step_of, still}
 #import implicit::predict::turned
 #import implicit::winches::flow_at
 
@@ -18,10 +18,36 @@ struct Ledger {
     impact: f32,
 }
 
-fn travel(node: u32, strikes: bool) -> vec3f {
-    let predictor = predictor_of(node);
-    let in_an_impact = (step_of(node) + states[node].velocity * now.h) * (0.5 * predictor.beta);
-    return select((step_of(node) - still(predictor)) / predictor.gamma, in_an_impact, strikes || states[node].scheme >= EULER);
+fn travel(state: NodeState, step: vec3f, strikes: bool) -> vec3f {
+    let predictor = predictor_for(state);
+    let in_an_impact = (step + state.velocity * now.h) * (0.5 * predictor.beta);
+    return select((step - still(predictor)) / predictor.gamma, in_an_impact, strikes || state.scheme >= EULER);
+}
+
+// `flow` is how far its material flows past the particle.
+fn of_contacts(node: u32, state: NodeState, step: vec3f, flow: vec3f) -> Ledger {
+    var own = Ledger();
+    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
+        let contact = contacts_at(slot);
+        if contact.key != NONE && any(contact.force != vec3f()) {
+            let moved = contact.moved - flow;
+            let slid = travel(state, step, contact.strikes != 0u) - moved;
+            let hard = dot(hard_part(contact, contact.force), slid);
+            own.energies += vec4f(dot(contact.force, moved), hard - dot(contact.force, slid), 0.0, 0.0);
+            own.impact -= hard;
+        }
+    }
+    return own;
+}
+
+// What a link takes by stretching: a rigid one in an impact, and any other by its damping.
+fn of_stretching(is_rigid: bool, damping: f32, tension: f32, stretching: f32) -> Ledger {
+    let damped = select(damping * stretching * stretching / now.h, 0.0, is_rigid);
+    return Ledger(vec4f(vec3f(), damped), select(0.0, tension * stretching, is_rigid));
+}
+
+fn added(a: Ledger, b: Ledger) -> Ledger {
+    return Ledger(a.energies + b.energies, a.impact + b.impact);
 }
 
 fn driven_step(node: u32) -> vec3f {
@@ -59,27 +85,17 @@ fn ledger_of(component: Component, node: u32, link: Link) -> Ledger {
     if iterates[slot_of(node)].rest_length > 0.0 && tension != 0.0 {
         own.energies.x -= paired(forces, mat2x3f(driven_step(ends.x), driven_step(ends.y))) + tension * link.paid_out;
         own.energies.y += tension * link.yielded;
-        if materials_at(constants[node].material).rigid != 0u {
-            own.impact += tension * link.stretching;
-        } else {
-            own.energies.w += materials_at(constants[node].material).damping * link.stretching * link.stretching / now.h;
-        }
+        let material = materials_at(constants[node].material);
+        own = added(own, of_stretching(material.rigid != 0u, material.damping, tension, link.stretching));
     }
     if ROPES_COLLIDE {
         let push = pair_forces_at(node);
         own.energies.y += push.rubbed;
-        own.impact -=
-            push.rubbed + dot(moves, vec2f(dot(push.on_a, travel(ends.x, false)), dot(push.on_b, travel(ends.y, false))));
+        let travels = mat2x3f(travel(states[ends.x], step_of(ends.x), false), travel(states[ends.y], step_of(ends.y), false));
+        own.impact -= push.rubbed + dot(moves, vec2f(dot(push.on_a, travels[0]), dot(push.on_b, travels[1])));
     }
-    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
-        let contact = contacts_at(slot);
-        if contact.key != NONE && any(contact.force != vec3f()) {
-            let moved = contact.moved - flow_at(node)[0];
-            let slid = travel(node, contact.strikes != 0u) - moved;
-            let hard = dot(hard_part(contact, contact.force), slid);
-            own.energies += vec4f(dot(contact.force, moved), hard - dot(contact.force, slid), 0.0, 0.0);
-            own.impact -= hard;
-        }
+    if SLOTS > 0u {
+        own = added(own, of_contacts(node, states[node], step_of(node), flow_at(node)[0]));
     }
     var bend = component.first_bend + node - component.first_node;
     for (; bend < bends_count() && bends_at(bend).first == component.first_node; bend += component.node_count) {

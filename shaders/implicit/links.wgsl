@@ -17,11 +17,17 @@ struct Link {
     stretching: f32,
 }
 
+// A straight one, from its span and its length at the start, after its ends have parted.
+fn straight_link(before: vec3f, start_length: f32, parted: vec3f) -> Link {
+    let span = before + parted;
+    let size = max(length(span), 1e-30);
+    return Link(span, size, 0.0, 0.0, dot(parted, before + span) / (start_length + size));
+}
+
 fn link_of(node: u32) -> Link {
-    let before = iterates[slot_of(node)].span;
-    let span = before + parting(ends_of(node));
-    var size = max(length(span), 1e-30);
-    var lengthening = dot(parting(ends_of(node)), before + span) / (iterates[slot_of(node)].length + size);
+    let straight = straight_link(iterates[slot_of(node)].span, iterates[slot_of(node)].length, parting(ends_of(node)));
+    var size = straight.length;
+    var lengthening = straight.stretching;
     if is_wrapped(node) {
         size += wraps_at(node).bent.surplus + wraps_at(node).bias;
         lengthening += wraps_at(node).bent.surplus - wraps_at(node).start_surplus;
@@ -30,7 +36,7 @@ fn link_of(node: u32) -> Link {
     let excess = iterates[slot_of(node)].elongation + lengthening - iterates[slot_of(node)].compliance * tension;
     let yielded = select(0.0, max(excess, 0.0), tension > 0.999 * limit_of(node));
     let paid_out = iterates[slot_of(node)].paid_out;
-    return Link(span, size - yielded, yielded, paid_out, lengthening - yielded - paid_out);
+    return Link(straight.span, size - yielded, yielded, paid_out, lengthening - yielded - paid_out);
 }
 
 // The tension that counts toward its peak.
@@ -39,7 +45,11 @@ fn smoothed(node: u32) -> f32 {
     let settling = components_at(constants[node].component).settling;
     let is_longest = material.rigid != 0u || material.damping > settling * constants[node].stiffness;
     let lag = PEAK_TIME * select(material.damping / max(constants[node].stiffness, 1e-30), settling, is_longest);
-    return states[node].tension + (loads_at(node).smoothed - states[node].tension) * (lag / (lag + now.h));
+    return smoothed_over(lag, loads_at(node).smoothed, states[node].tension);
+}
+
+fn smoothed_over(lag: f32, before: f32, tension: f32) -> f32 {
+    return tension + (before - tension) * (lag / (lag + now.h));
 }
 
 // On each of its ends.

@@ -3,7 +3,7 @@
 //
 // A `mat4x4f` holds a block's rows. Each block gathers what earlier rounds take from it, so sums have a fixed order.
 
-#import layout::{Component, MATRIX_ROWS, WORKGROUP}
+#import layout::{Component, MATRIX_ROWS, Round, WORKGROUP}
 #import tables::{blocks_at, order_at, rounds_at, rows_at, set_stored_rows, stored_rows_at, terms_at}
 #import implicit::nodes::constants
 
@@ -84,13 +84,15 @@ fn forward(pivot: mat4x4f, side: vec4f) -> vec4f {
         * inverse_diagonal(pivot);
 }
 
-// Takes the earlier rounds' products from a block. One on the diagonal is then factored, with its right-hand side.
-fn reduce(component: Component, number: u32) {
+// Takes the products of earlier levels from a block, or those of its own subtree. After the second, one on the diagonal
+// is factored, with its right-hand side.
+fn reduce(component: Component, number: u32, is_own: bool) {
     let block = blocks_at(component.first_block + number);
+    let terms = select(vec2u(0u, block.outer_count), vec2u(block.outer_count, block.term_count), is_own);
     let on_diagonal = number < component.node_count;
     var sum = load_block(component, number);
     var taken = vec4f();
-    for (var i = 0u; i < block.term_count; i++) {
+    for (var i = terms.x; i < terms.y; i++) {
         let term = terms_at(block.first_term + i);
         let pivot = load_block(component, term.pivot);
         let left = lowered(pivot, load_block(component, term.left));
@@ -101,8 +103,12 @@ fn reduce(component: Component, number: u32) {
         taken += left * matrix_row(component.matrices + term.pivot);
     }
     if on_diagonal {
-        sum = factor(sum);
-        set_matrix_row(component.matrices + number, forward(sum, matrix_row(component.matrices + number) - taken));
+        var side = matrix_row(component.matrices + number) - taken;
+        if is_own {
+            sum = factor(sum);
+            side = forward(sum, side);
+        }
+        set_matrix_row(component.matrices + number, side);
     }
     store_block(component, number, sum);
 }
@@ -120,19 +126,29 @@ fn substitute(component: Component, node: u32) {
     set_matrix_row(component.matrices + node, vec4f(side.x - pivot[0].w * side.w - pivot[0].z * z - pivot[0].y * y, y, z, side.w));
 }
 
-fn eliminate(component: Component, lane: u32) {
-    for (var index = 0u; index < component.round_count; index++) {
+fn size_of(round: Round) -> u32 {
+    return round.end_node - round.first_node + round.end_block - round.first_block;
+}
+
+// A round's blocks on the diagonal come first.
+fn block_in(round: Round, index: u32) -> u32 {
+    let nodes = round.end_node - round.first_node;
+    return select(round.first_block + index - nodes, order_at(round.first_node + min(index, nodes - 1u)), index < nodes);
+}
+
+// `rounds` is a range of the component's own.
+fn eliminate(component: Component, rounds: vec2u, lane: u32) {
+    for (var index = rounds.x; index < rounds.y; index++) {
         let round = rounds_at(component.first_round + index);
-        let nodes = round.end_node - round.first_node;
-        // The first round has nothing to take from the blocks off the diagonal.
-        let blocks = select(round.end_block - round.first_block, 0u, index == 0u);
-        for (var i = lane; i < nodes + blocks; i += WORKGROUP) {
-            let node = order_at(round.first_node + min(i, nodes - 1u));
-            reduce(component, select(round.first_block + i - nodes, node, i < nodes));
+        for (var i = lane; i < size_of(round); i += WORKGROUP) {
+            reduce(component, block_in(round, i), true);
         }
         matrix_barrier();
     }
-    for (var left = component.round_count; left > 0u; left--) {
+}
+
+fn substitute_back(component: Component, rounds: vec2u, lane: u32) {
+    for (var left = rounds.y; left > rounds.x; left--) {
         let round = rounds_at(component.first_round + left - 1u);
         for (var i = round.first_node + lane; i < round.end_node; i += WORKGROUP) {
             substitute(component, order_at(i));

@@ -1,14 +1,13 @@
 // Newton's method. One workgroup takes one component. The twin of src/solver/implicit/cpu/newton.rs.
 
 #import layout::{
-    BEND, BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, FASTEST_CONVERGENCE, FIRMEST, HAS_RIDERS,
-    HAS_WRAPS, IMPERFECTION, IS_SMOOTH, JAMMING_FRICTION, MOST_ITERATIONS, NONE, Progress, ROPES_COLLIDE, SETTLED,
-    SHORTEST_SQUARED, SLOTS, Share, TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
+    BEND, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, FASTEST_CONVERGENCE, FIRMEST, HAS_RIDERS, HAS_WRAPS,
+    IMPERFECTION, IS_SMOOTH, MOST_ITERATIONS, NONE, Progress, ROPES_COLLIDE, SETTLED, SHORTEST_SQUARED, SLOTS, Share,
+    TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
 }
 #import tables::{
-    bend_terms_at, bends_at, bends_count, blocks_at, components_at, contacts_at, guides_at, materials_at, pair_forces_at,
-    progress_at, rows_at, seats_at, set_contacts_force, set_progress, set_wraps_bent, set_wraps_friction, set_wraps_moved,
-    shares_at, wraps_at, zero,
+    bend_terms_at, bends_at, bends_count, blocks_at, components_at, guides_at, materials_at, pair_forces_at, progress_at,
+    rows_at, seats_at, set_progress, set_wraps_bent, set_wraps_friction, set_wraps_moved, shares_at, wraps_at, zero,
 }
 #import common::arithmetic::squared
 #import implicit::bent::{
@@ -16,11 +15,9 @@
     relative_steps, rider_of, slip_gradient, slip_of,
 }
 #import implicit::clock::fall
-#import implicit::contact::{ContactPoint, Load, contact_force, corrected_force}
-#import implicit::matrix::{eliminate, load_block, matrix_row, set_matrix_row, store_block}
-#import implicit::nodes::{
-    between, constants, ends_of, even, iterates, outer, parting, slot_of, split, states, step_of,
-}
+#import implicit::contact::{ContactPoint, Load, correct_contacts, load_on}
+#import implicit::matrix::{eliminate, load_block, matrix_row, set_matrix_row, store_block, substitute_back}
+#import implicit::nodes::{constants, ends_of, even, iterates, outer, parting, slot_of, split, states, step_of}
 #import implicit::predict::turned
 #import implicit::riders::seat_of
 #import implicit::winches::limit_of
@@ -40,10 +37,9 @@ fn solve(index: u32, lane: u32, most: u32) -> u32 {
     }
     var progress = workgroupUniformLoad(&verdict);
     let last = min(progress.iterations + most, MOST_ITERATIONS);
-    var before = 0.0;
     while progress.solved == 0u && progress.iterations < last {
         if lane == 0u {
-            atomicStore(&sharpest, bitcast<u32>(TRUSTED_TURN * TRUSTED_TURN));
+            atomicStore(&sharpest, 0u);
             atomicStore(&largest, 0u);
             atomicStore(&longest, 0u);
         }
@@ -53,20 +49,36 @@ fn solve(index: u32, lane: u32, most: u32) -> u32 {
         }
         workgroupBarrier();
         storageBarrier();
-        eliminate(component, lane);
+        let rounds = vec2u(0u, component.round_count);
+        eliminate(component, rounds, lane);
+        substitute_back(component, rounds, lane);
         correct(component, lane, braking);
         if lane == 0u {
-            let reach = sqrt(bitcast<f32>(atomicLoad(&longest))) + fall();
-            let change = sqrt(bitcast<f32>(atomicLoad(&largest)));
-            let share = select(1.0, max(change / (before - change), FASTEST_CONVERGENCE), IS_SMOOTH && before > 2.0 * change);
-            let settled = change * share <= SETTLED * reach + component.rounding;
-            before = change;
-            verdict = Progress(progress.iterations + 1u, u32(settled));
+            verdict = progressed(progress, bitcast<vec2f>(vec2u(atomicLoad(&largest), atomicLoad(&longest))), component.rounding);
             set_progress(index, verdict);
         }
         progress = workgroupUniformLoad(&verdict);
     }
     return progress.iterations;
+}
+
+// After one more iteration. `most` has the squares of its largest change and of the longest step.
+fn progressed(progress: Progress, most: vec2f, rounding: f32) -> Progress {
+    let change = sqrt(most.x);
+    let is_shrinking = IS_SMOOTH && progress.change > 2.0 * change;
+    let share = select(1.0, max(change / (progress.change - change), FASTEST_CONVERGENCE), is_shrinking);
+    return Progress(progress.iterations + 1u, u32(change * share <= SETTLED * (sqrt(most.y) + fall()) + rounding), change);
+}
+
+// The share of a correction that is taken, from the square of the sharpest turn in it.
+fn trusted_share(turn: f32) -> f32 {
+    return select(1.0, TRUSTED_TURN * inverseSqrt(turn), turn > TRUSTED_TURN * TRUSTED_TURN);
+}
+
+// The sideways force that starts a segment buckling, for each N too many. `node` counts within its component.
+fn imperfection_of(node: u32, direction: vec3f) -> vec3f {
+    let way = vec3f(((node % 256u + 1u) * vec3u(157u, 193u, 109u)) % 256u) / 256.0 - 0.5;
+    return (way - direction * dot(direction, way)) * IMPERFECTION;
 }
 
 // How stiffly a node's constraint, or with none its particle, resists being moved.
@@ -137,10 +149,7 @@ fn stretch_term(component: Component, constraint: u32, ends: vec2u, scale: f32) 
         return StretchTerm(Load(), vec3f(), -1.0, tension, 0.0, 0.0, 0.0);
     }
     let buckled = max(-iterates[slot_of(constraint)].buckling - tension, 0.0);
-    let imperfection =
-        vec3f((((constraint - constants[constraint].first) % 256u + 1u) * vec3u(157u, 193u, 109u)) % 256u) / 256.0 - 0.5;
-    let aside = (imperfection - direction * dot(direction, imperfection))
-        * (IMPERFECTION * buckled * f32(materials_at(material).is_rope));
+    let aside = imperfection_of(constraint - component.first_node, direction) * (buckled * f32(materials_at(material).is_rope));
     let geometric = (tension + 2.0 * buckled) / max(length, rest_length);
     let is_free = trial <= limit_of(constraint);
     let pull = min(trial, limit_of(constraint));
@@ -184,12 +193,10 @@ fn assemble(component: Component, row_node: u32, braking: bool) {
     for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
         store_block(component, block, mat4x4f());
     }
-    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
-        if contacts_at(slot).key != NONE {
-            let load = contact_force(contacts_at(slot), contact_point_of(node));
-            own_side += vec4f(load.force, 0.0);
-            add_block(component, row_node, load.stiffness, vec3f(), vec3f());
-        }
+    if SLOTS > 0u {
+        let load = load_on(node, contact_point_of(node));
+        own_side += vec4f(load.force, 0.0);
+        add_block(component, row_node, load.stiffness, vec3f(), vec3f());
     }
     // A rider's row has one more share: the segment that it is on.
     var seat = NONE;
@@ -320,32 +327,21 @@ fn correct(component: Component, lane: u32, braking: bool) {
     let end = component.first_node + component.node_count;
     var turn = 0.0;
     for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
-        let ends = ends_of(node);
-        let rest_length = iterates[slot_of(node)].rest_length;
-        if rest_length > 0.0 && materials_at(constants[node].material).rigid != 0u {
-            turn = max(turn, squared((change_in(component, ends.y).xyz - change_in(component, ends.x).xyz) / rest_length));
-        }
+        turn = max(turn, turn_of(component, node));
     }
     atomicMax(&sharpest, bitcast<u32>(turn));
     workgroupBarrier();
-    let trusted = min(TRUSTED_TURN * inverseSqrt(bitcast<f32>(atomicLoad(&sharpest))), 1.0);
+    let trusted = trusted_share(bitcast<f32>(atomicLoad(&sharpest)));
     if SLOTS > 0u || HAS_WRAPS {
         for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
-            correct_contacts(component, node, trusted, braking);
-            if is_wrapped(node) {
-                correct_friction(component, node, trusted);
-            }
+            correct_forces(component, node, trusted, braking);
         }
         workgroupBarrier();
         storageBarrier();
     }
     var most = vec2f();
     for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
-        let change = change_in(component, node);
-        let step = step_of(node) + change.xyz * trusted;
-        iterates[slot_of(node)].step = step;
-        states[node].tension += change.w * trusted;
-        most = max(most, vec2f(squared(change.xyz), squared(step)));
+        most = max(most, correct_step(component, node, trusted));
     }
     atomicMax(&largest, bitcast<u32>(most.x));
     atomicMax(&longest, bitcast<u32>(most.y));
@@ -353,11 +349,43 @@ fn correct(component: Component, lane: u32, braking: bool) {
     storageBarrier();
     if HAS_WRAPS {
         for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
-            if is_wrapped(node) {
-                set_wraps_bent(node, bend(wraps_at(node), iterates[slot_of(node)].span, relative_steps(node, wraps_at(node))));
-            }
+            bend_again(node);
         }
         storageBarrier();
+    }
+}
+
+// The square of the turn that the correction asks of a node's constraint, if that is rigid.
+fn turn_of(component: Component, node: u32) -> f32 {
+    let ends = ends_of(node);
+    let rest_length = iterates[slot_of(node)].rest_length;
+    if rest_length > 0.0 && materials_at(constants[node].material).rigid != 0u {
+        return squared((change_in(component, ends.y).xyz - change_in(component, ends.x).xyz) / rest_length);
+    }
+    return 0.0;
+}
+
+fn correct_forces(component: Component, node: u32, trusted: f32, braking: bool) {
+    if SLOTS > 0u {
+        correct_contacts(node, contact_point_of(node), change_in(component, node).xyz, trusted, braking);
+    }
+    if is_wrapped(node) {
+        correct_friction(component, node, trusted);
+    }
+}
+
+// Returns the squares of its change and of its new step.
+fn correct_step(component: Component, node: u32, trusted: f32) -> vec2f {
+    let change = change_in(component, node);
+    let step = step_of(node) + change.xyz * trusted;
+    iterates[slot_of(node)].step = step;
+    states[node].tension += change.w * trusted;
+    return vec2f(squared(change.xyz), squared(step));
+}
+
+fn bend_again(node: u32) {
+    if is_wrapped(node) {
+        set_wraps_bent(node, bend(wraps_at(node), iterates[slot_of(node)].span, relative_steps(node, wraps_at(node))));
     }
 }
 
@@ -382,15 +410,4 @@ fn correct_friction(component: Component, node: u32, trusted: f32) {
         }
     }
     set_wraps_friction(node, wrap.friction + (force - wrap.friction) * trusted);
-}
-
-fn correct_contacts(component: Component, node: u32, trusted: f32, braking: bool) {
-    for (var slot = node * SLOTS; slot < (node + 1u) * SLOTS + zero(); slot++) {
-        if contacts_at(slot).key != NONE {
-            let contact = contacts_at(slot);
-            let force = corrected_force(contact, contact_point_of(node), change_in(component, node).xyz);
-            let taken = trusted * select(1.0, BRAKED_CONTACT, braking && contact.friction > JAMMING_FRICTION);
-            set_contacts_force(slot, select(between(contact.force, force, taken), force, taken > 0.9999));
-        }
-    }
 }

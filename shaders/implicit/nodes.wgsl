@@ -54,9 +54,13 @@ struct Predictor {
 }
 
 fn predictor_of(node: u32) -> Predictor {
-    let steady = now.h * states[node].velocity;
-    let last_step = states[node].last_step;
-    let scheme = states[node].scheme;
+    return predictor_for(states[node]);
+}
+
+fn predictor_for(state: NodeState) -> Predictor {
+    let steady = now.h * state.velocity;
+    let last_step = state.last_step;
+    let scheme = state.scheme;
     if scheme == STARTING {
         return Predictor(steady, 0.5, steady, 0.5, steady, 0.5, 1.0);
     }
@@ -70,18 +74,18 @@ fn predictor_of(node: u32) -> Predictor {
     let carried = now.ratio * now.ratio / (1.0 + 2.0 * now.ratio);
     let gamma = (1.0 + now.ratio) / (1.0 + 2.0 * now.ratio);
     // As a small change to the steady step, so that rounded weights do not scale the velocity.
-    let kick = states[node].kick * now.h;
+    let kick = state.kick * now.h;
     let coast = steady + rounded((rounded(last_step - steady * inverse_ratio) + kick * gamma) * carried);
     return Predictor(last_step, carried, coast, gamma * gamma, steady + 0.5 * now.ratio * kick, gamma, now.ratio);
 }
 
 // The change in a particle's velocity over a time as long as the substep.
-fn kick_of(node: u32) -> vec3f {
-    let predictor = predictor_of(node);
-    let carried = select(vec3f(), states[node].kick * predictor.carried, states[node].scheme == SECOND_ORDER);
-    let weight = select(predictor.beta, predictor.gamma, states[node].scheme < EULER);
-    let kick = rounded(step_of(node) - rounded(predictor.coast)) / (weight * now.h) + carried;
-    return select(vec3f(), kick, constants[node].mass > 0.0);
+fn kick_of(state: NodeState, step: vec3f, mass: f32) -> vec3f {
+    let predictor = predictor_for(state);
+    let carried = select(vec3f(), state.kick * predictor.carried, state.scheme == SECOND_ORDER);
+    let weight = select(predictor.beta, predictor.gamma, state.scheme < EULER);
+    let kick = rounded(step - rounded(predictor.coast)) / (weight * now.h) + carried;
+    return select(vec3f(), kick, mass > 0.0);
 }
 
 fn still(predictor: Predictor) -> vec3f {
@@ -90,8 +94,11 @@ fn still(predictor: Predictor) -> vec3f {
 
 // The way from one particle to another at the start of the substep.
 fn apart(start: u32, end: u32) -> vec3f {
-    return rounded(states[end].position - states[start].position)
-        + rounded(states[end].remainder - states[start].remainder);
+    return span_between(states[start], states[end]);
+}
+
+fn span_between(start: NodeState, end: NodeState) -> vec3f {
+    return rounded(end.position - start.position) + rounded(end.remainder - start.remainder);
 }
 
 // The ends of a node's constraint, among all nodes.

@@ -2,7 +2,7 @@
 
 #import layout::{
     BEND, BUCKLING, Bend, BendTerm, FUSED, HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS,
-    MOST_AIR_DRAG, MOST_CORNERS, NONE, Progress, ROPES_COLLIDE, STARTING, STRAIGHT,
+    MOST_AIR_DRAG, MOST_CORNERS, NONE, NodeState, Progress, RESUMES, ROPES_COLLIDE, STARTING, STRAIGHT,
 }
 #import tables::{
     bends_at, bends_count, components_at, forces_at, materials_at, pieces_at, pieces_count, rows_at, set_bend_terms,
@@ -12,7 +12,9 @@
 #import common::bindings::params
 #import implicit::clock::{end_of, kinematic_now, now, passed}
 #import implicit::islands::forget_error
-#import implicit::nodes::{Predictor, apart, constants, ends_of, iterates, predictor_of, slot_of, states, step_of, still}
+#import implicit::nodes::{
+    Predictor, apart, constants, ends_of, iterates, predictor_for, predictor_of, slot_of, states, step_of, still,
+}
 #import implicit::pairs::{enter_grid, measure_segment}
 #import implicit::riders::pass_on
 #import implicit::winches::{flow_at, winding}
@@ -54,7 +56,7 @@ fn guess(node: u32) -> vec3f {
 
 fn predict(node: u32) {
     let own_constants = constants[node];
-    if node == own_constants.first {
+    if node == own_constants.first && !RESUMES {
         set_progress(own_constants.component, Progress());
         if ROPES_COLLIDE {
             forget_error(components_at(own_constants.component).island);
@@ -94,22 +96,32 @@ fn predict(node: u32) {
     let fed = borne.w * (params.drag * dot(flow[0], predictor.guess + flow[0]) - dot(flow[1], predictor.guess)) / now.h;
     iterates[slot_of(node)].supplied = dot(drive, predictor.guess) + max(blown, 0.0) + fed;
     iterates[slot_of(node)].dragged = params.drag / now.h * borne.w * squared(predictor.guess + flow[0]) - min(blown, 0.0);
-    let reach = predictor.beta * now.h * now.h;
+    let free = free_step(states[node], borne.w, acceleration, force_row(node));
+    iterates[slot_of(node)].aim = free.xyz;
+    iterates[slot_of(node)].inertia = free.w;
+}
+
+// What a kilogram resists a change in its step with, in N/m.
+fn inertia_of_a_kg(predictor: Predictor) -> f32 {
+    return (1.0 + params.drag * predictor.beta * now.h / predictor.gamma) / (predictor.beta * now.h * now.h);
+}
+
+// The step that a particle aims at, and in w its inertia. `row` is that of a program's force on it, or `NONE`.
+fn free_step(state: NodeState, mass: f32, acceleration: vec3f, row: u32) -> vec4f {
+    let predictor = predictor_for(state);
     let drag = params.drag * predictor.beta * now.h / predictor.gamma;
-    let gain = acceleration * reach - (predictor.coast - still(predictor)) * drag;
+    let gain = acceleration * (predictor.beta * now.h * now.h) - (predictor.coast - still(predictor)) * drag;
     var aim = predictor.coast + gain / (1.0 + drag);
-    var inertia = borne.w * (1.0 + drag) / reach;
-    let row = force_row(node);
+    var inertia = mass * inertia_of_a_kg(predictor);
     if row != NONE {
         let own = forces_at(row);
         let rate = 1.0 / (predictor.gamma * now.h);
-        let offset = to_anchor(own, states[node].position, states[node].remainder, params.elapsed + (passed() + now.h));
+        let offset = to_anchor(own, state.position, state.remainder, params.elapsed + (passed() + now.h));
         let grab = grab_as_spring(own, offset, still(predictor), predictor.guess, rate);
         inertia += grab.w;
         aim += (own.steady + (grab.xyz - aim) * grab.w) / inertia;
     }
-    iterates[slot_of(node)].aim = aim;
-    iterates[slot_of(node)].inertia = inertia;
+    return vec4f(aim, inertia);
 }
 
 // The air's force on a particle through half of each of its segments, and its mass after winching.
@@ -150,6 +162,28 @@ fn prepare(node: u32) {
     }
 }
 
+// A link's damping acts like a second spring, of this stiffness. A rigid one has the damping that settles its give.
+fn damping_of(damping: f32, stiffness: f32, is_rigid: bool, settling: f32, predictor: Predictor) -> f32 {
+    let rate = 1.0 / (predictor.gamma * now.h);
+    return damping * rate + stiffness * select(0.0, max(settling * rate, LEAST_SETTLING), is_rigid);
+}
+
+// How much a link's length grew as its span changed by `moved`. A difference of squares keeps the digits that a
+// difference of lengths would lose.
+fn lengthened_by(span: vec3f, moved: vec3f) -> f32 {
+    return dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
+}
+
+// How much of a link's length at the start is to be explained by its compliance times its tension.
+fn elongation_of(span: vec3f, rest: f32, stiffness: f32, damping: f32, lag: f32) -> f32 {
+    return (stiffness * rounded(vec3f(length(span) - rest)).x - damping * lag) / (stiffness + damping);
+}
+
+// Of those that are not zero.
+fn lighter_of(inertias: vec2f) -> f32 {
+    return select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
+}
+
 fn prepare_constraint(node: u32) {
     let own_constants = constants[node];
     let material = materials_at(own_constants.material);
@@ -159,22 +193,17 @@ fn prepare_constraint(node: u32) {
     let rest = own_constants.rest_length * wound.scale;
     let predictor = predictor_of(ends.x);
 
-    // Damping acts like a second spring, beside its stiffness.
     let stiffness = own_constants.stiffness / wound.scale;
-    let rate = 1.0 / (predictor.gamma * now.h);
-    let settling =
-        select(0.0, max(components_at(own_constants.component).settling * rate, LEAST_SETTLING), material.rigid != 0u);
-    let damping = select(material.damping * rate + stiffness * settling, 0.0, material.pull_only != 0u && length(span) < rest);
-    let moved = rounded(predictor_of(ends.y).last_step - predictor.last_step);
-    // A difference of squares keeps the digits that a difference of lengths would lose.
-    let lengthened = dot(moved, 2.0 * span - moved) / max(length(span) + length(span - moved), 1e-30);
+    let settling = components_at(own_constants.component).settling;
+    let when_taut = damping_of(material.damping, stiffness, material.rigid != 0u, settling, predictor);
+    let damping = select(when_taut, 0.0, material.pull_only != 0u && length(span) < rest);
+    let lengthened = lengthened_by(span, rounded(predictor_of(ends.y).last_step - predictor.last_step));
     let is_fresh = material.rigid != 0u && (states[ends.x].scheme == STARTING || material.winch != NONE);
     let carried = select(predictor.carried, 0.0, is_fresh || material.drum != NONE);
     let lag = wound.paid_out + carried * (lengthened - wound.paid_out / predictor.ratio);
-    let elongation = (stiffness * rounded(vec3f(length(span) - rest)).x - damping * lag) / (stiffness + damping);
+    let elongation = elongation_of(span, rest, stiffness, damping, lag);
 
-    let inertias = vec2f(iterates[slot_of(ends.x)].inertia, iterates[slot_of(ends.y)].inertia);
-    let lightest = select(min(inertias.x, inertias.y), inertias.x + inertias.y, any(inertias == vec2f()));
+    let lightest = lighter_of(vec2f(iterates[slot_of(ends.x)].inertia, iterates[slot_of(ends.y)].inertia));
     let bending = material.bending_stiffness / max(rest, 1e-18);
     let present = own_constants.rest_length > 0.0 && states[node].parted == 0u;
     states[node].last_tension = states[node].tension;

@@ -3,12 +3,12 @@
 #import layout::SHORTEST_SQUARED
 #import tables::zero
 #import common::arithmetic::{squared, unit}
-#import common::bindings::{cursor, params}
+#import common::bindings::{params, substep}
 #import physics::fields::sine_of_turns
 
 // At the start of the substep.
 fn wind_at(place: vec3f) -> vec3f {
-    return wind_after(place, params.h * f32(cursor.x));
+    return wind_after(place, params.h * f32(substep()));
 }
 
 // So many seconds into the stride.

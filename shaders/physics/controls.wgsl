@@ -7,16 +7,22 @@
 
 // The row of a particle's force, or `NONE`.
 fn force_row(particle: u32) -> u32 {
+    let row = first_force(particle);
+    return select(NONE, row, is_force_on(row, particle));
+}
+
+// The first force on a particle from this one on; their count if there is none.
+fn first_force(particle: u32) -> u32 {
     var range = vec2u(0u, forces_count());
     while range.x < range.y {
         let middle = (range.x + range.y) / 2u;
-        let its = forces_at(middle).particle;
-        if its == particle {
-            return middle;
-        }
-        range = select(vec2u(range.x, middle), vec2u(middle + 1u, range.y), its < particle);
+        range = select(vec2u(range.x, middle), vec2u(middle + 1u, range.y), forces_at(middle).particle < particle);
     }
-    return NONE;
+    return range.x;
+}
+
+fn is_force_on(row: u32, particle: u32) -> bool {
+    return row < forces_count() && forces_at(row).particle == particle;
 }
 
 fn to_anchor(own: Force, place: vec3f, rest: vec3f, elapsed: f32) -> vec3f {

@@ -3,13 +3,13 @@
 #import layout::{HAS_KINEMATICS, KinematicTarget, NONE, Solid}
 #import tables::{kinematics_at, kinematics_in_a_substep}
 #import common::arithmetic::rounded
-#import common::bindings::cursor
+#import common::bindings::substep
 
 fn kinematic_of(index: u32) -> KinematicTarget {
     if !HAS_KINEMATICS || index == NONE {
         return KinematicTarget();
     }
-    return kinematics_at(cursor.x * kinematics_in_a_substep() + index);
+    return kinematics_at(substep() * kinematics_in_a_substep() + index);
 }
 
 // The way from a solid's anchor to `place + rest`.

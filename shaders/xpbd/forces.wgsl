@@ -9,7 +9,7 @@
     quads_count, rings_at, rings_count, set_held_forces, set_moments, spoke_supports_at, spokes_at, triangle_supports_at,
     triangles_at, triangles_count,
 }
-#import common::bindings::{cursor, params}
+#import common::bindings::{params, substep}
 #import xpbd::laws::{moment, on_a_face, predicted}
 #import xpbd::particles::{
     any_has_parted, edge, has_parted, inverse_mass, inverse_masses, material_of, particles, position, remainder, steps,
@@ -17,7 +17,7 @@
 
 // Whether the forces of the substep before still hold.
 fn is_held() -> bool {
-    return HOLD > 1u && (pace_at(0u).done + cursor.x) % HOLD != 0u;
+    return HOLD > 1u && (pace_at(0u).done + substep()) % HOLD != 0u;
 }
 
 // The time to the middle of the hold.

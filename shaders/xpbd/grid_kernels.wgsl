@@ -1,21 +1,24 @@
-// A whole substep of plain grids in one dispatch. The twin of src/solver/xpbd/cpu/grids/.
+// Whole substeps of plain grids in one dispatch. The twin of src/solver/xpbd/cpu/grids/.
 //
-// Each invocation gathers the forces on one particle, and a workgroup corrects the threads of its tile in shared
-// memory. Tiles overlap by two, since the outermost particles lack their second colour. If grids are alone, the result
-// goes to the spare buffers. In company it is only their steps.
+// Each invocation has one particle, and the two bends, the cell and the threads that start there. It hands their forces to
+// its neighbours through workgroup memory, where the tile's threads are then corrected too. Tiles overlap by `HALO` on each
+// side: the outermost particles lack some forces, and the next their second colour. If grids are alone, the result goes to
+// the spare buffers. In company it is only their steps.
 
 #import layout::{
-    AERODYNAMICS, ALONE, BENDING, COLLIDERS, Coefficients, ENDLESS, GIVING, Grid, HAS_CONTACTS, HAS_SOFT_THREADS,
-    HAS_STIFF_THREADS, HAS_TETHERS, Particle, SHORTEST_SQUARED, SIDE, STRETCH, TETHER, VISCOUS,
+    AERODYNAMICS, ALONE, BENDING, COLLIDERS, Coefficients, ENDLESS, GIVING, Grid, HALO, HAS_CONTACTS,
+    HAS_SOFT_THREADS, HAS_STIFF_THREADS, HAS_TETHERS, Particle, SHORTEST_SQUARED, SIDE, STRETCH, TETHER, VISCOUS,
 }
 #import tables::{
-    coefficients_at, gives_at, grids_at, materials_at, rows_at, set_free_steps, set_gives_even, set_gives_odd,
+    coefficients_at, gives_at, grids_at, materials_at, rows_at, set_free_steps, set_gives_even, set_gives_odd, zero,
 }
 #import common::arithmetic::{rounded, unit}
-#import common::bindings::{cursor, params}
+#import common::bindings::{later_substeps, params, part, substep}
 #import xpbd::colliders::collided
 #import xpbd::laws::{moment, on_a_face, predicted, stiff_thread, tethered}
-#import xpbd::particles::{apart, edge, finished, inverse_mass, inverse_masses, particles, position, remainder, steps}
+#import xpbd::particles::{
+    Finished, edge, finished, inverse_mass, inverse_masses, particles, position, positions, remainder, steps,
+}
 #import xpbd::strain::{Reading, record}
 #import xpbd::stretch::has_give
 #import xpbd::tiles::check_path
@@ -23,7 +26,12 @@
 @group(2) @binding(0) var<storage, read_write> next_positions: array<vec4f>;
 @group(2) @binding(1) var<storage, read_write> next_particles: array<Particle>;
 
-var<workgroup> motions: array<array<vec3f, SIDE * SIDE>, 2>;
+// Five vectors for each invocation: the forces from its neighbours on the left, on the right, above, below and diagonally.
+// Once it has read those, the first two hold its motion in each colour. As `vec3f` they would be a third larger.
+var<workgroup> inboxes: array<array<f32, SIDE * SIDE>, 15>;
+const X = vec2i(1, 0);
+const Y = vec2i(0, 1);
+
 var<private> grid: Grid;
 // Those of the two threads that start at this invocation's particle.
 var<private> gives: vec2f;
@@ -60,56 +68,45 @@ fn bend(turn: mat2x3f, own: Coefficients, kind: u32) -> vec3f {
     return moment(turn, 0.0, own.lag[kind]) * own.bending[kind];
 }
 
-// From the three bends along one thread that a particle is part of.
-fn bends_on(at: vec2i, way: vec2i, kind: u32) -> vec3f {
-    let before = between(at - way, at);
-    let after = between(at, at + way);
-    return 2.0 * bend(after - before, constants_at(at), kind)
-        - bend(before - between(at - 2 * way, at - way), constants_at(at - way), kind)
-        - bend(between(at + way, at + 2 * way) - after, constants_at(at + way), kind);
+// What wraps round reaches only the halo, or is zero.
+fn lane_beside(lane: u32, way: vec2i) -> u32 {
+    return u32(i32(lane) + way.x + i32(SIDE) * way.y) % (SIDE * SIDE);
 }
 
-// From the cell that lies diagonally from a particle.
-fn cell_on(at: vec2i, way: vec2i) -> vec3f {
-    let own = constants_at(min(at, at + way));
-    let beside = at + vec2i(way.x, 0);
-    let under = at + vec2i(0, way.y);
-    let near = between(at, beside);
-    let far = between(under, at + way);
-    let across = near + far;
-    let upright = between(at, under) + between(beside, at + way);
-    let sign = f32(way.x * way.y);
-    let skewing = dot(across[1], upright[0]) + dot(upright[1], across[0]);
-    let shear = own.shear * (dot(across[0], upright[0]) - sign * grid.rest.z + own.lag.z * skewing);
-    var force = select(vec3f(), (across[0] + upright[0]) * shear - bend(far - near, own, 2u), BENDING);
-    if AERODYNAMICS && is_on_grid(at + way) {
-        let mean = across * 0.25 + between(at, under) * 0.5;
-        let masses = inverse_masses(vec4u(particle_at(at), particle_at(beside), particle_at(under), particle_at(at + way)));
-        let lightest = max(max(masses.x, masses.y), max(masses.z, masses.w));
-        let middle = position(particle_at(at)) + mean[0];
-        let velocity = particles[particle_at(at)].velocity + mean[1];
-        force += 0.25 * on_a_face(materials_at(grid.material), middle, velocity, cross(across[0], upright[0]) * (0.25 * sign), lightest);
-    }
-    return force;
+fn post(inbox: u32, lane: u32, vector: vec3f) {
+    inboxes[3u * inbox][lane] = vector.x;
+    inboxes[3u * inbox + 1u][lane] = vector.y;
+    inboxes[3u * inbox + 2u][lane] = vector.z;
 }
 
-// From the soft thread to a neighbour.
-fn stretch_on(at: vec2i, way: vec2i, axis: u32) -> vec3f {
-    let own = constants_at(min(at, at + way));
-    let thread = between(at, at + way);
+fn posted(inbox: u32, lane: u32) -> vec3f {
+    return vec3f(inboxes[3u * inbox][lane], inboxes[3u * inbox + 1u][lane], inboxes[3u * inbox + 2u][lane]);
+}
+
+// The air's force on each corner of a cell.
+fn air_on_corners(at: vec2i, across: mat2x3f, down: mat2x3f, upright: vec3f) -> vec3f {
+    let corners = vec4u(particle_at(at), particle_at(at + X), particle_at(at + Y), particle_at(at + X + Y));
+    let masses = inverse_masses(corners);
+    let lightest = max(max(masses.x, masses.y), max(masses.z, masses.w));
+    let mean = across * 0.25 + down * 0.5;
+    let velocity = particles[corners.x].velocity + mean[1];
+    return 0.25 * on_a_face(materials_at(grid.material), position(corners.x) + mean[0], velocity, cross(across[0], upright) * 0.25, lightest);
+}
+
+// The force of a soft thread on its first end.
+fn soft_thread(thread: mat2x3f, own: Coefficients, axis: u32) -> vec3f {
     let direction = unit(thread[0]);
     let elastic = own.pull[axis] * (length(thread[0]) - grid.rest[axis] - own.surplus[axis]);
     return direction * (elastic + own.damping[axis] * dot(direction, thread[1]));
 }
 
-// Both ends of a thread work out its correction, each for itself.
-fn stretched(at: vec2i, lane: u32, motion: vec3f, axis: u32, colour: u32) -> vec3f {
-    motions[colour][lane] = motion;
+// Both ends of a thread work out its correction, each for itself. `spans` lead to the neighbours before and after.
+fn stretched(at: vec2i, lane: u32, motion: vec3f, spans: mat2x3f, axis: u32, colour: u32) -> vec3f {
+    post(colour, lane, motion);
     workgroupBarrier();
-    let sign = select(-1, 1, u32(at[axis] & 1) == colour);
-    let way = sign * select(vec2i(1, 0), vec2i(0, 1), axis == 1u);
-    let other = u32(i32(lane) + way.x + i32(SIDE) * way.y) % (SIDE * SIDE);
-    let span = apart(particle_at(at), particle_at(at + way)) + rounded(motions[colour][other] - motion);
+    let is_first = u32(at[axis] & 1) == colour;
+    let way = select(-1, 1, is_first) * select(X, Y, axis == 1u);
+    let span = select(spans[0], spans[1], is_first) + rounded(posted(colour, lane_beside(lane, way)) - motion);
     let size = sqrt(dot(span, span) + SHORTEST_SQUARED);
     let own = constants_at(min(at, at + way));
     let pull = select(own.pull[axis], 0.0, grid.soft != 0u);
@@ -118,44 +115,66 @@ fn stretched(at: vec2i, lane: u32, motion: vec3f, axis: u32, colour: u32) -> vec
         var give = 0.0;
         if has_give(0u) {
             let pair = gives_at(pair_of_gives(min(at, at + way)));
-            give = select(pair.even, pair.odd, cursor.x % 2u == 1u)[axis];
+            give = select(pair.even, pair.odd, substep() % 2u == 1u)[axis];
         }
         let is_viscous = (materials_at(grid.material).flags & VISCOUS) != 0u;
         let solved = stiff_thread(size - grid.rest[axis] - own.surplus[axis], give, 1.0 / pull, own.compliance[axis], is_viscous, -ENDLESS);
         impulse = solved.x;
-        gives = select(gives, solved.yy, (vec2u(0u, 1u) == vec2u(axis)) & vec2(sign == 1));
+        gives = select(gives, solved.yy, (vec2u(0u, 1u) == vec2u(axis)) & vec2(is_first));
     }
     return motion + span * (impulse / size * inverse_mass(particle_at(at)));
 }
 
-@compute @workgroup_size(SIDE, SIDE)
-fn step_grids(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id) own: vec3u) {
-    if any(tile.xy * (SIDE - 2u) > grids_at(tile.z).counts) {
-        return;
-    }
-    grid = grids_at(tile.z);
-    let at = vec2i(tile.xy * (SIDE - 2u) + own.xy) - 2;
-    let particle = particle_at(at);
-    let x = vec2i(1, 0);
-    let y = vec2i(0, 1);
-    var force = vec3f();
+// A particle's motion under its forces and its threads.
+fn motion_at(at: vec2i, lane: u32) -> vec3f {
+    let own = constants_at(at);
+    let left = between(at - X, at);
+    let right = between(at, at + X);
+    let up = between(at - Y, at);
+    let down = between(at, at + Y);
+    let far = between(at + Y, at + X + Y);
+    let across = right + far;
+    let upright = down + between(at + X, at + X + Y);
+    // The bends' moments; then the cell's shear along each diagonal, its twist and the air; and the soft threads.
+    var bends = mat2x3f();
+    var shears = mat2x3f();
+    var twist = vec3f();
+    var air = vec3f();
+    var threads = mat2x3f();
     if BENDING {
-        force = bends_on(at, x, 0u) + bends_on(at, y, 1u);
+        bends = mat2x3f(bend(right - left, own, 0u), bend(down - up, own, 1u));
+        let skewing = dot(across[1], upright[0]) + dot(upright[1], across[0]);
+        let shear = own.shear * (dot(across[0], upright[0]) - grid.rest.z + own.lag.z * skewing);
+        shears = mat2x3f(across[0] + upright[0], across[0] - upright[0]) * shear;
+        twist = bend(far - right, own, 2u);
     }
-    force += cell_on(at, x + y) + cell_on(at, x - y) + cell_on(at, y - x) + cell_on(at, -x - y);
+    if AERODYNAMICS && is_on_grid(at) && is_on_grid(at + X + Y) {
+        air = air_on_corners(at, across, down, upright[0]);
+    }
     if HAS_SOFT_THREADS && STRETCH && grid.soft != 0u {
-        force += stretch_on(at, x, 0u) + stretch_on(at, -x, 0u) + stretch_on(at, y, 1u) + stretch_on(at, -y, 1u);
+        threads = mat2x3f(soft_thread(right, own, 0u), soft_thread(down, own, 1u));
     }
-    var motion = rounded(predicted(particle, force));
+    post(0u, lane_beside(lane, X), shears[1] + twist + air - bends[0] - threads[0]);
+    post(1u, lane_beside(lane, -X), -bends[0]);
+    post(2u, lane_beside(lane, Y), twist - shears[1] + air - bends[1] - threads[1]);
+    post(3u, lane_beside(lane, -Y), -bends[1]);
+    post(4u, lane_beside(lane, X + Y), air - shears[0] - twist);
+    var force = shears[0] - twist + air + 2.0 * (bends[0] + bends[1]) + threads[0] + threads[1];
+    workgroupBarrier();
+    force += (posted(0u, lane) + posted(1u, lane)) + (posted(2u, lane) + posted(3u, lane)) + posted(4u, lane);
+    var motion = rounded(predicted(particle_at(at), force));
     if HAS_STIFF_THREADS && STRETCH {
-        let lane = own.y * SIDE + own.x;
-        motion = stretched(at, lane, stretched(at, lane, motion, 0u, 0u), 0u, 1u);
-        motion = stretched(at, lane, stretched(at, lane, motion, 1u, 0u), 1u, 1u);
+        let spans = array(mat2x3f(-left[0], right[0]), mat2x3f(-up[0], down[0]));
+        motion = stretched(at, lane, stretched(at, lane, motion, spans[0], 0u, 0u), spans[0], 0u, 1u);
+        motion = stretched(at, lane, stretched(at, lane, motion, spans[1], 1u, 0u), spans[1], 1u, 1u);
     }
-    if !is_on_grid(at) || any(own.xy - 1u >= vec2u(SIDE - 2u)) {
-        return;
-    }
-    if GIVING && has_give(0u) && cursor.x % 2u == 0u {
+    return motion;
+}
+
+// Keeps its threads' gives, and holds it by its tethers and the solids.
+fn step_at(at: vec2i, motion: vec3f) -> vec3f {
+    let particle = particle_at(at);
+    if GIVING && has_give(0u) && substep() % 2u == 0u {
         set_gives_odd(pair_of_gives(at), gives);
     } else if GIVING && has_give(0u) {
         set_gives_even(pair_of_gives(at), gives);
@@ -173,12 +192,54 @@ fn step_grids(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id) 
     if COLLIDERS && HAS_CONTACTS {
         check_path(particle, step);
     }
+    return step;
+}
+
+// One substep. The first pair of a tile that has all of its forces is one of the first colour.
+@compute @workgroup_size(SIDE, SIDE)
+fn step_grids(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id) own: vec3u) {
+    if any(tile.xy * (SIDE - 2u * HALO) > grids_at(tile.z).counts) {
+        return;
+    }
+    grid = grids_at(tile.z);
+    let at = vec2i(tile.xy * (SIDE - 2u * HALO) + own.xy) - i32(HALO + 1u);
+    let motion = motion_at(at, own.y * SIDE + own.x);
+    if !is_on_grid(at) || any(own.xy - HALO >= vec2u(SIDE - 2u * HALO)) {
+        return;
+    }
+    let particle = particle_at(at);
+    let step = step_at(at, motion);
     if ALONE {
         let after = finished(particle, step, step - remainder(particle));
         next_positions[particle] = after.position;
         next_particles[particle] = after.particle;
     } else {
         steps[particle] = step;
+    }
+}
+
+// `part.x` substeps of grids that are alone, and that each fit one tile. They need no halo and no spare buffers.
+@compute @workgroup_size(SIDE, SIDE)
+fn step_small_grids(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id) own: vec3u) {
+    grid = grids_at(tile.z);
+    let at = vec2i(own.xy);
+    let particle = particle_at(at);
+    for (var done = 0u; done < part.x + zero(); done++) {
+        later_substeps = done;
+        let motion = motion_at(at, own.y * SIDE + own.x);
+        var after = Finished();
+        if is_on_grid(at) {
+            let step = step_at(at, motion);
+            after = finished(particle, step, step - remainder(particle));
+        }
+        // A tether reads its pin, which finishing moves.
+        storageBarrier();
+        if is_on_grid(at) {
+            positions[particle] = after.position;
+            particles[particle] = after.particle;
+        }
+        storageBarrier();
+        workgroupBarrier();
     }
 }
 
@@ -210,7 +271,7 @@ fn inspect_grid(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id
         if own.pull[axis] > 0.0 {
             let reading = Reading(
                 particle_at(at),
-                length(between(at, at + select(vec2i(1, 0), vec2i(0, 1), axis == 1u))[0]) - grid.rest[axis] - own.surplus[axis],
+                length(between(at, at + select(X, Y, axis == 1u))[0]) - grid.rest[axis] - own.surplus[axis],
                 1.0 / grid.gauge_lengths[axis],
                 1.0,
                 1.0 / max(grid.gauge_lengths[axis], material.spacing),

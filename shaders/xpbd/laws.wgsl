@@ -3,7 +3,7 @@
 #import layout::{HOLD, IMMOVABLE, MOST_DRAG, Material, NONE, SHORTEST_SQUARED, Tether}
 #import tables::{forces_at, pace_at, tethers_at}
 #import common::arithmetic::rounded
-#import common::bindings::{cursor, params}
+#import common::bindings::{params, substep}
 #import physics::air::{air_on_face, wind_at}
 #import physics::controls::{applied_force, force_row}
 #import physics::fields::attraction
@@ -17,7 +17,7 @@ fn predicted(particle: u32, of_elements: vec3f) -> vec3f {
     var force = kinematic.value + of_elements;
     let row = force_row(particle);
     if row != NONE {
-        force += applied_force(forces_at(row), position(particle), own.remainder, own.velocity, cursor.x);
+        force += applied_force(forces_at(row), position(particle), own.remainder, own.velocity, substep());
     }
     let acceleration = params.gravity + force * inverse_mass(particle) + attraction(position(particle), own.remainder);
     let kick = acceleration * params.h - own.velocity * min(params.drag * params.h, 1.0);

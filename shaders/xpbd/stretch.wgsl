@@ -6,7 +6,7 @@
 }
 #import tables::{first_thread, gives_at, gives_count, pace_at, set_gives_even, set_parted_word, triangle_supports_at, triangles_at}
 #import common::arithmetic::{rounded, unit}
-#import common::bindings::{cursor, params}
+#import common::bindings::{params, substep}
 #import physics::breaking::parting_word
 #import xpbd::forces::sides_of
 #import xpbd::laws::stiff_thread
@@ -31,7 +31,7 @@ fn set_give(place: u32, give: f32) {
 }
 
 fn seam_share() -> f32 {
-    let share = min((pace_at(0u).time + params.h * f32(cursor.x + 1u)) / SEWING, 1.0);
+    let share = min((pace_at(0u).time + params.h * f32(substep() + 1u)) / SEWING, 1.0);
     return (1.0 - share) * (1.0 - share) * (1.0 - share) * (1.0 + 3.0 * share);
 }
 

@@ -5,6 +5,7 @@ mod copy;
 use std::time::{Duration, Instant};
 
 use crate::error::Result;
+use crate::gpu::stopwatch::Stopwatch;
 #[doc(hidden)]
 pub use crate::memory::available as available_memory;
 use crate::model::stride::Stride;
@@ -67,6 +68,20 @@ pub struct Timing {
     pub hash: u32,
     /// The memory that the solver holds, in bytes.
     pub memory: usize,
+    /// The kernels of one frame, the costliest first. Empty unless the backend is `gpu` and its device has timestamps.
+    pub kernels: Vec<KernelTime>,
+}
+
+/// What one kernel takes in a frame, by the device's own clock.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct KernelTime {
+    /// Its entry point in the shaders.
+    pub name: &'static str,
+    /// How often it runs.
+    pub dispatches: usize,
+    /// Of all of those together.
+    pub time: Duration,
 }
 
 impl Timing {
@@ -124,6 +139,7 @@ impl Workload {
         let clock = Instant::now();
         let (end, read_time) = (simulation.read()?, clock.elapsed());
         Ok(Timing {
+            kernels: self.kernels(&mut simulation)?,
             backend: simulation.backend(),
             hardware: simulation.hardware(),
             particles: self.scene.particle_count(),
@@ -142,6 +158,26 @@ impl Workload {
             read_time,
             error,
         })
+    }
+
+    fn kernels(&self, simulation: &mut Simulation) -> Result<Vec<KernelTime>> {
+        simulation.restore(&self.start)?;
+        let Some(device) = simulation.engine.device_mut() else { return Ok(Vec::new()) };
+        device.watch.stopwatch = Stopwatch::new(&device.gpu);
+        simulation.step()?;
+        simulation.finish()?;
+        let Some(device) = simulation.engine.device_mut() else { return Ok(Vec::new()) };
+        let laps = device.watch.stopwatch.take().map(|it| pollster::block_on(it.read(&device.gpu))).transpose()?;
+        let mut laps = laps.unwrap_or_default();
+        laps.sort_unstable();
+        let sum = |own: &[(_, Duration)]| KernelTime {
+            name: own[0].0,
+            dispatches: own.len(),
+            time: own.iter().map(|it| it.1).sum(),
+        };
+        let mut kernels = Vec::from_iter(laps.chunk_by(|a, b| a.0 == b.0).map(sum));
+        kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.time));
+        Ok(kernels)
     }
 
     /// What each stage adds to the time for a frame, in their order. Most are fused into a few

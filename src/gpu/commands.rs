@@ -1,10 +1,13 @@
 //! Work for a device, as a list. Solvers add to one list, which goes into one submission or into a caller's encoder.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use super::buffers::CURSOR_STRIDE;
+use super::pipelines::Pipeline;
+use super::stopwatch::Stopwatch;
 use super::{Gpu, pacing};
 
 /// The most workgroups in a row, for kernels that count them row by row.
@@ -33,7 +36,7 @@ impl Span {
 
 #[derive(Clone)]
 pub struct Dispatch {
-    pub pipeline: wgpu::ComputePipeline,
+    pub pipeline: Arc<Pipeline>,
     /// The bindings that every solver has, if it has them; and its own.
     pub common: Option<wgpu::BindGroup>,
     pub own: [Option<wgpu::BindGroup>; 2],
@@ -94,11 +97,16 @@ impl Commands {
 
 impl Gpu {
     pub(crate) fn submit_all(&self, commands: &Commands) {
-        commands.submissions().for_each(|commands| self.submit(|encoder| self.encode(commands, encoder)));
+        commands.submissions().for_each(|commands| self.submit(|encoder| self.encode(commands, encoder, None)));
     }
 
     /// Writes become copies from one staging buffer, so that they keep their places among the dispatches.
-    pub(crate) fn encode(&self, commands: &[Command], encoder: &mut wgpu::CommandEncoder) {
+    pub(crate) fn encode(
+        &self,
+        commands: &[Command],
+        encoder: &mut wgpu::CommandEncoder,
+        mut stopwatch: Option<&mut Stopwatch>,
+    ) {
         let written =
             commands.iter().filter_map(|it| if let Command::Write(_, bytes) = it { Some(&bytes[..]) } else { None });
         let contents = &Vec::from_iter(written).concat();
@@ -111,7 +119,9 @@ impl Gpu {
         };
         let (staging, mut staged) = ((!contents.is_empty()).then(|| self.device().create_buffer(&descriptor)), 0);
         staging.iter().for_each(|staging| self.queue().write_buffer(staging, 0, contents));
-        for run in commands.chunk_by(|a, b| matches!((a, b), (Command::Dispatch(_), Command::Dispatch(_)))) {
+        let is_timed = stopwatch.is_some();
+        for run in commands.chunk_by(|a, b| !is_timed && matches!((a, b), (Command::Dispatch(_), Command::Dispatch(_))))
+        {
             match (&run[0], &staging) {
                 (Command::Write(to, _), Some(staging)) => {
                     encoder.copy_buffer_to_buffer(staging, staged, &to.buffer, to.offset, to.size);
@@ -121,22 +131,30 @@ impl Gpu {
                 (Command::Copy(from, to), _) => {
                     encoder.copy_buffer_to_buffer(&from.buffer, from.offset, &to.buffer, to.offset, from.size);
                 }
-                _ => encode_pass(run, &mut encoder.begin_compute_pass(&Default::default())),
+                (Command::Dispatch(first), _) => {
+                    let timestamp_writes = stopwatch.as_mut().map(|it| it.lap(self, first.pipeline.entry));
+                    let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+                    encode_pass(self, run, &mut encoder.begin_compute_pass(&descriptor));
+                }
+                (Command::Write(..), None) => {}
             }
         }
     }
 }
 
 /// It sets only what differs from the dispatch before.
-fn encode_pass(commands: &[Command], pass: &mut wgpu::ComputePass) {
+fn encode_pass(gpu: &Gpu, commands: &[Command], pass: &mut wgpu::ComputePass) {
     let mut last: Option<&Dispatch> = None;
     for command in commands {
         let Command::Dispatch(next @ Dispatch { pipeline, common, own, cursors, workgroups: [x, y, z], .. }) = command
         else {
             continue;
         };
-        if last.is_none_or(|last| last.pipeline != *pipeline) {
-            pass.set_pipeline(pipeline);
+        if last.is_none_or(|last| !Arc::ptr_eq(&last.pipeline, pipeline)) {
+            match pipeline.get(gpu) {
+                Ok(compiled) => pass.set_pipeline(compiled),
+                Err(refusal) => return gpu.fail(refusal),
+            }
         }
         if common.is_some() && last.is_none_or(|last| (&last.common, last.cursors) != (common, *cursors)) {
             pass.set_bind_group(0, common.as_ref(), &cursors.map(|cursor| cursor * CURSOR_STRIDE));

@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga_oil::compose::{ComposableModuleDescriptor, Composer, NagaModuleDescriptor, ShaderDefValue};
 
+use super::Gpu;
 use super::device::failed;
 use super::layout::Type;
 use crate::error::Result;
@@ -27,8 +28,8 @@ pub const FILES: &[(&str, &str)] = files! {
     common: arithmetic bindings gather_kernel;
     explicit: bump contact edit_kernels fields hooke integrate joints particle resident resident_kernels rods
         rods_in_registers rods_in_storage segment separation springs staged staged_kernels track;
-    implicit: bent clock colliders contact finish inspect islands kernels ledger links matrix newton nodes pairs predict
-        riders seats ridges winches wraps;
+    implicit: bent chain chain_kernels chain_solve clock colliders contact finish inspect islands kernels ledger links
+        matrix newton nodes pairs predict ridges riders seats spread_kernels winches wraps;
     kernel: force step;
     physics: air breaking controls fields friction kinematics tracks;
     xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_kernels kernels laws narrow_phase pace pairs
@@ -112,6 +113,11 @@ impl Shader {
         self
     }
 
+    /// Sets the flag `SUBGROUPS` if a device has them.
+    pub fn with_subgroups(self, gpu: &Gpu) -> Self {
+        self.flag("SUBGROUPS", gpu.device().features().contains(wgpu::Features::SUBGROUP))
+    }
+
     pub fn module(mut self, name: &'static str, text: String) -> Self {
         self.modules.insert(name, text);
         self
@@ -119,12 +125,16 @@ impl Shader {
 
     /// One text in plain WGSL.
     pub fn compose(&self) -> Result<String> {
-        let (mut composer, source) = (Composer::non_validating(), &self.text(self.root));
+        let (mut composer, source) =
+            (Composer::non_validating().with_capabilities(Capabilities::SUBGROUP), &self.text(self.root));
         self.add_imports(&mut composer, source)?;
         let shader_defs = self.flags.iter().map(|flag| (flag.to_string(), ShaderDefValue::Bool(true))).collect();
         let descriptor = NagaModuleDescriptor { source, file_path: self.root, shader_defs, ..Default::default() };
         let module = composer.make_naga_module(descriptor).map_err(|error| failed(error.emit_to_string(&composer)))?;
-        let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
+        let checked = Validator::new(ValidationFlags::all(), Capabilities::SUBGROUP)
+            .subgroup_stages(ShaderStages::COMPUTE)
+            .subgroup_operations(SubgroupOperationSet::all())
+            .validate(&module);
         let checked = checked.map_err(|error| failed(format_args!("{}: {error:?}", self.root)))?;
         naga::back::wgsl::write_string(&module, &checked, naga::back::wgsl::WriterFlags::empty()).map_err(failed)
     }

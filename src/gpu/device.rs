@@ -5,6 +5,8 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::task::{Context, Poll, Waker};
 
+use super::disk_cache::DiskCache;
+use super::pipelines::Pipeline;
 use crate::error::{Error, Result};
 
 /// An open graphics device. Clones share it, so that simulations and a renderer can use the same buffers.
@@ -17,6 +19,8 @@ pub struct Gpu {
     fault: Arc<OnceLock<String>>,
     is_lent: bool,
     pub(super) shared: Arc<Shared>,
+    /// The pipelines that one simulation has asked for, and that have yet to be compiled.
+    pub(super) wanted: Arc<Mutex<Vec<Arc<Pipeline>>>>,
 }
 
 type Verdict = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
@@ -25,6 +29,7 @@ type Verdict = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
 #[derive(Default)]
 pub(super) struct Shared {
     pub pipelines: super::pipelines::Cache,
+    disk_cache: Option<DiskCache>,
     pub cursors: OnceLock<wgpu::Buffer>,
     /// The error scopes that have yet to answer. A native device answers at once, and a browser later.
     verdicts: Mutex<Vec<Verdict>>,
@@ -87,7 +92,15 @@ impl Gpu {
             )));
         }
         let (adapter, device, queue) = (adapter.clone(), device.clone(), queue.clone());
-        Ok(Self { adapter, device, queue, fault: Arc::default(), is_lent: true, shared: Arc::default() })
+        Ok(Self {
+            adapter,
+            device,
+            queue,
+            fault: Arc::default(),
+            is_lent: true,
+            shared: Arc::default(),
+            wanted: Arc::default(),
+        })
     }
 
     /// The adapters that could run a simulation, the best first.
@@ -115,17 +128,16 @@ impl Gpu {
         is_software(&self.adapter)
     }
 
-    /// Opens the best adapter if it is hardware.
-    pub(crate) async fn hardware() -> Option<Self> {
-        let adapter = usable(&Self::instance()).await.into_iter().find(|adapter| !is_software(adapter))?;
-        Self::on(adapter).await.ok()
+    /// The one that `best` would open.
+    pub(crate) async fn best_adapter() -> Option<wgpu::Adapter> {
+        usable(&Self::instance()).await.into_iter().next()
     }
 
     fn instance() -> wgpu::Instance {
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
     }
 
-    async fn on(adapter: wgpu::Adapter) -> Result<Self> {
+    pub(crate) async fn on(adapter: wgpu::Adapter) -> Result<Self> {
         let offered = adapter.limits();
         // WebGPU's defaults, so that what runs here runs anywhere, with the adapter's own sizes.
         let limits = wgpu::Limits {
@@ -134,17 +146,44 @@ impl Gpu {
             max_compute_workgroup_storage_size: offered.max_compute_workgroup_storage_size,
             ..wgpu::Limits::default().using_resolution(offered.clone()).or_worse_values_from(&offered)
         };
-        Self::with_limits(adapter, limits).await
+        let extras = wgpu::Features::PIPELINE_CACHE | wgpu::Features::SUBGROUP | wgpu::Features::TIMESTAMP_QUERY;
+        Self::with(adapter.features() & extras, limits, adapter).await
     }
 
-    pub(crate) async fn with_limits(adapter: wgpu::Adapter, required_limits: wgpu::Limits) -> Result<Self> {
-        let descriptor = wgpu::DeviceDescriptor { label: Some("tautline"), required_limits, ..Default::default() };
+    pub(crate) async fn with(
+        required_features: wgpu::Features,
+        required_limits: wgpu::Limits,
+        adapter: wgpu::Adapter,
+    ) -> Result<Self> {
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("tautline"),
+            required_features,
+            required_limits,
+            ..Default::default()
+        };
         let (device, queue) = adapter.request_device(&descriptor).await.map_err(failed)?;
         let fault = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, reason| _ = on_loss.set(format!("it was lost: {reason}")));
-        Ok(Self { adapter, device, queue, fault, is_lent: false, shared: Arc::default() })
+        let shared = Arc::new(Shared {
+            disk_cache: DiskCache::open(&adapter, &device).filter(|_| !is_debugged()),
+            ..Shared::default()
+        });
+        Ok(Self { adapter, device, queue, fault, is_lent: false, shared, wanted: Arc::default() })
+    }
+
+    /// A clone with its own list of pipelines to compile.
+    pub(crate) fn for_a_simulation(&self) -> Self {
+        Self { wanted: Arc::default(), ..self.clone() }
+    }
+
+    pub(crate) fn pipeline_cache(&self) -> Option<&wgpu::PipelineCache> {
+        self.shared.disk_cache.as_ref().map(|it| &it.pipelines)
+    }
+
+    pub(crate) fn save_pipelines(&self) {
+        self.shared.disk_cache.iter().for_each(DiskCache::save);
     }
 
     /// Whether both are clones of one. wgpu's own equality can confuse the devices of two instances.
@@ -161,14 +200,28 @@ impl Gpu {
 
     /// Makes calls whose errors `check` is to report. A lent device's handler is the application's, and may panic.
     pub(crate) fn guarded<T>(&self, calls: impl FnOnce(&wgpu::Device) -> T) -> T {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes =
-            self.is_lent.then(|| [Internal, OutOfMemory, Validation].map(|it| self.device.push_error_scope(it)));
-        let result = calls(&self.device);
-        for error in scopes.into_iter().flatten().rev().filter_map(|scope| self.close(scope)) {
-            _ = self.fault.set(error.to_string());
-        }
+        let (result, error) =
+            if self.is_lent { self.scoped(|| calls(&self.device)) } else { (calls(&self.device), None) };
+        error.into_iter().for_each(|error| self.fail(error));
         result
+    }
+
+    /// Makes calls whose errors leave the device fit for other work.
+    pub(super) fn refusable<T>(&self, calls: impl FnOnce() -> T) -> Result<T, String> {
+        let (result, error) = self.scoped(calls);
+        error.map_or(Ok(result), |error| Err(error.to_string()))
+    }
+
+    fn scoped<T>(&self, calls: impl FnOnce() -> T) -> (T, Option<wgpu::Error>) {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Internal, OutOfMemory, Validation].map(|it| self.device.push_error_scope(it));
+        let result = calls();
+        (result, scopes.into_iter().rev().filter_map(|scope| self.close(scope)).reduce(|first, _| first))
+    }
+
+    /// From now on `check` reports this, unless there was an earlier fault.
+    pub(super) fn fail(&self, cause: impl fmt::Display) {
+        _ = self.fault.set(cause.to_string());
     }
 
     /// A scope's error, if it has one by now. Any later one is left to `check`.
@@ -274,7 +327,12 @@ impl fmt::Display for Gpu {
     }
 }
 
-fn is_software(adapter: &wgpu::Adapter) -> bool {
+/// Whether `WGPU_DEBUG` is set. A tool that captures the calls should then see every compilation, in the same order each time.
+pub(super) fn is_debugged() -> bool {
+    wgpu::InstanceFlags::empty().with_env().contains(wgpu::InstanceFlags::DEBUG)
+}
+
+pub(crate) fn is_software(adapter: &wgpu::Adapter) -> bool {
     // The adapter that runs nothing stands for hardware in the tests.
     let info = adapter.get_info();
     info.device_type == wgpu::DeviceType::Cpu && info.backend != wgpu::Backend::Noop

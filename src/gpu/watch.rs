@@ -7,6 +7,7 @@ use futures_channel::oneshot::{self, Receiver};
 use super::Gpu;
 use super::commands::{Command, Commands};
 use super::device::failed;
+use super::stopwatch::Stopwatch;
 use super::waiting::Mapping;
 use crate::error::Result;
 
@@ -23,11 +24,13 @@ pub struct Watch {
     /// A copy of the statuses that is on its way; or else one that is free for the next.
     pending: Option<(wgpu::Buffer, Mapping)>,
     spare: Option<wgpu::Buffer>,
+    /// While there is one, it times all that is sent.
+    pub stopwatch: Option<Stopwatch>,
 }
 
 impl Watch {
     pub fn new(gpu: &Gpu, counters: Vec<wgpu::Buffer>) -> Self {
-        Self { gpu: gpu.clone(), counters, in_flight: VecDeque::new(), pending: None, spare: None }
+        Self { gpu: gpu.clone(), counters, in_flight: VecDeque::new(), pending: None, spare: None, stopwatch: None }
     }
 
     /// Submits some work, or records it in a caller's encoder. A request for the statuses follows, unless one is on its
@@ -35,6 +38,7 @@ impl Watch {
     pub fn send(&mut self, commands: &Commands, encoder: Option<&mut wgpu::CommandEncoder>) -> Result<()> {
         let gpu = self.gpu.clone();
         gpu.check()?;
+        gpu.compile_wanted(&|_, _| ())?;
         let copy =
             self.pending.is_none().then(|| self.spare.take().map_or_else(|| self.create_copy(), Ok)).transpose()?;
         if let Some(encoder) = encoder {
@@ -44,7 +48,7 @@ impl Watch {
         let mut submissions = Vec::from_iter(commands.submissions());
         let last = submissions.pop().unwrap_or_default();
         for commands in submissions {
-            gpu.submit(|encoder| gpu.encode(commands, encoder));
+            gpu.submit(|encoder| gpu.encode(commands, encoder, self.stopwatch.as_mut()));
             self.in_flight.push_back(gpu.when_done());
         }
         gpu.submit(|encoder| self.record(last, copy, encoder));
@@ -59,7 +63,7 @@ impl Watch {
     }
 
     fn record(&mut self, commands: &[Command], copy: Option<wgpu::Buffer>, encoder: &mut wgpu::CommandEncoder) {
-        self.gpu.encode(commands, encoder);
+        self.gpu.encode(commands, encoder, self.stopwatch.as_mut());
         if let Some(copy) = copy {
             let (size, (sender, receiver)) = (size_of::<Status>() as u64, oneshot::channel());
             (0..)

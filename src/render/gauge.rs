@@ -67,7 +67,7 @@ impl Wiring {
         if gauge == Gauge::Speed {
             let nodes = device.and_then(|it| it.nodes);
             for (particle, site) in sites[..particles].iter_mut().enumerate() {
-                let row = nodes.map_or(particle, |(nodes, _)| nodes.of_particle[particle] as usize);
+                let row = nodes.map_or(particle, |(nodes, _)| nodes.of_particle(particle));
                 site[1] = device.map_or(3 * particle as u32, |it| it.velocities.word(row));
             }
         } else {
@@ -116,7 +116,7 @@ fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl 
         let (is_solved, substeps) = methods[constraint.ends[0]];
         match (gauge, substeps[usize::from(number >= first_thread)], device.and_then(|it| it.nodes)) {
             (Gauge::Stretch, ..) => (NONE, 100.0 / constraint.law.rest_length.max(1e-9)),
-            (_, _, Some((nodes, tensions))) => (tensions.word(nodes.of_constraint[number] as usize), 0.0),
+            (_, _, Some((nodes, tensions))) => (tensions.word(nodes.of_constraint(number)), 0.0),
             // `xpbd` keeps no tensions.
             (_, Some(h), _) => (NONE, constraint.apparent_stiffness(&inverse_masses, h)),
             _ if constraint.rigid || is_solved => ((first_tension + number) as u32, 0.0),
@@ -144,7 +144,7 @@ impl Gauges {
         let (module, own) =
             (gpu.shader(include_str!("../../shaders/render/gauge.wgsl")), gpu.pipeline_layout(&[&layout]));
         Ok(Self {
-            kernels: ["gauge", "count_parted"].map(|entry| gpu.compute_pipeline(&module, &own, entry)),
+            kernels: ["gauge", "count_parted"].map(|entry| gpu.guarded(|_| gpu.compute_pipeline(&module, &own, entry))),
             counts: gpu.buffer("colours' counts", size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)?,
             copy: gpu.buffer("colours' counts", size, Usage::MAP_READ | Usage::COPY_DST)?,
             extent: gpu.filled("colours' extent", &[0; 16], Usage::UNIFORM)?,

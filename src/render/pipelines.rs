@@ -117,7 +117,7 @@ impl Shape {
 }
 
 pub struct Pipelines {
-    device: wgpu::Device,
+    gpu: Gpu,
     module: wgpu::ShaderModule,
     pub group_layout: wgpu::BindGroupLayout,
     /// Without the shadows, and with them.
@@ -140,7 +140,7 @@ impl Pipelines {
         let group_layout = gpu.buffer_layout(wgpu::ShaderStages::VERTEX_FRAGMENT, &kinds);
         let view = String::from_iter(super::layout::types().iter().map(Type::declaration));
         Self {
-            device: gpu.device().clone(),
+            gpu: gpu.clone(),
             module: gpu.shader(&format!("{view}{SOURCE}{counts}const PALETTE = array({stops});")),
             layouts: [gpu.pipeline_layout(&[&group_layout]), gpu.pipeline_layout(&[&group_layout, shadows])],
             made: HashMap::new(),
@@ -169,7 +169,7 @@ impl Pipelines {
         let topology =
             if listed { wgpu::PrimitiveTopology::TriangleList } else { wgpu::PrimitiveTopology::TriangleStrip };
         let in_front = matches!(pass, Pass::Overlay(_));
-        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        let pipeline = self.gpu.device().create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(vertex),
             layout: Some(&self.layouts[usize::from(samples > 1)]),
             vertex: wgpu::VertexState {
@@ -199,8 +199,10 @@ impl Pipelines {
             }),
             multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
             multiview_mask: None,
-            cache: None,
-        })
+            cache: self.gpu.pipeline_cache(),
+        });
+        self.gpu.save_pipelines();
+        pipeline
     }
 }
 

@@ -1,5 +1,6 @@
 //! The one facade over the backends.
 
+mod choice;
 mod cloth;
 mod controls;
 mod cutting;
@@ -90,9 +91,9 @@ impl Simulation {
     }
 
     async fn unloaded(plan: Arc<Plan>, scene: Scene, options: Options) -> Result<Self> {
-        let options = options.resolved().await?;
+        let mut options = options.resolved(&plan).await?;
         Ok(Self {
-            engine: Engine::new(&plan, &options)?,
+            engine: Engine::new(&plan, &mut options)?,
             scene,
             plan,
             options,
@@ -133,6 +134,11 @@ impl Simulation {
     /// The backend in use; never `Auto`.
     pub fn backend(&self) -> Backend {
         self.options.backend
+    }
+
+    /// Why `Auto` took that backend, in words. `None` if it was named.
+    pub fn backend_reason(&self) -> Option<&str> {
+        self.options.reason.as_deref()
     }
 
     /// What the backend runs on, in words: the adapter, or the instruction set and the threads.

@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::error::{Invalid, Result, choose};
+use super::choice;
+use crate::error::{Error, Invalid, Result, choose};
 use crate::gpu::Gpu;
 use crate::model::islands::Disturbance;
 use crate::scene::{Integrator, Scene, check};
@@ -17,7 +18,8 @@ const MOST_THREADS: usize = 1024;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// A hardware GPU if there is one, else the CPU.
+    /// `Gpu` or `Cpu`, whichever should be faster, going by the scene's work, the kind of adapter and the threads. It takes
+    /// no software adapter, and goes to the CPU if the device refuses the scene.
     #[default]
     Auto,
     /// Compute shaders in f32, on any adapter, a software one included.
@@ -65,12 +67,24 @@ pub struct Options {
     pub(crate) threads: Option<usize>,
     pub(crate) gpu: Option<Gpu>,
     pub(crate) kernel: Option<Kernel>,
+    pub(super) progress: Option<Progress>,
+    /// Why `Auto` became the backend that it now is.
+    pub(super) reason: Option<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Progress(pub Arc<dyn Fn(usize, usize) + Send + Sync>);
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Progress").finish_non_exhaustive()
+    }
 }
 
 impl Options {
     /// A backend with all of the machine's threads, or with its best adapter.
     pub fn new(backend: Backend) -> Self {
-        Self { backend, threads: None, gpu: None, kernel: None }
+        Self { backend, ..Self::default() }
     }
 
     /// The same threads and device for another backend.
@@ -93,21 +107,39 @@ impl Options {
     pub fn kernel(self, kernel: impl Into<Option<Kernel>>) -> Self {
         Self { kernel: kernel.into(), ..self }
     }
+
+    /// While the `gpu` backend is set up, this is told how many of its kernels have been compiled, and of how many. It is
+    /// called on the thread that sets up, and not at all if the device already has them.
+    pub fn on_compiling(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Progress(Arc::new(progress))), ..self }
+    }
 }
 
 impl Options {
     /// With `Auto` decided, and with a device if and only if the backend is `gpu`.
-    pub(super) async fn resolved(self) -> Result<Self> {
+    pub(super) async fn resolved(self, plan: &Plan) -> Result<Self> {
         self.threads.map_or(Ok(()), |threads| check::count("threads", threads, 1..=MOST_THREADS))?;
-        let gpu = match (self.backend, self.gpu) {
-            (Backend::Reference | Backend::Cpu, _) => None,
-            (Backend::Auto, None) if self.kernel.is_none() => Gpu::hardware().await,
-            (Backend::Auto, Some(gpu)) if self.kernel.is_none() => Some(gpu).filter(|gpu| !gpu.is_software()),
-            (_, None) => Some(Gpu::best().await?),
-            (_, given) => given,
+        let (gpu, reason) = match (self.backend, self.gpu) {
+            (Backend::Reference | Backend::Cpu, _) => (None, None),
+            (Backend::Auto, given) if self.kernel.is_none() => {
+                let (gpu, reason) = choice::choose(plan, given, self.threads).await;
+                (gpu, Some(reason))
+            }
+            (named, given) => (
+                Some(if let Some(gpu) = given { gpu } else { Gpu::best().await? }),
+                (named == Backend::Auto).then(|| "only a GPU can run a kernel of your own".into()),
+            ),
         };
         let on_host = if self.backend == Backend::Reference { Backend::Reference } else { Backend::Cpu };
-        Ok(Self { backend: if gpu.is_some() { Backend::Gpu } else { on_host }, gpu, ..self })
+        Ok(Self { backend: if gpu.is_some() { Backend::Gpu } else { on_host }, gpu, reason, ..self })
+    }
+
+    pub(super) fn may_fall_back(&self) -> bool {
+        self.reason.is_some() && self.gpu.is_some() && self.kernel.is_none()
+    }
+
+    pub(super) fn after_refusal(self, refusal: &Error) -> Self {
+        Self { backend: Backend::Cpu, gpu: None, reason: Some(choice::after_refusal(refusal)), ..self }
     }
 
     /// A user's kernel knows particles by the scene's numbers and may take them anywhere, so it gets one island.

@@ -56,7 +56,7 @@ impl Simulation {
     /// If that takes other solvers, they are left without a state.
     pub(super) fn take_up_plan(&mut self) -> Result<()> {
         if self.needs_other_solvers() {
-            self.engine = Engine::new(&self.plan, &self.options)?;
+            self.engine = Engine::new(&self.plan, &mut self.options)?;
         } else if !Arc::ptr_eq(&self.plan, &self.engine.plan) {
             self.engine.retune(&self.plan)?;
         }

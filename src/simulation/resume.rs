@@ -101,7 +101,7 @@ impl Simulation {
             schedule.h = span / f64::from(schedule.substeps);
         }
         let plan = Arc::new(plan);
-        let mut engine = Engine::new(&plan, &self.options)?;
+        let mut engine = Engine::new(&plan, &mut self.options.clone())?;
         engine.set_keyframes(&self.scene);
         engine.load(state)?;
         let orders = plan.groups.iter().map(|Group { schedule, .. }| {

@@ -23,7 +23,7 @@ pub fn idle_hardware() -> Gpu {
     let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default())).unwrap();
     let limits =
         wgpu::Limits { max_buffer_size: 1 << 30, max_storage_buffer_binding_size: 1 << 30, ..Default::default() };
-    pollster::block_on(Gpu::with_limits(adapter, limits)).unwrap()
+    pollster::block_on(Gpu::with(wgpu::Features::empty(), limits, adapter)).unwrap()
 }
 
 /// Those of every built-in scene, of the kernels that none of them needs, and of the renderer.

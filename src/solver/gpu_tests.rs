@@ -12,7 +12,7 @@ fn rope(particles: usize) -> Rope {
 }
 
 fn device_with(limits: wgpu::Limits) -> Option<Gpu> {
-    Some(pollster::block_on(Gpu::with_limits(machine::unshared_adapter()?, limits)).unwrap())
+    Some(pollster::block_on(Gpu::with(wgpu::Features::empty(), limits, machine::unshared_adapter()?)).unwrap())
 }
 
 #[test]

@@ -93,12 +93,17 @@ pub trait OnDevice: Solver {
 pub struct Exposed<'a> {
     pub buffers: &'a Buffers,
     pub positions: Positions<'a>,
-    /// A row for each particle, or for each node if there are `nodes`.
+    /// A row for each particle, in their order unless there are `nodes`.
     pub velocities: Column<'a>,
-    /// Where the implicit solver keeps each particle and constraint, and each node's tension.
-    pub nodes: Option<(&'a super::implicit::setup::Nodes, Column<'a>)>,
+    /// Where the implicit solver keeps each particle and constraint, and their tensions.
+    pub nodes: Option<(&'a dyn Rows, Column<'a>)>,
     /// Words that are not zero for what has parted.
     pub parted: Option<Column<'a>>,
+}
+
+pub trait Rows {
+    fn of_particle(&self, particle: usize) -> usize;
+    fn of_constraint(&self, constraint: usize) -> usize;
 }
 
 /// A `vec4f` for each particle, in m from `origin`. If it `has_pieces`, the fourth number is a cart's piece of track.

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tautline::{Backend, Error, Integrator, Kernel, Options, Scene, SceneFile, Simulation};
 
-use crate::console::warn;
+use crate::console::{self, warn};
 use crate::failure::{Failure, Outcome};
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
-    /// auto (a hardware GPU, else the CPU), gpu, cpu or reference [default: auto]
+    /// auto (the faster for the scene), gpu, cpu or reference [default: auto]
     #[arg(long, global = true, value_name = "NAME")]
     pub backend: Option<Backend>,
     /// The most threads for the cpu backend [default: all]
@@ -47,7 +47,8 @@ impl Common {
 
     /// With the backend to use if none was named.
     pub fn options_on(&self, usual: Backend) -> Outcome<Options> {
-        Ok(Options::new(self.backend.unwrap_or(usual)).threads(self.threads).kernel(self.own_kernel()?))
+        let options = Options::new(self.backend.unwrap_or(usual)).threads(self.threads).kernel(self.own_kernel()?);
+        Ok(options.on_compiling(console::compiling()))
     }
 
     pub fn own_kernel(&self) -> Outcome<Option<Kernel>> {

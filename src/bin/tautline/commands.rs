@@ -33,7 +33,7 @@ pub enum Command {
     Render(crate::render::RenderArgs),
     /// Draw graphs of a scene's motion to a PNG or SVG file
     Plot(crate::plot::PlotArgs),
-    /// Time each backend on a scene, from a hundred particles up, and write a report
+    /// Time each backend on a scene from a hundred particles up, or on the standard scenes, and write a report
     Bench(crate::bench::BenchArgs),
     /// Grade trajectories that other programs wrote, and name their mistakes
     Compare(crate::compare::CompareArgs),

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -39,10 +38,12 @@ pub fn note(text: impl Display) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
-pub fn report(failure: Failure) -> ExitCode {
+/// Says how a command failed, if it did, and returns its exit status.
+pub fn report(outcome: Outcome) -> u8 {
+    let Err(failure) = outcome.and_then(|()| all_was_heard()) else { return 0 };
     let (status, kind) = failure.kind();
     note(format_args!("{kind}: {}", failure.message()));
-    ExitCode::from(status)
+    status
 }
 
 /// Prints a warning, unless it has just been given, and keeps it for the JSON result.
@@ -66,14 +67,27 @@ pub fn progress(what: impl Into<String>, steps: u64) -> ProgressBar {
     bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
+/// Shows a bar while kernels are compiled.
+pub fn compiling() -> impl Fn(usize, usize) + Send + Sync {
+    let bar = Mutex::new(None);
+    move |done, all| {
+        let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
+        bar.get_or_insert_with(|| progress("compiling shaders", all as u64)).set_position(done as u64);
+        bar.take_if(|_| done == all);
+    }
+}
+
 /// Lines up rows under their headings. Columns of numbers keep to the right.
-pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> = rows.into_iter().collect();
+pub fn table<'a>(
+    headings: impl IntoIterator<Item = &'a str>,
+    rows: impl IntoIterator<Item = impl Into<Vec<String>>>,
+) -> String {
+    let rows: Vec<Vec<String>> = rows.into_iter().map(Into::into).collect();
     let numeric = |column: usize| {
         rows.iter().all(|row| row[column].is_empty() || row[column].replace(',', "").parse::<f64>().is_ok())
     };
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(headings).add_rows(&rows);
+    table.load_style(presets::NOTHING).set_header(Vec::from_iter(headings)).add_rows(&rows);
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         column.set_cell_alignment(if numeric(index) { CellAlignment::Right } else { CellAlignment::Left });

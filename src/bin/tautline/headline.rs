@@ -15,7 +15,9 @@ pub fn headline(name: &str, simulation: &Simulation) -> String {
         _ => format!(" in {}, with up to {substeps}", counted(groups.iter().map(|it| it.islands).sum(), "island")),
     };
     let particles = counted(simulation.scene().particle_count(), "particle");
-    format!("{name}: {particles}{how} a frame, on {} ({})", simulation.backend(), simulation.hardware())
+    let (backend, hardware) = (simulation.backend(), simulation.hardware());
+    let why = simulation.backend_reason().map_or(String::new(), |reason| format!("\n  auto chose {backend}: {reason}"));
+    format!("{name}: {particles}{how} a frame, on {backend} ({hardware}){why}")
 }
 
 /// A line for each group of islands.

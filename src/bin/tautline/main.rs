@@ -49,7 +49,7 @@ fn main() -> ExitCode {
         Some(Command::Schema) => console::say(tautline::SceneFile::schema()),
         Some(Command::Completions { shell }) => info::completions(shell),
     };
-    outcome.and_then(|()| console::all_was_heard()).map_or_else(console::report, |()| ExitCode::SUCCESS)
+    console::report(outcome).into()
 }
 
 /// Outside a desktop session, Mesa's layer for ordering adapters prints a false "error: XDG_RUNTIME_DIR is

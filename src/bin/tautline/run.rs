@@ -249,6 +249,7 @@ fn as_json(
     json!({
         "scene": name,
         "backend": simulation.backend().name(),
+        "backend_reason": simulation.backend_reason(),
         "hardware": simulation.hardware(),
         "integrator": simulation.integrator().name(),
         "substeps": simulation.substeps(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use tautline::verify::{self, Check, Divergence, Fault, Report};
-use tautline::{Backend, SceneFile, Simulation};
+use tautline::{Backend, Gpu, Options, SceneFile, Simulation};
 
 use crate::args::{self, Common};
 use crate::console::{self, counted, say, table};
@@ -34,13 +34,19 @@ pub fn run(args: &VerifyArgs, common: &Common) -> Outcome {
         None if common.kernel.is_some() => vec![SceneFile::built_in("rope-sphere")?],
         None => SceneFile::catalog().collect(),
     };
-    let mut failed = Vec::new();
+    // A GPU is what most needs to be verified, even on scenes that the CPU steps faster.
+    let wants_a_gpu = common.backend.is_none_or(|named| named == Backend::Gpu);
+    let gpu = wants_a_gpu.then(Gpu::open).and_then(Result::ok);
+    let is_hardware = gpu.as_ref().is_some_and(|gpu| !gpu.is_software());
+    let options =
+        common.options_on(if is_hardware || common.kernel.is_some() { Backend::Gpu } else { Backend::Cpu })?;
+    let (options, mut failed) = (gpu.iter().fold(options, Options::gpu), Vec::new());
     for file in &files {
         let mut scene = common.scene(file)?;
         if args.scene.is_none() && common.particles.is_none() && scene.particle_count() > MOST_IN_THE_TOUR {
             scene = scene.resized(MOST_IN_THE_TOUR)?;
         }
-        let mut simulation = args::start(&scene, common.options()?)?;
+        let mut simulation = args::start(&scene, options.clone())?;
         if !check(file.name(), &mut simulation, args.tolerance, common.json)? {
             failed.push(file.name());
         }

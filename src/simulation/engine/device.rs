@@ -9,7 +9,7 @@ use crate::gpu::watch::{Status, Watch};
 use crate::model::controls::Edit;
 use crate::model::divergence::{Cause, Divergence};
 use crate::scene::Scene;
-use crate::solver::explicit::gpu::own_kernel::Kernel;
+use crate::simulation::Options;
 use crate::solver::interface::{Exposed, OnDevice, Order, Positions};
 use crate::solver::on_gpu;
 use crate::solver::plan::Plan;
@@ -35,13 +35,16 @@ struct Reading {
 }
 
 impl Device {
-    pub fn new(gpu: &Gpu, plan: &Plan, kernel: Option<&Kernel>) -> Result<Self> {
+    pub fn new(gpu: &Gpu, plan: &Plan, Options { kernel, progress, .. }: &Options) -> Result<Self> {
+        let (gpu, kernel) = (&gpu.for_a_simulation(), kernel.as_ref());
         let solvers = plan.groups.iter().map(|group| on_gpu(gpu, &group.scene, &group.schedule, kernel));
         let solvers = solvers.collect::<Result<Vec<_>>>()?;
         let exposed = Vec::from_iter(solvers.iter().map(|solver| solver.exposed()));
         let watch = Watch::new(gpu, exposed.iter().map(|it| it.buffers.counters.clone()).collect());
         let is_gathered = solvers.len() > 1 || plan.scene.twins().next().is_some();
         let gather = is_gathered.then(|| Gather::new(gpu, plan, &exposed)).transpose()?;
+        gpu.compile_wanted(&|done, all| progress.iter().for_each(|progress| progress.0(done, all)))?;
+        gpu.check()?;
         let divergences = vec![None; solvers.len()];
         Ok(Self { gpu: gpu.clone(), solvers, divergences, watch, commands: Commands::default(), gather, reading: None })
     }

@@ -7,7 +7,7 @@ mod host;
 use std::sync::Arc;
 
 use super::{Backend, Options, memory_check};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::controls::Edit;
 use crate::model::divergence::Divergence;
 use crate::scene::Scene;
@@ -28,11 +28,22 @@ enum Solvers {
 }
 
 impl Engine {
-    /// With options that are resolved. It holds no state until one is loaded.
-    pub fn new(plan: &Arc<Plan>, options: &Options) -> Result<Self> {
+    /// With options that are resolved. If `auto` chose a device that refuses the plan, they are changed to the CPU. It holds
+    /// no state until one is loaded.
+    pub fn new(plan: &Arc<Plan>, options: &mut Options) -> Result<Self> {
+        match Self::on(plan, options) {
+            Err(refusal @ (Error::TooLarge(_) | Error::Device(_))) if options.may_fall_back() => {
+                *options = options.clone().after_refusal(&refusal);
+                Self::on(plan, options)
+            }
+            built => built,
+        }
+    }
+
+    fn on(plan: &Arc<Plan>, options: &Options) -> Result<Self> {
         memory_check::check(plan, options)?;
         let solvers = match &options.gpu {
-            Some(gpu) => Solvers::Device(Device::new(gpu, plan, options.kernel.as_ref())?.into()),
+            Some(gpu) => Solvers::Device(Device::new(gpu, plan, options)?.into()),
             None if options.backend == Backend::Reference => Solvers::Host(Host::reference(plan)),
             None => Solvers::Host(Host::cpu(plan, options.threads)?),
         };
@@ -137,6 +148,10 @@ impl Engine {
 
     pub fn device(&self) -> Option<&Device> {
         if let Solvers::Device(device) = &self.solvers { Some(device) } else { None }
+    }
+
+    pub fn device_mut(&mut self) -> Option<&mut Device> {
+        if let Solvers::Device(device) = &mut self.solvers { Some(device) } else { None }
     }
 
     pub fn solver(&self, index: usize) -> &dyn Solver {

@@ -36,6 +36,8 @@ shared_reals! {
     /// In a net, an iteration takes a constraint that closes a loop to be at most this many times as stiff as the
     /// inertia and the tension beside it, which f32 would otherwise lose. Further iterations make up the difference.
     FIRMEST = 1e5;
+    /// In a plain rope, at least this share of a link's stiffness acts along it, however far an iteration overstretches it.
+    LEAST_SHARE = 0.1;
     /// A contact's stiffness within one iteration, over that of the rope beside it.
     CONTACT_STIFFNESS = 30.0;
     /// Friction of more than this can jam, as in Painlevé's paradox, so that a contact opens and closes by turns. Once

@@ -1,55 +1,124 @@
 //! `tautline bench`
 
+mod contenders;
 mod files;
+mod machine;
+mod markdown;
 mod report;
+mod row;
+mod suite;
+mod suite_report;
 mod survey;
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use tautline::verify::DEFAULT_TOLERANCE;
 
 use crate::args::{self, Common};
-use crate::console::{note, say, take_warnings, warn};
+use crate::chart::Format;
+use crate::console::{self, note, say, take_warnings, warn};
 use crate::failure::{Failure, Outcome};
 use files::Files;
+use row::Row;
+
+/// In s, for one scene and for the suite. The second leaves time to write the report within eight minutes.
+const BUDGETS: [u64; 2] = [100, 470];
+const CHART_SIZE: [u32; 2] = [800, 480];
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// A built-in scene's name, or a file
-    #[arg(default_value = "rope-sphere")]
-    scene: PathBuf,
-    /// The folder for report.md, bench.json, bench.csv, chart.svg and chart.png [default: tautline-bench]
+    /// A built-in scene's name, or a file [default: rope-sphere]
+    scene: Option<PathBuf>,
+    /// Verify and time the standard scenes on every backend, in at most eight minutes
+    #[arg(long, conflicts_with = "scene")]
+    suite: bool,
+    /// The folder for report.md, bench.json, bench.csv and any chart [default: tautline-bench, or tautline-bench-suite]
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
-    /// Leave out the sizes that would take the whole run past about this many seconds
-    #[arg(long, value_name = "S", default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..1_000_000))]
-    budget: u64,
+    /// Leave out what would take the whole run past about this many seconds [default: 100, or 470 with --suite]
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(1..1_000_000))]
+    budget: Option<u64>,
 }
 
 pub fn run(args: &BenchArgs, common: &Common) -> Outcome {
-    let file = args::open(&args.scene)?;
+    let budget = Duration::from_secs(args.budget.unwrap_or(BUDGETS[usize::from(args.suite)]));
+    if args.suite { of_the_suite(args, common, Instant::now() + budget) } else { of_a_scene(args, common, budget) }
+}
+
+fn of_a_scene(args: &BenchArgs, common: &Common, budget: Duration) -> Outcome {
+    let file = args::open(args.scene.as_deref().unwrap_or(Path::new("rope-sphere")))?;
     let scene = common.scene(&file)?;
-    let files = match (args.out.as_deref().map_or_else(Files::in_usual_folder, Files::create), &args.out) {
-        (Err(Failure::Refused(error)), None) => {
-            warn(format_args!("no files will be written: {error}"));
-            None
-        }
-        (files, _) => Some(files?),
-    };
+    let files = args.files("tautline-bench", &["report.md", "bench.csv", "chart.svg", "chart.png"])?;
     let name =
         common.kernel.iter().fold(file.name().to_string(), |name, it| format!("{name}, with {} on gpu", it.display()));
-    let mut report = survey::run(&name, &scene, common, Duration::from_secs(args.budget))?;
+    let mut report = survey::run(&name, &scene, common, budget)?;
     report.warnings = take_warnings();
-    say(if common.json { report.as_json().to_string() } else { report.as_text() })?;
+    let json = report.as_json();
+    say(if common.json { json.to_string() } else { report.as_text() })?;
     if let Some(files) = files {
-        note(format_args!("wrote {}", files.write(&report)?));
-    }
-    match report.rows.iter().find(|row| row.timing.error > DEFAULT_TOLERANCE) {
-        Some(row) => {
-            Err(Failure::Failed(format!("{} differs from the reference; `tautline verify` says where", row.label)))
+        let mut contents = vec![report.as_markdown().into_bytes(), files::csv(&json), Vec::new(), Vec::new()];
+        for (format, out) in [Format::Svg, Format::Png].into_iter().zip(&mut contents[2..]) {
+            let drawn = report.chart().write(format, CHART_SIZE, out);
+            drawn.map_err(|error| Failure::Failed(format!("could not draw the chart: {error}")))?;
         }
-        None => Ok(()),
+        note(format_args!("wrote {}", files.write(contents, json)?));
+    }
+    check_errors(report.rows.iter().map(|row| (file.name(), row)))
+}
+
+fn of_the_suite(args: &BenchArgs, common: &Common, deadline: Instant) -> Outcome {
+    if common.changes_the_scene() || common.kernel.is_some() {
+        let message = "`--suite` times the standard scenes as they are, so that reports can be compared\n  \
+                       hint: `tautline bench SCENE` takes flags that change a scene, and a kernel";
+        return Err(Failure::Refused(message.into()));
+    }
+    let files = args.files("tautline-bench-suite", &["report.md", "bench.csv"])?;
+    let mut report = suite::run(common, deadline)?;
+    report.warnings = take_warnings();
+    let publish = || {
+        let json = report.as_json();
+        say(if common.json { json.to_string() } else { report.as_text() })?;
+        if let Some(files) = files {
+            note(format_args!(
+                "wrote {}",
+                files.write(vec![report.as_markdown().into_bytes(), files::csv(&json)], json)?
+            ));
+        }
+        match report.rows().next() {
+            Some(_) => check_errors(report.rows()),
+            None => Err(Failure::Failed(
+                "the time ran out before any scene was done\n  hint: give a longer `--budget`".into(),
+            )),
+        }
+    };
+    let outcome = publish();
+    if !report.is_complete {
+        // An ordinary exit would unload the driver from under the thread that is still using it.
+        signal_hook::low_level::exit(console::report(outcome).into());
+    }
+    outcome
+}
+
+fn check_errors<'a>(mut rows: impl Iterator<Item = (&'a str, &'a Row)>) -> Outcome {
+    rows.find(|(_, row)| row.timing.error > DEFAULT_TOLERANCE).map_or(Ok(()), |(scene, Row { label, .. })| {
+        Err(Failure::Failed(format!("{label} differs from the reference on {scene}; `tautline verify` says where")))
+    })
+}
+
+impl BenchArgs {
+    /// None if the usual folder cannot be written, since the figures are still worth having.
+    fn files(&self, usual: &str, names: &'static [&'static str]) -> Outcome<Option<Files>> {
+        let Some(folder) = &self.out else {
+            return match Files::in_usual_folder(usual, names) {
+                Err(Failure::Refused(error)) => {
+                    warn(format_args!("no files will be written: {error}"));
+                    Ok(None)
+                }
+                files => files.map(Some),
+            };
+        };
+        Files::create(folder, names).map(Some)
     }
 }

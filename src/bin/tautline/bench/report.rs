@@ -1,35 +1,15 @@
-//! What `bench` found, as text and as JSON.
+//! What `bench` found for one scene at many sizes, as text, as a page, as JSON and as a chart.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sysinfo::System;
-use tautline::bench::Timing;
-use tautline::{Backend, Gpu};
+use tautline::Backend;
 
+use super::machine::Machine;
+use super::markdown::{self, METHOD};
+use super::row::{HEADINGS, Row, milliseconds};
+use crate::chart::{Chart, Curve};
 use crate::console::{count, table};
-
-const HEADINGS: [&str; 12] = [
-    "particles",
-    "backend",
-    "substeps",
-    "ms/frame",
-    "± %",
-    "× reference",
-    "GB/s",
-    "set-up, ms",
-    "read, ms",
-    "bytes/particle",
-    "error",
-    "hash",
-];
-
-pub struct Row {
-    pub label: &'static str,
-    pub timing: Timing,
-    /// How many times as fast as the reference, if that ran.
-    pub speedup: Option<f64>,
-}
 
 type Stages = Vec<(&'static str, Duration)>;
 
@@ -39,15 +19,10 @@ pub struct Report {
     pub rows: Vec<Row>,
     /// For some backends: the particles, and each stage's time.
     pub stages: Vec<(&'static str, usize, Stages)>,
-    /// In bytes a second.
-    pub host_copy: f64,
-    pub device_copy: Option<f64>,
+    pub machine: Machine,
     /// Why it stopped where it did.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
-    processor: String,
-    /// Its description, and whether it is software.
-    adapter: Option<(String, bool)>,
 }
 
 /// Where the GPU's time falls below the CPU's best for good.
@@ -58,63 +33,7 @@ enum Crossover {
     Never,
 }
 
-pub fn milliseconds(time: Duration) -> f64 {
-    1e3 * time.as_secs_f64()
-}
-
-impl Row {
-    /// Its figures, under the names that they have in JSON and CSV.
-    pub fn fields(&self) -> Value {
-        let Self { label, timing, speedup } = self;
-        json!({
-            "particles": timing.particles,
-            "label": label,
-            "backend": timing.backend.name(),
-            "hardware": timing.hardware,
-            "substeps": timing.substeps,
-            "ms_per_frame": milliseconds(timing.frame_time),
-            "ms_lower_quartile": milliseconds(timing.quartiles[0]),
-            "ms_upper_quartile": milliseconds(timing.quartiles[1]),
-            "ms_setup": milliseconds(timing.setup_time),
-            "ms_read": milliseconds(timing.read_time),
-            "particle_substeps_per_second": timing.rate(),
-            "bytes_per_second": timing.bandwidth(),
-            "speedup": speedup,
-            "error": timing.error,
-            "hash": format!("{:#010x}", timing.hash),
-            "bytes_per_particle": timing.memory as f64 / timing.particles as f64,
-        })
-    }
-
-    fn cells(&self) -> [String; 12] {
-        let (Self { label, timing, speedup }, [lower, upper]) = (self, self.timing.quartiles);
-        [
-            count(timing.particles),
-            label.to_string(),
-            timing.substeps.to_string(),
-            format!("{:.4}", milliseconds(timing.frame_time)),
-            format!("{:.1}", 50.0 * (upper - lower).div_duration_f64(timing.frame_time)),
-            speedup.map(|speedup| format!("{speedup:.1}")).unwrap_or_default(),
-            format!("{:.2}", timing.bandwidth() / 1e9),
-            format!("{:.1}", milliseconds(timing.setup_time)),
-            format!("{:.2}", milliseconds(timing.read_time)),
-            format!("{:.0}", timing.memory as f64 / timing.particles as f64),
-            format!("{:.1e}", timing.error),
-            format!("{:#010x}", timing.hash),
-        ]
-    }
-}
-
 impl Report {
-    pub fn new(scene: &str, system: Option<&System>, gpu: Option<&Gpu>) -> Self {
-        let brand = system.and_then(|it| it.cpus().first()).map_or("an unknown processor", |cpu| cpu.brand().trim());
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let processor =
-            format!("{brand}, {threads} hardware threads, {}", System::long_os_version().unwrap_or_default());
-        let adapter = gpu.map(|gpu| (gpu.to_string(), gpu.is_software()));
-        Self { scene: scene.into(), processor, adapter, ..Self::default() }
-    }
-
     fn crossover(&self) -> Option<Crossover> {
         let against_cpu = |gpu: &Row| {
             let rivals = self
@@ -147,14 +66,16 @@ impl Report {
                 times.join(", ")
             ));
         }
-        let cpu = self.rows.iter().rfind(|row| row.timing.backend == Backend::Cpu);
-        let used = cpu.map_or(String::new(), |row| format!("; using {}", row.timing.hardware));
-        lines.push(format!("cpu: {}{used}; it copies at {:.1} GB/s", self.processor, self.host_copy / 1e9));
-        if let (Some((adapter, software)), Some(copy)) = (&self.adapter, self.device_copy) {
-            lines.push(format!("gpu: {adapter}; it copies at {:.1} GB/s", copy / 1e9));
-            let caution = "A software adapter runs shaders on the CPU: its times say nothing about a real GPU";
-            lines.extend(software.then(|| caution.into()));
+        if let Some(Row { label, timing, .. }) = self.rows.iter().rfind(|row| !row.timing.kernels.is_empty()) {
+            let times =
+                Vec::from_iter(timing.kernels.iter().map(|it| format!("{} {:.4}", it.name, milliseconds(it.time))));
+            lines.push(format!(
+                "ms/frame by kernel on {label}, at {} particles: {}",
+                count(timing.particles),
+                times.join(", ")
+            ));
         }
+        lines.extend(self.machine.lines(self.rows.iter()));
         lines.extend(self.notes.iter().map(|note| note.replace('\n', " ")));
         lines
     }
@@ -165,25 +86,13 @@ impl Report {
     }
 
     pub fn as_markdown(&self) -> String {
-        let line = |cells: &[String]| format!("| {} |\n", cells.join(" | "));
-        let rules = HEADINGS.map(|heading| if heading == "backend" { "---" } else { "---:" }.to_string());
-        let rows: String = [HEADINGS.map(String::from), rules]
-            .into_iter()
-            .chain(self.rows.iter().map(Row::cells))
-            .map(|cells| line(&cells))
-            .collect();
-        let escaped = |text: &str| -> String {
-            let marked = |letter: char| "\\`*_[]<>&|".contains(letter).then_some('\\').into_iter().chain([letter]);
-            text.chars().filter(|letter| !letter.is_control()).flat_map(marked).collect()
-        };
-        let findings: String = self.findings().iter().map(|finding| format!("- {}\n", escaped(finding))).collect();
-        let (scene, version) = (escaped(&self.scene), env!("CARGO_PKG_VERSION"));
-        format!(
-            "# {scene}: GPU against CPU\n\n![Time against size](chart.svg)\n\n{rows}\n{findings}\n## Method\n\nTautline {version}. {METHOD}"
-        )
+        let rows = markdown::table(&HEADINGS, &["backend"], self.rows.iter().map(|row| row.cells().into()));
+        let (scene, findings) = (markdown::escaped(&self.scene), markdown::list(&self.findings()));
+        let stages = "- A **stage**'s time is what it adds to a substep that stops just before it.\n";
+        format!("# {scene}: GPU against CPU\n\n![Time against size](chart.svg)\n\n{rows}\n{findings}\n{METHOD}{stages}")
     }
 
-    pub fn as_json(&self) -> serde_json::Value {
+    pub fn as_json(&self) -> Value {
         let stages = |(label, particles, stages): &(&str, usize, Stages)| {
             let times: serde_json::Map<_, _> =
                 stages.iter().map(|&(name, time)| (name.into(), milliseconds(time).into())).collect();
@@ -194,12 +103,12 @@ impl Report {
             Crossover::At(size) => Some(size as usize),
             Crossover::Never => None,
         });
-        let adapter = |(name, software): &(String, bool)| json!({ "name": name, "software": software, "copy_bytes_per_second": self.device_copy });
+        let [processor, adapter] = self.machine.as_json();
         json!({
             "scene": self.scene,
             "version": env!("CARGO_PKG_VERSION"),
-            "processor": { "name": self.processor, "copy_bytes_per_second": self.host_copy },
-            "adapter": self.adapter.as_ref().map(adapter),
+            "processor": processor,
+            "adapter": adapter,
             "rows": self.rows.iter().map(Row::fields).collect::<Vec<_>>(),
             "stages": self.stages.iter().map(stages).collect::<Vec<_>>(),
             "gpu_overtakes_at": overtakes,
@@ -207,19 +116,20 @@ impl Report {
             "warnings": self.warnings,
         })
     }
+
+    pub fn chart(&self) -> Chart {
+        let mut curves: Vec<Curve> = Vec::new();
+        for row in &self.rows {
+            let point = ((row.timing.particles as f64).log10(), milliseconds(row.timing.frame_time).max(1e-6).log10());
+            match curves.iter_mut().find(|curve| curve.label == row.label) {
+                Some(curve) => curve.points.push(point),
+                None => curves.push(Curve { label: row.label.into(), points: vec![point], exact: false }),
+            }
+        }
+        let labels = ["particles", "time for a frame (ms)"].map(String::from);
+        Chart { title: format!("{}: time against size", self.scene), labels, logarithmic: true, curves }
+    }
 }
-
-const METHOD: &str = "\
-At each size, every backend steps the same frames from the same state, at least three times.
-The clock stops only when the device has finished.
-
-- **ms/frame** is the median, and **±** half of the distance between the quartiles. Set-up and reading a state back are timed apart.
-- **GB/s** counts 48 bytes for each particle in each substep: a position and a velocity, read and written.
-  A backend that keeps them in registers or in its cache can beat a plain copy by this measure.
-- **error** is the worst particle's, against the f64 reference and relative to its change. Up to 1e-4 is rounding.
-- **hash** is of the state after the timed frames. It is the same for any number of threads.
-- A **stage**'s time is what it adds to a substep that stops just before it.
-";
 
 /// From each size in order, with the GPU's time over the CPU's. Between sizes, times are taken to follow a power.
 fn crossover(ratios: &[(usize, f64)]) -> Option<Crossover> {

@@ -2,14 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 use tautline::bench::{self, Workload};
-use tautline::{Backend, Error, Gpu, Options, Scene};
+use tautline::{Backend, Error, Scene};
 
-use super::report::{Report, Row};
+use super::contenders::{Contender, REFERENCE, THREADED, contenders};
+use super::machine::Machine;
+use super::report::Report;
+use super::row::Row;
 use crate::args::Common;
-use crate::console::{self, count, note};
-use crate::failure::{Failure, Outcome};
+use crate::console::{self, count};
+use crate::failure::Outcome;
 
 /// The last three close in on what a large device holds.
 const SIZES: [usize; 9] = [100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 20_000_000, 40_000_000, 80_000_000];
@@ -24,26 +26,21 @@ const FOR_THE_REFERENCE: f64 = 0.15;
 /// What a backend spends on any size, however small.
 const OVERHEAD: Duration = Duration::from_millis(500);
 
-struct Contender {
-    label: &'static str,
-    options: Options,
-    /// How long its last size took.
+struct Entrant {
+    contender: Contender,
+    /// How long its last size took in all, and a frame of that.
     last: Duration,
+    frame_time: Duration,
 }
 
 pub fn run(name: &str, scene: &Scene, common: &Common, budget: Duration) -> Outcome<Report> {
-    let (began, (mut contenders, gpu)) = (Instant::now(), contenders(common)?);
-    let wanted =
-        RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()).with_memory(MemoryRefreshKind::everything());
-    let system = System::new_with_specifics(wanted).ok();
-    let free = bench::available_memory();
-    let mut report = Report::new(name, system.as_ref(), gpu.as_ref());
-    (report.host_copy, report.device_copy) =
-        (bench::host_bandwidth(), gpu.as_ref().map(bench::device_bandwidth).transpose()?);
+    let (began, (all, gpu)) = (Instant::now(), contenders(common)?);
+    let entrant = |contender| Entrant { contender, last: Duration::ZERO, frame_time: Duration::ZERO };
+    let (mut contenders, free) = (Vec::from_iter(all.iter().cloned().map(entrant)), bench::available_memory());
+    let mut report = Report { scene: name.into(), machine: Machine::measure(gpu.as_ref())?, ..Report::default() };
     // A scene whose parts are tied has only its own size.
     let sized = common.particles.is_none()
         && scene.resized(SIZES[1]).inspect_err(|error| report.notes.push(error.to_string())).is_ok();
-    let all: Vec<_> = contenders.iter().map(|it| (it.label, it.options.clone())).collect();
     let bar = console::progress("timing", if sized { SIZES.len() as u64 } else { 1 });
     let (mut staged, mut last, mut lead_in) = (None, 0, Duration::ZERO);
     for &size in &SIZES[..if sized { SIZES.len() } else { 1 }] {
@@ -89,40 +86,40 @@ pub fn run(name: &str, scene: &Scene, common: &Common, budget: Duration) -> Outc
         workload.warnings().iter().for_each(console::warn);
         (lead_in, last) = (clock.elapsed(), particles);
         time_each(&workload, &mut contenders, &mut report)?;
-        let brief =
-            contenders.len() == all.len() && contenders.iter().all(|it| it.label == "reference" || it.last <= BRIEF);
+        let brief = contenders.len() == all.len()
+            && contenders.iter().all(|it| it.contender.label == REFERENCE || it.last <= BRIEF);
         staged = if brief || staged.is_none() { Some((particles, workload)) } else { staged };
         bar.inc(1);
     }
     if let Some((particles, workload)) = staged {
-        let timed = all.into_iter().filter(|(label, _)| report.rows.iter().any(|row| row.label == *label));
-        let chosen: Vec<_> = timed.filter(|(label, _)| !["reference", THREADED].contains(label)).collect();
-        for (label, options) in chosen.into_iter().take_while(|_| began.elapsed() < budget) {
+        let timed = all.into_iter().filter(|it| report.rows.iter().any(|row| row.label == it.label));
+        let chosen: Vec<_> = timed.filter(|it| ![REFERENCE, THREADED].contains(&it.label)).collect();
+        for Contender { label, options } in chosen.into_iter().take_while(|_| began.elapsed() < budget) {
             report.stages.push((label, particles, workload.stages(options)?));
         }
     }
     Ok(report)
 }
 
-/// Drops those that would not be done in time, the slowest first.
+/// Drops the slowest until the rest would be done in time. So none drops out while a slower one goes on.
 fn keep_affordable(
-    contenders: &mut Vec<Contender>,
+    contenders: &mut Vec<Entrant>,
     growth: f64,
     left: Duration,
     budget: Duration,
     mut dropped: impl FnMut(&str),
 ) {
-    let cost = |it: &Contender| OVERHEAD + it.last.saturating_sub(OVERHEAD).mul_f64(growth);
-    let is_dear = |it: &Contender| it.label == "reference" && cost(it) > budget.mul_f64(FOR_THE_REFERENCE);
+    let cost = |it: &Entrant| OVERHEAD + it.last.saturating_sub(OVERHEAD).mul_f64(growth);
+    let is_dear = |it: &Entrant| it.contender.label == REFERENCE && cost(it) > budget.mul_f64(FOR_THE_REFERENCE);
     while contenders.iter().any(is_dear) || contenders.iter().map(cost).sum::<Duration>() > left {
-        let slowest = (0..contenders.len()).max_by_key(|&at| (is_dear(&contenders[at]), cost(&contenders[at])));
-        dropped(contenders.remove(slowest.unwrap_or_default()).label);
+        let slowest = (0..contenders.len()).max_by_key(|&at| contenders[at].frame_time);
+        dropped(contenders.remove(slowest.unwrap_or_default()).contender.label);
     }
 }
 
-fn time_each(workload: &Workload, contenders: &mut Vec<Contender>, report: &mut Report) -> Outcome {
+fn time_each(workload: &Workload, contenders: &mut Vec<Entrant>, report: &mut Report) -> Outcome {
     let mut reference = None;
-    for mut contender in std::mem::take(contenders) {
+    for Entrant { contender, .. } in std::mem::take(contenders) {
         let (clock, label) = (Instant::now(), contender.label);
         match workload.time(contender.options.clone()) {
             Err(refusal @ Error::TooLarge(_)) if report.rows.iter().any(|row| row.label == label) => {
@@ -131,41 +128,26 @@ fn time_each(workload: &Workload, contenders: &mut Vec<Contender>, report: &mut 
             timed => {
                 let timing = timed?;
                 reference = reference.or((timing.backend == Backend::Reference).then(|| timing.rate()));
+                contenders.push(Entrant { contender, last: clock.elapsed(), frame_time: timing.frame_time });
                 report.rows.push(Row { label, speedup: reference.map(|rate| timing.rate() / rate), timing });
-                contender.last = clock.elapsed();
-                contenders.push(contender);
             }
         }
     }
     Ok(())
 }
 
-const THREADED: &str = "cpu, threaded";
-
-fn contenders(common: &Common) -> Outcome<(Vec<Contender>, Option<Gpu>)> {
-    let named = common.backend.filter(|&backend| backend != Backend::Auto);
-    let wanted = |backend: Backend| named.is_none_or(|named| named == backend);
-    let mut all = Vec::from_iter(wanted(Backend::Reference).then(|| ("reference", Options::new(Backend::Reference))));
-    if wanted(Backend::Cpu) {
-        all.push(("cpu, 1 thread", Options::new(Backend::Cpu).threads(1)));
-        all.extend((common.threads != Some(1)).then(|| (THREADED, Options::new(Backend::Cpu).threads(common.threads))));
-    }
-    let kernel = common.own_kernel()?;
-    if kernel.is_some() && !wanted(Backend::Gpu) {
-        return Err(Failure::Refused("a kernel is a shader, which only the `gpu` backend runs".into()));
-    }
-    let gpu = match wanted(Backend::Gpu).then(Gpu::open).transpose() {
-        Err(missing @ Error::NoAdapter) if named.is_none() && kernel.is_none() => {
-            note(format_args!("leaving out gpu: {missing}"));
-            None
-        }
-        opened => opened?,
+#[cfg(test)]
+#[test]
+fn a_backend_that_is_slow_to_set_up_outlasts_those_that_are_slow_to_step() {
+    let entrant = |label, last, frame_time| Entrant {
+        contender: Contender { label, options: Backend::Cpu.into() },
+        last: Duration::from_secs(last),
+        frame_time: Duration::from_millis(frame_time),
     };
-    all.extend(gpu.iter().map(|gpu| {
-        (
-            if gpu.is_software() { "gpu (software)" } else { "gpu" },
-            Options::new(Backend::Gpu).gpu(gpu).kernel(kernel.clone()),
-        )
-    }));
-    Ok((all.into_iter().map(|(label, options)| Contender { label, options, last: Duration::ZERO }).collect(), gpu))
+    let (mut all, mut dropped) =
+        (vec![entrant("quick", 5, 1), entrant("slow", 2, 90), entrant("middling", 1, 40)], Vec::new());
+    keep_affordable(&mut all, 2.0, Duration::from_secs(10), Duration::from_secs(100), |it| {
+        dropped.push(it.to_string())
+    });
+    assert_eq!(dropped, ["slow", "middling"]);
 }

@@ -9,7 +9,7 @@ use tautline::{Appearance, Backend, Camera, Error, Gpu, Hand, Integrator, Option
 use super::clock::Clock;
 use super::overlay::Overlay;
 use super::source::{Source, WATCHING};
-use super::status::{Command, Ray, Sample, Shared, Status, lock};
+use super::status::{Command, Ray, Sample, Shared, Status, compiling, lock};
 use super::{Request, settings};
 use crate::console::{counted, note};
 use crate::failure::Outcome;
@@ -53,13 +53,25 @@ impl Drag {
 }
 
 impl Session {
-    pub fn new(gpu: &Gpu, request: &Request) -> Outcome<Self> {
+    /// `at_first` hears how the first scene's shaders are coming on. Later ones say that in the status, and `wake` the window.
+    pub fn new(
+        gpu: &Gpu,
+        request: &Request,
+        at_first: impl Fn(usize, usize) + Send + Sync + 'static,
+        wake: impl Fn() + Send + Sync + 'static,
+    ) -> Outcome<Self> {
         let (source, options) = (request.source.clone(), request.options.clone().gpu(gpu));
-        let simulation = crate::args::start(&source.file.scene()?, options.clone())?;
+        let simulation = crate::args::start(&source.file.scene()?, options.clone().on_compiling(at_first))?;
         note(crate::headline::headline(source.file.name(), &simulation));
-        let shared = Shared { renderer: Mutex::new(Renderer::new(gpu, &simulation)?), status: Mutex::default() };
+        let shared =
+            Arc::new(Shared { renderer: Mutex::new(Renderer::new(gpu, &simulation)?), status: Mutex::default() });
+        let told = shared.clone();
+        let options = options.on_compiling(move |done, all| {
+            lock(&told.status).notice = (done < all).then(|| compiling(done, all));
+            wake();
+        });
         let mut session = Self {
-            shared: Arc::new(shared),
+            shared,
             gpu: gpu.clone(),
             clock: Clock::new(simulation.scene().fps(), request.speed),
             paused: request.paused,
@@ -323,8 +335,9 @@ impl Session {
         let (mut status, simulation) = (self.status(), &self.simulation);
         (status.name, status.time, status.paused) = (self.source.file.name().into(), simulation.time(), self.paused);
         (status.speed, status.particles) = (self.clock.speed(), simulation.scene().particle_count());
+        let why = simulation.backend_reason().map_or(String::new(), |reason| format!("; auto: {reason}"));
         (status.backend, status.hardware, status.substeps) =
-            (simulation.backend(), simulation.hardware(), simulation.substeps());
+            (simulation.backend(), simulation.hardware() + &why, simulation.substeps());
         status.islands = crate::headline::islands(simulation);
         status.integrators = [simulation.scene().integrator(), simulation.integrator()];
         (status.legend, status.difference, status.comparison) = (legend, difference, self.overlay.comparison);

@@ -75,6 +75,7 @@ pub struct Status {
     pub speed: f64,
     pub particles: usize,
     pub backend: Backend,
+    /// With why `auto` took it, if it did.
     pub hardware: String,
     /// As the scene asks for it, and as that turned out.
     pub integrators: [Integrator; 2],
@@ -117,6 +118,10 @@ impl Status {
         let error = if self.error.is_some() { " · error" } else { "" };
         format!("Tautline · {name} · {backend} · {integrator} · t = {time:.3} s{state} · speed ×{speed}{error}")
     }
+}
+
+pub fn compiling(done: usize, all: usize) -> String {
+    format!("compiling shaders: {done} of {all}")
 }
 
 pub struct Shared {

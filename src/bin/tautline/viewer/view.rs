@@ -10,7 +10,7 @@ use super::input::{Input, Lens};
 use super::panel::Panel;
 use super::screen::Screen;
 use super::session::Session;
-use super::status::{Command, lock};
+use super::status::{Command, compiling, lock};
 use super::worker::Worker;
 use super::{Request, annotations};
 use crate::failure::{Failure, Outcome};
@@ -28,8 +28,11 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(screen: Screen, request: &Request, wake: impl Fn() + Send + 'static) -> Outcome<Self> {
-        let session = Session::new(&screen.gpu, request)?;
+    pub fn new(screen: Screen, request: &Request, wake: impl Fn() + Clone + Send + Sync + 'static) -> Outcome<Self> {
+        // Nothing can be drawn until the first scene is set up.
+        let window = screen.window.clone();
+        let in_the_title = move |done, all| window.set_title(&format!("Tautline · {}", compiling(done, all)));
+        let session = Session::new(&screen.gpu, request, in_the_title, wake.clone())?;
         let camera =
             lock(&session.shared.status).camera.take().ok_or(Failure::Failed("the scene has no camera".into()))?;
         Ok(Self {

@@ -135,7 +135,7 @@ impl Implicit {
     }
 
     pub fn new(scene: &Scene, schedule: &Schedule, threads: usize) -> Self {
-        let model = Model::new(scene, schedule, Ordering::Serial);
+        let model = Model::new(scene, schedule, |_| Ordering::Serial);
         let (nodes, mut groups) = (model.constants.len(), Vec::new());
         for alike in model.pattern_of.chunk_by(|a, b| a == b).flat_map(|alike| alike.chunks(LANES)) {
             let first = groups.last().map_or(0, |last: &Range<usize>| last.end);

@@ -1,10 +1,13 @@
-//! The implicit solver on a device. Newton's method runs to its end within one dispatch, and so do whole substeps
-//! of small islands.
+//! The implicit solver on a device. The device decides when Newton's method has ended, and how long each substep is.
 
 mod backlog;
+mod chains;
 mod coupling;
+mod dispatches;
+mod matrices;
 mod placement;
 mod shader;
+mod tables;
 
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -13,14 +16,14 @@ use glam::Vec4;
 
 use super::packed::layout::{Hook, Iterate, NodeConstants, NodeState, Pair, PairForce};
 use super::packed::{Model, Packed};
-use super::setup::{Ordering, WarmStart};
+use super::setup::WarmStart;
 use super::stage::Stage;
 use crate::error::{Error, Result};
+use crate::gpu::Gpu;
 use crate::gpu::buffers::{Access, Bindings, Buffers};
-use crate::gpu::commands::{Commands, Dispatch, Span, in_rows};
+use crate::gpu::commands::{Commands, Dispatch, Span};
 use crate::gpu::composer::Shader;
 use crate::gpu::download::rows;
-use crate::gpu::{Gpu, pacing};
 use crate::model::animation::Animation;
 use crate::model::controls::Edit;
 use crate::model::precision::NONE;
@@ -28,13 +31,14 @@ use crate::model::stride::Stride;
 use crate::physics::layout::{Force, Params};
 use crate::physics::packed::edits;
 use crate::scene::Scene;
-use crate::solver::device::{MOST_SUBSTEPS, TILE};
-use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Solver};
+use crate::solver::device::MOST_SUBSTEPS;
+use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Rows, Solver};
 use crate::solver::schedule::Schedule;
 use crate::state::State;
 use backlog::{Backlog, Entry, Sent};
-use placement::{Placement, bucket_count, turns_of_a_node};
-use shader::{FIRST_HALF, LAST_ROUND, SECOND_HALF, WITH_COLLIDERS, WITH_PAIRS};
+use chains::{Kept, LAW, PLANES};
+use placement::Placement;
+use shader::LAST_ROUND;
 
 /// The stride in which the device stopped is sent again with this many times the spare dispatches.
 const CATCHING_UP: usize = 4;
@@ -44,8 +48,10 @@ pub struct Implicit {
     placement: Placement,
     buffers: Buffers,
     positions: wgpu::Buffer,
+    /// For each node; or if the components are chains, the planes of those.
     states: wgpu::Buffer,
-    constants: wgpu::Buffer,
+    /// Chains have theirs among the tables.
+    constants: Option<wgpu::Buffer>,
     /// Unless they are workgroup memory.
     iterates: Option<wgpu::Buffer>,
     bindings: Bindings,
@@ -63,30 +69,36 @@ impl Implicit {
     pub fn new(gpu: &Gpu, scene: &Scene, schedule: &Schedule) -> Result<Self> {
         // Refused before the host spends its memory on the model.
         gpu.check_binding("particles' states", (size_of::<NodeState>() * scene.particle_count()) as u64)?;
-        let mut model = Model::new(scene, schedule, Ordering::Parallel);
+        let model = Model::new(scene, schedule, |setup| placement::ordering(scene, setup));
         let placement = Placement::new(&model, &gpu.device().limits())?;
-        if gpu.is_software() && placement.iterations == 0 {
+        if gpu.is_software() && placement.iterations == 0 && placement.chains.is_none() {
             let cause = "a software adapter cuts long loops short, and the scene has too many joined particles";
             return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));
         }
-        let (mut tables, nodes) = (placement.tables(&model), model.nodes.count);
+        let (mut tables, nodes) = (tables::tables(&model, &placement), model.nodes.count);
         let whole_numbers = scene.coupling.iter().flat_map(|it| &it.particles).map(|&particle| particle as u32);
         tables.add("whole_numbers", &Vec::from_iter(whole_numbers));
         let shader = shader::shader(&model, &placement, &tables);
-        let mut buffers = Buffers::for_solver(gpu, tables, 1 + bucket_count(&model) + model.islands.len())?;
+        let mut buffers = Buffers::for_solver(gpu, tables, tables::counter_words(&model, &placement))?;
         let positions = buffers.add::<Vec4>("particles' positions", scene.particle_count())?;
-        let states = buffers.add::<NodeState>("particles' states", nodes)?;
-        let constants = buffers.add::<NodeConstants>("particles' constants", nodes)?;
-        let mut spans = vec![
-            (Span::whole(&positions), Access::Write),
-            (Span::whole(&states), Access::Write),
-            (Span::whole(&constants), Access::Read),
-        ];
-        let iterates = placement.iterate_slots.is_none().then(|| buffers.add::<Iterate>("particles' steps", nodes));
-        let iterates = iterates.transpose()?;
+        let (states, constants, iterates) = match &placement.chains {
+            Some(chains) => {
+                let mut planes = |label| buffers.add::<[Vec4; PLANES]>(label, chains.rows);
+                (planes("particles' states")?, None, Some(planes("particles' steps")?))
+            }
+            None => (
+                buffers.add::<NodeState>("particles' states", nodes)?,
+                Some(buffers.add::<NodeConstants>("particles' constants", nodes)?),
+                placement
+                    .iterate_slots
+                    .is_none()
+                    .then(|| buffers.add::<Iterate>("particles' steps", nodes))
+                    .transpose()?,
+            ),
+        };
+        let mut spans = vec![(Span::whole(&positions), Access::Write), (Span::whole(&states), Access::Write)];
+        spans.extend(constants.iter().map(|buffer| (Span::whole(buffer), Access::Read)));
         spans.extend(iterates.iter().map(|buffer| (Span::whole(buffer), Access::Write)));
-        // The host needs the nodes' constants no more.
-        gpu.write(&constants, 0, &std::mem::take(&mut model.constants));
         let own_scene = Arc::new(scene.clone());
         let mut solver = Self {
             bindings: gpu.bind(&spans),
@@ -104,6 +116,9 @@ impl Implicit {
             iterates,
             shader,
         };
+        let mut commands = Commands::default();
+        solver.hand_over_constants(&mut commands)?;
+        gpu.submit_all(&commands);
         solver.prepare(schedule.program.implicit())?;
         Ok(solver)
     }
@@ -111,55 +126,6 @@ impl Implicit {
     fn prepare(&mut self, stages: &[Stage]) -> Result<()> {
         self.prepared = (stages.into(), self.dispatches(stages)?);
         Ok(())
-    }
-
-    /// Each one's share allows for all the iterations that Newton's method may take.
-    pub fn dispatches(&self, stages: &[Stage]) -> Result<Vec<Dispatch>> {
-        let Self { model, placement, .. } = self;
-        let (size, nodes, mut dispatches) = (placement.workgroup_size as usize, model.nodes.count, Vec::new());
-        let largest = model.components.iter().map(|component| component.node_count as usize).max().unwrap_or(0);
-        if let Some(fusion) = placement.fused {
-            let bits = [
-                (Stage::BroadPhase, WITH_COLLIDERS),
-                (Stage::Colliders, WITH_COLLIDERS),
-                (Stage::ContactSolve { first: true }, WITH_PAIRS),
-                (Stage::Predict, FIRST_HALF),
-                (Stage::Inspect, SECOND_HALF),
-            ];
-            let bits = bits.iter().filter(|it| stages.contains(&it.0)).fold(0, |bits, it| bits | it.1);
-            let turns = if model.is_coupled { fusion.turns / fusion.substeps / 2 } else { fusion.turns };
-            for mut dispatch in self.in_waves("run_substeps", turns)? {
-                dispatch.workgroups[0] =
-                    if model.islands.is_empty() { dispatch.workgroups[0] } else { model.islands.len() as u32 };
-                dispatches.push(Dispatch { cursors: [bits, dispatch.cursors[1]], ..dispatch });
-            }
-        }
-        for &stage in stages.iter().filter(|_| placement.fused.is_none()) {
-            let ((entry, takes_components), turns) = (shader::entry(stage), turns_of_a_node(model, stage));
-            if let Stage::Solve(most) = stage {
-                let turns = most.min(placement.iterations()) as usize * placement.turns;
-                for dispatch in self.in_waves(entry, turns)? {
-                    dispatches.extend(std::iter::repeat_n(dispatch, most.div_ceil(placement.iterations()) as usize));
-                }
-            } else if takes_components {
-                dispatches.extend(self.in_waves(entry, turns * largest.div_ceil(size))?);
-            } else {
-                let each_node = self.buffers.prepare(&self.shader, entry, &[&self.bindings], in_rows(nodes, TILE))?;
-                dispatches.push(Dispatch { share: pacing::share(pacing::PLAIN_WORK, nodes, turns), ..each_node });
-            }
-        }
-        Ok(dispatches)
-    }
-
-    /// The dispatches that give each component a workgroup, whose invocations loop so often.
-    fn in_waves(&self, entry: &'static str, turns: usize) -> Result<Vec<Dispatch>> {
-        let any = self.buffers.prepare(&self.shader, entry, &[&self.bindings], [1; 3])?;
-        let wave = |(wave, ends): (u32, &[u32])| {
-            let count = ends[1] - ends[0];
-            let share = pacing::share(pacing::PLAIN_WORK, (count * self.placement.workgroup_size) as usize, turns);
-            Dispatch { cursors: [0, wave], workgroups: [count, 1, 1], share, ..any.clone() }
-        };
-        Ok((0..).zip(self.placement.waves.windows(2)).map(wave).collect())
     }
 
     fn send(&mut self, sent: &Sent, spare: usize, commands: &mut Commands) -> Result<()> {
@@ -173,7 +139,9 @@ impl Implicit {
                 }
                 self.describe(sent.serial, (stride, forces, animation), commands)?;
                 let sure = (stride.substeps as usize).div_ceil(self.placement.fused.map_or(1, |it| it.substeps));
-                for left in (0..sure + if self.model.refines { spare } else { 0 }).rev() {
+                for left in
+                    (0..sure + if self.model.refines || self.placement.resumes(&self.model) { spare } else { 0 }).rev()
+                {
                     let last = if left == 0 { LAST_ROUND } else { 0 };
                     self.prepared.1.iter().for_each(|it| self.buffers.run(it, it.cursors[0] | last, commands));
                 }
@@ -181,7 +149,7 @@ impl Implicit {
             Entry::Edit(edits) => {
                 commands.write(&self.buffers.params, 0, &[Params { serial: sent.serial, ..Params::default() }]);
                 self.buffers.write("edits", edits, commands)?;
-                self.in_waves("run_edit", 0)?.iter().for_each(|it| self.buffers.run(it, 0, commands));
+                self.of_an_edit()?.iter().for_each(|it| self.buffers.run(it, 0, commands));
             }
         }
         Ok(())
@@ -206,10 +174,21 @@ impl Implicit {
         self.send(&sent, self.backlog.spare(), commands)
     }
 
+    /// The host needs the nodes' constants no more.
+    fn hand_over_constants(&mut self, commands: &mut Commands) -> Result<()> {
+        if let Some((ropes, places)) = self.placement.chains.as_ref().map(|chains| chains.constants(&self.model)) {
+            self.buffers.write("chains", &ropes, commands)?;
+            self.buffers.write("places", &places, commands)?;
+        }
+        let constants = std::mem::take(&mut self.model.constants);
+        self.constants.iter().for_each(|buffer| commands.write(buffer, 0, &constants));
+        Ok(())
+    }
+
     fn take_constants(&mut self, scene: &Arc<Scene>, commands: &mut Commands) -> Result<()> {
         self.model.retune(scene);
         self.scene = scene.clone();
-        commands.write(&self.constants, 0, &std::mem::take(&mut self.model.constants));
+        self.hand_over_constants(commands)?;
         self.buffers.write("attractors", &self.model.surroundings.attractors, commands)?;
         self.buffers.write("components", &self.placement.components(&self.model), commands)?;
         self.buffers.write("guides", &self.model.guides, commands)?;
@@ -246,7 +225,8 @@ impl Solver for Implicit {
     }
 
     fn fast_path(&self) -> Option<&'static str> {
-        self.placement.fused.map(|_| "fused substeps")
+        let Placement { chains, fused, .. } = &self.placement;
+        chains.as_ref().map(|_| "plain ropes").or(fused.map(|_| "fused substeps"))
     }
 
     fn memory(&self) -> usize {
@@ -263,11 +243,10 @@ impl OnDevice for Implicit {
         self.buffers.clear(state.peaks, &mut commands);
         self.buffers.gpu.submit_all(&commands);
         self.buffers.write_scratch("contacts", &contacts);
-        self.buffers.write_scratch("loads", &loads);
         self.buffers.write_scratch("slips", &slips);
         self.buffers.write_scratch("clocks", &clocks);
         self.buffers.write_scratch("accounts", &accounts);
-        let mut all = vec![Hook { key: NONE, ..Hook::default() }; placement::wrap_count(&self.model)];
+        let mut all = vec![Hook { key: NONE, ..Hook::default() }; tables::wrap_count(&self.model)];
         hooks.into_iter().for_each(|hook| all[hook.node as usize] = hook);
         self.buffers.write_scratch("hooks", &all);
         if !pairs.is_empty() {
@@ -277,7 +256,15 @@ impl OnDevice for Implicit {
         self.buffers
             .gpu
             .upload(&self.positions, self.model.nodes.of_particle.iter().map(|&node| drawn(&states[node as usize])))?;
-        self.buffers.gpu.upload(&self.states, states.into_iter())
+        let (Some(chains), Some(work)) = (&mut self.placement.chains, &self.iterates) else {
+            self.buffers.write_scratch("loads", &loads);
+            return self.buffers.gpu.upload(&self.states, states.into_iter());
+        };
+        let (Kept { planes, pulls, schemes }, laws) = chains.pack(&self.model, &states, &loads);
+        self.buffers.write_scratch("pulls", &pulls);
+        self.buffers.write_scratch("schemes", &schemes);
+        self.buffers.gpu.write(work, (LAW * size_of_val(&laws[..])) as u64, &laws);
+        self.buffers.gpu.upload(&self.states, planes.into_iter())
     }
 
     fn advance(&mut self, order: &Order, commands: &mut Commands) -> Result<()> {
@@ -309,8 +296,9 @@ impl OnDevice for Implicit {
     }
 
     fn spans(&self, _: &State) -> Vec<Span> {
-        let scratch = ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts", "hooks", "slips"]
-            .map(|name| self.buffers.span(name));
+        let scratch =
+            ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts", "hooks", "slips", "pulls", "schemes"]
+                .map(|name| self.buffers.span(name));
         [Span::whole(&self.states), self.buffers.peaks()].into_iter().chain(scratch).collect()
     }
 
@@ -322,10 +310,19 @@ impl OnDevice for Implicit {
                 .filter(|it| it.other as usize > node);
             pairs.extend(later.map(|pair| WarmStart { node, key: pair.other, force: pair.force.into() }));
         }
+        let kept = || Kept {
+            planes: rows(spans[0]).collect(),
+            pulls: rows(spans[10]).collect(),
+            schemes: rows(spans[11]).collect(),
+        };
+        let (states, loads) = match &self.placement.chains {
+            Some(chains) => chains.unpack(&self.model, &kept()),
+            None => (rows(spans[0]).collect(), rows(spans[5]).collect()),
+        };
         let packed = Packed {
-            states: rows(spans[0]).collect(),
+            states,
+            loads,
             contacts: rows(spans[2]).collect(),
-            loads: rows(spans[5]).collect(),
             slips: rows(spans[9]).collect(),
             clocks: rows(spans[6]).collect(),
             accounts: rows(spans[7]).collect(),
@@ -336,15 +333,36 @@ impl OnDevice for Implicit {
     }
 
     fn exposed(&self) -> Exposed<'_> {
-        let [velocities, tensions, parted] =
-            [offset_of!(NodeState, velocity), offset_of!(NodeState, tension), offset_of!(NodeState, parted)]
-                .map(|offset| Column::of::<NodeState>(&self.states, offset));
+        let [velocities, tensions, parted] = match (&self.placement.chains, &self.iterates) {
+            (Some(chains), Some(work)) => {
+                [(&self.states, 2, 0), (&self.states, 0, 3), (work, LAW, 3)].map(|(buffer, plane, word)| Column {
+                    buffer,
+                    first: (4 * plane * chains.rows + word) as u32,
+                    stride: 4,
+                    count: chains.rows as u32,
+                })
+            }
+            _ => [offset_of!(NodeState, velocity), offset_of!(NodeState, tension), offset_of!(NodeState, parted)]
+                .map(|offset| Column::of::<NodeState>(&self.states, offset)),
+        };
         Exposed {
             buffers: &self.buffers,
             positions: Positions { buffer: &self.positions, origin: self.model.surroundings.origin, has_pieces: true },
             velocities,
-            nodes: Some((&self.model.nodes, tensions)),
+            nodes: Some((self, tensions)),
             parted: Some(parted),
         }
+    }
+}
+
+impl Rows for Implicit {
+    fn of_particle(&self, particle: usize) -> usize {
+        let node = self.model.nodes.of_particle[particle];
+        self.placement.chains.as_ref().map_or(node as usize, |chains| chains.row_of(&self.model, node, false))
+    }
+
+    fn of_constraint(&self, constraint: usize) -> usize {
+        let node = self.model.nodes.of_constraint[constraint];
+        self.placement.chains.as_ref().map_or(node as usize, |chains| chains.row_of(&self.model, node, true))
     }
 }

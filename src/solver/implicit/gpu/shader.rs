@@ -1,5 +1,6 @@
 //! The implicit solver's constants for its shaders, and which entry point does each stage.
 
+use super::chains::PLANES;
 use super::placement::{MOST_VISITS, Placement};
 use crate::gpu::composer::Shader;
 use crate::gpu::tables::Tables;
@@ -17,6 +18,8 @@ pub const WITH_COLLIDERS: u32 = 2;
 pub const WITH_PAIRS: u32 = 4;
 pub const FIRST_HALF: u32 = 8;
 pub const SECOND_HALF: u32 = 16;
+/// A spread solve has a level there in place of those stages.
+pub const LEVEL_SHIFT: u32 = 1;
 
 pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
     let words = [
@@ -34,6 +37,8 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("WITH_PAIRS", WITH_PAIRS),
         ("FIRST_HALF", FIRST_HALF),
         ("SECOND_HALF", SECOND_HALF),
+        ("LEVEL_SHIFT", LEVEL_SHIFT),
+        ("PLANES", PLANES as u32),
         ("MOST_ATTEMPTS", tuning::MOST_ATTEMPTS),
         ("MOST_HALVINGS", crate::state::MOST_HALVINGS),
         ("PAIR_ROUNDS", tuning::PAIR_ROUNDS),
@@ -55,7 +60,8 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("ITERATE_SLOTS", placement.iterate_slots.unwrap_or(1)),
         ("MATRIX_ROWS", placement.resident.map_or(1, |bytes| bytes as u32 / 16)),
     ];
-    (model.surroundings.shader("implicit::kernels", tables))
+    let root = if placement.chains.is_some() { "implicit::chain_kernels" } else { "implicit::kernels" };
+    (model.surroundings.shader(root, tables))
         .types(types())
         .constants(words)
         .constants(tuning::SHARED_REALS.iter().map(|&(name, value)| (name, value as f32)))
@@ -71,6 +77,7 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
             ("IS_SMOOTH", model.is_smooth),
             ("HAS_WRAPS", model.has_wraps()),
             ("FUSED", placement.fused.is_some()),
+            ("RESUMES", placement.resumes(model)),
             ("LOOKS_AT_CONSTRAINTS", model.looks_at_constraints()),
             ("ROPES_COLLIDE", model.self_collision.pairs > 0),
         ])

@@ -338,7 +338,9 @@ shared_with_shaders! {
         /// The nodes of its particles that are a cloth's too, among all nodes.
         first_tie: u32,
         tie_count: u32,
-        _after_tie_count: [u32; 2],
+        /// Its pattern's first level of subtrees, among all of them.
+        first_level: u32,
+        _after_first_level: u32,
     }
 
     /// See `clock.rs`.
@@ -366,7 +368,30 @@ shared_with_shaders! {
     struct Progress {
         iterations: u32,
         solved: u32,
-        _after_solved: [u32; 2],
+        /// The largest correction of the last iteration, in m.
+        change: f32,
+        _after_change: u32,
+    }
+
+    /// What the inspection has found among some nodes.
+    struct Evidence {
+        energies: Vec4,
+        impact: f32,
+        change: f32,
+        unjolted: f32,
+        motion: f32,
+        stretching: f32,
+        stored: f32,
+        jerk: f32,
+        highest: f32,
+        strain: f32,
+        sliding: f32,
+        pressing: f32,
+        /// The furthest that a constraint is over its rating, and its node.
+        overload: f32,
+        weakest: u32,
+        events: u32,
+        _after_events: [u32; 2],
     }
 
     /// What the inspection of a component's substep has found; see the reference's.
@@ -404,6 +429,8 @@ shared_with_shaders! {
         column: u32,
         first_term: u32,
         term_count: u32,
+        /// Those of them that are from lower levels come first.
+        outer_count: u32,
     }
 
     /// Two blocks in the row of an eliminated node.
@@ -419,5 +446,43 @@ shared_with_shaders! {
         end_node: u32,
         first_block: u32,
         end_block: u32,
+    }
+
+    /// Subtrees of the elimination that wait only for lower levels, and all of their nodes and blocks.
+    struct Level {
+        whole: Round,
+        first_subtree: u32,
+        subtree_count: u32,
+    }
+
+    /// A plain rope that one invocation steps; see `gpu/chains.rs`.
+    struct Chain {
+        first_row: u32,
+        first_place: u32,
+        first_pull: u32,
+        /// Its component's, and its particles.
+        first_node: u32,
+        count: u32,
+        _after_count: [u32; 3],
+    }
+
+    /// The constants of its particle, and of the link that leads to that; see `Place`.
+    struct ChainPlace {
+        mass: f32,
+        radius: f32,
+        rest_length: f32,
+        stiffness: f32,
+        damping: f32,
+        penalty: f32,
+        /// The time over which its peak is smoothed.
+        lag: f32,
+        rigid: u32,
+        link: u32,
+        own: u32,
+        held: f32,
+        /// 1 if the link's first end is the particle before, and else −1.
+        sign: f32,
+        lighter_mass: f32,
+        _after_lighter_mass: [u32; 3],
     }
 }

@@ -1,5 +1,6 @@
 //! A set-up packed in f32 for the implicit solver's two fast backends.
 
+mod chains;
 pub mod layout;
 mod sparsity;
 mod state;
@@ -12,6 +13,7 @@ use crate::model::precision::{NONE, or_none};
 use crate::scene::{Form, PointMass, Scene};
 use crate::solver::schedule::Schedule;
 use crate::solver::surroundings::Surroundings;
+pub use chains::Place;
 use layout::{Bend, Component, Guide, Material, NodeConstants};
 pub use sparsity::Sparsity;
 pub use state::Packed;
@@ -48,8 +50,10 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(scene: &Scene, &Schedule { h, refines, ref islands, .. }: &Schedule, order: Ordering) -> Self {
-        let mut setup = Setup::new(scene);
+    /// `order` chooses for all of the patterns.
+    pub fn new(scene: &Scene, schedule: &Schedule, order: impl FnOnce(&Setup) -> Ordering) -> Self {
+        let (mut setup, &Schedule { h, refines, ref islands, .. }) = (Setup::new(scene), schedule);
+        let order = order(&setup);
         let solid_slots = scene
             .colliders
             .iter()
@@ -200,6 +204,11 @@ impl Model {
     /// Whether a particle's constraints give it mass or a force before the solve.
     pub fn looks_at_constraints(&self) -> bool {
         self.has_air || self.surroundings.animation.winches.iter().any(Option::is_some)
+    }
+
+    /// The nodes of the largest component.
+    pub fn largest(&self) -> usize {
+        self.patterns.iter().map(|(pattern, _)| pattern.ends.len()).max().unwrap_or(1)
     }
 
     /// Whether any segment may bend.

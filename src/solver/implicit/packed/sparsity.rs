@@ -1,5 +1,7 @@
 //! Lays out the blocks of a pattern's matrix, and lists who adds to each and who takes from it.
 
+use std::ops::Range;
+
 use super::layout::{BEND, Block, Round, Row, Share, Term};
 use crate::model::precision::NONE;
 use crate::solver::implicit::setup::{Elimination, Ordering, Pattern};
@@ -13,6 +15,8 @@ pub struct Sparsity {
     pub shares: Vec<Share>,
     /// For each block. A row's are in the order of their elimination.
     pub columns: Vec<u32>,
+    /// See `Elimination::levels`.
+    pub levels: Vec<Vec<Range<usize>>>,
 }
 
 impl Sparsity {
@@ -35,7 +39,7 @@ impl Sparsity {
             sparsity.rounds.push(Round { first_node, end_node, first_block, end_block });
         }
         sparsity.share_out(pattern);
-        sparsity
+        Self { levels: plan.levels, ..sparsity }
     }
 
     fn share_out(&mut self, pattern: &Pattern) {
@@ -60,9 +64,19 @@ impl Sparsity {
         }
     }
 
-    pub fn blocks_of(&self, node: usize) -> std::ops::Range<usize> {
+    pub fn blocks_of(&self, node: usize) -> Range<usize> {
         let Row { first_block, block_count, .. } = self.rows[node];
         first_block as usize..(first_block + block_count) as usize
+    }
+
+    pub fn nodes_of(&self, round: &Round) -> &[u32] {
+        &self.order[round.first_node as usize..round.end_node as usize]
+    }
+
+    /// All of a level's subtrees, as if they were one round.
+    pub fn whole(&self, subtrees: &[Range<usize>]) -> Round {
+        let last = self.rounds[subtrees[subtrees.len() - 1].end - 1];
+        Round { end_node: last.end_node, end_block: last.end_block, ..self.rounds[subtrees[0].start] }
     }
 
     pub fn shares_of(&self, node: usize) -> &[Share] {
@@ -99,8 +113,13 @@ impl Sparsity {
         let mut terms = self.terms();
         terms.sort_by_key(|&(target, _)| target);
         let mut blocks: Vec<Block> = self.columns.iter().map(|&column| Block { column, ..Block::default() }).collect();
-        for (index, &(target, _)) in (0..).zip(&terms) {
+        let mut level_of = vec![0; self.rows.len()];
+        for (level, whole) in self.levels.iter().map(|subtrees| self.whole(subtrees)).enumerate() {
+            self.nodes_of(&whole).iter().for_each(|&node| level_of[node as usize] = level);
+        }
+        for (index, &(target, Term { pivot, left, .. })) in (0..).zip(&terms) {
             let block = &mut blocks[target as usize];
+            block.outer_count += u32::from(level_of[pivot as usize] < level_of[self.columns[left as usize] as usize]);
             (block.first_term, block.term_count) = (index - block.term_count, block.term_count + 1);
         }
         (blocks, terms.into_iter().map(|(_, term)| term).collect())

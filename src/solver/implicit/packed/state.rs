@@ -161,7 +161,7 @@ impl Model {
         self.components.iter().map(|component| self.nodes.particle_in(component.first_particle as usize))
     }
 
-    fn component_of(&self, node: u32) -> usize {
+    pub fn component_of(&self, node: u32) -> usize {
         self.components.partition_point(|component| component.first_node <= node) - 1
     }
 

@@ -1,6 +1,7 @@
 //! The order in which a component's nodes are eliminated, and the blocks that this fills in.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Pattern;
 use super::dissection::tiers;
@@ -22,6 +23,8 @@ pub enum Ordering {
     Serial,
     /// In rounds of nodes that do not touch. On a chain this is cyclic reduction.
     Parallel,
+    /// The same rounds, within subtrees that several workgroups take side by side.
+    Subtrees,
 }
 
 #[derive(Debug, Default)]
@@ -31,11 +34,18 @@ pub struct Elimination {
     pub rounds: Vec<usize>,
     /// For each node, its neighbours when it goes.
     pub later: Vec<Vec<usize>>,
+    /// For each level, the rounds of each of its subtrees. Empty unless it has been cut into those.
+    pub levels: Vec<Vec<Range<usize>>>,
 }
 
 impl Elimination {
-    /// A net is dissected, if that leaves less work.
     pub fn new(pattern: &Pattern, order: Ordering) -> Self {
+        let plan = Self::cheapest(pattern, order);
+        if order == Ordering::Subtrees { plan.in_subtrees() } else { plan }
+    }
+
+    /// A net is dissected, if that leaves less work.
+    fn cheapest(pattern: &Pattern, order: Ordering) -> Self {
         let around = neighbours(pattern);
         let plain = || Self::by_tiers(pattern, order, around.clone(), &vec![0; around.len()]);
         if !pattern.is_net() {
@@ -89,7 +99,7 @@ impl Elimination {
                 Ordering::Serial => {
                     free.take(2).filter(|&(nth, it)| nth == 0 || it.0 == fewest).map(|(_, it)| it.1).collect()
                 }
-                Ordering::Parallel => {
+                Ordering::Parallel | Ordering::Subtrees => {
                     free.take_while(|&(nth, it)| nth == 0 || it.0 <= most).map(|(_, it)| it.1).collect()
                 }
             };

@@ -9,6 +9,7 @@ mod elimination;
 mod guides;
 mod nodes;
 mod self_collision;
+mod subtrees;
 mod tolerance;
 
 use std::collections::{HashMap, VecDeque};

@@ -1,9 +1,9 @@
 //! Plain grids on a device: one dispatch a substep. If they are alone, that goes from one pair of buffers into another
-//! and back.
+//! and back; and if each then fits one workgroup, a dispatch takes many substeps in place.
 
 use glam::Vec4;
 
-use super::shader::SIDE;
+use super::shader::{HALO, SIDE};
 use crate::error::Result;
 use crate::gpu::buffers::{Access, Bindings, Buffers};
 use crate::gpu::commands::{Commands, Dispatch, Span};
@@ -20,11 +20,14 @@ pub struct Grids {
     workgroups: [u32; 3],
     are_alone: bool,
     are_even: bool,
+    are_small: bool,
 }
 
 /// For an even substep and an odd one; after an odd number of them, if threads have gives; and for the end of a frame.
 pub struct Dispatches {
     pub substeps: [Dispatch; 2],
+    /// Whether one of those takes as many substeps as its second cursor says.
+    pub takes_many: bool,
     pub move_gives: Option<Dispatch>,
     pub inspect: Dispatch,
 }
@@ -36,7 +39,9 @@ impl Grids {
         all: &packed::Grids,
     ) -> Result<Self> {
         let (are_alone, label) = (all.are_alone, "particles' next states");
-        let count = if are_alone { positions.size() as usize / size_of::<Vec4>() } else { 1 };
+        let are_small = are_alone && all.grids.iter().all(|grid| grid.counts.iter().all(|&count| count <= SIDE));
+        let swaps = are_alone && !are_small;
+        let count = if swaps { positions.size() as usize / size_of::<Vec4>() } else { 1 };
         let states = [
             [positions.clone(), particles.clone()],
             [buffers.add::<Vec4>(label, count)?, buffers.add::<Particle>(label, count)?],
@@ -44,14 +49,17 @@ impl Grids {
         let bind = |all: &[&wgpu::Buffer]| {
             buffers.gpu.bind(&Vec::from_iter(all.iter().map(|it| (Span::whole(it), Access::Write))))
         };
-        let bindings = [0, usize::from(are_alone)].map(|from| {
+        let bindings = [0, usize::from(swaps)].map(|from| {
             let ([a, b], [c, d]) = (&states[from], &states[1 - from]);
             [bind(&[a, b, steps]), bind(&[c, d])]
         });
-        let tiles = |axis: usize| all.grids.iter().map(|grid| grid.counts[axis] / (SIDE - 2) + 1).fold(0, u32::max);
+        let tiles = |axis: usize| {
+            let each = all.grids.iter().map(|grid| grid.counts[axis] / (SIDE - 2 * HALO) + 1);
+            each.filter(|_| !are_small).fold(1, u32::max)
+        };
         let (workgroups, are_even) =
             ([tiles(0), tiles(1), all.grids.len() as u32], all.grids.iter().all(|it| it.is_even + it.soft > 0));
-        Ok(Self { states, bindings, workgroups, are_alone, are_even })
+        Ok(Self { states, bindings, workgroups, are_alone, are_even, are_small })
     }
 
     /// For some stages, of which the colliders' may be left to another kernel.
@@ -73,8 +81,10 @@ impl Grids {
             .constants([("COLLIDERS", collides), ("ALONE", self.are_alone), ("GIVING", is_giving || !self.are_even)]);
         let prepare =
             |entry, parity: usize| buffers.prepare(shader, entry, &self.bindings[parity].each_ref(), self.workgroups);
+        let entry = if self.are_small { "step_small_grids" } else { "step_grids" };
         Ok(Dispatches {
-            substeps: [prepare("step_grids", 0)?, prepare("step_grids", 1)?],
+            substeps: [prepare(entry, 0)?, prepare(entry, 1)?],
+            takes_many: self.are_small,
             move_gives: is_giving.then(|| prepare("move_gives", 0)).transpose()?,
             inspect: prepare("inspect_grid", 0)?,
         })
@@ -82,7 +92,7 @@ impl Grids {
 
     /// Comes after an odd number of substeps.
     pub fn copy_back(&self, commands: &mut Commands) {
-        let both = self.states[1].iter().zip(&self.states[0]).filter(|_| self.are_alone);
+        let both = self.states[1].iter().zip(&self.states[0]).filter(|_| self.are_alone && !self.are_small);
         both.for_each(|(spare, own)| commands.copy(Span::whole(spare), own, 0));
     }
 }

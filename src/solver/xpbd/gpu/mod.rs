@@ -24,7 +24,7 @@ use crate::model::controls::Edit;
 use crate::model::precision::NONE;
 use crate::physics::packed::edits;
 use crate::scene::Scene;
-use crate::solver::device::TILE;
+use crate::solver::device::{LOOP_BUDGET, TILE};
 use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Solver};
 use crate::solver::schedule::Schedule;
 use crate::state::{self, Pace, State};
@@ -39,6 +39,8 @@ use stepping::Prepared;
 /// Particle-substeps in one submission, or facet-substeps.
 const WORK_IN_A_SUBMISSION: usize = 1 << 22;
 const GRID_WORK_IN_A_SUBMISSION: usize = 1 << 25;
+/// The turns of a particle's loops besides those over colliders, such as the search for its applied force.
+const TURNS_OF_A_SUBSTEP: usize = 40;
 /// At first there is one slot for so many facets, and these besides. A scene that needs more gets more.
 const FACETS_FOR_A_SLOT: usize = 8;
 const FEWEST_SLOTS: usize = 1024;
@@ -62,6 +64,8 @@ pub struct Xpbd {
     pace: Pace,
     /// The share of a submission that a substep takes.
     share: f64,
+    /// The most substeps that one dispatch may take.
+    batch: usize,
     prepared: Prepared,
 }
 
@@ -88,11 +92,13 @@ impl Xpbd {
         ];
         let turns = model.table.surroundings.solid_turns() + model.table.surroundings.attractors.len();
         let most = if are_alone { GRID_WORK_IN_A_SUBMISSION } else { WORK_IN_A_SUBMISSION };
+        let share = pacing::share(most, count.max(facets), turns);
         let mut solver = Self {
             grids: (!model.grids.grids.is_empty()).then(|| Grids::new(&mut buffers, &own, &model.grids)).transpose()?,
             ropes: Ropes::new(scene, schedule).map(|ropes| Coupled::new(ropes, &mut buffers)).transpose()?,
             bindings: gpu.bind(&own.each_ref().map(|buffer| (Span::whole(buffer), Access::Write))),
-            share: pacing::share(most, count.max(facets), turns),
+            batch: (LOOP_BUDGET / (2 * turns + TURNS_OF_A_SUBSTEP)).min(share.recip() as usize).max(1),
+            share,
             company: Company::of(&model, scene.first_cloth_particle()),
             batches: Batches::take(gpu, &mut model)?,
             table: model.table,

@@ -16,6 +16,8 @@ use crate::solver::xpbd::tuning;
 
 /// The invocations along each side of a grid's tile.
 pub const SIDE: u32 = 16;
+/// So many of them on each side only repeat their neighbours' work.
+pub const HALO: u32 = 2;
 /// The children of a node in the tree of tiles.
 const FAN: u32 = 16;
 /// The solver's words among the counters, and those that follow for each particle; see `shaders/xpbd/particles.wgsl`.
@@ -141,7 +143,7 @@ pub fn shader(model: &Model, tables: &Tables, is_software: bool) -> Shader {
     use tuning::{ADVANCES, CALM_FRAMES, MOST_LEVEL};
     let words = by_name! {
         ADVANCES BALL CALM_FRAMES COASTS COLLIDER COUNTER_WORDS DO_AIR DO_BENDING DO_CHECK_PATH DO_COLLIDE DO_DEPENETRATE
-        DO_FINISH DO_HARD DO_PUSH DO_REST DO_TETHER FABRIC FAN FUSED MEETS_FAMILY MEETS_PARTS MOST_LEVEL MOVES NEIGHBOURS
+        DO_FINISH DO_HARD DO_PUSH DO_REST DO_TETHER FABRIC FAN FUSED HALO MEETS_FAMILY MEETS_PARTS MOST_LEVEL MOVES NEIGHBOURS
         OF_A_QUAD OF_A_SPOKE OF_ITS_RING PAIRS_IN_A_SLOT PARTICLE_WORDS PATCH PULL_ONLY RIGID SEAM SIDE SOFT TILE
         TILE_FACETS TRIANGLE VISCOUS WANTS_LEVEL WRAPS
     };

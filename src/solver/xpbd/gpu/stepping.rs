@@ -143,7 +143,15 @@ impl Xpbd {
                 solver.begin(&stride, &ropes.forces(applied), animation, commands)?;
             }
             let ropes = self.ropes.as_ref().filter(|_| stages.contains(&Stage::Ropes));
-            for done in 0..stride.substeps {
+            let at_once = grids.as_ref().filter(|it| it.takes_many).map(|it| &it.substeps[0]);
+            for (dispatch, done) in
+                at_once.iter().flat_map(|it| (0..stride.substeps).step_by(self.batch).map(move |done| (it, done)))
+            {
+                let count = (stride.substeps - done).min(self.batch as u32);
+                let share = dispatch.share * f64::from(count);
+                buffers.run(&Dispatch { cursors: [0, count], share, ..(*dispatch).clone() }, done, commands);
+            }
+            for done in (0..stride.substeps).filter(|_| at_once.is_none()) {
                 let of_grids = grids.iter().map(|it| &it.substeps[done as usize % 2]);
                 of_grids.chain(&halves[0]).for_each(|it| buffers.run(it, done, commands));
                 ropes.iter().for_each(|ropes| ropes.solve(commands));

@@ -10,7 +10,7 @@ use crate::solver::xpbd::setup::{Placed, Primitives, Setup};
 const NARROWEST: usize = 8;
 /// A device has at most 65,535 workgroups each way.
 const MOST_GRIDS: usize = 65_535;
-const LONGEST: usize = 900_000;
+const LONGEST: usize = 780_000;
 /// The constants of a row depend on the masses and borders within this many rows.
 const REACH: usize = 4;
 

@@ -1,5 +1,4 @@
-//! Groups of plain ropes: chains that nothing bends, blows on, drives or breaks, and that touch at most a few flat or
-//! gently curved solids. Their state lives in the lanes, where that of other components is there only for the solve.
+//! Groups of plain ropes. Their state lives in the lanes, where that of other components is there only for the solve.
 
 mod contacts;
 mod finish;
@@ -11,22 +10,15 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use glam::Vec3;
 
 use super::{Job, Predictor};
 use crate::model::divergence::Cause;
-use crate::model::precision::NONE;
 use crate::physics::cpu::controls::within;
 use crate::physics::layout::Edit;
 use crate::simd::lanes::Real;
 use crate::simd::width::{Triple, Wide};
-use crate::solver::implicit::packed::layout::{
-    Account, Clock, Component, Contact, Material, NodeConstants, NodeLoad, NodeState, STARTING,
-};
-use crate::solver::implicit::packed::{Model, Packed};
-use crate::solver::implicit::setup::Pattern;
-use crate::solver::implicit::tuning::{MOST_CONTACTS, imperfection};
-use crate::solver::surroundings::Surroundings;
+use crate::solver::implicit::packed::layout::{Account, Clock, Component, Contact, NodeLoad, NodeState, STARTING};
+use crate::solver::implicit::packed::{Model, Packed, Place};
 use predict::Pace;
 use solve::{Factors, Node};
 
@@ -45,10 +37,7 @@ pub trait Bundle: Send + Sync {
 
 /// `None` unless all components are plain ropes, and the processor can fuse a multiplication with an addition.
 pub fn bundles(model: &Model, groups: &[Range<usize>], packed: &Packed, level: Level) -> Option<Vec<Box<dyn Bundle>>> {
-    if !is_handled(model) {
-        return None;
-    }
-    let places: Vec<_> = model.patterns.iter().map(|(pattern, _)| places(pattern)).collect::<Option<_>>()?;
+    let places = model.chains()?;
     let bundle = |group: &Range<usize>| {
         let parts = (model, &places[model.pattern_of[group.start]], group, packed);
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -61,87 +50,6 @@ pub fn bundles(model: &Model, groups: &[Range<usize>], packed: &Packed, level: L
     groups.iter().map(bundle).collect()
 }
 
-/// Every field is named, so that a new one does not compile until it is judged here.
-fn is_handled(model: &Model) -> bool {
-    let Model {
-        // `places` judges the patterns, and the animation acts only through a node's kinematic target or a winch.
-        h: _,
-        refines: _,
-        islands: _,
-        components: _,
-        pattern_of: _,
-        patterns: _,
-        nodes: _,
-        // The tree only finds solids sooner, and the other is over the triangles and ridges.
-        surroundings:
-            Surroundings {
-                origin: _,
-                animation: _,
-                tree: _,
-                primitive_tree: _,
-                solids,
-                pieces,
-                triangles,
-                ridges,
-                attractors,
-            },
-        solid_slots: _,
-        slots: _,
-        self_collision,
-        constants,
-        materials,
-        bends,
-        has_air,
-        has_riders,
-        has_lines: _,
-        is_coupled,
-        is_smooth: _,
-        // They are for riders and winches.
-        guides: _,
-    } = model;
-    let is_plain_rope = |material: &Material| {
-        matches!(
-            material,
-            Material {
-                is_rope: 1,
-                is_line: _,
-                pull_only: 0,
-                winch: NONE,
-                inverse_strength: 0.0,
-                rigid: _,
-                damping: _,
-                // These act only through contact, air, a winch or a bend.
-                drum: _,
-                limit: _,
-                length: _,
-                radius: _,
-                contact_radius: _,
-                family: _,
-                _after_family: _,
-                friction: _,
-                density: _,
-                bending_stiffness: _,
-                bending_damping: _,
-            }
-        )
-    };
-    let is_plain = |own_constants: &NodeConstants| {
-        own_constants.kinematic == NONE
-            && (own_constants.rest_length == 0.0 || is_plain_rope(&materials[own_constants.material as usize]))
-    };
-    solids.len() <= MOST_CONTACTS
-        && pieces.is_empty()
-        && triangles.is_empty()
-        && ridges.is_empty()
-        && self_collision.pairs == 0
-        && !has_air
-        && !has_riders
-        && !is_coupled
-        && bends.is_empty()
-        && attractors.is_empty()
-        && constants.iter().all(is_plain)
-}
-
 type Parts<'a> = (&'a Model, &'a Arc<[Place]>, &'a Range<usize>, &'a Packed);
 
 fn bundle<S: Simd>(simd: S, parts: Parts) -> Box<dyn Bundle> {
@@ -149,32 +57,6 @@ fn bundle<S: Simd>(simd: S, parts: Parts) -> Box<dyn Bundle> {
         1 => Box::new((simd, Chain::new(0.0, parts))),
         _ => Box::new((simd, Chain::new(Real::splat(simd, 0.0), parts))),
     }
-}
-
-/// One particle of a pattern that is a chain, with the link that leads to it from the one before.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    /// The node that has that link, if there is one.
-    link: Option<usize>,
-    imperfection: Vec3,
-    /// The place whose link is this particle's own node's.
-    own: usize,
-    /// The share of that link's pull, toward this particle, that its load records; see `state::Load`.
-    held: f32,
-}
-
-fn places(pattern: &Pattern) -> Option<Arc<[Place]>> {
-    let mut places: Vec<Place> = (0..pattern.moving.len()).map(|own| Place { own, ..Place::default() }).collect();
-    for (node, &[a, b]) in pattern.ends.iter().enumerate().filter(|(_, [a, b])| a != b) {
-        if a.abs_diff(b) != 1 || places[a.max(b)].link.replace(node).is_some() {
-            return None;
-        }
-        places[a.max(b)].imperfection = imperfection(node).as_vec3() * if a < b { 1.0 } else { -1.0 };
-        let held = [a, b].into_iter().find(|&end| !pattern.moving[end]);
-        places[a.max(b)].held = held.map_or(0.0, |end| if end == a.min(b) { 1.0 } else { -1.0 });
-        places.get_mut(node).into_iter().for_each(|place| place.own = a.max(b));
-    }
-    Some(places.into())
 }
 
 #[derive(Clone, Copy)]

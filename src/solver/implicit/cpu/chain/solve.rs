@@ -12,11 +12,10 @@ use crate::solver::implicit::cpu::Job;
 use crate::solver::implicit::cpu::matrix::flushed;
 use crate::solver::implicit::cpu::newton::to_come;
 use crate::solver::implicit::cpu::stiffness::Stiffness;
-use crate::solver::implicit::tuning::single::{BRAKED_CONTACT, IMPERFECTION, JAMMING_FRICTION, SETTLED, TRUSTED_TURN};
+use crate::solver::implicit::tuning::single::{
+    BRAKED_CONTACT, IMPERFECTION, JAMMING_FRICTION, LEAST_SHARE, SETTLED, TRUSTED_TURN,
+};
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, MOST_ITERATIONS};
-
-/// The share of a link's stiffness that is left for τ is at least this, however far an iteration overstretches it.
-const LEAST_SHARE: f32 = 0.1;
 
 /// A particle, and the link that leads to it. Where there is no link, `inverse_rest` is zero.
 #[derive(Clone, Copy)]

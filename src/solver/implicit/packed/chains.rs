@@ -1,0 +1,127 @@
+//! Plain ropes: chains that nothing bends, blows on, drives or breaks, and that touch at most a few flat or gently curved
+//! solids. Both fast backends solve them without a matrix.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::Model;
+use super::layout::{Material, NodeConstants};
+use crate::model::precision::NONE;
+use crate::solver::implicit::setup::Pattern;
+use crate::solver::implicit::tuning::{MOST_CONTACTS, imperfection};
+use crate::solver::surroundings::Surroundings;
+
+impl Model {
+    /// The places of each pattern, if all components are plain ropes.
+    pub fn chains(&self) -> Option<Vec<Arc<[Place]>>> {
+        is_handled(self).then(|| self.patterns.iter().map(|(pattern, _)| places(pattern)).collect())?
+    }
+}
+
+/// One particle of a pattern that is a chain, with the link that leads to it from the one before.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    /// The node that has that link, if there is one.
+    pub link: Option<usize>,
+    pub imperfection: Vec3,
+    /// The place whose link is this particle's own node's.
+    pub own: usize,
+    /// The share of that link's pull, toward this particle, that its load records; see `state::Load`.
+    pub held: f32,
+}
+
+fn places(pattern: &Pattern) -> Option<Arc<[Place]>> {
+    let mut places: Vec<Place> = (0..pattern.moving.len()).map(|own| Place { own, ..Place::default() }).collect();
+    for (node, &[a, b]) in pattern.ends.iter().enumerate().filter(|(_, [a, b])| a != b) {
+        if a.abs_diff(b) != 1 || places[a.max(b)].link.replace(node).is_some() {
+            return None;
+        }
+        places[a.max(b)].imperfection = imperfection(node).as_vec3() * if a < b { 1.0 } else { -1.0 };
+        let held = [a, b].into_iter().find(|&end| !pattern.moving[end]);
+        places[a.max(b)].held = held.map_or(0.0, |end| if end == a.min(b) { 1.0 } else { -1.0 });
+        places.get_mut(node).into_iter().for_each(|place| place.own = a.max(b));
+    }
+    Some(places.into())
+}
+
+/// Every field is named, so that a new one does not compile until it is judged here.
+fn is_handled(model: &Model) -> bool {
+    let Model {
+        // `places` judges the patterns, and the animation acts only through a node's kinematic target or a winch.
+        h: _,
+        refines: _,
+        islands: _,
+        components: _,
+        pattern_of: _,
+        patterns: _,
+        nodes: _,
+        // The tree only finds solids sooner, and the other is over the triangles and ridges.
+        surroundings:
+            Surroundings {
+                origin: _,
+                animation: _,
+                tree: _,
+                primitive_tree: _,
+                solids,
+                pieces,
+                triangles,
+                ridges,
+                attractors,
+            },
+        solid_slots: _,
+        slots: _,
+        self_collision,
+        constants,
+        materials,
+        bends,
+        has_air,
+        has_riders,
+        has_lines: _,
+        is_coupled,
+        is_smooth: _,
+        // They are for riders and winches.
+        guides: _,
+    } = model;
+    let is_plain_rope = |material: &Material| {
+        matches!(
+            material,
+            Material {
+                is_rope: 1,
+                is_line: _,
+                pull_only: 0,
+                winch: NONE,
+                inverse_strength: 0.0,
+                rigid: _,
+                damping: _,
+                // These act only through contact, air, a winch or a bend.
+                drum: _,
+                limit: _,
+                length: _,
+                radius: _,
+                contact_radius: _,
+                family: _,
+                _after_family: _,
+                friction: _,
+                density: _,
+                bending_stiffness: _,
+                bending_damping: _,
+            }
+        )
+    };
+    let is_plain = |own_constants: &NodeConstants| {
+        own_constants.kinematic == NONE
+            && (own_constants.rest_length == 0.0 || is_plain_rope(&materials[own_constants.material as usize]))
+    };
+    solids.len() <= MOST_CONTACTS
+        && pieces.is_empty()
+        && triangles.is_empty()
+        && ridges.is_empty()
+        && self_collision.pairs == 0
+        && !has_air
+        && !has_riders
+        && !is_coupled
+        && bends.is_empty()
+        && attractors.is_empty()
+        && constants.iter().all(is_plain)
+}
