@@ -7,17 +7,19 @@
 
 #import layout::{
     AERODYNAMICS, ALONE, BENDING, COLLIDERS, Coefficients, ENDLESS, GIVING, Grid, HALO, HAS_CONTACTS,
-    HAS_SOFT_THREADS, HAS_STIFF_THREADS, HAS_TETHERS, Particle, SHORTEST_SQUARED, SIDE, STRETCH, TETHER, VISCOUS,
+    HAS_SOFT_THREADS, HAS_STIFF_THREADS, HAS_TETHERS, HOLD, Particle, SHORTEST_SQUARED, SIDE, STRETCH, TETHER, VISCOUS,
 }
 #import tables::{
-    coefficients_at, gives_at, grids_at, materials_at, rows_at, set_free_steps, set_gives_even, set_gives_odd, zero,
+    coefficients_at, gives_at, grids_at, held_forces_at, materials_at, rows_at, set_free_steps, set_gives_even,
+    set_gives_odd, set_held_forces, zero,
 }
 #import common::arithmetic::{rounded, unit}
 #import common::bindings::{later_substeps, params, part, substep}
 #import xpbd::colliders::collided
+#import xpbd::forces::{edge_midway, is_held, midway}
 #import xpbd::laws::{moment, on_a_face, predicted, stiff_thread, tethered}
 #import xpbd::particles::{
-    Finished, edge, finished, inverse_mass, inverse_masses, particles, position, positions, remainder, steps,
+    Finished, edge, finished, inverse_mass, inverse_masses, particles, positions, remainder, steps,
 }
 #import xpbd::strain::{Reading, record}
 #import xpbd::stretch::has_give
@@ -90,7 +92,7 @@ fn air_on_corners(at: vec2i, across: mat2x3f, down: mat2x3f, upright: vec3f) -> 
     let lightest = max(max(masses.x, masses.y), max(masses.z, masses.w));
     let mean = across * 0.25 + down * 0.5;
     let velocity = particles[corners.x].velocity + mean[1];
-    return 0.25 * on_a_face(materials_at(grid.material), position(corners.x) + mean[0], velocity, cross(across[0], upright) * 0.25, lightest);
+    return 0.25 * on_a_face(materials_at(grid.material), midway(corners.x) + mean[0], velocity, cross(across[0], upright) * 0.25, lightest);
 }
 
 // The force of a soft thread on its first end.
@@ -125,16 +127,21 @@ fn stretched(at: vec2i, lane: u32, motion: vec3f, spans: mat2x3f, axis: u32, col
     return motion + span * (impulse / size * inverse_mass(particle_at(at)));
 }
 
-// A particle's motion under its forces and its threads.
-fn motion_at(at: vec2i, lane: u32) -> vec3f {
+fn between_midway(start: vec2i, end: vec2i) -> mat2x3f {
+    return edge_midway(particle_at(start), particle_at(end));
+}
+
+// Posts the forces of a particle's elements on its neighbours, and returns those on itself. Threads that are soft are
+// never held.
+fn share_forces(at: vec2i, lane: u32) -> vec3f {
     let own = constants_at(at);
-    let left = between(at - X, at);
-    let right = between(at, at + X);
-    let up = between(at - Y, at);
-    let down = between(at, at + Y);
-    let far = between(at + Y, at + X + Y);
+    let left = between_midway(at - X, at);
+    let right = between_midway(at, at + X);
+    let up = between_midway(at - Y, at);
+    let down = between_midway(at, at + Y);
+    let far = between_midway(at + Y, at + X + Y);
     let across = right + far;
-    let upright = down + between(at + X, at + X + Y);
+    let upright = down + between_midway(at + X, at + X + Y);
     // The bends' moments; then the cell's shear along each diagonal, its twist and the air; and the soft threads.
     var bends = mat2x3f();
     var shears = mat2x3f();
@@ -159,12 +166,29 @@ fn motion_at(at: vec2i, lane: u32) -> vec3f {
     post(2u, lane_beside(lane, Y), twist - shears[1] + air - bends[1] - threads[1]);
     post(3u, lane_beside(lane, -Y), -bends[1]);
     post(4u, lane_beside(lane, X + Y), air - shears[0] - twist);
-    var force = shears[0] - twist + air + 2.0 * (bends[0] + bends[1]) + threads[0] + threads[1];
+    return shears[0] - twist + air + 2.0 * (bends[0] + bends[1]) + threads[0] + threads[1];
+}
+
+// A particle's motion under its forces and its threads. Only the tile that `owns` it keeps the forces that are to be held.
+fn motion_at(at: vec2i, lane: u32, owns: bool) -> vec3f {
+    var force = vec3f();
+    if is_held() {
+        force = held_forces_at(particle_at(at)).xyz;
+    } else {
+        force = share_forces(at, lane);
+    }
     workgroupBarrier();
-    force += (posted(0u, lane) + posted(1u, lane)) + (posted(2u, lane) + posted(3u, lane)) + posted(4u, lane);
+    if !is_held() {
+        force += (posted(0u, lane) + posted(1u, lane)) + (posted(2u, lane) + posted(3u, lane)) + posted(4u, lane);
+        if HOLD > 1u && owns {
+            set_held_forces(particle_at(at), vec4f(force, 0.0));
+        }
+    }
     var motion = rounded(predicted(particle_at(at), force));
     if HAS_STIFF_THREADS && STRETCH {
-        let spans = array(mat2x3f(-left[0], right[0]), mat2x3f(-up[0], down[0]));
+        let spans = array(
+            mat2x3f(between(at, at - X)[0], between(at, at + X)[0]), mat2x3f(between(at, at - Y)[0], between(at, at + Y)[0])
+        );
         motion = stretched(at, lane, stretched(at, lane, motion, spans[0], 0u, 0u), spans[0], 0u, 1u);
         motion = stretched(at, lane, stretched(at, lane, motion, spans[1], 1u, 0u), spans[1], 1u, 1u);
     }
@@ -203,8 +227,9 @@ fn step_grids(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_id) 
     }
     grid = grids_at(tile.z);
     let at = vec2i(tile.xy * (SIDE - 2u * HALO) + own.xy) - i32(HALO + 1u);
-    let motion = motion_at(at, own.y * SIDE + own.x);
-    if !is_on_grid(at) || any(own.xy - HALO >= vec2u(SIDE - 2u * HALO)) {
+    let owns = is_on_grid(at) && all(own.xy - HALO < vec2u(SIDE - 2u * HALO));
+    let motion = motion_at(at, own.y * SIDE + own.x, owns);
+    if !owns {
         return;
     }
     let particle = particle_at(at);
@@ -226,7 +251,7 @@ fn step_small_grids(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocatio
     let particle = particle_at(at);
     for (var done = 0u; done < part.x + zero(); done++) {
         later_substeps = done;
-        let motion = motion_at(at, own.y * SIDE + own.x);
+        let motion = motion_at(at, own.y * SIDE + own.x, is_on_grid(at));
         var after = Finished();
         if is_on_grid(at) {
             let step = step_at(at, motion);

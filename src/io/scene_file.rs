@@ -49,7 +49,13 @@ impl SceneFile {
 
     /// The scene, checked as [`Simulation::new`](crate::Simulation::new) would check it.
     pub fn scene(&self) -> Result<Scene> {
-        Ok(self.build(self.table()?).map_err(|invalid| self.locate(invalid))?)
+        self.checked_by(Plan::check)
+    }
+
+    /// [`scene`](Self::scene), without the errors that only choosing each island's method and substeps finds.
+    #[doc(hidden)]
+    pub fn unplanned_scene(&self) -> Result<Scene> {
+        self.checked_by(|_| Ok(()))
     }
 
     /// TOML for the same scene with the overrides in it, which opens from any folder. Comments are left out.
@@ -103,12 +109,14 @@ impl SceneFile {
         })
     }
 
-    fn build(&self, table: toml::Value) -> Result<Scene, Invalid> {
-        Document::check_version(&table)?;
-        let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
-        let scene = document.scene(&self.folder)?;
-        Plan::check(&scene.settled()?)?;
-        Ok(scene)
+    fn checked_by(&self, check: fn(&Scene) -> Result<(), Invalid>) -> Result<Scene> {
+        let build = |table| {
+            Document::check_version(&table)?;
+            let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
+            let scene = document.scene(&self.folder)?;
+            check(&scene.settled()?).map(|()| scene)
+        };
+        Ok(build(self.table()?).map_err(|invalid| self.locate(invalid))?)
     }
 
     fn locate(&self, invalid: Invalid) -> Invalid {

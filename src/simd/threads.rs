@@ -1,6 +1,8 @@
 //! The pool of threads, and what to call the processor.
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use fearless_simd::Level;
 use rayon::prelude::*;
@@ -30,13 +32,43 @@ pub fn first_fault<T: Send, F: Ord + Send>(
     threaded: bool,
     step: &(dyn Fn(&mut T) -> Option<F> + Sync),
 ) -> Option<F> {
-    if threaded { items.par_iter_mut().filter_map(step).min() } else { items.iter_mut().filter_map(step).min() }
+    if threaded && items.len() > 1 {
+        items.par_iter_mut().filter_map(step).min()
+    } else {
+        items.iter_mut().filter_map(step).min()
+    }
 }
 
 /// The same for a step that cannot fail, inside a pool.
 #[inline(never)]
 pub fn each<T: Send>(items: &mut [T], step: &(dyn Fn(&mut T) + Sync)) {
     items.par_iter_mut().for_each(step);
+}
+
+/// Inside a pool: keeps so many of its other threads looking for work meanwhile. One that has gone to sleep takes longer to
+/// wake than a stage of a substep takes to run.
+pub fn with_helpers_awake<R>(helpers: usize, work: impl FnOnce() -> R) -> R {
+    /// A helper gives up after this long without work, so that none holds up a job that it has interrupted.
+    const PATIENCE: Duration = Duration::from_micros(500);
+    let (is_done, own) = (AtomicBool::new(false), rayon::current_thread_index());
+    let help = |_: &rayon::Scope| {
+        let mut last = Instant::now();
+        while rayon::current_thread_index() != own && !is_done.load(Relaxed) && last.elapsed() < PATIENCE {
+            match rayon::yield_now() {
+                Some(rayon::Yield::Executed) => last = Instant::now(),
+                _ => std::hint::spin_loop(),
+            }
+        }
+    };
+    if helpers == 0 {
+        return work();
+    }
+    rayon::in_place_scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(help));
+        let result = work();
+        is_done.store(true, Relaxed);
+        result
+    })
 }
 
 pub fn instructions(level: Level) -> String {

@@ -123,3 +123,22 @@ pub async fn choose(plan: &Plan, given: Option<Gpu>, threads: Option<usize>) -> 
 pub fn after_refusal(refusal: &Error) -> String {
     format!("the GPU refused the scene ({})", Vec::from_iter(refusal.to_string().split_whitespace()).join(" "))
 }
+
+#[cfg(test)]
+#[test]
+fn small_scenes_stay_on_the_cpu_and_large_ones_go_to_a_gpu() {
+    use crate::{Options, Scene};
+    let gain = |name, particles: Option<usize>, kind, threads| {
+        let scene = Scene::built_in(name).unwrap();
+        let scene = particles.map_or(scene.clone(), |count| scene.resized(count).unwrap());
+        gain(&Options::default().plan(&scene, Default::default()).unwrap(), kind, threads)
+    };
+    for name in ["rope-sphere", "pendulum", "heavy-rope", "knot", "net"] {
+        assert!(gain(name, None, Kind::Discrete, 1) < 1.0, "{name}");
+    }
+    for name in ["rope-sphere", "rope-field", "drape", "heap"] {
+        let [best, slower_gpu, more_threads] = [(Kind::Discrete, 8), (Kind::Integrated, 8), (Kind::Discrete, 64)]
+            .map(|(kind, threads)| gain(name, Some(250_000), kind, threads));
+        assert!(best > 1.0 && slower_gpu < best && more_threads < best, "{name}");
+    }
+}

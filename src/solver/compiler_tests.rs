@@ -11,8 +11,8 @@ use crate::gpu::Gpu;
 use crate::gpu::composer::{FILES, IMPORTED};
 use crate::gpu::device::SOURCES;
 use crate::{
-    Appearance, Backend, Gauge, Integrator, Options, Particle, Renderer, Rod, Rope, Scene, SceneFile, Simulation,
-    machine,
+    Appearance, Backend, Collider, Gauge, Integrator, Options, Particle, Renderer, Rod, Rope, Scene, SceneFile,
+    Simulation, machine,
 };
 
 /// A device that passes for hardware with large buffers, and runs nothing.
@@ -40,11 +40,14 @@ fn all_shaders() -> BTreeSet<String> {
     let mut lines = Scene::new();
     lines.add(Rope::between([0.0, 0.0, -1.0], [0.0, 0.0, 1.0]).linear_density(0.1).pin_ends());
     lines.set_self_collision(true).add(Rope::between([-1.0, 0.1, 0.0], [1.0, 0.1, 0.0]).linear_density(0.1));
+    let spread = SceneFile::built_in("long-rope").unwrap().set("rope.0.particles", "2100").scene().unwrap();
+    let small_grid = Scene::built_in("hang").unwrap().resized(100).unwrap();
+    let mut field = Scene::built_in("rope-field").unwrap();
+    field.add(Collider::plane([0.0, -0.1, 0.0], [0.0, 1.0, 0.0]));
+    let others = [chain, cart, company, lines, long.clone(), spread, small_grid, field];
     let built_in = SceneFile::catalog().map(|file| file.scene().unwrap());
     let gpu = idle_hardware();
-    for (scene, kernel) in
-        built_in.chain([chain, cart, company, lines, long.clone()]).map(|it| (it, None)).chain([(long, Some(template))])
-    {
+    for (scene, kernel) in built_in.chain(others).map(|it| (it, None)).chain([(long, Some(template))]) {
         let mut simulation = Simulation::new(&scene, Options::new(Backend::Gpu).gpu(&gpu).kernel(kernel)).unwrap();
         simulation.step().unwrap();
         let free = (0..scene.particle_count()).find(|&it| !simulation.is_pinned(it).unwrap()).unwrap();

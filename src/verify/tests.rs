@@ -205,10 +205,31 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
         &built_in("hang", &settings),
         &[
             ("aerodynamics", "0.25 * on_a_face(materials_at", "0.2 * on_a_face(materials_at"),
-            ("bending", "return 2.0 * bend(after", "return 1.9 * bend(after"),
-            ("bending", "- bend(far - near", "+ bend(far - near"),
-            ("stretch", "1u, 0u), 1u, 1u);", "1u, 1u), 1u, 0u);"),
+            ("bending", "air + 2.0 * (bends[0]", "air + 1.9 * (bends[0]"),
+            ("bending", "twist = bend(far - right", "twist = -bend(far - right"),
+            ("stretch", "spans[1], 1u, 0u), spans[1], 1u, 1u);", "spans[1], 1u, 1u), spans[1], 1u, 0u);"),
         ],
+    );
+}
+
+fn many_ropes() -> Scene {
+    let settings = [("run.duration", "0.1"), ("run.substeps", "12"), ("rope.0.particles", "8")];
+    built_in("rope-field", &[&settings[..], &[("rope.0.repeat.count", "80")]].concat())
+}
+
+#[test]
+fn faults_in_the_kernels_of_many_ropes_and_of_a_long_one_are_traced() {
+    assert_traced(
+        &many_ropes(),
+        &[
+            ("solve", "rounded(next.force - link.force)", "rounded(next.force - 0.99 * link.force)"),
+            ("solve", "let excess = node.elongation +", "let excess = 1e-5 + node.elongation +"),
+        ],
+    );
+    let long = built_in("long-rope", &[("run.duration", "0.017"), ("rope.0.particles", "2100")]);
+    assert_traced(
+        &long,
+        &[("solve", "if task.iterates && id.x < size_of(", "if task.iterates && id.x + 1u < size_of(")],
     );
 }
 
@@ -217,7 +238,8 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
 fn each_solver() -> Vec<(Scene, [&'static str; 3])> {
     let explicit = ["params.gravity - full_velocity()", "explicit::particle::done", "full_velocity()"];
     let implicit = ["params.gravity + (borne", "now.tick / layout::TICKS", "states[node].velocity"];
-    let xpbd = ["params.gravity + force", "cursor.x", "own.velocity"];
+    let chains = ["place.mass, params.gravity,", "implicit::clock::now.tick / layout::TICKS", "node.state.velocity"];
+    let xpbd = ["params.gravity + force", "common::bindings::substep()", "own.velocity"];
     let brief = |name, key, value| built_in(name, &[("run.duration", "0.1"), (key, value)]);
     vec![
         (brief("rope-sphere", "run.substeps", "40"), explicit),
@@ -228,6 +250,8 @@ fn each_solver() -> Vec<(Scene, [&'static str; 3])> {
         (brief("knot", "run.substeps", "12"), implicit),
         (brief("hang", "cloth.0.particles", "[17, 16]"), xpbd),
         (brief("heap", "cloth.0.particles", "[7, 7]"), xpbd),
+        (brief("hang", "cloth.0.particles", "[16, 16]"), xpbd),
+        (many_ropes(), chains),
     ]
 }
 

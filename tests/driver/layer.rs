@@ -16,12 +16,14 @@ type Lookup = unsafe extern "system" fn(Pointer, *const c_char) -> Pointer;
 
 const OUT_OF_DEVICE_MEMORY: i32 = -2;
 const DEVICE_LOST: i32 = -4;
+const DISCRETE_GPU: u32 = 2;
 const LOADER_INSTANCE_INFO: u32 = 47;
 const LOADER_DEVICE_INFO: u32 = 48;
 
-/// The lookups of the next layer down, and the newest device.
+/// The lookups of the next layer down, its call for a device's properties, and the newest device.
 static INSTANCE_LOOKUP: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 static DEVICE_LOOKUP: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+static PROPERTIES: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 static DEVICE: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 
 /// Every create info starts with the first two fields, and the loader's own have all four.
@@ -98,6 +100,17 @@ unsafe extern "system" fn create_shader(device: Pointer, info: &ShaderInfo, allo
     unsafe { next::<Call>(&DEVICE_LOOKUP, device, c"vkCreateShaderModule")(device, &info, allocator, made) }
 }
 
+/// A device's properties start with its two versions, its vendor, its number and its type.
+unsafe extern "system" fn properties(card: Pointer, found: *mut [u32; 5]) {
+    type Call = unsafe extern "system" fn(Pointer, *mut [u32; 5]);
+    unsafe {
+        transmute::<Pointer, Call>(PROPERTIES.load(Relaxed))(card, found);
+        if has("discrete") {
+            (*found)[4] = DISCRETE_GPU;
+        }
+    }
+}
+
 /// A lost device does no more work, and its user may free what that work used.
 unsafe fn stop_working() {
     let device = DEVICE.load(Relaxed);
@@ -129,6 +142,8 @@ failing! {
     c"vkWaitSemaphores"(device: Pointer, info: Pointer, time: u64) => DEVICE_LOST if "lost" | "lost-in-waits";
     c"vkGetSemaphoreCounterValue"(device: Pointer, it: u64, value: Pointer) => DEVICE_LOST if "lost" | "lost-in-waits";
     c"vkAllocateMemory"(device: Pointer, info: Pointer, by: Pointer, made: Pointer) => OUT_OF_DEVICE_MEMORY if "full";
+    c"vkCreateComputePipelines"(device: Pointer, cache: u64, count: u32, infos: Pointer, by: Pointer, made: Pointer)
+        => OUT_OF_DEVICE_MEMORY if "no-pipelines";
 }
 
 #[unsafe(export_name = "vkGetInstanceProcAddr")]
@@ -139,6 +154,10 @@ unsafe extern "system" fn instance_lookup(instance: Pointer, name: *const c_char
         b"vkGetDeviceProcAddr" => device_lookup as Pointer,
         b"vkCreateInstance" => create_instance as Pointer,
         b"vkCreateDevice" => create_device as Pointer,
+        b"vkGetPhysicalDeviceProperties" => {
+            PROPERTIES.store(unsafe { next(&INSTANCE_LOOKUP, instance, name) }, Relaxed);
+            properties as Pointer
+        }
         _ => unsafe { next(&INSTANCE_LOOKUP, instance, name) },
     }
 }

@@ -4,7 +4,6 @@ use tautline::glam::DVec3;
 use tautline::verify::{self, DEFAULT_TOLERANCE};
 use tautline::*;
 
-use crate::machine;
 use crate::support::*;
 
 /// An `fps` for scenes of many substeps. `verify` steps to each window from its frame's start, so short frames cost less.
@@ -193,13 +192,6 @@ fn a_reset_run_repeats_exactly_however_often_it_is_read() {
         simulation.reset().unwrap();
         assert!(state_at(&mut simulation, watched.time()) == watched, "{simulation:?}");
     }
-}
-
-#[test]
-fn auto_never_takes_a_software_adapter() {
-    let Some(gpu) = machine::gpu() else { return };
-    let simulation = Simulation::new(&random_scene(0), Options::new(Backend::Auto).gpu(gpu)).unwrap();
-    assert_eq!(simulation.backend(), if gpu.is_software() { Backend::Cpu } else { Backend::Gpu });
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 use sysinfo::{Pid, ProcessesToUpdate, System};
 use tautline::bench::Workload;
-use tautline::{Backend, Options, Scene};
+use tautline::{Backend, Options, Scene, wgpu};
 use tempfile::tempdir;
 
 use crate::machine;
@@ -48,6 +48,36 @@ fn a_scene_s_name_stays_text_and_a_bad_folder_is_refused() {
     let text = |name: &str| fs::read_to_string(folder.path().join("tautline-bench").join(name)).unwrap();
     assert!(text("chart.svg").contains("a&amp;b_c") && text("report.md").starts_with(r"# a\&b\_c"));
     assert!(exits(2, &mut tautline(folder.path(), "bench --out a&b_c.toml/more")).1.contains("a&b_c.toml/more"));
+}
+
+#[test]
+fn the_suite_ends_on_time_with_a_report_of_what_it_did() {
+    let folder = tempdir().unwrap();
+    assert!(exits(2, &mut tautline(folder.path(), "bench --suite --particles 100")).1.contains("as they are"));
+    let output =
+        tautline(folder.path(), "bench --suite --backend cpu --threads 1 --budget 20 --json").output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let rows = report["rows"].as_array().unwrap();
+    // How far it gets depends on the machine.
+    assert_eq!(output.status.code(), Some(i32::from(rows.is_empty())));
+    let text = |name: &str| fs::read_to_string(folder.path().join("tautline-bench-suite").join(name)).unwrap();
+    assert_eq!(text("report.md").contains("The time ran out"), report["complete"] == false);
+    for (row, scene) in rows.iter().zip(["rope-sphere", "heavy-rope", "long-rope", "rope-field", "drape"]) {
+        assert!(row["scene"] == scene && row["backend"] == "cpu" && row["error"].as_f64().unwrap() < 1e-4, "{row}");
+        let hash = row["hash"].as_str().unwrap();
+        assert!(text("report.md").contains(hash) && text("bench.csv").contains(hash), "{row}");
+    }
+}
+
+#[test]
+fn a_device_with_timestamps_times_each_kernel() {
+    let Some(gpu) = machine::gpu() else { return };
+    let workload = Workload::new(&built_in("hang", "run.particles=400 run.substeps=6 run.duration=0")).unwrap();
+    let kernels = workload.time(Options::new(Backend::Gpu).gpu(gpu)).unwrap().kernels;
+    let stepping = kernels.iter().find(|kernel| kernel.name == "step_grids").map(|kernel| kernel.dispatches);
+    assert_eq!(stepping, gpu.device().features().contains(wgpu::Features::TIMESTAMP_QUERY).then_some(6));
+    assert!(kernels.is_sorted_by(|a, b| a.time >= b.time), "{kernels:?}");
+    assert!(workload.time(Backend::Cpu).unwrap().kernels.is_empty());
 }
 
 #[test]

@@ -122,6 +122,23 @@ fn a_device_whose_memory_runs_out_refuses_the_scene() {
 }
 
 #[test]
+fn auto_goes_to_the_cpu_when_a_driver_refuses_and_a_named_backend_does_not() {
+    let Some(faults) = under_the_layer() else { return };
+    fs::write(faults.join("discrete"), "").unwrap();
+    let scene = built_in("hang", "run.particles=1000000");
+    let start = |backend, gpu: &Gpu| Simulation::new(&scene, Options::new(backend).gpu(gpu).threads(1));
+    for (fault, cause) in [("full", "its memory is full"), ("no-pipelines", "refused the kernel")] {
+        let [one, other] = [(); 2].map(|()| Gpu::open().unwrap());
+        let (chosen, named) =
+            during(&faults.join(fault), || (start(Backend::Auto, &one).unwrap(), start(Backend::Gpu, &other)));
+        let (reason, error) = (chosen.backend_reason().unwrap(), named.unwrap_err().to_string());
+        assert!(chosen.backend() == Backend::Cpu && reason.contains(cause), "{reason}");
+        assert!(error.contains(cause), "{error}");
+    }
+    assert_eq!(start(Backend::Auto, &Gpu::open().unwrap()).unwrap().backend(), Backend::Gpu);
+}
+
+#[test]
 fn a_right_run_keeps_a_margin_of_three_with_the_rounding_of_hardware() {
     let Some(faults) = under_the_layer() else { return };
     // Hardware rounds so of itself, and need not have the f64 that the layer uses.

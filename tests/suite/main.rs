@@ -34,6 +34,7 @@ mod integrators;
 mod islands;
 mod kernels;
 mod knots;
+mod large_scenes;
 mod layers;
 mod ledger;
 #[cfg(target_os = "linux")]
@@ -61,6 +62,7 @@ mod saving;
 mod scene_files;
 mod slips;
 mod springs;
+mod starting;
 mod step_rules;
 mod student;
 mod support;

@@ -22,7 +22,7 @@ fn through_a_file(simulation: &mut Simulation) -> Checkpoint {
 }
 
 /// `None` if the run ends early.
-fn keeps_its_bits(scene: &Scene, options: Options, frames: u64) -> Option<bool> {
+pub fn keeps_its_bits(scene: &Scene, options: Options, frames: u64) -> Option<bool> {
     let mut simulation = Simulation::new(scene, options.clone()).ok()?;
     let unstopped = after(&mut simulation, 2 * frames).ok()?;
     simulation.reset().unwrap();

@@ -109,8 +109,13 @@ fn given(flags: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec
 }
 
 pub fn scene(file: &SceneFile, settings: Vec<(String, String)>) -> Outcome<Scene> {
+    Ok(prepared(file, settings).scene()?)
+}
+
+/// Gives the file's warnings, and applies the settings.
+pub fn prepared(file: &SceneFile, settings: Vec<(String, String)>) -> SceneFile {
     file.warnings().iter().for_each(warn);
-    Ok(with_settings(file, settings).scene()?)
+    with_settings(file, settings)
 }
 
 fn with_settings(file: &SceneFile, settings: Vec<(String, String)>) -> SceneFile {

@@ -62,7 +62,10 @@ struct Ending {
 
 pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let file = args::open(&args.scene)?;
-    let scene = common.scene(&file)?;
+    let changed = args::prepared(&file, common.settings());
+    // With thousands of islands, planning takes longer than a short run. So it is only repeated to place an error.
+    let scene = changed.unplanned_scene()?;
+    let placed = |failure| changed.scene().map_or_else(Failure::from, |_| failure);
     interrupt::watch();
     if args.outputs().next().is_some() {
         args.check_files(&common.inputs(&args.scene, &file)?)?;
@@ -72,8 +75,8 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let trajectory = args.pins.iter().try_fold(trajectory, Trajectory::pins)?;
 
     let mut simulation = match &args.resume {
-        Some(path) => resume(&scene, path, common)?,
-        None => args::start(&scene, common.options()?)?,
+        Some(path) => resume(&scene, path, common).map_err(placed)?,
+        None => args::start(&scene, common.options()?).map_err(placed)?,
     };
     let oscillator = Oscillator::of(&simulation);
     if args.table && oscillator.is_none() {
@@ -139,7 +142,8 @@ fn simulate(
         simulation.step()?;
         bar.inc(1);
     }
-    let last = simulation.read()?;
+    simulation.finish()?;
+    let (elapsed, last) = (began.elapsed().as_secs_f64(), simulation.read()?);
     trajectory.set_last(simulation, &last)?;
     trajectory.warnings().iter().for_each(console::warn);
     let mut saved = args.start_state()?;
@@ -150,7 +154,7 @@ fn simulate(
     // Neither is lost if the other fails.
     let [finished, committed] = [trajectory.finish(), saved.map_or(Ok(()), StagedFile::commit)];
     finished.and(committed)?;
-    let (elapsed, parted) = (began.elapsed().as_secs_f64(), simulation.parted(&last)?);
+    let parted = simulation.parted(&last)?;
     let measures = simulation.measure(&last)?;
     strain::warn_of(simulation, &measures);
     let accounts = Accounts::new(simulation, &last)?;

@@ -101,6 +101,7 @@ impl Rope {
     }
 
     /// Where a particle of the first copy starts.
+    #[inline]
     pub(crate) fn point(&self, index: usize) -> DVec3 {
         match &self.shape {
             Shape::Straight { curve, .. } if curve.len() == self.particles => curve[index],
@@ -125,6 +126,7 @@ impl Rope {
     }
 
     /// A segment's rest length before any winching.
+    #[inline]
     pub(crate) fn segment_length(&self, segment: usize) -> f64 {
         if let Shape::Straight { from, to, .. } = &self.shape {
             return self.length.unwrap_or_else(|| from.distance(*to)) / (self.particles - 1) as f64;

@@ -85,13 +85,19 @@ impl Pace {
 
 /// A solver on the host whose substeps may follow the stretch.
 pub trait Paced: OnHost {
+    /// What it keeps of the start of a frame, in case that must be stepped again.
+    type Start;
+
     /// `None` if they do not.
     fn pace(&self) -> Option<Pace>;
 
     /// It goes on from its present state, with threads that are no tighter than they were.
     fn set_level(&mut self, level: u32);
 
-    fn restore(&mut self, state: &State);
+    /// `now` is an empty state with the present frame and time.
+    fn start(&self, now: State) -> Self::Start;
+
+    fn go_back(&mut self, start: &Self::Start);
 
     /// Takes the substeps as they are ordered. If they end a frame, it returns that frame's demand.
     fn step(&mut self, order: &Order) -> f64;
@@ -101,8 +107,7 @@ pub trait Paced: OnHost {
             self.step(order);
             return;
         };
-        let mut start = State::empty(order.stride.frame, order.stride.time, 0).exact();
-        self.read(&mut start);
+        let start = self.start(State::empty(order.stride.frame, order.stride.time, 0).exact());
         loop {
             let level = pace.level;
             let demand = self.step(&Order { stride: refined(order.stride, level), ..*order });
@@ -114,7 +119,7 @@ pub trait Paced: OnHost {
             if next < level {
                 return self.set_level(next);
             }
-            self.restore(&start);
+            self.go_back(&start);
             self.set_level(next);
             pace = pace.at(next);
         }

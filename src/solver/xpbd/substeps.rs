@@ -39,11 +39,12 @@ const HEADROOM: f64 = 1.05;
 /// Substeps a second: at the least, since the method is of first order; and the most that are taken unasked.
 const LEAST: f64 = 960.0;
 pub const MOST: f64 = 120_000.0;
-/// Forces are found at least so often in a second, and held for at most so many substeps.
+/// Forces are found at least so often in a second.
 const LEAST_FOR_FORCES: f64 = 480.0;
-const LONGEST_HOLD: f64 = 6.0;
-/// The swing for which a hold is chosen. It leaves uneven faces some room under `FASTEST_HELD_SWING`.
-const HELD_SWING: f64 = 2.1;
+/// The swing for which a hold is chosen, and the most substeps in one. A mesh's leaves uneven faces some room under
+/// `FASTEST_HELD_SWING`. A grid's leaves its elements all the stiffness and the damping that they would have without one.
+const MESH_HOLD: (f64, f64) = (2.1, 6.0);
+const GRID_HOLD: (f64, f64) = (0.8, 3.0);
 /// A scene starts with no more than this for its stretch, which is then measured, unless it has under so many
 /// particle-substeps a second.
 const MOST_UNMEASURED: f64 = 14_400.0;
@@ -84,15 +85,22 @@ pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
 }
 
 /// For how many substeps of a length the forces of bending, shear and air are held. Threads ask for far shorter substeps
-/// than these do. A plain grid finds them too cheaply to gain, and a scene that names its substeps gets all of them.
+/// than these do. A scene that names its substeps gets all of them.
 pub fn hold(scene: &Scene, h: f64) -> u32 {
-    let may_hold = |cloth: &Cloth| cloth.is_woven() && cloth.plain_grid().is_none() && cloth.damping.is_none();
+    let may_hold = |cloth: &Cloth| {
+        // A grid's kernel sums its soft threads with those forces.
+        let may_be_soft = !cloth.is_viscous() && (0..2).any(|axis| cloth.stretching(axis).is_some());
+        cloth.is_woven() && cloth.damping.is_none() && !(may_be_soft && cloth.plain_grid().is_some())
+    };
     if scene.substeps.is_some() || scene.cloths.is_empty() || !scene.cloths.iter().all(may_hold) {
         return 1;
     }
     let needs = Needs::new(scene);
-    let rate = scene.cloths.iter().map(|cloth| needs.of_forces(cloth)).fold(LEAST_FOR_FORCES, f64::max);
-    (rate * h).recip().clamp(1.0, LONGEST_HOLD) as u32
+    let of_cloth = |cloth: &Cloth| {
+        let (swing, longest) = if cloth.plain_grid().is_some() { GRID_HOLD } else { MESH_HOLD };
+        (needs.of_forces(cloth, swing).max(LEAST_FOR_FORCES) * h).recip().clamp(1.0, longest) as u32
+    };
+    scene.cloths.iter().map(of_cloth).min().unwrap_or(1)
 }
 
 struct Needs<'a> {
@@ -172,9 +180,9 @@ impl<'a> Needs<'a> {
         self.scene.air().map_or(0.0, rate) / MOST_DRAG
     }
 
-    fn of_forces(&self, cloth: &Cloth) -> f64 {
+    fn of_forces(&self, cloth: &Cloth, swing: f64) -> f64 {
         let (spacing, grain) = (cloth.spacing(), if cloth.woven_triangles().is_empty() { 1.0 } else { IRREGULARITY });
-        let rate = (grain * of_elements(cloth) / (cloth.density() * spacing * spacing * HELD_SWING)).sqrt();
+        let rate = (grain * of_elements(cloth) / (cloth.density() * spacing * spacing * swing)).sqrt();
         rate.max(self.of_air(cloth))
     }
 

@@ -72,14 +72,14 @@ impl<W: Wide> Stiffness<W> {
             .plus_outer(Triple { x: a * c - b, y: -c, z: one }, third)
     }
 
-    /// `scale` times the inverse of one and `factor` times this, which must be far from singular.
+    /// The adjugate and the determinant of one and `factor` times this, which must be far from singular.
     #[inline(always)]
-    pub fn inverse_from_one(self, factor: W, scale: W) -> Self {
+    pub fn adjugate_from_one(self, factor: W) -> (Self, W) {
         let (Triple { x, y, z }, Triple { x: yz, y: zx, z: xy }) =
             (Triple::all(factor.like(1.0)).plus(self.0, factor), self.1 * factor);
         let on = Triple { x: y.fused(z, -(yz * yz)), y: z.fused(x, -(zx * zx)), z: x.fused(y, -(xy * xy)) };
         let off = Triple { x: zx.fused(xy, -(x * yz)), y: xy.fused(yz, -(y * zx)), z: yz.fused(zx, -(z * xy)) };
-        Self(on, off) * (scale / zx.fused(off.y, xy.fused(off.z, x * on.x)))
+        (Self(on, off), zx.fused(off.y, xy.fused(off.z, x * on.x)))
     }
 }
 

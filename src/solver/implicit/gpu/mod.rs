@@ -225,8 +225,9 @@ impl Solver for Implicit {
     }
 
     fn fast_path(&self) -> Option<&'static str> {
-        let Placement { chains, fused, .. } = &self.placement;
-        chains.as_ref().map(|_| "plain ropes").or(fused.map(|_| "fused substeps"))
+        let placement @ Placement { chains, fused, .. } = &self.placement;
+        let spread = placement.is_spread().then_some("spread solves");
+        chains.as_ref().map(|_| "plain ropes").or(fused.map(|_| "fused substeps")).or(spread)
     }
 
     fn memory(&self) -> usize {

@@ -27,7 +27,7 @@ use crate::model::supports::whole;
 use crate::physics::layout::{Force, KinematicTarget, Params};
 use crate::physics::packed::edits;
 use crate::scene::Scene;
-use crate::simd::threads::level;
+use crate::simd::threads::{level, with_helpers_awake};
 use crate::solver::interface::{OnHost, Order, Solver};
 use crate::solver::schedule::Schedule;
 use crate::solver::surroundings::Surroundings;
@@ -40,7 +40,7 @@ use ropes::Coupled;
 use strain::Inspection;
 
 /// Particles for each thread. With fewer, waiting for it in each substep takes longer than the work.
-const PARTICLES_FOR_A_THREAD: usize = 4000;
+const PARTICLES_FOR_A_THREAD: usize = 2000;
 /// A particle that is stepped from lists is this many times the work.
 const LISTED_COST: usize = 2;
 
@@ -84,6 +84,12 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The time to the middle of a hold, in s.
+    #[inline(always)]
+    fn lead(&self) -> f32 {
+        (self.model.hold - 1) as f32 * self.params.h / 2.0
+    }
+
     #[inline(always)]
     fn is_whole(&self, supports: &[u32]) -> bool {
         self.parted.is_empty() || whole(supports, |link| self.parted[link].load(Relaxed) != 0)
@@ -102,7 +108,7 @@ impl Xpbd {
         let elements = std::mem::take(&mut model.elements);
         Self {
             lists: Lists::new(&model, elements, &particles),
-            contacts: (!model.collision.is_empty()).then(|| Contacts::new(&model, &particles)),
+            contacts: (!model.collision.is_empty()).then(|| Contacts::new(&model, &particles, threads)),
             schedule: schedule.clone(),
             carts: Vec::new(),
             parted: Vec::new(),
@@ -187,6 +193,25 @@ impl Xpbd {
         too_fast.map(|particle| (particle, Cause::Speed)).or(of_ropes)
     }
 
+    fn restore(&mut self, state: &State) {
+        let table = &self.model.table;
+        self.pace = if self.schedule.follows_stretch { state.pace() } else { Pace::default() };
+        let (packed, gives, h) = (Vec::from_iter(table.pack(state)), table.gives.of(state, self.pace.level), self.h());
+        self.grids.load(&packed);
+        self.particles.load(table, 0, packed.into_iter());
+        self.grids.set_gives(&gives);
+        self.lists.set_gives(&gives);
+        self.contacts.iter_mut().for_each(|contacts| contacts.load(&self.particles, &state.memory.slips));
+        self.carts = Cart::all(table, state);
+        self.parted = state.parting_words(table.partable).into_iter().map(AtomicU32::new).collect();
+        self.lists.note_tears();
+        if let Some(Coupled { ropes, solver }) = &mut self.ropes {
+            solver.set_substep(h);
+            solver.load(&ropes.scene, &ropes.extract(state));
+        }
+        (self.peaks, self.divergence) = (state.peaks, None);
+    }
+
     /// Looks at every thread, and adds a share of each one's error to its give.
     fn inspect(&mut self, taken_up: f32) -> Inspection<'_> {
         let mut inspection = Inspection::new(&self.model, &self.parted, self.h() as f32, taken_up);
@@ -218,7 +243,15 @@ impl Solver for Xpbd {
     }
 }
 
+/// Grids that are alone are copied as they lie, which is several times as quick as reading a state.
+pub enum Start {
+    Whole(Box<State>),
+    Grids(grids::Snapshot, Pace, Peaks),
+}
+
 impl Paced for Xpbd {
+    type Start = Start;
+
     fn pace(&self) -> Option<Pace> {
         self.schedule.follows_stretch.then_some(self.pace)
     }
@@ -238,23 +271,22 @@ impl Paced for Xpbd {
         }
     }
 
-    fn restore(&mut self, state: &State) {
-        let table = &self.model.table;
-        self.pace = if self.schedule.follows_stretch { state.pace() } else { Pace::default() };
-        let (packed, gives, h) = (Vec::from_iter(table.pack(state)), table.gives.of(state, self.pace.level), self.h());
-        self.grids.load(&packed);
-        self.particles.load(table, 0, packed.into_iter());
-        self.grids.set_gives(&gives);
-        self.lists.set_gives(&gives);
-        self.contacts.iter_mut().for_each(|contacts| contacts.load(&self.particles, &state.memory.slips));
-        self.carts = Cart::all(table, state);
-        self.parted = state.parting_words(table.partable).into_iter().map(AtomicU32::new).collect();
-        self.lists.note_tears();
-        if let Some(Coupled { ropes, solver }) = &mut self.ropes {
-            solver.set_substep(h);
-            solver.load(&ropes.scene, &ropes.extract(state));
+    fn start(&self, mut now: State) -> Start {
+        if self.model.grids.are_alone {
+            return Start::Grids(self.grids.snapshot(), self.pace, self.peaks);
         }
-        (self.peaks, self.divergence) = (state.peaks, None);
+        self.read(&mut now);
+        Start::Whole(now.into())
+    }
+
+    fn go_back(&mut self, start: &Start) {
+        match *start {
+            Start::Whole(ref state) => self.restore(state),
+            Start::Grids(ref snapshot, pace, peaks) => {
+                self.grids.go_back(snapshot);
+                (self.pace, self.peaks, self.divergence) = (pace, peaks, None);
+            }
+        }
     }
 
     fn step(&mut self, order @ Order { stride, forces, .. }: &Order) -> f64 {
@@ -289,7 +321,7 @@ impl OnHost for Xpbd {
     }
 
     fn advance(&mut self, order: &Order) {
-        self.advance_paced(order);
+        with_helpers_awake(self.threads - 1, || self.advance_paced(order));
     }
 
     fn read(&self, state: &mut State) {

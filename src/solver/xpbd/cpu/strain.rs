@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::model::divergence::Cause;
+use crate::simd::width::Wide;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::packed::layout::{Material, VISCOUS};
 use crate::solver::xpbd::tuning::{OVERSTRETCHED, WORST_STRAIN};
@@ -20,16 +21,17 @@ pub struct Inspection<'a> {
     fault: Option<(usize, Cause)>,
 }
 
-/// A thread or a link, as in the reference.
+/// Threads or links, as in the reference.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct Reading<W = f32> {
+    /// That of the first lane.
     pub particle: usize,
-    pub excess: f32,
+    pub excess: W,
     pub to_strain: f32,
     pub to_metres: f32,
     pub to_visible: f32,
     /// `None` if it is soft; and else its compliance, which is zero if it is rigid, with its inverse effective mass.
-    pub stiff: Option<[f32; 2]>,
+    pub stiff: Option<[W; 2]>,
     pub is_thread: bool,
 }
 
@@ -46,27 +48,55 @@ impl<'a> Inspection<'a> {
     /// If it is watched, with its give and its yarn.
     #[inline(always)]
     pub fn record(&mut self, reading: Reading, material: &Material, watched: Option<(&mut f32, u32)>) {
+        let (give, yarn) = watched.unzip();
+        let error = self.look_at(reading, 0, material, give);
+        yarn.into_iter().for_each(|yarn| self.add(yarn as usize, error));
+    }
+
+    pub fn add(&mut self, yarn: usize, error: f32) {
+        self.sums[yarn] += error;
+    }
+
+    /// The lanes' particles are `stride` apart. Returns what they add to their yarns, in m.
+    #[inline(always)]
+    pub fn look_at<W: Wide>(
+        &mut self,
+        reading: Reading<W>,
+        stride: usize,
+        material: &Material,
+        give: Option<&mut W>,
+    ) -> W {
         let Reading { particle, excess, to_visible, stiff, is_thread, .. } = reading;
-        let is_rigid = stiff.is_some_and(|[compliance, _]| compliance == 0.0);
-        self.peaks
-            .of(is_rigid, is_thread)
-            .into_iter()
-            .for_each(|peak| *peak = peak.max(excess.abs() * reading.to_strain));
-        if (is_thread || is_rigid)
-            && excess.abs() * to_visible > if is_thread { material.most_strain } else { OVERSTRETCHED as f32 }
-        {
-            self.fault = self.fault.into_iter().chain([(particle, Cause::stretched(is_thread))]).min();
+        let (zero, one) = (excess.like(0.0), excess.like(1.0));
+        let is_rigid = !stiff.map_or(one, |[compliance, _]| compliance).is_positive();
+        for (kind, lanes) in [(true, is_rigid), (false, !is_rigid)] {
+            if let Some(peak) = self.peaks.of(kind, is_thread) {
+                raise(peak, (excess.size() * reading.to_strain).only(lanes));
+            }
         }
-        let (Some((give, yarn)), Some([compliance, inverse_effective_mass])) = (watched, stiff) else { return };
+        let (most, watched) =
+            if is_thread { (material.most_strain, excess) } else { (OVERSTRETCHED as f32, excess.only(is_rigid)) };
+        let visible = watched.size() * to_visible;
+        if W::any(visible.exceeds(zero.like(most))) {
+            let faults = (0..W::LANES).filter(|&lane| visible.lane(lane) > most);
+            self.fault =
+                faults.map(|lane| (particle + lane * stride, Cause::stretched(is_thread))).chain(self.fault).min();
+        }
+        let (Some(give), Some([compliance, inverse_effective_mass])) = (give, stiff) else { return zero };
         let (given, shortfall) = match material.flags & VISCOUS != 0 {
-            true => (*give, 1.0),
-            false if is_rigid => (0.0, 1.0),
-            false => (0.0, (1.0 - 2.0 * compliance / (self.h * self.h * inverse_effective_mass)).max(0.0)),
+            true => (*give, one),
+            false => (
+                zero,
+                one.or(
+                    is_rigid,
+                    (one - compliance * 2.0 / (inverse_effective_mass * (self.h * self.h))).at_least(zero),
+                ),
+            ),
         };
-        let error = (excess - given).max(0.0) * shortfall;
-        self.sums[yarn as usize] += error * reading.to_metres;
-        self.worst = self.worst.max(error * to_visible);
-        *give += self.taken_up * shortfall * (excess - *give).max(0.0);
+        let error = (excess - given).at_least(zero) * shortfall;
+        raise(&mut self.worst, error * to_visible);
+        *give = *give + shortfall * self.taken_up * (excess - *give).at_least(zero);
+        error * reading.to_metres
     }
 
     /// The frame's demand, its strains, and its first fault.
@@ -79,5 +109,12 @@ impl<'a> Inspection<'a> {
         }
         let demands = self.sums.iter().zip(&self.model.gauges).map(|(sum, gauge)| sum * gauge);
         (demands.fold(self.worst / WORST_STRAIN as f32, f32::max), self.peaks, self.fault)
+    }
+}
+
+#[inline(always)]
+fn raise<W: Wide>(most: &mut f32, values: W) {
+    if W::any(values.exceeds(values.like(*most))) {
+        *most = (0..W::LANES).map(|lane| values.lane(lane)).fold(*most, f32::max);
     }
 }

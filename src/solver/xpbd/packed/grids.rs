@@ -40,7 +40,7 @@ impl Grids {
             let own = placed.first..placed.first + placed.cloth.particle_count();
             if linked.range(own.clone()).next().is_none() {
                 let masses = Vec::from_iter(setup.particles[own].iter().map(|particle| particle.inverse_mass));
-                setup.materials[placed.material].is_fused = all.add(placed, &masses, h).is_some();
+                setup.materials[placed.material].is_fused = all.add(placed, &masses, h, setup.hold).is_some();
             }
         }
         Self { are_alone: all.grids.len() == scene.cloths.len() && Self::are_alone(scene), ..all }
@@ -56,7 +56,13 @@ impl Grids {
     }
 
     /// The constants are those of the set-up of a shorter grid, which has one of each kind of row.
-    fn add(&mut self, Placed { cloth, first, give, material, .. }: Placed, masses: &[f64], h: f64) -> Option<()> {
+    fn add(
+        &mut self,
+        Placed { cloth, first, give, material, .. }: Placed,
+        masses: &[f64],
+        h: f64,
+        hold: u32,
+    ) -> Option<()> {
         let ([across, down], cell) = shape(cloth)?;
         let (all_rows, mut kept, mut rows) = (Vec::from_iter(masses.chunks(across)), Vec::new(), Vec::new());
         for alike in all_rows.chunk_by(|a, b| a == b && !cloth.is_jittered()) {
@@ -67,7 +73,8 @@ impl Grids {
         }
         let mut short = Scene::new();
         short.add(cloth.with_rows(kept.len()));
-        let (setup, masses) = (Setup::with(&short, h, kept.concat().into_iter(), None), kept.concat());
+        let (mut setup, masses) = (Setup::with(&short, h, kept.concat().into_iter(), None), kept.concat());
+        setup.hold = hold;
         let (stiffnesses, mut softs) = (&setup.stiffnesses(), Vec::new());
         let mut own = Vec::from_iter(
             masses.iter().map(|&it| Coefficients { inverse_mass: it as f32, ..Coefficients::default() }),

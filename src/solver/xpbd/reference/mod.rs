@@ -279,6 +279,8 @@ impl Solver for Xpbd {
 }
 
 impl Paced for Xpbd {
+    type Start = State;
+
     fn pace(&self) -> Option<Pace> {
         self.schedule.follows_stretch.then_some(self.pace)
     }
@@ -296,7 +298,12 @@ impl Paced for Xpbd {
         }
     }
 
-    fn restore(&mut self, state: &State) {
+    fn start(&self, mut now: State) -> State {
+        self.read(&mut now);
+        now
+    }
+
+    fn go_back(&mut self, state: &State) {
         let samples = state.samples().chain(self.kinematic_vertices.at(state.frame, state.time, &self.animation));
         for (point, sample) in self.points.iter_mut().zip(samples) {
             (point.position, point.velocity) = (sample.position, sample.velocity);
@@ -321,7 +328,7 @@ impl Paced for Xpbd {
 
 impl OnHost for Xpbd {
     fn load(&mut self, _: &Scene, state: &State) {
-        self.restore(state);
+        self.go_back(state);
     }
 
     fn advance(&mut self, order: &Order) {

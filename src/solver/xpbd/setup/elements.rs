@@ -112,10 +112,18 @@ impl Setup<'_> {
     }
 
     /// The share of its stiffness that an element keeps, and its lag.
-    fn softened(&self, stiffnesses: &Stiffnesses, particles: impl IntoIterator<Item = usize>, lag: f64) -> [f64; 2] {
+    fn softened(
+        &self,
+        stiffnesses: &Stiffnesses,
+        particles: impl IntoIterator<Item = usize>,
+        lag: f64,
+        is_grid: bool,
+    ) -> [f64; 2] {
         let (hold, fastest) = (f64::from(self.hold), if self.hold > 1 { FASTEST_HELD_SWING } else { FASTEST_SWING });
         let swing = hold * hold * self.swing(&stiffnesses.0[1], particles);
-        [(fastest / swing).min(1.0), lag.min(2.0 * MOST_DAMPING * hold * self.h / swing.min(fastest))]
+        // A grid keeps the damping of each substep in its hold, as far as that is as stable as the fastest swing.
+        let substeps = if is_grid { (1.0 + (fastest - swing) / (4.0 * MOST_DAMPING)).clamp(1.0, hold) } else { 1.0 };
+        [(fastest / swing).min(1.0), lag.min(2.0 * MOST_DAMPING * substeps * hold * self.h / swing.min(fastest))]
     }
 
     /// As if none were soft.
@@ -173,19 +181,25 @@ impl Setup<'_> {
     }
 
     pub fn rings(&self, stiffnesses: &Stiffnesses) -> impl Iterator<Item = Ring> {
-        self.listed().flat_map(|it| it.cloth.rings().map(|ring| (it.first, ring))).map(|(first, mut ring)| {
+        let all = self
+            .listed()
+            .flat_map(|it| std::iter::repeat((it.first, it.cloth.plain_grid().is_some())).zip(it.cloth.rings()));
+        all.map(|((first, is_grid), mut ring)| {
             ring.centre += first;
             ring.spokes.iter_mut().for_each(|spoke| spoke.particle += first);
             let particles = ring.spokes.iter().map(|spoke| spoke.particle).chain([ring.centre]);
-            let [share, lag] = self.softened(stiffnesses, particles, ring.lag);
+            let [share, lag] = self.softened(stiffnesses, particles, ring.lag, is_grid);
             Ring { lag, ..ring.stiffened(DVec3::splat(share)) }
         })
     }
 
     pub fn quads(&self, stiffnesses: &Stiffnesses) -> impl Iterator<Item = Quad> {
-        self.faced().flat_map(|it| it.cloth.quads().map(|quad| (it.first, quad))).map(|(first, quad)| {
+        let all = self
+            .faced()
+            .flat_map(|it| std::iter::repeat((it.first, it.cloth.plain_grid().is_some())).zip(it.cloth.quads()));
+        all.map(|((first, is_grid), quad)| {
             let particles = quad.particles.map(|particle| first + particle);
-            let [share, lag] = self.softened(stiffnesses, particles, quad.lag);
+            let [share, lag] = self.softened(stiffnesses, particles, quad.lag, is_grid);
             let (weights, curl) = (quad.weights.map(|weight| share.sqrt() * weight), share.sqrt() * quad.curl);
             Quad { particles, weights, curl, shear: share * quad.shear, lag, ..quad }
         })
@@ -216,7 +230,7 @@ impl Setup<'_> {
         let tuned = |weave @ Weave { triangle: WovenTriangle { particles, .. }, lags: [lag, _], .. }: Weave| {
             let (material, swing) =
                 (self.materials[self.particles[particles[0]].material], self.swing(&stiffnesses.0[0], particles));
-            let [share, own_lag] = self.softened(stiffnesses, particles, lag);
+            let [share, own_lag] = self.softened(stiffnesses, particles, lag, false);
             let soft = !material.is_viscous && !material.stiffness.contains(&None) && swing <= FASTEST_SWING;
             let lags = [own_lag, lag.min(2.0 * MOST_DAMPING * self.h / swing)];
             pack(Weave { shear: share * weave.shear, lags, soft, ..weave })

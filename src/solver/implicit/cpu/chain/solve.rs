@@ -197,20 +197,24 @@ fn eliminate<W: Wide>(
             }
             touches = &touches[1..];
         }
-        let soft = match is_held {
-            true => (Stiffness::even(one) + (held - response * (geometric * geometric)) * give).inverse() * give,
-            false => response.inverse_from_one(-(geometric * give) * geometric, give),
+        let (adjugate, determinant) = match is_held {
+            true => ((Stiffness::even(one) + (held - response * (geometric * geometric)) * give).inverse(), one),
+            false => response.adjugate_from_one(-(geometric * give) * geometric),
         };
 
-        let share = (-node.compliance).fused(geometric, one).at_least(zero.like(LEAST_SHARE));
+        // Each particle waits for the one before, so all that is divided shares one division.
+        let left = (-node.compliance).fused(geometric, one).at_least(zero.like(LEAST_SHARE));
         let (arm, compliance) =
-            (direction.plus(yielding, -geometric), share.fused(direction.fused_dot(yielding), node.compliance));
-        let lever = soft.fused_times(arm);
-        let stiffness = share.fused(arm.fused_dot(lever), compliance).inverse();
-        let (pull, share) = ((-share).fused(direction.fused_dot(drift), link.excess) * stiffness, share * stiffness);
+            (direction.plus(yielding, -geometric), left.fused(direction.fused_dot(yielding), node.compliance));
+        let unscaled = adjugate.fused_times(arm * give);
+        let whole_compliance = (arm * left).dot_onto(unscaled, compliance * determinant);
+        let inverse = (whole_compliance * determinant).inverse();
+        let (scale, stiffness) = (whole_compliance * inverse, determinant * determinant * inverse);
+        let (soft, lever) = (adjugate * ((whole_compliance * give) * inverse), unscaled * scale);
+        let (pull, share) = ((-left).fused(direction.fused_dot(drift), link.excess) * stiffness, left * stiffness);
         *factors = Factors { response: soft, lever, share, force, pull, direction, geometric };
 
-        response = soft.plus_outer(lever, -share);
+        response = soft.plus_outer(unscaled, -left * inverse);
         let Triple { x, y, z } = response.fused_times(force).plus(lever, -pull);
         let [x, y, z, _] = flushed([x, y, z, zero]).into();
         // The response along the arm is known without cancelling, and in a straight rope it is all there is.

@@ -41,12 +41,12 @@ pub fn any_fails<S: Simd>(simd: S, job: &Job, kind: &Pairs, edges: bool, particl
 }
 
 /// For each slot, its motion once that is no longer than the clamp allows, and the share of that which it may take.
-pub struct Shares {
+pub struct Limits {
     motions: Vec<Vec4>,
     demand: f32,
 }
 
-impl Shares {
+impl Limits {
     pub fn new(job: &Job, particles: &Particles) -> Self {
         let (longest, mut demand) = (CLAMPED as f32 * job.model.collision.slack, 0.0_f32);
         let mut limited = |motion: Vec4, moves: bool| {
@@ -75,7 +75,7 @@ impl Shares {
 }
 
 #[simd]
-pub fn share_out<S: Simd>(simd: S, job: &Job, kind: &Pairs, edges: bool, particles: &Particles, shares: &mut Shares) {
+pub fn share_out<S: Simd>(simd: S, job: &Job, kind: &Pairs, edges: bool, particles: &Particles, limits: &mut Limits) {
     let is_first = |corner: usize| corner == 0 || (corner == 1 && edges);
     for own in kind.near.indices.chunks(EIGHT) {
         let Swept { slots, start, inverse_masses, normal, gap, touching, target, floor, .. } =
@@ -91,7 +91,7 @@ pub fn share_out<S: Simd>(simd: S, job: &Job, kind: &Pairs, edges: bool, particl
         let (mut behind, mut advances, mut wanted, mut forced) = ([zero; 4], [zero; 4], [zero; 2], [zero; 2]);
         let mut is_frozen = (target * FROZEN as f32).exceeds(lowest - highest);
         for corner in 0..4 {
-            let (motion, side) = (gather(simd, &shares.motions, &slots[corner]).0, usize::from(!is_first(corner)));
+            let (motion, side) = (gather(simd, &limits.motions, &slots[corner]).0, usize::from(!is_first(corner)));
             behind[corner] = (heights[corner] - [lowest, highest][side]).abs();
             advances[corner] = motion.dot(normal) * [-1.0, 1.0][side] + motion.length() * TILT as f32;
             let (own, moves) = (advances[corner] - behind[corner], inverse_masses[corner].is_positive());
@@ -106,7 +106,7 @@ pub fn share_out<S: Simd>(simd: S, job: &Job, kind: &Pairs, edges: bool, particl
                 both.exceeds(clear_way) & inverse_masses[corner].is_positive() & advances[corner].exceeds(way);
             let share = (way / advances[corner]).only(!is_frozen).to_array();
             for lane in lanes((counts & (is_frozen | is_held)).to_bitmask()) {
-                let own = &mut shares.motions[slots[corner][lane] as usize].w;
+                let own = &mut limits.motions[slots[corner][lane] as usize].w;
                 *own = own.min(share[lane]);
             }
         }

@@ -2,7 +2,7 @@
 //!
 //! The search lists the pairs that may touch soon, and the rest of a substep works on those of them that are near. Which
 //! pairs are listed, and in what order, changes no bit: one that is not a contact does nothing, and pushes are summed as
-//! integers.
+//! integers. So threads can each take any share of them.
 
 mod ccd_clamp;
 mod listing;
@@ -19,12 +19,20 @@ use rustc_hash::FxHashMap;
 use super::Job;
 use super::grids::Grids;
 use super::particles::Particles;
+use crate::simd::threads::first_fault;
 use crate::solver::xpbd::packed::Model;
 use crate::solver::xpbd::stage::{Round, Stage};
 use crate::state::Slip;
 use search::Search;
 use selection::{Near, Within};
 use solve::Solve;
+
+/// Each share has its own sums, which one thread must add up, so more would gain nothing.
+const MOST_SHARES: usize = 6;
+/// With fewer contacts than this, handing them to other threads takes longer than the work.
+const FEWEST_FOR_THREADS: usize = 400;
+/// So many pairs are looked at in the time that one contact takes.
+const SELECTIONS_FOR_A_CONTACT: usize = 4;
 
 /// What every substep needs of a pair.
 #[derive(Clone, Copy, Default)]
@@ -55,6 +63,12 @@ struct Pairs {
     near: Near,
 }
 
+/// One thread's pairs, and the contacts among them.
+struct Share {
+    kinds: [Pairs; 2],
+    solve: Solve,
+}
+
 pub struct Contacts {
     /// For each slot: where its step ends, and a bound on its length. Then the same in the substep before.
     ends: Vec<Vec4>,
@@ -62,27 +76,34 @@ pub struct Contacts {
     /// The ends from which the short lists were made; empty if there are none.
     sifted: Vec<Vec4>,
     search: Search,
-    kinds: [Pairs; 2],
+    shares: Vec<Share>,
     /// The slips of pairs that have lost their places in those lists.
     unplaced: FxHashMap<[u32; 2], Vec3>,
-    solve: Solve,
     /// The slots whose steps the CCD clamp has shortened.
     clamped: Vec<u32>,
 }
 
 impl Contacts {
-    pub fn new(model: &Model, particles: &Particles) -> Self {
-        let (ends, last_ends, sifted, kinds, unplaced, clamped) = Default::default();
-        let (search, solve) = (Search::new(model, particles), Solve::new(particles, model.collision.balls > 0));
-        Self { ends, last_ends, sifted, search, kinds, unplaced, solve, clamped }
+    pub fn new(model: &Model, particles: &Particles, threads: usize) -> Self {
+        let (ends, last_ends, sifted, unplaced, clamped) = Default::default();
+        let share = |_| Share { kinds: Default::default(), solve: Solve::new(particles, model.collision.balls > 0) };
+        let shares = (0..threads.min(MOST_SHARES)).map(share).collect();
+        Self { ends, last_ends, sifted, search: Search::new(model, particles), shares, unplaced, clamped }
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = &Pairs> {
+        self.shares.iter().flat_map(|share| &share.kinds)
     }
 
     /// The particles are loaded.
     pub fn load(&mut self, particles: &Particles, slips: &[Slip]) {
         self.ends = particles.starts.iter().map(|start| start.position.with_w(0.0)).collect();
-        (self.last_ends, self.kinds) = (self.ends.clone(), Default::default());
+        self.last_ends = self.ends.clone();
         self.search.forget(&self.ends);
-        self.solve.clear();
+        for Share { kinds, solve } in &mut self.shares {
+            *kinds = Default::default();
+            solve.clear();
+        }
         self.clamped.clear();
         self.sifted.clear();
         self.unplaced = slips.iter().map(|slip| (slip.features, slip.way.as_vec3())).collect();
@@ -90,7 +111,7 @@ impl Contacts {
 
     pub fn slips(&self) -> Vec<Slip> {
         let placed =
-            self.kinds.iter().flat_map(|kind| kind.slips.iter().map(|it| (kind.terms[it.0 as usize].features, it.1)));
+            self.kinds().flat_map(|kind| kind.slips.iter().map(|it| (kind.terms[it.0 as usize].features, it.1)));
         let all = placed.chain(self.unplaced.iter().map(|it| (*it.0, *it.1)));
         let mut all = Vec::from_iter(all.filter(|it| it.1 != Vec3::ZERO).map(|(features, way)| Slip {
             particle: 0,
@@ -104,56 +125,80 @@ impl Contacts {
     /// Fails with a slot that has too many pairs.
     pub fn narrow_phase(&mut self, job: &Job, particles: &mut Particles, grids: &mut Grids) -> Result<(), u32> {
         std::mem::swap(&mut self.ends, &mut self.last_ends);
-        let Self { ends, last_ends, sifted, search, kinds, unplaced, solve, clamped } = self;
+        let Self { ends, last_ends, sifted, search, shares, unplaced, clamped } = self;
         (0..particles.copies.start).for_each(|slot| ends[slot] = end_of(particles, slot));
         grids.write_ends(job.instructions, ends);
-        kinds.iter_mut().for_each(|kind| kind.first_new = kind.pairs.len());
+        kinds_of(shares).for_each(|(kind, _)| kind.first_new = kind.pairs.len());
         if search.refresh(job, ends, last_ends) {
-            kinds.iter_mut().for_each(|kind| kind.drop_stale(search, unplaced));
+            kinds_of(shares).for_each(|(kind, _)| kind.drop_stale(search, unplaced));
             sifted.clear();
-            search.list(job, kinds)?;
+            search.list(job, shares)?;
         }
+        let listed: usize = kinds_of(shares).map(|(kind, _)| kind.pairs.len()).sum();
         let within =
             if !sifted.is_empty() && dispatch!(job.instructions, simd => selection::stays(simd, job, sifted, ends)) {
                 Within::BandOfShortList
             } else {
                 sifted.clear();
                 // Watching the particles pays only if there are more pairs than those.
-                if kinds[0].pairs.len() + kinds[1].pairs.len() > ends.len() {
+                if listed > ends.len() {
                     sifted.extend_from_slice(ends);
                 }
                 Within::Band
             };
-        solve.clear();
         clamped.clear();
-        for (kind, edges) in kinds.iter_mut().zip([false, true]) {
-            dispatch!(job.instructions, simd => selection::select(simd, job, kind, edges, ends, within));
-            kind.fetch_near(job, particles, grids);
-            dispatch!(job.instructions, simd => narrow_phase::find_contacts(simd, job, kind, edges, particles, solve, unplaced));
-        }
+        in_shares(job, shares, listed / SELECTIONS_FOR_A_CONTACT, &|share| {
+            for (kind, edges) in share.kinds.iter_mut().zip([false, true]) {
+                dispatch!(job.instructions, simd => selection::select(simd, job, kind, edges, ends, within));
+            }
+            false
+        });
+        kinds_of(shares).for_each(|(kind, _)| kind.fetch_near(job, particles, grids));
+        let count = near(shares);
+        in_shares(job, shares, count, &|Share { kinds, solve }| {
+            solve.clear();
+            for (kind, edges) in kinds.iter_mut().zip([false, true]) {
+                dispatch!(job.instructions, simd => narrow_phase::find_contacts(simd, job, kind, edges, particles, solve, unplaced));
+            }
+            false
+        });
         unplaced.clear();
-        dispatch!(job.instructions, simd => solve.split_masses(simd));
+        let [first, others @ ..] = &mut shares[..] else { return Ok(()) };
+        others.iter().for_each(|other| first.solve.add_claims(&other.solve));
+        let claims = first.solve.lend_sums();
+        in_shares(job, shares, count, &|share| {
+            dispatch!(job.instructions, simd => share.solve.split_masses(simd, &claims));
+            false
+        });
+        shares[0].solve.return_sums(claims);
         Ok(())
     }
 
     pub fn solve(&mut self, job: &Job, particles: &mut Particles, round: Round) {
-        dispatch!(job.instructions, simd => self.solve.round(simd, job, particles, round));
+        let count = near(&self.shares);
+        in_shares(job, &mut self.shares, count, &|share| {
+            dispatch!(job.instructions, simd => share.solve.push(simd, job, particles, round));
+            false
+        });
+        dispatch!(job.instructions, simd => solve::apply(simd, job, &self.shares, particles));
     }
 
     /// Returns its demand for shorter substeps.
     pub fn ccd_clamp(&mut self, job: &Job, particles: &mut Particles, grids: &mut Grids) -> f32 {
-        let Self { ends, kinds, solve, clamped, .. } = self;
-        dispatch!(job.instructions, simd => solve.note_slips(simd, particles, kinds));
+        let Self { ends, shares, clamped, .. } = self;
+        let count = near(shares);
+        let mut fails = in_shares(job, shares, count, &|Share { kinds, solve }| {
+            dispatch!(job.instructions, simd => solve.note_slips(simd, particles, kinds));
+            let mut all = kinds.iter().zip([false, true]);
+            all.any(|(kind, edges)| dispatch!(job.instructions, simd => ccd_clamp::any_fails(simd, job, kind, edges, particles)))
+        });
         let is_guided = job.stages.iter().any(|stage| matches!(stage, Stage::StrainLimit | Stage::Guide));
-        let mut pushed = Vec4::ZERO;
-        for slot in solve.touched().map(|it| it as usize).chain(0..if is_guided { particles.copies.start } else { 0 }) {
+        let (touched, mut pushed) = (shares[0].solve.touched(), Vec4::ZERO);
+        for slot in touched.map(|it| it as usize).chain(0..if is_guided { particles.copies.start } else { 0 }) {
             let before = std::mem::replace(&mut ends[slot], end_of(particles, slot));
             pushed = pushed.max((ends[slot] - before).abs());
         }
-        let mut fails = false;
-        for (kind, edges) in kinds.iter_mut().zip([false, true]) {
-            fails =
-                fails || dispatch!(job.instructions, simd => ccd_clamp::any_fails(simd, job, kind, edges, particles));
+        for (kind, edges) in kinds_of(shares) {
             // A push this large may have carried a pair that was not near through its thickness.
             if !fails && 2.0 * pushed.truncate().length() > kind.near.leeway {
                 dispatch!(job.instructions, simd => selection::select(simd, job, kind, edges, ends, Within::Floor));
@@ -165,26 +210,40 @@ impl Contacts {
             return 0.0;
         }
         grids.fetch_all(job, particles);
-        let mut shares = ccd_clamp::Shares::new(job, particles);
-        for (kind, edges) in kinds.iter_mut().zip([false, true]) {
+        let mut limits = ccd_clamp::Limits::new(job, particles);
+        for (kind, edges) in kinds_of(shares) {
             dispatch!(job.instructions, simd => {
                 selection::select(simd, job, kind, edges, ends, Within::Clamp);
-                ccd_clamp::share_out(simd, job, kind, edges, particles, &mut shares);
+                ccd_clamp::share_out(simd, job, kind, edges, particles, &mut limits);
             });
         }
-        shares.apply(particles, clamped)
+        limits.apply(particles, clamped)
     }
 
     /// The slots whose steps it has changed in this substep.
     pub fn moved(&self) -> impl Iterator<Item = u32> {
-        self.solve.touched().chain(self.clamped.iter().copied())
+        self.shares[0].solve.touched().chain(self.clamped.iter().copied())
     }
 
     pub fn memory(&self) -> usize {
-        let pairs: usize = self.kinds.iter().map(Pairs::memory).sum();
+        let pairs: usize = self.kinds().map(Pairs::memory).sum();
         let ends = 2 * size_of_val(&self.ends[..]) + size_of_val(&self.sifted[..]);
-        ends + self.search.memory() + pairs + self.solve.memory()
+        ends + self.search.memory() + pairs + self.shares.iter().map(|share| share.solve.memory()).sum::<usize>()
     }
+}
+
+/// Each with whether it is of edges.
+fn kinds_of(shares: &mut [Share]) -> impl Iterator<Item = (&mut Pairs, bool)> {
+    shares.iter_mut().flat_map(|share| share.kinds.iter_mut().zip([false, true]))
+}
+
+fn near(shares: &[Share]) -> usize {
+    shares.iter().flat_map(|share| &share.kinds).map(|kind| kind.near.indices.len()).sum()
+}
+
+/// Does some work on every share, of about so many contacts in all. Returns whether it gave `true` for any.
+fn in_shares(job: &Job, shares: &mut [Share], contacts: usize, work: &(dyn Fn(&mut Share) -> bool + Sync)) -> bool {
+    first_fault(shares, job.is_threaded && contacts >= FEWEST_FOR_THREADS, &|share| work(share).then_some(())).is_some()
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec4;
 
-use super::Pairs;
+use super::Share;
 use super::listing::{self, Listed, ListedFacet};
 use super::tiles::{self, Half, SweptPath, Tiles};
 use crate::model::supports::Adjacency;
@@ -23,8 +23,11 @@ use crate::solver::xpbd::tuning::STRAY;
 const HORIZONS: [u32; 2] = [12, 96];
 /// When one particle strays, those get new paths too that would have within so many substeps.
 const FORESIGHT: f32 = 4.0;
-/// Stale tiles for each part of a search that threads share.
-const TILES_IN_A_PART: usize = 64;
+/// Threads share a search in parts, each of at least so many stale tiles.
+const PARTS_FOR_A_THREAD: usize = 6;
+const FEWEST_IN_A_PART: usize = 3;
+/// The pairs that it finds are dealt out to the threads in runs of this many.
+const RUN: usize = 128;
 
 pub struct Search {
     /// For each slot.
@@ -139,17 +142,27 @@ impl Search {
     }
 
     /// Adds the pairs of the stale tiles. Fails with a slot that has too many.
-    pub fn list(&mut self, job: &Job, kinds: &mut [Pairs; 2]) -> Result<(), u32> {
+    pub fn list(&mut self, job: &Job, shares: &mut [Share]) -> Result<(), u32> {
+        let of_a_part =
+            || self.stale.len().div_ceil(PARTS_FOR_A_THREAD * rayon::current_num_threads()).max(FEWEST_IN_A_PART);
         let (mut parts, size) =
-            (std::mem::take(&mut self.parts), if job.is_threaded { TILES_IN_A_PART } else { usize::MAX });
+            (std::mem::take(&mut self.parts), if job.is_threaded { of_a_part() } else { usize::MAX });
         parts.resize_with(parts.len().max(self.stale.len().div_ceil(size)), Listed::default);
         let mut work = Vec::from_iter(self.stale.chunks(size).zip(&mut parts));
         let fault = first_fault(&mut work, job.is_threaded, &|(stale, listed)| {
             dispatch!(job.instructions, simd => listing::list(simd, job, self, stale, listed)).err()
         });
         for (kind, own) in parts.iter_mut().flat_map(|part| part.kinds.iter_mut().enumerate()) {
-            kinds[kind].pairs.append(&mut own.0);
-            kinds[kind].terms.append(&mut own.1);
+            for (pairs, terms) in own.0.chunks(RUN).zip(own.1.chunks(RUN)) {
+                if let Some(least) =
+                    shares.iter_mut().map(|share| &mut share.kinds[kind]).min_by_key(|it| it.pairs.len())
+                {
+                    least.pairs.extend_from_slice(pairs);
+                    least.terms.extend_from_slice(terms);
+                }
+            }
+            own.0.clear();
+            own.1.clear();
         }
         self.parts = parts;
         fault.map_or(Ok(()), Err)

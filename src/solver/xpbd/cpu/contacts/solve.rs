@@ -6,7 +6,7 @@ use fearless_simd::{i32x4, i32x8};
 use fearless_simd_macros::simd;
 use glam::Vec4;
 
-use super::Pairs;
+use super::{Pairs, Share};
 use crate::physics::cpu::friction::{coulomb, tangential};
 use crate::simd::gather::{EIGHT, Eight, Eights, Indices, Points, gather, lanes, picked_by, rows, scatter};
 use crate::simd::width::{Triple, Wide};
@@ -106,13 +106,32 @@ impl Solve {
         self.packets.push(packet);
     }
 
+    /// Takes on the slots that another share touches, and its claims on them.
+    pub fn add_claims(&mut self, other: &Self) {
+        for slot in other.touched() {
+            let claims: &mut i32 = bytemuck::cast_mut(&mut self.sums[slot as usize].w);
+            self.touched[self.count] = slot;
+            self.count += usize::from(*claims == 0);
+            *claims = claims.saturating_add(bytemuck::cast(other.sums[slot as usize].w));
+        }
+    }
+
+    /// So that all shares can read the claims while they change their own contacts.
+    pub fn lend_sums(&mut self) -> Vec<Vec4> {
+        std::mem::take(&mut self.sums)
+    }
+
+    pub fn return_sums(&mut self, sums: Vec<Vec4>) {
+        self.sums = sums;
+    }
+
     #[inline(always)]
-    pub fn split_masses<S: Simd>(&mut self, simd: S) {
+    pub fn split_masses<S: Simd>(&mut self, simd: S, claims: &[Vec4]) {
         for Packet { slots, weights, yields, share, .. } in &mut self.packets {
             let [mut inverse_effective_mass, mut split, mut moving] = [Eight::splat(simd, 0.0); 3];
             for at in 0..4 {
                 let (weight, yields) = (weights[at].load(simd), yields[at].load(simd));
-                let claims = gather(simd, &self.sums, &slots[at]).1.bitcast::<i32x8<S>>();
+                let claims = gather(simd, claims, &slots[at]).1.bitcast::<i32x8<S>>();
                 inverse_effective_mass += yields * weight;
                 moving += (weight * weight).only(yields.abs().is_positive());
                 split += yields.abs() * claims.to_float::<Eight<S>>() * WEIGHT_QUANTUM as f32;
@@ -127,7 +146,7 @@ impl Solve {
     }
 
     #[inline(always)]
-    pub fn round<S: Simd>(&mut self, simd: S, job: &Job, particles: &mut Particles, round: Round) {
+    pub fn push<S: Simd>(&mut self, simd: S, job: &Job, particles: &Particles, round: Round) {
         let quantum = QUANTUM as f32 * job.model.collision.slack;
         push(
             simd,
@@ -136,7 +155,6 @@ impl Solve {
             [&mut self.sums, &mut self.leftovers],
             [round.overshoot() as f32, quantum],
         );
-        apply(simd, job, self, particles, quantum);
     }
 
     /// Gives them to their pairs, as of the end of a substep.
@@ -181,10 +199,14 @@ fn add_rounded<S: Simd>(simd: S, sums: &mut [Vec4], slots: &Indices, values: Poi
     rounded
 }
 
+/// Over all shares.
 #[inline(always)]
-fn summed<S: Simd>(simd: S, sums: &[Vec4], slots: &Indices) -> Points<S> {
-    let Triple { x, y, z } = gather(simd, sums, slots).0;
-    let (x, y, z): (i32x8<S>, i32x8<S>, i32x8<S>) = (x.bitcast(), y.bitcast(), z.bitcast());
+fn summed<'a, S: Simd>(simd: S, sums: impl Iterator<Item = &'a Vec<Vec4>>, slots: &Indices) -> Points<S> {
+    let [mut x, mut y, mut z] = [i32x8::splat(simd, 0); 3];
+    for sums in sums {
+        let own = gather(simd, sums, slots).0;
+        (x, y, z) = (x + own.x.bitcast::<i32x8<S>>(), y + own.y.bitcast::<i32x8<S>>(), z + own.z.bitcast::<i32x8<S>>());
+    }
     Triple { x: x.to_float(), y: y.to_float(), z: z.to_float() }
 }
 
@@ -224,14 +246,18 @@ fn push<S: Simd>(
 
 /// Adds the pushes so far to the free steps, and gives solids their turn again.
 #[simd]
-fn apply<S: Simd>(simd: S, job: &Job, solve: &Solve, particles: &mut Particles, quantum: f32) {
+pub fn apply<S: Simd>(simd: S, job: &Job, shares: &[Share], particles: &mut Particles) {
+    let (solve, quantum) = (&shares[0].solve, QUANTUM as f32 * job.model.collision.slack);
     let has_solids = !job.model.table.surroundings.solids.is_empty();
     for own in solve.touched[..solve.count].chunks(EIGHT) {
         let slots = picked_by(own, |lane| lane).map(|slot| *slot);
         let ((free, inverse_mass), mut quanta) =
-            (gather(simd, &particles.free, &slots), summed(simd, &solve.sums, &slots));
+            (gather(simd, &particles.free, &slots), summed(simd, shares.iter().map(|it| &it.solve.sums), &slots));
         if !solve.leftovers.is_empty() {
-            quanta = quanta.plus(summed(simd, &solve.leftovers, &slots), inverse_mass.like(FINE as f32));
+            quanta = quanta.plus(
+                summed(simd, shares.iter().map(|it| &it.solve.leftovers), &slots),
+                inverse_mass.like(FINE as f32),
+            );
         }
         let mut step = free.plus(quanta, inverse_mass.like(quantum));
         if has_solids {

@@ -40,11 +40,11 @@ pub fn aerodynamics<S: Simd>(
                 beside
             });
         }
-        let (middle, velocity) = (
-            own.position.load(simd).plus(b[0] + c[0] + d[0], quarter),
-            own.velocity.load(simd).plus(b[1] + c[1] + d[1], quarter),
-        );
-        let force = exposure.force(job, [middle, velocity, c[0].cross(d[0] - b[0]) * 0.5], lightest) * quarter;
+        let (lead, mean_rate) = (zero.like(job.lead()), b[1] + c[1] + d[1]);
+        let velocity = own.velocity.load(simd).plus(mean_rate, quarter);
+        let middle = own.position.load(simd).plus(b[0] + c[0] + d[0], quarter).plus(velocity, lead);
+        let area = c[0].plus(c[1], lead).cross((d[0] - b[0]).plus(d[1] - b[1], lead)) * 0.5;
+        let force = exposure.force(job, [middle, velocity, area], lightest) * quarter;
         let force = force.only((columns + next as f32).simd_lt(grid.counts[0] as f32));
         for row in &mut pushes {
             row[packet].add(force);

@@ -6,13 +6,14 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use glam::{Vec3, Vec4};
 
-use super::bending::{Above, bend};
+use super::bending::{Above, bend, coast};
 use super::forces::{Rows, Spans, Threads};
 use super::{Job, Packet, WideCoefficients, air, forces, limits};
 use crate::model::precision::NONE;
 use crate::physics::cpu::controls::{of_rows, within};
 use crate::physics::layout::Edit;
 use crate::simd::lanes::{LANES, Mask, Reals, Vector, Vectors};
+use crate::simd::width::Wide;
 use crate::solver::xpbd::cpu::laws::{applied, length};
 use crate::solver::xpbd::cpu::strain::{Inspection, Reading};
 use crate::solver::xpbd::packed::Model;
@@ -36,7 +37,9 @@ pub struct Band {
     rows: Range<usize>,
     pub(super) packets: Vec<Packet>,
     /// For each packet, those of the threads along its row and down.
-    gives: Vec<[Reals; 2]>,
+    pub(super) gives: Vec<[Reals; 2]>,
+    /// Empty unless forces are held. It starts with a spare row, for the one above the first.
+    held: Vec<Vectors>,
     /// In company: the slot of its first copy; and for each packet of its own rows, its motion and, if there are
     /// contacts, that before solids had their turn.
     pub(super) first_slot: usize,
@@ -104,6 +107,7 @@ impl Band {
         let mut band = Self {
             material: *model.table.material(grid.first as usize),
             gives: vec![Default::default(); rows.len() * width],
+            held: vec![Vectors::default(); if model.hold > 1 { (rows.len() + 1) * width } else { 0 }],
             first_slot: 0,
             pending: vec![Vectors::default(); if model.grids.are_alone { 0 } else { own.len() * width }],
             free: vec![Vectors::default(); if model.collision.is_empty() { 0 } else { own.len() * width }],
@@ -208,7 +212,10 @@ impl Band {
     }
 
     pub fn memory(&self) -> usize {
-        let rings = size_of_val(&self.spans[..]) + size_of_val(&self.limp[..]) + size_of_val(&self.motions[..]);
+        let rings = size_of_val(&self.spans[..])
+            + size_of_val(&self.limp[..])
+            + size_of_val(&self.held[..])
+            + size_of_val(&self.motions[..]);
         let rings = rings + size_of_val(&self.gives[..]) + size_of_val(&self.pending[..]) + size_of_val(&self.free[..]);
         size_of_val(&self.packets[..]) + size_of_val(&self.anchors[..]) + size_of_val(&self.reaches[..]) + rings
     }
@@ -231,13 +238,16 @@ impl Band {
         self.ends[start % 2].follow(simd, &self.packets[first]);
         of_ring(&mut self.motions, [start])[0].fill(Vectors::default());
         for row in start..end + 3 {
-            if row <= end {
+            if row <= end && !job.all.is_held {
                 self.gather_forces(simd, job, does, row);
             }
             // Threads down the cloth join an even row to the next in their first colour, and an odd one in their
             // second.
             let Some(ready) = row.checked_sub(1).filter(|&ready| ready >= start) else { continue };
             if ready < end {
+                if job.all.is_held {
+                    self.coast(simd, job, ready);
+                }
                 self.move_row(simd, job, does, ready);
             }
             if ready % 2 == 1 {
@@ -268,12 +278,17 @@ impl Band {
         let rows = Rows { packets, ends: [&self.ends[row % 2], &self.ends[(row + 1) % 2]] };
         let [spans_above, spans] = of_ring(&mut self.spans, [row + RING - 1, row]);
         let [motions, pushes, next] = of_ring(&mut self.motions, [row + RING - 1, row, row + 1]);
-        let above = Above { packets: upper, coefficients: above, spans: spans_above, motions };
+        let held = self.held.get_mut((row - first) * above.len()..).unwrap_or_default();
+        let (holds, above) =
+            (!held.is_empty(), Above { packets: upper, coefficients: above, spans: spans_above, motions, held });
         let bending_elements = if does.bend && row <= last { coefficients } else { &self.limp };
-        let (constants, cloth) = ((&self.grid, job.all.params), (&rows, bending_elements));
+        let (constants, cloth) = ((&self.grid, job.all), (&rows, bending_elements));
         // The loop is too long for a processor to look ahead in. Asking for rows that are near anyway slows it by 13%.
         let coming = if self.packets.len() > CACHED { coming } else { &[] };
-        bend(simd, constants, cloth, above, spans, [pushes, next], coming);
+        match holds {
+            true => bend::<S, true>(simd, constants, cloth, above, spans, [pushes, next], coming),
+            false => bend::<S, false>(simd, constants, cloth, above, spans, [pushes, next], coming),
+        }
         if does.aerodynamics && row < last {
             air::aerodynamics(
                 simd,
@@ -288,6 +303,17 @@ impl Band {
             forces::soft_stretch(simd, &self.grid, &rows, coefficients, [pushes, next]);
         }
         forces::wrap(simd, pushes);
+    }
+
+    /// Measures a row's spans, and finds its motions under the forces that are held.
+    #[inline(always)]
+    fn coast<S: Simd>(&mut self, simd: S, job: &Job, row: usize) {
+        let (span, coefficients) = (self.span(row), self.coefficients(job, row));
+        let packets = [&self.packets[span.clone()], &self.packets[self.span((row + 1).min(self.rows.end - 1))]];
+        self.ends[0].follow(simd, packets[0]);
+        let ([motions], [spans]) = (of_ring(&mut self.motions, [row]), of_ring(&mut self.spans, [row]));
+        let rows = Rows { packets, ends: [&self.ends[0]; 2] };
+        coast(simd, job.all.params, (&rows, coefficients), &self.held[span.end..], spans, motions);
     }
 
     /// Moves a row's pins, adds a program's forces, and corrects the threads along it.
@@ -358,14 +384,22 @@ impl Band {
         advance(simd, job.all, packets, motions)
     }
 
-    /// Looks at the threads that start in its own rows.
+    /// Looks at the threads that start in its own rows. `of_columns` carries their sums on from band to band.
     #[inline(always)]
-    pub fn inspect<S: Simd>(&mut self, simd: S, coefficients: &[WideCoefficients], inspection: &mut Inspection) {
+    pub fn inspect<S: Simd>(
+        &mut self,
+        simd: S,
+        coefficients: &[WideCoefficients],
+        of_columns: &mut Vec<Reals>,
+        inspection: &mut Inspection,
+    ) {
         let (grid, material, mut end, width) = (&self.grid, &self.material, Packet::default(), self.grid.width());
         let ([across, down], first_yarn) = (grid.counts.map(|count| count as usize), material.gauge as usize + 1);
         let (to_strain, to_visible) =
             (grid.gauge_lengths.recip(), grid.gauge_lengths.max(glam::Vec2::splat(material.spacing)).recip());
+        of_columns.resize(width, Reals::default());
         for row in self.own.clone() {
+            let mut of_row = Reals::default();
             let (span, below) = (self.span(row), &self.packets[self.span((row + 1).min(self.rows.end - 1))]);
             let (own, gives) = (&self.packets[span.clone()], &mut self.gives[span]);
             end.follow(simd, own);
@@ -374,24 +408,30 @@ impl Band {
             {
                 for (axis, to) in [own.get(at + 1).unwrap_or(&end), &below[at]].into_iter().enumerate() {
                     let excess =
-                        (length(from.edge(simd, to)[0]) - grid.rest[axis] - coefficients.surplus[axis].load(simd))
-                            .to_array();
+                        length(from.edge(simd, to)[0]) - grid.rest[axis] - coefficients.surplus[axis].load(simd);
                     // A thread that is missing, or joins two pins, pulls nothing.
-                    for (lane, &pull) in coefficients.pull[axis].0.iter().enumerate().filter(|it| *it.1 > 0.0) {
-                        let reading = Reading {
-                            particle: grid.first as usize + row * across + lane * width + at,
-                            excess: excess[lane],
-                            to_strain: to_strain[axis],
-                            to_metres: 1.0,
-                            to_visible: to_visible[axis],
-                            stiff: (grid.soft == 0).then(|| [coefficients.compliance[axis].0[lane], pull.recip()]),
-                            is_thread: true,
-                        };
-                        let yarn = first_yarn + if axis == 0 { row } else { down + lane * width + at };
-                        inspection.record(reading, material, Some((&mut gives[at][axis].0[lane], yarn as u32)));
-                    }
+                    let (pull, mut give) = (coefficients.pull[axis].load(simd), gives[at][axis].load(simd));
+                    let reading = Reading {
+                        particle: grid.first as usize + row * across + at,
+                        to_metres: 1.0,
+                        excess: excess.only(pull.is_positive()),
+                        to_strain: to_strain[axis],
+                        to_visible: to_visible[axis],
+                        stiff: (grid.soft == 0).then_some([coefficients.compliance[axis].load(simd), pull.inverse()]),
+                        is_thread: true,
+                    };
+                    let errors = inspection.look_at(reading, width, material, Some(&mut give));
+                    gives[at][axis].store(give);
+                    let sum = if axis == 0 { &mut of_row } else { &mut of_columns[at] };
+                    sum.store(sum.load(simd) + errors);
                 }
             }
+            inspection.add(first_yarn + row, of_row.0.iter().sum());
+        }
+        if self.own.end == down {
+            let all = (0..across).map(|column| of_columns[column % width].0[column / width]);
+            all.enumerate().for_each(|(column, sum)| inspection.add(first_yarn + down + column, sum));
+            of_columns.clear();
         }
     }
 
@@ -413,10 +453,11 @@ pub fn advance<S: Simd>(
     packets: &mut [Packet],
     motions: &[Vectors],
 ) -> bool {
-    let (mut sound, limit) = (Mask::splat(simd, true), job.params.speed_limit * job.params.speed_limit);
+    let (rate, limit) = (job.params.h.recip(), job.params.speed_limit * job.params.speed_limit);
+    let mut sound = Mask::splat(simd, true);
     for (packet, motion) in packets.iter_mut().zip(motions) {
         let (before, motion) = (packet.position.load(simd), motion.load(simd));
-        let (step, velocity): (Vector<S>, _) = (packet.remainder.load(simd) + motion, motion * job.params.h.recip());
+        let (step, velocity): (Vector<S>, _) = (packet.remainder.load(simd) + motion, motion * rate);
         let after = before + step;
         packet.position.store(after);
         packet.remainder.store((before - after) + step);

@@ -73,6 +73,12 @@ pub struct Grids {
     wanted: Vec<(usize, usize, usize)>,
 }
 
+/// All of them that carries over from a frame.
+pub struct Snapshot {
+    bands: Vec<(Vec<Packet>, Vec<[Reals; 2]>)>,
+    anchors: Vec<Anchor>,
+}
+
 impl Grid {
     /// The packets in a row. If they are even in number, all lanes of one are of one colour, and its threads are
     /// corrected at once. In a narrow grid, that saves less than a spare packet costs.
@@ -178,9 +184,10 @@ impl Grids {
     }
 
     pub fn inspect(&mut self, level: Level, inspection: &mut Inspection) {
-        self.bands
-            .iter_mut()
-            .for_each(|band| dispatch!(level, simd => band.inspect(simd, &self.coefficients, inspection)));
+        let mut of_columns = Vec::new();
+        for band in &mut self.bands {
+            dispatch!(level, simd => band.inspect(simd, &self.coefficients, &mut of_columns, inspection));
+        }
         self.trade();
     }
 
@@ -191,6 +198,16 @@ impl Grids {
             self.anchors[anchor].position.set(lane, packed[pin].0.truncate());
             self.anchors[anchor].remainder.set(lane, packed[pin].1.remainder);
         }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let bands = self.bands.iter().map(|band| (band.packets.clone(), band.gives.clone())).collect();
+        Snapshot { bands, anchors: self.anchors.clone() }
+    }
+
+    pub fn go_back(&mut self, Snapshot { bands, anchors }: &Snapshot) {
+        self.bands.iter_mut().zip(bands).for_each(|(band, kept)| (band.packets, band.gives) = kept.clone());
+        self.anchors.clone_from(anchors);
     }
 
     /// Each with its place among all.

@@ -116,7 +116,7 @@ impl Forces {
     #[inline(always)]
     pub fn sum<S: Simd>(&self, simd: S, job: &Job, starts: &[Start], first: u32, rows: &mut [Vec4]) {
         rows.fill(Vec4::ZERO);
-        let sums = &mut Sums { first, rows, lead: (job.model.hold - 1) as f32 * job.params.h / 2.0 };
+        let sums = &mut Sums { first, rows, lead: job.lead() };
         let does = [Stage::Bending, Stage::Aerodynamics].map(|it| job.stages.contains(&it));
         if does[0] {
             rings(simd, self, starts, sums);
