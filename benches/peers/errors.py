@@ -11,6 +11,7 @@ HEAVY_ROPE_TIP = (8.84, -4.69, 0.0)
 LONG_ROPE_DEPTH = 4.91
 TIP_TOLERANCE = 0.1  # As far as a stretch of 1% would move it.
 SINKING_TOLERANCE = 0.02
+MOST_CROSSINGS = 100
 FLAT_VOLUME = 1e-10  # m³. Less than this is rounding in a flat patch.
 
 
@@ -85,4 +86,6 @@ def measure(scene: str, model: Model, frames: Floats) -> Errors:
         errors.wrong_motion = "sinks into the floor"
     if model["self_friction"] is not None:
         errors.crossings = max(crossings(frame, model["triangles"]) for frame in frames)
+        if errors.crossings > MOST_CROSSINGS:
+            errors.wrong_motion = "passes through itself"
     return errors

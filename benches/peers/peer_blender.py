@@ -39,7 +39,7 @@ def add_cloth(job: Job) -> Any:
     material.quality = int(job["settings"]["substeps"])
     # Its stiffnesses have no real unit, so the mass stays its own, and they are set for the stretch that they leave.
     material.tension_stiffness = material.compression_stiffness = job["settings"]["stiffness"]
-    material.bending_model, material.bending_stiffness = "LINEAR", 0.0
+    material.bending_model, material.bending_stiffness = "ANGULAR", 0.0
     material.air_damping = job["drag"]
     contact.collision_quality = int(job["settings"]["rounds"])
     contact.distance_min = contact.self_distance_min = job["radius"]

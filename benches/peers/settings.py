@@ -31,10 +31,12 @@ SETTINGS: dict[str, dict[str, Settings]] = {
         "rope-field": {"substeps": 56, **RAPIER_RIGID},
         "drape": {"substeps": 40, **RAPIER_RIGID},
         "hang": {"substeps": 40, **RAPIER_RIGID},
-        "heap": {"substeps": 10, **RAPIER_RIGID},
+        # With 25 there are over 500 crossings.
+        "heap": {"substeps": 30, **RAPIER_RIGID},
     },
     "blender": {
-        "heap": {"substeps": 10, "rounds": 2, "stiffness": 1000},
+        # The fewest that leave no crossings.
+        "heap": {"substeps": 5, "rounds": 2, "stiffness": 10_000},
     },
     "mujoco": {
         "heavy-rope": {"substeps": 30, **MUJOCO_RIGID},
