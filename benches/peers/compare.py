@@ -17,6 +17,9 @@ from scenes import load
 from settings import SETTINGS
 from solvers import SolverError, call, run_peer, run_tautline, tautline_positions, version
 
+# A machine's speed drifts, so the solvers take turns.
+TURNS = 3
+
 
 def cpu_name() -> str:
     if platform.system() == "Darwin":
@@ -26,8 +29,10 @@ def cpu_name() -> str:
     return name[1] if name else platform.machine()
 
 
-def trial(scene: str, solver: str, model: Model, tautline: Path, folder: Path) -> Result:
-    result = Result(scene, solver)
+def take_turn(result: Result, model: Model, tautline: Path, folder: Path) -> None:
+    """Adds some runs to a result."""
+    scene, solver = result.scene, result.solver
+    print(f"Running {solver} on {scene}", file=sys.stderr)
     try:
         if solver == "tautline":
             frames, seconds, result.settings = run_tautline(tautline, scene, model, folder)
@@ -35,12 +40,12 @@ def trial(scene: str, solver: str, model: Model, tautline: Path, folder: Path) -
             result.settings = SETTINGS[solver][scene]
             frames, seconds = run_peer(solver, model, result.settings, folder)
     except SolverError as error:
-        result.failure = str(error)
-        return result
-    result.runs_ms_per_frame = [1000 * run / model["frames"] for run in seconds]
+        result.failure, result.ms_per_frame = str(error), None
+        return
+    if not result.runs_ms_per_frame:
+        result.errors = measure(scene, model, frames)
+    result.runs_ms_per_frame += [1000 * run / model["frames"] for run in seconds]
     result.ms_per_frame = statistics.median(result.runs_ms_per_frame)
-    result.errors = measure(scene, model, frames)
-    return result
 
 
 def main() -> int:
@@ -60,11 +65,11 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             model = load(scene, tautline_positions(tautline, scene, 0, folder)[0], arguments.duration)
-            for solver in arguments.solvers:
-                if solver != "tautline" and scene not in SETTINGS[solver]:
-                    continue
-                print(f"Running {solver} on {scene}", file=sys.stderr)
-                results.append(trial(scene, solver, model, tautline, folder))
+            own = [Result(scene, it) for it in arguments.solvers if it == "tautline" or scene in SETTINGS[it]]
+            for result in own * TURNS:
+                if not result.failure:
+                    take_turn(result, model, tautline, folder)
+            results += own
 
     print(markdown(cpu, versions, results))
     if arguments.json:

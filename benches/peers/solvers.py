@@ -29,8 +29,8 @@ PEERS: dict[str, list[str | Path]] = {
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
 
 TIME_LIMIT = 900
-MOST_RUNS = 9
-REPEAT_FOR = 10  # Seconds, counting set-up.
+MOST_RUNS = 3
+REPEAT_FOR = 3  # Seconds, counting set-up.
 
 
 class SolverError(Exception):

@@ -75,11 +75,15 @@ pub fn instructions(level: Level) -> String {
     format!("{level:?}").split('(').next().unwrap_or_default().to_uppercase()
 }
 
-/// The widest instruction set that the processor has.
+/// The widest instruction set that the processor has. `TAUTLINE_AVX2` holds it to that one, for comparing their speeds.
 pub fn level() -> Level {
     #[cfg(test)]
     if let Some(level) = LEVEL.get() {
         return level;
+    }
+    #[cfg(target_arch = "x86_64")]
+    if let Some(narrower) = Level::new().as_avx2().filter(|_| std::env::var_os("TAUTLINE_AVX2").is_some()) {
+        return Level::Avx2(narrower);
     }
     Level::new()
 }

@@ -28,6 +28,14 @@ fn the_command_gives_a_reason_only_for_a_backend_that_it_chose() {
     assert!(chosen["backend_reason"].as_str().unwrap().contains("too little work for a GPU"), "{chosen}");
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_processor_can_be_held_to_avx2() {
+    let folder = tempdir().unwrap();
+    let (printed, _) = exits(0, tautline(folder.path(), "run spring --duration 0.1").env("TAUTLINE_AVX2", "1"));
+    assert_eq!(printed.contains("AVX2"), is_x86_feature_detected!("avx2"), "{printed}");
+}
+
 #[test]
 fn progress_counts_each_kernel_once_and_only_while_there_is_one_to_compile() {
     let Some(adapter) = machine::unshared_adapter() else { return };

@@ -111,7 +111,7 @@ fn simulate(
     args: &RunArgs,
     common: &Common,
 ) -> Outcome<Ending> {
-    let (began, frames) = (Instant::now(), simulation.scene().frames());
+    let frames = simulation.scene().frames();
     let bar = console::progress("stepping", frames).with_position(simulation.frame());
     let wants_frames = trajectory.holds_frames() || args.table || args.until_rest;
     let (mut watch, mut table, mut at_rest) = (RestWatch::new(), Vec::new(), false);
@@ -119,6 +119,7 @@ fn simulate(
         bar.finish_and_clear();
         say(oscillator::HEADINGS)?;
     }
+    let began = Instant::now();
     loop {
         if wants_frames && simulation.frame().is_multiple_of(args.every) {
             let state = simulation.read()?;
