@@ -123,7 +123,7 @@ impl Workload {
         for index in 0..if simulation.backend() == Backend::Reference { 0 } else { simulation.plan.groups.len() } {
             let mut subject = simulation.subject(index);
             let (mut rival, start) = (Rival::new(&subject), subject.group().numbering.extract(&self.start));
-            let mut openings = vec![0, subject.schedule().substeps - rival.window];
+            let mut openings = vec![0, rival.opening_near(&subject, u32::MAX)];
             openings.dedup();
             let found = rival.windows(&mut subject, &start, &openings, DEFAULT_TOLERANCE)?;
             error = found.iter().map(|it| it.error()).fold(error, f64::max);

@@ -40,10 +40,9 @@ impl Restarts {
 
         let count = at.len() as u64;
         let windows = u64::from(substeps.div_ceil(window)).min(MOST_WINDOWS.max(count));
-        // Side by side if they fill the frame, and else evenly spread. The last ends with the frame, or as near as it can
-        // while it opens where forces are found anew.
-        let (spacing, hold) = (u64::from(substeps).div_ceil(windows).max(window.into()), subject.schedule().hold);
-        let opening = |index: u64| ((index % windows * spacing) as u32).min(substeps - window) / hold * hold;
+        // Side by side if they fill the frame, and else evenly spread. The last ends as near the frame's end as it can.
+        let spacing = u64::from(substeps).div_ceil(windows).max(window.into());
+        let opening = |index: u64| rival.opening_near(subject, (index % windows * spacing) as u32);
         let each = windows.div_ceil(count);
         let whole = affordable(u64::from(substeps) * whole_frame::COST).max(FEWEST_WHOLE_FRAMES);
         let restart = |(index, frame): (u64, u64)| Restart {

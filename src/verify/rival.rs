@@ -12,6 +12,7 @@ use crate::model::stride::Stride;
 use crate::simulation::Subject;
 use crate::solver::interface::Order;
 use crate::solver::program::Program;
+use crate::solver::schedule::Schedule;
 use crate::state::State;
 
 /// An error of more than this share of the tolerance gets a closer look.
@@ -81,6 +82,12 @@ impl Rival {
     /// About how many explicit substeps it costs the reference to judge one substep.
     pub fn cost(&self) -> u64 {
         if self.judge.is_bounded() { 1 } else { 200 }
+    }
+
+    /// The last opening, up to one that is wanted, whose window fits the frame and opens where forces are found anew.
+    pub fn opening_near(&self, subject: &Subject, wanted: u32) -> u32 {
+        let &Schedule { substeps, hold, .. } = subject.schedule();
+        wanted.min(substeps - self.window) / hold * hold
     }
 
     /// Compares the windows that open after so many substeps of the frame that follows a state. The first divergence is

@@ -91,6 +91,14 @@ fn the_hash_is_the_same_on_any_threads_and_tells_scenes_apart() {
 }
 
 #[test]
+fn a_backend_that_holds_its_forces_is_found_right() {
+    for name in ["flag", "heap", "balloon"] {
+        let timing = Workload::new(&built_in(name, "run.duration=0.5")).unwrap().time(Backend::Cpu).unwrap();
+        assert!(timing.error > 0.0 && timing.error < 1e-4, "{name}: {timing:?}");
+    }
+}
+
+#[test]
 fn every_solver_s_stages_are_named() {
     for (name, last) in [("rope-sphere", "contact"), ("rope-field", "solve"), ("drape", "colliders")] {
         let scene = Scene::built_in(name).unwrap().resized(200).unwrap();
