@@ -21,8 +21,8 @@ pub enum Error {
     Rope(Box<RopeFault>),
     /// No graphics adapter can run compute shaders.
     #[error(
-        "no graphics adapter that runs compute shaders was found\n  hint: install your GPU's Vulkan, Metal or \
-         DirectX 12 driver; on Linux without a GPU, the package mesa-vulkan-drivers gives a software one. \
+        "no graphics adapter that runs compute shaders was found\n  hint: install your GPU's Vulkan or Metal driver, or \
+         dxcompiler.dll for DirectX 12; on Linux without a GPU, the package mesa-vulkan-drivers gives a software one. \
          If WGPU_BACKEND or WGPU_ADAPTER_NAME is set, only the adapters that match it count"
     )]
     NoAdapter,

@@ -35,7 +35,10 @@ impl Application {
     fn new(event_loop: &ActiveEventLoop) -> Result<Self> {
         let window = Arc::new(event_loop.create_window(Window::default_attributes().with_title("embed"))?);
         let display = Box::new(event_loop.owned_display_handle());
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
+        let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle(display);
+        // DirectX 12's older compiler takes many minutes over the solver for ropes.
+        descriptor.backend_options.dx12.shader_compiler = wgpu::Dx12Compiler::default_dynamic_dxc();
+        let instance = wgpu::Instance::new(descriptor.with_env());
         let surface = instance.create_surface(window.clone())?;
         let wanted = wgpu::RequestAdapterOptions { compatible_surface: Some(&surface), ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&wanted))?;

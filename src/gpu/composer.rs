@@ -113,9 +113,10 @@ impl Shader {
         self
     }
 
-    /// Sets the flag `SUBGROUPS` if a device has them.
+    /// Sets the flag `SUBGROUPS` if a device has them. A browser wants `enable subgroups`, which naga cannot write.
     pub fn with_subgroups(self, gpu: &Gpu) -> Self {
-        self.flag("SUBGROUPS", gpu.device().features().contains(wgpu::Features::SUBGROUP))
+        let is_native = gpu.adapter().get_info().backend != wgpu::Backend::BrowserWebGpu;
+        self.flag("SUBGROUPS", is_native && gpu.device().features().contains(wgpu::Features::SUBGROUP))
     }
 
     pub fn module(mut self, name: &'static str, text: String) -> Self {

@@ -133,8 +133,16 @@ impl Gpu {
         usable(&Self::instance()).await.into_iter().next()
     }
 
+    /// DirectX 12 is used only with DXC, since FXC takes many minutes over the implicit solver's fused kernel.
+    #[doc(hidden)]
+    pub fn instance_descriptor() -> wgpu::InstanceDescriptor {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.backend_options.dx12.shader_compiler = wgpu::Dx12Compiler::default_dynamic_dxc();
+        descriptor.with_env()
+    }
+
     fn instance() -> wgpu::Instance {
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+        wgpu::Instance::new(Self::instance_descriptor())
     }
 
     pub(crate) async fn on(adapter: wgpu::Adapter) -> Result<Self> {

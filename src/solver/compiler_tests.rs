@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
+use naga::valid::{Capabilities, ValidationFlags, Validator};
 use serde_json::{Value, json};
 
 use super::explicit::gpu::own_kernel::Kernel;
@@ -17,13 +18,21 @@ use crate::{
 
 /// A device that passes for hardware with large buffers, and runs nothing.
 pub fn idle_hardware() -> Gpu {
+    idle_hardware_with(wgpu::Features::empty())
+}
+
+fn idle_hardware_with(features: wgpu::Features) -> Gpu {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.backends = wgpu::Backends::NOOP;
     descriptor.backend_options.noop = wgpu::NoopBackendOptions::enabled();
     let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default())).unwrap();
     let limits =
         wgpu::Limits { max_buffer_size: 1 << 30, max_storage_buffer_binding_size: 1 << 30, ..Default::default() };
-    pollster::block_on(Gpu::with(wgpu::Features::empty(), limits, adapter)).unwrap()
+    pollster::block_on(Gpu::with(features, limits, adapter)).unwrap()
+}
+
+fn spread() -> Scene {
+    SceneFile::built_in("long-rope").unwrap().set("rope.0.particles", "2100").scene().unwrap()
 }
 
 /// Those of every built-in scene, of the kernels that none of them needs, and of the renderer.
@@ -40,11 +49,10 @@ fn all_shaders() -> BTreeSet<String> {
     let mut lines = Scene::new();
     lines.add(Rope::between([0.0, 0.0, -1.0], [0.0, 0.0, 1.0]).linear_density(0.1).pin_ends());
     lines.set_self_collision(true).add(Rope::between([-1.0, 0.1, 0.0], [1.0, 0.1, 0.0]).linear_density(0.1));
-    let spread = SceneFile::built_in("long-rope").unwrap().set("rope.0.particles", "2100").scene().unwrap();
     let small_grid = Scene::built_in("hang").unwrap().resized(100).unwrap();
     let mut field = Scene::built_in("rope-field").unwrap();
     field.add(Collider::plane([0.0, -0.1, 0.0], [0.0, 1.0, 0.0]));
-    let others = [chain, cart, company, lines, long.clone(), spread, small_grid, field];
+    let others = [chain, cart, company, lines, long.clone(), spread(), small_grid, field];
     let built_in = SceneFile::catalog().map(|file| file.scene().unwrap());
     let gpu = idle_hardware();
     for (scene, kernel) in built_in.chain(others).map(|it| (it, None)).chain([(long, Some(template))]) {
@@ -105,15 +113,17 @@ fn tint_accepts_every_shader() {
 
 #[test]
 fn every_shader_translates_to_metal_and_hlsl() {
-    all_shaders().iter().for_each(|source| translate(source));
+    all_shaders().iter().for_each(|source| translate(source, Capabilities::empty()));
+    Simulation::new(&spread(), Options::new(Backend::Gpu).gpu(&idle_hardware_with(wgpu::Features::SUBGROUP))).unwrap();
+    let with_subgroups = SOURCES.take().into_iter().find(|source| source.contains("subgroupAdd"));
+    translate(&with_subgroups.unwrap(), Capabilities::SUBGROUP);
 }
 
 /// Each entry point by itself, as wgpu does it.
-fn translate(source: &str) {
+fn translate(source: &str, capabilities: Capabilities) {
     use naga::back::{hlsl, msl, pipeline_constants};
-    use naga::valid::{Capabilities, ValidationFlags, Validator};
     let module = naga::front::wgsl::parse_str(source).unwrap();
-    let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
+    let checked = Validator::new(ValidationFlags::all(), capabilities).validate(&module).unwrap();
     let constants = FromIterator::from_iter(module.overrides.iter().map(|(_, it)| (it.name.clone().unwrap(), 4.0)));
     for entry in &module.entry_points {
         let own = Some((entry.stage, entry.name.clone()));

@@ -9,6 +9,8 @@ use crate::machine;
 use crate::resuming::keeps_its_bits;
 use crate::support::*;
 
+type Control<'a> = &'a dyn Fn(&mut Simulation) -> tautline::Result<()>;
+
 const APART: DVec3 = DVec3::new(0.0, 0.0, 0.01);
 
 /// Ropes of three kinds, so that a workgroup has several lengths, and the last is not full. The handle is of a single one.
@@ -37,7 +39,7 @@ fn many_short_ropes_verify_alone_and_among_colliders() {
     let (plain, _) = many_ropes();
     let mut touching = plain.clone();
     touching.set_drag(0.5).add(Collider::plane([0.0, -0.25, 0.0], [0.1, 1.0, 0.0]).friction(0.4));
-    touching.add(Collider::sphere([0.25, -0.2, 0.2], 0.1).path(Path::new().at(0.4, [0.0, 0.05, 0.0])));
+    touching.add(Collider::sphere([0.25, -2.1, 0.2], 2.0).path(Path::new().at(0.4, [0.0, 0.05, 0.0])));
     for scene in [plain, touching] {
         on_a_device(&scene, "plain ropes");
         assert_verifies(&scene, "many ropes");
@@ -57,7 +59,7 @@ fn one_of_many_short_ropes_answers_every_control_and_reports_its_loads() {
     let (scene, single) = many_ropes();
     let Some(on_gpu) = on_a_device(&scene, "plain ropes") else { return };
     let [found, exact] = [on_gpu, Simulation::new(&scene, Backend::Reference).unwrap()].map(|mut simulation| {
-        let controls: [&dyn Fn(&mut Simulation) -> tautline::Result<()>; 5] = [
+        let controls: [Control; 5] = [
             &|it| it.apply_force(6, [0.0, 0.0, 30.0]).and(it.apply_force(456, [0.0, 0.5, 0.0])),
             &|it| it.apply_impulse(6, [0.0, 0.0, -1.0]),
             &|it| it.set_velocity(459, [0.0, 0.0, 1.0]),

@@ -28,7 +28,7 @@ impl Screen {
         let attributes = Window::default_attributes().with_title("Tautline").with_inner_size(size);
         let window = Arc::new(event_loop.create_window(attributes).map_err(no_window)?);
         let display = Box::new(event_loop.owned_display_handle());
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
+        let instance = wgpu::Instance::new(Gpu::instance_descriptor().with_display_handle(display));
         let surface = instance.create_surface(window.clone()).map_err(no_window)?;
         let gpu = pollster::block_on(Gpu::request(&instance, Some(&surface)))?;
         Ok(Self { window, gpu, instance, surface, configured: None, size: [0; 2] })
