@@ -97,11 +97,14 @@ fn add_to<W: Wide>(block: &mut Block<W>, more: Block<W>) {
     }
 }
 
+/// What is added and taken away again to flush a number.
+pub const GRAIN: f32 = 2e-11;
+
 /// A disturbance fades along a rope through ever smaller numbers, and processors are very slow on the smallest. This
 /// rounds away what is below 1e-18, in m or N, so that not even a square is that small.
 #[inline(always)]
 pub fn flushed<W: Wide>(values: [W; 4]) -> W::Four {
-    let grain = W::Four::from([values[0].like(2e-11); 4]);
+    let grain = W::Four::from([values[0].like(GRAIN); 4]);
     W::Four::from(values).plus(grain).minus(grain)
 }
 

@@ -9,7 +9,7 @@ use super::{Chain, Pace, Place};
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::width::{Triple, Update, Wide};
 use crate::solver::implicit::cpu::Job;
-use crate::solver::implicit::cpu::matrix::flushed;
+use crate::solver::implicit::cpu::matrix::{GRAIN, flushed};
 use crate::solver::implicit::cpu::newton::to_come;
 use crate::solver::implicit::cpu::stiffness::Stiffness;
 use crate::solver::implicit::tuning::single::{
@@ -227,16 +227,19 @@ fn eliminate<W: Wide>(
 #[inline(always)]
 fn substitute<W: Wide>(zero: W, nodes: &[Node<W>], factors: &mut [Factors<W>]) -> W {
     let mut sharpest = zero.like(TRUSTED_TURN * TRUSTED_TURN);
-    let (mut from_next, mut next) = (Triple::all(zero), None::<(&mut Factors<W>, W)>);
+    let (grain, mut next) = (Triple::all(zero.like(GRAIN)), None::<(&mut Factors<W>, W)>);
+    // Of the particle after, and of the link to it.
+    let ([mut direction, mut change], [mut pull, mut geometric]) = ([Triple::all(zero); 2], [zero; 2]);
     for (own, node) in factors.iter_mut().zip(nodes.iter()).rev() {
-        let force = own.force + from_next;
-        let pull = own.share.fused(own.lever.fused_dot(force), own.pull);
-        let Triple { x, y, z } = own.response.fused_times(force).plus(own.lever, -pull);
-        let [x, y, z, pull] = flushed([x, y, z, pull]).into();
-        let change = Triple { x, y, z };
-        (from_next, own.force, own.pull) = ((own.direction * pull).plus(change, own.geometric), change, pull);
+        // Each particle waits for that one, so its part is added last, and is flushed within the same sum.
+        let force = (own.force + grain).plus(direction, pull).plus(change, geometric) - grain;
+        pull = (own.lever * own.share).dot_onto(force, own.pull);
+        change = own.response.fused_times(force).plus(own.lever, -pull);
+        (direction, geometric) = (own.direction, own.geometric);
+        let [x, y, z, kept] = flushed([change.x, change.y, change.z, pull]).into();
+        (own.force, own.pull) = (Triple { x, y, z }, kept);
         if let Some((next, inverse_rigid_length)) = next {
-            let parting = next.force - change;
+            let parting = next.force - own.force;
             next.pull = next.geometric.fused(next.direction.fused_dot(parting), next.pull);
             sharpest = sharpest.at_least(parting.fused_dot(parting) * (inverse_rigid_length * inverse_rigid_length));
         }
