@@ -5,17 +5,20 @@
 // chained in buckets by their features, where the next substep finds them.
 
 #import layout::{Contact, FINE, LEVER, NONE, QUANTUM, Slip, WEIGHT_QUANTUM}
-#import tables::{ball_count, contacts_at, free_steps_at, set_contacts, set_contacts_held, set_contacts_push, set_slips, slack, slips_at}
+#import tables::{
+    ball_count, contacts_at, free_steps_at, set_contacts, set_contacts_held, set_contacts_push, set_slips, slack, slips_at,
+    starts_count,
+}
 #import common::bindings::counters
 #import physics::friction::{coulomb, tangential}
-#import xpbd::particles::{BUCKET, CLAIMS, LEFTOVER, PUSH, inverse_masses, particles, steps_of, word_of}
+#import xpbd::particles::{BUCKET, CLAIMS, LEFTOVER, PUSH, inverse_masses, steps_of, word_of}
 
 // One contact adds at most half of what a sum can hold.
 const MOST_QUANTA = 1073741824.0;
 
 // There is one for each particle.
 fn bucket_of(features: vec2u) -> u32 {
-    return word_of((features.x * 2654435761u + features.y) % arrayLength(&particles), BUCKET);
+    return word_of((features.x * 2654435761u + features.y) % max(starts_count(), 1u), BUCKET);
 }
 
 fn slip_of(features: vec2u) -> vec3f {
