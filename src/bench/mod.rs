@@ -50,7 +50,7 @@ pub struct Timing {
     pub hardware: String,
     /// The particles in the scene.
     pub particles: usize,
-    /// The most substeps that any island takes in a frame.
+    /// The most substeps that any island takes in a frame, with those that its cloth asks for by the last one.
     pub substeps: u32,
     /// The substeps that all particles take in a frame, together.
     pub particle_substeps: u64,
@@ -68,7 +68,7 @@ pub struct Timing {
     pub hash: u32,
     /// The memory that the solver holds, in bytes.
     pub memory: usize,
-    /// The kernels of one frame, the costliest first. Empty unless the backend is `gpu` and its device has timestamps.
+    /// The kernels of the first frame, the costliest first. Empty unless the backend is `gpu` and its device has timestamps.
     pub kernels: Vec<KernelTime>,
 }
 
@@ -138,18 +138,16 @@ impl Workload {
         })?;
         let clock = Instant::now();
         let (end, read_time) = (simulation.read()?, clock.elapsed());
+        let substeps = simulation.substeps_in(&end);
+        let groups = simulation.plan.groups.iter().zip(&substeps);
+        let particle_substeps = groups.map(|(it, &own)| it.scene.particle_count() as u64 * u64::from(own)).sum();
         Ok(Timing {
             kernels: self.kernels(&mut simulation)?,
             backend: simulation.backend(),
             hardware: simulation.hardware(),
             particles: self.scene.particle_count(),
-            substeps: simulation.substeps(),
-            particle_substeps: simulation
-                .plan
-                .groups
-                .iter()
-                .map(|it| it.scene.particle_count() as u64 * u64::from(it.schedule.substeps))
-                .sum(),
+            substeps: substeps.into_iter().max().unwrap_or(1),
+            particle_substeps,
             quartiles: [lower, upper],
             hash: hash(&end),
             memory: simulation.memory(),

@@ -84,6 +84,16 @@ impl Simulation {
         state.memory.paces.iter().map(of_group).fold(self.substeps(), u32::max)
     }
 
+    /// For each group, the substeps that its stretch asks for in a state of this simulation.
+    pub(crate) fn substeps_in(&self, state: &State) -> Vec<u32> {
+        let mut all = Vec::from_iter(self.plan.groups.iter().map(|group| group.schedule.substeps));
+        for (&particle, pace) in &state.memory.paces {
+            let group = self.plan.locate(particle).0;
+            all[group] = all[group].max(pace::substeps(self.plan.groups[group].schedule.substeps, pace.level));
+        }
+        all
+    }
+
     /// The name of the fast path that steps the most moving particles, if one does. The tests ask, so as to reach each.
     #[doc(hidden)]
     pub fn fast_path(&self) -> Option<&'static str> {

@@ -99,6 +99,14 @@ fn a_backend_that_holds_its_forces_is_found_right() {
 }
 
 #[test]
+fn the_substeps_that_a_cloth_asks_for_are_counted() {
+    let scene = built_in("skirt", "run.duration=1");
+    let timing = Workload::new(&scene).unwrap().time(Backend::Cpu).unwrap();
+    assert!(timing.substeps > tautline::Simulation::new(&scene, Backend::Cpu).unwrap().substeps(), "{timing:?}");
+    assert_eq!(timing.particle_substeps, timing.particles as u64 * u64::from(timing.substeps));
+}
+
+#[test]
 fn every_solver_s_stages_are_named() {
     for (name, last) in [("rope-sphere", "contact"), ("rope-field", "solve"), ("drape", "colliders")] {
         let scene = Scene::built_in(name).unwrap().resized(200).unwrap();

@@ -27,6 +27,7 @@ The clock stops only when the device has finished.
   A backend that keeps them in registers or in its cache can beat a plain copy by this measure.
 - **error** is the worst particle's, against the f64 reference and relative to its change. Up to 1e-4 is rounding.
 - **hash** is of the state after the timed frames. It is the same for any number of threads.
-- A **kernel**'s time is between the device's own timestamps, in one more frame whose dispatches each have a pass to themselves.
+- A **kernel**'s time is between the device's own timestamps, in the first of those frames, with a pass for each dispatch.
+  That frame may cost more or less than the others.
 "
 );
