@@ -197,15 +197,19 @@ impl Rope {
         let stray = |index: usize| self.is_network() && self.share(index) == 0.0;
         let mut pinned: Vec<bool> = (0..self.particles).map(stray).collect();
         self.pinned().for_each(|index| pinned[index] = true);
-        let own = self.own();
+        // Set-up goes through these many times, and all but the ends of such a rope are alike.
+        let (own, inner) = (self.own(), self.has_even_segments().then(|| (self.mass_at(1), Some(self.segment(0)))));
         (0..self.particle_count()).map(move |n| {
             let (copy, index) = (n / own.len(), own.start + n % own.len());
+            let has_segment = index + 1 < own.end && !self.is_network();
+            let (mass, segment) = (inner.filter(|_| index > 0 && has_segment))
+                .unwrap_or_else(|| (self.mass_at(index), has_segment.then(|| self.segment(index))));
             PointMass {
                 position: self.point(index) + self.repeat.shift(copy),
-                mass: self.mass_at(index),
+                mass,
                 radius: self.radius,
                 fixed: self.repinned.get(&n).copied().unwrap_or(pinned[index]),
-                segment: (index + 1 < own.end && !self.is_network()).then(|| self.segment(index)),
+                segment,
                 ..PointMass::default()
             }
         })

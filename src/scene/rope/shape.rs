@@ -73,6 +73,10 @@ impl Rope {
         matches!(self.shape, Shape::Network { .. })
     }
 
+    pub(crate) fn has_even_segments(&self) -> bool {
+        matches!(self.shape, Shape::Straight { .. })
+    }
+
     pub(crate) fn tie_at(&self, index: usize) -> Option<Point> {
         self.ties[0].filter(|_| index == 0).or(self.ties[1].filter(|_| index + 1 == self.particles))
     }
