@@ -138,7 +138,7 @@ impl Workload {
         })?;
         let clock = Instant::now();
         let (end, read_time) = (simulation.read()?, clock.elapsed());
-        let substeps = simulation.substeps_in(&end);
+        let substeps = simulation.substeps_in(&end, |pace| pace.level);
         let groups = simulation.plan.groups.iter().zip(&substeps);
         let particle_substeps = groups.map(|(it, &own)| it.scene.particle_count() as u64 * u64::from(own)).sum();
         Ok(Timing {

@@ -78,18 +78,15 @@ impl Simulation {
 
     /// The same, or the most that the stretch of a cloth has asked for, up to a state of this simulation.
     pub fn most_substeps(&self, state: &State) -> u32 {
-        let of_group = |(&particle, pace): (&usize, &Pace)| {
-            pace::substeps(self.plan.groups[self.plan.locate(particle).0].schedule.substeps, pace.highest)
-        };
-        state.memory.paces.iter().map(of_group).fold(self.substeps(), u32::max)
+        self.substeps_in(state, |pace| pace.highest).into_iter().fold(1, u32::max)
     }
 
-    /// For each group, the substeps that its stretch asks for in a state of this simulation.
-    pub(crate) fn substeps_in(&self, state: &State) -> Vec<u32> {
+    /// For each group, its substeps at the level that is picked from its pace in a state of this simulation.
+    pub(crate) fn substeps_in(&self, state: &State, level: fn(&Pace) -> u32) -> Vec<u32> {
         let mut all = Vec::from_iter(self.plan.groups.iter().map(|group| group.schedule.substeps));
         for (&particle, pace) in &state.memory.paces {
             let group = self.plan.locate(particle).0;
-            all[group] = all[group].max(pace::substeps(self.plan.groups[group].schedule.substeps, pace.level));
+            all[group] = all[group].max(pace::substeps(self.plan.groups[group].schedule.substeps, level(pace)));
         }
         all
     }
