@@ -58,7 +58,12 @@ const SCENES: &[(&str, &str)] = scenes![
 ];
 
 impl SceneFile {
-    /// Every built-in scene. The first line of each is a comment that sums it up.
+    /// The comment on its first line, which sums up each built-in scene.
+    pub fn summary(&self) -> &str {
+        self.text().lines().next().and_then(|line| line.strip_prefix('#')).unwrap_or_default().trim()
+    }
+
+    /// Every built-in scene.
     pub fn catalog() -> impl Iterator<Item = Self> {
         SCENES.iter().map(|&(name, text)| Self::from_text(name, text))
     }

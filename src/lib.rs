@@ -55,6 +55,13 @@ pub mod bench;
 mod catalog;
 pub mod grade;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod command;
+#[cfg(feature = "frontend")]
+#[doc(hidden)]
+pub mod frontend;
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
@@ -67,7 +74,7 @@ struct Cloths;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct Embedding;
-#[cfg(test)]
+#[cfg(any(test, feature = "frontend"))]
 extern crate self as tautline;
 #[cfg(test)]
 #[path = "../tests/suite/machine.rs"]

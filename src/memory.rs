@@ -4,6 +4,8 @@ use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshK
 
 /// In bytes. Any process has this, so smaller needs do not ask.
 const LITTLE: u64 = 1 << 25;
+/// A browser does not say how much there is. WebAssembly has addresses for 4 GB, and some browsers give it less.
+const OF_A_PAGE: u64 = 1_500_000_000;
 
 /// The bytes that it may have, if they are fewer than it needs.
 pub fn short_of(needed: u64) -> Option<u64> {
@@ -17,6 +19,9 @@ pub fn available() -> u64 {
 
 /// The least of what the machine has, and of what the process's control groups and its own limits allow.
 fn limit(of_machine: fn(&System) -> u64) -> u64 {
+    if cfg!(target_family = "wasm") {
+        return OF_A_PAGE;
+    }
     let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::everything());
     let (Ok(mut system), Ok(pid)) = (System::new_with_specifics(wanted), sysinfo::get_current_pid()) else {
         return u64::MAX;

@@ -2,7 +2,7 @@
 
 mod copy;
 
-use std::time::{Duration, Instant};
+use web_time::{Duration, Instant};
 
 use crate::error::Result;
 use crate::gpu::stopwatch::Stopwatch;
@@ -15,7 +15,7 @@ use crate::solver::interface::Order;
 use crate::solver::program::Program;
 use crate::state::State;
 use crate::verify::{DEFAULT_TOLERANCE, rival::Rival};
-pub use copy::{device_bandwidth, host_bandwidth};
+pub use copy::{device_bandwidth, device_bandwidth_async, host_bandwidth};
 
 /// The share of a scene's run that passes before timing starts, so that its springs and contacts are at work.
 const LEAD_IN: f64 = 0.2;
@@ -28,6 +28,8 @@ const FEWEST_SAMPLES: usize = 3;
 /// Sampling goes on until this much time has passed: for a frame, and for each of its stages.
 const SAMPLING_TIME: Duration = Duration::from_millis(500);
 const STAGE_SAMPLING_TIME: Duration = Duration::from_millis(100);
+/// A browser's clock may tick only once in a millisecond, so there a sample is the mean of the timings that fit in this.
+const SHORTEST_SAMPLE: Duration = Duration::from_millis(if cfg!(target_family = "wasm") { 50 } else { 0 });
 /// A position and a velocity in f32, read and written.
 const BYTES_A_SUBSTEP: f64 = 48.0;
 
@@ -116,8 +118,13 @@ impl Workload {
 
     /// Measures one backend's error, which also warms it up, and then times it.
     pub fn time(&self, options: impl Into<Options>) -> Result<Timing> {
+        pollster::block_on(self.time_async(options))
+    }
+
+    /// [`time`](Self::time), for callers that have an executor of their own.
+    pub async fn time_async(&self, options: impl Into<Options>) -> Result<Timing> {
         let clock = Instant::now();
-        let mut simulation = Simulation::new(&self.scene, options)?;
+        let mut simulation = Simulation::new_async(&self.scene, options).await?;
         let setup_time = clock.elapsed();
         let mut error = 0.0_f64;
         for index in 0..if simulation.backend() == Backend::Reference { 0 } else { simulation.plan.groups.len() } {
@@ -125,24 +132,27 @@ impl Workload {
             let (mut rival, start) = (Rival::new(&subject), subject.group().numbering.extract(&self.start));
             let mut openings = vec![0, rival.opening_near(&subject, u32::MAX)];
             openings.dedup();
-            let found = rival.windows(&mut subject, &start, &openings, DEFAULT_TOLERANCE)?;
+            let found = rival.windows(&mut subject, &start, &openings, DEFAULT_TOLERANCE).await?;
             error = found.iter().map(|it| it.error()).fold(error, f64::max);
         }
-        let [lower, frame_time, upper] = sample(SAMPLING_TIME, || {
+        let [lower, frame_time, upper] = sample(SAMPLING_TIME, async || {
             simulation.restore(&self.start)?;
-            simulation.finish()?;
+            simulation.finish_async().await?;
             let clock = Instant::now();
-            (0..self.frames).try_for_each(|_| simulation.step())?;
-            simulation.finish()?;
+            for _ in 0..self.frames {
+                simulation.step_async().await?;
+            }
+            simulation.finish_async().await?;
             Ok(clock.elapsed() / self.frames as u32)
-        })?;
+        })
+        .await?;
         let clock = Instant::now();
-        let (end, read_time) = (simulation.read()?, clock.elapsed());
+        let (end, read_time) = (simulation.read_async().await?, clock.elapsed());
         let substeps = simulation.substeps_in(&end, |pace| pace.level);
         let groups = simulation.plan.groups.iter().zip(&substeps);
         let particle_substeps = groups.map(|(it, &own)| it.scene.particle_count() as u64 * u64::from(own)).sum();
         Ok(Timing {
-            kernels: self.kernels(&mut simulation)?,
+            kernels: self.kernels(&mut simulation).await?,
             backend: simulation.backend(),
             hardware: simulation.hardware(),
             particles: self.scene.particle_count(),
@@ -158,15 +168,15 @@ impl Workload {
         })
     }
 
-    fn kernels(&self, simulation: &mut Simulation) -> Result<Vec<KernelTime>> {
+    async fn kernels(&self, simulation: &mut Simulation) -> Result<Vec<KernelTime>> {
         simulation.restore(&self.start)?;
         let Some(device) = simulation.engine.device_mut() else { return Ok(Vec::new()) };
         device.watch.stopwatch = Stopwatch::new(&device.gpu);
-        simulation.step()?;
-        simulation.finish()?;
+        simulation.step_async().await?;
+        simulation.finish_async().await?;
         let Some(device) = simulation.engine.device_mut() else { return Ok(Vec::new()) };
-        let laps = device.watch.stopwatch.take().map(|it| pollster::block_on(it.read(&device.gpu))).transpose()?;
-        let mut laps = laps.unwrap_or_default();
+        let Some(stopwatch) = device.watch.stopwatch.take() else { return Ok(Vec::new()) };
+        let mut laps = stopwatch.read(&device.gpu).await?;
         laps.sort_unstable();
         let sum = |own: &[(_, Duration)]| KernelTime {
             name: own[0].0,
@@ -181,15 +191,21 @@ impl Workload {
     /// What each stage adds to the time for a frame, in their order. Most are fused into a few
     /// kernels, so this times substeps that stop ever later, and takes the differences.
     pub fn stages(&self, options: impl Into<Options>) -> Result<Vec<(&'static str, Duration)>> {
-        let mut simulation = Simulation::new(&self.scene, options)?;
+        pollster::block_on(self.stages_async(options))
+    }
+
+    /// [`stages`](Self::stages), for callers that have an executor of their own.
+    pub async fn stages_async(&self, options: impl Into<Options>) -> Result<Vec<(&'static str, Duration)>> {
+        let mut simulation = Simulation::new_async(&self.scene, options).await?;
         let mut stages = Vec::<(&str, Duration)>::new();
         for index in 0..simulation.plan.groups.len() {
             let (mut subject, mut so_far) = (simulation.subject(index), Duration::ZERO);
             for alike in subject.schedule().program.growing().chunk_by(|a, b| a.0 == b.0) {
                 let (name, part) = &alike[alike.len() - 1];
-                let [time, ..] = sample(STAGE_SAMPLING_TIME, || self.time_a_frame(&mut subject, part))?;
+                let [time, ..] =
+                    sample(STAGE_SAMPLING_TIME, async || self.time_a_frame(&mut subject, part).await).await?;
                 // Half of the physics can blow up, and then stops early. Its time goes to the next stage.
-                let added = if subject.finish()? { Duration::ZERO } else { time.saturating_sub(so_far) };
+                let added = if subject.finish().await? { Duration::ZERO } else { time.saturating_sub(so_far) };
                 match stages.iter_mut().find(|stage| stage.0 == *name) {
                     Some(stage) => stage.1 += added,
                     None => stages.push((name, added)),
@@ -200,24 +216,28 @@ impl Workload {
         Ok(stages)
     }
 
-    fn time_a_frame(&self, subject: &mut Subject, program: &Program) -> Result<Duration> {
+    async fn time_a_frame(&self, subject: &mut Subject<'_>, program: &Program) -> Result<Duration> {
         subject.load(&subject.group().numbering.extract(&self.start))?;
-        subject.finish()?;
+        subject.finish().await?;
         // Part of a substep would not pass the look at its strains.
         let ends_frame = *program == subject.schedule().program;
         let stride = Stride { ends_frame, ..subject.schedule().frame(subject.scene(), self.start.frame) };
         let clock = Instant::now();
         subject.advance(Order::new(program, stride))?;
-        subject.finish()?;
+        subject.finish().await?;
         Ok(clock.elapsed())
     }
 }
 
 /// The quartiles of some timing, which is repeated for a while.
-fn sample(span: Duration, mut time: impl FnMut() -> Result<Duration>) -> Result<[Duration; 3]> {
+async fn sample(span: Duration, mut time: impl AsyncFnMut() -> Result<Duration>) -> Result<[Duration; 3]> {
     let (began, mut samples) = (Instant::now(), Vec::new());
     while samples.len() < FEWEST_SAMPLES || began.elapsed() < span {
-        samples.push(time()?);
+        let (opened, mut sum, mut count) = (Instant::now(), Duration::ZERO, 0);
+        while count == 0 || opened.elapsed() < SHORTEST_SAMPLE {
+            (sum, count) = (sum + time().await?, count + 1);
+        }
+        samples.push(sum / count);
     }
     Ok(quartiles(samples))
 }

@@ -31,6 +31,7 @@ pub(super) struct Shared {
     pub pipelines: super::pipelines::Cache,
     disk_cache: Option<DiskCache>,
     pub cursors: OnceLock<wgpu::Buffer>,
+    name: OnceLock<String>,
     /// The error scopes that have yet to answer. A native device answers at once, and a browser later.
     verdicts: Mutex<Vec<Verdict>>,
 }
@@ -126,6 +127,12 @@ impl Gpu {
     /// Whether a driver only imitates a GPU on the CPU. Its times say nothing about a real one.
     pub fn is_software(&self) -> bool {
         is_software(&self.adapter)
+    }
+
+    /// Names an adapter that a browser has left without a name.
+    #[doc(hidden)]
+    pub fn set_name(&self, name: String) {
+        _ = self.shared.name.set(name);
     }
 
     /// The one that `best` would open.
@@ -330,7 +337,7 @@ impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let info = self.adapter.get_info();
         let kind = if self.is_software() { "software adapter " } else { "" };
-        write!(f, "{kind}{} on {:?}", info.name, info.backend)?;
+        write!(f, "{kind}{} on {:?}", self.shared.name.get().unwrap_or(&info.name), info.backend)?;
         if info.driver_info.is_empty() { Ok(()) } else { write!(f, ", driver {}", info.driver_info) }
     }
 }

@@ -56,6 +56,14 @@ impl Download {
     }
 }
 
+/// A browser would keep the copies until it next collects garbage, which their size does not hasten.
+#[cfg(target_family = "wasm")]
+impl Drop for Download {
+    fn drop(&mut self) {
+        self.copies.iter().flatten().for_each(wgpu::Buffer::destroy);
+    }
+}
+
 /// Mapped bytes may be aligned for no more than a word.
 pub fn rows<T: Pod>(bytes: &[u8]) -> impl Iterator<Item = T> {
     bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned)

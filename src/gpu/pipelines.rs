@@ -68,7 +68,8 @@ impl Gpu {
         }
         let compile_next = || wanted.get(next.fetch_add(1, Relaxed)).map(|pipeline| _ = pipeline.get(self));
         // GL lends its context to one thread at a time, and gives up on one that has waited a second.
-        let is_serial = self.adapter().get_info().backend == wgpu::Backend::Gl || is_debugged();
+        let is_serial =
+            self.adapter().get_info().backend == wgpu::Backend::Gl || is_debugged() || cfg!(target_family = "wasm");
         let threads = if is_serial { 0 } else { std::thread::available_parallelism().map_or(1, usize::from) };
         progress(0, wanted.len());
         std::thread::scope(|scope| {

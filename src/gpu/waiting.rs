@@ -2,9 +2,9 @@
 //! empty submission does the same bookkeeping, and reports a loss as an error.
 
 use std::task::Poll;
-use std::time::{Duration, Instant};
 
 use futures_channel::oneshot::{self, Receiver};
+use web_time::{Duration, Instant};
 
 use super::Gpu;
 use super::device::failed;
@@ -51,6 +51,11 @@ impl Gpu {
     pub(crate) async fn wait<T>(&self, signal: &mut Receiver<T>) -> Result<T> {
         let began = Instant::now();
         self.check()?;
+        // A browser looks at the device itself, and ends each wait even if that is lost.
+        if cfg!(target_family = "wasm") {
+            let value = signal.await.map_err(failed)?;
+            return self.check().map(|()| value);
+        }
         loop {
             if let Some(value) = signal.try_recv().map_err(failed)? {
                 return Ok(value);

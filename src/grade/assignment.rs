@@ -17,6 +17,11 @@ const MOST_PARTICLES: usize = 1_000_000;
 /// An f32 program lets a rod's length wander by several roundings, so for rounding it counts as this much longer.
 const ROD_PLAY: f64 = 4.0;
 
+/// A constant that is off by no more than this share is the scene's own, as a program has rounded it.
+const NEGLIGIBLE: f64 = 5e-5;
+/// Programs often keep particles a little way off a sphere. That may be this share of its radius.
+pub const THICKEST_SKIN: f64 = 0.0105;
+
 pub struct Assignment {
     pub scene: Scene,
     pub schedule: Schedule,
@@ -82,7 +87,45 @@ impl Assignment {
     pub fn allows(&self, theory: &Theory) -> bool {
         let method = theory.integrator == self.schedule.integrator || self.scene.integrator == Integrator::Auto;
         let step = theory.fineness == 1.0 || self.scene.substeps.is_none();
-        method && step && theory.slip.is_none() && theory.turned().next().is_none()
+        method && step && theory.slip.is_none() && !theory.sinks() && self.mistaken(theory).next().is_none()
+    }
+
+    /// The dials that a theory has turned further than a right program might.
+    pub fn mistaken(&self, theory: &Theory) -> impl Iterator<Item = Dial> {
+        theory.turned().filter(|&dial| {
+            let most = if let Dial::Skin | Dial::Lift = dial { THICKEST_SKIN } else { NEGLIGIBLE };
+            !(-NEGLIGIBLE..=most).contains(&(theory.offset(dial) / self.size(dial)))
+        })
+    }
+
+    /// An offset that changes the motion about as much as doubling the constant does.
+    pub fn size(&self, dial: Dial) -> f64 {
+        let (scene, or) = (&self.scene, |own: f64, usual: f64| if own > 0.0 { own } else { usual });
+        match dial {
+            Dial::GravityX | Dial::GravityY | Dial::GravityZ => or(scene.gravity.length(), 1.0),
+            Dial::Drag | Dial::LateLoss => or(self.drag(), scene.duration.recip()),
+            Dial::AxialDamping => {
+                let [_, stiffest] = self.range(|link| link.law.stiffness);
+                or(self.range(|link| link.law.damping)[1], or(0.1 * stiffest / self.ringing, 1.0))
+            }
+            Dial::Skin | Dial::Lift => self.reference.colliders.first().map_or(1.0, |sphere| sphere.radius),
+            _ => 1.0,
+        }
+    }
+
+    /// The constant that a dial turns, as people type it; and how much of that an offset of one is.
+    pub fn constant(&self, dial: Dial) -> [f64; 2] {
+        let scaled = |own: f64| if own > 0.0 { [own; 2] } else { [1.0; 2] };
+        match dial {
+            Dial::Gravity => scaled(self.scene.gravity.length()),
+            Dial::Stiffness => scaled(self.range(|link| link.law.stiffness)[1]),
+            Dial::Drag if self.scene.rules.loss_percent == 0.0 => [self.scene.drag, 1.0],
+            _ => [0.0, 1.0],
+        }
+    }
+
+    pub fn has_sticky_spheres(&self) -> bool {
+        !self.reference.colliders.is_empty()
     }
 
     /// Whether it has rules that right programs follow in more than one way.

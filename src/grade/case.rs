@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::diagnose::Diagnosis;
 use super::follow::Follower;
 use super::miss::Miss;
 use super::read::{Fault, Recording};
@@ -20,6 +21,8 @@ pub struct Finding {
     pub verdict: Verdict,
     pub timeline: Timeline,
     pub stride: usize,
+    /// The scene's rules with the program's own choices, and those with its mistake.
+    pub own: Theory,
     pub theory: Option<Theory>,
 }
 
@@ -47,38 +50,43 @@ impl<'a> Case<'a> {
             self.check_whole(&likeliest)?;
             let other = || (Cause::Start, "the first frame is not the scene's start".into());
             let verdict = self.differs(0.0, miss, known.clone().unwrap_or_else(other));
-            return Ok(Finding { verdict, timeline: likeliest, stride: 1, theory: None });
+            return Ok(Finding {
+                verdict,
+                timeline: likeliest,
+                stride: 1,
+                own: self.assignment.theory(),
+                theory: None,
+            });
         }
-        let own = self.assignment.theory();
-        let mut falls = Vec::new();
+        let (own, mut falls) = (self.assignment.theory(), Vec::new());
         for timeline in &all {
             let submission = self.on(timeline);
-            let strictly = submission.fall(own, false);
-            match strictly
-                .and_then(|fall| if self.assignment.has_latitude() { submission.fall(own, true) } else { Some(fall) })
-            {
+            match submission.fall(own, true) {
                 Some(fall) => falls.push((timeline, fall)),
-                None => {
-                    let hidden = strictly.and_then(|fall| Some((fall, diagnose::unmask(&submission, fall)?)));
-                    let Some((fall, theory)) = hidden else { return self.matched(timeline, None) };
-                    return self.fell(timeline, fall, Some(theory));
-                }
+                None => return self.finding(timeline, diagnose::held(&submission, own)),
             }
         }
-        for &(timeline, fall) in falls.iter().filter(|(timeline, _)| timeline.complete) {
-            let submission = self.on(timeline);
+        let mut unexplained = None;
+        for &(timeline, fall) in falls.iter().filter(|(timeline, _)| timeline.lacks.is_some()) {
             if self.assignment.reference.points[fall.miss.particle].fixed {
-                return self.fell(timeline, fall, None);
+                return self.finding(timeline, Diagnosis::Wrong(own, fall, None));
             }
-            match diagnose::explain(&submission, fall) {
-                Some(theory) if self.assignment.allows(&theory) => return self.matched(timeline, Some(theory)),
-                Some(theory) => return self.fell(timeline, fall, Some(theory)),
-                None => {}
+            match diagnose::diagnose(&self.on(timeline), fall) {
+                found @ Diagnosis::Wrong(_, _, None) => _ = unexplained.get_or_insert((timeline, found)),
+                found => return self.finding(timeline, found),
             }
         }
-        match falls.first() {
-            Some(&(timeline, fall)) => self.fell(timeline, fall, None),
-            None => Err(self.too_short(&likeliest)),
+        match unexplained {
+            Some((timeline, found)) => self.finding(timeline, found),
+            None => Err(self.too_short(falls.first().map_or(&likeliest, |fall| fall.0))),
+        }
+    }
+
+    fn finding(&self, timeline: &Timeline, diagnosis: Diagnosis) -> Result<Finding, Fault> {
+        self.check_whole(timeline)?;
+        match diagnosis {
+            Diagnosis::Right(theory) => self.matched(timeline, theory),
+            Diagnosis::Wrong(own, fall, theory) => Ok(self.fell(timeline, own, fall, theory)),
         }
     }
 
@@ -102,38 +110,47 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn matched(&self, timeline: &Timeline, theory: Option<Theory>) -> Result<Finding, Fault> {
-        self.check_whole(timeline)?;
+    fn matched(&self, timeline: &Timeline, own: Theory) -> Result<Finding, Fault> {
         if let Some((_, fault)) = self.recording.broken.as_ref().filter(|(moment, _)| *moment < timeline.steps.len()) {
             return Err(fault.clone());
         }
-        let (submission, own) = (self.on(timeline), theory.unwrap_or(self.assignment.theory()));
+        let submission = self.on(timeline);
         if !submission.can_refute(own) {
             let fault = Fault::new("has too few digits or too few frames to tell a right program from a wrong one");
             return Err(fault.hint("print nine digits, and keep more frames"));
         }
         let late = timeline.late.then(|| "the first frame is the one after the start".into());
-        let chosen = theory.map(|theory| cause::describe(self.assignment, &theory).1);
+        let chosen = cause::choices(self.assignment, &own);
         let coarse = format!("with these digits and frames, a mistake of {}% could hide", 100.0 * FINE_POWER);
         let coarse = submission.is_coarse(own).then_some(coarse);
-        let remark = chosen.into_iter().chain(late).chain(coarse).reduce(|first, second| format!("{first}; {second}"));
-        Ok(Finding { verdict: Verdict::Match { remark }, timeline: timeline.clone(), stride: 1, theory })
+        let remark = chosen
+            .into_iter()
+            .chain(late)
+            .chain(self.shortness(timeline))
+            .chain(coarse)
+            .reduce(|first, second| format!("{first}; {second}"));
+        Ok(Finding { verdict: Verdict::Match { remark }, timeline: timeline.clone(), stride: 1, own, theory: None })
     }
 
-    fn fell(&self, timeline: &Timeline, Fall { miss, stride }: Fall, theory: Option<Theory>) -> Result<Finding, Fault> {
-        self.check_whole(timeline)?;
+    fn fell(&self, timeline: &Timeline, own: Theory, fall: Fall, theory: Option<Theory>) -> Finding {
+        let submission = self.on(timeline);
+        let miss = submission.earliest(own, true, fall);
         let (cause, mut detail) = match theory {
             Some(theory) => cause::describe(self.assignment, &theory),
             None if self.assignment.reference.points[miss.particle].fixed => {
                 (Cause::Pins, "a fixed particle moves".into())
+            }
+            None if self.assignment.has_sticky_spheres() && submission.is_near_a_touch(&miss) => {
+                (Cause::Contact, "it is right until the sphere is struck, and does not stop dead there".into())
             }
             None => (Cause::Unexplained, "no other constant, method or known mistake fits".into()),
         };
         if self.recording.broken.is_some() {
             detail += "; later it blows up";
         }
-        let verdict = self.differs(self.on(timeline).steps[miss.moment], &miss, (cause, detail));
-        Ok(Finding { verdict, timeline: timeline.clone(), stride, theory })
+        self.shortness(timeline).iter().for_each(|remark| detail += &format!("; {remark}"));
+        let verdict = self.differs(submission.steps[miss.moment], &miss, (cause, detail));
+        Finding { verdict, timeline: timeline.clone(), stride: fall.stride, own, theory }
     }
 
     fn differs(&self, step: f64, miss: &Miss, (cause, detail): (Cause, String)) -> Verdict {
@@ -156,7 +173,11 @@ impl<'a> Case<'a> {
     }
 
     fn check_whole(&self, timeline: &Timeline) -> Result<(), Fault> {
-        if timeline.complete { Ok(()) } else { Err(self.too_short(timeline)) }
+        timeline.lacks.map(drop).ok_or_else(|| self.too_short(timeline))
+    }
+
+    fn shortness(&self, timeline: &Timeline) -> Option<String> {
+        (timeline.lacks == Some(1)).then(|| "it lacks the last frame, and is graded on those that it has".into())
     }
 
     fn too_short(&self, timeline: &Timeline) -> Fault {

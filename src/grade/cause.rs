@@ -32,7 +32,7 @@ pub enum Cause {
     Reaction,
     /// Something that should be fixed moves.
     Pins,
-    /// A collider or the separation of particles is left out, or has another friction.
+    /// A collider or the separation of particles is left out, or does something else to what meets it.
     Contact,
     /// The limit on stretch is left out.
     StretchLimit,
@@ -42,6 +42,12 @@ pub enum Cause {
     Axes,
     /// Some other difference in frame 0.
     Start,
+    /// Forces are not cleared between steps.
+    Forces,
+    /// One spring is left out.
+    MissingSpring,
+    /// Particles are moved before their neighbours' forces are found.
+    UpdateOrder,
     /// More than one of these.
     Several,
     /// Nothing that was tried fits.
@@ -67,6 +73,9 @@ impl Cause {
             Self::Spacing => "spacing",
             Self::Axes => "axes",
             Self::Start => "start",
+            Self::Forces => "forces",
+            Self::MissingSpring => "missing-spring",
+            Self::UpdateOrder => "update-order",
             Self::Several => "several",
             Self::Unexplained => "unexplained",
         }
@@ -79,26 +88,37 @@ impl fmt::Display for Cause {
     }
 }
 
-/// How a theory differs from the scene.
+/// What a theory has chosen where the scene leaves a choice, unless that is all as the reference has it.
+pub fn choices(assignment: &Assignment, theory: &Theory) -> Option<String> {
+    let (own, h) = (assignment.schedule.integrator, assignment.schedule.h);
+    let is_other = theory.integrator != own || theory.fineness != 1.0;
+    let method = is_other
+        .then(|| format!("it steps as {} does with a step of {} s", theory.integrator, figure(h / theory.fineness)));
+    let holds = theory.holds.then(|| "a particle that strikes a sphere stays there for good".into());
+    let gap = theory.offset(Dial::Skin) + theory.offset(Dial::Lift);
+    let gap = (gap > ROUND * ROUND).then(|| format!("particles stop {} m off the spheres", figure(gap)));
+    method.into_iter().chain(holds).chain(gap).reduce(|first, second| format!("{first}; {second}"))
+}
+
+/// How a theory differs from the scene, beyond what that leaves open.
 pub fn describe(assignment: &Assignment, theory: &Theory) -> (Cause, String) {
     let (own, h) = (assignment.schedule.integrator, assignment.schedule.h);
-    let method = (theory.integrator != own)
+    let method = (!assignment.allows(&Theory::new(theory.integrator)))
         .then(|| (Cause::Integrator, format!("the method is {}, not {own}", theory.integrator)));
-    let step =
-        (theory.fineness != 1.0).then(|| (Cause::TimeStep, changed("the time step", h / theory.fineness, h, "s")));
-    let (of_scene, of_file) =
-        (method.into_iter().chain(step), theory.turned().map(|dial| of_dial(assignment, theory, dial)));
-    let mut all = Vec::from_iter(theory.slip.map(of_slip).into_iter().chain(of_file));
-    let open = Theory { slip: None, offsets: Default::default(), ..*theory };
-    if all.is_empty() || !assignment.allows(&open) {
-        all.splice(..0, of_scene);
-    }
+    let step = (!assignment.allows(&Theory { fineness: theory.fineness, ..assignment.theory() }))
+        .then(|| (Cause::TimeStep, changed("the time step", h / theory.fineness, h, "s")));
+    let sinks = theory
+        .sinks()
+        .then(|| (Cause::Contact, "a particle in the sphere is stopped but not moved out, so it sinks".into()));
+    let (slip, dials) = (theory.slip.map(|slip| of_slip(assignment, slip)), assignment.mistaken(theory));
+    let mut all = Vec::from_iter(method.into_iter().chain(step).chain(slip).chain(sinks));
+    all.extend(dials.map(|dial| of_dial(assignment, theory, dial)));
     all.dedup();
     let cause = all.iter().map(|&(cause, _)| cause).reduce(|a, b| if a == b { a } else { Cause::Several });
     (cause.unwrap_or(Cause::Unexplained), Vec::from_iter(all.into_iter().map(|(_, detail)| detail)).join("; "))
 }
 
-fn of_slip(slip: Slip) -> (Cause, String) {
+fn of_slip(assignment: &Assignment, slip: Slip) -> (Cause, String) {
     let (cause, detail) = match slip {
         Slip::GravityAsForce => (Cause::Gravity, "gravity is added as a force, without being multiplied by the mass"),
         Slip::GravityForEachSpring => (Cause::Gravity, "gravity is added once for each of a particle's springs"),
@@ -106,6 +126,19 @@ fn of_slip(slip: Slip) -> (Cause, String) {
         Slip::DampingNotAlongAxis => (Cause::Damping, "the springs damp all relative motion, not just that along them"),
         Slip::ForceNotNormalised => (Cause::Direction, "the springs' force is along a vector that is not normalised"),
         Slip::ForceOnFirstEnd | Slip::ForceOnSecondEnd => (Cause::Reaction, "each spring pulls only one of its ends"),
+        Slip::SameForceOnBothEnds => (Cause::Reaction, "a spring's force has the same sign on both of its ends"),
+        Slip::SpringsPush => (Cause::Stiffness, "the sign of the springs' force is flipped, so a stretched one pushes"),
+        Slip::ForcesNotCleared | Slip::SpringForcesNotCleared => {
+            (Cause::Forces, "the forces are not cleared between steps, so they pile up")
+        }
+        Slip::UpdatedInPlace => {
+            (Cause::UpdateOrder, "each particle is updated in place, before the force on the next one is found")
+        }
+        Slip::SpringSkipped(spring) => {
+            let [a, b] = assignment.reference.springs[spring].0;
+            return (Cause::MissingSpring, format!("the spring between particles {a} and {b} is skipped"));
+        }
+        Slip::NoRadius => (Cause::Contact, "the particles' radius is left out, so they stop when their centres strike"),
         Slip::NoColliders => (Cause::Contact, "the colliders are left out"),
         Slip::NoSeparation => (Cause::Contact, "self-collision is left out"),
         Slip::NoLimit => (Cause::StretchLimit, "the limit on stretch is left out"),
@@ -131,9 +164,14 @@ fn of_dial(assignment: &Assignment, theory: &Theory, dial: Dial) -> (Cause, Stri
             (Cause::Gravity, scaled("gravity", scene.gravity.length(), "m/s²") + remark)
         }
         Dial::GravityX | Dial::GravityY | Dial::GravityZ => {
-            let plain = |it: f64, all: glam::DVec3| figure(if it.abs() < ROUND * all.length() { 0.0 } else { it });
-            let [its, own] = [assignment.gravity(theory), scene.gravity]
-                .map(|all| all.to_array().map(|it| plain(it, all)).join(", "));
+            let both = [assignment.gravity(theory), scene.gravity];
+            let in_words = |digits: usize| {
+                let least = 20.0 * 10_f64.powi(-(digits as i32)) * both[0].length().max(both[1].length());
+                both.map(|all| {
+                    all.to_array().map(|it| rounded(if it.abs() < least { 0.0 } else { it }, digits)).join(", ")
+                })
+            };
+            let [its, own] = [4, 7].map(in_words).into_iter().find(|[its, own]| its != own).unwrap_or_default();
             (Cause::Gravity, format!("gravity is ({its}) m/s², not ({own})"))
         }
         Dial::Stiffness => (Cause::Stiffness, all_scaled("the stiffness", stiffnesses, "N/m")),
@@ -166,6 +204,22 @@ fn of_dial(assignment: &Assignment, theory: &Theory, dial: Dial) -> (Cause, Stri
             )
         }
         Dial::TimeStep => (Cause::TimeStep, scaled("the time step", h, "s")),
+        Dial::Skin | Dial::Lift => {
+            let side = if offset < 0.0 { "inside" } else { "outside" };
+            (Cause::Contact, format!("particles stop {} m {side} the sphere's surface", figure(offset.abs())))
+        }
+        Dial::Glide | Dial::Rebound => {
+            // In percent, to the nearest five.
+            let [glide, rebound] =
+                [Dial::Glide, Dial::Rebound].map(|dial| 5 * (20.0 * theory.offset(dial)).round() as i64);
+            let detail = match [glide, rebound] {
+                [100, -100] => "a particle is moved out of the sphere, but its velocity is not zeroed".into(),
+                [100, 0] => "particles slide on the sphere: only their velocity into it is zeroed".into(),
+                _ if rebound > 0 => format!("particles bounce off the sphere, with {rebound}% of their speed into it"),
+                _ => format!("particles slide on the sphere, and keep {glide}% of their speed along it in each step"),
+            };
+            (Cause::Contact, detail)
+        }
         Dial::StepFriction => {
             let own = scene.course_colliders().next().map_or(0.0, |(_, kept)| 1.0 - kept);
             (Cause::Contact, changed("the colliders' friction", own + offset, own, "of a step"))
@@ -177,8 +231,11 @@ fn changed(what: &str, its: f64, own: f64, unit: &str) -> String {
     if its.abs() < ROUND * own.abs() {
         return format!("{what} is left out");
     }
+    if (its + own).abs() < 10.0 * ROUND * own {
+        return format!("the sign of {what} is flipped");
+    }
     // Four digits may not tell them apart.
-    let its = if figure(its) == figure(own) { format!("{its:.6e}") } else { figure(its) };
+    let its = if figure(its) == figure(own) { rounded(its, 7) } else { figure(its) };
     format!("{what} is {its} {unit}, not {}", figure(own))
 }
 
@@ -188,5 +245,9 @@ fn is_near(value: f64, round: f64) -> bool {
 
 /// To four digits.
 fn figure(value: f64) -> String {
-    (format!("{value:.3e}").parse().unwrap_or(value) + 0.0).to_string()
+    rounded(value, 4)
+}
+
+fn rounded(value: f64, digits: usize) -> String {
+    (format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0).to_string()
 }

@@ -1,7 +1,9 @@
-//! Looks for the simplest theory under which a file that differs would have matched.
+//! Looks for the simplest theory under which a file would have matched: first the choices that the scene leaves open, and
+//! then a mistake beside those.
 
 use super::Assignment;
 use super::fit::Window;
+use super::guesses::{self, Guess};
 use super::refutation::Fall;
 use super::submission::Submission;
 use super::theory::{Dial, Slip, Theory};
@@ -12,80 +14,218 @@ const PRICE_OF_A_DIAL: f64 = 1.3;
 /// Of each round's theories, so many of the best are held against the whole file; and each is fitted again so often.
 const MOST_TRIED: usize = 5;
 const MOST_REFITS: usize = 4;
-/// Steps in an interval that people choose, besides every count up to the first of these.
-const USUAL_COUNTS: [u32; 14] = [12, 15, 16, 20, 24, 25, 30, 32, 40, 50, 60, 64, 100, 128];
 /// Factors by which a constant is often wrong. A fit starts from the best.
 const USUAL_FACTORS: [f64; 8] = [0.0, 0.01, 0.1, 0.5, 2.0, 5.0, 10.0, 100.0];
 /// A mistake in a course's rules can hide in the latitude that they have. It is found out if it fits this much better.
 const PLAINLY_BETTER: f64 = 10.0;
 
-#[derive(Clone)]
-struct Guess {
-    theory: Theory,
-    dials: Vec<Dial>,
+/// No run can be followed far as it blows up. A slip is taken to have caused that if it fits the start this much better.
+const FAR_BETTER: f64 = 30.0;
+/// A wrong constant is taken for another method or step, unless these are fitted beside them.
+const MISLEADING: [Dial; 3] = [Dial::Gravity, Dial::Stiffness, Dial::Drag];
+/// Of the choices that fit a file's start, so many of the best are followed further.
+const MOST_CHOICES: usize = 3;
+
+pub enum Diagnosis {
+    /// It holds, and changes only what the scene leaves open.
+    Right(Theory),
+    /// The program's own choices, where the file leaves those, and any theory that explains that.
+    Wrong(Theory, Fall, Option<Theory>),
 }
 
 /// `fall` is where the file leaves the scene's own theory.
-pub fn explain(submission: &Submission, fall: Fall) -> Option<Theory> {
+pub fn diagnose(submission: &Submission, fall: Fall) -> Diagnosis {
     let (assignment, own) = (submission.assignment, submission.assignment.theory());
-    let window = Window::around(submission, own, fall);
-    let (open, single): (Vec<_>, _) =
-        single_guesses(submission).into_iter().partition(|it| it.dials.is_empty() && assignment.allows(&it.theory));
-    let worst = window.cost(own);
-    [open, single, double_guesses(assignment)].into_iter().find_map(|guesses| best(submission, &window, guesses, worst))
+    let is_open = assignment.scene.integrator == Integrator::Auto || assignment.scene.substeps.is_none();
+    let choices = match if is_open { choose(submission) } else { Err(vec![(own, fall)]) } {
+        Ok(theory) => return held(submission, theory),
+        Err(choices) => choices,
+    };
+    let rounds: [&dyn Fn(Theory, Fall) -> Option<Theory>; 3] = [
+        &|own, fall| right_contact(submission, own, fall),
+        &|own, fall| mistake(submission, own, fall, guesses::single(submission, own, fall)),
+        &|own, fall| mistake(submission, own, fall, guesses::double(assignment, own)),
+    ];
+    for (round, &(choice, fall)) in rounds.iter().flat_map(|round| choices.iter().map(move |choice| (round, choice))) {
+        match round(choice, fall) {
+            Some(theory) if assignment.allows(&theory) => return held(submission, theory),
+            Some(theory) => return blamed(submission, theory, (choice, fall)),
+            None => {}
+        }
+    }
+    let (choice, fall) = choices[0];
+    match blow_up(submission, choice).or_else(|| wrong_strike(submission, choice, fall)) {
+        Some(theory) => blamed(submission, theory, (choice, fall)),
+        None => Diagnosis::Wrong(choice, fall, None),
+    }
 }
 
-/// For a file that keeps within the latitude of the rules, and leaves them as we follow them at `fall`.
-pub fn unmask(submission: &Submission, fall: Fall) -> Option<Theory> {
-    let own = submission.assignment.theory();
-    let window = Window::around(submission, own, fall);
-    let of_rules = |guess: &Guess| {
-        guess.dials == [Dial::StepFriction]
-            || matches!(
-                guess.theory.slip,
-                Some(Slip::NoColliders | Slip::NoSeparation | Slip::NoLimit | Slip::LimitNotNormalised)
-            )
+/// The method and the step under which a file holds. If there are none: the likeliest few, with where it leaves each.
+fn choose(submission: &Submission) -> Result<Theory, Vec<(Theory, Fall)>> {
+    let (assignment, window) = (submission.assignment, Window::first(submission));
+    let fitted =
+        |dials: &[Dial]| ranked(guesses::methods(assignment).map(|theory| window.fit_with_step(theory, dials)));
+    let (plain, mut falls) = (fitted(&[]), Vec::new());
+    for &(theory, _) in plain.iter().take_while(|it| it.1 <= PRICE_OF_A_DIAL * plain[0].1) {
+        match followed(submission, window.last(), theory, &[]) {
+            Ok(theory) => return Ok(theory),
+            Err(furthest) => falls.push(furthest),
+        }
+    }
+    falls.sort_by_key(|(_, fall)| std::cmp::Reverse(fall.miss.moment));
+    if falls.first().is_none_or(|(_, fall)| fall.miss.moment <= window.last()) {
+        let beside = fitted(&MISLEADING);
+        let near = beside.iter().take_while(|it| it.1 <= PLAINLY_BETTER * beside[0].1).take(MOST_CHOICES);
+        for (place, theory) in near.map(|it| it.0.mended()).enumerate() {
+            let Some(fall) = submission.fall(theory, true) else { return Ok(theory) };
+            let are_misled = beside[0].1 * PRICE_OF_A_DIAL < plain[0].1;
+            falls.insert(if are_misled { place } else { falls.len() }, (theory, fall));
+        }
+    }
+    falls.truncate(MOST_CHOICES);
+    Err(falls)
+}
+
+/// For a file that keeps to a theory within the latitude of the rules, in which a mistake may yet hide.
+pub fn held(submission: &Submission, theory: Theory) -> Diagnosis {
+    let assignment = submission.assignment;
+    let Some((own, fall)) = assignment.has_latitude().then(|| strictly(submission, theory).err()).flatten() else {
+        return Diagnosis::Right(theory);
     };
-    let guesses = single_guesses(submission).into_iter().filter(of_rules).collect();
-    best(submission, &window, guesses, window.cost(own) / PLAINLY_BETTER)
+    let window = Window::around(submission, own, fall);
+    let least = guesses::stops(assignment, own).into_iter().map(|it| window.cost(it)).fold(window.cost(own), f64::min);
+    let found = best(submission, &window, guesses::of_rules(assignment, own.mended()), least / PLAINLY_BETTER);
+    found
+        .filter(|it| !assignment.allows(it))
+        .map_or(Diagnosis::Right(theory), |it| Diagnosis::Wrong(own, fall, Some(it)))
+}
+
+/// The way to stop that the file keeps to without any latitude. If there is none: the one that it keeps to for longest,
+/// and where it leaves that.
+fn strictly(submission: &Submission, theory: Theory) -> Result<Theory, (Theory, Fall)> {
+    let Some(mut longest) = submission.fall(theory, false).map(|fall| (theory, fall)) else { return Ok(theory) };
+    for other in guesses::stops(submission.assignment, theory).into_iter().filter(|it| *it != theory) {
+        let Some(fall) = submission.fall(other, false) else { return Ok(other) };
+        longest = if fall.miss.moment > longest.1.miss.moment { (other, fall) } else { longest };
+    }
+    Err(longest)
+}
+
+/// The file departs where it leaves the choices that the theory has, and not those with which the search began.
+fn blamed(submission: &Submission, theory: Theory, began: (Theory, Fall)) -> Diagnosis {
+    let own = Some(theory.mended()).filter(|it| submission.assignment.allows(it)).unwrap_or(began.0);
+    let is_of_contact = !theory.stops_dead() || matches!(theory.slip, Some(Slip::NoColliders | Slip::NoRadius));
+    let found = if is_of_contact && submission.assignment.has_sticky_spheres() {
+        strictly(submission, own).err()
+    } else {
+        (own != began.0).then(|| Some((own, submission.fall(own, true)?))).flatten()
+    };
+    let (own, fall) = found.unwrap_or(began);
+    Diagnosis::Wrong(own, fall, Some(theory))
+}
+
+fn ranked(costed: impl Iterator<Item = (Theory, f64)>) -> Vec<(Theory, f64)> {
+    let mut ranked = Vec::from_iter(costed);
+    ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
+    ranked
+}
+
+fn right_contact(submission: &Submission, own: Theory, fall: Fall) -> Option<Theory> {
+    let (own, fall) = match (submission.first_touch() <= fall.miss.moment).then(|| strictly(submission, own))? {
+        Ok(theory) => return Some(theory),
+        Err(longest) => longest,
+    };
+    let guesses = guesses::right_contacts(submission.assignment, own);
+    best(submission, &Window::around(submission, own, fall), guesses, f64::INFINITY)
+        .filter(|it| submission.assignment.allows(it))
+}
+
+fn mistake(submission: &Submission, own: Theory, fall: Fall, guesses: Vec<Guess>) -> Option<Theory> {
+    // A mistake that shows only over a long interval is told from others by each frame of that.
+    let first = Some(Window::first(submission)).filter(|it| fall.stride > 1 && fall.miss.moment <= it.last());
+    let window = first.unwrap_or_else(|| Window::around(submission, own, fall));
+    best(submission, &window, guesses, window.cost(own))
+}
+
+fn blow_up(submission: &Submission, own: Theory) -> Option<Theory> {
+    let (assignment, window) = (submission.assignment, Window::first(submission));
+    let unstable = |slip: &Slip| slip.keeps_forces() || matches!(slip, Slip::SpringsPush | Slip::SameForceOnBothEnds);
+    let slipped = |slip| {
+        guesses::methods(assignment).map(move |it| Theory { integrator: it.integrator, slip: Some(slip), ..own })
+    };
+    let fitted = Slip::OF_FORCES.into_iter().filter(unstable).flat_map(slipped).map(|it| window.fit_with_step(it, &[]));
+    fitted.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|it| it.1 * FAR_BETTER < window.cost(own)).map(|it| it.0)
+}
+
+/// A wrong contact has too many forms to replay each exactly, so one is named if it fits the first strikes.
+fn wrong_strike(submission: &Submission, own: Theory, fall: Fall) -> Option<Theory> {
+    let (own, fall) = submission.is_near_a_touch(&fall.miss).then(|| strictly(submission, own).err())??;
+    let (assignment, window) = (submission.assignment, Window::around(submission, own, fall).opening());
+    let fitted = |Guess { theory, dials }| {
+        let (theory, cost) = window.fit(theory, &dials);
+        (theory, cost * PLAINLY_BETTER.sqrt().powi(dials.len() as i32))
+    };
+    let (theory, cost) = *ranked(guesses::of_rules(assignment, own).into_iter().map(fitted)).first()?;
+    (cost * PLAINLY_BETTER.sqrt() < window.cost(own) && !assignment.allows(&theory)).then_some(theory)
 }
 
 /// The one that fits the window best, among those that cost less than `worst` there and hold for the whole file.
 fn best(submission: &Submission, window: &Window, guesses: Vec<Guess>, worst: f64) -> Option<Theory> {
     let opening = window.opening();
     let fitted = |Guess { theory, dials }| {
-        let dials = Vec::from_iter(dials.into_iter().map(|dial| (dial, size(submission.assignment, dial))));
         // Over few intervals the misses are nearly linear in the dials, so a fit there does not settle in a wrong dip.
         let rough = opening.fit(first_try(submission.assignment, &opening, theory, &dials), &dials).0;
         let (theory, cost) = window.fit(rough, &dials);
+        let theory = if cost < worst && !dials.is_empty() { window.rounded(theory, &dials) } else { theory };
         (cost < worst && theory.is_physical()).then(|| (cost * PRICE_OF_A_DIAL.powi(dials.len() as i32), theory, dials))
     };
     let mut ranked = Vec::from_iter(guesses.into_iter().filter_map(fitted));
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    ranked.into_iter().take(MOST_TRIED).find_map(|(_, mut theory, dials)| {
-        let mut fitted_to = window.last();
-        for refit in 0..=MOST_REFITS {
-            let Some(fall) = submission.fall(theory, true) else {
-                return submission.can_refute(theory).then(|| simplest(submission, theory));
-            };
-            if dials.is_empty()
-                || refit == MOST_REFITS
-                || fall.miss.moment <= fitted_to && (refit > 0 || fall.stride == 1)
-            {
-                break;
-            }
-            let wider = Window::through(submission, fall);
-            (theory, fitted_to) = (wider.fit(theory, &dials).0, wider.last());
-        }
-        None
-    })
+    let holds = |(_, theory, dials): (_, _, Vec<Dial>)| followed(submission, window.last(), theory, &dials).ok();
+    ranked
+        .into_iter()
+        .take(MOST_TRIED)
+        .filter_map(holds)
+        .find(|&it| submission.can_refute(it))
+        .map(|theory| simplest(submission, theory))
 }
 
-fn first_try(assignment: &Assignment, window: &Window, theory: Theory, dials: &[(Dial, f64)]) -> Theory {
-    let &[(dial @ (Dial::Stiffness | Dial::Inertia | Dial::TimeStep | Dial::Drag), size)] = dials else {
-        return theory;
-    };
-    let has_own = dial != Dial::Drag || assignment.drag() > 0.0;
+/// A theory that has been fitted up to some moment, if it holds for the whole file once it is fitted to more of that. If
+/// not: the form of it that held for longest, and where that fell.
+fn followed(
+    submission: &Submission,
+    mut fitted_to: usize,
+    mut theory: Theory,
+    dials: &[Dial],
+) -> Result<Theory, (Theory, Fall)> {
+    let Some(mut fall) = submission.fall(theory, true) else { return Ok(theory) };
+    let (is_free, mut furthest) = (!dials.is_empty() || submission.assignment.scene.substeps.is_none(), (theory, fall));
+    for refit in 0..if is_free { MOST_REFITS } else { 0 } {
+        if fall.miss.moment <= fitted_to && (refit > 0 || fall.stride == 1) {
+            break;
+        }
+        let wider = Window::through(submission, fall);
+        // Where a particle stops depends on the step, so the two are fitted together.
+        let is_struck =
+            submission.assignment.allows(&theory) && dials.is_empty() && submission.first_touch() <= wider.last();
+        let stops = guesses::stops(submission.assignment, theory)
+            .into_iter()
+            .filter(|it| is_struck && !it.holds && *it != theory);
+        let refitted = ranked([theory].into_iter().chain(stops).map(|it| wider.fit_with_step(it, dials)))[0].0;
+        let refitted = wider.rounded(refitted, dials);
+        if refitted == theory {
+            break;
+        }
+        let Some(next) = submission.fall(refitted, true) else { return Ok(refitted) };
+        (theory, fall, fitted_to) = (refitted, next, wider.last());
+        furthest = if fall.miss.moment > furthest.1.miss.moment { (theory, fall) } else { furthest };
+    }
+    Err(furthest)
+}
+
+fn first_try(assignment: &Assignment, window: &Window, theory: Theory, dials: &[Dial]) -> Theory {
+    let &[dial @ (Dial::Stiffness | Dial::Inertia | Dial::TimeStep | Dial::Drag)] = dials else { return theory };
+    let (has_own, size) = (dial != Dial::Drag || assignment.drag() > 0.0, assignment.size(dial));
     let tries = USUAL_FACTORS.into_iter().filter(|_| has_own).map(|factor| theory.with(dial, (factor - 1.0) * size));
     let costs = std::iter::once(theory).chain(tries).map(|theory| (window.cost(theory), theory));
     costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(theory, |(_, theory)| theory)
@@ -93,82 +233,11 @@ fn first_try(assignment: &Assignment, window: &Window, theory: Theory, dials: &[
 
 /// Without the dials that it does as well without.
 fn simplest(submission: &Submission, theory: Theory) -> Theory {
-    let dials = Vec::from_iter(
-        theory.turned().filter(|dial| !matches!(dial, Dial::GravityX | Dial::GravityY | Dial::GravityZ)),
-    );
-    let is_one_change = dials.len() <= 1 && theory.integrator == submission.assignment.schedule.integrator;
+    let dials = Vec::from_iter(theory.turned().filter(|dial| {
+        !matches!(dial, Dial::GravityX | Dial::GravityY | Dial::GravityZ | Dial::Glide | Dial::Rebound)
+    }));
+    let is_one_change = dials.len() <= 1 && submission.assignment.allows(&Theory::new(theory.integrator));
     dials.into_iter().filter(|_| !is_one_change).fold(theory, |theory, dial| {
         Some(theory.with(dial, 0.0)).filter(|&simpler| submission.fall(simpler, true).is_none()).unwrap_or(theory)
     })
-}
-
-/// An offset that changes the motion about as much as doubling the constant does.
-fn size(assignment: &Assignment, dial: Dial) -> f64 {
-    let (scene, or) = (&assignment.scene, |own: f64, usual: f64| if own > 0.0 { own } else { usual });
-    let rate = scene.duration.recip();
-    match dial {
-        Dial::GravityX | Dial::GravityY | Dial::GravityZ => or(scene.gravity.length(), 1.0),
-        Dial::Drag | Dial::LateLoss => or(assignment.drag(), rate),
-        Dial::AxialDamping => {
-            let [_, stiffest] = assignment.range(|link| link.law.stiffness);
-            or(assignment.range(|link| link.law.damping)[1], or(0.1 * stiffest / assignment.ringing, 1.0))
-        }
-        _ => 1.0,
-    }
-}
-
-/// Those that change one thing.
-fn single_guesses(submission: &Submission) -> Vec<Guess> {
-    use Dial::*;
-    let (assignment, own) = (submission.assignment, submission.assignment.theory());
-    let (scene, [softest, stiffest]) = (&assignment.scene, assignment.range(|link| link.law.stiffness));
-    let plain = |theory| Guess { theory, dials: Vec::new() };
-    let gap = submission.steps[1];
-    let counts = (1..USUAL_COUNTS[0])
-        .chain(USUAL_COUNTS)
-        .map(f64::from)
-        .chain([0.5, 2.0, 4.0, 10.0].map(|it| (it * gap).round()));
-    let mut finenesses =
-        Vec::from_iter(counts.filter(|&count| count >= 1.0 && count <= 16.0 * gap + 128.0).map(|count| count / gap));
-    finenesses.retain(|&fineness| fineness != 1.0 && (scene.substeps.is_none() || fineness <= 16.0));
-    let methods = assignment.programs.iter().map(|(integrator, _)| Theory::new(*integrator));
-    let refined = methods.clone().filter(|it| *it == own || assignment.allows(it));
-    let refined = refined.flat_map(|theory| finenesses.iter().map(move |&fineness| Theory { fineness, ..theory }));
-    let slipped = Slip::ALL.map(|slip| Theory { slip: Some(slip), ..own });
-    let fitted: [(&[Dial], bool); 12] = [
-        (&[Gravity], true),
-        (&[GravityX, GravityY, GravityZ], true),
-        (&[Stiffness], stiffest > 0.0),
-        (&[Softest], softest < stiffest),
-        (&[Middling], assignment.middling().is_some()),
-        (&[RestLength], stiffest > 0.0),
-        (&[Inertia], true),
-        (&[Drag], true),
-        (&[AxialDamping], !assignment.links.is_empty()),
-        (&[LateLoss], own.integrator == Integrator::SymplecticEuler),
-        (&[TimeStep], true),
-        (&[StepFriction], scene.course_colliders().next().is_some()),
-    ];
-    let fitted = fitted.into_iter().filter(|it| it.1).map(|(dials, _)| Guess { theory: own, dials: dials.into() });
-    // A rest length of the span over the particles, not the links. A long run needs it more exactly than a fit finds
-    // it.
-    let miscounted = scene.ropes.first().map(|rope| own.with(RestLength, -(rope.particles as f64).recip()));
-    slipped
-        .into_iter()
-        .chain(miscounted)
-        .chain(methods.filter(|it| *it != own))
-        .chain(refined)
-        .map(plain)
-        .chain(fitted)
-        .collect()
-}
-
-/// Each method, with the usual constants all free.
-fn double_guesses(assignment: &Assignment) -> Vec<Guess> {
-    let dials = vec![Dial::Gravity, Dial::Stiffness, Dial::Drag, Dial::AxialDamping];
-    assignment
-        .programs
-        .iter()
-        .map(|(integrator, _)| Guess { theory: Theory::new(*integrator), dials: dials.clone() })
-        .collect()
 }

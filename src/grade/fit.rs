@@ -12,8 +12,18 @@ use super::variation::SINGLE;
 /// The intervals before a fall, and from it on, that a first fit looks at.
 const BEFORE: usize = 3;
 const AFTER: usize = 12;
+/// The intervals at a file's start by which its method and step are told.
+const OPENING: usize = 32;
 /// Fewer are taken after it, once they would have more than this many particle-substeps.
 const MOST_WORK: f64 = 1e5;
+/// A spring that is this many times as long as it began has blown up.
+const WILDEST: f64 = 20.0;
+/// Steps in an interval: no more are tried than the scene's own this many times, or than the second figure.
+const MOST_STEPS: [f64; 2] = [16.0, 200.0];
+/// A search pays for steps by this power of their number, since the finest would else win by a hair.
+const PRICE_OF_STEPS: f64 = 0.02;
+/// A fitted constant is rounded to a few digits if that adds no more than this share to the cost.
+const PRICE_OF_DIGITS: f64 = 0.03;
 const MOST_ITERATIONS: usize = 15;
 /// An iteration that takes less than this share off the cost is the last.
 const SETTLED: f64 = 0.003;
@@ -27,6 +37,7 @@ pub struct Window<'a> {
     moments: Vec<usize>,
     /// The moment that follows the fall.
     just_after: usize,
+    restarts: bool,
 }
 
 impl<'a> Window<'a> {
@@ -37,14 +48,53 @@ impl<'a> Window<'a> {
         (stride..=first).step_by(stride).for_each(|moment| _ = follower.advance(moment));
         let work = submission.steps[stride] * submission.start.positions.len() as f64;
         let end = miss.moment + stride * ((MOST_WORK / work) as usize).clamp(2, AFTER);
+        // Where the fall comes before any strike, the strikes would only blur it.
+        let end = Some(submission.first_touch()).filter(|&it| it > miss.moment).map_or(end, |it| it.min(end));
         let moments = (first + stride..end.min(submission.steps.len())).step_by(stride).collect();
-        Self { submission, first: (follower.moment, follower.state), moments, just_after: miss.moment + stride }
+        Self {
+            submission,
+            first: (follower.moment, follower.state),
+            moments,
+            just_after: miss.moment + stride,
+            restarts: true,
+        }
+        .sane()
+    }
+
+    /// The file's start, before anything is struck. It is run through in one go, so that a method's error adds up.
+    pub fn first(submission: &'a Submission<'a>) -> Self {
+        let (count, intervals) = (submission.start.positions.len(), submission.steps.len() - 1);
+        let most = ((MOST_WORK / (submission.steps[1] * count as f64)) as usize).clamp(2, OPENING).min(intervals);
+        let moments = (1..=most.min((submission.first_touch() - 1).max(2))).collect();
+        Self { submission, first: (0, submission.start.clone()), moments, just_after: BEFORE, restarts: false }.sane()
+    }
+
+    /// Without the intervals in which the file has blown up, where all theories miss alike.
+    fn sane(mut self) -> Self {
+        let Submission { assignment, start, .. } = self.submission;
+        let is_sane = |&moment: &usize| {
+            let at = self.submission.positions(moment);
+            let length = |at: &[DVec3], [a, b]: [usize; 2]| at[a].distance(at[b]);
+            assignment
+                .links
+                .iter()
+                .all(|it| length(at, it.ends) <= WILDEST * length(&start.positions, it.ends).max(it.law.rest_length))
+        };
+        let sane = self.moments.iter().take_while(|it| **it < self.just_after || is_sane(it)).count();
+        self.moments.truncate(sane);
+        self
     }
 
     /// From the start to well past a fall.
     pub fn through(submission: &'a Submission<'a>, Fall { miss, stride }: Fall) -> Self {
         let moments = (stride..(3 * miss.moment).min(submission.steps.len())).step_by(stride).collect();
-        Self { submission, first: (0, submission.start.clone()), moments, just_after: miss.moment + stride }
+        Self {
+            submission,
+            first: (0, submission.start.clone()),
+            moments,
+            just_after: miss.moment + stride,
+            restarts: true,
+        }
     }
 
     /// Its intervals up to just after the fall.
@@ -64,7 +114,8 @@ impl<'a> Window<'a> {
         (follower.moment, follower.state) = self.first.clone();
         for &moment in &self.moments {
             let duration = (steps[moment] - steps[follower.moment]) * assignment.schedule.h;
-            let (expected, positions) = (follower.advance(moment), self.submission.positions(moment));
+            let expected = if self.restarts { follower.advance(moment) } else { follower.coast(moment) };
+            let positions = self.submission.positions(moment);
             let largest =
                 |values: &[DVec3]| values.iter().map(|it| it.abs().max_element()).fold(f64::MIN_POSITIVE, f64::max);
             let blur = |values: &[DVec3], digits: super::read::Digits| {
@@ -88,9 +139,45 @@ impl<'a> Window<'a> {
         cost(&self.residuals(theory))
     }
 
-    /// By Gauss and Newton's method, with weights that let a few wild misses count for little. Each dial comes with
-    /// its usual size.
-    pub fn fit(&self, mut theory: Theory, dials: &[(Dial, f64)]) -> (Theory, f64) {
+    /// [`fit`](Self::fit), with the number of steps in an interval free too if the scene leaves it open. That is found by a
+    /// pattern search, since a method's error changes steadily with it.
+    pub fn fit_with_step(&self, theory: Theory, dials: &[Dial]) -> (Theory, f64) {
+        let (gap, is_open) = (self.submission.steps[1], self.submission.assignment.scene.substeps.is_none());
+        let priced = |theory: Theory| {
+            let (theory, cost) = self.fit(theory, dials);
+            (theory, cost * theory.fineness.powf(PRICE_OF_STEPS))
+        };
+        let (mut best, mut count) = (priced(theory), (gap * theory.fineness).round().max(1.0));
+        let (mut reach, most) =
+            (if is_open { (count / 2.0).ceil() } else { 0.0 }, (MOST_STEPS[0] * gap).max(MOST_STEPS[1]));
+        while reach >= 1.0 {
+            let attempt = |other: f64| {
+                Some((other, priced(Theory { fineness: other / gap, ..best.0 }))).filter(|it| it.1.1 < best.1)
+            };
+            match [count - reach, count + reach].into_iter().filter(|it| (1.0..=most).contains(it)).find_map(attempt) {
+                Some((other, found)) if other > count => (count, best, reach) = (other, found, 2.0 * reach),
+                Some((other, found)) => (count, best) = (other, found),
+                None => reach = (reach / 2.0).floor(),
+            }
+        }
+        best
+    }
+
+    /// People type round numbers, and a long run may need one more exactly than a fit finds it.
+    pub fn rounded(&self, theory: Theory, dials: &[Dial]) -> Theory {
+        let most = (1.0 + PRICE_OF_DIGITS) * self.cost(theory);
+        dials.iter().fold(theory, |theory, &dial| {
+            let [own, scale] = self.submission.assignment.constant(dial);
+            let value = own + scale * theory.offset(dial);
+            let round = |decimals: usize| format!("{value:.decimals$e}").parse().unwrap_or(value);
+            let tries = [own, 0.0, round(0), round(1), round(2)].map(|it| theory.with(dial, (it - own) / scale));
+            tries.into_iter().find(|&it| self.cost(it) <= most).unwrap_or(theory)
+        })
+    }
+
+    /// By Gauss and Newton's method, with weights that let a few wild misses count for little.
+    pub fn fit(&self, mut theory: Theory, dials: &[Dial]) -> (Theory, f64) {
+        let dials = Vec::from_iter(dials.iter().map(|&dial| (dial, self.submission.assignment.size(dial))));
         let mut residuals = self.residuals(theory);
         for _ in 0..if dials.is_empty() { 0 } else { MOST_ITERATIONS } {
             let slope = |&(dial, size): &(Dial, f64)| {

@@ -14,7 +14,8 @@ use super::theory::Theory;
 use super::variation::{SINGLE, Variation, signs};
 use crate::scene::Integrator;
 
-/// The runs that carry velocities along, and the most that are made before a miss counts.
+/// The runs that carry velocities along, and the most that are made before a miss counts. With sticky spheres twice as many
+/// carry them, since each way to stop is tried on a larger sphere and on a smaller.
 const COMPANIONS: usize = 3;
 const MOST_TRIALS: u64 = 30;
 /// A program may miss by this many times the widest of those, and this many times the rounding in its own digits.
@@ -24,6 +25,11 @@ const DIGITS_ALLOWANCE: f64 = 2.0;
 const CONSTANTS: f64 = 8.0 * SINGLE;
 /// The same where they were fitted.
 const FITTED_CONSTANTS: f64 = 2e-5;
+/// Rounding grows as the square of the steps, until any mistake could hide in it. So no more is allowed for than with this
+/// many to each of the scene's.
+const FINEST_ROUNDED: f64 = 4.0;
+/// Within an interval, a particle's acceleration may have been this many times what it is at the end.
+const HOP: f64 = 1.5;
 /// The share of the companions' spread that is remembered for the next interval.
 const MEMORY: f64 = 0.7;
 /// Past this many radians of the fastest spring in an interval, a miss says too little about the velocity that caused
@@ -37,12 +43,13 @@ const ADRIFT: f64 = 100.0;
 const ADRIFT_SHARE: f64 = 0.01;
 const ADRIFT_ALLOWANCE: f64 = 30.0;
 
+#[derive(Clone)]
 pub struct Follower<'a> {
     submission: &'a Submission<'a>,
     replay: Replay<'a>,
     /// Whether the other runs make the choices that the rules leave open.
     free: bool,
-    differences: bool,
+    differences: f64,
     /// The share by which its constants may be off.
     constants: f64,
     /// The moment that it has reached, and the state there.
@@ -56,11 +63,16 @@ pub struct Follower<'a> {
 impl<'a> Follower<'a> {
     pub fn new(submission: &'a Submission<'a>, theory: Theory, free: bool) -> Self {
         let state = submission.start.clone();
-        let carried = if submission.recording.velocities.is_some() { 0 } else { COMPANIONS };
+        let may_differ =
+            submission.single && matches!(theory.integrator, Integrator::SymplecticEuler | Integrator::Verlet);
+        let carried = if submission.recording.velocities.is_some() {
+            0
+        } else {
+            COMPANIONS << usize::from(submission.assignment.has_sticky_spheres())
+        };
         Self {
-            replay: Replay::new(submission.assignment, theory, submission.own_rest.then_some(&state.positions)),
-            differences: submission.single
-                && matches!(theory.integrator, Integrator::SymplecticEuler | Integrator::Verlet),
+            replay: Replay::new(submission, theory),
+            differences: if may_differ { (FINEST_ROUNDED / theory.fineness).min(1.0).powi(2) } else { 0.0 },
             companions: vec![state.velocities.clone(); carried],
             remembered: vec![DVec3::ZERO; state.positions.len()],
             constants: if theory.turned().next().is_some() { FITTED_CONSTANTS } else { CONSTANTS },
@@ -78,14 +90,29 @@ impl<'a> Follower<'a> {
         expected
     }
 
-    /// The same, but returns the miss of the first particle that is past what is allowed, or else the worst.
+    /// The same, but it goes on from that, and not from the file's state.
+    pub fn coast(&mut self, to: usize) -> Motion {
+        (self.state, self.moment) = (self.replay.run(&self.state, self.span(to), None), to);
+        self.state.clone()
+    }
+
+    /// As `advance`, but returns the miss of the first particle that is past what is allowed, or else the worst.
     pub fn judge(&mut self, to: usize) -> Miss {
         let (span, count) = (self.span(to), self.state.positions.len());
         let (expected, mut spread) =
             (self.replay.run(&self.state, span, None), [0, 1].map(|_| vec![DVec3::ZERO; count]));
-        let deviations = self.companions.clone();
+        let (deviations, hops) = (self.companions.clone(), self.hops(to));
+        // The other runs carry the hops along the springs.
+        let jolted = |trial: u64, velocities: &[DVec3]| {
+            let (mut sign, mut jolted) = (signs(trial, (to as u64) << 40), velocities.to_vec());
+            jolted
+                .iter_mut()
+                .zip(&hops)
+                .for_each(|(velocity, [_, speed])| *velocity += sign() * speed / ALLOWANCE.powi(2));
+            jolted
+        };
         for (trial, velocities) in (0..).zip(&deviations) {
-            let result = self.try_again(trial, velocities.clone(), &expected, span, &mut spread);
+            let result = self.try_again(trial, jolted(trial, velocities), &expected, span, &mut spread);
             let mut sign = signs(trial, to as u64);
             let seen = self
                 .submission
@@ -100,15 +127,40 @@ impl<'a> Follower<'a> {
         }
         let mut trials = deviations.len() as u64..MOST_TRIALS;
         let miss = loop {
-            let miss = self.miss(to, &expected, &spread);
+            let miss = self.miss(to, &expected, &spread, &hops);
             let Some(trial) = trials.next().filter(|_| miss.ratio() > 1.0 && miss.expected.is_finite()) else {
                 break miss;
             };
-            let like = deviations.get(trial as usize % COMPANIONS).unwrap_or(&self.state.velocities);
-            self.try_again(trial, like.clone(), &expected, span, &mut spread);
+            let like = deviations.get(trial as usize % deviations.len().max(1)).unwrap_or(&self.state.velocities);
+            self.try_again(trial, jolted(trial, like), &expected, span, &mut spread);
         };
         self.arrive(to, &expected);
         miss
+    }
+
+    /// A particle that lies on a sticky sphere may fall freely for a few steps between stops, and the last digits decide
+    /// which. Its neighbours may feel it a step before it is stopped, or after. This is how far that can take each particle
+    /// from the expected run, and how much faster.
+    fn hops(&self, to: usize) -> Vec<[f64; 2]> {
+        let assignment = self.submission.assignment;
+        if !self.free || !assignment.has_sticky_spheres() {
+            return Vec::new();
+        }
+        let (span, points, end) = (self.span(to), &assignment.reference.points, self.submission.positions(to));
+        let (duration, steps) = (self.replay.duration(span), self.replay.steps(span) as f64);
+        let touches = |particle: &usize| (self.moment..=to).any(|moment| self.submission.touches(*particle, moment));
+        let (interval, mut speeds) = (duration / (to - self.moment) as f64, vec![0.0; points.len()]);
+        let touching = Vec::from_iter((0..points.len()).filter(touches));
+        touching.iter().for_each(|&it| speeds[it] = HOP * self.replay.acceleration(it) * interval);
+        for link in &assignment.links {
+            for [own, other] in [link.ends, [link.ends[1], link.ends[0]]] {
+                if touching.binary_search(&other).is_ok() && !points[own].fixed {
+                    let step = end[other].distance(self.state.positions[other]) / steps;
+                    speeds[own] += link.law.stiffness / points[own].mass * step * interval;
+                }
+            }
+        }
+        speeds.into_iter().map(|speed| [speed * duration / 2.0, speed]).collect()
     }
 
     fn span(&self, to: usize) -> [f64; 2] {
@@ -126,6 +178,7 @@ impl<'a> Follower<'a> {
                 self.state.positions[particle] = positions[particle];
             }
         }
+        self.state.forces.clone_from(&expected.forces);
         self.moment = to;
     }
 
@@ -154,7 +207,8 @@ impl<'a> Follower<'a> {
         spread: &mut [Vec<DVec3>; 2],
     ) -> Motion {
         let (recording, points) = (self.submission.recording, &self.submission.assignment.reference.points);
-        let mut from = Motion { positions: self.state.positions.clone(), velocities };
+        let mut from =
+            Motion { positions: self.state.positions.clone(), velocities, forces: self.state.forces.clone() };
         let blur = |values: &mut [DVec3], series: &Series, mut sign: Box<dyn FnMut() -> DVec3>| {
             for (value, point) in values.iter_mut().zip(points) {
                 *value += sign() * if point.fixed { DVec3::ZERO } else { series.rounding(*value) };
@@ -198,7 +252,7 @@ impl<'a> Follower<'a> {
         if is_carried && widest > (ADRIFT * rounding).max(ADRIFT_SHARE * link) { widest } else { 0.0 }
     }
 
-    fn miss(&self, to: usize, expected: &Motion, spread: &[Vec<DVec3>; 2]) -> Miss {
+    fn miss(&self, to: usize, expected: &Motion, spread: &[Vec<DVec3>; 2], hops: &[[f64; 2]]) -> Miss {
         let Submission { recording, assignment, .. } = self.submission;
         let drift = ADRIFT_ALLOWANCE * self.drift(to, &spread[0]);
         let of = |particle: usize, in_velocity: bool| {
@@ -223,6 +277,7 @@ impl<'a> Follower<'a> {
             let allowed = DIGITS_ALLOWANCE * series.rounding(got)
                 + single
                 + ALLOWANCE * spread[usize::from(in_velocity)][particle]
+                + hops.get(particle).map_or(0.0, |hop| hop[usize::from(in_velocity)])
                 + drift;
             Some(Miss { moment: to, particle, in_velocity, expected, got, allowed })
         };

@@ -18,13 +18,16 @@
 mod assignment;
 mod case;
 mod cause;
+mod contact;
 mod diagnose;
 mod fit;
 mod follow;
+mod guesses;
 mod miss;
 mod read;
 mod refutation;
 mod replay;
+mod slips;
 mod start;
 mod submission;
 mod theory;
@@ -95,7 +98,7 @@ pub struct Difference {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Trace {
-    /// From the scene as it is.
+    /// From the scene, with the program's own choices where it leaves any.
     pub scene: Vec<(f64, f64)>,
     /// From the scene with the file's mistake in it; empty if none was found.
     pub explained: Vec<(f64, f64)>,
@@ -116,32 +119,40 @@ impl Grader {
 
     /// Grades a table of text or a `.npy` file. One that is empty, cut off, ambiguous or too coarse gives an error.
     pub fn grade(&self, path: impl AsRef<Path>) -> Result<Verdict> {
-        let (path, recording) = (path.as_ref(), self.open(path.as_ref())?);
-        Ok(Case::new(&self.assignment, &recording).find(self.every).map_err(|fault| fault.in_file(path))?.verdict)
+        self.grade_bytes(&path.as_ref().display().to_string(), &read::bytes(path.as_ref())?)
+    }
+
+    /// The same for a file's bytes; `name` stands for it in errors.
+    pub fn grade_bytes(&self, name: &str, bytes: &[u8]) -> Result<Verdict> {
+        let recording = self.read(name, bytes)?;
+        Ok(Case::new(&self.assignment, &recording).find(self.every).map_err(|fault| fault.in_file(name))?.verdict)
     }
 
     /// Grades a file, and follows it to its end.
     pub fn trace(&self, path: impl AsRef<Path>) -> Result<(Verdict, Trace)> {
-        let (path, recording) = (path.as_ref(), self.open(path.as_ref())?);
+        self.trace_bytes(&path.as_ref().display().to_string(), &read::bytes(path.as_ref())?)
+    }
+
+    /// The same for a file's bytes.
+    pub fn trace_bytes(&self, name: &str, bytes: &[u8]) -> Result<(Verdict, Trace)> {
+        let recording = self.read(name, bytes)?;
         let case = Case::new(&self.assignment, &recording);
-        let Finding { verdict, timeline, stride, theory } =
-            case.find(self.every).map_err(|fault| fault.in_file(path))?;
+        let Finding { verdict, timeline, stride, own, theory } =
+            case.find(self.every).map_err(|fault| fault.in_file(name))?;
         let submission = case.on(&timeline);
         let point = |miss: Miss| (submission.steps[miss.moment] * self.assignment.schedule.h, miss.ratio());
         let curve = |theory| submission.misses(theory, true, stride).map(point).collect();
-        Ok((
-            verdict,
-            Trace { scene: curve(self.assignment.theory()), explained: theory.map(curve).unwrap_or_default() },
-        ))
+        Ok((verdict, Trace { scene: curve(own), explained: theory.map(curve).unwrap_or_default() }))
     }
 
-    fn open(&self, path: &Path) -> Result<Recording> {
-        let mut recording = Recording::open(path, self.assignment.start.positions.len())?;
+    fn read(&self, name: &str, bytes: &[u8]) -> Result<Recording> {
+        let mut recording =
+            Recording::new(bytes, self.assignment.start.positions.len()).map_err(|fault| fault.in_file(name))?;
         if let Some((0, fault)) = recording.broken {
-            return Err(fault.in_file(path));
+            return Err(fault.in_file(name));
         }
         if recording.flat && !self.assignment.is_flat() {
-            return Err(Fault::new("has no z, and this scene needs three dimensions").in_file(path));
+            return Err(Fault::new("has no z, and this scene needs three dimensions").in_file(name));
         } else if recording.flat {
             let z = self.assignment.start.positions[0].z;
             recording.positions.moments.iter_mut().flatten().for_each(|position| position.z = z);

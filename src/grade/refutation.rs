@@ -48,13 +48,35 @@ impl Submission<'_> {
     /// Where the file first leaves a theory, if it does.
     pub fn fall(&self, theory: Theory, free: bool) -> Option<Fall> {
         let is_short = |stride: &usize| self.steps.get(*stride).is_some_and(|&steps| steps <= MOST_SUBSTEPS);
-        let wider = std::iter::successors(Some(WIDENING), |stride| Some(stride * WIDENING)).take_while(is_short);
-        let mut first: Option<Fall> = None;
-        for stride in std::iter::once(1).chain(wider) {
-            let before = first.map_or(usize::MAX, |fall| (fall.miss.moment - 1) / stride);
+        let wider = std::iter::successors(Some(WIDENING), |stride| Some(stride * WIDENING)).take_while(&is_short);
+        // Over a long interval, the ways to stop a particle dead part too far to be told from a mistake.
+        let (mut first, clear) = (None::<Fall>, if free { self.first_touch() } else { usize::MAX });
+        for stride in std::iter::once(1).chain(wider.clone()) {
+            let before =
+                (first.map_or(usize::MAX, |fall| fall.miss.moment).min(if stride > 1 { clear } else { usize::MAX })
+                    - 1)
+                    / stride;
             let found = self.misses(theory, free, stride).take(before).find(|miss| miss.ratio() > 1.0);
             first = found.map(|miss| Fall { miss, stride }).or(first);
         }
+        // The start is known exactly, so a first interval shows the most; and these may end before anything is struck.
+        let last_clear = self.assignment.has_sticky_spheres().then(|| self.first_touch() - 1).filter(|&it| it > 1);
+        for stride in wider.map(|stride| 2 * stride).chain(last_clear).filter(&is_short) {
+            if stride < clear && first.is_none_or(|fall| stride < fall.miss.moment) {
+                let found = self.misses(theory, free, stride).next().filter(|miss| miss.ratio() > 1.0);
+                first = found.map(|miss| Fall { miss, stride }).or(first);
+            }
+        }
         first
+    }
+
+    /// The first miss within the interval of a fall.
+    pub fn earliest(&self, theory: Theory, free: bool, Fall { miss, stride }: Fall) -> Miss {
+        let (mut follower, opening) = (Follower::new(self, theory, free), miss.moment - stride);
+        (stride..=opening).step_by(stride).filter(|_| stride > 1).for_each(|moment| _ = follower.judge(moment));
+        (opening + 1..miss.moment)
+            .map(|moment| follower.clone().judge(moment))
+            .find(|it| it.ratio() > 1.0)
+            .unwrap_or(miss)
     }
 }

@@ -3,7 +3,10 @@
 use glam::DVec3;
 
 use super::Assignment;
-use super::theory::{Dial, Slip, Theory};
+use super::contact::{Rule, Stop};
+use super::slips::Slipper;
+use super::submission::Submission;
+use super::theory::{Dial, Theory};
 use super::variation::Variation;
 use crate::model::stride::Stride;
 use crate::scene::{Link, StepRules};
@@ -15,19 +18,27 @@ use crate::state::Sample;
 pub struct Motion {
     pub positions: Vec<DVec3>,
     pub velocities: Vec<DVec3>,
+    /// Those that a program has failed to clear, if it has; in N.
+    pub forces: Vec<DVec3>,
 }
 
+#[derive(Clone)]
 pub struct Replay<'a> {
     assignment: &'a Assignment,
     reference: Reference,
     program: Stages,
     stride: Stride,
     theory: Theory,
+    slipper: Option<Slipper>,
+    /// See `Submission::blur_of_contact`, and for each particle `Submission::held_from`.
+    blur: f64,
+    held_from: Vec<f64>,
 }
 
 impl<'a> Replay<'a> {
-    /// `rest` is a start from which the cloths' springs take their rest lengths, in place of the scene's.
-    pub fn new(assignment: &'a Assignment, theory: Theory, rest: Option<&[DVec3]>) -> Self {
+    pub fn new(submission: &Submission<'a>, theory: Theory) -> Self {
+        // A start of its own gives the cloths' springs their rest lengths, in place of the scene's.
+        let (assignment, rest) = (submission.assignment, submission.own_rest.then_some(&submission.start.positions));
         let (scene, mut reference) = (&assignment.scene, assignment.reference.clone());
         let ([softest, stiffest], first_woven) =
             (assignment.range(|link| link.law.stiffness), scene.first_cloth_particle());
@@ -46,9 +57,6 @@ impl<'a> Replay<'a> {
         }
         reference.points.iter_mut().for_each(|point| point.mass *= theory.factor(Dial::Inertia));
         reference.course_colliders.iter_mut().for_each(|(_, kept)| *kept -= theory.offset(Dial::StepFriction));
-        if theory.slip == Some(Slip::NoColliders) {
-            (reference.colliders, reference.course_colliders) = Default::default();
-        }
         let h = assignment.schedule.h * theory.factor(Dial::TimeStep) / theory.fineness;
         let rules = StepRules { multiplier: scene.rules.multiplier - theory.offset(Dial::LateLoss) * h, ..scene.rules };
         let own = assignment.programs.iter().find(|(integrator, _)| *integrator == theory.integrator);
@@ -66,11 +74,14 @@ impl<'a> Replay<'a> {
             drag: scene.drag / theory.factor(Dial::Inertia) + theory.offset(Dial::Drag) + rules.drag(h),
             ..assignment.schedule.stride(scene, 0, 1)
         };
-        Self { assignment, reference, program, stride, theory }
+        let slipper = theory.slip.map(|slip| Slipper::new(slip, &mut reference, theory.integrator, scene.drag));
+        let held_from = |particle| if theory.holds { submission.held_from(particle) } else { f64::INFINITY };
+        let (blur, held_from) = (submission.blur_of_contact(), (0..reference.points.len()).map(held_from).collect());
+        Self { assignment, reference, program, stride, theory, slipper, blur, held_from }
     }
 
     /// Its own steps between two moments, which are counted in the scene's substeps.
-    fn steps(&self, [from, to]: [f64; 2]) -> u64 {
+    pub fn steps(&self, [from, to]: [f64; 2]) -> u64 {
         ((to - from) * self.theory.fineness).round().max(1.0) as u64
     }
 
@@ -84,75 +95,78 @@ impl<'a> Replay<'a> {
             Sample::new(position, velocity, piece_under(self.assignment, particle, position, velocity * self.stride.h))
         };
         self.reference.place(from.positions.iter().zip(&from.velocities).enumerate().map(sample));
-        let program = std::mem::take(&mut self.program);
+        let (program, rule) = (std::mem::take(&mut self.program), self.contact(variation.as_deref()));
+        let (mut held, mut forces) =
+            (Vec::from_iter(self.held_from.iter().map(|&it| it <= span[0])), from.forces.clone());
         for done in 0..self.steps(span) {
             let time = (span[0] * self.theory.fineness + done as f64) * self.stride.h;
             variation
                 .iter_mut()
                 .for_each(|it| it.round(&mut self.reference.points, &self.assignment.reaches, self.stride.h));
+            let Reference { points, colliders, .. } = &mut self.reference;
+            for point in points.iter_mut().filter(|point| rule.stop == Stop::Deferred && !point.fixed) {
+                rule.strike(point, colliders);
+                point.position += std::mem::take(&mut point.step);
+            }
             for &stage in program.opening.iter().filter(|_| done == 0).chain(&program.substep) {
-                let slipped = self.run_slipped(stage, variation.as_deref_mut());
-                if !slipped && !variation.as_mut().is_some_and(|it| it.run(stage, &mut self.reference)) {
+                let is_done = self.run_contact(stage, rule, &mut held)
+                    || self
+                        .slipper
+                        .as_ref()
+                        .is_some_and(|it| it.run(stage, &mut self.reference, variation.as_deref_mut()))
+                    || variation.as_mut().is_some_and(|it| it.run(stage, &mut self.reference));
+                if !is_done {
                     self.reference.run(stage, &self.stride, time);
                 }
-                if stage == Stage::Springs {
-                    self.add_slipped_forces();
+                if let (Stage::Springs, Some(slipper)) = (stage, &self.slipper) {
+                    slipper.change_forces(&mut self.reference, &self.stride, rule, &mut forces);
                 }
             }
         }
         self.program = program;
         let (positions, velocities) =
             self.reference.points.iter().map(|point| (point.position, point.velocity)).unzip();
-        Motion { positions, velocities }
+        Motion { positions, velocities, forces }
     }
 
-    /// Returns whether the slip stands in for this stage.
-    fn run_slipped(&mut self, stage: Stage, variation: Option<&mut Variation>) -> bool {
-        let Reference { points, limited, longest, .. } = &mut self.reference;
-        match (stage, self.theory.slip) {
-            (Stage::Repel { .. }, Some(Slip::NoSeparation)) | (Stage::Limit, Some(Slip::NoLimit)) => true,
-            (Stage::Limit, Some(Slip::LimitNotNormalised)) => {
-                for &Link { ends: [a, b], law } in variation.map_or(&limited[..], |it| it.order(limited)) {
-                    let span = points[b].end() - points[a].end();
-                    let [first, second] = [a, b].map(|end| points[end].inverse_mass());
-                    let excess = (span.length() - *longest * law.rest_length).max(0.0);
-                    let correction = span * excess / (first + second).max(f64::MIN_POSITIVE);
-                    points[a].step += first * correction;
-                    points[b].step -= second * correction;
-                }
-                true
+    /// That of a particle at the end of the last run, in m/s².
+    pub fn acceleration(&self, particle: usize) -> f64 {
+        let point = &self.reference.points[particle];
+        if point.fixed { 0.0 } else { point.force.length() / point.mass + self.stride.gravity.length() }
+    }
+
+    /// Returns whether its own contact stands in for this stage.
+    fn run_contact(&mut self, stage: Stage, rule: Rule, held: &mut [bool]) -> bool {
+        let Reference { points, colliders, .. } = &mut self.reference;
+        if stage != Stage::Contact || colliders.is_empty() {
+            return false;
+        }
+        for (point, is_held) in points.iter_mut().zip(held).filter(|(point, _)| !point.fixed) {
+            if *is_held {
+                (point.step, point.velocity, point.stopped) = (DVec3::ZERO, DVec3::ZERO, true);
+            } else if rule.stop != Stop::Deferred {
+                *is_held = rule.strike(point, colliders) && self.theory.holds;
             }
-            _ => false,
+            point.position += std::mem::take(&mut point.step);
         }
+        true
     }
 
-    fn add_slipped_forces(&mut self) {
-        let (Reference { points, springs, .. }, Some(slip)) = (&mut self.reference, self.theory.slip) else { return };
-        let (gravity, drag) = (self.stride.gravity, self.assignment.scene.drag);
-        for point in points.iter_mut() {
-            point.force += match slip {
-                Slip::GravityAsForce => (1.0 - point.mass) * gravity,
-                Slip::GravityForEachSpring => -point.mass * gravity,
-                Slip::DragAsForce => (point.mass - 1.0) * drag * point.velocity,
-                _ => DVec3::ZERO,
-            };
+    /// Sets the spheres up as this run has them.
+    fn contact(&mut self, variation: Option<&Variation>) -> Rule {
+        let (theory, Reference { points, colliders, .. }) = (&self.theory, &mut self.reference);
+        let skin = theory.offset(Dial::Skin) + variation.map_or(0.0, |it| it.swelling() * self.blur);
+        colliders
+            .iter_mut()
+            .zip(&self.assignment.reference.colliders)
+            .for_each(|(own, its)| own.radius = its.radius + skin);
+        let stop = variation.filter(|_| theory.stops_dead()).map_or(theory.stop, |it| it.stop(theory.stop));
+        let [lift, glide, rebound] = [Dial::Lift, Dial::Glide, Dial::Rebound].map(|dial| theory.offset(dial));
+        let rule = Rule { stop, lift, glide, rebound };
+        for point in points.iter_mut().filter(|point| !point.fixed) {
+            Rule { stop: theory.stop, ..rule }.expel(point, colliders);
         }
-        for &([a, b], law) in &*springs {
-            let (span, parting) = (points[b].position - points[a].position, points[b].velocity - points[a].velocity);
-            let (direction, elastic) = (span.normalize_or_zero(), law.stiffness * (span.length() - law.rest_length));
-            let pull = (elastic + law.damping * parting.dot(direction)) * direction;
-            let opposed = |force: DVec3| [force, -force];
-            let [first, second] = match slip {
-                Slip::GravityForEachSpring => [a, b].map(|end| points[end].mass * gravity),
-                Slip::DampingNotAlongAxis => opposed(law.damping * parting.reject_from_normalized(direction)),
-                Slip::ForceNotNormalised => opposed(elastic * (span - direction)),
-                Slip::ForceOnFirstEnd => [DVec3::ZERO, pull],
-                Slip::ForceOnSecondEnd => [-pull, DVec3::ZERO],
-                _ => return,
-            };
-            points[a].force += first;
-            points[b].force += second;
-        }
+        rule
     }
 }
 

@@ -2,12 +2,12 @@
 
 use glam::DVec3;
 
-use super::Assignment;
-
+use super::assignment::{Assignment, THICKEST_SKIN};
+use super::contact::clearance;
 use super::read::Recording;
 use super::replay::Motion;
 use super::start::Start;
-
+use super::theory::Dial;
 use super::timeline::Timeline;
 
 /// Moment 0 is the start, whether or not the file has it.
@@ -39,7 +39,11 @@ impl<'a> Submission<'a> {
         let positions = if own_rest { &recording.positions.moments[0] } else { &assignment.start.positions };
         Self {
             steps: std::iter::repeat_n(0.0, added).chain(timeline.steps.iter().copied().take(sound)).collect(),
-            start: Motion { positions: positions.clone(), velocities: assignment.start.velocities.clone() },
+            start: Motion {
+                positions: positions.clone(),
+                velocities: assignment.start.velocities.clone(),
+                forces: Vec::new(),
+            },
             assignment,
             recording,
             own_rest,
@@ -50,6 +54,43 @@ impl<'a> Submission<'a> {
 
     pub fn positions(&self, moment: usize) -> &'a [DVec3] {
         &self.recording.positions.moments[moment - self.added]
+    }
+
+    /// How far its digits, or f32, may leave a particle from where it is on a sticky sphere; in m.
+    pub fn blur_of_contact(&self) -> f64 {
+        let sizes = self.assignment.reference.colliders.iter().map(|it| it.center.abs().max_element() + it.radius);
+        let size = sizes.fold(0.0, f64::max);
+        self.recording.positions.digits.rounding(size) + super::variation::SINGLE * size
+    }
+
+    /// Whether a particle is inside a sticky sphere at a moment, or nearer to one than it has just moved.
+    pub fn touches(&self, particle: usize, moment: usize) -> bool {
+        let at =
+            |moment: usize| if moment == 0 { self.start.positions[particle] } else { self.positions(moment)[particle] };
+        let (reference, moved) = (&self.assignment.reference, at(moment).distance(at(moment.saturating_sub(1))));
+        let skin = THICKEST_SKIN * self.assignment.size(Dial::Skin) + 2.0 * self.blur_of_contact();
+        clearance(at(moment), reference.points[particle].radius, &reference.colliders) <= moved + skin
+    }
+
+    /// The first moment at which any particle touches a sticky sphere, or else one past the last.
+    pub fn first_touch(&self) -> usize {
+        let count = if self.assignment.has_sticky_spheres() { self.start.positions.len() } else { 0 };
+        (1..self.steps.len()).find(|&moment| (0..count).any(|it| self.touches(it, moment))).unwrap_or(self.steps.len())
+    }
+
+    /// Whether the particle that has missed, or one that is joined to it, touches a sticky sphere then or just before.
+    pub fn is_near_a_touch(&self, &super::Miss { particle, moment, .. }: &super::Miss) -> bool {
+        let joined =
+            self.assignment.links.iter().filter(|link| link.ends.contains(&particle)).flat_map(|link| link.ends);
+        joined.chain([particle]).any(|particle| (moment - 1..=moment).any(|moment| self.touches(particle, moment)))
+    }
+
+    /// The substeps after which a particle has touched a sticky sphere and never moves again; infinite if there are none.
+    pub fn held_from(&self, particle: usize) -> f64 {
+        let last = self.steps.len() - 1;
+        let still = (1..=last).rev().take_while(|&it| self.positions(it)[particle] == self.positions(last)[particle]);
+        let first = still.last().filter(|&first| (first - 1..=first).any(|moment| self.touches(particle, moment)));
+        first.map_or(f64::INFINITY, |first| self.steps[first])
     }
 
     pub fn velocities(&self, moment: usize) -> Option<&'a [DVec3]> {

@@ -1,5 +1,6 @@
 //! A guess at what a program does: the scene's own rules, or those with something changed.
 
+use super::contact::Stop;
 use crate::scene::Integrator;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -7,8 +8,11 @@ pub struct Theory {
     pub integrator: Integrator,
     /// Its steps for each of the scene's substeps.
     pub fineness: f64,
+    pub stop: Stop,
+    /// Whether a particle that has struck a sticky sphere stays there for good.
+    pub holds: bool,
     pub slip: Option<Slip>,
-    pub offsets: [f64; 14],
+    pub offsets: [f64; 18],
 }
 
 /// A constant that can be fitted. Each has an offset from the scene's value: a share of it, unless a unit is given.
@@ -36,10 +40,16 @@ pub enum Dial {
     TimeStep,
     /// In parts of a step.
     StepFriction,
+    /// In m: added to the sticky spheres' radii.
+    Skin,
+    /// These three are as in a contact's [`Rule`](super::contact::Rule).
+    Lift,
+    Glide,
+    Rebound,
 }
 
 impl Dial {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 18] = [
         Self::Gravity,
         Self::GravityX,
         Self::GravityY,
@@ -54,6 +64,10 @@ impl Dial {
         Self::LateLoss,
         Self::TimeStep,
         Self::StepFriction,
+        Self::Skin,
+        Self::Lift,
+        Self::Glide,
+        Self::Rebound,
     ];
 }
 
@@ -71,10 +85,20 @@ pub enum Slip {
     NoSeparation,
     NoLimit,
     LimitNotNormalised,
+    SpringsPush,
+    SameForceOnBothEnds,
+    ForcesNotCleared,
+    /// With gravity and drag added apart from the sum.
+    SpringForcesNotCleared,
+    UpdatedInPlace,
+    NoRadius,
+    /// The one of this number.
+    SpringSkipped(usize),
 }
 
 impl Slip {
-    pub const ALL: [Self; 11] = [
+    /// Those in the forces, whichever springs a scene has.
+    pub const OF_FORCES: [Self; 12] = [
         Self::GravityAsForce,
         Self::GravityForEachSpring,
         Self::DragAsForce,
@@ -82,16 +106,35 @@ impl Slip {
         Self::ForceNotNormalised,
         Self::ForceOnFirstEnd,
         Self::ForceOnSecondEnd,
-        Self::NoColliders,
-        Self::NoSeparation,
-        Self::NoLimit,
-        Self::LimitNotNormalised,
+        Self::SpringsPush,
+        Self::SameForceOnBothEnds,
+        Self::ForcesNotCleared,
+        Self::SpringForcesNotCleared,
+        Self::UpdatedInPlace,
     ];
+
+    pub fn keeps_forces(self) -> bool {
+        matches!(self, Self::ForcesNotCleared | Self::SpringForcesNotCleared)
+    }
 }
 
 impl Theory {
     pub fn new(integrator: Integrator) -> Self {
-        Self { integrator, fineness: 1.0, slip: None, offsets: Default::default() }
+        Self { integrator, fineness: 1.0, stop: Stop::Swept, holds: false, slip: None, offsets: Default::default() }
+    }
+
+    /// With the same choices of method, step and contact, and no mistake.
+    pub fn mended(self) -> Self {
+        let stop = if self.sinks() { Stop::Projected } else { self.stop };
+        Self { stop, slip: None, offsets: Default::default(), ..self }
+    }
+
+    pub fn sinks(&self) -> bool {
+        self.stop == Stop::Inside && !self.holds
+    }
+
+    pub fn stops_dead(&self) -> bool {
+        !self.sinks() && self.offset(Dial::Glide) == 0.0 && self.offset(Dial::Rebound) == 0.0
     }
 
     pub fn offset(&self, dial: Dial) -> f64 {

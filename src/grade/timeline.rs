@@ -3,12 +3,16 @@
 use super::Assignment;
 use super::read::{Clock, Fault, Recording};
 
+/// Of fewer moments than this, the last is too large a part to do without.
+const FEWEST_IF_SHORT: usize = 10;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timeline {
     /// The scene's substeps before each moment, as far as the scene's end. They are whole unless times say otherwise.
     pub steps: Vec<f64>,
-    /// Whether it reaches the scene's end, as nearly as its spacing can.
-    pub complete: bool,
+    /// How many moments it lacks at the scene's end, unless that is too many to be graded. A loop that runs once too
+    /// seldom leaves out one.
+    pub lacks: Option<u8>,
     /// Whether what is labelled as the start is taken to be one interval after it.
     pub late: bool,
 }
@@ -46,8 +50,11 @@ pub fn timelines(recording: &Recording, assignment: &Assignment, every: Option<u
         for shift in shifts {
             let steps = Vec::from_iter(labels.iter().map(|label| label + shift).take_while(|&step| step <= end + 0.5));
             // A gap that is no part of the scene's own is allowed, as the one fault of a wrong time step.
-            let complete = steps.last().is_some_and(|&last| last > end - 0.5 || last > 0.0 && last + gap > end + 0.5);
-            let timeline = Timeline { steps, complete, late: shift > 0.0 };
+            let last = steps.last().copied().unwrap_or_default();
+            let reaches = |more: f64| last + more > end - 0.5 || last > 0.0 && last + more + gap > end + 0.5;
+            let lacks =
+                if reaches(0.0) { Some(0) } else { (reaches(gap) && steps.len() >= FEWEST_IF_SHORT).then_some(1) };
+            let timeline = Timeline { steps, lacks, late: shift > 0.0 };
             all.extend((!timeline.steps.is_empty() && !all.contains(&timeline)).then_some(timeline));
         }
     }
@@ -55,7 +62,7 @@ pub fn timelines(recording: &Recording, assignment: &Assignment, every: Option<u
         let fault = Fault::new("has no frames that follow each other within the scene's duration");
         return Err(fault.hint("if the program adds to the file, an earlier run may still be in it"));
     }
-    all.sort_by_key(|timeline| !timeline.complete);
+    all.sort_by_key(|timeline| timeline.lacks.unwrap_or(u8::MAX));
     Ok(all)
 }
 

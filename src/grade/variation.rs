@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::contact::Stop;
 use crate::scatter::scatter;
 use crate::scene::Link;
 use crate::solver::explicit::reference::{Point, Reference, step_rules};
@@ -11,14 +12,15 @@ use crate::solver::explicit::stage::Stage;
 pub const SINGLE: f64 = f32::EPSILON as f64 / 2.0;
 /// A course's hash looks for close particles only within a cell, of about this many times their distance.
 const CELL: f64 = 3.2;
+const SWELLING: f64 = 2.0;
 
 /// One of endless right programs, for one interval.
 pub struct Variation {
     trial: u64,
     seed: u64,
     steps: u64,
-    /// Whether its velocity may be a difference of two f32 positions.
-    differences: bool,
+    /// If its velocity may be a difference of two f32 positions, the share of that rounding which is allowed for; else 0.
+    differences: f64,
     /// Whether it makes its own choices.
     free: bool,
     limited: Vec<Link>,
@@ -32,7 +34,7 @@ pub fn signs(trial: u64, moment: u64) -> impl FnMut() -> DVec3 {
 }
 
 impl Variation {
-    pub fn new(trial: u64, moment: usize, differences: bool, free: bool) -> Self {
+    pub fn new(trial: u64, moment: usize, differences: f64, free: bool) -> Self {
         Self { trial, seed: !(moment as u64), steps: 0, differences, free, limited: Vec::new() }
     }
 
@@ -42,7 +44,7 @@ impl Variation {
         let mut sign = signs(self.trial, self.seed.wrapping_sub(self.steps << 32));
         for (point, reach) in points.iter_mut().zip(reaches).filter(|(point, _)| !point.fixed) {
             let error = SINGLE * sign();
-            let lost = if self.differences { point.position.abs() / h } else { DVec3::ZERO };
+            let lost = self.differences * point.position.abs() / h;
             point.velocity += error * (point.velocity.abs() + lost);
             point.position += error * (point.position.abs() + reach);
         }
@@ -50,7 +52,7 @@ impl Variation {
 
     /// Returns whether it has run this stage in a way of its own.
     pub fn run(&mut self, stage: Stage, reference: &mut Reference) -> bool {
-        let Reference { points, limited, longest, course_colliders, colliders, .. } = reference;
+        let Reference { points, limited, longest, course_colliders, .. } = reference;
         let moving = points.iter_mut().filter(|point| !point.fixed);
         match stage {
             _ if !self.free => return false,
@@ -70,19 +72,21 @@ impl Variation {
                     }
                 }
             }),
-            // A particle that is found inside a sphere is put on its surface, or back where it was.
-            Stage::Contact if self.trial % 3 != 2 => moving.for_each(|point| {
-                for sphere in &*colliders {
-                    if point.end().distance(sphere.center) < sphere.radius + point.radius {
-                        step_rules::bump(point, sphere, (self.trial % 3) as f64);
-                        (point.velocity, point.stopped) = (DVec3::ZERO, true);
-                    }
-                }
-                point.position += std::mem::take(&mut point.step);
-            }),
             _ => return false,
         }
         true
+    }
+
+    /// Its way to stop a particle dead: every third trial keeps the theory's `own`.
+    pub fn stop(&self, own: Stop) -> Stop {
+        let turn = (self.trial % 3).checked_sub(1).filter(|_| self.free);
+        turn.and_then(|turn| Stop::USUAL.into_iter().rev().filter(|&it| it != own).nth(turn as usize)).unwrap_or(own)
+    }
+
+    /// Rounding can tip whether a step meets a sphere. So its spheres are larger by this many roundings, or smaller.
+    pub fn swelling(&self) -> f64 {
+        let size = if self.trial < 6 { 1.0 } else { 2.0 * scatter(self.seed ^ self.trial)().x.abs() };
+        SWELLING * size * if self.trial % 6 < 3 { 1.0 } else { -1.0 }
     }
 
     /// Its order of the springs under a stretch limit.

@@ -1,7 +1,5 @@
 //! A scene file's `[[cloth]]`.
 
-use std::path::Path as FilePath;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -137,7 +135,7 @@ pub struct ClothTable {
 
 impl ClothTable {
     /// A mesh's path starts from `folder`. The scene's colliders have these names.
-    pub fn build(&self, folder: &FilePath, colliders: &[Option<&str>]) -> Built<Cloth> {
+    pub fn build(&self, folder: &super::Location, colliders: &[Option<&str>]) -> Built<Cloth> {
         not_both(("area_density", &self.area_density), ("particle_mass", &self.particle_mass))?;
         for replaced in [
             ("stretch_stiffness", &self.stretch_stiffness),
@@ -184,7 +182,7 @@ impl ClothTable {
             .with(self.tear_strain, Cloth::tear_strain))
     }
 
-    fn shape(&self, folder: &FilePath) -> Built<Cloth> {
+    fn shape(&self, folder: &super::Location) -> Built<Cloth> {
         let keys =
             MeshKeys { scale: self.scale, up: self.up.as_deref(), rotation: self.rotation, position: self.position };
         if let Some(file) = &self.mesh {

@@ -1,7 +1,5 @@
 //! A scene file's `[[collider]]`.
 
-use std::path::Path as FilePath;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -72,7 +70,7 @@ pub struct ColliderTable {
 
 impl ColliderTable {
     /// A mesh's path starts from `folder`.
-    pub fn build(&self, folder: &FilePath) -> Built<Collider> {
+    pub fn build(&self, folder: &super::Location) -> Built<Collider> {
         let (shape, keys) =
             choose(&self.shape, &SHAPES, |(name, _)| name).map_err(|invalid| invalid.within("shape"))?;
         let hint = format!("a {shape} has `{}`", keys.join("`, `"));

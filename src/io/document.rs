@@ -63,7 +63,7 @@ impl Document {
     }
 
     /// Paths in it start from `folder`.
-    pub fn scene(&self, folder: &std::path::Path) -> Built<Scene> {
+    pub fn scene(&self, folder: &super::Location) -> Built<Scene> {
         let mut scene = Scene::new();
         self.run.apply(&mut scene).map_err(|invalid| invalid.within("run"))?;
         self.world.apply(&mut scene);

@@ -7,6 +7,7 @@ mod cs184;
 mod document;
 mod export;
 mod keys;
+mod location;
 mod meshes;
 mod numbered_files;
 mod placement;
@@ -22,6 +23,7 @@ mod view_table;
 
 pub use checkpoint::Checkpoint;
 pub use export::Trajectory;
+use location::Location;
 pub use numbered_files::NumberedFiles;
 pub use scene_file::SceneFile;
 pub use staged_file::StagedFile;

@@ -1,7 +1,5 @@
 //! A scene file's `[[rope]]`.
 
-use std::path::Path as FilePath;
-
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -119,7 +117,7 @@ pub struct RopeTable {
 
 impl RopeTable {
     /// A mesh's path starts from `folder`.
-    pub fn build(&self, names: &Names, folder: &FilePath) -> Built<Rope> {
+    pub fn build(&self, names: &Names, folder: &super::Location) -> Built<Rope> {
         not_both(("particle_mass", &self.particle_mass), ("linear_density", &self.linear_density))?;
         not_both(("spring_stiffness", &self.spring_stiffness), ("axial_stiffness", &self.axial_stiffness))?;
         not_both(("from", &self.from), ("tie_start", &self.tie_start))?;
@@ -157,7 +155,7 @@ impl RopeTable {
             .with(self.repeat, |rope, repeat| rope.repeat(repeat.count, repeat.offset)))
     }
 
-    fn shape(&self, ties: [Option<Point>; 2], folder: &FilePath) -> Built<Rope> {
+    fn shape(&self, ties: [Option<Point>; 2], folder: &super::Location) -> Built<Rope> {
         const SHAPES: &str = "a rope has `from` or `tie_start`, `to` or `tie_end`, and `particles`; \
                               or else `points`, `net` or `mesh`";
         let wholes = [("points", self.points.is_some()), ("net", self.net.is_some()), ("mesh", self.mesh.is_some())];

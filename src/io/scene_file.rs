@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::document::Document;
-use super::{cs184, keys, slips, text};
+use super::{Location, cs184, keys, slips, text};
 use crate::error::{Invalid, Result, suggest};
 use crate::scene::Scene;
 use crate::solver::plan::Plan;
@@ -14,20 +14,32 @@ pub struct SceneFile {
     name: String,
     text: String,
     /// Where paths in it start from.
-    folder: PathBuf,
+    folder: Location,
     overrides: Vec<(String, String)>,
 }
 
 impl SceneFile {
     /// A scene's text; `name` stands for it in error messages.
     pub fn from_text(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), folder: PathBuf::new(), overrides: Vec::new() }
+        Self { name: name.into(), text: text.into(), folder: Location::default(), overrides: Vec::new() }
     }
 
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, folder) = (path.as_ref(), path.as_ref().parent().unwrap_or(Path::new("")).into());
+        let (path, folder) = (path.as_ref(), Location::on_disk(path.as_ref()).folder());
         Ok(Self { folder, ..Self::from_text(path.display().to_string(), text::read(path)?) })
+    }
+
+    /// The same for a file's bytes.
+    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Self {
+        Self::from_text(name, text::decode(bytes))
+    }
+
+    /// Takes meshes and animations from these files, each a name and its bytes, and never from the disk. A path in the
+    /// scene finds the file that has its last part for a name.
+    #[must_use]
+    pub fn with_files(self, files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
+        Self { folder: Location::among(files), ..self }
     }
 
     /// The file's path, or a built-in scene's name.
@@ -47,6 +59,11 @@ impl SceneFile {
         self
     }
 
+    /// Each key that has been [`set`](Self::set) and its value, the oldest first.
+    pub fn overrides(&self) -> &[(String, String)] {
+        &self.overrides
+    }
+
     /// The scene, checked as [`Simulation::new`](crate::Simulation::new) would check it.
     pub fn scene(&self) -> Result<Scene> {
         self.checked_by(Plan::check)
@@ -61,8 +78,8 @@ impl SceneFile {
     /// TOML for the same scene with the overrides in it, which opens from any folder. Comments are left out.
     pub fn flattened(&self) -> Result<String> {
         let mut table = self.table()?;
-        for mesh in meshes(&mut table) {
-            let path = mesh.as_str().and_then(|path| std::path::absolute(self.folder.join(path)).ok());
+        for mesh in meshes(&mut table).filter(|_| self.folder.is_on_disk()) {
+            let path = mesh.as_str().and_then(|path| std::path::absolute(&*self.folder.join(path)).ok());
             path.into_iter().for_each(|path| *mesh = path.to_string_lossy().as_ref().into());
         }
         Ok(toml::to_string(&table).map_err(|error| Invalid::new("", error.to_string()).at(self.name.clone()))?)
@@ -70,7 +87,7 @@ impl SceneFile {
 
     /// The paths of the meshes and animations that the scene reads.
     pub fn meshes(&self) -> Result<Vec<PathBuf>> {
-        Ok(meshes(&mut self.table()?).filter_map(|mesh| Some(self.folder.join(mesh.as_str()?))).collect())
+        Ok(meshes(&mut self.table()?).filter_map(|mesh| Some(self.folder.join(mesh.as_str()?).to_path_buf())).collect())
     }
 
     /// A sentence for each thing in the text that is allowed, but is more often a slip.

@@ -12,7 +12,7 @@ pub const LARGEST_FILE: u64 = 100_000_000;
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
-    Ok(decode(&bytes(path, LARGEST_FILE, "a scene file or a mesh")?).into_owned())
+    Ok(decode(&bytes(path, LARGEST_FILE, "a scene file")?).into_owned())
 }
 
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {

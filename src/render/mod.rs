@@ -96,12 +96,23 @@ impl Renderer {
 
     /// Draws the present frame and waits for its pixels. `size` is the width and the height.
     pub fn picture(&mut self, simulation: &mut Simulation, camera: &Camera, size: [u32; 2]) -> Result<Picture> {
+        pollster::block_on(self.picture_async(simulation, camera, size))
+    }
+
+    /// [`picture`](Self::picture), for callers that have an executor of their own.
+    pub async fn picture_async(
+        &mut self,
+        simulation: &mut Simulation,
+        camera: &Camera,
+        size: [u32; 2],
+    ) -> Result<Picture> {
         Picture::check_size(size)?;
-        simulation.finish()?;
+        simulation.finish_async().await?;
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         let target = canvas::texture(&self.gpu, size, TextureFormat::Rgba8UnormSrgb, 1, usage)?;
-        self.draw(simulation, camera, &target)?;
-        pollster::block_on(Picture::fetch(&self.gpu, &target))
+        self.update_async(simulation).await?;
+        self.redraw(camera, &target, [0, 0, size[0], size[1]])?;
+        Picture::fetch(&self.gpu, &target).await
     }
 
     /// Submits the drawing of the present frame over the whole of `target`, such as a window's texture. An sRGB
@@ -131,10 +142,15 @@ impl Renderer {
 
     /// Takes in the present frame of another simulation, to be drawn in front as a wireframe of one colour; or none.
     pub fn overlay(&mut self, simulation: Option<&Simulation>) -> Result<()> {
+        pollster::block_on(self.overlay_async(simulation))
+    }
+
+    /// [`overlay`](Self::overlay), for callers that have an executor of their own.
+    pub async fn overlay_async(&mut self, simulation: Option<&Simulation>) -> Result<()> {
         let (earlier, wires) = (self.overlay.take(), Appearance { wireframe: true, ..Appearance::default() });
         if let Some(simulation) = simulation {
             let mut feed = earlier.map_or_else(|| Feed::new(&self.gpu, simulation, &wires), Ok)?;
-            pollster::block_on(feed.update(&self.gpu, simulation, &wires))?;
+            feed.update(&self.gpu, simulation, &wires).await?;
             self.overlay = Some(feed);
         }
         Ok(())

@@ -20,6 +20,16 @@ impl Renderer {
     /// What is drawn at a pixel or close by, and the point of it that is seen there, in m. `pixel` counts from the top
     /// left of a picture of this size, as of the last [`update`](Self::update). It waits for the device.
     pub fn pick(&mut self, camera: &Camera, size: [u32; 2], pixel: [f64; 2]) -> Result<Option<(Target, DVec3)>> {
+        pollster::block_on(self.pick_async(camera, size, pixel))
+    }
+
+    /// [`pick`](Self::pick), for callers that have an executor of their own.
+    pub async fn pick_async(
+        &mut self,
+        camera: &Camera,
+        size: [u32; 2],
+        pixel: [f64; 2],
+    ) -> Result<Option<(Target, DVec3)>> {
         let (mut view, size) = (self.view(camera, size), Vec2::from_array(size.map(|side| side as f32)));
         let middle = (2.0 * (Vec2::from_array(pixel.map(|it| it as f32)) + 0.5) / size - 1.0) * Vec2::new(1.0, -1.0);
         let magnified =
@@ -36,7 +46,7 @@ impl Renderer {
             self.feed.props.draw_solids(&mut brush);
             self.feed.props.draw_bodies(&mut brush, &self.feed.positions);
         });
-        let found: Vec<[u32; 4]> = pollster::block_on(fetch_rows(&self.gpu, &marks, |pixel| pixel))?;
+        let found: Vec<[u32; 4]> = fetch_rows(&self.gpu, &marks, |pixel| pixel).await?;
         let candidates = (0..).zip(found).filter_map(|(at, [mark, point @ ..])| {
             let target = match mark.checked_sub(1)? {
                 NOTHING.. => return None,

@@ -24,7 +24,8 @@ pub trait Wide:
     fn like(self, value: f32) -> Self;
     fn root(self) -> Self;
     fn rounded_down(self) -> Self;
-    /// `self × factor + more`, rounded once if the instruction set can. If it cannot, for one f32 this is a slow call.
+    /// `self × factor + more`, rounded once if the instruction set can. WebAssembly never can. On an x86 that
+    /// cannot, for one f32 this is a slow call.
     fn fused(self, factor: Self, more: Self) -> Self;
     fn exceeds(self, other: Self) -> Self::Mask;
     /// This where `mask` is set, and `other` elsewhere.
@@ -102,7 +103,9 @@ impl Wide for f32 {
     inlined! {
         fn like(self, value: f32) -> Self { value }
         fn root(self) -> Self { self.sqrt() }
-        fn fused(self, factor: Self, more: Self) -> Self { self.mul_add(factor, more) }
+        fn fused(self, factor: Self, more: Self) -> Self {
+            if cfg!(target_family = "wasm") { self * factor + more } else { self.mul_add(factor, more) }
+        }
         fn exceeds(self, other: Self) -> bool { self > other }
         fn or(self, mask: bool, other: Self) -> Self { if mask { self } else { other } }
         fn merged(self, bits: Self, other: Self) -> Self { if bits.to_bits() == 0 { other } else { self } }

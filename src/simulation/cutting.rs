@@ -12,17 +12,22 @@ impl Simulation {
     /// how many that were. It waits for the backend, and sets it up again if there were any.
     pub fn cut_cloth(&mut self, cloth: Handle<Cloth>, blade: [impl Into<DVec3>; 3]) -> Result<usize> {
         cloth.get(&self.scene)?;
-        self.sever(&[blade.map(Into::into)], Some(cloth.index))
+        pollster::block_on(self.sever(&[blade.map(Into::into)], Some(cloth.index)))
     }
 
     /// The same for all ropes and cloths, and for any number of blades.
     pub fn cut_through(&mut self, blades: &[[DVec3; 3]]) -> Result<usize> {
-        self.sever(blades, None)
+        pollster::block_on(self.cut_through_async(blades))
     }
 
-    fn sever(&mut self, blades: &[[DVec3; 3]], only_cloth: Option<usize>) -> Result<usize> {
+    /// [`cut_through`](Self::cut_through), for callers that have an executor of their own.
+    pub async fn cut_through_async(&mut self, blades: &[[DVec3; 3]]) -> Result<usize> {
+        self.sever(blades, None).await
+    }
+
+    async fn sever(&mut self, blades: &[[DVec3; 3]], only_cloth: Option<usize>) -> Result<usize> {
         blades.as_flattened().iter().try_for_each(|&corner| check::vector("blade", corner, "m"))?;
-        let state = self.read()?;
+        let state = self.read_async().await?;
         let is_hit = |first: usize, constraint: &Constraint| {
             blades.iter().any(|&blade| pierces(constraint.ends.map(|end| state.positions[first + end]), blade))
         };
@@ -50,7 +55,7 @@ impl Simulation {
         }
         self.disturb(if threads.is_empty() && segments.is_empty() { Disturbance::None } else { Disturbance::Pushed })?;
         self.pending.cuts = segments.iter().map(|it| it.1).chain(threads.iter().map(|it| it.2)).collect();
-        self.finish()?;
+        self.finish_async().await?;
         Ok(segments.len() + threads.len())
     }
 }

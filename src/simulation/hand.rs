@@ -103,9 +103,14 @@ impl Simulation {
     /// Takes hold of something. A collider, or a pin that is clamped, copied or on a path, then follows keyframes as
     /// under [`move_collider`](Self::move_collider).
     pub fn grab(&mut self, target: Target) -> Result<Hand> {
+        pollster::block_on(self.grab_async(target))
+    }
+
+    /// [`grab`](Self::grab), for callers that have an executor of their own.
+    pub async fn grab_async(&mut self, target: Target) -> Result<Hand> {
         let top_speed = (self.pull_of_gravity() * self.scene.size()).sqrt();
         let (held, position) = match target {
-            Target::Particle(particle) => self.take_hold(particle)?,
+            Target::Particle(particle) => self.take_hold(particle).await?,
             Target::Collider(it) => (Held::Collider(it), it.get(&self.scene)?.center_at(self.time())),
             Target::Attractor(it) => (Held::Attractor(it), it.get(&self.scene)?.position),
         };
@@ -116,10 +121,10 @@ impl Simulation {
         Ok(hand)
     }
 
-    fn take_hold(&mut self, particle: usize) -> Result<(Held, DVec3)> {
+    async fn take_hold(&mut self, particle: usize) -> Result<(Held, DVec3)> {
         let particle = self.scene.original(particle);
         let (point, _) = self.scene.locate(particle)?;
-        let (position, was_pinned) = (self.read()?.positions[particle], self.is_pinned(particle)?);
+        let (position, was_pinned) = (self.read_async().await?.positions[particle], self.is_pinned(particle)?);
         let is_shared = matches!(point.0, Place::Loose(_)) && self.scene.copies.count > 1;
         if was_pinned && (is_shared || self.scene.reason_not_to_repin(point).is_some()) {
             return Ok((Held::Pin(point), position));
@@ -139,8 +144,12 @@ impl Simulation {
     }
 
     /// The state after the next frame, unless the run would blow up in it.
-    fn attempt(&mut self) -> Result<Option<State>> {
-        match self.step().and_then(|()| self.read()) {
+    async fn attempt(&mut self) -> Result<Option<State>> {
+        let stepped = async {
+            self.step_async().await?;
+            self.read_async().await
+        };
+        match stepped.await {
             Err(Error::BlowUp(_) | Error::Rope(_) | Error::Invalid(_) | Error::TooLarge(_)) => Ok(None),
             other => other.map(Some),
         }
@@ -169,42 +178,57 @@ impl Hand {
 
     /// Advances the simulation by a frame, and pulls toward `goal`, in m. A frame that would blow up is taken back.
     pub fn step(&mut self, simulation: &mut Simulation, goal: impl Into<DVec3>) -> Result<()> {
+        pollster::block_on(self.step_async(simulation, goal))
+    }
+
+    /// [`step`](Self::step), for callers that have an executor of their own.
+    pub async fn step_async(&mut self, simulation: &mut Simulation, goal: impl Into<DVec3>) -> Result<()> {
         self.posing = false;
-        self.pull(simulation, goal.into())
+        self.pull(simulation, goal.into()).await
     }
 
     /// Pulls in the same way while time stands still, so that only what is joined to the particle moves. That is left
     /// at rest on release. A collider or a moving pin can only be moved in time, so for those this is a step.
     pub fn pose(&mut self, simulation: &mut Simulation, goal: impl Into<DVec3>) -> Result<()> {
+        pollster::block_on(self.pose_async(simulation, goal))
+    }
+
+    /// [`pose`](Self::pose), for callers that have an executor of their own.
+    pub async fn pose_async(&mut self, simulation: &mut Simulation, goal: impl Into<DVec3>) -> Result<()> {
         self.posing = true;
-        self.pull(simulation, goal.into())
+        self.pull(simulation, goal.into()).await
     }
 
     /// Lets go. What was pinned is pinned again, where it now is.
     pub fn release(self, simulation: &mut Simulation) -> Result<()> {
+        pollster::block_on(self.release_async(simulation))
+    }
+
+    /// [`release`](Self::release), for callers that have an executor of their own.
+    pub async fn release_async(self, simulation: &mut Simulation) -> Result<()> {
         let Held::Particle(Handhold { particle, joined, was_pinned, .. }) = self.held else { return Ok(()) };
         simulation.scene.locate(joined.last().map_or(particle, |row| row.end - 1))?;
         if self.posing {
-            let mut state = simulation.read()?;
+            let mut state = simulation.read_async().await?;
             joined.into_iter().for_each(|row| state.scale_velocities(row, 0.0));
             simulation.restore(&state)?;
         }
         if was_pinned { simulation.set_pinned(particle, true) } else { Ok(()) }
     }
 
-    fn pull(&mut self, simulation: &mut Simulation, goal: DVec3) -> Result<()> {
+    async fn pull(&mut self, simulation: &mut Simulation, goal: DVec3) -> Result<()> {
         check::vector("goal", goal, "m")?;
         let way = (goal - self.position).clamp_length_max(self.reach(simulation));
         match self.held.clone() {
-            Held::Particle(hold) => self.push(simulation, hold, goal),
-            Held::Pin(_) | Held::Collider(_) => self.drive(simulation, way),
+            Held::Particle(hold) => self.push(simulation, hold, goal).await,
+            Held::Pin(_) | Held::Collider(_) => self.drive(simulation, way).await,
             Held::Attractor(handle) => {
                 let (old, least) = (handle.get(&simulation.scene)?.clone(), SOFTENING * simulation.scene.size());
                 let moved = Attractor { position: self.position + way, softening: old.softening.max(least), ..old };
                 simulation.keep_written();
                 simulation.set_attractor(handle, moved)?;
                 self.position += way;
-                if self.posing { Ok(()) } else { simulation.step() }
+                if self.posing { Ok(()) } else { simulation.step_async().await }
             }
         }
     }
@@ -214,10 +238,10 @@ impl Hand {
         0.5 * self.top_speed / simulation.scene.fps
     }
 
-    fn push(&mut self, simulation: &mut Simulation, mut hold: Handhold, goal: DVec3) -> Result<()> {
+    async fn push(&mut self, simulation: &mut Simulation, mut hold: Handhold, goal: DVec3) -> Result<()> {
         simulation.scene.locate(hold.joined.last().map_or(hold.particle, |row| row.end - 1))?;
         simulation.disturb(Disturbance::Pushed)?;
-        let (mut before, frame) = (simulation.read()?, simulation.scene.fps.recip());
+        let (mut before, frame) = (simulation.read_async().await?, simulation.scene.fps.recip());
         if self.posing {
             hold.joined.iter().for_each(|row| before.scale_velocities(row.clone(), CALM));
             simulation.restore(&before)?;
@@ -231,7 +255,7 @@ impl Hand {
         if !simulation.is_pinned(hold.particle)? {
             simulation.force_on(hold.particle)?.grab = hold.spring(simulation, way);
         }
-        let Some(after) = simulation.attempt()? else {
+        let Some(after) = simulation.attempt().await? else {
             simulation.pending.forces.clear();
             simulation.stand_still(before)?;
             simulation.frame -= u64::from(self.posing);
@@ -247,17 +271,23 @@ impl Hand {
     }
 
     /// Moves what nothing pushes back, unless that would strain something too far.
-    fn drive(&mut self, simulation: &mut Simulation, way: DVec3) -> Result<()> {
-        let before = simulation.read()?;
+    async fn drive(&mut self, simulation: &mut Simulation, way: DVec3) -> Result<()> {
+        let before = simulation.read_async().await?;
         let allowed = simulation.strain(&before)?.max(1.0);
         self.aim(simulation, way)?;
-        if simulation.attempt()?.map(|after| simulation.strain(&after)).transpose()?.is_some_and(|it| it <= allowed) {
+        if simulation
+            .attempt()
+            .await?
+            .map(|after| simulation.strain(&after))
+            .transpose()?
+            .is_some_and(|it| it <= allowed)
+        {
             self.position += way;
             return Ok(());
         }
         simulation.restore(&before)?;
         self.aim(simulation, DVec3::ZERO)?;
-        if simulation.attempt()?.is_none() { simulation.stand_still(before) } else { Ok(()) }
+        if simulation.attempt().await?.is_none() { simulation.stand_still(before) } else { Ok(()) }
     }
 
     /// Has a pin or a collider go this far in the next frame.

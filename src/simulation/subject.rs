@@ -49,13 +49,13 @@ impl Subject<'_> {
     }
 
     /// Returns whether it has blown up.
-    pub fn finish(&mut self) -> Result<bool> {
-        pollster::block_on(self.simulation.engine.finish())?;
+    pub async fn finish(&mut self) -> Result<bool> {
+        self.simulation.engine.finish().await?;
         Ok(self.simulation.engine.divergence(self.index).is_some())
     }
 
-    pub fn read(&self, state: &mut State) -> Result<()> {
-        pollster::block_on(self.simulation.engine.read_group(self.index, state))
+    pub async fn read(&self, state: &mut State) -> Result<()> {
+        self.simulation.engine.read_group(self.index, state).await
     }
 
     pub fn measure(&self, state: &State) -> Result<Measures> {

@@ -82,6 +82,11 @@ impl Simulation {
     /// other constants. `scene` must have the same particles and links. Pins, cuts and whatever has been moved carry
     /// over.
     pub fn continued(&mut self, scene: &Scene, options: impl Into<Options>) -> Result<Self> {
+        pollster::block_on(self.continued_async(scene, options))
+    }
+
+    /// [`continued`](Self::continued), for callers that have an executor of their own.
+    pub async fn continued_async(&mut self, scene: &Scene, options: impl Into<Options>) -> Result<Self> {
         let mut scene = scene.settled()?;
         if !scene.is_built_like(&self.scene) {
             let invalid = Invalid::new("", "the scene has other particles or links than the one that is running");
@@ -91,15 +96,13 @@ impl Simulation {
         let (rigging, options) = (self.rigging.passed_to(&mut scene, &self.scene), options.into());
         // Only the same scene still bounds where the parts have got to.
         let disturbance = if scene == self.scene { self.plan.disturbance } else { Moved };
-        let state = self.read()?;
-        pollster::block_on(async {
-            let mut next = Self::unloaded(options.plan(&scene, disturbance)?, scene, options).await?;
-            (next.rigging, next.is_changed) = (rigging, self.is_changed);
-            next.go_on_from(state).await?;
-            (next.pending.forces, next.pending.last_forces) =
-                (self.pending.forces.clone(), self.pending.last_forces.clone());
-            Ok(next)
-        })
+        let state = self.read_async().await?;
+        let mut next = Self::unloaded(options.plan(&scene, disturbance)?, scene, options).await?;
+        (next.rigging, next.is_changed) = (rigging, self.is_changed);
+        next.go_on_from(state).await?;
+        (next.pending.forces, next.pending.last_forces) =
+            (self.pending.forces.clone(), self.pending.last_forces.clone());
+        Ok(next)
     }
 
     /// Edits the scene, and plans its islands and substeps again.

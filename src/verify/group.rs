@@ -38,7 +38,7 @@ impl GroupCheck {
     }
 
     /// It leaves the group in that state.
-    pub fn visit(&mut self, subject: &mut Subject, whole: &State) -> Result<()> {
+    pub async fn visit(&mut self, subject: &mut Subject<'_>, whole: &State) -> Result<()> {
         let state = subject.group().numbering.extract(whole);
         self.long_run.record(subject, &state)?;
         let Ok(at) = self.restarts.all.binary_search_by_key(&state.frame, |restart| restart.frame) else {
@@ -46,9 +46,11 @@ impl GroupCheck {
         };
         let restart = &self.restarts.all[at];
         // The windows come even if the frame blows up, since they may name the cause.
-        let totals = restart.is_whole.then(|| self.rival.whole_frame(subject, &state, self.tolerance)).transpose();
-        self.tally.add_windows(self.rival.windows(subject, &state, &restart.openings, self.tolerance)?, state.time);
-        totals?.into_iter().for_each(|totals| self.tally.add_frame(totals, state.time));
+        let totals =
+            if restart.is_whole { Some(self.rival.whole_frame(subject, &state, self.tolerance).await) } else { None };
+        self.tally
+            .add_windows(self.rival.windows(subject, &state, &restart.openings, self.tolerance).await?, state.time);
+        totals.transpose()?.into_iter().for_each(|totals| self.tally.add_frame(totals, state.time));
         subject.load(&state)
     }
 

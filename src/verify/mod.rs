@@ -16,16 +16,14 @@ mod sensitivity;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod verifier;
 mod whole_frame;
-
-use std::collections::BTreeSet;
 
 use glam::DVec3;
 
-use crate::error::{Error, Result};
-use crate::scene::check;
+use crate::error::Result;
 use crate::simulation::Simulation;
-use group::GroupCheck;
+pub use verifier::Verifier;
 
 /// The error that a right f32 backend stays within, relative to a particle's change in one restart.
 pub const DEFAULT_TOLERANCE: f64 = 1e-4;
@@ -151,37 +149,11 @@ pub struct Divergence {
 /// Runs a simulation from its start to its scene's end, and holds it against the reference on the way.
 /// `on_frame` is called after each frame, for a progress bar.
 pub fn run(simulation: &mut Simulation, tolerance: f64, mut on_frame: impl FnMut()) -> Result<Report> {
-    check::between("tolerance", tolerance, 0.0..=1.0, "parts of a particle's change")?;
-    simulation.reset()?;
-    let (start, count) = (simulation.read()?, simulation.plan.groups.len());
-    let new = |index| GroupCheck::new(&simulation.subject(index), &start, tolerance, count);
-    let mut groups = (0..count).map(new).collect::<Result<Vec<_>>>()?;
-    let frames = BTreeSet::from_iter(groups.iter().flat_map(GroupCheck::frames).chain([simulation.scene().frames()]));
-    let mut walk = || -> Result<()> {
-        for &frame in &frames {
-            while simulation.frame() < frame {
-                simulation.step()?;
-                on_frame();
-            }
-            let state = simulation.read()?;
-            (0..)
-                .zip(&mut groups)
-                .try_for_each(|(index, group)| group.visit(&mut simulation.subject(index), &state))?;
+    pollster::block_on(async {
+        let mut verifier = Verifier::new(simulation, tolerance).await?;
+        while verifier.advance().await? {
+            on_frame();
         }
-        Ok(())
-    };
-    match walk() {
-        Err(Error::BlowUp(_) | Error::Rope(_)) if groups.iter().any(GroupCheck::has_failed) => {}
-        other => other?,
-    }
-    let mut reports = Vec::from_iter(
-        groups
-            .into_iter()
-            .zip(&simulation.plan.groups)
-            .map(|(it, group)| (group.schedule.substeps, it.report(group, simulation.time()))),
-    );
-    reports.sort_by_key(|it| std::cmp::Reverse(it.0));
-    let mut report = reports.remove(0).1;
-    reports.into_iter().for_each(|other| report.merge(other.1));
-    Ok(report)
+        Ok(verifier.report())
+    })
 }

@@ -36,7 +36,6 @@ pub struct Rival {
 /// A backend's state after some of a frame's substeps.
 struct Midway {
     state: State,
-
     has_diverged: bool,
 }
 
@@ -45,16 +44,16 @@ impl Midway {
         Self { state: state.clone(), has_diverged: false }
     }
 
-    fn after(subject: &mut Subject, from: &State, program: &Program, substeps: u32) -> Result<Self> {
+    async fn after(subject: &mut Subject<'_>, from: &State, program: &Program, substeps: u32) -> Result<Self> {
         if substeps == 0 {
             return Ok(Self::at_start(from));
         }
         let stride = stride(subject, from, substeps);
         subject.load(from)?;
         subject.advance(Order::new(program, stride))?;
-        let has_diverged = subject.finish()?;
+        let has_diverged = subject.finish().await?;
         let mut state = State::empty(from.frame, from.time + stride.h * f64::from(substeps), from.positions.len());
-        subject.read(&mut state)?;
+        subject.read(&mut state).await?;
         Ok(Self { state, has_diverged })
     }
 }
@@ -92,9 +91,9 @@ impl Rival {
 
     /// Compares the windows that open after so many substeps of the frame that follows a state. The first divergence is
     /// traced to its stage. It leaves the simulation part of the way through that frame.
-    pub fn windows(
+    pub async fn windows(
         &mut self,
-        subject: &mut Subject,
+        subject: &mut Subject<'_>,
         from: &State,
         openings: &[u32],
         tolerance: f64,
@@ -104,26 +103,26 @@ impl Rival {
         for &opening in openings {
             let before = match last.take().filter(|&(substeps, _)| substeps == opening) {
                 Some((_, midway)) => midway,
-                None => Midway::after(subject, &start, &program, opening)?,
+                None => Midway::after(subject, &start, &program, opening).await?,
             };
             // The whole frame's totals, or the next step, will say so.
             if before.has_diverged {
                 break;
             }
-            let after = Midway::after(subject, &start, &program, opening + self.window)?;
+            let after = Midway::after(subject, &start, &program, opening + self.window).await?;
             let mut best = self.compare(subject, [&before, &after], &program, self.window, tolerance)?.0;
             for retry in 0..RETRIES {
                 if !self.doubts(best.error(), tolerance) {
                     break;
                 }
                 let shaken = self.shaken(subject, &start, retry);
-                let before = Midway::after(subject, &shaken, &program, opening)?;
-                let after = Midway::after(subject, &shaken, &program, opening + self.window)?;
+                let before = Midway::after(subject, &shaken, &program, opening).await?;
+                let after = Midway::after(subject, &shaken, &program, opening + self.window).await?;
                 let again = self.compare(subject, [&before, &after], &program, self.window, tolerance).ok();
                 best = again.map(|it| it.0).filter(|again| again.error() < best.error()).unwrap_or(best);
             }
             if best.divergence.is_some() && !self.is_traced {
-                best.divergence = self.narrow(subject, &before.state, tolerance)?.or(best.divergence);
+                best.divergence = self.narrow(subject, &before.state, tolerance).await?.or(best.divergence);
                 self.is_traced = true;
             }
             found.push(best);
@@ -133,9 +132,9 @@ impl Rival {
     }
 
     /// Compares the momentum and the energy after the whole frame that follows a state.
-    pub fn whole_frame(&mut self, subject: &mut Subject, from: &State, tolerance: f64) -> Result<Totals> {
+    pub async fn whole_frame(&mut self, subject: &mut Subject<'_>, from: &State, tolerance: f64) -> Result<Totals> {
         let start = self.fair_start(subject, from);
-        let mut best = self.totals(subject, &start, tolerance)?;
+        let mut best = self.totals(subject, &start, tolerance).await?;
         for retry in 0..RETRIES {
             if self.has_failed || !self.doubts(best.error(), tolerance) {
                 break;
@@ -143,6 +142,7 @@ impl Rival {
             let shaken = self.shaken(subject, &start, retry);
             best = self
                 .totals(subject, &shaken, tolerance)
+                .await
                 .ok()
                 .filter(|again| again.error() < best.error())
                 .unwrap_or(best);
@@ -151,9 +151,9 @@ impl Rival {
         Ok(best)
     }
 
-    fn totals(&mut self, subject: &mut Subject, from: &State, tolerance: f64) -> Result<Totals> {
+    async fn totals(&mut self, subject: &mut Subject<'_>, from: &State, tolerance: f64) -> Result<Totals> {
         let (program, substeps) = (subject.schedule().program.clone(), subject.schedule().substeps_after(from));
-        let got = Midway::after(subject, from, &program, substeps)?.state;
+        let got = Midway::after(subject, from, &program, substeps).await?.state;
         Totals::new(&mut self.judge, subject, task(subject, from, substeps), &got, tolerance)
     }
 
@@ -173,43 +173,52 @@ impl Rival {
 
     /// Finds the first substep of a window that differs by itself, and the first stage of that substep. An implicit
     /// fault that takes several substeps to show is traced over all of them.
-    fn narrow(&mut self, subject: &mut Subject, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
+    async fn narrow(&mut self, subject: &mut Subject<'_>, from: &State, tolerance: f64) -> Result<Option<Divergence>> {
         let (program, start) = (subject.schedule().program.clone(), self.fair_start(subject, from));
         let mut from = start.clone();
         for _ in 0..self.window {
-            let (found, after) = self.race(subject, &from, &program, 1, tolerance)?;
+            let (found, after) = self.race(subject, &from, &program, 1, tolerance).await?;
             if let Some(whole) = found.divergence {
                 // Parts of a substep run without a user's step, so that is all that can be left.
                 let whole = Divergence { stage: subject.has_own_step().then_some("integrate"), ..whole };
-                return Ok(self.first_part(subject, &from, 1, tolerance).or(Some(whole)));
+                return Ok(self.first_part(subject, &from, 1, tolerance).await.or(Some(whole)));
             }
             from = after;
         }
         Ok(if subject.schedule().integrator.is_explicit() {
             None
         } else {
-            self.first_part(subject, &start, self.window, tolerance)
+            self.first_part(subject, &start, self.window, tolerance).await
         })
     }
 
     /// A part that cannot be run by itself is passed over.
-    fn first_part(&mut self, subject: &mut Subject, from: &State, substeps: u32, tolerance: f64) -> Option<Divergence> {
-        subject.schedule().program.parts().into_iter().find_map(|(name, part)| {
-            let found = self.race(subject, from, &part, substeps, tolerance).ok()?.0.divergence?;
-            Some(Divergence { stage: Some(name), ..found })
-        })
+    async fn first_part(
+        &mut self,
+        subject: &mut Subject<'_>,
+        from: &State,
+        substeps: u32,
+        tolerance: f64,
+    ) -> Option<Divergence> {
+        for (name, part) in subject.schedule().program.parts() {
+            let raced = self.race(subject, from, &part, substeps, tolerance).await;
+            if let Some(found) = raced.ok().and_then(|it| it.0.divergence) {
+                return Some(Divergence { stage: Some(name), ..found });
+            }
+        }
+        None
     }
 
     /// Both sides step from one state.
-    fn race(
+    async fn race(
         &mut self,
-        subject: &mut Subject,
+        subject: &mut Subject<'_>,
         from: &State,
         program: &Program,
         substeps: u32,
         tolerance: f64,
     ) -> Result<(Comparison, State)> {
-        let after = Midway::after(subject, from, program, substeps)?;
+        let after = Midway::after(subject, from, program, substeps).await?;
         self.compare(subject, [&Midway::at_start(from), &after], program, substeps, tolerance)
     }
 

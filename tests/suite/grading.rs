@@ -52,7 +52,7 @@ fn random_assignment(random: &mut fastrand::Rng) -> Program {
 }
 
 /// Runs every seed, so that one failure does not hide how many there are.
-fn for_each_seed(usual: u64, case: impl Fn(&mut fastrand::Rng) -> Result<(), String>) {
+pub fn for_each_seed(usual: u64, case: impl Fn(&mut fastrand::Rng) -> Result<(), String>) {
     let failed =
         Vec::from_iter(seeds(usual).filter_map(|seed| Some((seed, case(&mut fastrand::Rng::with_seed(seed)).err()?))));
     assert!(
@@ -266,8 +266,8 @@ fn a_file_that_cannot_be_read_says_why_and_where() {
             "has 8 particles, and the scene has 9",
         ),
         (
-            Vec::from_iter(plain.lines().take(1 + 9 * 240)).join("\n"),
-            "ends at frame 239, and the scene goes on to frame 240",
+            Vec::from_iter(plain.lines().take(1 + 9 * 239)).join("\n"),
+            "ends at frame 238, and the scene goes on to frame 240",
         ),
     ] {
         let verdict = grade_bytes(&program.scene(), file.as_bytes());

@@ -53,7 +53,7 @@ fn each_module_uses_only_those_above_it() {
 
 #[test]
 fn the_command_s_and_the_grader_s_modules_use_each_other_in_no_circle() {
-    for (folder, prefix) in [("src/bin/tautline", "crate::"), ("src/grade", "super::")] {
+    for (folder, prefix) in [("src/command", "crate::command::"), ("src/grade", "super::")] {
         let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
         let uses = |path: PathBuf| {
             let texts =
@@ -72,5 +72,21 @@ fn the_command_s_and_the_grader_s_modules_use_each_other_in_no_circle() {
             left.remove(&free);
         }
         assert!(left.is_empty(), "{:?}", left.keys());
+    }
+}
+
+#[test]
+fn the_command_and_what_it_shares_use_the_public_api_alone() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let lib = fs::read_to_string(root.join("lib.rs")).unwrap();
+    let private = Vec::from_iter(lib.lines().filter_map(|line| line.trim().strip_prefix("mod ")?.strip_suffix(';')));
+    assert!(private.contains(&"solver"));
+    for (folder, allowed) in [("frontend", &["frontend"][..]), ("command", &["frontend", "command"])] {
+        for path in sources(&root.join(folder)) {
+            let text = fs::read_to_string(&path).unwrap();
+            assert!(used_by(&text).iter().all(|name| allowed.contains(&&**name)), "{}", path.display());
+            let from_outside = used_by(&text.replace("tautline::", "crate::"));
+            assert!(!from_outside.iter().any(|name| private.contains(&&**name)), "{}", path.display());
+        }
     }
 }

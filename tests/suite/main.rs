@@ -6,6 +6,7 @@ mod balls;
 mod bench;
 mod bends;
 mod carts;
+mod classroom;
 mod cloth;
 mod cloth_contact;
 mod cloth_files;

@@ -143,3 +143,18 @@ fn until_rest_ends_early_with_whole_files_or_else_at_the_duration() {
     let restless = json(folder.path(), "run pendulum --until-rest");
     assert!(restless["at_rest"] == false && restless["frames"] == 600, "{restless}");
 }
+
+#[test]
+fn a_curve_that_runs_away_leaves_the_axes_to_the_rest() {
+    let folder = tempfile::tempdir().unwrap();
+    // The highest number up the side. Those are the labels that end at their place.
+    let top = |integrators: &str| {
+        let flags = format!("--substeps 1 --duration 20 --set run.fps=20 --integrators {integrators}");
+        exits(0, &mut tautline(folder.path(), &format!("plot spring {flags} --out a.svg")));
+        let svg = std::fs::read_to_string(folder.path().join("a.svg")).unwrap();
+        let labels = svg.split("<text").filter(|it| it.contains(r#"text-anchor="end""#));
+        labels.filter_map(|it| it.split(['>', '<']).nth(1)?.trim().parse::<f64>().ok()).fold(0.0, f64::max)
+    };
+    let (alone, beside_euler) = (top("verlet,rk4"), top("euler,verlet,rk4"));
+    assert!(alone > 0.0 && (alone..=4.0 * alone).contains(&beside_euler), "{alone}, {beside_euler}");
+}

@@ -45,8 +45,8 @@ impl Fault {
         Self { line, ..self }
     }
 
-    pub fn in_file(self, path: &Path) -> Error {
-        let place = self.line.map_or_else(|| path.display().to_string(), |line| format!("{}:{line}", path.display()));
+    pub fn in_file(self, name: &str) -> Error {
+        let place = self.line.map_or_else(|| name.into(), |line| format!("{name}:{line}"));
         Invalid { hint: self.hint, ..Invalid::new("", self.cause).at(place) }.into()
     }
 }
@@ -81,13 +81,12 @@ pub struct Recording {
     pub broken: Option<(usize, Fault)>,
 }
 
-impl Recording {
-    pub fn open(path: &Path, particles: usize) -> Result<Self> {
-        let bytes = text::bytes(path, LARGEST_FILE, "a trajectory")?;
-        Self::from_bytes(&bytes, particles).map_err(|fault| fault.in_file(path))
-    }
+pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    text::bytes(path, LARGEST_FILE, "a trajectory")
+}
 
-    fn from_bytes(bytes: &[u8], particles: usize) -> Read<Self> {
+impl Recording {
+    pub fn new(bytes: &[u8], particles: usize) -> Read<Self> {
         if bytes.starts_with(b"PK\x03\x04") {
             return Err(Fault::new("is a workbook or an archive").hint("save the table as CSV, or one array as .npy"));
         }

@@ -1,5 +1,7 @@
 //! The CSV files. Each has digits enough to read back exactly.
 
+use std::io::{self, Write};
+
 use glam::DVec3;
 
 use super::{Export, StagedFile};
@@ -21,20 +23,34 @@ struct Csv {
 }
 
 pub fn particles(file: &mut StagedFile) -> Result<Box<dyn Export>> {
-    start(file, Table::Particles, "particle,x,y,z,vx,vy,vz")
+    start(file, Table::Particles, State::CSV_HEADER)
 }
 
 pub fn links(file: &mut StagedFile) -> Result<Box<dyn Export>> {
-    start(file, Table::Links, "a,b,tension,peak")
+    start(file, Table::Links, "frame,t,a,b,tension,peak")
 }
 
 pub fn pins(file: &mut StagedFile) -> Result<Box<dyn Export>> {
-    start(file, Table::Pins, "particle,fx,fy,fz")
+    start(file, Table::Pins, "frame,t,particle,fx,fy,fz")
 }
 
 fn start(file: &mut StagedFile, table: Table, headings: &str) -> Result<Box<dyn Export>> {
-    file.fill(|out| writeln!(out, "frame,t,{headings}"))?;
+    file.fill(|out| writeln!(out, "{headings}"))?;
     Ok(Box::new(Csv { table, before: None }))
+}
+
+impl State {
+    /// The first line of a table of [`write_csv`](Self::write_csv)'s rows.
+    pub const CSV_HEADER: &str = "frame,t,particle,x,y,z,vx,vy,vz";
+
+    /// Writes a row for each particle, as [`Trajectory`](crate::Trajectory) does in a `.csv` file.
+    pub fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
+        let moment = format!("{},{:?}", self.frame, self.time);
+        self.samples().enumerate().try_for_each(|(particle, sample)| {
+            let ([x, y, z], [vx, vy, vz]) = (sample.position.to_array(), sample.velocity.to_array());
+            writeln!(out, "{moment},{particle},{x:?},{y:?},{z:?},{vx:?},{vy:?},{vz:?}")
+        })
+    }
 }
 
 impl Export for Csv {
@@ -42,10 +58,7 @@ impl Export for Csv {
         let (moment, loads) =
             (format!("{},{:?}", state.frame, state.time), || simulation.loads(self.before.as_ref(), state));
         match self.table {
-            Table::Particles => state.samples().enumerate().try_for_each(|(particle, sample)| {
-                let ([x, y, z], [vx, vy, vz]) = (sample.position.to_array(), sample.velocity.to_array());
-                file.fill(|out| writeln!(out, "{moment},{particle},{x:?},{y:?},{z:?},{vx:?},{vy:?},{vz:?}"))
-            }),
+            Table::Particles => file.fill(|out| state.write_csv(out)),
             Table::Links => loads()?.links.into_iter().try_for_each(|LinkLoad { particles: [a, b], mean, peak }| {
                 file.fill(|out| writeln!(out, "{moment},{a},{b},{mean:?},{peak:?}"))
             }),

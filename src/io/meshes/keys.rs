@@ -1,8 +1,7 @@
 //! The keys with which a scene file sizes and places a mesh.
 
-use std::path::Path;
-
 use crate::error::choose;
+use crate::io::Location;
 use crate::io::tables::{Built, Optionally, Vector, rotation};
 use crate::scene::{Mesh, check};
 
@@ -22,12 +21,12 @@ impl MeshKeys<'_> {
         ["scale", "up", "rotation", "position"].into_iter().zip(given).filter_map(|(key, given)| given.then_some(key))
     }
 
-    pub fn open(&self, path: &Path) -> Built<Mesh> {
+    pub fn open(&self, path: &Location) -> Built<Mesh> {
         self.placed(|| super::read(path).map_err(|invalid| invalid.within("mesh")))
     }
 
     /// Both paths start from `folder`.
-    pub fn open_animated(&self, folder: &Path, path: &str, animation: Option<&str>) -> Built<Mesh> {
+    pub fn open_animated(&self, folder: &Location, path: &str, animation: Option<&str>) -> Built<Mesh> {
         self.placed(|| super::read_animated(&folder.join(path), animation, folder))
     }
 

@@ -7,10 +7,11 @@ mod pc2;
 mod ply;
 mod stl;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::tables::Built;
-use super::{slips, text};
+use super::{Location, slips};
 use crate::error::{Invalid, Result};
 use crate::scene::Mesh;
 pub use keys::{MeshKeys, UP_AXES};
@@ -49,13 +50,13 @@ impl Mesh {
     /// Reads an OBJ, STL, PLY or glTF file, as its ending says, and keeps the order of its vertices. A glTF file's
     /// meshes become one, in the pose in which they stand.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(read(path.as_ref())?)
+        Ok(read(&Location::on_disk(path.as_ref()))?)
     }
 
     /// The same with an animation, for a collider. That is the path of a `.pc2` point cache, which has a sample for
     /// each of the scene's frames, or else the name of an animation in the mesh's own glTF file.
     pub fn open_animated(path: impl AsRef<Path>, animation: &str) -> Result<Self> {
-        Ok(read_animated(path.as_ref(), Some(animation), Path::new(""))?)
+        Ok(read_animated(&Location::on_disk(path.as_ref()), Some(animation), &Location::default())?)
     }
 }
 
@@ -63,7 +64,7 @@ fn built_in(path: &Path) -> Option<&str> {
     path.file_name()?.to_str()?.strip_prefix(BUILT_IN)
 }
 
-fn read(path: &Path) -> Built<Mesh> {
+fn read(path: &Location) -> Built<Mesh> {
     if let Some(name) = built_in(path) {
         return Mesh::made(name);
     }
@@ -78,11 +79,11 @@ fn read(path: &Path) -> Built<Mesh> {
 }
 
 /// The path of an animation starts from `folder`. With none, a glTF file plays its first.
-fn read_animated(path: &Path, animation: Option<&str>, folder: &Path) -> Built<Mesh> {
+fn read_animated(path: &Location, animation: Option<&str>, folder: &Location) -> Built<Mesh> {
     let (of_mesh, of_animation) = (|it: Invalid| it.within("mesh"), |it: Invalid| it.within("animation"));
     let file = animation.filter(|name| names_a_file("animation", name)).map(|name| folder.join(name));
     let (source, name) = match file {
-        Some(ref file) if Format::of(file) == Format::Gltf => (file.as_path(), None),
+        Some(ref file) if Format::of(file) == Format::Gltf => (file, None),
         Some(ref file) => {
             let mesh = read(path).map_err(of_mesh)?;
             let motion = bytes(file).and_then(|it| pc2::read(&it, mesh.vertices.len()).map_err(in_file(file)));
@@ -133,8 +134,8 @@ fn cut_short(cause: impl std::fmt::Display) -> Invalid {
     Invalid::new("", format!("it is cut short: {cause}")).hint("export or copy it again")
 }
 
-fn bytes(path: &Path) -> Built<Vec<u8>> {
-    text::bytes(path, LARGEST_BINARY, "a mesh or a point cache").map_err(|error| unread(path, &error))
+fn bytes(path: &Location) -> Built<Cow<'_, [u8]>> {
+    path.bytes(LARGEST_BINARY, "a mesh or a point cache").map_err(|error| unread(path, &error))
 }
 
 fn unread(path: &Path, error: &crate::error::Error) -> Invalid {

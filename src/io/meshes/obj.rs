@@ -7,6 +7,7 @@ use std::path::Path;
 use glam::{DVec2, DVec3};
 
 use crate::error::Invalid;
+use crate::io::Location;
 use crate::io::tables::Built;
 use crate::io::{slips, text};
 use crate::scene::{Mesh, check};
@@ -23,7 +24,7 @@ pub struct Drawing {
     triangles: usize,
 }
 
-pub fn read_mesh(path: &Path) -> Built<Mesh> {
+pub fn read_mesh(path: &Location) -> Built<Mesh> {
     let (drawing, rows) = read(path, Wanted::Faces)?;
     if rows.is_empty() {
         let hint = if drawing.lines.is_empty() {
@@ -40,7 +41,7 @@ pub fn read_mesh(path: &Path) -> Built<Mesh> {
     Ok(Mesh { lines, ..Mesh::new(vertices, faces).textured(texture.into_iter().map(of_face).collect()) })
 }
 
-pub fn read_lines(path: &Path) -> Built<Drawing> {
+pub fn read_lines(path: &Location) -> Built<Drawing> {
     let (drawing, rows) = read(path, Wanted::Lines)?;
     for (line, row) in drawing.lines.iter().zip(rows) {
         let coincide = |pair: &&[usize]| pair[0] != pair[1] && drawing.vertices[pair[0]] == drawing.vertices[pair[1]];
@@ -68,8 +69,9 @@ fn fault(path: &Path, row: usize, cause: String) -> Invalid {
 }
 
 /// Also returns the row of each wanted record.
-fn read(path: &Path, wanted: Wanted) -> Built<(Drawing, Vec<usize>)> {
-    let text = text::read(path).map_err(|error| super::unread(path, &error))?.replace("\r\n", "\n");
+fn read(path: &Location, wanted: Wanted) -> Built<(Drawing, Vec<usize>)> {
+    let bytes = path.bytes(text::LARGEST_FILE, "a mesh").map_err(|error| super::unread(path, &error))?;
+    let text = text::decode(&bytes).replace("\r\n", "\n");
     let (mut drawing, mut rows, mut record) = (Drawing::default(), Vec::new(), String::new());
     for (row, line) in (1..).zip(text.split(['\n', '\r']).chain([""])) {
         let line = line.split('#').next().unwrap_or_default().trim();

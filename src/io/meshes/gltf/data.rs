@@ -1,16 +1,14 @@
 //! A glTF file and the numbers in its buffers. The crate trusts a few things that it does not validate, so those are
 //! checked here.
 
-use std::path::Path;
-
 use gltf::accessor::{DataType, Item, Iter};
 use gltf::json::validation::Checked;
 use gltf::{Accessor, Document, Gltf, buffer};
 
 use crate::error::Invalid;
-use crate::io::meshes::cut_short;
+use crate::io::meshes::{self, cut_short};
 use crate::io::tables::Built;
-use crate::io::text;
+use crate::io::{Location, text};
 
 /// Of one accessor. A sparse one takes no room in the file.
 const MOST_ITEMS: usize = 100_000_000;
@@ -30,19 +28,23 @@ fn explain(error: gltf::Error) -> Invalid {
     use gltf::binary::Error::{ChunkLength, Io, Length};
     match error {
         gltf::Error::Deserialize(ref json) if json.is_eof() => cut_short(error),
-        gltf::Error::Binary(Length { .. } | ChunkLength { .. } | Io(_)) | gltf::Error::BufferLength { .. } => {
-            cut_short(error)
-        }
+        gltf::Error::Binary(Length { .. } | ChunkLength { .. } | Io(_)) => cut_short(error),
         _ => malformed(error),
     }
 }
 
+fn beside(path: &Location, uri: &str) -> Built<Vec<u8>> {
+    let file = urlencoding::decode(uri).ok().filter(|_| !uri.contains(':')).map(|name| path.folder().join(&name));
+    let missing = || Invalid::new("", format!("its buffer `{uri}` is not beside it")).hint("copy that file too");
+    Ok(meshes::bytes(&file.filter(Location::is_file).ok_or_else(missing)?)?.into_owned())
+}
+
 impl Data {
     /// Buffers in other files lie beside `path`.
-    pub fn read(bytes: &[u8], path: &Path) -> Built<Self> {
+    pub fn read(bytes: &[u8], path: &Location) -> Built<Self> {
         let text = (!bytes.starts_with(b"glTF")).then(|| text::decode(bytes));
         let content = text.as_ref().map_or(bytes, |text| text.as_bytes());
-        let Gltf { document, blob } = Gltf::from_slice_without_validation(content).map_err(explain)?;
+        let Gltf { document, mut blob } = Gltf::from_slice_without_validation(content).map_err(explain)?;
         let mut root = document.into_json();
         if let Some(name) = root.extensions_required.iter().find(|name| !OF_LOOKS.iter().any(|it| name.contains(it))) {
             return Err(
@@ -57,16 +59,23 @@ impl Data {
             return Err(malformed("a mesh or an animation names something that is not there"));
         }
         root.extensions_required.clear();
-        let (document, folder) = (Document::from_json(root).map_err(explain)?, path.parent().unwrap_or(Path::new("")));
-        for buffer in document.buffers() {
-            let buffer::Source::Uri(uri) = buffer.source() else { continue };
-            let is_beside =
-                || !uri.contains(':') && urlencoding::decode(uri).is_ok_and(|name| folder.join(&*name).is_file());
-            if !uri.starts_with("data:") && !is_beside() {
-                return Err(Invalid::new("", format!("its buffer `{uri}` is not beside it")).hint("copy that file too"));
+        let document = Document::from_json(root).map_err(explain)?;
+        let read = |buffer: gltf::Buffer| {
+            let data = match buffer.source() {
+                buffer::Source::Uri(uri) if !uri.starts_with("data:") => buffer::Data(beside(path, uri)?),
+                source => buffer::Data::from_source_and_blob(source, None, &mut blob).map_err(explain)?,
+            };
+            if data.len() < buffer.length() {
+                return Err(cut_short(format!(
+                    "buffer {} has {} of its {} bytes",
+                    buffer.index(),
+                    data.len(),
+                    buffer.length()
+                )));
             }
-        }
-        Ok(Self { buffers: gltf::import_buffers(&document, Some(folder), blob).map_err(explain)?, document })
+            Ok(data)
+        };
+        Ok(Self { buffers: document.buffers().map(read).collect::<Built<_>>()?, document })
     }
 
     /// An accessor's numbers, which must come so many at a time.

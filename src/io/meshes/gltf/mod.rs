@@ -4,13 +4,13 @@ mod animation;
 mod data;
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use glam::{DMat4, DVec2, DVec3};
 use gltf::mesh::{Mode, Semantic};
 use gltf::{Node, Primitive};
 
 use crate::error::{Invalid, suggest};
+use crate::io::Location;
 use crate::io::tables::Built;
 use crate::scene::{Mesh, Motion, Timing, check};
 use animation::{Channel, Pose};
@@ -40,7 +40,7 @@ struct Piece {
 }
 
 impl Model {
-    pub fn read(bytes: &[u8], path: &Path) -> Built<Self> {
+    pub fn read(bytes: &[u8], path: &Location) -> Built<Self> {
         let data = Data::read(bytes, path)?;
         let (nodes, mut parents) = (Vec::from_iter(data.document.nodes()), HashMap::new());
         for (parent, child) in nodes.iter().flat_map(|node| node.children().map(|child| (node.index(), child.index())))

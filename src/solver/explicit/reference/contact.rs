@@ -11,11 +11,12 @@ use glam::DVec3;
 use super::Point;
 use crate::scene::{Collider, SKIN};
 
-/// Ends a point's step at the first sphere in its way, where it stops dead.
-pub(super) fn strike(point: &mut Point, spheres: &[Collider]) {
-    if let Some(share) = spheres.iter().filter_map(|sphere| sweep(point, sphere)).reduce(f64::min) {
-        (point.step, point.velocity, point.stopped) = (share * point.step, DVec3::ZERO, true);
-    }
+/// Ends a point's step at the first sphere in its way, where it stops dead. Returns that sphere.
+pub fn strike<'a>(point: &mut Point, spheres: &'a [Collider]) -> Option<&'a Collider> {
+    let met = spheres.iter().filter_map(|sphere| Some((sweep(point, sphere)?, sphere)));
+    let (share, sphere) = met.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    (point.step, point.velocity, point.stopped) = (share * point.step, DVec3::ZERO, true);
+    Some(sphere)
 }
 
 /// The share of its step after which a point strikes a sphere, if it does.

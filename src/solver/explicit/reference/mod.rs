@@ -2,7 +2,7 @@
 //!
 //! It takes the order of its stages from the schedule, and shares no arithmetic with `cpu` or `gpu`.
 
-mod contact;
+pub mod contact;
 pub mod forces;
 mod rods;
 pub mod step_rules;
@@ -164,7 +164,7 @@ impl Reference {
             }),
             Stage::Limit => step_rules::limit(&mut self.points, &self.limited, self.longest),
             Stage::Pace => moving.for_each(|point| point.velocity = point.step / h),
-            Stage::Strike => moving.for_each(|point| contact::strike(point, &self.colliders)),
+            Stage::Strike => moving.for_each(|point| _ = contact::strike(point, &self.colliders)),
             Stage::Contact => moving.for_each(|point| {
                 contact::strike(point, &self.colliders);
                 point.position += std::mem::take(&mut point.step);

@@ -35,7 +35,7 @@ pub trait Bundle: Send + Sync {
     fn memory(&self) -> usize;
 }
 
-/// `None` unless all components are plain ropes, and the processor can fuse a multiplication with an addition.
+/// `None` unless all components are plain ropes, and `Wide::fused` is quick on this instruction set.
 pub fn bundles(model: &Model, groups: &[Range<usize>], packed: &Packed, level: Level) -> Option<Vec<Box<dyn Bundle>>> {
     let places = model.chains()?;
     let bundle = |group: &Range<usize>| {
@@ -44,6 +44,8 @@ pub fn bundles(model: &Model, groups: &[Range<usize>], packed: &Packed, level: L
         return level.as_avx512().map(|it| bundle(it, parts)).or_else(|| level.as_avx2().map(|it| bundle(it, parts)));
         #[cfg(target_arch = "aarch64")]
         return level.as_neon().map(|it| bundle(it, parts));
+        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+        return level.as_wasm_simd128().map(|it| bundle(it, parts));
         #[allow(unreachable_code, reason = "other processors get here")]
         None
     };

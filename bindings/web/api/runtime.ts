@@ -1,0 +1,55 @@
+/** The WebAssembly module, and the little that the page's own thread does with it. */
+
+import initialise, * as wasm from "../generated/wasm.js";
+import { TautlineError } from "./error.js";
+import type { Catalog, Scene } from "./types.js";
+
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
+
+// It is not streamed, since that needs a server that knows its media type.
+export const compiled = once(async () => {
+  const response = await fetch(new URL("tautline.wasm", import.meta.url));
+  if (!response.ok) throw new TautlineError(`${response.url}: the server answered ${response.status}`);
+  return WebAssembly.compile(await response.arrayBuffer());
+});
+
+const ready = once(async () => initialise({ module_or_path: await compiled() }));
+
+/** What the browser calls its GPU; undefined if it offers no WebGPU. */
+export const adapterName = once(async (): Promise<string | undefined> => {
+  const info = (await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" }))?.info;
+  return info && (info.description || `${info.vendor} ${info.architecture}`.trim() || "an unnamed adapter");
+});
+
+/** The built-in scenes, and the names of other choices. */
+export async function catalog(): Promise<Catalog> {
+  await ready();
+  return wasm.catalog();
+}
+
+/** The text of a file in UTF-8, or in UTF-16 with a byte-order mark. */
+export async function decode(file: Blob): Promise<string> {
+  await ready();
+  return wasm.decode(new Uint8Array(await file.arrayBuffer()));
+}
+
+/** Gives the function that draws a chart as SVG. */
+export async function charts(): Promise<(chart: unknown) => string> {
+  await ready();
+  return (chart) => wasm.draw(chart, 800, 480);
+}
+
+export function asInput(scene: Scene): object {
+  if (typeof scene === "string") return { name: scene };
+  if (typeof scene.text === "string") return scene;
+  const plain = (_: string, value: unknown) => (ArrayBuffer.isView(value) ? Array.from(value as Uint8Array) : value);
+  // A number that is not finite becomes text, which is refused by its key.
+  const finite = (value: unknown) => (typeof value === "number" && !Number.isFinite(value) ? String(value) : value);
+  return { table: JSON.parse(JSON.stringify(scene, (key, value) => finite(plain(key, value)) ?? undefined)) };
+}

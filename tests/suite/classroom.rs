@@ -1,0 +1,227 @@
+//! The main assignment, a rope that falls on a sticky sphere, as students solve it from a handout.
+
+use std::fmt::Write;
+
+use tautline::glam::DVec2;
+use tautline::grade::{Cause, Verdict};
+use tautline::{Collider, Integrator, Rope, Scene};
+
+use crate::grading::{for_each_seed, grade_bytes};
+
+const FRAMES: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Strike {
+    Sweep,
+    Project,
+    ProjectAbove,
+    ProjectLater,
+    Revert,
+    HoldForGood,
+    Slide,
+    Bounce,
+    KeepVelocity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Slip {
+    None,
+    Gravity(f64),
+    Stiffness(f64),
+    NoRadius,
+    ForcesNotCleared,
+    LastSpringSkipped,
+    InPlace,
+}
+
+#[derive(Clone, Debug)]
+struct Homework {
+    count: usize,
+    mass: f64,
+    stiffness: f64,
+    center: DVec2,
+    steps: usize,
+    /// Whether the handout names the method and the step.
+    is_fixed: bool,
+    strike: Strike,
+    slip: Slip,
+    places: usize,
+    has_velocities: bool,
+    frames: usize,
+}
+
+const SPHERE: f64 = 1.5;
+const RADIUS: f64 = 0.1;
+const DRAG: f64 = 0.4;
+
+impl Homework {
+    fn random(random: &mut fastrand::Rng, fewest_places: usize) -> Self {
+        Self {
+            count: random.usize(11..18),
+            mass: 0.6 + random.f64(),
+            stiffness: f64::from(random.u32(10..30) * 10),
+            center: DVec2::new(0.1 + 0.2 * random.f64(), -3.0),
+            steps: random.usize(2..14),
+            is_fixed: random.bool(),
+            strike: random.choice([Strike::Sweep, Strike::Project, Strike::Revert]).unwrap(),
+            slip: Slip::None,
+            places: random.usize(fewest_places..13),
+            has_velocities: random.bool(),
+            frames: FRAMES,
+        }
+    }
+
+    fn scene(&self) -> Scene {
+        let mut scene = Scene::new();
+        scene.set_drag(DRAG).set_duration(FRAMES as f64 / 60.0);
+        if self.is_fixed {
+            scene.set_integrator(Integrator::SymplecticEuler).set_substeps(self.steps as u32);
+        }
+        let rope = Rope::between([-5.0, 0.0, 0.0], [5.0, 0.0, 0.0]).particles(self.count).radius(RADIUS);
+        scene.add(rope.particle_mass(self.mass).spring_stiffness(self.stiffness).pin_ends());
+        scene.add(Collider::sphere(self.center.extend(0.0), SPHERE).sticky());
+        scene
+    }
+
+    /// Where a particle is left and its velocity, if it has struck.
+    fn struck(&self, old: DVec2, new: DVec2, velocity: DVec2) -> Option<[DVec2; 2]> {
+        let reach = SPHERE + if self.slip == Slip::NoRadius { 0.0 } else { RADIUS };
+        let (normal, step, start) = ((new - self.center).normalize(), new - old, old - self.center);
+        let (surface, inward) = (self.center + reach * normal, velocity.dot(normal).min(0.0) * normal);
+        (new.distance(self.center) < reach).then(|| match self.strike {
+            Strike::Sweep => {
+                let (a, b, c) = (step.length_squared(), start.dot(step), start.length_squared() - reach * reach);
+                [old + step * ((-b - (b * b - a * c).max(0.0).sqrt()) / a).max(0.0), DVec2::ZERO]
+            }
+            Strike::Project | Strike::ProjectLater | Strike::HoldForGood => [surface, DVec2::ZERO],
+            Strike::ProjectAbove => [surface + 1e-3 * normal, DVec2::ZERO],
+            Strike::Revert => [old, DVec2::ZERO],
+            Strike::Slide => [surface, velocity - inward],
+            Strike::Bounce => [surface, velocity - 2.0 * inward],
+            Strike::KeepVelocity => [surface, velocity],
+        })
+    }
+
+    /// Positions and velocities at each frame.
+    fn run(&self) -> Vec<[Vec<DVec2>; 2]> {
+        let (n, h, rest) = (self.count, 1.0 / 60.0 / self.steps as f64, 10.0 / (self.count - 1) as f64);
+        let gravity = if let Slip::Gravity(own) = self.slip { own } else { 9.81 };
+        let stiffness = self.stiffness * if let Slip::Stiffness(factor) = self.slip { factor } else { 1.0 };
+        let mut x = Vec::from_iter((0..n).map(|i| DVec2::new(rest * i as f64 - 5.0, 0.0)));
+        let (mut v, mut forces, mut held, mut frames) =
+            (vec![DVec2::ZERO; n], vec![DVec2::ZERO; n], vec![false; n], Vec::new());
+        for step in 0..=self.frames * self.steps {
+            frames.extend(step.is_multiple_of(self.steps).then(|| [x.clone(), v.clone()]));
+            for i in (1..n - 1).filter(|_| self.strike == Strike::ProjectLater) {
+                [x[i], v[i]] = self.struck(x[i], x[i], v[i]).unwrap_or([x[i], v[i]]);
+            }
+            let old = x.clone();
+            for i in 1..n - 1 {
+                let seen = if self.slip == Slip::InPlace { &x } else { &old };
+                let others =
+                    [i - 1, i + 1].into_iter().filter(|&it| it < n - 1 || self.slip != Slip::LastSpringSkipped);
+                let pull: DVec2 =
+                    others.map(|it| seen[it] - old[i]).map(|it| stiffness * (1.0 - rest / it.length()) * it).sum();
+                let kept = if self.slip == Slip::ForcesNotCleared { forces[i] } else { DVec2::ZERO };
+                forces[i] = kept + pull - self.mass * (DRAG * v[i] + gravity * DVec2::Y);
+                v[i] = if held[i] { DVec2::ZERO } else { v[i] + h * forces[i] / self.mass };
+                x[i] += h * v[i];
+                if let Some(after) = self.struck(old[i], x[i], v[i]).filter(|_| self.strike != Strike::ProjectLater) {
+                    ([x[i], v[i]], held[i]) = (after, self.strike == Strike::HoldForGood);
+                }
+            }
+        }
+        frames
+    }
+
+    fn grade(&self) -> tautline::Result<Verdict> {
+        let (mut text, places) =
+            (format!("frame,id,x,y{}\n", if self.has_velocities { ",vx,vy" } else { "" }), self.places);
+        for (frame, [positions, velocities]) in self.run().into_iter().enumerate() {
+            for (particle, (x, v)) in positions.into_iter().zip(velocities).enumerate() {
+                write!(text, "{frame},{particle},{:.places$},{:.places$}", x.x, x.y).unwrap();
+                text +=
+                    &if self.has_velocities { format!(",{:.places$},{:.places$}\n", v.x, v.y) } else { "\n".into() };
+            }
+        }
+        grade_bytes(&self.scene(), text.as_bytes())
+    }
+
+    /// The first frame in which what it prints is further from the mended program's than so many of its last digit.
+    fn departure(&self, mended: &Self, digits: f64) -> u64 {
+        let least = (digits * 10_f64.powi(-(self.places as i32))).max(1e-7 * digits);
+        let differs = |(own, its): ([Vec<DVec2>; 2], [Vec<DVec2>; 2])| {
+            let printed = own.iter().zip(&its).take(1 + usize::from(self.has_velocities));
+            printed.flat_map(|(own, its)| own.iter().zip(its)).any(|(own, its)| own.distance(*its) > least)
+        };
+        self.run().into_iter().zip(mended.run()).position(differs).unwrap() as u64
+    }
+}
+
+#[test]
+fn each_honest_way_to_stop_matches_at_any_number_of_digits() {
+    use Strike::*;
+    for_each_seed(48, |random| {
+        let strike = random.choice([Sweep, Project, ProjectAbove, ProjectLater, Revert, HoldForGood]).unwrap();
+        let homework = Homework { strike, ..Homework::random(random, 2) };
+        match homework.grade() {
+            Ok(Verdict::Match { .. }) => Ok(()),
+            other => Err(format!("{other:?}\n  {homework:?}")),
+        }
+    });
+}
+
+#[test]
+fn each_mistake_is_named_where_it_departs_whatever_the_step() {
+    let mistakes = [
+        (Some(Strike::Slide), Slip::None, Cause::Contact, "slide"),
+        (Some(Strike::Bounce), Slip::None, Cause::Contact, "bounce off the sphere, with 100%"),
+        (Some(Strike::KeepVelocity), Slip::None, Cause::Contact, "velocity is not zeroed"),
+        (None, Slip::NoRadius, Cause::Contact, "radius is left out"),
+        (None, Slip::ForcesNotCleared, Cause::Forces, "not cleared"),
+        (None, Slip::LastSpringSkipped, Cause::MissingSpring, "is skipped"),
+        (None, Slip::InPlace, Cause::UpdateOrder, "in place"),
+        (None, Slip::Gravity(-9.81), Cause::Gravity, "the sign of gravity is flipped"),
+        (None, Slip::Gravity(9.8), Cause::Gravity, "gravity is 9.8 m/s², not 9.81"),
+        (None, Slip::Stiffness(-1.0), Cause::Stiffness, "sign"),
+        (None, Slip::Stiffness(2.0), Cause::Stiffness, "the stiffness is"),
+    ];
+    for (strike, slip, cause, words) in mistakes {
+        for_each_seed(4, |random| {
+            let mended = Homework::random(random, 5);
+            let mended = Homework { strike: strike.map_or(mended.strike, |_| Strike::Project), ..mended };
+            let homework = Homework { strike: strike.unwrap_or(mended.strike), slip, ..mended.clone() };
+            // No sooner than its digits could show it, and no later than when it is plain.
+            let frames = homework.departure(&mended, 0.1)..=homework.departure(&mended, 3e3);
+            match homework.grade() {
+                Ok(Verdict::Differs(it))
+                    if it.cause == cause && it.detail.contains(words) && frames.contains(&it.frame) =>
+                {
+                    Ok(())
+                }
+                other => Err(format!("{frames:?}: {other:?}\n  {homework:?}")),
+            }
+        });
+    }
+}
+
+#[test]
+fn a_file_that_is_one_frame_short_is_graded_and_says_so() {
+    for_each_seed(4, |random| {
+        let short = Homework { frames: FRAMES - 1, ..Homework::random(random, 6) };
+        let [right, wrong, shorter] = [
+            short.clone(),
+            Homework { slip: Slip::Gravity(9.0), ..short.clone() },
+            Homework { frames: FRAMES - 2, ..short },
+        ];
+        match (right.grade(), wrong.grade(), shorter.grade()) {
+            (Ok(Verdict::Match { remark: Some(remark), .. }), Ok(Verdict::Differs(it)), Err(_))
+                if [&remark, &it.detail].iter().all(|it| it.contains("lacks the last frame"))
+                    && it.cause == Cause::Gravity =>
+            {
+                Ok(())
+            }
+            other => Err(format!("{other:?}\n  {right:?}")),
+        }
+    });
+}
