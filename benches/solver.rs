@@ -67,6 +67,8 @@ fn cpu_read(bencher: Bencher, particles: usize) {
 #[divan::bench(args = ["rope-sphere", "heavy-rope"], sample_count = 9, sample_size = 1)]
 fn step_and_read_2000_times(bencher: Bencher, name: &str) {
     let (scene, options) = (Scene::built_in(name).expect("a scene"), Options::new(Backend::Cpu).threads(1));
-    let run = |simulation: &mut Simulation| (0..2000).try_for_each(|_| simulation.step().and_then(|()| simulation.read()).map(drop));
+    let run = |simulation: &mut Simulation| {
+        (0..2000).try_for_each(|_| simulation.step().and_then(|()| simulation.read()).map(drop))
+    };
     bencher.with_inputs(|| Simulation::new(&scene, options.clone()).expect("a valid scene")).bench_local_refs(run);
 }

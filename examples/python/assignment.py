@@ -1,4 +1,4 @@
-"""The course's assignment, solved with NumPy and then checked: a rope of springs falls on a sphere that stops it dead."""
+"""The course's assignment, solved with NumPy and checked: a rope of springs falls on a sphere that stops it dead."""
 
 import numpy as np
 import tautline

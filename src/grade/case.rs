@@ -86,7 +86,7 @@ impl<'a> Case<'a> {
         self.check_whole(timeline)?;
         match diagnosis {
             Diagnosis::Right(theory) => self.matched(timeline, theory),
-            Diagnosis::Wrong(own, fall, theory) => Ok(self.fell(timeline, own, fall, theory)),
+            Diagnosis::Wrong(own, fall, theory) => Ok(self.fell(timeline, own, fall, theory.map(|it| *it))),
         }
     }
 

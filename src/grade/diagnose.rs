@@ -1,24 +1,16 @@
 //! Looks for the simplest theory under which a file would have matched: first the choices that the scene leaves open, and
 //! then a mistake beside those.
 
-use super::Assignment;
 use super::fit::Window;
 use super::guesses::{self, Guess};
 use super::refutation::Fall;
+use super::search::{PRICE_OF_A_DIAL, best, followed, ranked, strictly};
 use super::submission::Submission;
 use super::theory::{Dial, Slip, Theory};
 use crate::scene::Integrator;
 
-/// A theory must fit this many times better for each dial that it turns.
-const PRICE_OF_A_DIAL: f64 = 1.3;
-/// Of each round's theories, so many of the best are held against the whole file; and each is fitted again so often.
-const MOST_TRIED: usize = 5;
-const MOST_REFITS: usize = 4;
-/// Factors by which a constant is often wrong. A fit starts from the best.
-const USUAL_FACTORS: [f64; 8] = [0.0, 0.01, 0.1, 0.5, 2.0, 5.0, 10.0, 100.0];
 /// A mistake in a course's rules can hide in the latitude that they have. It is found out if it fits this much better.
 const PLAINLY_BETTER: f64 = 10.0;
-
 /// No run can be followed far as it blows up. A slip is taken to have caused that if it fits the start this much better.
 const FAR_BETTER: f64 = 30.0;
 /// A wrong constant is taken for another method or step, unless these are fitted beside them.
@@ -30,7 +22,7 @@ pub enum Diagnosis {
     /// It holds, and changes only what the scene leaves open.
     Right(Theory),
     /// The program's own choices, where the file leaves those, and any theory that explains that.
-    Wrong(Theory, Fall, Option<Theory>),
+    Wrong(Theory, Fall, Option<Box<Theory>>),
 }
 
 /// `fall` is where the file leaves the scene's own theory.
@@ -68,8 +60,8 @@ fn choose(submission: &Submission) -> Result<Theory, Vec<(Theory, Fall)>> {
     let (plain, mut falls) = (fitted(&[]), Vec::new());
     for &(theory, _) in plain.iter().take_while(|it| it.1 <= PRICE_OF_A_DIAL * plain[0].1) {
         match followed(submission, window.last(), theory, &[]) {
-            Ok(theory) => return Ok(theory),
-            Err(furthest) => falls.push(furthest),
+            (theory, None) => return Ok(theory),
+            (theory, Some(fall)) => falls.push((theory, fall)),
         }
     }
     falls.sort_by_key(|(_, fall)| std::cmp::Reverse(fall.miss.moment));
@@ -89,7 +81,7 @@ fn choose(submission: &Submission) -> Result<Theory, Vec<(Theory, Fall)>> {
 /// For a file that keeps to a theory within the latitude of the rules, in which a mistake may yet hide.
 pub fn held(submission: &Submission, theory: Theory) -> Diagnosis {
     let assignment = submission.assignment;
-    let Some((own, fall)) = assignment.has_latitude().then(|| strictly(submission, theory).err()).flatten() else {
+    let Some((own, Some(fall))) = assignment.has_latitude().then(|| strictly(submission, theory)) else {
         return Diagnosis::Right(theory);
     };
     let window = Window::around(submission, own, fall);
@@ -97,18 +89,7 @@ pub fn held(submission: &Submission, theory: Theory) -> Diagnosis {
     let found = best(submission, &window, guesses::of_rules(assignment, own.mended()), least / PLAINLY_BETTER);
     found
         .filter(|it| !assignment.allows(it))
-        .map_or(Diagnosis::Right(theory), |it| Diagnosis::Wrong(own, fall, Some(it)))
-}
-
-/// The way to stop that the file keeps to without any latitude. If there is none: the one that it keeps to for longest,
-/// and where it leaves that.
-fn strictly(submission: &Submission, theory: Theory) -> Result<Theory, (Theory, Fall)> {
-    let Some(mut longest) = submission.fall(theory, false).map(|fall| (theory, fall)) else { return Ok(theory) };
-    for other in guesses::stops(submission.assignment, theory).into_iter().filter(|it| *it != theory) {
-        let Some(fall) = submission.fall(other, false) else { return Ok(other) };
-        longest = if fall.miss.moment > longest.1.miss.moment { (other, fall) } else { longest };
-    }
-    Err(longest)
+        .map_or(Diagnosis::Right(theory), |it| Diagnosis::Wrong(own, fall, Some(it.into())))
 }
 
 /// The file departs where it leaves the choices that the theory has, and not those with which the search began.
@@ -116,24 +97,18 @@ fn blamed(submission: &Submission, theory: Theory, began: (Theory, Fall)) -> Dia
     let own = Some(theory.mended()).filter(|it| submission.assignment.allows(it)).unwrap_or(began.0);
     let is_of_contact = !theory.stops_dead() || matches!(theory.slip, Some(Slip::NoColliders | Slip::NoRadius));
     let found = if is_of_contact && submission.assignment.has_sticky_spheres() {
-        strictly(submission, own).err()
+        strictly(submission, own)
     } else {
-        (own != began.0).then(|| Some((own, submission.fall(own, true)?))).flatten()
+        (own, if own == began.0 { Some(began.1) } else { submission.fall(own, true) })
     };
-    let (own, fall) = found.unwrap_or(began);
-    Diagnosis::Wrong(own, fall, Some(theory))
-}
-
-fn ranked(costed: impl Iterator<Item = (Theory, f64)>) -> Vec<(Theory, f64)> {
-    let mut ranked = Vec::from_iter(costed);
-    ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
-    ranked
+    let (own, fall) = found.1.map_or(began, |fall| (found.0, fall));
+    Diagnosis::Wrong(own, fall, Some(theory.into()))
 }
 
 fn right_contact(submission: &Submission, own: Theory, fall: Fall) -> Option<Theory> {
     let (own, fall) = match (submission.first_touch() <= fall.miss.moment).then(|| strictly(submission, own))? {
-        Ok(theory) => return Some(theory),
-        Err(longest) => longest,
+        (theory, None) => return Some(theory),
+        (theory, Some(fall)) => (theory, fall),
     };
     let guesses = guesses::right_contacts(submission.assignment, own);
     best(submission, &Window::around(submission, own, fall), guesses, f64::INFINITY)
@@ -159,85 +134,12 @@ fn blow_up(submission: &Submission, own: Theory) -> Option<Theory> {
 
 /// A wrong contact has too many forms to replay each exactly, so one is named if it fits the first strikes.
 fn wrong_strike(submission: &Submission, own: Theory, fall: Fall) -> Option<Theory> {
-    let (own, fall) = submission.is_near_a_touch(&fall.miss).then(|| strictly(submission, own).err())??;
-    let (assignment, window) = (submission.assignment, Window::around(submission, own, fall).opening());
+    let (own, fall) = submission.is_near_a_touch(&fall.miss).then(|| strictly(submission, own))?;
+    let (assignment, window) = (submission.assignment, Window::around(submission, own, fall?).opening());
     let fitted = |Guess { theory, dials }| {
         let (theory, cost) = window.fit(theory, &dials);
         (theory, cost * PLAINLY_BETTER.sqrt().powi(dials.len() as i32))
     };
     let (theory, cost) = *ranked(guesses::of_rules(assignment, own).into_iter().map(fitted)).first()?;
     (cost * PLAINLY_BETTER.sqrt() < window.cost(own) && !assignment.allows(&theory)).then_some(theory)
-}
-
-/// The one that fits the window best, among those that cost less than `worst` there and hold for the whole file.
-fn best(submission: &Submission, window: &Window, guesses: Vec<Guess>, worst: f64) -> Option<Theory> {
-    let opening = window.opening();
-    let fitted = |Guess { theory, dials }| {
-        // Over few intervals the misses are nearly linear in the dials, so a fit there does not settle in a wrong dip.
-        let rough = opening.fit(first_try(submission.assignment, &opening, theory, &dials), &dials).0;
-        let (theory, cost) = window.fit(rough, &dials);
-        let theory = if cost < worst && !dials.is_empty() { window.rounded(theory, &dials) } else { theory };
-        (cost < worst && theory.is_physical()).then(|| (cost * PRICE_OF_A_DIAL.powi(dials.len() as i32), theory, dials))
-    };
-    let mut ranked = Vec::from_iter(guesses.into_iter().filter_map(fitted));
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let holds = |(_, theory, dials): (_, _, Vec<Dial>)| followed(submission, window.last(), theory, &dials).ok();
-    ranked
-        .into_iter()
-        .take(MOST_TRIED)
-        .filter_map(holds)
-        .find(|&it| submission.can_refute(it))
-        .map(|theory| simplest(submission, theory))
-}
-
-/// A theory that has been fitted up to some moment, if it holds for the whole file once it is fitted to more of that. If
-/// not: the form of it that held for longest, and where that fell.
-fn followed(
-    submission: &Submission,
-    mut fitted_to: usize,
-    mut theory: Theory,
-    dials: &[Dial],
-) -> Result<Theory, (Theory, Fall)> {
-    let Some(mut fall) = submission.fall(theory, true) else { return Ok(theory) };
-    let (is_free, mut furthest) = (!dials.is_empty() || submission.assignment.scene.substeps.is_none(), (theory, fall));
-    for refit in 0..if is_free { MOST_REFITS } else { 0 } {
-        if fall.miss.moment <= fitted_to && (refit > 0 || fall.stride == 1) {
-            break;
-        }
-        let wider = Window::through(submission, fall);
-        // Where a particle stops depends on the step, so the two are fitted together.
-        let is_struck =
-            submission.assignment.allows(&theory) && dials.is_empty() && submission.first_touch() <= wider.last();
-        let stops = guesses::stops(submission.assignment, theory)
-            .into_iter()
-            .filter(|it| is_struck && !it.holds && *it != theory);
-        let refitted = ranked([theory].into_iter().chain(stops).map(|it| wider.fit_with_step(it, dials)))[0].0;
-        let refitted = wider.rounded(refitted, dials);
-        if refitted == theory {
-            break;
-        }
-        let Some(next) = submission.fall(refitted, true) else { return Ok(refitted) };
-        (theory, fall, fitted_to) = (refitted, next, wider.last());
-        furthest = if fall.miss.moment > furthest.1.miss.moment { (theory, fall) } else { furthest };
-    }
-    Err(furthest)
-}
-
-fn first_try(assignment: &Assignment, window: &Window, theory: Theory, dials: &[Dial]) -> Theory {
-    let &[dial @ (Dial::Stiffness | Dial::Inertia | Dial::TimeStep | Dial::Drag)] = dials else { return theory };
-    let (has_own, size) = (dial != Dial::Drag || assignment.drag() > 0.0, assignment.size(dial));
-    let tries = USUAL_FACTORS.into_iter().filter(|_| has_own).map(|factor| theory.with(dial, (factor - 1.0) * size));
-    let costs = std::iter::once(theory).chain(tries).map(|theory| (window.cost(theory), theory));
-    costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(theory, |(_, theory)| theory)
-}
-
-/// Without the dials that it does as well without.
-fn simplest(submission: &Submission, theory: Theory) -> Theory {
-    let dials = Vec::from_iter(theory.turned().filter(|dial| {
-        !matches!(dial, Dial::GravityX | Dial::GravityY | Dial::GravityZ | Dial::Glide | Dial::Rebound)
-    }));
-    let is_one_change = dials.len() <= 1 && submission.assignment.allows(&Theory::new(theory.integrator));
-    dials.into_iter().filter(|_| !is_one_change).fold(theory, |theory, dial| {
-        Some(theory.with(dial, 0.0)).filter(|&simpler| submission.fall(simpler, true).is_none()).unwrap_or(theory)
-    })
 }

@@ -27,6 +27,7 @@ mod miss;
 mod read;
 mod refutation;
 mod replay;
+mod search;
 mod slips;
 mod start;
 mod submission;

@@ -1,9 +1,9 @@
-//! Numbers of any width: one f32, or eight or sixteen side by side. A kernel written over them gives the same bits in each.
+//! Numbers of any width: one f32, or four, eight or sixteen side by side. A kernel written over them gives the same bits in each.
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f32x16, mask32x8, mask32x16, u32x8, u32x16};
+use fearless_simd::{f32x4, f32x8, f32x16, mask32x4, mask32x8, mask32x16, u32x4, u32x8, u32x16};
 use glam::{Vec3, Vec4};
 
 pub trait Wide:
@@ -174,7 +174,7 @@ macro_rules! side_by_side {
     )*};
 }
 
-side_by_side!(f32x8 mask32x8 u32x8 8, f32x16 mask32x16 u32x16 16);
+side_by_side!(f32x4 mask32x4 u32x4 4, f32x8 mask32x8 u32x8 8, f32x16 mask32x16 u32x16 16);
 
 /// Starts on a cache line, so that no vector in it lies across two.
 #[derive(Clone, Copy, Debug)]

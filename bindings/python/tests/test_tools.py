@@ -77,24 +77,12 @@ def test_the_command_has_its_output_and_its_exit_statuses():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGINT to send")
 def test_ctrl_c_ends_the_command():
-    arguments = [
-        COMMAND,
-        "plot",
-        "pendulum",
-        "--duration",
-        "1e6",
-        "--substeps",
-        "900",
-        "--set",
-        "world.gravity=[0,-981,0]",
-    ]
     with subprocess.Popen(
-        [*arguments, "--out", "never.png"],
-        stderr=subprocess.PIPE,
+        [COMMAND, "verify", "--backend", "cpu"],
+        stdout=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
-        # Its warning of so strong a gravity shows that it has started.
-        assert child.stderr.readline().startswith(b"warning")
+        assert child.stdout.readline().startswith(b"rope-sphere")
         child.send_signal(signal.SIGINT)
         assert child.wait(60) == -signal.SIGINT
 

@@ -21,11 +21,15 @@ export const compiled = once(async () => {
 
 const ready = once(async () => initialise({ module_or_path: await compiled() }));
 
-/** What the browser calls its GPU; undefined if it offers no WebGPU. */
-export const adapterName = once(async (): Promise<string | undefined> => {
+/** The browser's GPU; undefined if it offers no WebGPU. A software one runs the shaders on the CPU. */
+export const adapter = once(async (): Promise<{ name: string; isSoftware: boolean } | undefined> => {
   const info = (await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" }))?.info;
-  return info && (info.description || `${info.vendor} ${info.architecture}`.trim() || "an unnamed adapter");
+  if (!info) return undefined;
+  const name = info.description || `${info.vendor} ${info.architecture}`.trim() || "an unnamed adapter";
+  return { name, isSoftware: info.isFallbackAdapter };
 });
+
+export const adapterName = async (): Promise<string | undefined> => (await adapter())?.name;
 
 /** The built-in scenes, and the names of other choices. */
 export async function catalog(): Promise<Catalog> {
@@ -42,7 +46,17 @@ export async function decode(file: Blob): Promise<string> {
 /** Gives the function that draws a chart as SVG. */
 export async function charts(): Promise<(chart: unknown) => string> {
   await ready();
-  return (chart) => wasm.draw(chart, 800, 480);
+  return (chart) => {
+    // It measures its text in the page's body, where a long title would wrap.
+    const { style } = document.body;
+    const earlier = style.whiteSpace;
+    style.whiteSpace = "nowrap";
+    try {
+      return wasm.draw(chart, 640, 420);
+    } finally {
+      style.whiteSpace = earlier;
+    }
+  };
 }
 
 export function asInput(scene: Scene): object {

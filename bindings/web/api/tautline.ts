@@ -2,7 +2,7 @@
 
 export { TautlineError } from "./error.js";
 export { bench, check, grade, trajectory, verify } from "./jobs.js";
-export { adapterName, catalog, decode } from "./runtime.js";
+export { adapter, catalog, decode } from "./runtime.js";
 export { Simulation } from "./simulation.js";
 export type * from "./types.js";
 export { Viewer } from "./viewer.js";

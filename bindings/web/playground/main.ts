@@ -7,7 +7,7 @@ import { connectPanel } from "./panel.js";
 import { Stage } from "./stage.js";
 import { recall, recallMeshes } from "./storage.js";
 import { showTab } from "./tabs.js";
-import { adapterName, type Backend, catalog } from "./tautline.js";
+import { adapter, type Backend, catalog } from "./tautline.js";
 import { connectWork } from "./work.js";
 import { Workspace } from "./workspace.js";
 
@@ -16,8 +16,8 @@ function onClick(id: string, act: () => unknown): void {
 }
 
 async function start(): Promise<void> {
-  const [choices, adapter, meshes] = await Promise.all([catalog(), adapterName(), recallMeshes()]);
-  const stage = adapter ? new Stage() : undefined;
+  const [choices, gpu, meshes] = await Promise.all([catalog(), adapter(), recallMeshes()]);
+  const stage = gpu ? new Stage() : undefined;
   const workspace = new Workspace(choices, stage, meshes);
   if (stage) {
     const show = connectPanel(choices, (command) => stage.send(command));
@@ -57,8 +57,9 @@ async function start(): Promise<void> {
     announce("The link is copied.");
   });
   say("loading", "");
-  // As with the command, the first scene is on the GPU, and a scene that is chosen goes wherever it is faster.
-  if (!(await openLink(workspace))) await workspace.open(recall("name"), recall("name") ? "auto" : "gpu");
+  // The first scene shows the shaders at work, if there is hardware to run them. Any other goes wherever it is faster.
+  const backend = recall("name") || gpu?.isSoftware ? "auto" : "gpu";
+  if (!(await openLink(workspace))) await workspace.open(recall("name"), backend);
 }
 
 start().catch((error) => say("loading", `The playground could not start: ${wordsOf(error)}`));

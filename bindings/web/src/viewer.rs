@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use tautline::Options;
 use tautline::frontend::viewer::graphs::graphs;
 use tautline::frontend::viewer::input::{Input, POINTS_A_NOTCH, Tool};
 use tautline::frontend::viewer::lens::Lens;
 use tautline::frontend::viewer::session::{Session, Start};
 use tautline::frontend::viewer::status::{Command, Comparison, Rival};
 use tautline::glam::Vec2;
+use tautline::{Camera, Options};
 use wasm_bindgen::prelude::*;
 use web_sys::OffscreenCanvas;
 
@@ -21,6 +21,8 @@ use crate::{Answer, Thrown, edits, from_js, simulation, status, to_js};
 const FINGER: f32 = 2.0;
 /// Finer pictures than this cost much, and look no better. A software adapter draws one pixel for each point.
 const MOST_PIXELS_A_POINT: f32 = 2.0;
+/// An edit keeps the view unless it would move the camera by more than this share of its distance.
+const FURTHEST_KEPT: f64 = 0.3;
 
 /// Places and distances are in points.
 #[derive(Deserialize)]
@@ -83,6 +85,15 @@ impl Viewer {
         self.session.open(source, backend.map(|name| name.parse()).transpose()?, fresh).await?;
         self.session.report(Ok(()));
         self.lens.follow(&mut self.session.status());
+        if !fresh {
+            // An edit may have made quite another scene of it, which the old view would miss.
+            let (home, size) = (Camera::framing(self.session.simulation().scene())?, self.lens.size());
+            let [before, now] = [&self.lens.home, &home].map(|it| it.ray(size, [0.0; 2])[0]);
+            if before.distance(now) > FURTHEST_KEPT * home.distance(size) {
+                self.lens.camera = home.clone();
+            }
+            self.lens.home = home;
+        }
         (self.obeyed, self.overrides) = (self.obeyed + 1, self.session.source().file.overrides().len());
         Ok(())
     }

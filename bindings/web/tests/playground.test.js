@@ -36,10 +36,12 @@ const heights = (page) =>
 const steps = (page, count) =>
   page.evaluate((length) => Promise.all(Array.from({ length }, () => viewer.send({ type: "step" }))), count);
 
-/** Pauses at frame 0. */
+/** Pauses at frame 0, on the GPU. */
 async function rewind(page) {
   await moving(page);
   await click(page, "Pause");
+  await page.selectOption("#backend", "gpu");
+  await shows(page, "#hardware", /software adapter/);
   await click(page, "Reset");
   await shows(page, "#clock", /t = 0\.00/);
 }
@@ -88,10 +90,9 @@ async function handle(page, stroke) {
   assert.ok(later[17] < before[17] - 0.2, `${later}`);
 }
 
-test("it opens on the rope and the sphere, moving on the GPU, and draws them", () =>
+test("it opens on the rope and the sphere, moving, and on the GPU the rope comes to lie on the sphere", () =>
   visit("", async (page) => {
     await rewind(page);
-    assert.equal(await page.inputValue("#backend"), "gpu");
     const [x, y] = await placeOf(page, 10);
     await steps(page, 90);
     const [top, middle] = [(await heights(page))[10], await placeOf(page, 10)];
@@ -259,7 +260,7 @@ test("GPU against CPU shows its chart as it goes, can be stopped, and gives a re
     await shows(page, "#timed", /1,008/);
     await click(page, "Stop");
     await shows(page, "#timed", /Stopped/);
-    assert.ok(await page.locator("#timed img").evaluate((it) => it.decode().then(() => it.naturalWidth === 800)));
+    assert.ok(await page.locator("#timed img").evaluate((it) => it.decode().then(() => it.naturalWidth === 640)));
     await photograph(page, "speed");
     assert.match(String((await downloaded(page, "Download report.md")).bytes), /say nothing about a real GPU/);
     const { rows } = JSON.parse((await downloaded(page, "Download bench.json")).bytes);
