@@ -86,7 +86,11 @@ pub fn followed(
         (theory, fall, fitted_to) = (refitted, next, wider.last());
         furthest = if fall.miss.moment > furthest.1.miss.moment { (theory, fall) } else { furthest };
     }
-    (furthest.0, Some(furthest.1))
+    // The latitude does not always span the ways to stop, so a mistake may hold only beside the program's own.
+    let (theory, fall) = furthest;
+    let is_struck = theory.stops_dead() && submission.first_touch() <= fall.miss.moment;
+    let mut others = guesses::stops(submission.assignment, theory).into_iter().filter(|it| is_struck && *it != theory);
+    others.find(|&it| submission.fall(it, true).is_none()).map_or((theory, Some(fall)), |it| (it, None))
 }
 
 fn first_try(assignment: &Assignment, window: &Window, theory: Theory, dials: &[Dial]) -> Theory {

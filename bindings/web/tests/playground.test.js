@@ -36,12 +36,12 @@ const heights = (page) =>
 const steps = (page, count) =>
   page.evaluate((length) => Promise.all(Array.from({ length }, () => viewer.send({ type: "step" }))), count);
 
-/** Pauses at frame 0, on the GPU. */
-async function rewind(page) {
+/** Pauses at frame 0. */
+async function rewind(page, backend = "gpu") {
   await moving(page);
   await click(page, "Pause");
-  await page.selectOption("#backend", "gpu");
-  await shows(page, "#hardware", /software adapter/);
+  await page.selectOption("#backend", backend);
+  await shows(page, "#hardware", backend === "gpu" ? /software adapter/ : /WASMSIMD128/);
   await click(page, "Reset");
   await shows(page, "#clock", /t = 0\.00/);
 }
@@ -66,8 +66,8 @@ const isOrange = ([red, green, blue]) => red > 140 && red > green && green > blu
 const isBlue = ([red, , blue]) => blue > 110 && blue > red + 40;
 
 /** Grabs, pins and cuts the first scene's rope. `stroke` goes through some places, and waits for `meanwhile` at the last. */
-async function handle(page, stroke) {
-  await rewind(page);
+async function handle(page, backend, stroke) {
+  await rewind(page, backend);
   const [x, y] = await placeOf(page, 10);
   await stroke(
     [
@@ -109,7 +109,7 @@ test("it opens on the rope and the sphere, moving, and on the GPU the rope comes
 
 test("the mouse grabs, pins and cuts", () =>
   visit("", (page) =>
-    handle(page, async ([first, ...rest], meanwhile) => {
+    handle(page, "gpu", async ([first, ...rest], meanwhile) => {
       await page.mouse.move(...first);
       await page.mouse.down();
       for (const place of rest) await page.mouse.move(...place);
@@ -125,7 +125,7 @@ test("on a phone a finger does too, two fingers zoom, and no tab is wider than t
       const browser = await page.context().newCDPSession(page);
       const touch = (type, ...places) =>
         browser.send("Input.dispatchTouchEvent", { type, touchPoints: places.map(([x, y], id) => ({ x, y, id })) });
-      await handle(page, async ([first, ...rest], meanwhile) => {
+      await handle(page, "cpu", async ([first, ...rest], meanwhile) => {
         await touch("touchStart", first);
         for (const place of rest) await touch("touchMove", place);
         await meanwhile?.();
