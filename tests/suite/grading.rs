@@ -278,10 +278,13 @@ fn a_file_that_cannot_be_read_says_why_and_where() {
 #[test]
 fn a_match_says_so_if_a_small_mistake_could_hide_in_its_digits() {
     let program = Program::rope();
-    for (digits, is_coarse) in [(Digits::Places(3), true), (Digits::Places(9), false)] {
+    for (digits, is_coarse) in [(Digits::Places(2), true), (Digits::Places(4), false), (Digits::Places(9), false)] {
         let verdict = grade(&program, &program, &Saving { digits, velocities: false, ..Saving::plain() }).unwrap();
         let Verdict::Match { remark, .. } = &verdict else { panic!("{verdict:?}") };
         assert_eq!(remark.as_ref().is_some_and(|it| it.contains("could hide")), is_coarse, "{verdict:?}");
+        let slightly_wrong = Program { gravity: 9.8, ..program.clone() };
+        let verdict = grade(&program, &slightly_wrong, &Saving { digits, velocities: false, ..Saving::plain() });
+        assert_eq!(cause(&verdict).is_none(), is_coarse, "{verdict:?}");
     }
 }
 
