@@ -4,8 +4,7 @@ use glam::DVec3;
 
 use super::follow::Follower;
 use super::refutation::Fall;
-use super::replay::Motion;
-use super::submission::Submission;
+use super::submission::{Motion, Submission};
 use super::theory::{Dial, Theory};
 use super::variation::SINGLE;
 

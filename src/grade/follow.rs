@@ -8,8 +8,8 @@ use glam::DVec3;
 
 use super::miss::Miss;
 use super::read::Series;
-use super::replay::{Motion, Replay};
-use super::submission::Submission;
+use super::replay::Replay;
+use super::submission::{Motion, Submission};
 use super::theory::Theory;
 use super::variation::{SINGLE, Variation, signs};
 use crate::scene::Integrator;

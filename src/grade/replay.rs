@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::Assignment;
 use super::contact::{Rule, Stop};
 use super::slips::Slipper;
-use super::submission::Submission;
+use super::submission::{Motion, Submission};
 use super::theory::{Dial, Theory};
 use super::variation::Variation;
 use crate::model::stride::Stride;
@@ -13,14 +13,6 @@ use crate::scene::{Link, StepRules};
 use crate::solver::explicit::reference::Reference;
 use crate::solver::explicit::stage::{Stage, Stages};
 use crate::state::Sample;
-
-#[derive(Clone, Default)]
-pub struct Motion {
-    pub positions: Vec<DVec3>,
-    pub velocities: Vec<DVec3>,
-    /// Those that a program has failed to clear, if it has; in N.
-    pub forces: Vec<DVec3>,
-}
 
 #[derive(Clone)]
 pub struct Replay<'a> {

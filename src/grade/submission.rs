@@ -4,11 +4,20 @@ use glam::DVec3;
 
 use super::assignment::{Assignment, THICKEST_SKIN};
 use super::contact::clearance;
+use super::miss::Miss;
 use super::read::Recording;
-use super::replay::Motion;
 use super::start::Start;
 use super::theory::Dial;
 use super::timeline::Timeline;
+use super::variation::SINGLE;
+
+#[derive(Clone, Default)]
+pub struct Motion {
+    pub positions: Vec<DVec3>,
+    pub velocities: Vec<DVec3>,
+    /// Those that a program has failed to clear, if it has; in N.
+    pub forces: Vec<DVec3>,
+}
 
 /// Moment 0 is the start, whether or not the file has it.
 pub struct Submission<'a> {
@@ -60,7 +69,7 @@ impl<'a> Submission<'a> {
     pub fn blur_of_contact(&self) -> f64 {
         let sizes = self.assignment.reference.colliders.iter().map(|it| it.center.abs().max_element() + it.radius);
         let size = sizes.fold(0.0, f64::max);
-        self.recording.positions.digits.rounding(size) + super::variation::SINGLE * size
+        self.recording.positions.digits.rounding(size) + SINGLE * size
     }
 
     /// Whether a particle is inside a sticky sphere at a moment, or nearer to one than it has just moved.
@@ -79,7 +88,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Whether the particle that has missed, or one that is joined to it, touches a sticky sphere then or just before.
-    pub fn is_near_a_touch(&self, &super::Miss { particle, moment, .. }: &super::Miss) -> bool {
+    pub fn is_near_a_touch(&self, &Miss { particle, moment, .. }: &Miss) -> bool {
         let joined =
             self.assignment.links.iter().filter(|link| link.ends.contains(&particle)).flat_map(|link| link.ends);
         joined.chain([particle]).any(|particle| (moment - 1..=moment).any(|moment| self.touches(particle, moment)))
