@@ -64,7 +64,7 @@ impl Tables {
 
     pub fn add<T: Shared>(&mut self, name: &'static str, rows: &[T]) {
         self.push::<T>(name, Role::Constant, rows.len() as u32, size_of_val(rows));
-        self.bytes.extend(bytemuck::cast_slice(rows));
+        self.bytes.extend_from_slice(bytemuck::cast_slice(rows));
         self.bytes.resize(self.size as usize - DIRECTORY, 0);
     }
 
