@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, mask32x8};
 use glam::Vec4;
 
+use super::lanes::{LANES, Real, Vector};
 use super::width::Triple;
 
 pub const EIGHT: usize = 8;
@@ -130,6 +131,20 @@ pub fn rows<S: Simd>(value: Points<S>, last: Eight<S>) -> [f32x4<S>; EIGHT] {
     let [a, b, c, d] = transposed(last.simd, [value.x, value.y, value.z, last]);
     let (a, b, c, d) = (a.split(), b.split(), c.split(), d.split());
     [a.0, b.0, c.0, d.0, a.1, b.1, c.1, d.1]
+}
+
+/// The same for a whole packet.
+#[inline(always)]
+pub fn rows_of_packet<S: Simd>(value: Vector<S>, last: Real<S>) -> [f32x4<S>; LANES] {
+    cfg_select! {
+        target_family = "wasm" => transposed_four([value.x, value.y, value.z, last]),
+        _ => {
+            let (x, y, z, last) = (value.x.split(), value.y.split(), value.z.split(), last.split());
+            let [a, b, c, d, e, f, g, h] = rows(Triple { x: x.0, y: y.0, z: z.0 }, last.0);
+            let [i, j, k, l, m, n, o, p] = rows(Triple { x: x.1, y: y.1, z: z.1 }, last.1);
+            [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p]
+        }
+    }
 }
 
 #[inline(always)]

@@ -1,23 +1,32 @@
-//! Sixteen particles side by side. The width is fixed and only what says so is fused, so the width of the registers
+//! A packet of particles side by side. Its width is fixed and only what says so is fused, so the width of the registers
 //! changes no bit; a narrower instruction set takes several for each value.
 //!
 //! A stage is one function for each instruction set, by `#[simd]` or `Wide::outlined`, and all that it calls is inlined
 //! into it. The compiler's time grows as the square of such a function's length, so a whole substep is not one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, mask32x16};
 use glam::Vec3;
 
 use super::width::Triple;
 
-pub const LANES: usize = 16;
+cfg_select! {
+    // Its registers hold four numbers, and a browser's compiler spills a kernel that takes four for each value.
+    target_family = "wasm" => {
+        pub const LANES: usize = 4;
+        pub type Real<S> = fearless_simd::f32x4<S>;
+        pub type Mask<S> = fearless_simd::mask32x4<S>;
+    }
+    _ => {
+        pub const LANES: usize = 16;
+        pub type Real<S> = fearless_simd::f32x16<S>;
+        pub type Mask<S> = fearless_simd::mask32x16<S>;
+    }
+}
 
-pub type Real<S> = f32x16<S>;
-pub type Mask<S> = mask32x16<S>;
-
-/// Sixteen numbers in memory.
+/// A number for each lane, in memory.
 #[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[cfg_attr(target_family = "wasm", repr(align(16)))]
+#[cfg_attr(not(target_family = "wasm"), repr(align(64)))]
 pub struct Reals(pub [f32; LANES]);
 
 impl Reals {
@@ -32,7 +41,7 @@ impl Reals {
     }
 }
 
-/// Sixteen vectors in memory.
+/// A vector for each lane, in memory.
 #[derive(Clone, Copy, Default)]
 pub struct Vectors([Reals; 3]);
 
@@ -90,7 +99,7 @@ impl Vectors {
     }
 }
 
-/// Sixteen vectors in registers.
+/// The same in registers.
 pub type Vector<S> = Triple<Real<S>>;
 
 impl<S: Simd> Vector<S> {
@@ -109,7 +118,7 @@ impl<S: Simd> Vector<S> {
         self.x.simd_ne(0.0) | self.y.simd_ne(0.0) | self.z.simd_ne(0.0)
     }
 
-    /// Sixteen lanes out of these followed by `next`, starting at lane `FROM`.
+    /// A packet's lanes out of these followed by `next`, starting at lane `FROM`.
     #[inline(always)]
     pub fn slide<const FROM: usize>(self, next: Self) -> Self {
         Self { x: self.x.slide::<FROM>(next.x), y: self.y.slide::<FROM>(next.y), z: self.z.slide::<FROM>(next.z) }

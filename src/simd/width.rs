@@ -133,6 +133,16 @@ macro_rules! side_by_side {
                 (other ^ ((own ^ other) & bits)).bitcast()
             }
 
+            /// WebAssembly's own selection is opaque to the compiler, which finds a mask or a maximum in these bits.
+            #[inline(always)]
+            fn or(self, mask: $mask<S>, other: Self) -> Self {
+                if cfg!(target_family = "wasm") {
+                    self.merged(mask.to_vector().bitcast(), other)
+                } else {
+                    mask.select(self, other)
+                }
+            }
+
             // Only on x86 do `max` and `min` treat zeros and NaNs as the comparison does.
             #[cfg(target_arch = "x86_64")]
             #[inline(always)]
@@ -152,7 +162,6 @@ macro_rules! side_by_side {
                 fn root(self) -> Self { self.sqrt() }
                 fn fused(self, factor: Self, more: Self) -> Self { self.mul_add(factor, more) }
                 fn exceeds(self, other: Self) -> $mask<S> { self.simd_gt(other) }
-                fn or(self, mask: $mask<S>, other: Self) -> Self { mask.select(self, other) }
                 fn any(mask: $mask<S>) -> bool { mask.any_true() }
                 fn lane(&self, lane: usize) -> f32 { self[lane] }
                 fn set_lane(&mut self, lane: usize, value: f32) { self[lane] = value }

@@ -1,4 +1,4 @@
-//! The laws in f32, for one lane or for sixteen. Each file is the twin of one in `shaders/physics`.
+//! The laws in f32, for one lane or for many. Each file is the twin of one in `shaders/physics`.
 
 pub mod air;
 pub mod controls;

@@ -12,6 +12,7 @@ use super::{contact, fields, integrate, rods, springs, step_rules, track};
 use crate::physics::cpu::controls::within;
 use crate::physics::layout::Force;
 use crate::physics::layout::Params;
+use crate::simd::lanes::LANES;
 use crate::simd::threads::each;
 use crate::solver::explicit::packed::Model;
 use crate::solver::explicit::packed::layout::Drive;
@@ -19,7 +20,7 @@ use crate::solver::explicit::stage::{Goal, Stage, Stages, passes};
 use crate::solver::schedule::BATCH;
 
 /// Packets that stay in the first-level cache together, with their work: 24 KiB.
-pub const CACHED_PACKETS: usize = 16;
+pub const CACHED_PACKETS: usize = 256 / LANES;
 /// A thread's share of one pass over a large block. Less than this costs more to hand over than to do.
 pub const SHARED_PACKETS: usize = 512;
 

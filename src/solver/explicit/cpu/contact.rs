@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use super::packet::{Packet, Work};
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::lanes::{Mask, Real, Reals, Vector};
+use crate::simd::width::Wide;
 use crate::solver::explicit::packed::Model;
 use crate::solver::explicit::packed::layout::{MISSED, SKIN, Sphere};
 
@@ -37,7 +38,7 @@ pub fn strike<S: Simd>(simd: S, me: &mut Packet, work: &mut Work, model: &Model)
     let struck = share.simd_le(1.0).to_bitmask();
     if struck != 0 {
         work.stopped |= struck;
-        work.step.store(step * share.min(1.0));
+        work.step.store(step * share.at_most(share.like(1.0)));
         hold(simd, me, work);
     }
 }
@@ -55,7 +56,7 @@ fn first_strike<S: Simd>(
     let (offset, within) = (place + Vector::splat(simd, sphere.pole), (radius + sphere.radius) * (1.0 + SKIN) + reach);
     let near = offset.dot(offset).simd_le(within * within) & me.moving(simd);
     if near.any_true() {
-        near.select(share.min(sweep(sphere, place, radius, step, me.full_velocity(simd))), share)
+        share.at_most(sweep(sphere, place, radius, step, me.full_velocity(simd))).or(near, share)
     } else {
         share
     }
@@ -87,11 +88,11 @@ fn sweep<S: Simd>(
     let (none, missed) = (Real::splat(own_radius.simd, 0.0), Real::splat(own_radius.simd, MISSED));
     let (offset, radius) = (place + Vector::splat(own_radius.simd, sphere.pole), own_radius + sphere.radius);
     let (approach, outside) = (offset.dot(step), power(sphere, place, own_radius));
-    let scale = radius.min(place.x.abs() + place.y.abs() + place.z.abs() + sphere.extent);
+    let scale = radius.at_most(place.x.abs() + place.y.abs() + place.z.abs() + sphere.extent);
     let touching = outside.simd_le(radius * scale * (2.0 * SKIN));
     let pressed_in = approach.simd_lt(0.0) | offset.dot(velocity).simd_lt(0.0);
 
-    let squared = step.dot(step).max(SHORTEST_SQUARED);
+    let squared = step.dot(step).at_least(none.like(SHORTEST_SQUARED));
     let (mut discriminant, is_small) = (approach * approach - squared * outside, squared.simd_gt(radius * radius));
     if is_small.any_true() {
         // Working back from the closest approach keeps its digits when the step is far longer than the radius.
@@ -99,7 +100,7 @@ fn sweep<S: Simd>(
         discriminant = is_small.select(squared * (radius * radius - closest.dot(closest)), discriminant);
     }
     let crosses = approach.simd_lt(0.0) & discriminant.simd_ge(0.0);
-    let share = outside / (discriminant.max(0.0).sqrt() - approach);
+    let share = outside / (discriminant.at_least(none).sqrt() - approach);
     touching.select(pressed_in.select(none, missed), crosses.select(share, missed))
 }
 

@@ -1,4 +1,4 @@
-//! A block's springs, linkages and drives, arranged sixteen abreast.
+//! A block's springs, linkages and drives, arranged abreast.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ pub struct SpringRow {
     pub pull_only: u64,
 }
 
-/// Up to sixteen linkages of one shape.
+/// Linkages of one shape, one in each lane.
 pub struct LinkageRow {
     pub joints: Vec<Slots>,
     /// Each rod's two joints, and its lengths.

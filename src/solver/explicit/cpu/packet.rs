@@ -1,4 +1,4 @@
-//! How the CPU stores particles: the shaders' structs, sixteen wide.
+//! How the CPU stores particles: the shaders' structs, with a lane for each particle.
 
 use fearless_simd::prelude::*;
 use glam::Vec3;
@@ -7,7 +7,7 @@ use crate::physics::layout::Edit;
 use crate::simd::lanes::{Mask, Reals, Vector, Vectors};
 use crate::solver::explicit::packed::layout::{Motion, Rest};
 
-/// The state and constants of sixteen consecutive particles. Spare lanes are fixed particles.
+/// The state and constants of some consecutive particles. Spare lanes are fixed particles.
 #[derive(Clone, Copy, Default)]
 pub struct Packet {
     pub position: Vectors,

@@ -1,4 +1,4 @@
-//! The twin of `shaders/explicit/rods.wgsl`, for sixteen linkages at a time.
+//! The twin of `shaders/explicit/rods.wgsl`, with a linkage in each lane.
 
 use fearless_simd::prelude::*;
 use glam::Vec3;

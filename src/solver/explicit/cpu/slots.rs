@@ -1,4 +1,4 @@
-//! Where a block keeps its particles, and how to fetch sixteen of them from anywhere in it.
+//! Where a block keeps its particles, and how to fetch a packet of them from anywhere in it.
 
 use std::ops::Range;
 
@@ -6,12 +6,12 @@ use fearless_simd::Simd;
 
 use crate::simd::lanes::{LANES, Real, Reals, Vector, Vectors};
 
-/// Maps a block's particles to slots: 16 × the packet, plus the lane.
+/// Maps a block's particles to slots: the lanes × the packet, plus the lane.
 #[derive(Clone, Debug)]
 pub struct Arrangement {
     pub particles: Range<usize>,
     /// The particles in one copy, if copies lie across the lanes so that each packet holds the same particle of
-    /// sixteen of them. Otherwise 1, and particles lie in a row.
+    /// one for each lane. Otherwise 1, and particles lie in a row.
     pub period: usize,
 }
 
@@ -36,7 +36,7 @@ impl Arrangement {
     }
 }
 
-/// Up to sixteen slots. Lanes past them read as zero and are not written.
+/// Up to a slot for each lane. Lanes past them read as zero and are not written.
 #[derive(Clone, Debug)]
 pub enum Slots {
     /// A whole packet in order, which needs no shuffling.

@@ -7,6 +7,7 @@ use super::links::{Links, SpringRow};
 use super::packet::{Packet, Work};
 use crate::model::precision::SHORTEST_SQUARED;
 use crate::simd::lanes::{LANES, Mask, Real, Vector};
+use crate::simd::width::Wide;
 
 /// Finds the springs' acceleration for the packets from `first` on, as many as `work` is long.
 #[simd]
@@ -69,6 +70,6 @@ fn attached_force<S: Simd>(simd: S, packets: &[Packet], me: &Packet, row: &Sprin
 /// Coincident ends give a direction of zero, and so no force.
 #[inline(always)]
 fn direction_and_elongation<S: Simd>(span: Vector<S>, rest_length: Real<S>) -> (Vector<S>, Real<S>) {
-    let length = span.dot(span).max(SHORTEST_SQUARED).sqrt();
+    let length = span.dot(span).at_least(rest_length.like(SHORTEST_SQUARED)).sqrt();
     (span * (1.0 / length), length - rest_length)
 }

@@ -1,4 +1,4 @@
-//! A bent segment within Newton's method, for one component or for sixteen. The twin of `shaders/implicit/bent.wgsl`.
+//! A bent segment within Newton's method, for one component or for a packet. The twin of `shaders/implicit/bent.wgsl`.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI, TAU};
 

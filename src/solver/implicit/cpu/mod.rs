@@ -1,4 +1,4 @@
-//! The implicit solver on the CPU. Newton's method takes sixteen alike components at once, and any other by itself.
+//! The implicit solver on the CPU. Newton's method takes a packet of alike components at once, and any other by itself.
 
 mod bent;
 mod chain;
@@ -137,8 +137,7 @@ impl Implicit {
     pub fn new(scene: &Scene, schedule: &Schedule, threads: usize) -> Self {
         let model = Model::new(scene, schedule, |_| Ordering::Serial);
         let (nodes, mut groups) = (model.constants.len(), Vec::new());
-        let abreast = if model.chains().is_some() { chain::ABREAST } else { LANES };
-        for alike in model.pattern_of.chunk_by(|a, b| a == b).flat_map(|alike| alike.chunks(abreast)) {
+        for alike in model.pattern_of.chunk_by(|a, b| a == b).flat_map(|alike| alike.chunks(LANES)) {
             let first = groups.last().map_or(0, |last: &Range<usize>| last.end);
             let size = if alike.len() < FEWEST_ABREAST || model.has_riders { 1 } else { alike.len() };
             groups.extend((first..first + alike.len()).step_by(size).map(|start| start..start + size));

@@ -1,4 +1,4 @@
-//! The twin of `shaders/implicit/newton.wgsl`, for one component or for sixteen alike ones. Where the shader gathers
+//! The twin of `shaders/implicit/newton.wgsl`, for one component or a packet of alike ones. Where the shader gathers
 //! each row's terms, this scatters each element's.
 
 use fearless_simd::Level;

@@ -1,4 +1,4 @@
-//! A particle and its constraint within Newton's method, for one component or for sixteen.
+//! A particle and its constraint within Newton's method, for one component or for a packet.
 
 use glam::Vec3;
 

@@ -15,18 +15,12 @@ use super::{Job, Predictor};
 use crate::model::divergence::Cause;
 use crate::physics::cpu::controls::within;
 use crate::physics::layout::Edit;
+use crate::simd::lanes::Real;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::implicit::packed::layout::{Account, Clock, Component, Contact, NodeLoad, NodeState, STARTING};
 use crate::solver::implicit::packed::{Model, Packed, Place};
 use predict::Pace;
 use solve::{Factors, Node};
-
-/// WebAssembly's registers hold four numbers, and a rope's node does not fit in them four times over.
-#[cfg(target_family = "wasm")]
-type Real<S> = fearless_simd::f32x4<S>;
-#[cfg(not(target_family = "wasm"))]
-type Real<S> = crate::simd::lanes::Real<S>;
-pub const ABREAST: usize = if cfg!(target_family = "wasm") { 4 } else { crate::simd::lanes::LANES };
 
 /// One chain or several alike ones, compiled for one instruction set.
 pub trait Bundle: Send + Sync {

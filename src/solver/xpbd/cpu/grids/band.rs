@@ -25,7 +25,7 @@ pub const HALO: usize = 3;
 /// The rows that are under way at once.
 const RING: usize = 6;
 /// About the most packets that stay in the caches from one substep to the next: 2 MB.
-const CACHED: usize = 4000;
+const CACHED: usize = 64_000 / LANES;
 /// In m: the reach of a tether that is not there. Its square is still an f32.
 const ENDLESS: f32 = 1e18;
 

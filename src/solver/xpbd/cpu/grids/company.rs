@@ -1,5 +1,5 @@
 //! Fused grids beside ropes, contacts and other cloth. Their kernel then stops at the motions. The particles that others
-//! need are copied into slots, sixteen at a time, and the steps that those others change are taken back.
+//! need are copied into slots, a packet at a time, and the steps that those others change are taken back.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
@@ -9,9 +9,8 @@ use glam::Vec4;
 use super::band::{Band, advance};
 use super::{Grids, limits};
 use crate::model::precision::NONE;
-use crate::simd::gather::{EIGHT, rows};
-use crate::simd::lanes::{LANES, Real, Vector};
-use crate::simd::width::Triple;
+use crate::simd::gather::rows_of_packet;
+use crate::simd::lanes::{LANES, Real};
 use crate::solver::xpbd::cpu::Job;
 use crate::solver::xpbd::cpu::particles::Particles;
 
@@ -116,13 +115,6 @@ impl Grids {
     }
 }
 
-/// A row for each lane.
-#[inline(always)]
-fn in_rows<S: Simd>(value: Vector<S>, last: Real<S>) -> [[fearless_simd::f32x4<S>; EIGHT]; 2] {
-    let (x, y, z, last) = (value.x.split(), value.y.split(), value.z.split(), last.split());
-    [rows(Triple { x: x.0, y: y.0, z: z.0 }, last.0), rows(Triple { x: x.1, y: y.1, z: z.1 }, last.1)]
-}
-
 #[simd]
 fn fetch<S: Simd>(
     simd: S,
@@ -141,12 +133,10 @@ fn fetch<S: Simd>(
         }
         let (inverse_mass, remainder) = (Real::load_array(simd, inverse_masses), own.remainder.load(simd));
         let (positions, remainders) = (
-            in_rows(own.position.load(simd), inverse_mass),
-            in_rows(remainder, Real::splat(simd, band.material.radius)),
+            rows_of_packet(own.position.load(simd), inverse_mass),
+            rows_of_packet(remainder, Real::splat(simd, band.material.radius)),
         );
-        for ((start, position), remainder) in
-            starts.iter_mut().zip(positions.as_flattened()).zip(remainders.as_flattened())
-        {
+        for ((start, position), remainder) in starts.iter_mut().zip(positions).zip(remainders) {
             position.store_array(start.position.as_mut());
             remainder.store_array(start.remainder.as_mut());
         }
@@ -154,7 +144,7 @@ fn fetch<S: Simd>(
         for (all, motions) in [(&mut particles.steps, &band.pending), (&mut particles.free, free)] {
             for (own, row) in all[first..][..LANES]
                 .iter_mut()
-                .zip(in_rows(remainder + motions[packet].load(simd), inverse_mass).as_flattened())
+                .zip(rows_of_packet(remainder + motions[packet].load(simd), inverse_mass))
             {
                 row.store_array(own.as_mut());
             }
@@ -168,7 +158,7 @@ fn write_ends<S: Simd>(simd: S, band: &Band, ends: &mut [Vec4]) {
     for ((packet, motion), ends) in packets.iter().zip(&band.pending).zip(ends.as_chunks_mut::<LANES>().0) {
         let motion = motion.load(simd);
         let size = motion.x.abs() + motion.y.abs() + motion.z.abs();
-        for (own, row) in ends.iter_mut().zip(in_rows(packet.position.load(simd) + motion, size).as_flattened()) {
+        for (own, row) in ends.iter_mut().zip(rows_of_packet(packet.position.load(simd) + motion, size)) {
             row.store_array(own.as_mut());
         }
     }

@@ -1,4 +1,4 @@
-//! Plain grids, sixteen particles at a time. The twin of `shaders/xpbd/grid_kernels.wgsl`.
+//! Plain grids, a packet of particles at a time. The twin of `shaders/xpbd/grid_kernels.wgsl`.
 //!
 //! A row of *w* packets has the particle of column *l*·*w* + *p* in lane *l* of packet *p*. So a packet's neighbours
 //! are whole packets, and only a row's two ends need a shift of lanes.
@@ -31,7 +31,7 @@ struct Packet {
     velocity: Vectors,
 }
 
-/// Sixteen of `Coefficients`.
+/// `Coefficients` for each lane.
 #[derive(Clone, Copy, Default)]
 struct WideCoefficients {
     inverse_mass: Reals,
@@ -44,7 +44,7 @@ struct WideCoefficients {
     surplus: [Reals; 2],
 }
 
-/// Where sixteen pins are at the end of the substep. Packets with the same pins share one.
+/// Where a packet's pins are at the end of the substep. Packets with the same pins share one.
 #[derive(Clone, Copy, Default)]
 struct Anchor {
     position: Vectors,
