@@ -83,6 +83,11 @@ impl Assignment {
         Theory::new(self.schedule.integrator)
     }
 
+    /// Whether it leaves the method or the step to the program.
+    pub fn is_open(&self) -> bool {
+        self.scene.integrator == Integrator::Auto || self.scene.substeps.is_none()
+    }
+
     /// Whether a theory changes only what the scene leaves open.
     pub fn allows(&self, theory: &Theory) -> bool {
         let method = theory.integrator == self.schedule.integrator || self.scene.integrator == Integrator::Auto;

@@ -139,6 +139,9 @@ fn of_slip(assignment: &Assignment, slip: Slip) -> (Cause, String) {
             return (Cause::MissingSpring, format!("the spring between particles {a} and {b} is skipped"));
         }
         Slip::NoRadius => (Cause::Contact, "the particles' radius is left out, so they stop when their centres strike"),
+        Slip::VelocityFromMove => {
+            (Cause::Contact, "particles slide on the sphere: their velocity is taken from their move, and not zeroed")
+        }
         Slip::NoColliders => (Cause::Contact, "the colliders are left out"),
         Slip::NoSeparation => (Cause::Contact, "self-collision is left out"),
         Slip::NoLimit => (Cause::StretchLimit, "the limit on stretch is left out"),
@@ -204,6 +207,9 @@ fn of_dial(assignment: &Assignment, theory: &Theory, dial: Dial) -> (Cause, Stri
             )
         }
         Dial::TimeStep => (Cause::TimeStep, scaled("the time step", h, "s")),
+        Dial::Skin if assignment.reference.points.iter().all(|it| (it.radius + offset).abs() < 0.1 * it.radius) => {
+            of_slip(assignment, Slip::NoRadius)
+        }
         Dial::Skin | Dial::Lift => {
             let side = if offset < 0.0 { "inside" } else { "outside" };
             (Cause::Contact, format!("particles stop {} m {side} the sphere's surface", figure(offset.abs())))

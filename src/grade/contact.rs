@@ -32,6 +32,8 @@ pub struct Rule {
     /// The shares of its velocity that it keeps along the surface, and that it gets back from it.
     pub glide: f64,
     pub rebound: f64,
+    /// The length of a step in s, if its velocity becomes its move over that, as in a Verlet program that keeps none.
+    pub pace: Option<f64>,
 }
 
 impl Rule {
@@ -55,8 +57,9 @@ impl Rule {
         }
         let along = velocity.dot(normal);
         let across = if along < 0.0 { -self.rebound * along } else { self.glide * along };
-        point.velocity = self.glide * (velocity - along * normal) + across * normal;
-        point.stopped = self.glide == 0.0 && self.rebound == 0.0;
+        let kept = self.glide * (velocity - along * normal) + across * normal;
+        point.velocity = self.pace.map_or(kept, |h| point.step / h);
+        point.stopped = self.glide == 0.0 && self.rebound == 0.0 && self.pace.is_none();
         true
     }
 

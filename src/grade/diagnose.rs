@@ -4,10 +4,9 @@
 use super::fit::Window;
 use super::guesses::{self, Guess};
 use super::refutation::Fall;
-use super::search::{PRICE_OF_A_DIAL, best, followed, ranked, strictly};
+use super::search::{self, PRICE_OF_A_DIAL, followed, holding, ranked, strictly, with_own_methods, with_own_steps};
 use super::submission::Submission;
 use super::theory::{Dial, Slip, Theory};
-use crate::scene::Integrator;
 
 /// A mistake in a course's rules can hide in the latitude that they have. It is found out if it fits this much better.
 const PLAINLY_BETTER: f64 = 10.0;
@@ -28,15 +27,16 @@ pub enum Diagnosis {
 /// `fall` is where the file leaves the scene's own theory.
 pub fn diagnose(submission: &Submission, fall: Fall) -> Diagnosis {
     let (assignment, own) = (submission.assignment, submission.assignment.theory());
-    let is_open = assignment.scene.integrator == Integrator::Auto || assignment.scene.substeps.is_none();
-    let choices = match if is_open { choose(submission) } else { Err(vec![(own, fall)]) } {
+    let choices = match if assignment.is_open() { choose(submission) } else { Err(vec![(own, fall)]) } {
         Ok(theory) => return held(submission, theory),
         Err(choices) => choices,
     };
     let rounds: [&dyn Fn(Theory, Fall) -> Option<Theory>; 3] = [
         &|own, fall| right_contact(submission, own, fall),
-        &|own, fall| mistake(submission, own, fall, guesses::single(submission, own, fall)),
-        &|own, fall| mistake(submission, own, fall, guesses::double(assignment, own)),
+        &|own, fall| {
+            mistake(submission, own, fall, |it| guesses::single(submission, own, fall, it.worst_particle(own)))
+        },
+        &|own, fall| mistake(submission, own, fall, |_| guesses::double(assignment, own)),
     ];
     for (round, &(choice, fall)) in rounds.iter().flat_map(|round| choices.iter().map(move |choice| (round, choice))) {
         match round(choice, fall) {
@@ -58,6 +58,15 @@ fn choose(submission: &Submission) -> Result<Theory, Vec<(Theory, Fall)>> {
     let fitted =
         |dials: &[Dial]| ranked(guesses::methods(assignment).map(|theory| window.fit_with_step(theory, dials)));
     let (plain, mut falls) = (fitted(&[]), Vec::new());
+    if window.is_telling(plain[0].1) {
+        // Many short steps are allowed much rounding, in which a gravity that is a little off could pass.
+        let others = guesses::methods(assignment).flat_map(|it| guesses::gravities(assignment, it));
+        let others = ranked(others.map(|it| window.fit_with_step(it, &[])));
+        let own = others.first().filter(|it| it.1 * PLAINLY_BETTER < plain[0].1).map(|it| it.0.mended());
+        if let Some(choice) = own.and_then(|own| Some((own, submission.fall(own, true)?))) {
+            return Err(vec![choice]);
+        }
+    }
     for &(theory, _) in plain.iter().take_while(|it| it.1 <= PRICE_OF_A_DIAL * plain[0].1) {
         match followed(submission, window.last(), theory, &[]) {
             (theory, None) => return Ok(theory),
@@ -85,8 +94,21 @@ pub fn held(submission: &Submission, theory: Theory) -> Diagnosis {
         return Diagnosis::Right(theory);
     };
     let window = Window::around(submission, own, fall);
-    let least = guesses::stops(assignment, own).into_iter().map(|it| window.cost(it)).fold(window.cost(own), f64::min);
-    let found = best(submission, &window, guesses::of_rules(assignment, own.mended()), least / PLAINLY_BETTER);
+    let least = |right: &[search::Fit]| right.iter().map(|it| it.cost).fold(window.cost(own), f64::min);
+    let fitted = |guesses: Vec<Guess>, are_right: bool| {
+        let mut fits = search::fitted(submission, &window, guesses);
+        fits.retain(|it| assignment.allows(&it.theory) == are_right);
+        with_own_steps(&window, &fits)
+    };
+    let wrong = fitted(guesses::of_rules(assignment, own.mended()), false);
+    let is_better = |than: f64| wrong.first().filter(|it| it.cost * PLAINLY_BETTER < than);
+    if is_better(window.cost(own)).is_none() {
+        return Diagnosis::Right(theory);
+    }
+    let least = least(&fitted(guesses::right_contacts(submission, own.mended()), true));
+    // A wrong contact has too many forms to replay each to the end.
+    let nearest = is_better(least).filter(|_| assignment.has_sticky_spheres()).map(|it| it.theory);
+    let found = holding(submission, &window, &wrong, least / PLAINLY_BETTER).or(nearest);
     found
         .filter(|it| !assignment.allows(it))
         .map_or(Diagnosis::Right(theory), |it| Diagnosis::Wrong(own, fall, Some(it.into())))
@@ -106,20 +128,33 @@ fn blamed(submission: &Submission, theory: Theory, began: (Theory, Fall)) -> Dia
 }
 
 fn right_contact(submission: &Submission, own: Theory, fall: Fall) -> Option<Theory> {
-    let (own, fall) = match (submission.first_touch() <= fall.miss.moment).then(|| strictly(submission, own))? {
+    let (own, fall) = match (submission.first_touch <= fall.miss.moment).then(|| strictly(submission, own))? {
         (theory, None) => return Some(theory),
         (theory, Some(fall)) => (theory, fall),
     };
-    let guesses = guesses::right_contacts(submission.assignment, own);
-    best(submission, &Window::around(submission, own, fall), guesses, f64::INFINITY)
-        .filter(|it| submission.assignment.allows(it))
+    let (assignment, window) = (submission.assignment, Window::around(submission, own, fall));
+    let mut fits = search::fitted(submission, &window, guesses::right_contacts(submission, own));
+    fits.retain(|it| assignment.allows(&it.theory));
+    holding(submission, &window, &with_own_steps(&window, &fits), f64::INFINITY).filter(|it| assignment.allows(it))
 }
 
-fn mistake(submission: &Submission, own: Theory, fall: Fall, guesses: Vec<Guess>) -> Option<Theory> {
+fn mistake(
+    submission: &Submission,
+    own: Theory,
+    fall: Fall,
+    guesses: impl Fn(&Window) -> Vec<Guess>,
+) -> Option<Theory> {
     // A mistake that shows only over a long interval is told from others by each frame of that.
-    let first = Some(Window::first(submission)).filter(|it| fall.stride > 1 && fall.miss.moment <= it.last());
-    let window = first.unwrap_or_else(|| Window::around(submission, own, fall));
-    best(submission, &window, guesses, window.cost(own))
+    let first = Some(Window::first(submission).falling(fall)).filter(|it| fall.miss.moment <= it.last());
+    let around = (fall.stride == 1 || first.is_none()).then(|| Window::around(submission, own, fall));
+    let window = around.as_ref().or(first.as_ref())?;
+    let (fits, worst) = (search::fitted(submission, window, guesses(window)), window.cost(own));
+    let with_own_choices = || match &first {
+        _ if !submission.assignment.is_open() => None,
+        Some(first) => holding(submission, first, &with_own_methods(submission, &fits), first.cost(own)),
+        None => holding(submission, window, &with_own_steps(window, &fits), worst),
+    };
+    holding(submission, window, &fits, worst).or_else(with_own_choices)
 }
 
 fn blow_up(submission: &Submission, own: Theory) -> Option<Theory> {

@@ -23,6 +23,8 @@ const MOST_STEPS: [f64; 2] = [16.0, 200.0];
 const PRICE_OF_STEPS: f64 = 0.02;
 /// A fitted constant is rounded to a few digits if that adds no more than this share to the cost.
 const PRICE_OF_DIGITS: f64 = 0.03;
+/// A step that suits the strikes must still suit the start, within this factor of the cost there.
+const FAIR_TO_THE_START: f64 = 1.3;
 const MOST_ITERATIONS: usize = 15;
 /// An iteration that takes less than this share off the cost is the last.
 const SETTLED: f64 = 0.003;
@@ -48,7 +50,7 @@ impl<'a> Window<'a> {
         let work = submission.steps[stride] * submission.start.positions.len() as f64;
         let end = miss.moment + stride * ((MOST_WORK / work) as usize).clamp(2, AFTER);
         // Where the fall comes before any strike, the strikes would only blur it.
-        let end = Some(submission.first_touch()).filter(|&it| it > miss.moment).map_or(end, |it| it.min(end));
+        let end = Some(submission.first_touch).filter(|&it| it > miss.moment).map_or(end, |it| it.min(end));
         let moments = (first + stride..end.min(submission.steps.len())).step_by(stride).collect();
         Self {
             submission,
@@ -64,7 +66,7 @@ impl<'a> Window<'a> {
     pub fn first(submission: &'a Submission<'a>) -> Self {
         let (count, intervals) = (submission.start.positions.len(), submission.steps.len() - 1);
         let most = ((MOST_WORK / (submission.steps[1] * count as f64)) as usize).clamp(2, OPENING).min(intervals);
-        let moments = (1..=most.min((submission.first_touch() - 1).max(2))).collect();
+        let moments = (1..=most.min((submission.first_touch - 1).max(2))).collect();
         Self { submission, first: (0, submission.start.clone()), moments, just_after: BEFORE, restarts: false }.sane()
     }
 
@@ -100,6 +102,15 @@ impl<'a> Window<'a> {
     pub fn opening(&self) -> Self {
         let moments = self.moments.iter().copied().take_while(|&moment| moment <= self.just_after).collect();
         Self { first: self.first.clone(), moments, ..*self }
+    }
+
+    /// The same intervals, in which a theory is known to fall.
+    pub fn falling(self, Fall { miss, stride }: Fall) -> Self {
+        Self { just_after: miss.moment + stride, ..self }
+    }
+
+    pub fn has_strikes(&self) -> bool {
+        self.restarts && self.submission.first_touch <= self.last()
     }
 
     pub fn last(&self) -> usize {
@@ -138,6 +149,20 @@ impl<'a> Window<'a> {
         cost(&self.residuals(theory))
     }
 
+    /// Whether a cost is more than the digits explain.
+    pub fn is_telling(&self, cost: f64) -> bool {
+        cost > (self.moments.len() * self.first.1.positions.len()) as f64
+    }
+
+    /// The particle that a theory misses by the most.
+    pub fn worst_particle(&self, theory: Theory) -> usize {
+        let mut costs = vec![0.0; self.first.1.positions.len()];
+        for (particle, residuals) in (0..costs.len()).cycle().zip(self.residuals(theory).chunks(3)) {
+            costs[particle] += cost(residuals);
+        }
+        (0..costs.len()).max_by(|&a, &b| costs[a].total_cmp(&costs[b])).unwrap_or_default()
+    }
+
     /// [`fit`](Self::fit), with the number of steps in an interval free too if the scene leaves it open. That is found by a
     /// pattern search, since a method's error changes steadily with it.
     pub fn fit_with_step(&self, theory: Theory, dials: &[Dial]) -> (Theory, f64) {
@@ -149,9 +174,13 @@ impl<'a> Window<'a> {
         let (mut best, mut count) = (priced(theory), (gap * theory.fineness).round().max(1.0));
         let (mut reach, most) =
             (if is_open { (count / 2.0).ceil() } else { 0.0 }, (MOST_STEPS[0] * gap).max(MOST_STEPS[1]));
+        let start =
+            (is_open && self.has_strikes() && self.submission.first_touch > 2).then(|| Self::first(self.submission));
+        let start = start.map(|start| (FAIR_TO_THE_START * (1.0 + start.cost(best.0)), start));
         while reach >= 1.0 {
             let attempt = |other: f64| {
-                Some((other, priced(Theory { fineness: other / gap, ..best.0 }))).filter(|it| it.1.1 < best.1)
+                let found = Some(priced(Theory { fineness: other / gap, ..best.0 })).filter(|it| it.1 < best.1)?;
+                start.iter().all(|(most, start)| start.cost(found.0) <= *most).then_some((other, found))
             };
             match [count - reach, count + reach].into_iter().filter(|it| (1.0..=most).contains(it)).find_map(attempt) {
                 Some((other, found)) if other > count => (count, best, reach) = (other, found, 2.0 * reach),

@@ -155,7 +155,9 @@ impl<'a> Follower<'a> {
         for link in &assignment.links {
             for [own, other] in [link.ends, [link.ends[1], link.ends[0]]] {
                 if touching.binary_search(&other).is_ok() && !points[own].fixed {
-                    let step = end[other].distance(self.state.positions[other]) / steps;
+                    // One that stays where it is may yet have been moved, and put back.
+                    let least = self.replay.acceleration(other) * (duration / steps).powi(2);
+                    let step = (end[other].distance(self.state.positions[other]) / steps).max(least);
                     speeds[own] += link.law.stiffness / points[own].mass * step * interval;
                 }
             }

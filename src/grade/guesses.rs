@@ -32,20 +32,21 @@ pub fn methods(assignment: &Assignment) -> impl Iterator<Item = Theory> + Clone 
 }
 
 /// Each right way to stop a particle dead.
-pub fn stops(assignment: &Assignment, own: Theory) -> Vec<Theory> {
+pub fn stops(submission: &Submission, own: Theory) -> Vec<Theory> {
     let free = Stop::USUAL.into_iter().chain([Stop::Deferred]).map(|stop| Theory { stop, holds: false, ..own });
-    let held = Stop::USUAL.into_iter().chain([Stop::Inside]).map(|stop| Theory { stop, holds: true, ..own });
-    free.chain(held).filter(|_| assignment.has_sticky_spheres()).collect()
+    let inside = submission.stay_inside().then_some(Stop::Inside);
+    let held = Stop::USUAL.into_iter().chain(inside).map(|stop| Theory { stop, holds: true, ..own });
+    free.chain(held).filter(|_| submission.assignment.has_sticky_spheres()).collect()
 }
 
 /// Those, and the same at some distance from the sphere.
-pub fn right_contacts(assignment: &Assignment, own: Theory) -> Vec<Guess> {
+pub fn right_contacts(submission: &Submission, own: Theory) -> Vec<Guess> {
     let with_gaps = |theory: Theory| {
         let lifted = (theory.stop == Stop::Projected).then_some(vec![Dial::Lift]);
         let gaps = lifted.into_iter().chain([vec![Dial::Skin]]).filter(move |_| !theory.holds);
         gaps.chain([Vec::new()]).map(move |dials| Guess { theory, dials })
     };
-    stops(assignment, own).into_iter().flat_map(with_gaps).collect()
+    stops(submission, own).into_iter().flat_map(with_gaps).collect()
 }
 
 /// Mistakes in the rules that right programs follow in more than one way.
@@ -60,6 +61,7 @@ pub fn of_rules(assignment: &Assignment, own: Theory) -> Vec<Guess> {
     }
     let has_radii = assignment.reference.points.iter().any(|point| point.radius > 0.0);
     all.push(plain(Theory { stop: Stop::Inside, holds: false, ..own }));
+    all.push(plain(Theory { stop: Stop::Projected, holds: false, slip: Some(Slip::VelocityFromMove), ..own }));
     for theory in Stop::USUAL.map(|stop| Theory { stop, holds: false, ..own }) {
         all.extend(has_radii.then(|| plain(Theory { slip: Some(Slip::NoRadius), ..theory })));
         let strikes =
@@ -71,8 +73,15 @@ pub fn of_rules(assignment: &Assignment, own: Theory) -> Vec<Guess> {
     all
 }
 
-/// Those that change one thing.
-pub fn single(submission: &Submission, own: Theory, fall: Fall) -> Vec<Guess> {
+/// Those with another gravity that people type.
+pub fn gravities(assignment: &Assignment, own: Theory) -> impl Iterator<Item = Theory> {
+    let gravity = assignment.scene.gravity.length();
+    let others = USUAL_GRAVITIES.into_iter().chain([-gravity]).filter(move |&it| gravity > 0.0 && it != gravity);
+    others.map(move |it| own.with(Dial::Gravity, it / gravity - 1.0))
+}
+
+/// Those that change one thing. `worst` is the particle that is furthest off around the fall.
+pub fn single(submission: &Submission, own: Theory, fall: Fall, worst: usize) -> Vec<Guess> {
     use Dial::*;
     let assignment = submission.assignment;
     let (scene, [softest, stiffest]) = (&assignment.scene, assignment.range(|link| link.law.stiffness));
@@ -84,12 +93,11 @@ pub fn single(submission: &Submission, own: Theory, fall: Fall) -> Vec<Guess> {
     let finenesses = counts.filter(|&count| count >= 1.0 && count <= 16.0 * gap).map(|count| count / gap);
     let refined = finenesses.map(|fineness| Theory { fineness, ..own });
     let methods = assignment.programs.iter().map(|&(integrator, _)| Theory { integrator, ..own });
-    let is_in_one_pass = matches!(own.integrator, Integrator::Euler | Integrator::SymplecticEuler);
     let springs = assignment.reference.springs.iter().enumerate();
-    let skipped =
-        springs.filter(|(_, (ends, _))| ends.contains(&fall.miss.particle)).map(|it| Slip::SpringSkipped(it.0));
-    let slips =
-        Slip::OF_FORCES.into_iter().filter(|&slip| slip != Slip::UpdatedInPlace || is_in_one_pass).chain(skipped);
+    let skipped = springs
+        .filter(|(_, (ends, _))| ends.contains(&fall.miss.particle) || ends.contains(&worst))
+        .map(|it| Slip::SpringSkipped(it.0));
+    let slips = Slip::OF_FORCES.into_iter().chain(skipped);
     let fitted: [(&[Dial], bool); 11] = [
         (&[Gravity], true),
         (&[GravityX, GravityY, GravityZ], true),
@@ -108,13 +116,11 @@ pub fn single(submission: &Submission, own: Theory, fall: Fall) -> Vec<Guess> {
     // it.
     let miscounted = scene.ropes.first().map(|rope| own.with(RestLength, -(rope.particles as f64).recip()));
     let forbidden = methods.chain(refined).filter(|it| !assignment.allows(it));
-    let slipped = slips.map(|slip| Theory { slip: Some(slip), ..own });
-    let is_reached = !assignment.has_sticky_spheres() || submission.first_touch() <= fall.miss.moment;
+    let slipped = slips.map(|slip| Theory { slip: Some(slip), ..own }).filter(Theory::is_possible);
+    let is_reached = !assignment.has_sticky_spheres() || submission.first_touch <= fall.miss.moment;
     let of_rules = is_reached.then(|| of_rules(assignment, own));
-    let gravity = scene.gravity.length();
-    let others = USUAL_GRAVITIES.into_iter().chain([-gravity]).filter(|&it| gravity > 0.0 && it != gravity);
     slipped
-        .chain(others.map(|it| own.with(Gravity, it / gravity - 1.0)))
+        .chain(gravities(assignment, own))
         .chain(miscounted)
         .chain(forbidden)
         .map(plain)

@@ -11,6 +11,8 @@ use super::theory::{Dial, Theory};
 /// that are this many times as long, for as long as they have no more than so many substeps.
 const WIDENING: usize = 4;
 const MOST_SUBSTEPS: f64 = 256.0;
+/// The same for the one interval from the start until just before anything is struck.
+const MOST_CLEAR_SUBSTEPS: f64 = 4096.0;
 /// A file must be precise enough to show a time step that is wrong by this share.
 const LEAST_POWER: f64 = 0.05;
 /// One that would not show gravity to be wrong by this share, as 9.8 is for 9.81, is coarse.
@@ -50,7 +52,7 @@ impl Submission<'_> {
         let is_short = |stride: &usize| self.steps.get(*stride).is_some_and(|&steps| steps <= MOST_SUBSTEPS);
         let wider = std::iter::successors(Some(WIDENING), |stride| Some(stride * WIDENING)).take_while(&is_short);
         // Over a long interval, the ways to stop a particle dead part too far to be told from a mistake.
-        let (mut first, clear) = (None::<Fall>, if free { self.first_touch() } else { usize::MAX });
+        let (mut first, clear) = (None::<Fall>, if free { self.first_touch } else { usize::MAX });
         for stride in std::iter::once(1).chain(wider.clone()) {
             let before =
                 (first.map_or(usize::MAX, |fall| fall.miss.moment).min(if stride > 1 { clear } else { usize::MAX })
@@ -60,8 +62,9 @@ impl Submission<'_> {
             first = found.map(|miss| Fall { miss, stride }).or(first);
         }
         // The start is known exactly, so a first interval shows the most; and these may end before anything is struck.
-        let last_clear = self.assignment.has_sticky_spheres().then(|| self.first_touch() - 1).filter(|&it| it > 1);
-        for stride in wider.map(|stride| 2 * stride).chain(last_clear).filter(&is_short) {
+        let clear_ends = (2..self.first_touch).filter(|_| self.assignment.has_sticky_spheres());
+        let last_clear = clear_ends.rev().find(|&it| self.steps[it] <= MOST_CLEAR_SUBSTEPS);
+        for stride in wider.map(|stride| 2 * stride).filter(&is_short).chain(last_clear) {
             if stride < clear && first.is_none_or(|fall| stride < fall.miss.moment) {
                 let found = self.misses(theory, free, stride).next().filter(|miss| miss.ratio() > 1.0);
                 first = found.map(|miss| Fall { miss, stride }).or(first);

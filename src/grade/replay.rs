@@ -6,7 +6,7 @@ use super::Assignment;
 use super::contact::{Rule, Stop};
 use super::slips::Slipper;
 use super::submission::{Motion, Submission};
-use super::theory::{Dial, Theory};
+use super::theory::{Dial, Slip, Theory};
 use super::variation::Variation;
 use crate::model::stride::Stride;
 use crate::scene::{Link, StepRules};
@@ -154,9 +154,16 @@ impl<'a> Replay<'a> {
             .for_each(|(own, its)| own.radius = its.radius + skin);
         let stop = variation.filter(|_| theory.stops_dead()).map_or(theory.stop, |it| it.stop(theory.stop));
         let [lift, glide, rebound] = [Dial::Lift, Dial::Glide, Dial::Rebound].map(|dial| theory.offset(dial));
-        let rule = Rule { stop, lift, glide, rebound };
+        let pace = (theory.slip == Some(Slip::VelocityFromMove)).then_some(self.stride.h);
+        let rule = Rule { stop, lift, glide, rebound, pace };
         for point in points.iter_mut().filter(|point| !point.fixed) {
-            Rule { stop: theory.stop, ..rule }.expel(point, colliders);
+            let own = Rule { stop: theory.stop, ..rule };
+            // A stop that was put off is still due in a run that does not put its own off.
+            if own.stop == Stop::Deferred && stop != Stop::Deferred {
+                own.strike(point, colliders);
+                point.position += std::mem::take(&mut point.step);
+            }
+            own.expel(point, colliders);
         }
         rule
     }

@@ -30,6 +30,8 @@ pub struct Submission<'a> {
     pub own_rest: bool,
     /// Whether the program may work in f32.
     pub single: bool,
+    /// The first moment at which any particle touches a sticky sphere, or else one past the last.
+    pub first_touch: usize,
     /// How many of its moments come before the file's first.
     added: usize,
 }
@@ -46,7 +48,7 @@ impl<'a> Submission<'a> {
         let sound = recording.broken.as_ref().map_or(usize::MAX, |(moment, _)| *moment);
         let own_rest = added == 0 && matches!(start, Start::Jittered);
         let positions = if own_rest { &recording.positions.moments[0] } else { &assignment.start.positions };
-        Self {
+        let own = Self {
             steps: std::iter::repeat_n(0.0, added).chain(timeline.steps.iter().copied().take(sound)).collect(),
             start: Motion {
                 positions: positions.clone(),
@@ -57,8 +59,12 @@ impl<'a> Submission<'a> {
             recording,
             own_rest,
             single,
+            first_touch: 0,
             added,
-        }
+        };
+        let count = if assignment.has_sticky_spheres() { positions.len() } else { 0 };
+        let first_touch = (1..own.steps.len()).find(|&moment| (0..count).any(|it| own.touches(it, moment)));
+        Self { first_touch: first_touch.unwrap_or(own.steps.len()), ..own }
     }
 
     pub fn positions(&self, moment: usize) -> &'a [DVec3] {
@@ -81,12 +87,6 @@ impl<'a> Submission<'a> {
         clearance(at(moment), reference.points[particle].radius, &reference.colliders) <= moved + skin
     }
 
-    /// The first moment at which any particle touches a sticky sphere, or else one past the last.
-    pub fn first_touch(&self) -> usize {
-        let count = if self.assignment.has_sticky_spheres() { self.start.positions.len() } else { 0 };
-        (1..self.steps.len()).find(|&moment| (0..count).any(|it| self.touches(it, moment))).unwrap_or(self.steps.len())
-    }
-
     /// Whether the particle that has missed, or one that is joined to it, touches a sticky sphere then or just before.
     pub fn is_near_a_touch(&self, &Miss { particle, moment, .. }: &Miss) -> bool {
         let joined =
@@ -100,6 +100,15 @@ impl<'a> Submission<'a> {
         let still = (1..=last).rev().take_while(|&it| self.positions(it)[particle] == self.positions(last)[particle]);
         let first = still.last().filter(|&first| (first - 1..=first).any(|moment| self.touches(particle, moment)));
         first.map_or(f64::INFINITY, |first| self.steps[first])
+    }
+
+    /// Whether each particle that is ever inside a sticky sphere stays just there.
+    pub fn stay_inside(&self) -> bool {
+        let (reference, last) = (&self.assignment.reference, self.steps.len() - 1);
+        let (end, deepest) = (self.positions(last), -2.0 * self.blur_of_contact());
+        (1..last).flat_map(|moment| self.positions(moment).iter().zip(end).zip(&reference.points)).all(
+            |((place, end), point)| place == end || clearance(*place, point.radius, &reference.colliders) > deepest,
+        )
     }
 
     pub fn velocities(&self, moment: usize) -> Option<&'a [DVec3]> {

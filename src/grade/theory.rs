@@ -92,6 +92,7 @@ pub enum Slip {
     SpringForcesNotCleared,
     UpdatedInPlace,
     NoRadius,
+    VelocityFromMove,
     /// The one of this number.
     SpringSkipped(usize),
 }
@@ -129,12 +130,19 @@ impl Theory {
         Self { stop, slip: None, offsets: Default::default(), ..self }
     }
 
+    /// Whether its method can have its slip.
+    pub fn is_possible(&self) -> bool {
+        let is_in_one_pass = matches!(self.integrator, Integrator::Euler | Integrator::SymplecticEuler);
+        self.slip != Some(Slip::UpdatedInPlace) || is_in_one_pass
+    }
+
     pub fn sinks(&self) -> bool {
         self.stop == Stop::Inside && !self.holds
     }
 
     pub fn stops_dead(&self) -> bool {
-        !self.sinks() && self.offset(Dial::Glide) == 0.0 && self.offset(Dial::Rebound) == 0.0
+        let keeps = [Dial::Glide, Dial::Rebound].iter().any(|&dial| self.offset(dial) != 0.0);
+        !self.sinks() && !keeps && self.slip != Some(Slip::VelocityFromMove)
     }
 
     pub fn offset(&self, dial: Dial) -> f64 {
