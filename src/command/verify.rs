@@ -9,7 +9,7 @@ use tautline::{Backend, Gpu, Options, SceneFile, Simulation};
 use crate::command::args::{self, Common};
 use crate::command::console::{self, say};
 use crate::frontend::failure::{Failure, Outcome};
-use crate::frontend::verification::{as_json, as_text};
+use crate::frontend::verification::{as_json, as_text, backend};
 
 /// With no scene named, larger ones get fewer copies, so that a software adapter can finish.
 const MOST_IN_THE_TOUR: usize = 12_000;
@@ -24,20 +24,15 @@ pub struct VerifyArgs {
 }
 
 pub fn run(args: &VerifyArgs, common: &Common) -> Outcome {
-    if common.backend == Some(Backend::Reference) {
-        return Err(Failure::Refused("the reference is what the others are held against; choose gpu or cpu".into()));
-    }
     let files = match &args.scene {
         Some(scene) => vec![args::open(scene)?],
         None if common.kernel.is_some() => vec![SceneFile::built_in("rope-sphere")?],
         None => SceneFile::catalog().collect(),
     };
-    // A GPU is what most needs to be verified, even on scenes that the CPU steps faster.
     let wants_a_gpu = common.backend.is_none_or(|named| named == Backend::Gpu);
     let gpu = wants_a_gpu.then(Gpu::open).and_then(Result::ok);
     let is_hardware = gpu.as_ref().is_some_and(|gpu| !gpu.is_software());
-    let options =
-        common.options_on(if is_hardware || common.kernel.is_some() { Backend::Gpu } else { Backend::Cpu })?;
+    let options = common.options_on(backend(common.backend, || is_hardware || common.kernel.is_some())?)?;
     let (options, mut failed) = (gpu.iter().fold(options, Options::gpu), Vec::new());
     for file in &files {
         let mut scene = common.scene(file)?;

@@ -1,11 +1,22 @@
-//! What `verify` found, as text and as JSON.
+//! Which backend `verify` takes, and what it found, as text and as JSON.
 
 use serde_json::{Value, json};
-use tautline::Simulation;
 use tautline::verify::{Check, Divergence, Fault, Report};
+use tautline::{Backend, Simulation};
 
+use crate::frontend::failure::{Failure, Outcome};
 use crate::frontend::headline::headline;
 use crate::frontend::words::{counted, rounded, table};
+
+/// A GPU is what most needs to be verified, even on scenes that the CPU steps faster.
+pub fn backend(named: Option<Backend>, prefers_a_gpu: impl FnOnce() -> bool) -> Outcome<Backend> {
+    match named.unwrap_or_else(|| if prefers_a_gpu() { Backend::Gpu } else { Backend::Cpu }) {
+        Backend::Reference => {
+            Err(Failure::Refused("the reference is what the others are held against; choose gpu or cpu".into()))
+        }
+        backend => Ok(backend),
+    }
+}
 
 pub fn as_text(name: &str, simulation: &Simulation, report: &Report) -> String {
     let row = |check: &Check| {

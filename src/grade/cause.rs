@@ -171,7 +171,9 @@ fn of_dial(assignment: &Assignment, theory: &Theory, dial: Dial) -> (Cause, Stri
             let in_words = |digits: usize| {
                 let least = 20.0 * 10_f64.powi(-(digits as i32)) * both[0].length().max(both[1].length());
                 both.map(|all| {
-                    all.to_array().map(|it| rounded(if it.abs() < least { 0.0 } else { it }, digits)).join(", ")
+                    all.to_array()
+                        .map(|it| to_digits(if it.abs() < least { 0.0 } else { it }, digits).to_string())
+                        .join(", ")
                 })
             };
             let [its, own] = [4, 7].map(in_words).into_iter().find(|[its, own]| its != own).unwrap_or_default();
@@ -241,7 +243,7 @@ fn changed(what: &str, its: f64, own: f64, unit: &str) -> String {
         return format!("the sign of {what} is flipped");
     }
     // Four digits may not tell them apart.
-    let its = if figure(its) == figure(own) { rounded(its, 7) } else { figure(its) };
+    let its = if figure(its) == figure(own) { to_digits(its, 7).to_string() } else { figure(its) };
     format!("{what} is {its} {unit}, not {}", figure(own))
 }
 
@@ -251,9 +253,10 @@ fn is_near(value: f64, round: f64) -> bool {
 
 /// To four digits.
 fn figure(value: f64) -> String {
-    rounded(value, 4)
+    to_digits(value, 4).to_string()
 }
 
-fn rounded(value: f64, digits: usize) -> String {
-    (format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0).to_string()
+/// Rounds to so many significant digits.
+pub fn to_digits(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0
 }

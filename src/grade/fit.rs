@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::cause::to_digits;
 use super::follow::Follower;
 use super::refutation::Fall;
 use super::submission::{Motion, Submission};
@@ -197,8 +198,8 @@ impl<'a> Window<'a> {
         dials.iter().fold(theory, |theory, &dial| {
             let [own, scale] = self.submission.assignment.constant(dial);
             let value = own + scale * theory.offset(dial);
-            let round = |decimals: usize| format!("{value:.decimals$e}").parse().unwrap_or(value);
-            let tries = [own, 0.0, round(0), round(1), round(2)].map(|it| theory.with(dial, (it - own) / scale));
+            let tries = [own, 0.0, to_digits(value, 1), to_digits(value, 2), to_digits(value, 3)]
+                .map(|it| theory.with(dial, (it - own) / scale));
             tries.into_iter().find(|&it| self.cost(it) <= most).unwrap_or(theory)
         })
     }

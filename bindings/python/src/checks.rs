@@ -13,7 +13,7 @@ use tautline::verify::Verifier;
 use crate::arguments::record;
 use crate::errors::{Raise, invalid};
 use crate::scene::Given;
-use crate::simulation::{gpu, interruptibly, options};
+use crate::simulation::{gpu, interruptibly, named, options};
 
 /// Holds a backend against the f64 reference over a whole scene. The default is a hardware GPU, or else the CPU.
 #[pyfunction]
@@ -25,14 +25,10 @@ pub fn verify<'py>(
     kernel: Option<PathBuf>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, Given { file, scene, .. }) = (scene.py(), Given::new(scene)?);
-    let usual = || if kernel.is_some() || gpu().is_ok_and(|gpu| !gpu.is_software()) { "gpu" } else { "cpu" };
-    let backend = backend.unwrap_or_else(usual);
+    let prefers_a_gpu = || kernel.is_some() || gpu().is_ok_and(|gpu| !gpu.is_software());
+    let backend = verification::backend(backend.map(named).transpose().or_raise()?, prefers_a_gpu)
+        .map_err(|refusal| invalid(format!("backend: {}", refusal.message())))?;
     let mut simulation = py.detach(|| Simulation::new(&scene, options(backend, None, kernel)?)).or_raise()?;
-    if simulation.backend() == tautline::Backend::Reference {
-        return Err(invalid(
-            "backend: the reference is what the others are held against\n  hint: choose gpu or cpu".into(),
-        ));
-    }
     let mut verifier = block_on(Verifier::new(&mut simulation, tolerance)).or_raise()?;
     interruptibly(py, || block_on(verifier.advance()))?;
     let report = verifier.report();

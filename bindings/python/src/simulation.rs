@@ -38,11 +38,14 @@ pub fn gpu() -> tautline::Result<&'static Gpu> {
     GPU.get().map_or_else(|| Gpu::open().map(|opened| GPU.get_or_init(|| opened)), Ok)
 }
 
-pub fn options(backend: &str, threads: Option<i64>, kernel: Option<PathBuf>) -> tautline::Result<Options> {
-    let backend = backend.parse::<Backend>().map_err(|mut unknown| {
+pub fn named(backend: &str) -> tautline::Result<Backend> {
+    backend.parse::<Backend>().map_err(|mut unknown| {
         unknown.key = "backend".into();
-        unknown
-    })?;
+        unknown.into()
+    })
+}
+
+pub fn options(backend: Backend, threads: Option<i64>, kernel: Option<PathBuf>) -> tautline::Result<Options> {
     let (threads, kernel) = (threads.map(|it| it.max(0) as usize), kernel.map(Kernel::open).transpose()?);
     let options = Options::new(backend).threads(threads).kernel(kernel);
     Ok(if backend == Backend::Gpu { options.gpu(gpu()?) } else { options })
@@ -102,7 +105,7 @@ impl Simulation {
     #[new]
     #[pyo3(signature = (scene, backend = "auto", *, threads = None, kernel = None))]
     fn new(scene: &Bound<PyAny>, backend: &str, threads: Option<i64>, kernel: Option<PathBuf>) -> PyResult<Self> {
-        Self::start(scene, |scene| tautline::Simulation::new(scene, options(backend, threads, kernel)?))
+        Self::start(scene, |scene| tautline::Simulation::new(scene, options(named(backend)?, threads, kernel)?))
     }
 
     /// Goes on from a file that `save` wrote, on any backend. On the same one, it has the bits of a run that never stopped.
@@ -116,7 +119,7 @@ impl Simulation {
         kernel: Option<PathBuf>,
     ) -> PyResult<Self> {
         Self::start(scene, |scene| {
-            tautline::Simulation::resume(scene, &Checkpoint::open(path)?, options(backend, threads, kernel)?)
+            tautline::Simulation::resume(scene, &Checkpoint::open(path)?, options(named(backend)?, threads, kernel)?)
         })
     }
 
@@ -129,7 +132,7 @@ impl Simulation {
         threads: Option<i64>,
         kernel: Option<PathBuf>,
     ) -> PyResult<Self> {
-        Self::start(scene, |scene| self.own.continued(scene, options(backend, threads, kernel)?))
+        Self::start(scene, |scene| self.own.continued(scene, options(named(backend)?, threads, kernel)?))
     }
 
     /// Writes all that is needed to go on later, to a file that ends in .state.

@@ -41,7 +41,8 @@ pub fn check(scene: JsValue) -> Answer {
 
 #[wasm_bindgen]
 pub async fn verify(scene: JsValue, backend: String, adapter: Option<String>, progress: Function) -> Answer {
-    let (name, mut simulation) = start(scene, &backend, adapter).await?;
+    let backend = verification::backend(Some(backend.parse()?), || false)?;
+    let (name, mut simulation) = start(scene, backend.name(), adapter).await?;
     let (frames, mut done) = (simulation.scene().frames() as f64, 0.0);
     let mut verifier = Verifier::new(&mut simulation, DEFAULT_TOLERANCE).await?;
     while verifier.advance().await? {

@@ -205,7 +205,6 @@ impl Viewer {
             }
             Event::Look { colour_by, wireframe, trails, ground, shadows } => {
                 let (mut look, colour_by) = (session.status().appearance, colour_by.map(|it| it.parse()).transpose()?);
-                look.range = look.range.filter(|_| colour_by == look.colour_by);
                 (look.colour_by, look.wireframe, look.trails, look.ground, look.shadows) =
                     (colour_by, wireframe, trails, ground, shadows);
                 Some(Command::Show(look))

@@ -161,7 +161,6 @@ impl Panel {
         let mut look = status.appearance;
         let gauges = [(None, "part")].into_iter().chain(Gauge::ALL.iter().map(|&it| (Some(it), it.name())));
         choose(ui, "colour by", look.colour_by.map_or("part", Gauge::name).into(), &mut look.colour_by, gauges);
-        look.range = look.range.filter(|_| look.colour_by == status.appearance.colour_by);
         ui.horizontal_wrapped(|ui| {
             ui.checkbox(&mut look.wireframe, "wireframe");
             ui.checkbox(&mut look.trails, "trails");

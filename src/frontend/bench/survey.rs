@@ -66,7 +66,7 @@ impl Survey {
                 } else {
                     1.0
                 });
-                let needed = (BYTES_BESIDES + COPIES_OF_THE_SOLVER * (room / last)) as u64 * particles as u64;
+                let needed = (BYTES_BESIDES + COPIES_OF_THE_SOLVER * room.div_ceil(last)) as u64 * particles as u64;
                 if particles <= last {
                     continue;
                 } else if needed > free {

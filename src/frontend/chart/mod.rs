@@ -33,9 +33,8 @@ pub enum Format {
     Svg,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Role {
-    #[default]
     Measured,
     /// Theory is drawn thin and black, over the rest.
     Exact,

@@ -121,7 +121,7 @@ impl Input {
                 let rival = status.comparison.rival.is_none().then_some(Rival::Reference);
                 return Some(Command::Compare(Comparison { rival, ..status.comparison }));
             }
-            "K" => (appearance.colour_by, appearance.range) = (after(Gauge::ALL, appearance.colour_by), None),
+            "K" => appearance.colour_by = after(Gauge::ALL, appearance.colour_by),
             "W" => appearance.wireframe ^= true,
             "T" => appearance.trails ^= true,
             "G" => self.tool = Tool::Grab,

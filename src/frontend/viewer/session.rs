@@ -170,7 +170,12 @@ impl Session {
                     }
                 }
             }
-            Command::Show(appearance) => self.show(appearance).await?,
+            Command::Show(mut appearance) => {
+                // A range is in the units of its gauge.
+                appearance.range =
+                    appearance.range.filter(|_| appearance.colour_by == self.status().appearance.colour_by);
+                self.show(appearance).await?;
+            }
             Command::Grab(target, ray) => self.grab(target, ray).await?,
             Command::Pull(ray) => {
                 self.drag
