@@ -10,6 +10,8 @@ use crate::solver::explicit::reference::{Point, contact};
 pub enum Stop {
     /// Where its step meets the sphere, as the reference has it.
     Swept,
+    /// The same, but only if its step ends inside, so one that grazes the sphere goes on.
+    Traced,
     /// At the point of the surface that is nearest to the end of its step.
     Projected,
     /// Where it was before the step.
@@ -50,6 +52,7 @@ impl Rule {
         let normal = (point.end() - sphere.center).normalize_or(DVec3::Y);
         match self.stop {
             Stop::Swept | Stop::Inside => {}
+            Stop::Traced => _ = contact::strike(point, std::slice::from_ref(sphere)),
             Stop::Reverted => point.step = DVec3::ZERO,
             Stop::Projected | Stop::Deferred => {
                 point.step = sphere.center + normal * (sphere.radius + point.radius + self.lift) - point.position;
@@ -65,7 +68,7 @@ impl Rule {
 
     /// These leave no particle inside, so one that a file has there is not where it should be.
     pub fn expel(self, point: &mut Point, spheres: &[Collider]) {
-        for sphere in spheres.iter().filter(|_| Stop::USUAL.contains(&self.stop)) {
+        for sphere in spheres.iter().filter(|_| !matches!(self.stop, Stop::Deferred | Stop::Inside)) {
             let (offset, least) = (point.position - sphere.center, sphere.radius + point.radius);
             if offset.length() < least {
                 point.position = sphere.center + offset.normalize_or(DVec3::Y) * least;

@@ -33,7 +33,8 @@ pub fn methods(assignment: &Assignment) -> impl Iterator<Item = Theory> + Clone 
 
 /// Each right way to stop a particle dead.
 pub fn stops(submission: &Submission, own: Theory) -> Vec<Theory> {
-    let free = Stop::USUAL.into_iter().chain([Stop::Deferred]).map(|stop| Theory { stop, holds: false, ..own });
+    let free =
+        Stop::USUAL.into_iter().chain([Stop::Traced, Stop::Deferred]).map(|stop| Theory { stop, holds: false, ..own });
     let inside = submission.stay_inside().then_some(Stop::Inside);
     let held = Stop::USUAL.into_iter().chain(inside).map(|stop| Theory { stop, holds: true, ..own });
     free.chain(held).filter(|_| submission.assignment.has_sticky_spheres()).collect()
@@ -61,7 +62,10 @@ pub fn of_rules(assignment: &Assignment, own: Theory) -> Vec<Guess> {
     }
     let has_radii = assignment.reference.points.iter().any(|point| point.radius > 0.0);
     all.push(plain(Theory { stop: Stop::Inside, holds: false, ..own }));
-    all.push(plain(Theory { stop: Stop::Projected, holds: false, slip: Some(Slip::VelocityFromMove), ..own }));
+    for is_last in [false].into_iter().chain((own.integrator == Integrator::Verlet).then_some(true)) {
+        let slip = Some(Slip::VelocityFromMove { is_last });
+        all.push(plain(Theory { stop: Stop::Projected, holds: false, slip, ..own }));
+    }
     for theory in Stop::USUAL.map(|stop| Theory { stop, holds: false, ..own }) {
         all.extend(has_radii.then(|| plain(Theory { slip: Some(Slip::NoRadius), ..theory })));
         let strikes =

@@ -100,8 +100,9 @@ impl<'a> Replay<'a> {
                 rule.strike(point, colliders);
                 point.position += std::mem::take(&mut point.step);
             }
+            let mut struck = Vec::new();
             for &stage in program.opening.iter().filter(|_| done == 0).chain(&program.substep) {
-                let is_done = self.run_contact(stage, rule, &mut held)
+                let is_done = self.run_contact(stage, rule, &mut held, &mut struck)
                     || self
                         .slipper
                         .as_ref()
@@ -114,6 +115,7 @@ impl<'a> Replay<'a> {
                     slipper.change_forces(&mut self.reference, &self.stride, rule, &mut forces);
                 }
             }
+            struck.into_iter().for_each(|(particle, velocity)| self.reference.points[particle].velocity = velocity);
         }
         self.program = program;
         let (positions, velocities) =
@@ -127,17 +129,19 @@ impl<'a> Replay<'a> {
         if point.fixed { 0.0 } else { point.force.length() / point.mass + self.stride.gravity.length() }
     }
 
-    /// Returns whether its own contact stands in for this stage.
-    fn run_contact(&mut self, stage: Stage, rule: Rule, held: &mut [bool]) -> bool {
+    /// Returns whether its own contact stands in for this stage. `struck` gains the velocities that are to be set last.
+    fn run_contact(&mut self, stage: Stage, rule: Rule, held: &mut [bool], struck: &mut Vec<(usize, DVec3)>) -> bool {
         let Reference { points, colliders, .. } = &mut self.reference;
         if stage != Stage::Contact || colliders.is_empty() {
             return false;
         }
-        for (point, is_held) in points.iter_mut().zip(held).filter(|(point, _)| !point.fixed) {
+        let is_last = self.theory.slip == Some(Slip::VelocityFromMove { is_last: true });
+        for ((particle, point), is_held) in points.iter_mut().enumerate().zip(held).filter(|((_, it), _)| !it.fixed) {
             if *is_held {
                 (point.step, point.velocity, point.stopped) = (DVec3::ZERO, DVec3::ZERO, true);
-            } else if rule.stop != Stop::Deferred {
-                *is_held = rule.strike(point, colliders) && self.theory.holds;
+            } else if rule.stop != Stop::Deferred && rule.strike(point, colliders) {
+                *is_held = self.theory.holds;
+                struck.extend(is_last.then_some((particle, point.velocity)));
             }
             point.position += std::mem::take(&mut point.step);
         }
@@ -154,7 +158,7 @@ impl<'a> Replay<'a> {
             .for_each(|(own, its)| own.radius = its.radius + skin);
         let stop = variation.filter(|_| theory.stops_dead()).map_or(theory.stop, |it| it.stop(theory.stop));
         let [lift, glide, rebound] = [Dial::Lift, Dial::Glide, Dial::Rebound].map(|dial| theory.offset(dial));
-        let pace = (theory.slip == Some(Slip::VelocityFromMove)).then_some(self.stride.h);
+        let pace = matches!(theory.slip, Some(Slip::VelocityFromMove { .. })).then_some(self.stride.h);
         let rule = Rule { stop, lift, glide, rebound, pace };
         for point in points.iter_mut().filter(|point| !point.fixed) {
             let own = Rule { stop: theory.stop, ..rule };

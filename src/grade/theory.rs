@@ -92,7 +92,10 @@ pub enum Slip {
     SpringForcesNotCleared,
     UpdatedInPlace,
     NoRadius,
-    VelocityFromMove,
+    /// In Verlet's method that is done before the second kick, or else last.
+    VelocityFromMove {
+        is_last: bool,
+    },
     /// The one of this number.
     SpringSkipped(usize),
 }
@@ -142,7 +145,7 @@ impl Theory {
 
     pub fn stops_dead(&self) -> bool {
         let keeps = [Dial::Glide, Dial::Rebound].iter().any(|&dial| self.offset(dial) != 0.0);
-        !self.sinks() && !keeps && self.slip != Some(Slip::VelocityFromMove)
+        !self.sinks() && !keeps && !matches!(self.slip, Some(Slip::VelocityFromMove { .. }))
     }
 
     pub fn offset(&self, dial: Dial) -> f64 {

@@ -268,7 +268,10 @@ fn each_is_named(seeds: u64, mistakes: usize, class: fn(&mut fastrand::Rng, usiz
         let mended = Homework { strike: strike.map_or(mended.strike, |_| Strike::Project), ..mended };
         let homework = Homework { strike: strike.unwrap_or(mended.strike), slip, ..mended.clone() };
         // No sooner than its digits could show it, and no later than when it is plain.
-        let frames = homework.departure(&mended, 0.1)..=homework.departure(&mended, 3e3);
+        // A right program that stops a particle a step later also prints it inside the sphere.
+        let plain = [mended.strike, Strike::ProjectLater].map(|strike| Homework { strike, ..mended.clone() });
+        let frames =
+            homework.departure(&mended, 0.1)..=plain.map(|it| homework.departure(&it, 3e3)).into_iter().max().unwrap();
         match homework.grade() {
             Ok(Verdict::Differs(it))
                 if it.cause == cause && it.detail.contains(words) && frames.contains(&it.frame) =>
@@ -288,6 +291,23 @@ fn each_mistake_is_named_where_it_departs_whatever_the_step() {
 #[test]
 fn each_mistake_is_named_under_a_method_of_higher_order() {
     each_is_named(3, MISTAKES.len() - 2, Homework::of_higher_order);
+}
+
+#[test]
+fn a_step_that_only_grazes_the_sphere_need_not_stop() {
+    // Here a particle comes to lie at the sphere's side, where its steps pass in and out again.
+    let verdict = Homework::random(&mut fastrand::Rng::with_seed(43), 6).grade();
+    assert!(matches!(verdict, Ok(Verdict::Match { .. })), "{verdict:?}");
+}
+
+#[test]
+fn a_velocity_taken_from_the_move_after_the_second_kick_is_named() {
+    for seed in [83, 183] {
+        let usual = Homework::of_higher_order(&mut fastrand::Rng::with_seed(seed), 5);
+        let (method, strike) = (Integrator::Verlet, Strike::VelocityFromMove);
+        let verdict = Homework { method, strike, steps: 1, ..usual }.grade();
+        assert!(matches!(&verdict, Ok(Verdict::Differs(it)) if it.cause == Cause::Contact), "{verdict:?}");
+    }
 }
 
 #[test]
