@@ -139,7 +139,7 @@ fn of_slip(assignment: &Assignment, slip: Slip) -> (Cause, String) {
             return (Cause::MissingSpring, format!("the spring between particles {a} and {b} is skipped"));
         }
         Slip::NoRadius => (Cause::Contact, "the particles' radius is left out, so they stop when their centres strike"),
-        Slip::VelocityFromMove { .. } => {
+        Slip::VelocityFromMove => {
             (Cause::Contact, "particles slide on the sphere: their velocity is taken from their move, and not zeroed")
         }
         Slip::NoColliders => (Cause::Contact, "the colliders are left out"),

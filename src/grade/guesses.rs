@@ -62,18 +62,17 @@ pub fn of_rules(assignment: &Assignment, own: Theory) -> Vec<Guess> {
     }
     let has_radii = assignment.reference.points.iter().any(|point| point.radius > 0.0);
     all.push(plain(Theory { stop: Stop::Inside, holds: false, ..own }));
-    for is_last in [false].into_iter().chain((own.integrator == Integrator::Verlet).then_some(true)) {
-        let slip = Some(Slip::VelocityFromMove { is_last });
-        all.push(plain(Theory { stop: Stop::Projected, holds: false, slip, ..own }));
-    }
+    let mut strikes = vec![Theory { stop: Stop::Projected, holds: false, slip: Some(Slip::VelocityFromMove), ..own }];
     for theory in Stop::USUAL.map(|stop| Theory { stop, holds: false, ..own }) {
         all.extend(has_radii.then(|| plain(Theory { slip: Some(Slip::NoRadius), ..theory })));
-        let strikes =
-            WRONG_STRIKES.map(|[glide, rebound]| theory.with(Dial::Glide, glide).with(Dial::Rebound, rebound));
-        all.extend(strikes.map(plain));
-        all.push(Guess { theory: strikes[1], dials: vec![Dial::Glide, Dial::Rebound] });
+        let kept = WRONG_STRIKES.map(|[glide, rebound]| theory.with(Dial::Glide, glide).with(Dial::Rebound, rebound));
+        strikes.extend(kept);
+        all.push(Guess { theory: kept[1], dials: vec![Dial::Glide, Dial::Rebound] });
         all.push(Guess { theory, dials: vec![Dial::Skin] });
     }
+    let last =
+        strikes.iter().filter(|it| it.integrator == Integrator::Verlet).map(|&it| Theory { strikes_last: true, ..it });
+    all.extend(strikes.iter().copied().chain(last).map(plain));
     all
 }
 

@@ -10,7 +10,7 @@ use super::theory::{Dial, Slip, Theory};
 use super::variation::Variation;
 use crate::model::stride::Stride;
 use crate::scene::{Link, StepRules};
-use crate::solver::explicit::reference::Reference;
+use crate::solver::explicit::reference::{Point, Reference};
 use crate::solver::explicit::stage::{Stage, Stages};
 use crate::state::Sample;
 
@@ -53,8 +53,8 @@ impl<'a> Replay<'a> {
         let rules = StepRules { multiplier: scene.rules.multiplier - theory.offset(Dial::LateLoss) * h, ..scene.rules };
         let own = assignment.programs.iter().find(|(integrator, _)| *integrator == theory.integrator);
         let mut program = own.map(|(_, program)| program.clone()).unwrap_or_default();
-        if theory.offset(Dial::AxialDamping) != 0.0 {
-            // Forces that depend on velocity are found again at the start of each substep.
+        if theory.offset(Dial::AxialDamping) != 0.0 || theory.strikes_last {
+            // Forces that depend on velocity, or that came before a strike, are found again at the start of each substep.
             program.substep.splice(..0, std::mem::take(&mut program.opening));
         }
         for stage in program.substep.iter_mut().filter(|stage| **stage == Stage::Kick(scene.rules.multiplier)) {
@@ -100,9 +100,18 @@ impl<'a> Replay<'a> {
                 rule.strike(point, colliders);
                 point.position += std::mem::take(&mut point.step);
             }
-            let mut struck = Vec::new();
+            let mut unstruck = Vec::new();
             for &stage in program.opening.iter().filter(|_| done == 0).chain(&program.substep) {
-                let is_done = self.run_contact(stage, rule, &mut held, &mut struck)
+                if stage == Stage::Contact && self.theory.strikes_last {
+                    let moved = |point: &mut Point| {
+                        let before = point.position;
+                        point.position += std::mem::take(&mut point.step);
+                        before
+                    };
+                    unstruck = self.reference.points.iter_mut().map(moved).collect();
+                    continue;
+                }
+                let is_done = self.run_contact(stage, rule, &mut held)
                     || self
                         .slipper
                         .as_ref()
@@ -115,7 +124,12 @@ impl<'a> Replay<'a> {
                     slipper.change_forces(&mut self.reference, &self.stride, rule, &mut forces);
                 }
             }
-            struck.into_iter().for_each(|(particle, velocity)| self.reference.points[particle].velocity = velocity);
+            if !unstruck.is_empty() {
+                for (point, before) in self.reference.points.iter_mut().zip(unstruck) {
+                    (point.position, point.step) = (before, point.position - before);
+                }
+                self.run_contact(Stage::Contact, rule, &mut held);
+            }
         }
         self.program = program;
         let (positions, velocities) =
@@ -129,19 +143,17 @@ impl<'a> Replay<'a> {
         if point.fixed { 0.0 } else { point.force.length() / point.mass + self.stride.gravity.length() }
     }
 
-    /// Returns whether its own contact stands in for this stage. `struck` gains the velocities that are to be set last.
-    fn run_contact(&mut self, stage: Stage, rule: Rule, held: &mut [bool], struck: &mut Vec<(usize, DVec3)>) -> bool {
+    /// Returns whether its own contact stands in for this stage.
+    fn run_contact(&mut self, stage: Stage, rule: Rule, held: &mut [bool]) -> bool {
         let Reference { points, colliders, .. } = &mut self.reference;
         if stage != Stage::Contact || colliders.is_empty() {
             return false;
         }
-        let is_last = self.theory.slip == Some(Slip::VelocityFromMove { is_last: true });
-        for ((particle, point), is_held) in points.iter_mut().enumerate().zip(held).filter(|((_, it), _)| !it.fixed) {
+        for (point, is_held) in points.iter_mut().zip(held).filter(|(point, _)| !point.fixed) {
             if *is_held {
                 (point.step, point.velocity, point.stopped) = (DVec3::ZERO, DVec3::ZERO, true);
-            } else if rule.stop != Stop::Deferred && rule.strike(point, colliders) {
-                *is_held = self.theory.holds;
-                struck.extend(is_last.then_some((particle, point.velocity)));
+            } else if rule.stop != Stop::Deferred {
+                *is_held = rule.strike(point, colliders) && self.theory.holds;
             }
             point.position += std::mem::take(&mut point.step);
         }
@@ -158,7 +170,7 @@ impl<'a> Replay<'a> {
             .for_each(|(own, its)| own.radius = its.radius + skin);
         let stop = variation.filter(|_| theory.stops_dead()).map_or(theory.stop, |it| it.stop(theory.stop));
         let [lift, glide, rebound] = [Dial::Lift, Dial::Glide, Dial::Rebound].map(|dial| theory.offset(dial));
-        let pace = matches!(theory.slip, Some(Slip::VelocityFromMove { .. })).then_some(self.stride.h);
+        let pace = (theory.slip == Some(Slip::VelocityFromMove)).then_some(self.stride.h);
         let rule = Rule { stop, lift, glide, rebound, pace };
         for point in points.iter_mut().filter(|point| !point.fixed) {
             let own = Rule { stop: theory.stop, ..rule };

@@ -11,6 +11,8 @@ pub struct Theory {
     pub stop: Stop,
     /// Whether a particle that has struck a sticky sphere stays there for good.
     pub holds: bool,
+    /// Whether particles strike after the second kick of Verlet's method, and not before it.
+    pub strikes_last: bool,
     pub slip: Option<Slip>,
     pub offsets: [f64; 18],
 }
@@ -92,10 +94,7 @@ pub enum Slip {
     SpringForcesNotCleared,
     UpdatedInPlace,
     NoRadius,
-    /// In Verlet's method that is done before the second kick, or else last.
-    VelocityFromMove {
-        is_last: bool,
-    },
+    VelocityFromMove,
     /// The one of this number.
     SpringSkipped(usize),
 }
@@ -124,7 +123,15 @@ impl Slip {
 
 impl Theory {
     pub fn new(integrator: Integrator) -> Self {
-        Self { integrator, fineness: 1.0, stop: Stop::Swept, holds: false, slip: None, offsets: Default::default() }
+        Self {
+            integrator,
+            fineness: 1.0,
+            stop: Stop::Swept,
+            holds: false,
+            strikes_last: false,
+            slip: None,
+            offsets: Default::default(),
+        }
     }
 
     /// With the same choices of method, step and contact, and no mistake.
@@ -145,7 +152,7 @@ impl Theory {
 
     pub fn stops_dead(&self) -> bool {
         let keeps = [Dial::Glide, Dial::Rebound].iter().any(|&dial| self.offset(dial) != 0.0);
-        !self.sinks() && !keeps && !matches!(self.slip, Some(Slip::VelocityFromMove { .. }))
+        !self.sinks() && !keeps && self.slip != Some(Slip::VelocityFromMove)
     }
 
     pub fn offset(&self, dial: Dial) -> f64 {

@@ -301,13 +301,16 @@ fn a_step_that_only_grazes_the_sphere_need_not_stop() {
 }
 
 #[test]
-fn a_velocity_taken_from_the_move_after_the_second_kick_is_named() {
-    for seed in [83, 183] {
-        let usual = Homework::of_higher_order(&mut fastrand::Rng::with_seed(seed), 5);
-        let (method, strike) = (Integrator::Verlet, Strike::VelocityFromMove);
-        let verdict = Homework { method, strike, steps: 1, ..usual }.grade();
-        assert!(matches!(&verdict, Ok(Verdict::Differs(it)) if it.cause == Cause::Contact), "{verdict:?}");
-    }
+fn a_wrong_strike_after_the_second_kick_of_verlet_is_named() {
+    for_each_seed(16, |random| {
+        let (strike, _, cause, words) = MISTAKES[random.get_seed() as usize % 4];
+        let (method, strike, steps) = (Integrator::Verlet, strike.unwrap(), random.usize(1..3));
+        let homework = Homework { method, strike, steps, has_velocities: false, ..Homework::random(random, 5) };
+        match homework.grade() {
+            Ok(Verdict::Differs(it)) if it.cause == cause && it.detail.contains(words) => Ok(()),
+            other => Err(format!("{other:?}\n  {homework:?}")),
+        }
+    });
 }
 
 #[test]
