@@ -9,6 +9,7 @@
     zero,
 }
 #import common::bindings::{cursor, params, part}
+#import implicit::broad_phase::{broad_phase, leave_grid}
 #import implicit::clock::enter
 #import implicit::colliders::colliders
 #import implicit::finish::{ask_for_more, finish}
@@ -16,7 +17,7 @@
 #import implicit::islands::{member_count, member_of}
 #import implicit::newton::solve
 #import implicit::nodes::{constants, particle_in, positions, states}
-#import implicit::pairs::{broad_phase, contact_solve, leave_grid}
+#import implicit::pairs::contact_solve
 #import implicit::predict::{predict, prepare, steer}
 #import implicit::seats::{correct_seat, find_seat}
 #import implicit::wraps::find_wrap

@@ -10,12 +10,12 @@
 }
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::params
+#import implicit::broad_phase::{enter_grid, measure_segment}
 #import implicit::clock::{end_of, kinematic_now, now, passed}
 #import implicit::islands::forget_error
 #import implicit::nodes::{
     Predictor, apart, constants, ends_of, iterates, predictor_for, predictor_of, slot_of, states, step_of, still,
 }
-#import implicit::pairs::{enter_grid, measure_segment}
 #import implicit::riders::pass_on
 #import implicit::winches::{flow_at, winding}
 #import physics::air::{air_on_segment, wind_after}

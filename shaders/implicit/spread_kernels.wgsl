@@ -12,12 +12,12 @@
     set_progress, subtrees_at, waves_at,
 }
 #import common::bindings::{counters, cursor, part}
+#import implicit::broad_phase::leave_grid
 #import implicit::clock::enter
 #import implicit::finish::{ask_for_more, close_substep, finish_node, rule}
 #import implicit::inspect::{conclude, evidence_of, no_evidence, of_the_workgroup, together}
 #import implicit::matrix::{block_in, eliminate, reduce, size_of, substitute_back}
 #import implicit::newton::{assemble, bend_again, correct_forces, correct_step, progressed, trusted_share, turn_of}
-#import implicit::pairs::leave_grid
 
 // A component's words among the counters; see the same names in `newton`.
 const SHARPEST: u32 = 0u;

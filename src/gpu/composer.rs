@@ -28,12 +28,12 @@ pub const FILES: &[(&str, &str)] = files! {
     common: arithmetic bindings gather_kernel;
     explicit: bump contact edit_kernels fields hooke integrate joints particle resident resident_kernels rods
         rods_in_registers rods_in_storage segment separation springs staged staged_kernels track;
-    implicit: bent chain chain_kernels chain_solve clock colliders contact finish inspect islands kernels ledger links
-        matrix newton nodes pairs predict ridges riders seats spread_kernels winches wraps;
+    implicit: bent broad_phase chain chain_kernels chain_solve clock colliders contact finish inspect islands kernels
+        ledger links matrix newton nodes pairs predict ridges riders seats spread_kernels winches wraps;
     kernel: force step;
     physics: air breaking controls fields friction kinematics tracks;
-    xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_kernels kernels laws narrow_phase pace pairs
-        particles rollback_kernel rope_kernels strain stretch tiles track;
+    xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_kernels grid_step grids kernels laws
+        narrow_phase pace pairs particles rollback_kernel rope_kernels strain stretch tiles track;
 };
 
 /// All that a shader's text follows from.

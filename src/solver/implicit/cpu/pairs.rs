@@ -1,4 +1,4 @@
-//! The twin of `shaders/implicit/pairs.wgsl`. It keeps each pair once, in a list that grows as it must.
+//! The twin of `shaders/implicit/pairs.wgsl` and `broad_phase.wgsl`. It keeps each pair once, in a list that grows as it must.
 
 use glam::{IVec3, Vec3};
 
