@@ -46,7 +46,7 @@ impl Buffers {
         let params = gpu.buffer("parameters", params as u64, Usage::UNIFORM | Usage::COPY_DST)?;
         let counters = gpu.storage("counters", counters as u64)?;
         let scratch = gpu.storage("contacts and other scratch", tables.scratch_size.max(VECTOR as u64))?;
-        let pool = gpu.storage("scene's tables", tables.size)?;
+        let pool = create_pool(gpu, &tables)?;
         let bindings = bind(gpu, &params, [&pool, &scratch, &counters])?;
         gpu.write(&pool, 0, &tables.directory());
         gpu.write(&pool, Tables::START, &std::mem::take(&mut tables.bytes));
@@ -71,7 +71,7 @@ impl Buffers {
     pub fn write<T: Pod>(&mut self, name: &str, rows: &[T], commands: &mut Commands) -> Result<()> {
         if self.tables.resize(name, rows.len()) {
             if self.tables.size > self.pool.size() {
-                let larger = self.gpu.storage("scene's tables", self.tables.size)?;
+                let larger = create_pool(&self.gpu, &self.tables)?;
                 commands.copy(Span::whole(&self.pool), &larger, 0);
                 self.pool = larger;
                 self.rebind()?;
@@ -117,12 +117,19 @@ impl Buffers {
     }
 }
 
+fn create_pool(gpu: &Gpu, tables: &Tables) -> Result<wgpu::Buffer> {
+    let label = "scene's tables";
+    gpu.check_binding(label, tables.size)?;
+    gpu.buffer(label, tables.size, Usage::STORAGE | Usage::UNIFORM | Usage::COPY_SRC | Usage::COPY_DST)
+}
+
 fn bind(gpu: &Gpu, params: &wgpu::Buffer, stored: [&wgpu::Buffer; 3]) -> Result<Bindings> {
     let (read, write) = ((Storage { read_only: true }, false), (Storage { read_only: false }, false));
-    let kinds = [(Uniform, false), (Uniform, true), (Uniform, true), read, write, write];
+    let kinds = [(Uniform, false), (Uniform, true), (Uniform, true), (Uniform, false), read, write, write];
     let (layout, cursors) = (gpu.buffer_layout(wgpu::ShaderStages::COMPUTE, &kinds), gpu.cursors()?);
-    let cursor = || wgpu::BufferBinding { buffer: &cursors, offset: 0, size: NonZeroU64::new(VECTOR as u64) };
-    let uniforms = [params.as_entire_buffer_binding(), cursor(), cursor()];
+    let start_of = |buffer, size| wgpu::BufferBinding { buffer, offset: 0, size: NonZeroU64::new(size) };
+    let cursor = || start_of(&cursors, VECTOR as u64);
+    let uniforms = [params.as_entire_buffer_binding(), cursor(), cursor(), start_of(stored[0], Tables::START)];
     let group =
         gpu.bind_buffers(&layout, uniforms.into_iter().chain(stored.map(wgpu::Buffer::as_entire_buffer_binding)));
     Ok(Bindings { layout, group })

@@ -136,7 +136,7 @@ impl Tables {
             kinds.extend(kind.members().into_iter().map(|member| member.2));
         }
         let mut text = format!(
-            "#import layout::{{{}}}\n#import common::bindings::{{pool, pool_word, scratch}}\n",
+            "#import layout::{{{}}}\n#import common::bindings::{{directory, pool, pool_word, scratch}}\n",
             Vec::from_iter(structs).join(", ")
         );
         self.entries.iter().enumerate().for_each(|(index, entry)| entry.write_functions(index, &mut text));
@@ -155,8 +155,8 @@ impl Entry {
         _ = writeln!(text, "fn {name}_count() -> u32 {{ return {count}; }}");
         let (buffer, is_aligned) = (if *role == Role::Scratch { "scratch" } else { "pool" }, words % 4 == 0);
         let at = match is_aligned {
-            true => format!("let at = pool[{index}].x + {}u * index;", words / 4),
-            false => format!("let at = 4u * pool[{index}].x + {words}u * index;"),
+            true => format!("let at = directory[{index}].x + {}u * index;", words / 4),
+            false => format!("let at = 4u * directory[{index}].x + {words}u * index;"),
         };
         let loaded = load(&self.row, 0, is_aligned.then_some(buffer));
         _ = writeln!(text, "fn {name}_at(index: u32) -> {row} {{ {at} return {loaded}; }}");
