@@ -40,6 +40,7 @@ struct Node {
     place: ChainPlace,
     // Its tension is that of the present iteration.
     state: NodeState,
+    load: NodeLoad,
     step: vec3f,
     elongation: f32,
     // Zero if it has no link, or that has parted.
@@ -52,16 +53,15 @@ fn node_at(index: u32) -> Node {
     let first = kept[vector_of(0u, index)];
     let iterate = work[vector_of(ITERATE, index)];
     let law = work[vector_of(LAW, index)];
-    let state = NodeState(
-        first.xyz, NONE, kept[vector_of(1u, index)].xyz, scheme, kept[vector_of(2u, index)].xyz, iterate.w,
-        kept[vector_of(3u, index)].xyz, 0u, kept[vector_of(4u, index)].xyz, first.w,
-    );
-    return Node(place, state, iterate.xyz, law.z, select(0.0, place.rest_length, law.w == 0.0));
+    let rest = mat4x4f(kept[vector_of(1u, index)], kept[vector_of(2u, index)], kept[vector_of(3u, index)], kept[vector_of(4u, index)]);
+    let state = NodeState(first.xyz, NONE, rest[0].xyz, scheme, rest[1].xyz, iterate.w, rest[2].xyz, 0u, rest[3].xyz, first.w);
+    let load = NodeLoad(vec3f(), rest[0].w, rest[1].w, rest[2].w, rest[3].w);
+    return Node(place, state, load, iterate.xyz, law.z, select(0.0, place.rest_length, law.w == 0.0));
 }
 
-fn load_at(index: u32) -> NodeLoad {
-    let all = vec4u(vector_of(1u, index), vector_of(2u, index), vector_of(3u, index), vector_of(4u, index));
-    return NodeLoad(vec3f(), kept[all.x].w, kept[all.y].w, kept[all.z].w, kept[all.w].w);
+// A pass asks for the next node before it works on one, so as not to wait for memory.
+fn node_after(index: u32) -> Node {
+    return node_at(min(index + 1u, chain.count - 1u));
 }
 
 fn keep(index: u32, state: NodeState, load: NodeLoad) {

@@ -7,7 +7,7 @@
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::params
 #import implicit::chain::{
-    CHANGE, ITERATE, LAW, LEVER, Node, RESPONSE, chain, component, compliance_of, lightest_at, node_at, scale_at, vector_of,
+    CHANGE, ITERATE, LAW, LEVER, Node, RESPONSE, chain, component, compliance_of, lightest_at, node_after, node_at, scale_at, vector_of,
     weights, work,
 }
 #import implicit::contact::{ContactPoint, correct_contacts, load_on}
@@ -95,11 +95,15 @@ fn eliminate(forces: u32, braking: bool) {
     var yielding = vec3f();
     var link = Link(vec3f(), 0.0, vec3f(), 0.0, 1.0);
     var row = forces;
+    var after = node_at(0u);
+    var ahead = node_after(0u);
     for (var index = 0u; index < chain.count; index++) {
-        let node = node_at(index);
+        let node = after;
+        after = ahead;
+        ahead = node_after(index + 1u);
         var next = Link();
         if index + 1u < chain.count {
-            next = link_to(node_at(index + 1u), node);
+            next = link_to(after, node);
         }
         let is_forced = is_force_on(row, chain.first_node + index);
         let free = free_step(node.state, node.place.mass, params.gravity, select(NONE, row, is_forced));
@@ -128,7 +132,7 @@ fn eliminate(forces: u32, braking: bool) {
         let stiffness = 1.0 / (compliance + left * dot(arm, lever));
         let pull = (link.excess - left * dot(link.direction, drift)) * stiffness;
         let share = left * stiffness;
-        work[vector_of(LAW, index)] = vec4f(soft[0].xy, work[vector_of(LAW, index)].zw);
+        work[vector_of(LAW, index)] = vec4f(soft[0].xy, node.elongation, f32(node.rest_length != node.place.rest_length));
         work[vector_of(RESPONSE, index)] = vec4f(soft[1], soft[0].z);
         work[vector_of(LEVER, index)] = vec4f(lever, share);
         work[vector_of(CHANGE, index)] = vec4f(force, pull);
@@ -141,22 +145,38 @@ fn eliminate(forces: u32, braking: bool) {
     }
 }
 
+// What `eliminate` leaves of a particle. The fourth numbers are the share and the pull.
+struct Factors {
+    response: mat2x3f,
+    lever: vec4f,
+    own: vec4f,
+}
+
+fn factors_at(index: u32) -> Factors {
+    let off = work[vector_of(RESPONSE, index)];
+    let response = mat2x3f(vec3f(work[vector_of(LAW, index)].xy, off.w), off.xyz);
+    return Factors(response, work[vector_of(LEVER, index)], work[vector_of(CHANGE, index)]);
+}
+
 // Leaves the changes in the steps and the tensions. Returns the square of the sharpest turn of a rigid link.
 fn substitute() -> f32 {
     var sharpest = 0.0;
     // The particle after, and its changes so far.
     var after = Node();
     var later = vec4f();
+    var ahead = node_at(chain.count - 1u);
+    var factors_ahead = factors_at(chain.count - 1u);
     for (var left = chain.count; left > 0u; left--) {
-        let index = left - 1u;
-        let node = node_at(index);
+        let node = ahead;
+        let factors = factors_ahead;
+        ahead = node_at(max(left, 2u) - 2u);
+        factors_ahead = factors_at(max(left, 2u) - 2u);
         let link = link_to(after, node);
-        let off = work[vector_of(RESPONSE, index)];
-        let lever = work[vector_of(LEVER, index)];
-        let own = work[vector_of(CHANGE, index)];
+        let lever = factors.lever;
+        let own = factors.own;
         let force = own.xyz + link.direction * later.w + later.xyz * link.geometric;
         let pull = own.w + lever.w * dot(lever.xyz, force);
-        let change = times(mat2x3f(vec3f(work[vector_of(LAW, index)].xy, off.w), off.xyz), force) - lever.xyz * pull;
+        let change = times(factors.response, force) - lever.xyz * pull;
         let parting = later.xyz - change;
         if left < chain.count {
             work[vector_of(CHANGE, left)] = vec4f(later.xyz, later.w + link.geometric * dot(link.direction, parting));
@@ -173,15 +193,30 @@ fn substitute() -> f32 {
 
 // Returns the squares of the largest change and of the longest step.
 fn correct(trusted: f32, braking: bool) -> vec2f {
+    for (var index = 0u; SLOTS > 0u && index < chain.count; index++) {
+        let change = work[vector_of(CHANGE, index)].xyz;
+        correct_contacts(chain.first_node + index, contact_point_at(node_at(index)), change, trusted, braking);
+    }
     var most = vec2f();
-    for (var index = 0u; index < chain.count; index++) {
-        let change = work[vector_of(CHANGE, index)];
-        if SLOTS > 0u {
-            correct_contacts(chain.first_node + index, contact_point_at(node_at(index)), change.xyz, trusted, braking);
-        }
-        let iterate = work[vector_of(ITERATE, index)] + change * trusted;
-        work[vector_of(ITERATE, index)] = iterate;
-        most = max(most, vec2f(squared(change.xyz), squared(iterate.xyz)));
+    // Four at a time, so that their loads wait together. The last may be done more than once, with the same result.
+    for (var first = 0u; first < chain.count; first += 4u) {
+        let own = min(vec4u(0u, 1u, 2u, 3u) + first, vec4u(chain.count - 1u));
+        let changes = four_of(CHANGE, own);
+        let iterates = four_of(ITERATE, own) + changes * trusted;
+        work[vector_of(ITERATE, own.x)] = iterates[0];
+        work[vector_of(ITERATE, own.y)] = iterates[1];
+        work[vector_of(ITERATE, own.z)] = iterates[2];
+        work[vector_of(ITERATE, own.w)] = iterates[3];
+        most = max(most, vec2f(longest_of(changes), longest_of(iterates)));
     }
     return most;
+}
+
+fn four_of(plane: u32, own: vec4u) -> mat4x4f {
+    return mat4x4f(work[vector_of(plane, own.x)], work[vector_of(plane, own.y)], work[vector_of(plane, own.z)], work[vector_of(plane, own.w)]);
+}
+
+// Squared, and without the fourth numbers.
+fn longest_of(four: mat4x4f) -> f32 {
+    return max(max(squared(four[0].xyz), squared(four[1].xyz)), max(squared(four[2].xyz), squared(four[3].xyz)));
 }
