@@ -1,22 +1,38 @@
-// Lists the pairs of features that may touch soon. The twin of src/solver/xpbd/cpu/contacts/listing.rs.
+// Finds the facets whose boxes overlap. The twin of src/solver/xpbd/cpu/contacts/search.rs.
+//
+// A workgroup takes one tile, and narrows its search from groups of tiles to tiles, to facets and to their features. Each
+// step gathers what it finds in workgroup memory, so that all invocations share the next.
 
-#import layout::{
-    BALL, Bounds, COLLIDER, FAN, Facet, HORIZON, MEETS_FAMILY, MEETS_PARTS, MOST_VISITS, NEIGHBOURS, NONE, OVERFLOW,
-    OVERLAP, PAIRS_IN_A_SLOT, Pair, REST_SHARE, TILE_FACETS, TOUCHING, TRIANGLE, WRAPS,
-}
-#import tables::{
-    bounds_at, facets_at, joints_at, joints_count, levels_at, levels_count, neighbours_at, pairs_count, set_pairs, slack,
-    starts_at, surfaces_at, swept_paths_at, tiles_at,
-}
-#import collision::closest_points::{clearance, from_first, gap}
-#import common::arithmetic::unit
-#import common::bindings::{counters, report}
-#import xpbd::pairs::{packed_axis, surface_of}
-#import xpbd::particles::{PAIRS, ask_for_slots, inverse_masses}
-#import xpbd::tiles::{around, grown, join, lie_flat, listed_within}
+#import layout::{BALL, Bounds, COLLIDER, Facet, HORIZON, MOST_VISITS, NEIGHBOURS, OVERFLOW, TILE, TILE_FACETS}
+#import tables::{bounds_at, bounds_count, facets_at, neighbours_at, surfaces_at, swept_paths_at, tiles_at, tiles_count, zero}
+#import common::bindings::report
+#import xpbd::listing::{list_facets, may_meet}
+#import xpbd::tiles::{around, grown, join, lie_flat}
 
-// The turns of this invocation's loops.
-var<private> visits: u32;
+// The groups that are tried at once.
+const GROUPS = 4u * TILE;
+// What listing two facets may add to the turns of an invocation's loops.
+const MOST_FEATURES = 15u;
+
+// Of the tile's own facets. One that only fills the tile up has no rank.
+var<workgroup> own_bounds: array<Bounds, TILE_FACETS>;
+var<workgroup> own_ranks: array<u32, TILE_FACETS>;
+var<workgroup> near_groups: array<u32, GROUPS>;
+var<workgroup> near_tiles: array<u32, TILE>;
+// The lane that has the other facet, times `TILE_FACETS`, plus the own facet.
+var<workgroup> near_facets: array<u32, TILE * TILE_FACETS>;
+// How many have been added to one of those lists.
+var<workgroup> added: atomic<u32>;
+var<workgroup> total: u32;
+
+// Ends the additions to a list, and returns their number.
+fn gathered(lane: u32) -> u32 {
+    workgroupBarrier();
+    if lane == 0u {
+        total = atomicExchange(&added, 0u);
+    }
+    return workgroupUniformLoad(&total);
+}
 
 fn bounds_of(facet: Facet) -> Bounds {
     let a = swept_paths_at(facet.particles.x);
@@ -30,139 +46,85 @@ fn overlap(a: Bounds, b: Bounds) -> bool {
     return all(a.low <= b.high) && all(b.low <= a.high);
 }
 
-// Whether any of two surfaces or tiles with these flags may meet.
-fn may_meet(a: u32, b: u32) -> bool {
-    return ((a ^ b) & COLLIDER) != 0u || (a & b & MEETS_PARTS) != 0u;
-}
-
 fn are_one_patch(tile: u32, other: u32) -> bool {
     var found = tile == other;
-    for (var at = 0u; at < NEIGHBOURS && !found; at++) {
-        found = neighbours_at(NEIGHBOURS * tile + at) == other;
+    for (var at = 0u; at < NEIGHBOURS; at++) {
+        found |= neighbours_at(NEIGHBOURS * tile + at) == other;
     }
     return found;
 }
 
-fn query(index: u32) {
-    let facet = facets_at(index);
-    let tile = index / TILE_FACETS;
-    let flags = tiles_at(tile).flags;
-    if (facet.word & 255u) == 0u || (flags & COLLIDER) != 0u {
-        return;
+fn may_touch(tile: u32, other: u32) -> bool {
+    return overlap(bounds_at(tile), bounds_at(other)) && may_meet(tiles_at(tile).flags, tiles_at(other).flags)
+        && !(lie_flat(tile, other) && are_one_patch(tile, other));
+}
+
+// Two facets are listed by the one of lower rank, which is the earlier. A collider or a ball may be near very many, and
+// leaves it to those.
+fn rank_of(index: u32, facet: Facet) -> u32 {
+    let kind = 2u * (surfaces_at(facet.word >> 8u).word & COLLIDER) + u32((facet.word & BALL) != 0u);
+    return (kind << 30u) | index;
+}
+
+// So many workgroups share the tile, each taking every so manyth of the others.
+fn query(tile: u32, share: u32, shares: u32, lane: u32) {
+    if lane == 0u {
+        atomicStore(&added, 0u);
     }
-    let own = bounds_of(facet);
-    let top = levels_count() - 1u;
-    var level = top;
-    var node = 0u;
-    while node < levels_at(level).y {
-        visits += 2u;
-        if visits > MOST_VISITS {
-            report(facet.particles.x, OVERFLOW);
-            break;
+    if lane < TILE_FACETS {
+        let facet = facets_at(TILE_FACETS * tile + lane);
+        own_bounds[lane] = bounds_of(facet);
+        own_ranks[lane] = select(rank_of(TILE_FACETS * tile + lane, facet), ~0u, (facet.word & 255u) == 0u);
+    }
+    workgroupBarrier();
+    var visits = 0u;
+    for (var first = tiles_count(); first < bounds_count(); first += GROUPS) {
+        for (var group = first + lane; group < min(first + GROUPS, bounds_count()); group += TILE) {
+            if overlap(bounds_at(tile), bounds_at(group)) {
+                near_groups[atomicAdd(&added, 1u)] = group - tiles_count();
+            }
         }
-        let hit = overlap(own, bounds_at(levels_at(level).x + node));
-        if hit && level > 0u {
-            level--;
-            node *= FAN;
-            continue;
+        visits += GROUPS / TILE + 4u;
+        for (var left = gathered(lane); left > 0u && visits <= MOST_VISITS; left--) {
+            let other = TILE * near_groups[left - 1u] + lane;
+            if other < tiles_count() && other % shares == share && may_touch(tile, other) {
+                near_tiles[atomicAdd(&added, 1u)] = other;
+            }
+            visits += NEIGHBOURS + 4u + query_tiles(tile, gathered(lane), lane);
         }
-        if hit && may_meet(flags, tiles_at(node).flags) && !(lie_flat(tile, node) && are_one_patch(tile, node)) {
-            query_tile(index, own, node);
-        }
-        node++;
-        while level < top && (node % FAN == 0u || node >= levels_at(level).y) {
-            level++;
-            node = (node + FAN - 1u) / FAN;
-        }
+        workgroupBarrier();
+    }
+    if visits > MOST_VISITS {
+        report(facets_at(TILE_FACETS * tile).particles.x, OVERFLOW);
     }
 }
 
-// Two facets are listed by the earlier. A collider or a ball may be near very many, and leaves it to those.
-fn rank_of(index: u32, facet: Facet) -> vec2u {
-    return vec2u(2u * (surfaces_at(facet.word >> 8u).word & COLLIDER) + u32((facet.word & BALL) != 0u), index);
+// The facet that a lane has, of the near tiles from one on.
+fn facet_of(first: u32, lane: u32) -> u32 {
+    return TILE_FACETS * near_tiles[first + lane / TILE_FACETS] + lane % TILE_FACETS;
 }
 
-fn query_tile(index: u32, own: Bounds, tile: u32) {
-    let rank = rank_of(index, facets_at(index));
-    for (var other = TILE_FACETS * tile; other < TILE_FACETS * (tile + 1u); other++) {
-        let its = rank_of(other, facets_at(other));
-        if (its.x > rank.x || (its.x == rank.x && its.y > rank.y)) && overlap(own, bounds_of(facets_at(other))) {
-            list_facets(min(index, other), max(index, other));
+// Returns the most turns of an invocation's loops.
+fn query_tiles(tile: u32, count: u32, lane: u32) -> u32 {
+    var turns = 0u;
+    for (var first = 0u; first < count; first += TILE / TILE_FACETS) {
+        if first + lane / TILE_FACETS < count {
+            let other = facet_of(first, lane);
+            let rank = rank_of(other, facets_at(other));
+            let bounds = bounds_of(facets_at(other));
+            for (var own = zero(); own < TILE_FACETS; own++) {
+                if own_ranks[own] < rank && overlap(own_bounds[own], bounds) {
+                    near_facets[atomicAdd(&added, 1u)] = TILE_FACETS * lane + own;
+                }
+            }
         }
-    }
-    visits += TILE_FACETS + NEIGHBOURS;
-}
-
-fn joints_of(own: vec4u) -> vec4u {
-    if joints_count() > 0u {
-        return vec4u(joints_at(own.x), joints_at(own.y), joints_at(own.z), joints_at(own.w));
-    }
-    return own;
-}
-
-fn list_facets(earlier: u32, later: u32) {
-    let a = facets_at(earlier);
-    let b = facets_at(later);
-    let first = surfaces_at(a.word >> 8u).word;
-    let second = surfaces_at(b.word >> 8u).word;
-    let is_kin = ((first | second) & COLLIDER) == 0u && first >> 8u == second >> 8u;
-    if !may_meet(first, second) || (is_kin && (first & second & MEETS_FAMILY) == 0u) {
-        return;
-    }
-    let is_covered = ((a.word & BALL) != 0u && (b.word & TRIANGLE) != 0u) || ((b.word & BALL) != 0u && (a.word & TRIANGLE) != 0u);
-    let is_wrapped = (first & second & WRAPS) != 0u && ((first | second) & COLLIDER) != 0u;
-    // Three bits for the points of each, and three times three for their edges.
-    var wanted = select(0u, a.word & 7u, (b.word & TRIANGLE) != 0u) | select(0u, (b.word & 7u) << 3u, (a.word & TRIANGLE) != 0u);
-    if !is_covered && !is_wrapped {
-        wanted |= (((b.word >> 3u) & 7u) * (((a.word >> 3u) & 1u) | (((a.word >> 4u) & 1u) << 3u) | (((a.word >> 5u) & 1u) << 6u))) << 6u;
-    }
-    for (; wanted != 0u; wanted &= wanted - 1u) {
-        let bit = firstTrailingBit(wanted);
-        let i = (bit / 3u + 1u) % 3u;
-        let j = bit % 3u;
-        var own = vec4u(a.particles[i], a.particles[(i + 1u) % 3u], b.particles[j], b.particles[(j + 1u) % 3u]);
-        var features = vec2u(4u * earlier + i, 4u * later + j);
-        if bit < 6u {
-            own = select(vec4u(b.particles[j], a.particles), vec4u(a.particles[j], b.particles), bit < 3u);
-            features = 4u * select(vec2u(later, earlier), vec2u(earlier, later), bit < 3u) + vec2u(j, 3u);
+        let found = gathered(lane);
+        for (var at = lane; at < found; at += TILE) {
+            let both = vec2u(TILE_FACETS * tile + near_facets[at] % TILE_FACETS, facet_of(first, near_facets[at] / TILE_FACETS));
+            list_facets(min(both.x, both.y), max(both.x, both.y));
         }
-        list_pair(own, features, bit >= 6u);
-        visits++;
+        workgroupBarrier();
+        turns += TILE_FACETS + 3u + (found + TILE - 1u) / TILE * (MOST_FEATURES + 2u);
     }
-}
-
-fn list_pair(own: vec4u, features: vec2u, edges: bool) {
-    let joints = joints_of(own);
-    let shares_a_particle = any(joints.zw == joints.xx) || select(joints.y == joints.x, any(joints.zw == joints.yy), edges);
-    if shares_a_particle || all(inverse_masses(own) == vec4f()) {
-        return;
-    }
-    let first = surface_of(features.x);
-    let second = surface_of(features.y);
-    let swept_paths = array(swept_paths_at(own.x), swept_paths_at(own.y), swept_paths_at(own.z), swept_paths_at(own.w));
-    let start = from_first(swept_paths[0].anchor, swept_paths[1].anchor, swept_paths[2].anchor, swept_paths[3].anchor);
-    let later = start + HORIZON * from_first(swept_paths[0].rate, swept_paths[1].rate, swept_paths[2].rate, swept_paths[3].rate);
-    let axis = unit(gap(start, edges));
-    let least = min(clearance(start, edges, axis), clearance(later, edges, axis));
-    var thickness = first.radius + second.radius;
-    if least >= listed_within(thickness) {
-        return;
-    }
-    let at_rest = from_first(starts_at(own.x).xyz, starts_at(own.y).xyz, starts_at(own.z).xyz, starts_at(own.w).xyz);
-    let at_first = length(gap(at_rest, edges));
-    let fixed = inverse_masses(own) == vec4f();
-    let are_held = (fixed.x || (edges && fixed.y)) && (any(fixed.zw) || (!edges && fixed.y));
-    let is_left_alone = select(are_held && at_first < OVERLAP * thickness, at_first <= TOUCHING * slack(), first.component == second.component);
-    let is_eased = first.component != second.component && at_first < thickness;
-    if first.component == second.component {
-        thickness = min(thickness, REST_SHARE * at_first);
-    }
-    if least < listed_within(thickness) && !is_left_alone {
-        let index = atomicAdd(&counters.words[PAIRS], 1u);
-        if index < pairs_count() {
-            set_pairs(index, Pair(own, features, packed_axis(axis), select(thickness, -thickness, is_eased)));
-        } else {
-            ask_for_slots(index / PAIRS_IN_A_SLOT + 1u, min(own.x, own.y));
-        }
-    }
+    return turns;
 }

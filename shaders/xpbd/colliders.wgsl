@@ -1,27 +1,26 @@
 // Particles against solids. The twin of src/solver/xpbd/cpu/colliders.rs.
 
 #import layout::{ADVANCES, EASING, EASING_SPEED}
-#import tables::{solids_at, solids_count, zero}
+#import tables::{materials_at, solids_at, solids_count, zero}
 #import collision::shapes::surface
 #import collision::tree::next_collider
 #import common::bindings::params
 #import physics::friction::{coulomb, tangential}
 #import physics::kinematics::{from_solid, kinematic_of}
-#import xpbd::particles::{inverse_mass, material_of, particles, position}
+#import xpbd::particles::State
 
-fn collided(particle: u32, free: vec3f, has_friction: bool) -> vec3f {
-    let own = particles[particle];
-    let material = material_of(particle);
+fn collided(own: State, free: vec3f, has_friction: bool) -> vec3f {
+    let material = materials_at(own.material);
     var step = free;
-    for (var index = 0u; inverse_mass(particle) > 0.0; index++) {
+    for (var index = 0u; own.inverse_mass > 0.0; index++) {
         // One solid may push a particle toward another.
-        index = next_collider(index, position(particle), material.radius + 3.0 * length(free));
+        index = next_collider(index, own.position, material.radius + 3.0 * length(free));
         if index >= solids_count() {
             break;
         }
         let solid = solids_at(index);
         let kinematic = kinematic_of(solid.kinematic);
-        let place = from_solid(solid, kinematic, position(particle), own.remainder);
+        let place = from_solid(solid, kinematic, own.position, own.remainder);
         let motion = step - own.remainder - kinematic.change;
         var near = surface(solid, place);
         let inside = max(material.radius - near.w, 0.0);

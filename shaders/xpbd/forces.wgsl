@@ -12,12 +12,17 @@
 #import common::bindings::{params, substep}
 #import xpbd::laws::{moment, on_a_face, predicted}
 #import xpbd::particles::{
-    any_has_parted, edge, has_parted, inverse_mass, inverse_masses, material_of, particles, position, remainder, steps,
+    any_has_parted, edge, has_parted, inverse_mass, inverse_masses, material_of, particles, position, remainder, state_of,
+    steps,
 }
 
 // Whether the forces of the substep before still hold.
 fn is_held() -> bool {
-    return HOLD > 1u && (pace_at(0u).done + substep()) % HOLD != 0u;
+    return is_held_after(substep());
+}
+
+fn is_held_after(substeps: u32) -> bool {
+    return HOLD > 1u && (pace_at(0u).done + substeps) % HOLD != 0u;
 }
 
 // The time to the middle of the hold.
@@ -169,5 +174,5 @@ fn predict(particle: u32, bends: bool, blows: bool) {
         }
     }
     let coasted = params.h * particles[particle].velocity;
-    steps[particle] = remainder(particle) + select(predicted(particle, force), coasted, (flags & COASTS) != 0u);
+    steps[particle] = remainder(particle) + select(predicted(state_of(particle), force), coasted, (flags & COASTS) != 0u);
 }

@@ -1,6 +1,6 @@
-// The plain grid that an invocation works on, and where its particles and constants lie.
+// The plain grid that an invocation works on, where its particles and constants lie, and how it reaches its neighbours.
 
-#import layout::{Coefficients, Grid}
+#import layout::{Coefficients, Grid, SIDE}
 #import tables::{coefficients_at, rows_at}
 #import xpbd::particles::edge
 
@@ -10,6 +10,18 @@ const Y = vec2i(0, 1);
 var<private> grid: Grid;
 // Those of the two threads that start at this invocation's particle.
 var<private> gives: vec2f;
+
+// Four vectors for each invocation, which are all the workgroup memory that WebGPU promises.
+var<workgroup> posts: array<array<vec4f, SIDE * SIDE>, 4>;
+
+fn post(which: u32, lane: u32, vector: vec4f) {
+    posts[which][lane] = vector;
+}
+
+// By the invocation that lies some way from a lane. What wraps round reaches only the halo, or is zero.
+fn posted(which: u32, lane: u32, way: vec2i) -> vec4f {
+    return posts[which][u32(i32(lane) + way.x + i32(SIDE) * way.y) % (SIDE * SIDE)];
+}
 
 fn is_on_grid(at: vec2i) -> bool {
     return all(vec2u(at) < grid.counts);

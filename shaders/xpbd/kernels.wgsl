@@ -4,12 +4,12 @@
 
 #import batch::{batch_count, batch_first, batch_rod, batch_stretch}
 #import layout::{
-    COASTS, DO_AIR, DO_BENDING, DO_CHECK_PATH, DO_COLLIDE, DO_DEPENETRATE, DO_FINISH, DO_HARD, DO_PUSH, DO_REST, DO_TETHER,
+    COASTS, COLLIDER, DO_AIR, DO_BENDING, DO_CHECK_PATH, DO_COLLIDE, DO_DEPENETRATE, DO_FINISH, DO_HARD, DO_PUSH, DO_REST, DO_TETHER,
     FUSED, HAS_CONTACTS, HAS_TETHERS, HORIZON, NONE, OVERSHOOT, TILE, Tally,
 }
 #import tables::{
-    carts_count, facets_count, gauges_count, levels_at, particle_count, rings_count, set_free_steps, set_tally, slips_at,
-    tally_at, tiles_count, zero,
+    carts_count, gauges_count, materials_at, particle_count, rings_count, set_free_steps, set_tally, slips_at, tally_at,
+    tiles_at, tiles_count, zero,
 }
 #import common::bindings::{counters, part}
 #import xpbd::broad_phase::query
@@ -20,13 +20,10 @@
 #import xpbd::laws::tethered
 #import xpbd::narrow_phase::{listed_contacts, listed_pairs, narrow_phase}
 #import xpbd::pace::{judge, read_gauge}
-#import xpbd::particles::{
-    AGE, ALARM, BUCKET, CONTACTS, FITTED, PAIRS, STALE, finished, material_of, particles, positions, remainder, steps,
-    word_of,
-}
+#import xpbd::particles::{AGE, ALARM, BUCKET, CONTACTS, FITTED, PAIRS, STALE, finished, keep, particles, state_of, steps, word_of}
 #import xpbd::strain::{inspect, inspect_triangle}
 #import xpbd::stretch::{limit, stretch, stretch_triangle}
-#import xpbd::tiles::{check_path, fit_node, fit_tile, is_stale, lay_path}
+#import xpbd::tiles::{check_path, fit_group, fit_tile, is_stale, lay_path}
 #import xpbd::track::{guide, roll}
 
 fn index_of(id: vec3u, size: vec3u) -> u32 {
@@ -49,10 +46,11 @@ fn run_particles(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgrou
     if particle >= arrayLength(&particles) {
         return;
     }
-    let flags = material_of(particle).flags;
-    var step = select(steps[particle], remainder(particle), does(DO_REST));
+    let own = state_of(particle);
+    let flags = materials_at(own.material).flags;
+    var step = select(steps[particle], own.remainder, does(DO_REST));
     if HAS_TETHERS && does(DO_TETHER) && (flags & FUSED) == 0u {
-        step = tethered(particle, step);
+        step = tethered(own, step);
     }
     if HAS_CONTACTS && does(DO_COLLIDE) {
         set_free_steps(particle, vec4f(step, 0.0));
@@ -66,27 +64,26 @@ fn run_particles(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgrou
         step = pushed(particle);
     }
     if does(DO_COLLIDE | DO_PUSH | DO_DEPENETRATE) {
-        step = collided(particle, step, !does(DO_DEPENETRATE));
+        step = collided(own, step, !does(DO_DEPENETRATE));
     }
     if HAS_CONTACTS && does(DO_CHECK_PATH) {
-        check_path(particle, step);
+        check_path(own, step);
     }
-    let is_still = particle >= particle_count() && particles[particle].kinematic == NONE && (flags & COASTS) == 0u;
+    let is_still = particle >= particle_count() && own.kinematic == NONE && (flags & COASTS) == 0u;
     if !does(DO_FINISH) || is_still {
         steps[particle] = step;
         return;
     }
-    let motion = step - remainder(particle);
+    let motion = step - own.remainder;
     var lost = vec3f();
     if HAS_CONTACTS {
         lost = motion * share_lost(particle, motion);
         forget_pushes(particle);
     }
-    let after = finished(particle, step - lost, motion - lost);
-    positions[particle] = after.position;
-    particles[particle] = after.particle;
+    let after = finished(own, step - lost, motion - lost);
+    keep(after);
     // A particle that nothing predicts then stays where it is.
-    steps[particle] = after.particle.remainder;
+    steps[particle] = after.remainder;
 }
 
 @compute @workgroup_size(TILE)
@@ -138,7 +135,7 @@ fn run_roll(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) s
     }
 }
 
-// This and the next two do next to nothing unless a particle has strayed.
+// This and the next do next to nothing unless a particle has strayed.
 @compute @workgroup_size(TILE)
 fn run_fit_tiles(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
     let index = index_of(id, size);
@@ -154,22 +151,26 @@ fn run_fit_tiles(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgrou
     if is_stale() && index < tiles_count() {
         fit_tile(index);
     }
-}
-
-// Here `part.x` is a level of the tree.
-@compute @workgroup_size(TILE)
-fn run_fit_nodes(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    if is_stale() && index_of(id, size) < levels_at(part.x).y {
-        fit_node(part.x, index_of(id, size));
+    workgroupBarrier();
+    if index % TILE == 0u && index < tiles_count() && is_stale() {
+        fit_group(index / TILE);
     }
 }
 
+var<workgroup> searches: u32;
+
+// Here `part.x` is the number of workgroups for each tile.
 @compute @workgroup_size(TILE)
-fn run_query(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
-    // A run that has blown up has no neighbours left to find, and its search could take without end.
-    let has_blown_up = atomicLoad(&counters.frame) != NONE && atomicLoad(&counters.wanted) == NONE;
-    if is_stale() && !has_blown_up && index_of(id, size) < facets_count() {
-        query(index_of(id, size));
+fn run_query(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) size: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group.y * size.x + group.x;
+    let tile = index / part.x;
+    if lane == 0u {
+        // A run that has blown up has no neighbours left to find, and its search could take without end.
+        let has_blown_up = atomicLoad(&counters.frame) != NONE && atomicLoad(&counters.wanted) == NONE;
+        searches = u32(is_stale() && !has_blown_up && tile < tiles_count() && (tiles_at(tile).flags & COLLIDER) == 0u);
+    }
+    if workgroupUniformLoad(&searches) != 0u {
+        query(tile, index % part.x, part.x, lane);
     }
 }
 

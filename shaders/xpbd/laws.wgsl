@@ -8,20 +8,19 @@
 #import physics::controls::{applied_force, force_row}
 #import physics::fields::attraction
 #import physics::kinematics::kinematic_of
-#import xpbd::particles::{inverse_mass, particles, position, remainder}
+#import xpbd::particles::{State, particles, position, remainder}
 
 // A particle's motion under the force of its elements, if nothing holds it.
-fn predicted(particle: u32, of_elements: vec3f) -> vec3f {
-    let own = particles[particle];
+fn predicted(own: State, of_elements: vec3f) -> vec3f {
     let kinematic = kinematic_of(own.kinematic);
     var force = kinematic.value + of_elements;
-    let row = force_row(particle);
+    let row = force_row(own.index);
     if row != NONE {
-        force += applied_force(forces_at(row), position(particle), own.remainder, own.velocity, substep());
+        force += applied_force(forces_at(row), own.position, own.remainder, own.velocity, substep());
     }
-    let acceleration = params.gravity + force * inverse_mass(particle) + attraction(position(particle), own.remainder);
+    let acceleration = params.gravity + force * own.inverse_mass + attraction(own.position, own.remainder);
     let kick = acceleration * params.h - own.velocity * min(params.drag * params.h, 1.0);
-    return select(kinematic.change, params.h * rounded(own.velocity + kick), inverse_mass(particle) > 0.0);
+    return select(kinematic.change, params.h * rounded(own.velocity + kick), own.inverse_mass > 0.0);
 }
 
 // The force against a sum of positions, from its turn and the rate of that.
@@ -49,15 +48,15 @@ fn stiff_thread(excess: f32, give: f32, inverse_effective_mass: f32, compliance:
     return vec2f(impulse, kept + select(0.0, softness * impulse, is_viscous));
 }
 
-fn tethered(particle: u32, step: vec3f) -> vec3f {
-    return within_reach(particle, within_reach(particle, step, tethers_at(2u * particle)), tethers_at(2u * particle + 1u));
+fn tethered(particle: State, step: vec3f) -> vec3f {
+    return within_reach(particle, within_reach(particle, step, tethers_at(2u * particle.index)), tethers_at(2u * particle.index + 1u));
 }
 
-fn within_reach(particle: u32, step: vec3f, own: Tether) -> vec3f {
+fn within_reach(particle: State, step: vec3f, own: Tether) -> vec3f {
     if own.pin == NONE {
         return step;
     }
     let step_of_pin = remainder(own.pin) + kinematic_of(particles[own.pin].kinematic).change;
-    let span = rounded(position(particle) - position(own.pin)) + rounded(step - step_of_pin);
+    let span = rounded(particle.position - position(own.pin)) + rounded(step - step_of_pin);
     return select(step, step - span * ((length(span) - own.reach) / length(span)), length(span) > own.reach);
 }

@@ -93,20 +93,35 @@ fn any_has_parted(links: vec3u) -> bool {
     return has_parted(links.x) || has_parted(links.y) || has_parted(links.z);
 }
 
-struct Finished {
-    position: vec4f,
-    particle: Particle,
+// All that is kept of a particle. A kernel loads it once, since a compiler must load it again after each store or barrier.
+struct State {
+    index: u32,
+    position: vec3f,
+    inverse_mass: f32,
+    remainder: vec3f,
+    velocity: vec3f,
+    material: u32,
+    kinematic: u32,
 }
 
-fn finished(particle: u32, step: vec3f, motion: vec3f) -> Finished {
-    let before = positions[particle];
-    let after = rounded(before.xyz + rounded(step));
+fn state_of(particle: u32) -> State {
+    let place = positions[particle];
+    let own = particles[particle];
+    return State(particle, place.xyz, place.w, own.remainder, own.velocity, own.material, own.kinematic);
+}
+
+fn keep(own: State) {
+    positions[own.index] = vec4f(own.position, own.inverse_mass);
+    particles[own.index] = Particle(own.remainder, own.material, own.velocity, own.kinematic);
+}
+
+fn finished(own: State, step: vec3f, motion: vec3f) -> State {
+    let after = rounded(own.position + rounded(step));
     let velocity = rounded(motion) / params.h;
     // As bits, so that a NaN counts too.
     let too_large = any((bitcast<vec3u>(velocity) & vec3u(0x7fffffffu)) > vec3u(bitcast<u32>(params.speed_limit)));
-    if before.w > 0.0 && (too_large || length(velocity) > params.speed_limit) {
-        report(particle, SPEED);
+    if own.inverse_mass > 0.0 && (too_large || length(velocity) > params.speed_limit) {
+        report(own.index, SPEED);
     }
-    let own = particles[particle];
-    return Finished(vec4f(after, before.w), Particle(rounded(before.xyz - after) + step, own.material, velocity, own.kinematic));
+    return State(own.index, after, own.inverse_mass, rounded(own.position - after) + step, velocity, own.material, own.kinematic);
 }

@@ -1,17 +1,20 @@
-// The swept paths of particles, the boxes and cones of tiles, and a tree of those boxes. The twin of
+// The swept paths of particles, the boxes and cones of tiles, and the boxes of groups of `TILE` tiles. The twin of
 // src/solver/xpbd/cpu/contacts/tiles.rs, but that here all pairs are sought again when any particle strays.
 
 #import layout::{
-    BAND, Bounds, CAN_PART, CLAMPED, Cone, FAN, FLOOR, HORIZON, MOVES, PATCH, PUSHED, SHORTEST_SQUARED, STRAY, SweptPath,
-    TILE_FACETS,
+    BAND, Bounds, CAN_PART, CLAMPED, Cone, FLOOR, HORIZON, MOVES, PATCH, PUSHED, SHORTEST_SQUARED, STRAY, SweptPath,
+    TILE, TILE_FACETS,
 }
 #import tables::{
-    bounds_at, cones_at, facets_at, levels_at, set_bounds, set_cones, set_swept_paths, slack, supports_at, swept_paths_at,
-    tiles_at,
+    bounds_at, cones_at, facets_at, set_bounds, set_cones, set_swept_paths, slack, supports_at, swept_paths_at,
+    tiles_at, tiles_count,
 }
 #import common::arithmetic::{rounded, squared, unit}
 #import common::bindings::counters
-#import xpbd::particles::{AGE, FITTED, STALE, any_has_parted, motion_of, position}
+#import xpbd::particles::{AGE, FITTED, STALE, State, any_has_parted, motion_of, position}
+
+// The boxes of a workgroup's tiles, which are one group.
+var<workgroup> fitted: array<Bounds, TILE>;
 
 fn is_stale() -> bool {
     return atomicLoad(&counters.words[STALE]) != 0u;
@@ -22,10 +25,10 @@ fn listed_within(thickness: f32) -> f32 {
     return max(thickness + BAND * slack(), FLOOR * thickness + 2.0 * CLAMPED * slack()) + (2.0 * STRAY + PUSHED) * slack();
 }
 
-fn check_path(particle: u32, step: vec3f) {
-    let swept_path = swept_paths_at(particle);
+fn check_path(own: State, step: vec3f) {
+    let swept_path = swept_paths_at(own.index);
     let ahead = min(f32(atomicLoad(&counters.words[AGE])) + 1.0, HORIZON);
-    if length(rounded(position(particle) - swept_path.anchor) + step - ahead * swept_path.rate) > STRAY * slack() {
+    if length(rounded(own.position - swept_path.anchor) + step - ahead * swept_path.rate) > STRAY * slack() {
         atomicStore(&counters.words[STALE], 1u);
     }
 }
@@ -63,6 +66,7 @@ fn height_of(corners: mat3x3f) -> vec3f {
 fn fit_tile(index: u32) {
     let tile = tiles_at(index);
     if (tile.flags & MOVES) == 0u && atomicLoad(&counters.words[FITTED]) != 0u {
+        fitted[index % TILE] = bounds_at(index);
         return;
     }
     var whole = around(corners_after(facets_at(TILE_FACETS * index).particles, 0.0));
@@ -85,18 +89,18 @@ fn fit_tile(index: u32) {
         let sines = sqrt(max((squared(height) - needed * needed) * (squared(height) - along * along), 0.0));
         cosine = max(cosine, select(2.0, (along * needed + sines) / squared(height), along > needed));
     }
-    set_bounds(index, grown(whole, tile.radius));
+    fitted[index % TILE] = grown(whole, tile.radius);
+    set_bounds(index, fitted[index % TILE]);
     set_cones(index, Cone(axis, cosine));
 }
 
-// Each level has the number of its first box, and their count. The first is that of the tiles.
-fn fit_node(level: u32, index: u32) {
-    let below = levels_at(level - 1u);
-    var whole = bounds_at(below.x + FAN * index);
-    for (var child = FAN * index + 1u; child < min(FAN * index + FAN, below.y); child++) {
-        whole = join(whole, bounds_at(below.x + child));
+// The boxes of the groups follow those of the tiles.
+fn fit_group(group: u32) {
+    var whole = fitted[0];
+    for (var tile = 1u; tile < min(TILE, tiles_count() - TILE * group); tile++) {
+        whole = join(whole, fitted[tile]);
     }
-    set_bounds(levels_at(level).x + index, whole);
+    set_bounds(tiles_count() + group, whole);
 }
 
 // Whether two tiles that make one patch are so flat that they cannot touch.

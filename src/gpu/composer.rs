@@ -32,8 +32,8 @@ pub const FILES: &[(&str, &str)] = files! {
         ledger links matrix newton nodes pairs predict ridges riders seats spread_kernels winches wraps;
     kernel: force step;
     physics: air breaking controls fields friction kinematics tracks;
-    xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_kernels grid_step grids kernels laws
-        narrow_phase pace pairs particles rollback_kernel rope_kernels strain stretch tiles track;
+    xpbd: broad_phase ccd_clamp colliders contact_solve edit_kernels forces grid_forces grid_kernels grid_step grids kernels laws
+        listing narrow_phase pace pairs particles rollback_kernel rope_kernels strain stretch tiles track;
 };
 
 /// All that a shader's text follows from.

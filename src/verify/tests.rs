@@ -207,7 +207,7 @@ fn faults_in_the_one_kernel_of_a_plain_grid_are_traced() {
             ("aerodynamics", "0.25 * on_a_face(materials_at", "0.2 * on_a_face(materials_at"),
             ("bending", "air + 2.0 * (bends[0]", "air + 1.9 * (bends[0]"),
             ("bending", "twist = bend(far - right", "twist = -bend(far - right"),
-            ("stretch", "spans[1], 1u, 0u), spans[1], 1u, 1u);", "spans[1], 1u, 1u), spans[1], 1u, 0u);"),
+            ("stretch", "motion, 1u, 0u), 1u, 1u);", "motion, 1u, 1u), 1u, 0u);"),
         ],
     );
 }

@@ -2,13 +2,18 @@
 
 use bytemuck::Pod;
 
-use super::shader::levels;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::gpu::buffers::{Access, Bindings};
 use crate::gpu::commands::Span;
 use crate::gpu::tables::VECTOR;
+use crate::solver::device::TILE;
 use crate::solver::xpbd::packed::Model;
+
+/// The invocations among which a small scene's searches and lists are shared out, on a software adapter and on hardware.
+/// Each item waits for memory several times over, so an invocation should have few.
+const INVOCATIONS: [usize; 2] = [1 << 10, 1 << 15];
+const MOST_WORKGROUPS_FOR_A_TILE: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Over {
@@ -21,10 +26,10 @@ pub enum Over {
     Rods,
     /// Particles or tiles, whichever are more.
     Tiles,
-    /// One level of the tree over those.
-    Nodes(u32),
-    /// As many invocations take the pairs or the contacts in turn.
-    Facets,
+    /// Some workgroups for each tile.
+    Searches,
+    /// The pairs or the contacts, which a fixed number of invocations take in turn.
+    Lists,
     OneWorkgroup,
 }
 
@@ -33,6 +38,7 @@ pub struct Batches {
     /// What each dispatch is over, its batch if it has one, and its invocations.
     all: Vec<(Over, Option<Bindings>, usize)>,
     pub bytes: usize,
+    pub workgroups_for_a_tile: u32,
 }
 
 impl Batches {
@@ -40,18 +46,18 @@ impl Batches {
     pub fn take(gpu: &Gpu, model: &mut Model) -> Result<Self> {
         let (particles, tiles, mut batches) =
             (model.table.with_vertices(), model.collision.tiles.len(), Self::default());
+        let (wanted, searchers) = (INVOCATIONS[usize::from(!gpu.is_software())], tiles * TILE as usize);
+        batches.workgroups_for_a_tile = (wanted / searchers.max(1)).clamp(1, MOST_WORKGROUPS_FOR_A_TILE) as u32;
         let counts = [
             (Over::Particles, particles),
             (Over::Carts, model.table.carts),
             (Over::Rings, model.elements.rings.len()),
             (Over::Tiles, tiles.max(particles)),
-            (Over::Facets, model.collision.facets.len()),
+            (Over::Searches, searchers * batches.workgroups_for_a_tile as usize),
+            (Over::Lists, if tiles > 0 { model.collision.facets.len().max(wanted) } else { 0 }),
             (Over::OneWorkgroup, 1),
         ];
-        let nodes = (0..).zip(levels(model)).skip(1).map(|(level, [_, count])| (Over::Nodes(level), count as usize));
-        batches
-            .all
-            .extend(counts.into_iter().chain(nodes).filter(|it| it.1 > 0).map(|(over, count)| (over, None, count)));
+        batches.all.extend(counts.into_iter().filter(|it| it.1 > 0).map(|(over, count)| (over, None, count)));
         for colour in &model.elements.triangle_colours {
             batches.add::<u8>(gpu, Over::Triangles, [colour.len(), colour.start], &[])?;
         }
@@ -79,9 +85,5 @@ impl Batches {
 
     pub fn of(&self, over: Over) -> impl Iterator<Item = (Option<&Bindings>, usize)> {
         self.all.iter().filter(move |it| it.0 == over).map(|(_, bindings, count)| (bindings.as_ref(), *count))
-    }
-
-    pub fn levels(&self) -> impl Iterator<Item = u32> {
-        self.all.iter().filter_map(|it| if let Over::Nodes(level) = it.0 { Some(level) } else { None })
     }
 }

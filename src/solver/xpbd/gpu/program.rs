@@ -11,7 +11,7 @@ pub type Kernel = (&'static str, Over, u32);
 
 const PARTICLES: &str = "run_particles";
 /// After a state is loaded.
-pub const START: [Kernel; 2] = [(PARTICLES, Over::Particles, DO_REST), ("run_chain_slips", Over::Facets, 0)];
+pub const START: [Kernel; 2] = [(PARTICLES, Over::Particles, DO_REST), ("run_chain_slips", Over::Lists, 0)];
 /// At the end of a frame. All but the last also take up stretch.
 pub const INSPECT: [Kernel; 3] = [
     ("run_inspect", Over::Threads, 0),
@@ -76,17 +76,17 @@ impl Company {
                 Stage::NarrowPhase => {
                     fuse(kernels, flags([(!grids_collide, DO_CHECK_PATH)]));
                     kernels.push(("run_fit_tiles", Over::Tiles, 0));
-                    kernels.extend(batches.levels().map(|level| ("run_fit_nodes", Over::Nodes(level), level)));
-                    kernels.extend([("run_query", Over::Facets, 0), ("run_narrow_phase", Over::Facets, 0)]);
+                    kernels.push(("run_query", Over::Searches, batches.workgroups_for_a_tile));
+                    kernels.push(("run_narrow_phase", Over::Lists, 0));
                 }
                 Stage::ContactSolve(round) => {
-                    kernels.push(("run_contact_solve", Over::Facets, flags([(round == Round::Hard, DO_HARD)])));
+                    kernels.push(("run_contact_solve", Over::Lists, flags([(round == Round::Hard, DO_HARD)])));
                     fuse(kernels, DO_PUSH);
                 }
                 Stage::StrainLimit => kernels.push(("run_limit", Over::Rods, 0)),
                 Stage::Depenetrate => fuse(kernels, DO_DEPENETRATE),
                 Stage::Guide => kernels.push(("run_guide", Over::Carts, 0)),
-                Stage::CcdClamp => kernels.push(("run_ccd_clamp", Over::Facets, 0)),
+                Stage::CcdClamp => kernels.push(("run_ccd_clamp", Over::Lists, 0)),
                 Stage::Finish => {
                     fuse(kernels, DO_FINISH);
                     kernels.push(("run_roll", Over::Carts, 0));

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use glam::Vec4;
 
+use super::grids::forces_are_apart;
 use crate::gpu::composer::Shader;
 use crate::gpu::layout::Shared;
 use crate::gpu::tables::{Tables, load};
@@ -16,10 +17,6 @@ use crate::solver::xpbd::tuning;
 
 /// The invocations along each side of a grid's tile.
 pub const SIDE: u32 = 16;
-/// So many of them on each side only repeat their neighbours' work.
-pub const HALO: u32 = 2;
-/// The children of a node in the tree of tiles.
-const FAN: u32 = 16;
 /// The solver's words among the counters, and those that follow for each particle; see `shaders/xpbd/particles.wgsl`.
 const COUNTER_WORDS: usize = 11;
 const PARTICLE_WORDS: usize = 9;
@@ -49,13 +46,6 @@ const OF_A_TRIANGLE: u32 = 3;
 
 pub fn counter_words(model: &Model) -> usize {
     COUNTER_WORDS + model.gauges.len() + PARTICLE_WORDS * model.collision.starts.len()
-}
-
-/// For each level of the tree of tiles: the number of its first box, and their count.
-pub fn levels(model: &Model) -> Vec<[u32; 2]> {
-    let tiles = (!model.collision.is_empty()).then_some([0, model.collision.tiles.len() as u32]);
-    std::iter::successors(tiles, |&[first, count]| (count > FAN).then(|| [first + count, count.div_ceil(FAN)]))
-        .collect()
 }
 
 /// Where each particle's elements start in a list, and that list: four times an element's number, plus its kind.
@@ -89,7 +79,7 @@ fn incidences(Elements { rings, spokes, quads, triangles, .. }: &Elements, parti
 /// `scratch`, but for the slips.
 pub fn tables(model: &Model, slots: usize, may_give: bool) -> Tables {
     let (mut tables, Model { table, elements, collision, .. }) = (model.table.surroundings.tables(), model);
-    let ([incidence_starts, incidences], levels) = (incidences(elements, table.particles()), levels(model));
+    let ([incidence_starts, incidences], tiles) = (incidences(elements, table.particles()), collision.tiles.len());
     tables.add("materials", &table.materials);
     tables.add("gauges", &model.gauges);
     tables.add("tethers", model.tethers.as_flattened());
@@ -108,7 +98,6 @@ pub fn tables(model: &Model, slots: usize, may_give: bool) -> Tables {
     tables.add("facets", &collision.facets);
     tables.add("tiles", &collision.tiles);
     tables.add("neighbours", collision.neighbours.as_flattened());
-    tables.add("levels", &levels);
     tables.add("supports", &collision.supports);
     tables.add("surfaces", &collision.surfaces);
     tables.add("starts", &collision.starts);
@@ -124,9 +113,9 @@ pub fn tables(model: &Model, slots: usize, may_give: bool) -> Tables {
     tables.add_scratch::<Cart>("carts", table.carts);
     tables.add_scratch::<Tally>("tally", 1);
     tables.add_scratch::<Moments>("moments", elements.rings.last().map_or(0, |ring| ring.centre as usize + 1));
-    tables.add_scratch::<Vec4>("held_forces", if model.hold > 1 { table.particles() } else { 0 });
-    tables.add_scratch::<Bounds>("bounds", levels.last().map_or(0, |[first, count]| first + count) as usize);
-    tables.add_scratch::<Cone>("cones", collision.tiles.len());
+    tables.add_scratch::<Vec4>("held_forces", if model.hold > 1 || forces_are_apart(&model.grids) { table.particles() } else { 0 });
+    tables.add_scratch::<Bounds>("bounds", tiles + tiles.div_ceil(TILE as usize));
+    tables.add_scratch::<Cone>("cones", tiles);
     tables.add_scratch::<SweptPath>("swept_paths", collision.starts.len());
     tables.add_scratch::<Vec4>("free_steps", collision.starts.len());
     tables.align_scratch();
@@ -143,7 +132,7 @@ pub fn shader(model: &Model, tables: &Tables, is_software: bool) -> Shader {
     use tuning::{ADVANCES, CALM_FRAMES, MOST_LEVEL};
     let words = by_name! {
         ADVANCES BALL CALM_FRAMES COASTS COLLIDER COUNTER_WORDS DO_AIR DO_BENDING DO_CHECK_PATH DO_COLLIDE DO_DEPENETRATE
-        DO_FINISH DO_HARD DO_PUSH DO_REST DO_TETHER FABRIC FAN FUSED HALO MEETS_FAMILY MEETS_PARTS MOST_LEVEL MOVES NEIGHBOURS
+        DO_FINISH DO_HARD DO_PUSH DO_REST DO_TETHER FABRIC FUSED MEETS_FAMILY MEETS_PARTS MOST_LEVEL MOVES NEIGHBOURS
         OF_A_QUAD OF_A_SPOKE OF_ITS_RING PAIRS_IN_A_SLOT PARTICLE_WORDS PATCH PULL_ONLY RIGID SEAM SIDE SOFT TILE
         TILE_FACETS TRIANGLE VISCOUS WANTS_LEVEL WRAPS
     };

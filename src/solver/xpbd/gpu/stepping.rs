@@ -68,11 +68,13 @@ impl Xpbd {
         let (mut grids, mut halves) =
             (of_grids.transpose()?, [self.dispatches(&program.halves[0])?, self.dispatches(&program.halves[1])?]);
         let inspect = grids.iter().map(|it| it.inspect.clone()).chain(self.dispatches(&INSPECT)?).collect();
-        let share = self.share / (halves[0].len() + halves[1].len() + usize::from(grids.is_some())) as f64;
+        let of_grids = grids.iter_mut().flat_map(|it| [&mut it.substeps].into_iter().chain(&mut it.forces));
+        let of_grids = Vec::from_iter(of_grids);
+        let share = self.share / (halves[0].len() + halves[1].len() + of_grids.len()) as f64;
         halves
             .iter_mut()
             .flatten()
-            .chain(grids.iter_mut().flat_map(|it| &mut it.substeps))
+            .chain(of_grids.into_iter().flatten())
             .for_each(|it| it.share = share);
         self.prepared = Prepared { stages: stages.into(), is_giving, grids, halves, inspect };
         Ok(())
@@ -152,7 +154,9 @@ impl Xpbd {
                 buffers.run(&Dispatch { cursors: [0, count], share, ..(*dispatch).clone() }, done, commands);
             }
             for done in (0..stride.substeps).filter(|_| at_once.is_none()) {
-                let of_grids = grids.iter().map(|it| &it.substeps[done as usize % 2]);
+                let is_held = !(pace.done + done).is_multiple_of(self.schedule.hold);
+                let forces = grids.iter().flat_map(|it| &it.forces).filter(|_| !is_held);
+                let of_grids = forces.chain(grids.iter().map(|it| &it.substeps)).map(|it| &it[done as usize % 2]);
                 of_grids.chain(&halves[0]).for_each(|it| buffers.run(it, done, commands));
                 ropes.iter().for_each(|ropes| ropes.solve(commands));
                 halves[1].iter().for_each(|it| buffers.run(it, done, commands));
