@@ -1,11 +1,11 @@
 // A sparse symmetric matrix of 4×4 blocks, which one workgroup solves by LDLᵀ. The nodes of a round do not touch, so
 // each has an invocation; along a chain that is cyclic reduction. The twin of src/solver/implicit/cpu/matrix.rs.
 //
-// A `mat4x4f` holds a block's rows. Each block gathers what earlier rounds take from it, so sums have a fixed order.
+// A `mat4x4f` holds a block's rows. Each block gathers what earlier rounds take from it, so sums have a fixed order;
+// src/solver/implicit/gpu/updates.rs says when.
 
-#import layout::{Component, MATRIX_ROWS, Round, WORKGROUP}
-#import tables::{blocks_at, order_at, rounds_at, rows_at, set_stored_rows, stored_rows_at, terms_at}
-#import implicit::nodes::constants
+#import layout::{Component, MATRIX_ROWS, Update, WORKGROUP}
+#import tables::{columns_at, rounds_at, set_stored_rows, stored_rows_at, terms_at, updates_at}
 
 // The matrices are workgroup memory if they can be.
 #ifdef RESIDENT_MATRIX
@@ -84,16 +84,12 @@ fn forward(pivot: mat4x4f, side: vec4f) -> vec4f {
         * inverse_diagonal(pivot);
 }
 
-// Takes the products of earlier levels from a block, or those of its own subtree. After the second, one on the diagonal
-// is factored, with its right-hand side.
-fn reduce(component: Component, number: u32, is_own: bool) {
-    let block = blocks_at(component.first_block + number);
-    let terms = select(vec2u(0u, block.outer_count), vec2u(block.outer_count, block.term_count), is_own);
-    let on_diagonal = number < component.node_count;
-    var sum = load_block(component, number);
+// Takes some products from a block. After its last, one on the diagonal is factored, with its right-hand side.
+fn reduce(component: Component, update: Update) {
+    var sum = load_block(component, update.block);
     var taken = vec4f();
-    for (var i = terms.x; i < terms.y; i++) {
-        let term = terms_at(block.first_term + i);
+    for (var at = update.first; at < update.first + update.count; at++) {
+        let term = terms_at(at);
         let pivot = load_block(component, term.pivot);
         let left = lowered(pivot, load_block(component, term.left));
         let right = lowered(pivot, load_block(component, term.right));
@@ -102,46 +98,39 @@ fn reduce(component: Component, number: u32, is_own: bool) {
             mat4x4f(right[0] * scale.x, right[1] * scale.y, right[2] * scale.z, right[3] * scale.w) * transpose(left);
         taken += left * matrix_row(component.matrices + term.pivot);
     }
-    if on_diagonal {
-        var side = matrix_row(component.matrices + number) - taken;
-        if is_own {
+    if update.block < component.node_count {
+        var side = matrix_row(component.matrices + update.block) - taken;
+        if update.is_last != 0u {
             sum = factor(sum);
             side = forward(sum, side);
         }
-        set_matrix_row(component.matrices + number, side);
+        set_matrix_row(component.matrices + update.block, side);
     }
-    store_block(component, number, sum);
+    store_block(component, update.block, sum);
 }
 
-fn substitute(component: Component, node: u32) {
-    let row = rows_at(constants[component.first_node + node].row);
+// Takes some known changes from a node's right-hand side. After its last, that becomes its own change.
+fn substitute(component: Component, update: Update) {
+    let pivot = load_block(component, update.block);
     var known = vec4f();
-    for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
-        known += matrix_row(component.matrices + blocks_at(component.first_block + block).column) * load_block(component, block);
+    for (var block = update.first; block < update.first + update.count; block++) {
+        known += matrix_row(component.matrices + columns_at(component.first_block + block)) * load_block(component, block);
     }
-    let pivot = load_block(component, node);
-    let side = matrix_row(component.matrices + node) - forward(pivot, known);
-    let z = side.z - pivot[2].w * side.w;
-    let y = side.y - pivot[1].w * side.w - pivot[1].z * z;
-    set_matrix_row(component.matrices + node, vec4f(side.x - pivot[0].w * side.w - pivot[0].z * z - pivot[0].y * y, y, z, side.w));
-}
-
-fn size_of(round: Round) -> u32 {
-    return round.end_node - round.first_node + round.end_block - round.first_block;
-}
-
-// A round's blocks on the diagonal come first.
-fn block_in(round: Round, index: u32) -> u32 {
-    let nodes = round.end_node - round.first_node;
-    return select(round.first_block + index - nodes, order_at(round.first_node + min(index, nodes - 1u)), index < nodes);
+    var side = matrix_row(component.matrices + update.block) - forward(pivot, known);
+    if update.is_last != 0u {
+        side.z -= pivot[2].w * side.w;
+        side.y = side.y - pivot[1].w * side.w - pivot[1].z * side.z;
+        side.x = side.x - pivot[0].w * side.w - pivot[0].z * side.z - pivot[0].y * side.y;
+    }
+    set_matrix_row(component.matrices + update.block, side);
 }
 
 // `rounds` is a range of the component's own.
 fn eliminate(component: Component, rounds: vec2u, lane: u32) {
-    for (var index = rounds.x; index < rounds.y; index++) {
-        let round = rounds_at(component.first_round + index);
-        for (var i = lane; i < size_of(round); i += WORKGROUP) {
-            reduce(component, block_in(round, i), true);
+    for (var round = rounds.x; round < rounds.y; round++) {
+        let own = rounds_at(component.first_round + round).forward;
+        for (var at = own.x + lane; at < own.y; at += WORKGROUP) {
+            reduce(component, updates_at(at));
         }
         matrix_barrier();
     }
@@ -149,9 +138,9 @@ fn eliminate(component: Component, rounds: vec2u, lane: u32) {
 
 fn substitute_back(component: Component, rounds: vec2u, lane: u32) {
     for (var left = rounds.y; left > rounds.x; left--) {
-        let round = rounds_at(component.first_round + left - 1u);
-        for (var i = round.first_node + lane; i < round.end_node; i += WORKGROUP) {
-            substitute(component, order_at(i));
+        let own = rounds_at(component.first_round + left - 1u).back;
+        for (var at = own.x + lane; at < own.y; at += WORKGROUP) {
+            substitute(component, updates_at(at));
         }
         matrix_barrier();
     }

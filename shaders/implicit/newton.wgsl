@@ -6,7 +6,7 @@
     TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
 }
 #import tables::{
-    bend_terms_at, bends_at, bends_count, blocks_at, components_at, guides_at, materials_at, pair_forces_at, progress_at,
+    bend_terms_at, bends_at, bends_count, columns_at, components_at, guides_at, materials_at, pair_forces_at, progress_at,
     rows_at, seats_at, set_progress, set_wraps_bent, set_wraps_friction, set_wraps_moved, shares_at, wraps_at, zero,
 }
 #import common::arithmetic::squared
@@ -251,7 +251,7 @@ fn block_of(component: Component, node: u32, column: u32) -> u32 {
     let row = rows_at(constants[node].row);
     var found = select(NONE, node - component.first_node, column == node);
     for (var block = row.first_block; block < row.first_block + row.block_count; block++) {
-        found = select(found, block, blocks_at(component.first_block + block).column + component.first_node == column);
+        found = select(found, block, columns_at(component.first_block + block) + component.first_node == column);
     }
     return found;
 }

@@ -9,14 +9,14 @@
 }
 #import tables::{
     components_at, evidence_at, evidence_slices, findings_at, first_maximum, levels_at, progress_at, set_evidence,
-    set_progress, subtrees_at, waves_at,
+    set_progress, subtrees_at, updates_at, waves_at,
 }
 #import common::bindings::{counters, cursor, part}
 #import implicit::broad_phase::leave_grid
 #import implicit::clock::enter
 #import implicit::finish::{ask_for_more, close_substep, finish_node, rule}
 #import implicit::inspect::{conclude, evidence_of, no_evidence, of_the_workgroup, together}
-#import implicit::matrix::{block_in, eliminate, reduce, size_of, substitute_back}
+#import implicit::matrix::{eliminate, reduce, substitute_back}
 #import implicit::newton::{assemble, bend_again, correct_forces, correct_step, progressed, trusted_share, turn_of}
 
 // A component's words among the counters; see the same names in `newton`.
@@ -125,8 +125,9 @@ fn spread_assemble(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn spread_gather(@builtin(global_invocation_id) id: vec3u) {
     let task = task_of(id);
-    if task.iterates && id.x < size_of(level_of(id).whole) {
-        reduce(task.component, block_in(level_of(id).whole, id.x), false);
+    let owed = level_of(id).owed;
+    if task.iterates && owed.x + id.x < owed.y {
+        reduce(task.component, updates_at(owed.x + id.x));
     }
 }
 

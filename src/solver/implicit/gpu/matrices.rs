@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::placement::rider_turns;
+use super::updates::Updates;
 use crate::gpu::tables::Tables;
-use crate::solver::implicit::packed::layout::{Block, Component, Level, Round, Row, Share, Term};
+use crate::solver::implicit::packed::layout::{Component, Level, Round, Row, Share, Term, Update};
 use crate::solver::implicit::packed::{Model, Sparsity};
 
 #[derive(Default)]
@@ -16,11 +17,11 @@ pub struct Matrices {
     pub turns: usize,
     /// For each level, the most that any pattern has.
     pub extents: Vec<Extent>,
-    order: Vec<u32>,
+    updates: Vec<Update>,
     rounds: Vec<Round>,
     rows: Vec<Row>,
     shares: Vec<Share>,
-    blocks: Vec<Block>,
+    columns: Vec<u32>,
     terms: Vec<Term>,
     levels: Vec<Level>,
     subtrees: Vec<[u32; 2]>,
@@ -44,39 +45,22 @@ impl Matrices {
     }
 
     fn add(&mut self, model: &Model, sparsity: &Sparsity, workgroup_size: usize) {
-        let (blocks, terms) = sparsity.gathered_terms();
-        let [first_round, first_block, first_level, first_node, first_share, first_term] = [
-            self.rounds.len(),
-            self.blocks.len(),
-            self.levels.len(),
-            self.order.len(),
-            self.shares.len(),
-            self.terms.len(),
-        ]
-        .map(|it| it as u32);
-        let shifted =
-            |it: &Round| Round { first_node: first_node + it.first_node, end_node: first_node + it.end_node, ..*it };
-        self.rounds.extend(sparsity.rounds.iter().map(shifted));
-        // The first round of a subtree has nothing to take from the blocks off the diagonal.
-        for first in sparsity.levels.iter().flatten().map(|rounds| rounds.start).chain([0]) {
-            self.rounds.get_mut(first_round as usize + first).into_iter().for_each(|it| it.end_block = it.first_block);
+        let Updates { terms, forward, back, owed } = Updates::new(sparsity);
+        let [first_round, first_block, first_level, first_share, first_term] =
+            [self.rounds.len(), self.columns.len(), self.levels.len(), self.shares.len(), self.terms.len()]
+                .map(|it| it as u32);
+        for (forward, back) in forward.iter().zip(&back) {
+            let round = Round { forward: self.list(forward, first_term), back: self.list(back, 0) };
+            self.rounds.push(round);
         }
 
         // Neighbouring invocations loop in step, so each batch of them takes as long as its slowest.
         let in_batches = |costs: Vec<u32>| -> usize {
             costs.chunks(workgroup_size).map(|batch| 3 + *batch.iter().max().unwrap_or(&0) as usize).sum()
         };
-        let blocks_of = |round: &Round| {
-            let numbers = sparsity.nodes_of(round).iter().copied().chain(round.first_block..round.end_block);
-            numbers.map(|number| blocks[number as usize])
-        };
         let of_rounds = |rounds: Range<usize>| -> usize {
-            let of_round = |round: &Round| {
-                let rows = sparsity.nodes_of(round).iter().map(|&node| sparsity.rows[node as usize].block_count);
-                4 + in_batches(blocks_of(round).map(|it| it.term_count - it.outer_count).collect())
-                    + in_batches(rows.collect())
-            };
-            sparsity.rounds[rounds].iter().map(of_round).sum()
+            let lists = forward[rounds.clone()].iter().chain(&back[rounds]);
+            lists.map(|list| 2 + in_batches(list.iter().map(|it| it.count).collect())).sum()
         };
         // A bent segment adds its terms to each of four blocks, which it must look for.
         let per_share = 3 + model.slots as u32 + if model.has_wraps() { 32 } else { 0 };
@@ -86,41 +70,42 @@ impl Matrices {
             false => rows.max().unwrap_or(0) as usize,
         };
         self.turns = self.turns.max(turns + rider_turns(model));
-        for (extent, subtrees) in self.extents.iter_mut().zip(&sparsity.levels) {
-            let (whole, subtree_count) = (sparsity.whole(subtrees), subtrees.len() as u32);
-            self.levels.push(Level {
-                whole: shifted(&whole),
-                first_subtree: self.subtrees.len() as u32,
-                subtree_count,
-            });
+        for (level, (subtrees, owed)) in sparsity.levels.iter().zip(&owed).enumerate() {
+            let [first_subtree, subtree_count] = [self.subtrees.len(), subtrees.len()].map(|it| it as u32);
+            let own = Level { owed: self.list(owed, first_term), first_subtree, subtree_count };
+            self.levels.push(own);
             self.subtrees.extend(subtrees.iter().map(|rounds| [rounds.start as u32, rounds.end as u32]));
+            let extent = &mut self.extents[level];
             *extent = Extent {
-                blocks: extent.blocks.max(blocks_of(&whole).count() as u32),
+                blocks: extent.blocks.max(owed.len() as u32),
                 subtrees: extent.subtrees.max(subtree_count),
                 turns: subtrees.iter().cloned().map(of_rounds).fold(extent.turns, usize::max),
-                gathering_turns: blocks_of(&whole)
-                    .map(|it| it.outer_count as usize)
-                    .fold(extent.gathering_turns, usize::max),
+                gathering_turns: owed.iter().map(|it| it.count as usize).fold(extent.gathering_turns, usize::max),
             };
             self.turns = self.turns.max(extent.turns).max(extent.gathering_turns);
         }
         self.levels.resize(first_level as usize + self.extents.len(), Level::default());
 
         self.rows.extend(sparsity.rows.iter().map(|row| Row { first_share: first_share + row.first_share, ..*row }));
-        self.blocks.extend(blocks.iter().map(|block| Block { first_term: first_term + block.first_term, ..*block }));
-        self.order.extend(&sparsity.order);
+        self.columns.extend(&sparsity.columns);
         self.shares.extend(&sparsity.shares);
         self.terms.extend(terms);
         let round_count = sparsity.rounds.len() as u32;
         self.places.push(Component { first_round, first_block, first_level, round_count, ..Component::default() });
     }
 
+    /// Adds some updates whose items count from `first`, and returns their range.
+    fn list(&mut self, own: &[Update], first: u32) -> [u32; 2] {
+        self.updates.extend(own.iter().map(|it| Update { first: first + it.first, ..*it }));
+        [self.updates.len() - own.len(), self.updates.len()].map(|it| it as u32)
+    }
+
     pub fn add_to(&self, tables: &mut Tables) {
-        tables.add("order", &self.order);
+        tables.add("updates", &self.updates);
         tables.add("rounds", &self.rounds);
         tables.add("rows", &self.rows);
         tables.add("shares", &self.shares);
-        tables.add("blocks", &self.blocks);
+        tables.add("columns", &self.columns);
         tables.add("terms", &self.terms);
         tables.add("levels", &self.levels);
         tables.add("subtrees", &self.subtrees);

@@ -8,6 +8,7 @@ mod matrices;
 mod placement;
 mod shader;
 mod tables;
+mod updates;
 
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -70,7 +71,7 @@ impl Implicit {
         // Refused before the host spends its memory on the model.
         gpu.check_binding("particles' states", (size_of::<NodeState>() * scene.particle_count()) as u64)?;
         let model = Model::new(scene, schedule, |setup| placement::ordering(scene, setup));
-        let placement = Placement::new(&model, &gpu.device().limits())?;
+        let placement = Placement::new(&model, gpu)?;
         if gpu.is_software() && placement.iterations == 0 && placement.chains.is_none() {
             let cause = "a software adapter cuts long loops short, and the scene has too many joined particles";
             return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));

@@ -3,7 +3,7 @@
 use super::chains::Chains;
 use super::matrices::Matrices;
 use crate::error::{Error, Result};
-use crate::gpu::pacing;
+use crate::gpu::{Gpu, pacing};
 use crate::scene::{MOST_CORNERS, Scene};
 use crate::solver::device::LOOP_BUDGET;
 use crate::solver::implicit::packed::layout::{Component, Iterate};
@@ -19,8 +19,8 @@ const SCRATCH: u64 = 1 << 27;
 const FUSED_ISLAND: [usize; 2] = [512, 8];
 /// The most nodes of any other. One workgroup would take too long over the stages that a device can spread.
 const FUSED_COMPONENT: usize = 2048;
-/// Larger components are each spread over several workgroups, unless there are more than this to fill the device.
-const MOST_SPREAD: usize = 256;
+/// So many workgroups do not fill a device. If there are no more components, larger ones are each spread over several.
+const FEW_COMPONENTS: usize = 256;
 /// The turns of a node's loops in a stage, besides those over colliders and attractors; more if it looks for pairs.
 const TURNS_OF_A_NODE: usize = 32;
 /// The most nodes of the trees over triangles and ridges that one search visits. More would pass the loops that a device
@@ -67,15 +67,17 @@ pub struct Fusion {
 /// Beside cloth a solve must end within its substep's dispatches, so only one workgroup can know when it has.
 pub fn ordering(scene: &Scene, setup: &Setup) -> Ordering {
     let is_large = setup.patterns.iter().any(|pattern| pattern.ends.len() > FUSED_COMPONENT);
-    let is_spread = is_large && setup.components.len() <= MOST_SPREAD && scene.coupling.is_none();
+    let is_spread = is_large && setup.components.len() <= FEW_COMPONENTS && scene.coupling.is_none();
     if is_spread { Ordering::Subtrees } else { Ordering::Parallel }
 }
 
 impl Placement {
-    pub fn new(model: &Model, limits: &wgpu::Limits) -> Result<Self> {
-        let largest = model.largest() as u32;
+    pub fn new(model: &Model, gpu: &Gpu) -> Result<Self> {
+        let (largest, limits) = (model.largest() as u32, gpu.device().limits());
         let bytes_of = |sparsity: &Sparsity| 16 * (sparsity.rows.len() + 4 * sparsity.columns.len()) as u64;
-        let workgroup_size = (largest / 2).next_power_of_two().clamp(32, 256);
+        // Half of the nodes go in the first round, so more invocations than that help only where they would be idle.
+        let has_room = !gpu.is_software() && model.components.len() <= FEW_COMPONENTS;
+        let workgroup_size = (if has_room { largest } else { largest / 2 }).next_power_of_two().clamp(32, 256);
         let spare = u64::from(limits.max_compute_workgroup_storage_size)
             .saturating_sub(BESIDE_THE_MATRIX[0] * u64::from(workgroup_size) + BESIDE_THE_MATRIX[1]);
         let (chains, matrices) = (Chains::new(model), Matrices::new(model, workgroup_size));

@@ -424,13 +424,13 @@ shared_with_shaders! {
         third: u32,
     }
 
-    /// A block's column, and the products that earlier rounds take from it, among all terms.
-    struct Block {
-        column: u32,
-        first_term: u32,
-        term_count: u32,
-        /// Those of them that are from lower levels come first.
-        outer_count: u32,
+    /// What one invocation does in a round. It takes some terms from a block; or, on the way back, some blocks of a node's
+    /// row from its right-hand side. The last for each also factors or solves it.
+    struct Update {
+        block: u32,
+        first: u32,
+        count: u32,
+        is_last: u32,
     }
 
     /// Two blocks in the row of an eliminated node.
@@ -440,17 +440,15 @@ shared_with_shaders! {
         right: u32,
     }
 
-    /// The nodes that go in one round, as a range of the order among all orders; and their other blocks.
+    /// Ranges of all updates.
     struct Round {
-        first_node: u32,
-        end_node: u32,
-        first_block: u32,
-        end_block: u32,
+        forward: [u32; 2],
+        back: [u32; 2],
     }
 
-    /// Subtrees of the elimination that wait only for lower levels, and all of their nodes and blocks.
+    /// Subtrees of the elimination that wait only for lower levels, and the updates that take what those owe.
     struct Level {
-        whole: Round,
+        owed: [u32; 2],
         first_subtree: u32,
         subtree_count: u32,
     }

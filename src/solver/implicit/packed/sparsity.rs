@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::layout::{BEND, Block, Round, Row, Share, Term};
+use super::layout::{BEND, Row, Share, Term};
 use crate::model::precision::NONE;
 use crate::solver::implicit::setup::{Elimination, Ordering, Pattern};
 
@@ -10,7 +10,8 @@ use crate::solver::implicit::setup::{Elimination, Ordering, Pattern};
 #[derive(Default)]
 pub struct Sparsity {
     pub order: Vec<u32>,
-    pub rounds: Vec<Round>,
+    /// Where each round ends in that order.
+    pub rounds: Vec<usize>,
     pub rows: Vec<Row>,
     pub shares: Vec<Share>,
     /// For each block. A row's are in the order of their elimination.
@@ -26,20 +27,15 @@ impl Sparsity {
         plan.order.iter().enumerate().for_each(|(place, &node)| rank[node] = place);
         let mut sparsity =
             Self { rows: vec![Row::default(); count], columns: (0..count as u32).collect(), ..Self::default() };
-        for &end in &plan.rounds {
-            let (first_node, first_block) = (sparsity.order.len(), sparsity.columns.len() as u32);
-            for &node in &plan.order[first_node..end] {
-                plan.later[node].sort_unstable_by_key(|&other| rank[other]);
-                let (first_block, block_count) = (sparsity.columns.len() as u32, plan.later[node].len() as u32);
-                sparsity.rows[node] = Row { first_block, block_count, ..Row::default() };
-                sparsity.columns.extend(plan.later[node].iter().map(|&other| other as u32));
-                sparsity.order.push(node as u32);
-            }
-            let (first_node, end_node, end_block) = (first_node as u32, end as u32, sparsity.columns.len() as u32);
-            sparsity.rounds.push(Round { first_node, end_node, first_block, end_block });
+        for &node in &plan.order {
+            plan.later[node].sort_unstable_by_key(|&other| rank[other]);
+            let (first_block, block_count) = (sparsity.columns.len() as u32, plan.later[node].len() as u32);
+            sparsity.rows[node] = Row { first_block, block_count, ..Row::default() };
+            sparsity.columns.extend(plan.later[node].iter().map(|&other| other as u32));
+            sparsity.order.push(node as u32);
         }
         sparsity.share_out(pattern);
-        Self { levels: plan.levels, ..sparsity }
+        Self { levels: plan.levels, rounds: plan.rounds, ..sparsity }
     }
 
     fn share_out(&mut self, pattern: &Pattern) {
@@ -69,16 +65,6 @@ impl Sparsity {
         first_block as usize..(first_block + block_count) as usize
     }
 
-    pub fn nodes_of(&self, round: &Round) -> &[u32] {
-        &self.order[round.first_node as usize..round.end_node as usize]
-    }
-
-    /// All of a level's subtrees, as if they were one round.
-    pub fn whole(&self, subtrees: &[Range<usize>]) -> Round {
-        let last = self.rounds[subtrees[subtrees.len() - 1].end - 1];
-        Round { end_node: last.end_node, end_block: last.end_block, ..self.rounds[subtrees[0].start] }
-    }
-
     pub fn shares_of(&self, node: usize) -> &[Share] {
         &self.shares[self.rows[node].first_share as usize..][..self.rows[node].share_count as usize]
     }
@@ -106,23 +92,6 @@ impl Sparsity {
             }
         }
         terms
-    }
-
-    /// The products again, gathered by the block that they are taken from.
-    pub fn gathered_terms(&self) -> (Vec<Block>, Vec<Term>) {
-        let mut terms = self.terms();
-        terms.sort_by_key(|&(target, _)| target);
-        let mut blocks: Vec<Block> = self.columns.iter().map(|&column| Block { column, ..Block::default() }).collect();
-        let mut level_of = vec![0; self.rows.len()];
-        for (level, whole) in self.levels.iter().map(|subtrees| self.whole(subtrees)).enumerate() {
-            self.nodes_of(&whole).iter().for_each(|&node| level_of[node as usize] = level);
-        }
-        for (index, &(target, Term { pivot, left, .. })) in (0..).zip(&terms) {
-            let block = &mut blocks[target as usize];
-            block.outer_count += u32::from(level_of[pivot as usize] < level_of[self.columns[left as usize] as usize]);
-            (block.first_term, block.term_count) = (index - block.term_count, block.term_count + 1);
-        }
-        (blocks, terms.into_iter().map(|(_, term)| term).collect())
     }
 
     pub fn memory(&self) -> usize {

@@ -41,7 +41,7 @@ pub struct Elimination {
 impl Elimination {
     pub fn new(pattern: &Pattern, order: Ordering) -> Self {
         let plan = Self::cheapest(pattern, order);
-        if order == Ordering::Subtrees { plan.in_subtrees() } else { plan }
+        if order == Ordering::Subtrees { plan.in_subtrees(pattern.is_net()) } else { plan }
     }
 
     /// A net is dissected, if that leaves less work.

@@ -3,14 +3,14 @@
 
 use super::Elimination;
 
-/// The most nodes that one workgroup takes.
-const SUBTREE: usize = 512;
+/// The most nodes that one workgroup takes, of ropes and of a net. Those of a net have many more terms.
+const SUBTREE: [usize; 2] = [512, 128];
 /// The last level takes whatever is left.
 const MOST_LEVELS: usize = 256;
 
 impl Elimination {
     /// The same elimination, in the order of levels, then of subtrees, and then of its rounds.
-    pub(super) fn in_subtrees(self) -> Self {
+    pub(super) fn in_subtrees(self, is_net: bool) -> Self {
         let count = self.later.len();
         let (mut rank, mut round_of) = (vec![0; count], vec![0; count]);
         for (place, &node) in self.order.iter().enumerate() {
@@ -19,7 +19,7 @@ impl Elimination {
         let parents = Vec::from_iter(self.later.iter().map(|later| later.iter().copied().min_by_key(|&it| rank[it])));
         let (mut left, mut plan) = (self.order, Self { later: self.later, ..Self::default() });
         while !left.is_empty() {
-            let most = if plan.levels.len() + 1 < MOST_LEVELS { SUBTREE } else { count };
+            let most = if plan.levels.len() + 1 < MOST_LEVELS { SUBTREE[usize::from(is_net)] } else { count };
             let bins = bins(&left, &parents, most);
             let mut taken = Vec::from_iter(left.extract_if(.., |node| bins[*node].is_some()));
             taken.sort_by_key(|&node| bins[node]);
