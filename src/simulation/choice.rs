@@ -2,7 +2,7 @@
 //! clock, so every run chooses alike.
 //!
 //! A GPU gets through more work than a processor, but waits at each dispatch and each barrier however little there is. The
-//! processor's times here are measured, and rounded. The GPU's are estimates from its counts of those waits.
+//! times here are measured and rounded: the processor's on one thread of a Zen 4, and the GPU's on an NVIDIA H100.
 
 use crate::error::Error;
 use crate::gpu::Gpu;
@@ -15,7 +15,7 @@ use crate::solver::xpbd::setup::Primitives;
 use crate::solver::xpbd::stage::Stage;
 
 /// In µs: to submit a frame and hear of its end.
-const SUBMISSION: f64 = 100.0;
+const SUBMISSION: f64 = 60.0;
 /// What each thread after the first adds, since many of them share cores and memory.
 const FURTHER_THREAD: f64 = 0.6;
 
@@ -26,11 +26,11 @@ enum Kind {
 }
 
 impl Kind {
-    /// How many threads of a processor it is worth, when it is full.
+    /// As a share of the H100's. These are guesses for a common card of each kind.
     fn throughput(self) -> f64 {
         match self {
-            Self::Discrete => 60.0,
-            Self::Integrated => 10.0,
+            Self::Discrete => 0.5,
+            Self::Integrated => 0.08,
         }
     }
 
@@ -50,8 +50,8 @@ struct Cost {
     pieces: f64,
     /// What a GPU takes however little there is to do.
     waiting: f64,
-    /// The share of a GPU's throughput that its kernels reach.
-    efficiency: f64,
+    /// How many threads a full H100 is worth.
+    worth: f64,
 }
 
 impl Cost {
@@ -62,21 +62,22 @@ impl Cost {
             (scene.ropes.iter().map(|rope| rope.repeat.count).sum::<usize>().max(*islands) * scene.copies.count) as f64;
         let (has_ropes, is_cloth) =
             (schedule.program.xpbd().contains(&Stage::Ropes), schedule.integrator == Integrator::Xpbd);
-        // The µs of a particle's substep on one thread, the pieces, the µs that a GPU waits in a substep, and its efficiency.
-        let (each, pieces, waiting, efficiency) = match schedule.integrator {
-            Integrator::Implicit if scene.ropes_collide() => (1.0, ropes / 16.0, 400.0, 0.3),
-            Integrator::Implicit if ropes >= 16.0 => (0.02, ropes / 16.0, 250.0, 0.5),
+        // The µs of a particle's substep on one thread, the pieces, the µs that a GPU waits in a substep, and its worth.
+        let (each, pieces, waiting, worth) = match schedule.integrator {
+            Integrator::Implicit if scene.ropes_collide() => (1.0, ropes / 16.0, 500.0, 100.0),
+            Integrator::Implicit if ropes >= 16.0 && !scene.colliders.is_empty() => (0.25, ropes / 16.0, 250.0, 70.0),
+            Integrator::Implicit if ropes >= 16.0 => (0.02, ropes / 16.0, 300.0, 60.0),
             Integrator::Implicit if scene.ropes.iter().any(|it| it.is_network()) => {
-                (2.0, ropes, 1000.0 + particles, 0.1)
+                (2.0, ropes, 300.0 + 1.2 * particles, 30.0)
             }
-            Integrator::Implicit => (0.15, ropes, 150.0, 0.1),
-            _ if is_cloth && Primitives::is_needed(scene) => (0.1, particles / 2000.0, 60.0, 0.5),
-            _ if is_cloth && Grids::are_alone(scene) => (0.0045, particles / 4000.0, 5.0, 1.0),
-            _ if is_cloth => (0.025, particles / 2000.0, 35.0, 0.7),
-            _ => (0.002, particles / 5000.0, 1.0, 1.0),
+            Integrator::Implicit => (0.15, ropes, (100.0 + 0.15 * particles).min(500.0), 60.0),
+            _ if is_cloth && Primitives::is_needed(scene) => (0.1, particles / 2000.0, 90.0, 180.0),
+            _ if is_cloth && Grids::are_alone(scene) => (0.0045, particles / 4000.0, 6.0, 50.0),
+            _ if is_cloth => (0.035, particles / 2000.0, 55.0, 80.0),
+            _ => (0.003, particles / 5000.0, 1.0, 200.0),
         };
-        let waiting = waiting + if has_ropes { 150.0 } else { 0.0 };
-        Self { work: each * particles * substeps, pieces: pieces.max(1.0), waiting: waiting * substeps, efficiency }
+        let waiting = waiting + if has_ropes { 45.0 } else { 0.0 };
+        Self { work: each * particles * substeps, pieces: pieces.max(1.0), waiting: waiting * substeps, worth }
     }
 }
 
@@ -90,7 +91,7 @@ fn gain(plan: &Plan, kind: Kind, threads: usize) -> f64 {
     on_cpu
         / costs
             .iter()
-            .map(|it| it.waiting + it.work / (kind.throughput() * it.efficiency))
+            .map(|it| it.waiting + it.work / (kind.throughput() * it.worth))
             .fold(SUBMISSION, |a, b| a + b)
 }
 
