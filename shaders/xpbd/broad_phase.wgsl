@@ -54,8 +54,18 @@ fn are_one_patch(tile: u32, other: u32) -> bool {
     return found;
 }
 
+// For the box of another tile, or of a group. The tile's own box is not enough, since its balls may lie far apart.
+fn reaches(tile: u32, other: u32) -> bool {
+    let bounds = bounds_at(other);
+    var found = false;
+    for (var own = select(TILE_FACETS, zero(), overlap(bounds_at(tile), bounds)); own < TILE_FACETS && !found; own++) {
+        found = overlap(own_bounds[own], bounds);
+    }
+    return found;
+}
+
 fn may_touch(tile: u32, other: u32) -> bool {
-    return overlap(bounds_at(tile), bounds_at(other)) && may_meet(tiles_at(tile).flags, tiles_at(other).flags)
+    return reaches(tile, other) && may_meet(tiles_at(tile).flags, tiles_at(other).flags)
         && !(lie_flat(tile, other) && are_one_patch(tile, other));
 }
 
@@ -80,17 +90,17 @@ fn query(tile: u32, share: u32, shares: u32, lane: u32) {
     var visits = 0u;
     for (var first = tiles_count(); first < bounds_count(); first += GROUPS) {
         for (var group = first + lane; group < min(first + GROUPS, bounds_count()); group += TILE) {
-            if overlap(bounds_at(tile), bounds_at(group)) {
+            if reaches(tile, group) {
                 near_groups[atomicAdd(&added, 1u)] = group - tiles_count();
             }
         }
-        visits += GROUPS / TILE + 4u;
+        visits += GROUPS / TILE * (TILE_FACETS + 2u) + 3u;
         for (var left = gathered(lane); left > 0u && visits <= MOST_VISITS; left--) {
             let other = TILE * near_groups[left - 1u] + lane;
             if other < tiles_count() && other % shares == share && may_touch(tile, other) {
                 near_tiles[atomicAdd(&added, 1u)] = other;
             }
-            visits += NEIGHBOURS + 4u + query_tiles(tile, gathered(lane), lane);
+            visits += TILE_FACETS + NEIGHBOURS + 4u + query_tiles(tile, gathered(lane), lane);
         }
         workgroupBarrier();
     }

@@ -1,15 +1,20 @@
 // The forces on a particle of a plain grid: bending, shear, the air and soft threads.
 //
 // Each invocation has one particle, and the two bends, the cell and the threads that start there. Its neighbours take
-// their shares of those forces from workgroup memory.
+// their shares of those forces from workgroup memory. The particles' states come from there too, which takes far fewer
+// registers than loading each neighbour's from storage.
 
-#import layout::{AERODYNAMICS, BENDING, Coefficients, HAS_SOFT_THREADS, STRETCH}
+#import layout::{AERODYNAMICS, BENDING, Coefficients, HAS_SOFT_THREADS, SIDE, STRETCH}
 #import tables::materials_at
-#import common::arithmetic::unit
-#import xpbd::forces::{edge_midway, midway}
-#import xpbd::grids::{X, Y, constants_at, grid, is_on_grid, particle_at, post, posted}
+#import common::arithmetic::{rounded, unit}
+#import xpbd::forces::{lead, midway}
+#import xpbd::grids::{X, Y, constants_at, grid, is_on_grid, particle_at, post, posted, posts}
 #import xpbd::laws::{moment, on_a_face}
-#import xpbd::particles::{inverse_masses, particles}
+#import xpbd::particles::{State, inverse_masses, particles, state_of}
+
+// A tile with a border of one particle, whose positions, remainders and velocities are staged.
+const WIDTH = SIDE + 2u;
+const AREA = WIDTH * WIDTH;
 
 fn bend(turn: mat2x3f, own: Coefficients, kind: u32) -> vec3f {
     return moment(turn, 0.0, own.lag[kind]) * own.bending[kind];
@@ -32,20 +37,44 @@ fn soft_thread(thread: mat2x3f, own: Coefficients, axis: u32) -> vec3f {
     return direction * (elastic + own.damping[axis] * dot(direction, thread[1]));
 }
 
-fn between_midway(start: vec2i, end: vec2i) -> mat2x3f {
-    return edge_midway(particle_at(start), particle_at(end));
+fn state_for(slot: u32, corner: vec2i) -> State {
+    return state_of(particle_at(corner + vec2i(vec2u(slot % WIDTH, slot / WIDTH))));
+}
+
+fn stage(slot: u32, own: State) {
+    posts[slot] = vec4f(own.position, 0.0);
+    posts[AREA + slot] = vec4f(own.remainder, 0.0);
+    posts[2u * AREA + slot] = vec4f(own.velocity, 0.0);
+}
+
+// `edge_midway` for two slots.
+fn between_midway(start: u32, end: u32) -> mat2x3f {
+    let apart = rounded(posts[end].xyz - posts[start].xyz) + rounded(posts[AREA + end].xyz - posts[AREA + start].xyz);
+    let rate = posts[2u * AREA + end].xyz - posts[2u * AREA + start].xyz;
+    return mat2x3f(apart + lead() * rate, rate);
 }
 
 // It is right for all but the outermost invocations of a tile.
 fn force_at(at: vec2i, lane: u32) -> vec3f {
+    let place = vec2u(lane % SIDE, lane / SIDE);
+    let extra = min(lane + SIDE * SIDE, AREA - 1u);
+    // All loads come first, so that they wait together.
+    let first = state_for(lane, at - vec2i(place) - 1);
+    let second = state_for(extra, at - vec2i(place) - 1);
     let own = constants_at(at);
-    let left = between_midway(at - X, at);
-    let right = between_midway(at, at + X);
-    let up = between_midway(at - Y, at);
-    let down = between_midway(at, at + Y);
-    let far = between_midway(at + Y, at + X + Y);
+    stage(lane, first);
+    if lane + SIDE * SIDE < AREA {
+        stage(extra, second);
+    }
+    workgroupBarrier();
+    let slot = (place.y + 1u) * WIDTH + place.x + 1u;
+    let left = between_midway(slot - 1u, slot);
+    let right = between_midway(slot, slot + 1u);
+    let up = between_midway(slot - WIDTH, slot);
+    let down = between_midway(slot, slot + WIDTH);
+    let far = between_midway(slot + WIDTH, slot + WIDTH + 1u);
     let across = right + far;
-    let upright = down + between_midway(at + X, at + X + Y);
+    let upright = down + between_midway(slot + 1u, slot + WIDTH + 1u);
     // The bends' moments; then the cell's shear along each diagonal, its twist and the air; and the soft threads.
     var bends = mat2x3f();
     var shears = mat2x3f();
@@ -67,6 +96,7 @@ fn force_at(at: vec2i, lane: u32) -> vec3f {
     }
     // For its neighbours on the right, on the left, below and above. The diagonal one's is in the fourth numbers.
     let diagonal = air - shears[0] - twist;
+    workgroupBarrier();
     post(0u, lane, vec4f(shears[1] + twist + air - bends[0] - threads[0], diagonal.x));
     post(1u, lane, vec4f(-bends[0], diagonal.y));
     post(2u, lane, vec4f(twist - shears[1] + air - bends[1] - threads[1], diagonal.z));

@@ -12,15 +12,15 @@ var<private> grid: Grid;
 var<private> gives: vec2f;
 
 // Four vectors for each invocation, which are all the workgroup memory that WebGPU promises.
-var<workgroup> posts: array<array<vec4f, SIDE * SIDE>, 4>;
+var<workgroup> posts: array<vec4f, 4u * SIDE * SIDE>;
 
 fn post(which: u32, lane: u32, vector: vec4f) {
-    posts[which][lane] = vector;
+    posts[which * SIDE * SIDE + lane] = vector;
 }
 
 // By the invocation that lies some way from a lane. What wraps round reaches only the halo, or is zero.
 fn posted(which: u32, lane: u32, way: vec2i) -> vec4f {
-    return posts[which][u32(i32(lane) + way.x + i32(SIDE) * way.y) % (SIDE * SIDE)];
+    return posts[which * SIDE * SIDE + u32(i32(lane) + way.x + i32(SIDE) * way.y) % (SIDE * SIDE)];
 }
 
 fn is_on_grid(at: vec2i) -> bool {
@@ -35,12 +35,11 @@ fn particle_at(at: vec2i) -> u32 {
     return grid.first + nearest_place(at).y * grid.counts.x + nearest_place(at).x;
 }
 
-// What is missing at a border has constants of zero.
+// What is missing at a border has no stiffness. A branch here would hold up the loads that follow it.
 fn constants_at(at: vec2i) -> Coefficients {
-    if is_on_grid(at) {
-        return coefficients_at(rows_at(grid.first_row + u32(at.y)) + u32(at.x));
-    }
-    return Coefficients();
+    let own = coefficients_at(rows_at(grid.first_row + nearest_place(at).y) + nearest_place(at).x);
+    let on = f32(is_on_grid(at));
+    return Coefficients(own.bending * on, own.shear * on, own.lag, own.inverse_mass, own.pull * on, own.damping * on, own.compliance, own.surplus);
 }
 
 fn pair_of_gives(at: vec2i) -> u32 {

@@ -49,10 +49,10 @@ fn all_shaders() -> BTreeSet<String> {
     let mut lines = Scene::new();
     lines.add(Rope::between([0.0, 0.0, -1.0], [0.0, 0.0, 1.0]).linear_density(0.1).pin_ends());
     lines.set_self_collision(true).add(Rope::between([-1.0, 0.1, 0.0], [1.0, 0.1, 0.0]).linear_density(0.1));
-    let small_grid = Scene::built_in("hang").unwrap().resized(100).unwrap();
+    let [small_grid, large_grid] = [100, 110_000].map(|count| Scene::built_in("hang").unwrap().resized(count).unwrap());
     let mut field = Scene::built_in("rope-field").unwrap();
     field.add(Collider::plane([0.0, -0.1, 0.0], [0.0, 1.0, 0.0]));
-    let others = [chain, cart, company, lines, long.clone(), spread(), small_grid, field];
+    let others = [chain, cart, company, lines, long.clone(), spread(), small_grid, large_grid, field];
     let built_in = SceneFile::catalog().map(|file| file.scene().unwrap());
     let gpu = idle_hardware();
     for (scene, kernel) in built_in.chain(others).map(|it| (it, None)).chain([(long, Some(template))]) {

@@ -1,8 +1,9 @@
-//! A device gives each of many short ropes one invocation, and a large rope or net many workgroups. Both give the motion
-//! of the reference, and all that a simulation offers.
+//! A device gives each of many short ropes one invocation, and a large rope or net many workgroups; and it splits the work
+//! on a large cloth. All give the motion of the reference, and all that a simulation offers.
 
+use tautline::bench::Workload;
 use tautline::glam::DVec3;
-use tautline::{Backend, Collider, Handle, Options, Path, Rope, Scene, Simulation, Wind};
+use tautline::{Backend, Collider, Handle, Options, Particle, Path, Rope, Scene, Simulation, Wind};
 
 use crate::backends::assert_verifies;
 use crate::machine;
@@ -110,4 +111,33 @@ fn a_long_rope_verifies_on_a_device_without_subgroups() {
     let (mut verdicts, options) = (crate::mixtures::Verdicts::default(), Options::new(Backend::Gpu));
     assert_eq!(verdicts.add("a long rope", &long_rope(), options.gpu(&machine::lent(&adapter))), Some("spread solves"));
     verdicts.assert_sound();
+}
+
+#[test]
+fn a_large_grid_verifies_with_a_dispatch_for_its_forces_whether_or_not_they_are_held() {
+    let Some(gpu) = machine::gpu() else { return };
+    let settings =
+        "cloth.0.particles=[323,311] cloth.0.jitter=0.001 wind.velocity=[1,4,0] run.fps=2400 run.duration=0.001";
+    for (substeps, is_held) in [("", true), ("run.substeps=5", false)] {
+        let scene = built_in("drape", &format!("{settings} {substeps}"));
+        let timing = Workload::new(&scene).unwrap().time(Options::new(Backend::Gpu).gpu(gpu)).unwrap();
+        assert!(timing.error < 1e-4, "{timing:?}");
+        let count = |name| timing.kernels.iter().find(|kernel| kernel.name == name).map(|kernel| kernel.dispatches);
+        if let Some(steps) = count("step_grids") {
+            assert_eq!(count("find_grid_forces").map(|forces| forces < steps), Some(is_held), "{timing:?}");
+        }
+    }
+}
+
+/// It has more groups of tiles than one round of a search takes.
+#[test]
+fn balls_land_on_every_part_of_a_large_sheet() {
+    let Some(gpu) = machine::gpu() else { return };
+    let mut scene = Scene::new();
+    scene.set_gravity(DVec3::ZERO).set_fps(1000.0).set_substeps(2).add(sheet(380, 7.58, 0.0).thickness(0.002));
+    for place in [-3.7, -1.3, 1.3, 3.7].into_iter().flat_map(|x| [-3.7, 0.1, 3.7].map(|z| [x, 0.0211, z])) {
+        scene.add(Particle::at(place).mass(1e-6).radius(0.02).velocity([0.0, -0.5, 0.0]));
+    }
+    let state = state_at(&mut Simulation::new(&scene, Options::new(Backend::Gpu).gpu(gpu)).unwrap(), 0.002);
+    assert!(state.velocities()[..12].iter().all(|it| it.y > -0.1), "{:?}", &state.velocities()[..12]);
 }

@@ -113,7 +113,10 @@ pub fn tables(model: &Model, slots: usize, may_give: bool) -> Tables {
     tables.add_scratch::<Cart>("carts", table.carts);
     tables.add_scratch::<Tally>("tally", 1);
     tables.add_scratch::<Moments>("moments", elements.rings.last().map_or(0, |ring| ring.centre as usize + 1));
-    tables.add_scratch::<Vec4>("held_forces", if model.hold > 1 || forces_are_apart(&model.grids) { table.particles() } else { 0 });
+    tables.add_scratch::<Vec4>(
+        "held_forces",
+        if model.hold > 1 || forces_are_apart(&model.grids) { table.particles() } else { 0 },
+    );
     tables.add_scratch::<Bounds>("bounds", tiles + tiles.div_ceil(TILE as usize));
     tables.add_scratch::<Cone>("cones", tiles);
     tables.add_scratch::<SweptPath>("swept_paths", collision.starts.len());

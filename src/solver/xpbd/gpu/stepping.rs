@@ -71,11 +71,7 @@ impl Xpbd {
         let of_grids = grids.iter_mut().flat_map(|it| [&mut it.substeps].into_iter().chain(&mut it.forces));
         let of_grids = Vec::from_iter(of_grids);
         let share = self.share / (halves[0].len() + halves[1].len() + of_grids.len()) as f64;
-        halves
-            .iter_mut()
-            .flatten()
-            .chain(of_grids.into_iter().flatten())
-            .for_each(|it| it.share = share);
+        halves.iter_mut().flatten().chain(of_grids.into_iter().flatten()).for_each(|it| it.share = share);
         self.prepared = Prepared { stages: stages.into(), is_giving, grids, halves, inspect };
         Ok(())
     }
