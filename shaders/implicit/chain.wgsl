@@ -3,8 +3,9 @@
 // The ropes of a workgroup lie side by side, so that its invocations load neighbouring vectors. Both buffers are five
 // planes of such vectors.
 
-#import layout::{Chain, ChainPlace, Component, NONE, NodeLoad, NodeState, PLANES, TILE}
+#import layout::{Chain, ChainPlace, Component, NONE, NodeLoad, NodeState, PLANES, SLOTS, TILE}
 #import tables::{components_at, places_at}
+#import common::bindings::params
 #import implicit::nodes::{Predictor, predictor_for}
 #import implicit::predict::{damping_of, inertia_of_a_kg}
 
@@ -22,9 +23,14 @@ const RESPONSE: u32 = 2u;
 const LEVER: u32 = 3u;
 const CHANGE: u32 = 4u;
 
+// How many nodes before a pass its prefetches run.
+const AHEAD: u32 = 2u;
+
 var<private> chain: Chain;
 var<private> number: u32;
 var<private> scheme: u32;
+// Always zero; see `ignore`.
+var<private> unused: u32;
 
 // Loaded where it is needed, since it would take many registers to keep.
 fn component() -> Component {
@@ -40,7 +46,6 @@ struct Node {
     place: ChainPlace,
     // Its tension is that of the present iteration.
     state: NodeState,
-    load: NodeLoad,
     step: vec3f,
     elongation: f32,
     // Zero if it has no link, or that has parted.
@@ -53,15 +58,44 @@ fn node_at(index: u32) -> Node {
     let first = kept[vector_of(0u, index)];
     let iterate = work[vector_of(ITERATE, index)];
     let law = work[vector_of(LAW, index)];
-    let rest = mat4x4f(kept[vector_of(1u, index)], kept[vector_of(2u, index)], kept[vector_of(3u, index)], kept[vector_of(4u, index)]);
-    let state = NodeState(first.xyz, NONE, rest[0].xyz, scheme, rest[1].xyz, iterate.w, rest[2].xyz, 0u, rest[3].xyz, first.w);
-    let load = NodeLoad(vec3f(), rest[0].w, rest[1].w, rest[2].w, rest[3].w);
-    return Node(place, state, load, iterate.xyz, law.z, select(0.0, place.rest_length, law.w == 0.0));
+    let state = NodeState(
+        first.xyz, NONE, kept[vector_of(1u, index)].xyz, scheme, kept[vector_of(2u, index)].xyz, iterate.w,
+        kept[vector_of(3u, index)].xyz, 0u, kept[vector_of(4u, index)].xyz, first.w,
+    );
+    return Node(place, state, iterate.xyz, law.z, select(0.0, place.rest_length, law.w == 0.0));
 }
 
-// A pass asks for the next node before it works on one, so as not to wait for memory.
-fn node_after(index: u32) -> Node {
-    return node_at(min(index + 1u, chain.count - 1u));
+// WGSL cannot prefetch. So a pass loads one number of each vector that it will soon need, which brings them into the cache
+// for fewer registers than they would take, and ends its turn with `ignore`.
+fn prefetch(index: u32) -> mat2x4f {
+    let at = min(index + AHEAD, chain.count - 1u);
+    return mat2x4f(
+        kept[vector_of(0u, at)].x, kept[vector_of(1u, at)].x, kept[vector_of(2u, at)].x, kept[vector_of(3u, at)].x,
+        kept[vector_of(4u, at)].x, work[vector_of(ITERATE, at)].x, work[vector_of(LAW, at)].x, 0.0,
+    );
+}
+
+// The same for the way back, which needs the factors.
+fn prefetch_back(index: u32) -> mat2x4f {
+    let at = max(index, AHEAD) - AHEAD;
+    return mat2x4f(
+        kept[vector_of(0u, at)].x, kept[vector_of(1u, at)].x, work[vector_of(ITERATE, at)].x, work[vector_of(LAW, at)].x,
+        work[vector_of(RESPONSE, at)].x, work[vector_of(LEVER, at)].x, work[vector_of(CHANGE, at)].x, 0.0,
+    );
+}
+
+// Uses some numbers in a way that changes nothing, and that a compiler cannot see through. With contacts there are no
+// registers to spare, so the compiler is left to drop their loads.
+fn ignore(prefetched: mat2x4f) {
+    let bits = bitcast<vec4u>(prefetched[0]) | bitcast<vec4u>(prefetched[1]);
+    if SLOTS == 0u {
+        unused |= (bits.x | bits.y | bits.z | bits.w) & params.zero;
+    }
+}
+
+fn load_at(index: u32) -> NodeLoad {
+    let all = vec4u(vector_of(1u, index), vector_of(2u, index), vector_of(3u, index), vector_of(4u, index));
+    return NodeLoad(vec3f(), kept[all.x].w, kept[all.y].w, kept[all.z].w, kept[all.w].w);
 }
 
 fn keep(index: u32, state: NodeState, load: NodeLoad) {

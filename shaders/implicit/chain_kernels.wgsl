@@ -9,7 +9,8 @@
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::{cursor, params, record_peak}
 #import implicit::chain::{
-    ITERATE, LAW, Node, chain, component, damping_at, keep, node_after, node_at, number, scheme, vector_of, work,
+    ITERATE, LAW, Node, chain, component, damping_at, ignore, keep, load_at, node_at, number, prefetch, scheme, unused,
+    vector_of, work,
 }
 #import implicit::chain_solve::solve
 #import implicit::clock::{RETRY, enter, fall, now}
@@ -50,16 +51,15 @@ fn step_chains(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups
         finish(index, ruling);
         close_substep(index, ruling);
     }
-    set_schemes(index, vec4u(scheme));
+    set_schemes(index, vec4u(scheme | unused));
     ask_for_more(index);
 }
 
 fn predict() {
     var before = node_at(0u);
-    var ahead = before;
     for (var index = 0u; index < chain.count; index++) {
-        let node = ahead;
-        ahead = node_after(index);
+        let node = node_at(index);
+        let ahead = prefetch(index);
         let predictor = predictor_for(node.state);
         let span = span_between(before.state, node.state);
         let moved = rounded(predictor.last_step - predictor_for(before.state).last_step);
@@ -68,6 +68,7 @@ fn predict() {
         work[vector_of(ITERATE, index)] = vec4f(select(vec3f(), predictor.guess, node.place.mass > 0.0), node.state.last_tension);
         work[vector_of(LAW, index)] = vec4f(0.0, 0.0, select(0.0, elongation, node.rest_length > 0.0), f32(node.rest_length == 0.0 && node.place.rest_length > 0.0));
         before = node;
+        ignore(ahead);
     }
 }
 
@@ -92,10 +93,9 @@ fn link_at_the_end(node: Node, before: Node) -> Link {
 fn inspect(is_solved: bool) -> Findings {
     var found = no_evidence();
     var before = node_at(0u);
-    var ahead = before;
     for (var index = 0u; index < chain.count; index++) {
-        let node = ahead;
-        ahead = node_after(index);
+        let node = node_at(index);
+        let ahead = prefetch(index);
         let place = node.place;
         let link = link_at_the_end(node, before);
         var ledger = Ledger(vec4f(0.0, 0.0, params.drag / now.h * place.mass * squared(node.step), 0.0), 0.0);
@@ -106,8 +106,10 @@ fn inspect(is_solved: bool) -> Findings {
             ledger = added(ledger, of_contacts(chain.first_node + index, node.state, node.step, vec3f()));
         }
         let own = of_a_particle(component(), chain.first_node + index, node.state, node.step, place.mass, ledger);
-        found = together(found, with_link(own, node.state, link, node.rest_length, place.stiffness, place.rigid != 0u, node.load.highest));
+        let highest = load_at(index).highest;
+        found = together(found, with_link(own, node.state, link, node.rest_length, place.stiffness, place.rigid != 0u, highest));
         before = node;
+        ignore(ahead);
     }
     return findings_of(component(), found, scheme, is_solved);
 }
@@ -123,14 +125,13 @@ fn finish(own: u32, ruling: Ruling) {
     var pull = chain.first_pull;
     var worst = 0.0;
     var next_scheme = scheme;
-    var ahead = before;
     for (var index = 0u; index < chain.count; index++) {
-        let node = ahead;
-        ahead = node_after(index);
+        let node = node_at(index);
+        let ahead = prefetch(index);
         let place = node.place;
         let link = link_at_the_end(node, before);
         let tension = node.state.tension;
-        var load = node.load;
+        var load = load_at(index);
         if place.held != 0.0 {
             load.pull = pulls_at(pull).xyz;
         }
@@ -150,6 +151,7 @@ fn finish(own: u32, ruling: Ruling) {
         keep(index, after, load);
         next_scheme = after.scheme;
         before = node;
+        ignore(ahead);
     }
     record_peak(0u, worst);
     scheme = next_scheme;
@@ -173,7 +175,7 @@ fn edit_chains(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups
             state.remainder = edit.place_remainder;
             positions[particle_in(component().first_particle + index)] = vec4f(edit.place, -1.0);
         }
-        keep(index, state, node_at(index).load);
+        keep(index, state, load_at(index));
         set_schemes(own, vec4u(STARTING));
     }
     set_clocks_serial(own, params.serial + 1u);

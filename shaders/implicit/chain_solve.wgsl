@@ -7,8 +7,8 @@
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::params
 #import implicit::chain::{
-    CHANGE, ITERATE, LAW, LEVER, Node, RESPONSE, chain, component, compliance_of, lightest_at, node_after, node_at, scale_at, vector_of,
-    weights, work,
+    CHANGE, ITERATE, LAW, LEVER, Node, RESPONSE, chain, component, compliance_of, ignore, lightest_at, node_at, prefetch,
+    prefetch_back, scale_at, vector_of, weights, work,
 }
 #import implicit::contact::{ContactPoint, correct_contacts, load_on}
 #import implicit::newton::{imperfection_of, progressed, trusted_share}
@@ -95,15 +95,12 @@ fn eliminate(forces: u32, braking: bool) {
     var yielding = vec3f();
     var link = Link(vec3f(), 0.0, vec3f(), 0.0, 1.0);
     var row = forces;
-    var after = node_at(0u);
-    var ahead = node_after(0u);
     for (var index = 0u; index < chain.count; index++) {
-        let node = after;
-        after = ahead;
-        ahead = node_after(index + 1u);
+        let node = node_at(index);
+        let ahead = prefetch(index + 1u);
         var next = Link();
         if index + 1u < chain.count {
-            next = link_to(after, node);
+            next = link_to(node_at(index + 1u), node);
         }
         let is_forced = is_force_on(row, chain.first_node + index);
         let free = free_step(node.state, node.place.mass, params.gravity, select(NONE, row, is_forced));
@@ -132,7 +129,7 @@ fn eliminate(forces: u32, braking: bool) {
         let stiffness = 1.0 / (compliance + left * dot(arm, lever));
         let pull = (link.excess - left * dot(link.direction, drift)) * stiffness;
         let share = left * stiffness;
-        work[vector_of(LAW, index)] = vec4f(soft[0].xy, node.elongation, f32(node.rest_length != node.place.rest_length));
+        work[vector_of(LAW, index)] = vec4f(soft[0].xy, work[vector_of(LAW, index)].zw);
         work[vector_of(RESPONSE, index)] = vec4f(soft[1], soft[0].z);
         work[vector_of(LEVER, index)] = vec4f(lever, share);
         work[vector_of(CHANGE, index)] = vec4f(force, pull);
@@ -142,20 +139,8 @@ fn eliminate(forces: u32, braking: bool) {
         // The response along the arm is known without cancelling, and in a straight rope it is all there is.
         yielding = times(response, rounded(next.direction - arm)) + lever * (compliance * stiffness);
         link = next;
+        ignore(ahead);
     }
-}
-
-// What `eliminate` leaves of a particle. The fourth numbers are the share and the pull.
-struct Factors {
-    response: mat2x3f,
-    lever: vec4f,
-    own: vec4f,
-}
-
-fn factors_at(index: u32) -> Factors {
-    let off = work[vector_of(RESPONSE, index)];
-    let response = mat2x3f(vec3f(work[vector_of(LAW, index)].xy, off.w), off.xyz);
-    return Factors(response, work[vector_of(LEVER, index)], work[vector_of(CHANGE, index)]);
 }
 
 // Leaves the changes in the steps and the tensions. Returns the square of the sharpest turn of a rigid link.
@@ -164,19 +149,17 @@ fn substitute() -> f32 {
     // The particle after, and its changes so far.
     var after = Node();
     var later = vec4f();
-    var ahead = node_at(chain.count - 1u);
-    var factors_ahead = factors_at(chain.count - 1u);
     for (var left = chain.count; left > 0u; left--) {
-        let node = ahead;
-        let factors = factors_ahead;
-        ahead = node_at(max(left, 2u) - 2u);
-        factors_ahead = factors_at(max(left, 2u) - 2u);
+        let index = left - 1u;
+        let node = node_at(index);
+        let off = work[vector_of(RESPONSE, index)];
+        let lever = work[vector_of(LEVER, index)];
+        let own = work[vector_of(CHANGE, index)];
+        let ahead = prefetch_back(index);
         let link = link_to(after, node);
-        let lever = factors.lever;
-        let own = factors.own;
         let force = own.xyz + link.direction * later.w + later.xyz * link.geometric;
         let pull = own.w + lever.w * dot(lever.xyz, force);
-        let change = times(factors.response, force) - lever.xyz * pull;
+        let change = times(mat2x3f(vec3f(work[vector_of(LAW, index)].xy, off.w), off.xyz), force) - lever.xyz * pull;
         let parting = later.xyz - change;
         if left < chain.count {
             work[vector_of(CHANGE, left)] = vec4f(later.xyz, later.w + link.geometric * dot(link.direction, parting));
@@ -186,6 +169,7 @@ fn substitute() -> f32 {
         }
         after = node;
         later = vec4f(change, pull);
+        ignore(ahead);
     }
     work[vector_of(CHANGE, 0u)] = later;
     return sharpest;
