@@ -17,10 +17,27 @@ pub fn allowed(threads: Option<usize>) -> usize {
     threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
 }
 
-/// `None` for one thread.
+/// `None` for one thread. Its threads work `without_subnormals`.
 pub fn pool(threads: usize) -> Result<Option<rayon::ThreadPool>> {
-    let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
+    let spawn =
+        |own: rayon::ThreadBuilder| std::thread::Builder::new().spawn(|| without_subnormals(|| own.run())).map(drop);
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).spawn_handler(spawn);
+    let pool = (threads > 1).then(|| builder.build()).transpose();
     pool.map_err(|error| Error::Device(format!("could not start {threads} threads: {error}")))
+}
+
+/// Has the processor round numbers under 10⁻³⁸ to zero meanwhile, as GPUs do. What dies away along a rope or over time
+/// passes through them, and an Intel processor takes over a hundred cycles for each.
+pub fn without_subnormals<R>(work: impl FnOnce() -> R) -> R {
+    cfg_select! {
+        any(target_arch = "x86_64", target_arch = "aarch64") => {
+            // SAFETY: the compiler assumes the usual mode, so it may keep a subnormal that the processor would drop. Only
+            // the solvers run here, and no index or invariant of theirs rests on the difference.
+            #[expect(unsafe_code)]
+            unsafe { no_denormals::no_denormals(work) }
+        }
+        _ => work(),
+    }
 }
 
 /// Steps each item, and returns the first fault. If `threaded`, the caller is inside a pool.

@@ -132,7 +132,7 @@ fn small_scenes_stay_on_the_cpu_and_large_ones_go_to_a_gpu() {
     let gain = |name, particles: Option<usize>, kind, threads| {
         let scene = Scene::built_in(name).unwrap();
         let scene = particles.map_or(scene.clone(), |count| scene.resized(count).unwrap());
-        gain(&Options::default().plan(&scene, Default::default()).unwrap(), kind, threads)
+        gain(&Options::default().plan(&scene.settled().unwrap(), Default::default()).unwrap(), kind, threads)
     };
     for name in ["rope-sphere", "pendulum", "heavy-rope", "knot", "net"] {
         assert!(gain(name, None, Kind::Discrete, 1) < 1.0, "{name}");

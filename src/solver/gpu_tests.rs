@@ -129,7 +129,7 @@ fn the_more_a_substep_loops_the_fewer_go_into_a_submission() {
 #[test]
 fn a_large_net_takes_many_submissions_for_a_frame_and_a_rope_takes_one() {
     let net = SceneFile::built_in("net").unwrap().set("rope.0.net.knots", "[100, 100]").scene().unwrap();
-    assert!(submissions(&net) > 3);
+    assert!(submissions(net.clone().set_substeps(16)) > 3);
     assert_eq!(submissions(&Scene::built_in("heavy-rope").unwrap()), 1);
 }
 

@@ -152,6 +152,21 @@ fn motion_that_decays_past_the_smallest_f32_verifies() {
 }
 
 #[test]
+fn the_cpu_leaves_no_subnormals_on_any_thread_and_its_caller_still_has_them() {
+    for (copies, threads) in [(1, 1), (20_000, 2)] {
+        let mut scene = Scene::new();
+        scene.set_gravity([0.0; 3]).set_drag(100.0).add(Particle::at([0.0; 3]).velocity([1e-30, 0.0, 0.0]));
+        let scene = scene.resized(copies).unwrap();
+        let mut simulation = Simulation::new(&scene, Options::new(Backend::Cpu).threads(Some(threads))).unwrap();
+        assert!(simulation.hardware().contains(&format!("{threads} thread")), "{}", simulation.hardware());
+        // By now the speed would be 2·10⁻⁴¹ m/s.
+        let speed = top_speed(&state_at(&mut simulation, 0.25));
+        assert!(speed == 0.0 || speed >= f32::MIN_POSITIVE.into() && speed < 1e-35, "{speed}");
+        assert!((std::hint::black_box(f32::MIN_POSITIVE) / 2.0).is_subnormal());
+    }
+}
+
+#[test]
 fn verify_reports_an_unstable_scene_as_a_blow_up_and_not_as_a_fault() {
     let mut scene = Scene::new();
     scene.set_substeps(30).add(level_rope(20, 1.0, 1e8).pin(0));

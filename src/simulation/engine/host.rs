@@ -11,14 +11,14 @@ use crate::solver::{on_cpu, reference};
 pub struct Host {
     pub solvers: Vec<Box<dyn OnHost>>,
     pool: Option<rayon::ThreadPool>,
-    /// The kind of number, or the instruction set.
-    arithmetic: String,
+    /// The instruction set of `cpu`.
+    instructions: Option<String>,
 }
 
 impl Host {
     pub fn reference(plan: &Plan) -> Self {
         let solvers = plan.groups.iter().map(|group| reference(&group.scene, &group.schedule)).collect();
-        Self { solvers, pool: None, arithmetic: "f64".into() }
+        Self { solvers, pool: None, instructions: None }
     }
 
     pub fn cpu(plan: &Plan, most_threads: Option<usize>) -> Result<Self> {
@@ -29,7 +29,7 @@ impl Host {
         let beside = ((plan.frame_cost() - costliest) as usize / WORK_FOR_A_THREAD).min(solvers.len() - 1);
         let within: usize = solvers.iter().map(|solver| solver.threads() - 1).sum();
         let pool = threads::pool(allowed.min(1 + within + beside))?;
-        Ok(Self { solvers, pool, arithmetic: threads::instructions(threads::level()) })
+        Ok(Self { solvers, pool, instructions: Some(threads::instructions(threads::level())) })
     }
 
     pub fn advance(&mut self, orders: &[Option<Order>]) {
@@ -37,14 +37,18 @@ impl Host {
             |(solver, order): (&mut Box<dyn OnHost>, &Option<Order>)| order.iter().for_each(|it| solver.advance(it));
         match &self.pool {
             Some(pool) => pool.install(|| self.solvers.par_iter_mut().zip(orders).with_max_len(1).for_each(advance)),
+            None if self.instructions.is_some() => {
+                threads::without_subnormals(|| self.solvers.iter_mut().zip(orders).for_each(advance))
+            }
             None => self.solvers.iter_mut().zip(orders).for_each(advance),
         }
     }
 
     pub fn describe(&self) -> String {
+        let arithmetic = self.instructions.as_deref().unwrap_or("f64");
         match &self.pool {
-            Some(pool) => format!("{}, {} threads", self.arithmetic, pool.current_num_threads()),
-            None => format!("{}, 1 thread", self.arithmetic),
+            Some(pool) => format!("{arithmetic}, {} threads", pool.current_num_threads()),
+            None => format!("{arithmetic}, 1 thread"),
         }
     }
 }
