@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use web_time::Instant;
 
-use super::quartiles;
+use super::{WarmUp, quartiles};
 use crate::error::Result;
 use crate::gpu::Gpu;
 
@@ -39,6 +39,7 @@ pub async fn device_bandwidth_async(gpu: &Gpu) -> Result<f64> {
     );
     let buffers = [gpu.buffer("copies", size, usage)?, gpu.buffer("copies", size, usage)?];
     let mut samples = Vec::new();
+    WarmUp::new(Some(gpu.clone())).await?;
     for _ in 0..SAMPLES {
         let clock = Instant::now();
         gpu.submit(|encoder| {

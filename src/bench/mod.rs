@@ -1,6 +1,7 @@
 //! Times backends on the same work, and says how right each one was.
 
 mod copy;
+mod warm_up;
 
 use web_time::{Duration, Instant};
 
@@ -16,6 +17,7 @@ use crate::solver::program::Program;
 use crate::state::State;
 use crate::verify::{DEFAULT_TOLERANCE, rival::Rival};
 pub use copy::{device_bandwidth, device_bandwidth_async, host_bandwidth};
+use warm_up::WarmUp;
 
 /// The share of a scene's run that passes before timing starts, so that its springs and contacts are at work.
 const LEAD_IN: f64 = 0.2;
@@ -135,9 +137,11 @@ impl Workload {
             let found = rival.windows(&mut subject, &start, &openings, DEFAULT_TOLERANCE).await?;
             error = found.iter().map(|it| it.error()).fold(error, f64::max);
         }
+        let mut warm_up = warmed_up(&mut simulation).await?;
         let [lower, frame_time, upper] = sample(SAMPLING_TIME, async || {
             simulation.restore(&self.start)?;
             simulation.finish_async().await?;
+            warm_up.run().await?;
             let clock = Instant::now();
             for _ in 0..self.frames {
                 simulation.step_async().await?;
@@ -152,7 +156,7 @@ impl Workload {
         let groups = simulation.plan.groups.iter().zip(&substeps);
         let particle_substeps = groups.map(|(it, &own)| it.scene.particle_count() as u64 * u64::from(own)).sum();
         Ok(Timing {
-            kernels: self.kernels(&mut simulation).await?,
+            kernels: self.kernels(&mut simulation, &mut warm_up).await?,
             backend: simulation.backend(),
             hardware: simulation.hardware(),
             particles: self.scene.particle_count(),
@@ -168,8 +172,9 @@ impl Workload {
         })
     }
 
-    async fn kernels(&self, simulation: &mut Simulation) -> Result<Vec<KernelTime>> {
+    async fn kernels(&self, simulation: &mut Simulation, warm_up: &mut WarmUp) -> Result<Vec<KernelTime>> {
         simulation.restore(&self.start)?;
+        warm_up.run().await?;
         let Some(device) = simulation.engine.device_mut() else { return Ok(Vec::new()) };
         device.watch.stopwatch = Stopwatch::new(&device.gpu);
         simulation.step_async().await?;
@@ -197,13 +202,14 @@ impl Workload {
     /// [`stages`](Self::stages), for callers that have an executor of their own.
     pub async fn stages_async(&self, options: impl Into<Options>) -> Result<Vec<(&'static str, Duration)>> {
         let mut simulation = Simulation::new_async(&self.scene, options).await?;
-        let mut stages = Vec::<(&str, Duration)>::new();
+        let (mut stages, mut warm_up) = (Vec::<(&str, Duration)>::new(), warmed_up(&mut simulation).await?);
         for index in 0..simulation.plan.groups.len() {
             let (mut subject, mut so_far) = (simulation.subject(index), Duration::ZERO);
             for alike in subject.schedule().program.growing().chunk_by(|a, b| a.0 == b.0) {
                 let (name, part) = &alike[alike.len() - 1];
                 let [time, ..] =
-                    sample(STAGE_SAMPLING_TIME, async || self.time_a_frame(&mut subject, part).await).await?;
+                    sample(STAGE_SAMPLING_TIME, async || self.time_a_frame(&mut subject, part, &mut warm_up).await)
+                        .await?;
                 // Half of the physics can blow up, and then stops early. Its time goes to the next stage.
                 let added = if subject.finish().await? { Duration::ZERO } else { time.saturating_sub(so_far) };
                 match stages.iter_mut().find(|stage| stage.0 == *name) {
@@ -216,9 +222,15 @@ impl Workload {
         Ok(stages)
     }
 
-    async fn time_a_frame(&self, subject: &mut Subject<'_>, program: &Program) -> Result<Duration> {
+    async fn time_a_frame(
+        &self,
+        subject: &mut Subject<'_>,
+        program: &Program,
+        warm_up: &mut WarmUp,
+    ) -> Result<Duration> {
         subject.load(&subject.group().numbering.extract(&self.start))?;
         subject.finish().await?;
+        warm_up.run().await?;
         // Part of a substep would not pass the look at its strains.
         let ends_frame = *program == subject.schedule().program;
         let stride = Stride { ends_frame, ..subject.schedule().frame(subject.scene(), self.start.frame) };
@@ -227,6 +239,10 @@ impl Workload {
         subject.finish().await?;
         Ok(clock.elapsed())
     }
+}
+
+async fn warmed_up(simulation: &mut Simulation) -> Result<WarmUp> {
+    WarmUp::new(simulation.engine.device_mut().map(|device| device.gpu.clone())).await
 }
 
 /// The quartiles of some timing, which is repeated for a while.

@@ -64,7 +64,7 @@ impl Cost {
             (schedule.program.xpbd().contains(&Stage::Ropes), schedule.integrator == Integrator::Xpbd);
         // The µs of a particle's substep on one thread, the pieces, the µs that a GPU waits in a substep, and its worth.
         let (each, pieces, waiting, worth) = match schedule.integrator {
-            Integrator::Implicit if scene.ropes_collide() => (1.0, ropes / 16.0, 500.0, 100.0),
+            Integrator::Implicit if scene.ropes_collide() => (1.0, *islands as f64, 500.0, 100.0),
             Integrator::Implicit if ropes >= 16.0 && !scene.colliders.is_empty() => (0.25, ropes / 16.0, 250.0, 70.0),
             Integrator::Implicit if ropes >= 16.0 => (0.02, ropes / 16.0, 300.0, 60.0),
             Integrator::Implicit if scene.ropes.iter().any(|it| it.is_network()) => {
@@ -88,11 +88,7 @@ fn gain(plan: &Plan, kind: Kind, threads: usize) -> f64 {
     // A processor steps groups side by side, and a GPU one after another.
     let all = shared(costs.iter().map(|it| it.work).sum(), f64::INFINITY);
     let on_cpu = costs.iter().map(|it| shared(it.work, it.pieces)).fold(all, f64::max);
-    on_cpu
-        / costs
-            .iter()
-            .map(|it| it.waiting + it.work / (kind.throughput() * it.worth))
-            .fold(SUBMISSION, |a, b| a + b)
+    on_cpu / costs.iter().map(|it| it.waiting + it.work / (kind.throughput() * it.worth)).fold(SUBMISSION, |a, b| a + b)
 }
 
 /// The device to step on, if any, and why. It looks for no adapter if even the best kind would be slower.
