@@ -1,4 +1,4 @@
-// Finds the facets whose boxes overlap. The twin of src/solver/xpbd/cpu/contacts/search.rs.
+// Finds the facets whose boxes overlap. The twin of src/solver/xpbd/cpu/contacts/listing.rs.
 //
 // A workgroup takes one tile, and narrows its search from groups of tiles to tiles, to facets and to their features. Each
 // step gathers what it finds in workgroup memory, so that all invocations share the next.
@@ -76,7 +76,7 @@ fn rank_of(index: u32, facet: Facet) -> u32 {
     return (kind << 30u) | index;
 }
 
-// So many workgroups share the tile, each taking every so manyth of the others.
+// So many workgroups share the tile, and deal the other tiles out among them.
 fn query(tile: u32, share: u32, shares: u32, lane: u32) {
     if lane == 0u {
         atomicStore(&added, 0u);

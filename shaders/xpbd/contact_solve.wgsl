@@ -45,16 +45,10 @@ fn yields_of(contact: Contact) -> vec4f {
 fn add_contact(slot: u32, contact: Contact) {
     set_contacts(slot, contact);
     let quanta = vec4u(abs(contact.weights) * (contact.claim / WEIGHT_QUANTUM)) + 1u;
-    let claims = select(vec4u(), quanta, yields_of(contact) != vec4f());
-    claim(contact.particles.x, claims.x);
-    claim(contact.particles.y, claims.y);
-    claim(contact.particles.z, claims.z);
-    claim(contact.particles.w, claims.w);
-}
-
-fn claim(particle: u32, quanta: u32) {
-    if quanta > 0u {
-        atomicAdd(&counters.words[word_of(particle, CLAIMS)], quanta);
+    for (var corner = 0u; corner < 4u; corner++) {
+        if yields_of(contact)[corner] != 0.0 {
+            atomicAdd(&counters.words[word_of(contact.particles[corner], CLAIMS)], quanta[corner]);
+        }
     }
 }
 
@@ -80,7 +74,6 @@ fn contact_solve(index: u32, overshoot: f32) {
     let contact = contacts_at(index);
     let share = share_of(contact, overshoot);
     let motion = motion_in(contact);
-    let shares = yields_of(contact) / dot(yields_of(contact), contact.weights);
     let depth = share * max(contact.depth - dot(motion, contact.normal), 0.0);
     if contact.push + depth > 0.0 {
         let sticking = contact.held - share * tangential(contact.slip + motion, contact.normal);
@@ -88,11 +81,10 @@ fn contact_solve(index: u32, overshoot: f32) {
         set_contacts_held(index, held);
         set_contacts_push(index, contact.push + depth);
         let change = (contact.normal * depth + (held - contact.held)) / (QUANTUM * slack());
-        // A loop would pick each corner by a branch.
-        push(contact.particles.x, change * shares.x);
-        push(contact.particles.y, change * shares.y);
-        push(contact.particles.z, change * shares.z);
-        push(contact.particles.w, change * shares.w);
+        let shares = yields_of(contact) / dot(yields_of(contact), contact.weights);
+        for (var corner = 0u; corner < 4u; corner++) {
+            push(contact.particles[corner], change * shares[corner]);
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-// Lists the pairs of two facets' features that may touch soon. The twin of src/solver/xpbd/cpu/contacts/listing.rs.
+// Lists the pairs of two facets' features that may touch soon. With `broad_phase`, it is the twin of
+// src/solver/xpbd/cpu/contacts/listing.rs.
 
 #import layout::{
     BALL, COLLIDER, HORIZON, MEETS_FAMILY, MEETS_PARTS, OVERLAP, PAIRS_IN_A_SLOT, Pair, REST_SHARE, TOUCHING, TRIANGLE, WRAPS,
