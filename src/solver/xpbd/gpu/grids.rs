@@ -1,5 +1,6 @@
 //! Plain grids on a device: one dispatch a substep, and for large ones another for the forces. If they are alone, a
-//! substep goes from one pair of buffers into another and back; and if each then fits one workgroup, a dispatch takes many substeps in place.
+//! substep goes from one pair of buffers into another and back; and if each then fits one workgroup, a dispatch takes
+//! many substeps in place.
 
 use glam::Vec4;
 
