@@ -18,7 +18,7 @@
 const ITERATE: u32 = 0u;
 // Two numbers of the response; the link's elongation; and 1 if it has parted, which carries over.
 const LAW: u32 = 1u;
-// See `Factors` in `chain_solve`.
+// See `eliminate` in `chain_solve`.
 const RESPONSE: u32 = 2u;
 const LEVER: u32 = 3u;
 const CHANGE: u32 = 4u;

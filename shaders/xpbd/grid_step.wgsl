@@ -7,7 +7,7 @@
 #import common::arithmetic::rounded
 #import common::bindings::substep
 #import xpbd::colliders::collided
-#import xpbd::grids::{X, Y, constants_at, gives, grid, pair_of_gives, particle_at, post, posted}
+#import xpbd::grids::{X, Y, constants_at, gives, grid, pair_of_gives, post, posted}
 #import xpbd::laws::{predicted, stiff_thread, tethered}
 #import xpbd::particles::State
 #import xpbd::stretch::has_give

@@ -100,7 +100,7 @@ impl Xpbd {
     pub fn new(scene: &Scene, schedule: &Schedule, threads: usize) -> Self {
         let mut model = Model::new(scene, schedule);
         let ropes = Ropes::new(scene, schedule).map(|ropes| Coupled::new(ropes, threads));
-        let fused: usize = model.grids.grids.iter().map(|grid| grid.counts[0] as usize * grid.counts[1] as usize).sum();
+        let fused = model.grids.particles();
         let work = fused + LISTED_COST * (model.table.particles() - fused);
         let threads = threads.min(work / PARTICLES_FOR_A_THREAD).max(1);
         let mut grids = Grids::new(&model, threads);

@@ -26,8 +26,6 @@ pub struct Grids {
     are_even: bool,
     are_small: bool,
     forces_are_apart: bool,
-    /// So many invocations on each side of a tile only repeat their neighbours' work.
-    halo: u32,
 }
 
 /// For an even substep and an odd one; after an odd number of them, if threads have gives; and for the end of a frame.
@@ -47,8 +45,12 @@ fn are_small(all: &packed::Grids) -> bool {
 
 /// Whether their forces have a dispatch of their own.
 pub fn forces_are_apart(all: &packed::Grids) -> bool {
-    let particles: usize = all.grids.iter().map(|grid| grid.counts[0] as usize * grid.counts[1] as usize).sum();
-    particles >= FEWEST_APART && !are_small(all)
+    all.particles() >= FEWEST_APART && !are_small(all)
+}
+
+/// So many invocations on each side of a tile only repeat their neighbours' work.
+fn halo(forces_are_apart: bool) -> u32 {
+    if forces_are_apart { 1 } else { 2 }
 }
 
 impl Grids {
@@ -59,7 +61,6 @@ impl Grids {
     ) -> Result<Self> {
         let (are_alone, label) = (all.are_alone, "particles' next states");
         let (are_small, forces_are_apart) = (are_small(all), forces_are_apart(all));
-        let halo = if forces_are_apart { 1 } else { 2 };
         let swaps = are_alone && !are_small;
         let count = if swaps { positions.size() as usize / size_of::<Vec4>() } else { 1 };
         let states = [
@@ -74,12 +75,12 @@ impl Grids {
             [bind(&[a, b, steps]), bind(&[c, d])]
         });
         let tiles = |axis: usize| {
-            let each = all.grids.iter().map(|grid| grid.counts[axis] / (SIDE - 2 * halo) + 1);
+            let each = all.grids.iter().map(|grid| grid.counts[axis] / (SIDE - 2 * halo(forces_are_apart)) + 1);
             each.filter(|_| !are_small).fold(1, u32::max)
         };
         let (workgroups, are_even) =
             ([tiles(0), tiles(1), all.grids.len() as u32], all.grids.iter().all(|it| it.is_even + it.soft > 0));
-        Ok(Self { states, bindings, workgroups, are_alone, are_even, are_small, forces_are_apart, halo })
+        Ok(Self { states, bindings, workgroups, are_alone, are_even, are_small, forces_are_apart })
     }
 
     /// For some stages, of which the colliders' may be left to another kernel.
@@ -98,7 +99,7 @@ impl Grids {
         ];
         let shader = &(shader.clone().with_root("xpbd::grid_kernels"))
             .constants(own.map(|(name, stage)| (name, stages.contains(&stage))))
-            .constants([("HALO", self.halo)])
+            .constants([("HALO", halo(self.forces_are_apart))])
             .constants([("FORCES_APART", self.forces_are_apart)])
             .constants([("COLLIDERS", collides), ("ALONE", self.are_alone), ("GIVING", is_giving || !self.are_even)]);
         let prepare =

@@ -41,7 +41,7 @@ pub struct Program {
 
 impl Company {
     pub fn of(model: &Model, first_cloth_particle: usize) -> Self {
-        let fused: usize = model.grids.grids.iter().map(|grid| grid.counts[0] as usize * grid.counts[1] as usize).sum();
+        let fused = model.grids.particles();
         let has_cloth = first_cloth_particle + fused < model.table.particles();
         Self {
             is_absent: model.grids.are_alone,

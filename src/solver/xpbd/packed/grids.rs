@@ -30,6 +30,10 @@ fn shape(cloth: &Cloth) -> Option<([usize; 2], [glam::DVec3; 2])> {
 }
 
 impl Grids {
+    pub fn particles(&self) -> usize {
+        self.grids.iter().map(|grid| grid.counts[0] as usize * grid.counts[1] as usize).sum()
+    }
+
     /// Takes the cloths that it handles out of a set-up's lists.
     pub fn take(scene: &Scene, setup: &mut Setup, h: f64) -> Self {
         let mut all = Self::default();
