@@ -74,6 +74,9 @@ struct Cloths;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct Embedding;
+#[cfg(doctest)]
+#[doc = include_str!("../docs/bodies.md")]
+struct Bodies;
 #[cfg(any(test, feature = "frontend"))]
 extern crate self as tautline;
 #[cfg(test)]
@@ -88,12 +91,13 @@ pub use io::{Checkpoint, SceneFile, StagedFile, Trajectory};
 pub use measure::Measures;
 pub use render::{Camera, Legend, Picture, Renderer};
 pub use scene::{
-    Appearance, Attractor, Cloth, Collider, Fabric, Gauge, Handle, Integrator, Mesh, Part, Particle, Path, Point, Rod,
-    Rope, Scene, Spring, Springs, StepRules, Track, Wind,
+    Appearance, Attractor, Body, Cloth, Collider, Fabric, Gauge, Handle, Integrator, Joint, Mesh, Part, Particle, Path,
+    Point, Rod, Rope, Scene, Spring, Springs, StepRules, Thing, Track, Wind,
 };
 pub use simulation::{
-    Backend, Event, EventKind, Hand, IslandGroup, Ledger, LinkLoad, Loads, Options, PinForce, PositionBuffer,
-    Simulation, SpringReading, Target, Tension,
+    Addition, Anchor, Backend, BodyReading, ColliderLoad, Contact, ContactEvent, ContactWatch, Event, EventKind, Hand,
+    Hit, IslandGroup, Ledger, LinkLoad, Loads, Options, PinForce, PositionBuffer, Simulation, SpringReading, Target,
+    Tension,
 };
 pub use solver::explicit::gpu::own_kernel::Kernel;
 pub use state::State;

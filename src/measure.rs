@@ -53,12 +53,20 @@ impl Measures {
     pub(crate) fn of(scene: &Scene, state: &State, xpbd_substeps: &[[Option<f64>; 2]]) -> Result<Self> {
         same_size(scene, state)?;
         let mut sums = Self::default();
-        let solids: Vec<_> = scene.solids().map(|it| (it.center_at(state.time), it.surface())).collect();
+        let posed = Vec::from_iter(scene.solids().map(|it| it.at(state.time)));
+        let solids: Vec<_> = posed.iter().map(|it| (it.center, it.surface())).collect();
         let point_masses = scene
             .point_masses()
             .zip(scene.masses(&state.windings(scene)))
             .map(|(point, mass)| PointMass { mass, ..point });
-        for (point, now) in point_masses.zip(state.samples()).filter(|(point, _)| !point.fixed) {
+        let first_body = scene.first_body();
+        for (number, (point, now)) in point_masses.zip(state.samples()).enumerate().filter(|(_, it)| !it.0.fixed) {
+            if let Some(own) = number.checked_sub(first_body).filter(|own| own % 2 == 1) {
+                let it = scene.bodies[own / 2].inertial();
+                let spin = now.velocity / it.gyration;
+                sums.kinetic += 0.5 * spin.dot(it.angular_momentum(it.turn(now.position), spin));
+                continue;
+            }
             sums.kinetic += 0.5 * point.mass * now.velocity.length_squared();
             sums.gravitational -= point.mass * scene.gravity.dot(now.position);
             for attractor in &scene.attractors {
@@ -66,7 +74,7 @@ impl Measures {
                     point.mass * attractor.strength / attractor.distance(now.position).max(check::SMALLEST);
             }
             sums.momentum += point.mass * now.velocity;
-            for (center, surface) in &solids {
+            for (center, surface) in solids.iter().filter(|_| number < first_body) {
                 sums.penetration = sums.penetration.max(point.radius - surface(now.position - center).0);
             }
         }
@@ -158,7 +166,7 @@ impl Measures {
 }
 
 pub(crate) fn same_size(scene: &Scene, state: &State) -> Result<()> {
-    let (given, needed) = (state.positions.len(), scene.particle_count());
+    let (given, needed) = (state.positions.len(), scene.point_count());
     let (own, constraints) = (state.memory.tensions.len(), scene.first_thread());
     let cause = match (given == needed, own == 0 || own == constraints) {
         (true, true) => return Ok(()),

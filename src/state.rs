@@ -17,6 +17,8 @@ pub struct State {
     pub(crate) velocities: Vec<DVec3>,
     /// The piece of track under each particle, as far as the last cart.
     pieces: Vec<Option<u32>>,
+    /// How many bodies there are. The positions and the velocities end with the two points of each.
+    pub(crate) bodies: usize,
     pub(crate) memory: Memory,
     pub(crate) peaks: Peaks,
     /// If it is to be saved: each particle as an f32 backend holds it, which f64 cannot always tell.
@@ -77,12 +79,26 @@ pub(crate) struct Memory {
     pub wraps: Vec<Wrap>,
     /// Each link that has parted, with the frame at whose end it had; or with zero if it was cut.
     pub parted: BTreeMap<usize, u64>,
+    /// For each group with bodies, after its first point. Each list is in order.
+    pub touches: BTreeMap<usize, Vec<Touch>>,
     /// Only `xpbd` has the rest. For each group whose substeps have been shortened, after one of its particles:
     pub paces: BTreeMap<usize, Pace>,
     /// For each cloth whose threads have given, after its first particle; see `xpbd::setup::Gives`.
     pub gives: BTreeMap<usize, Vec<f64>>,
     /// In order.
     pub slips: Vec<Slip>,
+}
+
+/// What is kept of a joint, or of a contact with a body or with a collider that turns.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Touch {
+    /// Its two sides, as its group's solver numbers them.
+    pub key: [u32; 2],
+    /// From the centre of the first side's body, in m; and the force on that side, in N.
+    pub point: DVec3,
+    pub force: DVec3,
+    /// The speed at which they are to part in the next substep, in m/s.
+    pub rebound: f64,
 }
 
 /// How often a group's substeps are shortened by √2, and the most that this has been.
@@ -173,7 +189,7 @@ pub(crate) struct Account {
 }
 
 /// How the next substep may use a history.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub(crate) enum Scheme {
     /// There is none.
     #[default]
@@ -255,25 +271,25 @@ impl State {
 
     /// Positions, in m.
     pub fn positions(&self) -> &[DVec3] {
-        &self.positions
+        &self.positions[..self.positions.len() - 2 * self.bodies]
     }
 
     /// Velocities, in m/s.
     pub fn velocities(&self) -> &[DVec3] {
-        &self.velocities
+        &self.velocities[..self.velocities.len() - 2 * self.bodies]
     }
 
     /// One particle's position as typed quantities; `None` if there is no such particle.
     #[cfg(feature = "uom")]
     pub fn typed_position(&self, particle: usize) -> Option<[uom::si::f64::Length; 3]> {
-        Some(self.positions.get(particle)?.to_array().map(uom::si::f64::Length::new::<uom::si::length::meter>))
+        Some(self.positions().get(particle)?.to_array().map(uom::si::f64::Length::new::<uom::si::length::meter>))
     }
 
     /// One particle's velocity as typed quantities; `None` if there is no such particle.
     #[cfg(feature = "uom")]
     pub fn typed_velocity(&self, particle: usize) -> Option<[uom::si::f64::Velocity; 3]> {
         let typed = uom::si::f64::Velocity::new::<uom::si::velocity::meter_per_second>;
-        Some(self.velocities.get(particle)?.to_array().map(typed))
+        Some(self.velocities().get(particle)?.to_array().map(typed))
     }
 
     pub(crate) fn empty(frame: u64, time: f64, capacity: usize) -> Self {
@@ -301,7 +317,7 @@ impl State {
 
     /// Frame 0 of a settled scene.
     pub(crate) fn at_start(scene: &Scene) -> Self {
-        let mut state = Self::empty(0, 0.0, scene.particle_count());
+        let mut state = Self { bodies: scene.bodies.len(), ..Self::empty(0, 0.0, scene.point_count()) };
         scene.point_masses().for_each(|point| state.push(point.into()));
         scene.imperfections().into_iter().for_each(|(particle, velocity)| state.velocities[particle] = velocity);
         let mut wraps = BTreeMap::new();

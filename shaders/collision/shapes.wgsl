@@ -2,7 +2,7 @@
 // anchor.
 
 #import layout::{SHORTEST_SQUARED, Solid}
-#import common::arithmetic::rounded
+#import common::arithmetic::{rounded, unit_or}
 
 // The way to a place from the nearest point of the box within the solid's rounded edges, less the pole.
 fn beyond_core(solid: Solid, place: vec3f) -> vec3f {
@@ -36,4 +36,16 @@ fn surface(solid: Solid, place: vec3f) -> vec4f {
     let axes = mat3x3f(solid.x_axis, solid.y_axis, solid.z_axis);
     let found = own_surface(solid, place * axes);
     return vec4f(axes * found.xyz, found.w);
+}
+
+// The same for a cylinder along y.
+fn on_cylinder(place: vec3f, half_size: vec3f) -> vec4f {
+    let level = vec3f(place.x, 0.0, place.z);
+    let outward = unit_or(level, vec3f(1.0, 0.0, 0.0));
+    let up = vec3f(0.0, select(1.0, -1.0, place.y < 0.0), 0.0);
+    let gaps = vec2f(length(level) - half_size.x, abs(place.y) - half_size.y);
+    if all(gaps > vec2f()) {
+        return vec4f(unit_or(outward * gaps.x + up * gaps.y, up), length(gaps));
+    }
+    return select(vec4f(up, gaps.y), vec4f(outward, gaps.x), gaps.x > gaps.y);
 }

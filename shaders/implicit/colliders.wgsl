@@ -15,7 +15,7 @@
 #import common::bindings::params
 #import implicit::clock::{fall, kinematic_now, now}
 #import implicit::nodes::{
-    between, constants, ends_of, iterates, predictor_for, predictor_of, report_node, slot_of, states, step_of, still,
+    between, constants, ends_of, is_body, iterates, predictor_for, predictor_of, report_node, slot_of, states, step_of, still,
 }
 #import implicit::winches::resting
 #import physics::kinematics::from_solid
@@ -81,7 +81,7 @@ fn next_in_tree(walk: ptr<function, vec3u>, place: vec3f, reach: f32) -> u32 {
 }
 
 fn colliders(node: u32) {
-    let moves = constants[node].mass > 0.0;
+    let moves = constants[node].mass > 0.0 && !is_body(node);
     let own_length = iterates[slot_of(node)].length;
     find_contacts(node, Probe(states[node], moves, constants[node].radius, step_of(node), resting(node), own_length, reach_of(node)));
     if visits > MOST_VISITS {

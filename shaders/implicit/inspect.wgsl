@@ -16,7 +16,7 @@
 #import implicit::islands::share_error
 #import implicit::ledger::{Ledger, ledger_of}
 #import implicit::links::{Link, link_of, smoothed}
-#import implicit::nodes::{constants, ends_of, iterates, kick_of, predictor_for, slot_of, states, step_of}
+#import implicit::nodes::{constants, ends_of, is_body, iterates, kick_of, predictor_for, slot_of, states, step_of}
 #import physics::breaking::is_recent
 
 // The bits of `Evidence.events`.
@@ -154,7 +154,7 @@ fn evidence_of(component: Component, node: u32) -> Evidence {
         let ridden = (wrap.bent.leg_a - wrap.start) / (MOST_RIDE * rest_length);
         found.sliding = abs(select((wrap.bent.angle - wrap.start) / MOST_TURN, ridden, has_rider(wrap)));
     }
-    if ROPES_COLLIDE {
+    if ROPES_COLLIDE && !is_body(node) {
         found.sliding = max(found.sliding, 2.0 * length(iterates[slot_of(node)].step) / margin());
         found.pressing = pair_forces_at(node).pressing * squared(step_of(ends_of(node).x));
     }

@@ -3,6 +3,18 @@
 #import layout::ROPES_COLLIDE
 #import tables::{buckets, first_members_at, members_at}
 #import common::bindings::counters
+#import implicit::clock::enter
+
+var<workgroup> is_due: u32;
+
+// A barrier may stand only under a condition that is known to be the same for the whole workgroup.
+fn all_enter(component: u32, lane: u32) -> bool {
+    let own = enter(component);
+    if lane == 0u {
+        is_due = u32(own);
+    }
+    return workgroupUniformLoad(&is_due) != 0u;
+}
 
 fn member_count(island: u32) -> u32 {
     if ROPES_COLLIDE {

@@ -14,7 +14,7 @@
 #import implicit::colliders::colliders
 #import implicit::finish::{ask_for_more, finish}
 #import implicit::inspect::inspect
-#import implicit::islands::{member_count, member_of}
+#import implicit::islands::{all_enter, member_count, member_of}
 #import implicit::newton::solve
 #import implicit::nodes::{constants, particle_in, positions, states}
 #import implicit::pairs::contact_solve
@@ -22,8 +22,6 @@
 #import implicit::seats::{correct_seat, find_seat}
 #import implicit::wraps::find_wrap
 #import physics::controls::{edited_velocity, first_edit}
-
-var<workgroup> is_due: u32;
 
 fn node_of(id: vec3u, size: vec3u) -> u32 {
     return id.y * size.x * TILE + id.x;
@@ -33,15 +31,6 @@ fn node_of(id: vec3u, size: vec3u) -> u32 {
 fn enter_node(node: u32) -> bool {
     return node < arrayLength(&constants) && enter(constants[node].component)
         && !(RESUMES && progress_at(constants[node].component).iterations > 0u);
-}
-
-// A barrier may stand only under a condition that is known to be the same for the whole workgroup.
-fn all_enter(component: u32, lane: u32) -> bool {
-    let own = enter(component);
-    if lane == 0u {
-        is_due = u32(own);
-    }
-    return workgroupUniformLoad(&is_due) != 0u;
 }
 
 fn touch(node: u32) {

@@ -136,6 +136,32 @@ fn eliminate(component: Component, rounds: vec2u, lane: u32) {
     }
 }
 
+// The same for another right-hand side, with the factors that `eliminate` has left.
+fn eliminate_again(component: Component, lane: u32) {
+    for (var round = 0u; round < component.round_count; round++) {
+        let own = rounds_at(component.first_round + round).forward;
+        for (var at = own.x + lane; at < own.y; at += WORKGROUP) {
+            let update = updates_at(at);
+            if update.block < component.node_count {
+                reduce_side(component, update);
+            }
+        }
+        matrix_barrier();
+    }
+}
+
+fn reduce_side(component: Component, update: Update) {
+    var side = matrix_row(component.matrices + update.block);
+    for (var at = update.first; at < update.first + update.count; at++) {
+        let term = terms_at(at);
+        side -= lowered(load_block(component, term.pivot), load_block(component, term.left)) * matrix_row(component.matrices + term.pivot);
+    }
+    if update.is_last != 0u {
+        side = forward(load_block(component, update.block), side);
+    }
+    set_matrix_row(component.matrices + update.block, side);
+}
+
 fn substitute_back(component: Component, rounds: vec2u, lane: u32) {
     for (var left = rounds.y; left > rounds.x; left--) {
         let own = rounds_at(component.first_round + left - 1u).back;

@@ -1,9 +1,9 @@
 // Newton's method. One workgroup takes one component. The twin of src/solver/implicit/cpu/newton.rs.
 
 #import layout::{
-    BEND, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, FASTEST_CONVERGENCE, FIRMEST, HAS_RIDERS, HAS_WRAPS,
-    IMPERFECTION, IS_SMOOTH, MOST_ITERATIONS, NONE, Progress, ROPES_COLLIDE, SETTLED, SHORTEST_SQUARED, SLOTS, Share,
-    TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
+    BEND, BRAKING_ITERATION, CONTACT_STIFFNESS, Component, EULER, FASTEST_CONVERGENCE, FIRMEST, HAS_BODIES, HAS_RIDERS,
+    HAS_WRAPS, IMPERFECTION, IS_SMOOTH, MOST_ITERATIONS, NONE, Progress, ROPES_COLLIDE, SETTLED, SETTLED_IN_IMPACT,
+    SHORTEST_SQUARED, SLOTS, Share, TRUSTED_TURN, WORKGROUP, WRAP_STIFFNESS, Wrap,
 }
 #import tables::{
     bend_terms_at, bends_at, bends_count, columns_at, components_at, guides_at, materials_at, pair_forces_at, progress_at,
@@ -32,17 +32,10 @@ var<workgroup> verdict: Progress;
 // Returns the iterations that the substep has had so far.
 fn solve(index: u32, lane: u32, most: u32) -> u32 {
     let component = components_at(index);
-    if lane == 0u {
-        verdict = progress_at(index);
-    }
-    var progress = workgroupUniformLoad(&verdict);
+    var progress = progress_of(index, lane);
     let last = min(progress.iterations + most, MOST_ITERATIONS);
     while progress.solved == 0u && progress.iterations < last {
-        if lane == 0u {
-            atomicStore(&sharpest, 0u);
-            atomicStore(&largest, 0u);
-            atomicStore(&longest, 0u);
-        }
+        begin_iteration(lane);
         let braking = progress.iterations >= BRAKING_ITERATION;
         for (var node = lane; node < component.node_count; node += WORKGROUP) {
             assemble(component, node, braking);
@@ -53,13 +46,37 @@ fn solve(index: u32, lane: u32, most: u32) -> u32 {
         eliminate(component, rounds, lane);
         substitute_back(component, rounds, lane);
         correct(component, lane, braking);
-        if lane == 0u {
-            verdict = progressed(progress, bitcast<vec2f>(vec2u(atomicLoad(&largest), atomicLoad(&longest))), component.rounding);
-            set_progress(index, verdict);
-        }
-        progress = workgroupUniformLoad(&verdict);
+        progress = end_iteration(index, lane, progress);
     }
     return progress.iterations;
+}
+
+fn progress_of(index: u32, lane: u32) -> Progress {
+    if lane == 0u {
+        verdict = progress_at(index);
+    }
+    return workgroupUniformLoad(&verdict);
+}
+
+fn begin_iteration(lane: u32) {
+    if lane == 0u {
+        atomicStore(&sharpest, 0u);
+        atomicStore(&largest, 0u);
+        atomicStore(&longest, 0u);
+    }
+}
+
+fn end_iteration(index: u32, lane: u32, before: Progress) -> Progress {
+    if lane == 0u {
+        verdict = progressed(before, bitcast<vec2f>(vec2u(atomicLoad(&largest), atomicLoad(&longest))), components_at(index).rounding);
+        set_progress(index, verdict);
+    }
+    return workgroupUniformLoad(&verdict);
+}
+
+// Once `correct` has found it.
+fn trusted_now() -> f32 {
+    return trusted_share(bitcast<f32>(atomicLoad(&sharpest)));
 }
 
 // After one more iteration. `most` has the squares of its largest change and of the longest step.
@@ -67,7 +84,12 @@ fn progressed(progress: Progress, most: vec2f, rounding: f32) -> Progress {
     let change = sqrt(most.x);
     let is_shrinking = IS_SMOOTH && progress.change > 2.0 * change;
     let share = select(1.0, max(change / (progress.change - change), FASTEST_CONVERGENCE), is_shrinking);
-    return Progress(progress.iterations + 1u, u32(change * share <= SETTLED * (sqrt(most.y) + fall()) + rounding), change);
+    return Progress(progress.iterations + 1u, u32(change * share <= settled(most.y) + rounding), change);
+}
+
+// A correction this small ends the iteration. It takes the square of the longest step.
+fn settled(longest_step: f32) -> f32 {
+    return select(SETTLED, SETTLED_IN_IMPACT, HAS_BODIES && states[0].scheme >= EULER) * (sqrt(longest_step) + fall());
 }
 
 // The share of a correction that is taken, from the square of the sharpest turn in it.
@@ -331,7 +353,7 @@ fn correct(component: Component, lane: u32, braking: bool) {
     }
     atomicMax(&sharpest, bitcast<u32>(turn));
     workgroupBarrier();
-    let trusted = trusted_share(bitcast<f32>(atomicLoad(&sharpest)));
+    let trusted = trusted_now();
     if SLOTS > 0u || HAS_WRAPS {
         for (var node = component.first_node + lane; node < end; node += WORKGROUP) {
             correct_forces(component, node, trusted, braking);

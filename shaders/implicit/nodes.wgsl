@@ -1,7 +1,7 @@
 // The solver's own bindings, and what every stage needs to know of a node.
 
-#import layout::{EULER, IS_COUPLED, ITERATE_SLOTS, Iterate, NodeConstants, NodeState, SECOND_ORDER, STARTING}
-#import tables::{components_at, particle_order_at, particle_order_count, whole_numbers_at}
+#import layout::{EULER, HAS_BODIES, IS_COUPLED, ITERATE_SLOTS, Iterate, NodeConstants, NodeState, SECOND_ORDER, STARTING}
+#import tables::{body_count, components_at, first_body, particle_order_at, particle_order_count, whole_numbers_at}
 #import common::arithmetic::rounded
 #import common::bindings::{params, report}
 #import implicit::clock::now
@@ -24,6 +24,15 @@ fn slot_of(node: u32) -> u32 {
     return node;
 }
 #endif
+
+// Whether a node is one of a body's two. A scene with bodies is one component.
+fn is_body(node: u32) -> bool {
+    return HAS_BODIES && node - first_body() < 2u * body_count();
+}
+
+fn is_rotation_node(node: u32) -> bool {
+    return is_body(node) && (node - first_body()) % 2u == 1u;
+}
 
 // The scene's number for a particle, from its place in the order of the components.
 fn particle_in(place: u32) -> u32 {

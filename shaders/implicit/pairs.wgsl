@@ -2,7 +2,7 @@
 // numbers in the same order, so no two write to one place. The twin of src/solver/implicit/cpu/pairs.rs.
 
 #import layout::{
-    BACKSTOP, FIRM, HAS_LINES, LINE, NONE, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, Pair, RECOVERY_SPEED,
+    BACKSTOP, FIRM, HAS_BODIES, HAS_LINES, LINE, NONE, PAIR_PRESSURE, PAIR_RECOVERY, PAIR_TENSION, PARALLEL, Pair, RECOVERY_SPEED,
     SQUASH,
 }
 #import tables::{
@@ -137,6 +137,17 @@ fn pair_force(pair: Pair, moved: vec3f) -> vec3f {
     return pair.normal * pressing + coulomb(tangential(trial, pair.normal), pair.friction * pressing);
 }
 
+// How far a segment's surface moves for each metre by which its second end rises over its first.
+fn lever_of(node: u32, normal: vec3f) -> vec3f {
+    let span = iterates[slot_of(node)].span;
+    let radius = materials_at(constants[node].material).contact_radius;
+    return tangential(span, normal) * (radius / max(dot(span, span), radius * radius));
+}
+
+fn tilt_of(node: u32, normal: vec3f) -> vec3f {
+    return lever_of(node, normal) * dot(normal, parting(ends_of(node)));
+}
+
 fn contact_solve(node: u32, first_round: bool) {
     var on_a = vec4f();
     var on_b = vec4f();
@@ -150,7 +161,10 @@ fn contact_solve(node: u32, first_round: bool) {
             on_b += vec4f(-seat.push, 2.0 * seat.stiffness) * seat.share;
             set_progress_solved(constants[node].component, 0u);
         }
-        let moved = relative_step(ends_of(min(node, pair.other)), ends_of(max(node, pair.other)), pair.s, pair.t);
+        var moved = relative_step(ends_of(min(node, pair.other)), ends_of(max(node, pair.other)), pair.s, pair.t);
+        if HAS_BODIES {
+            moved += tilt_of(min(node, pair.other), pair.normal) + tilt_of(max(node, pair.other), pair.normal);
+        }
         if !first_round {
             pair.force = pair_force(pair, moved);
             set_pairs_force(slot, pair.force);
@@ -161,6 +175,12 @@ fn contact_solve(node: u32, first_round: bool) {
             let push = vec4f(select(-force, force, node < pair.other), 2.0 * pair.stiffness);
             on_a += push * (1.0 - share);
             on_b += push * share;
+            if HAS_BODIES {
+                let lever = lever_of(node, pair.normal);
+                let tilt = vec4f(pair.normal * dot(lever, force), push.w * dot(lever, lever));
+                on_a += vec4f(-tilt.xyz, tilt.w);
+                on_b += tilt;
+            }
             rubbed -= 0.5 * dot(tangential(force, pair.normal), moved);
             pressing += length(pair.force);
             set_progress_solved(constants[node].component, 0u);

@@ -1,7 +1,7 @@
 // What is known before the solve. One invocation takes one node. The twin of src/solver/implicit/cpu/predict.rs.
 
 #import layout::{
-    BEND, BUCKLING, Bend, BendTerm, FUSED, HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS,
+    BEND, BUCKLING, Bend, BendTerm, EULER, FUSED, HAS_RIDERS, HAS_WRAPS, IS_COUPLED, LEAST_SETTLING, LOOKS_AT_CONSTRAINTS,
     MOST_AIR_DRAG, MOST_CORNERS, NONE, NodeState, Progress, RESUMES, ROPES_COLLIDE, STARTING, STRAIGHT,
 }
 #import tables::{
@@ -14,7 +14,8 @@
 #import implicit::clock::{end_of, kinematic_now, now, passed}
 #import implicit::islands::forget_error
 #import implicit::nodes::{
-    Predictor, apart, constants, ends_of, iterates, predictor_for, predictor_of, slot_of, states, step_of, still,
+    Predictor, apart, constants, ends_of, is_body, is_rotation_node, iterates, predictor_for, predictor_of, slot_of, states,
+    step_of, still,
 }
 #import implicit::riders::pass_on
 #import implicit::winches::{flow_at, winding}
@@ -96,7 +97,11 @@ fn predict(node: u32) {
     let fed = borne.w * (params.drag * dot(flow[0], predictor.guess + flow[0]) - dot(flow[1], predictor.guess)) / now.h;
     iterates[slot_of(node)].supplied = dot(drive, predictor.guess) + max(blown, 0.0) + fed;
     iterates[slot_of(node)].dragged = params.drag / now.h * borne.w * squared(predictor.guess + flow[0]) - min(blown, 0.0);
-    let free = free_step(states[node], borne.w, acceleration, force_row(node));
+    // After an impact a body most likely rests on something.
+    if is_body(node) && states[node].scheme >= EULER {
+        iterates[slot_of(node)].step = predictor.coast;
+    }
+    let free = free_step(states[node], borne.w, select(acceleration, vec3f(), is_rotation_node(node)), force_row(node));
     iterates[slot_of(node)].aim = free.xyz;
     iterates[slot_of(node)].inertia = free.w;
 }

@@ -17,7 +17,7 @@ fn node_of(id: vec3u, size: vec3u) -> RopeNode {
     if index < arrayLength(&nodes) {
         return nodes[index];
     }
-    return RopeNode(NONE, NONE, 0u, 0.0);
+    return RopeNode(NONE, NONE, 0u, 0u, 0.0);
 }
 
 fn index_of(id: vec3u, size: vec3u) -> u32 {
@@ -61,7 +61,7 @@ fn take_steps(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups)
 fn hand_back_steps(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) size: vec3u) {
     let node = node_of(id, size);
     let index = index_of(id, size);
-    if node.particle != NONE {
+    if node.particle != NONE && node.is_body == 0u {
         let whole = positions[node.particle].xyz - states[index].position;
         let rest = particles[node.particle].remainder - states[index].remainder;
         // No compiler can regroup a sum across this, which changes nothing.

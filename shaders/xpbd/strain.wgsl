@@ -44,7 +44,8 @@ fn record(own: Reading, material: Material, give: f32) -> f32 {
     let is_rigid = !own.is_soft && own.compliance == 0.0;
     let is_viscous = (material.flags & VISCOUS) != 0u;
     let held = 2.0 * own.compliance / (params.h * params.h * own.inverse_effective_mass);
-    let shortfall = select(select(max(1.0 - held, 0.0), 1.0, is_viscous), 0.0, own.is_soft || own.yarn == NONE);
+    let of_elastic = select(max(1.0 - held, 0.0), 0.25 / max(held, 0.5), held > 0.5 && pace_at(0u).level > 0u && pace_at(0u).taken_up == 0.0);
+    let shortfall = select(select(of_elastic, 1.0, is_viscous), 0.0, own.is_soft || own.yarn == NONE);
     let taken_up = pace_at(0u).taken_up;
     if taken_up == 0.0 && (is_rigid || own.is_thread) {
         raise(STRAINS + select(2u, u32(own.is_thread), is_rigid), abs(own.excess) * own.to_strain);

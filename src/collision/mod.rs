@@ -1,6 +1,7 @@
 //! Shapes, broad phases and closest points. Each is written once for each backend: in `reference` and
 //! `scene::Collider`, in `cpu`, and in `shaders/collision`.
 
+pub mod convex;
 pub mod cpu;
 pub mod layout;
 pub mod packed;

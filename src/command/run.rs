@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::{Value, json};
 use tautline::analysis::{Oscillator, RestWatch};
-use tautline::{Checkpoint, Cloth, Integrator, Measures, Scene, Simulation, StagedFile, Trajectory};
+use tautline::{Body, Checkpoint, Cloth, Integrator, Measures, Scene, Simulation, StagedFile, Trajectory};
 
 use crate::command::args::{self, Common};
 use crate::command::console::{self, say};
@@ -32,6 +32,12 @@ pub struct RunArgs {
     /// Write each frame's mean force on every pin and fixed particle to a .csv file
     #[arg(long, value_name = "FILE")]
     pins: Option<PathBuf>,
+    /// Write each body's place, turn and velocities to a .csv file
+    #[arg(long, value_name = "FILE")]
+    bodies: Option<PathBuf>,
+    /// Write each frame's mean force and torque on every collider to a .csv file
+    #[arg(long, value_name = "FILE")]
+    colliders: Option<PathBuf>,
     /// Keep frames 0, N, 2N and so on; a .pc2 keeps all, or it would play too fast
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..1_000_000_000))]
     every: u64,
@@ -77,6 +83,8 @@ pub fn run(args: &RunArgs, common: &Common) -> Outcome {
     let trajectory = args.out.iter().try_fold(Trajectory::new(), Trajectory::particles)?;
     let trajectory = args.links.iter().try_fold(trajectory, Trajectory::links)?;
     let trajectory = args.pins.iter().try_fold(trajectory, Trajectory::pins)?;
+    let trajectory = args.bodies.iter().try_fold(trajectory, Trajectory::bodies)?;
+    let trajectory = args.colliders.iter().try_fold(trajectory, Trajectory::colliders)?;
 
     let mut simulation = match &args.resume {
         Some(path) => resume(&scene, path, common).map_err(placed)?,
@@ -169,7 +177,11 @@ fn simulate(
 
 impl RunArgs {
     fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.out.iter().chain(&self.links).chain(&self.pins).chain(&self.save)
+        self.trajectories().chain(&self.save)
+    }
+
+    fn trajectories(&self) -> impl Iterator<Item = &PathBuf> {
+        self.out.iter().chain(&self.links).chain(&self.pins).chain(&self.bodies).chain(&self.colliders)
     }
 
     fn start_state(&self) -> Outcome<Option<StagedFile>> {
@@ -181,8 +193,7 @@ impl RunArgs {
     fn check_files(&self, inputs: &[PathBuf]) -> Outcome {
         self.outputs().try_for_each(|output| args::check_is_no_input(output, inputs))?;
         let Some(path) = &self.save else { return Ok(()) };
-        let mut others = self.out.iter().chain(&self.links).chain(&self.pins);
-        match others.any(|other| args::is_same_file(path, other)) {
+        match self.trajectories().any(|other| args::is_same_file(path, other)) {
             true => Err(Failure::Refused(format!(
                 "{} is named for the saved state, and for something else too",
                 path.display()
@@ -265,6 +276,7 @@ fn as_json(
         "most_substeps": ending.most_substeps,
         "islands": Vec::from_iter(simulation.islands().iter().map(headline::as_json)),
         "particles": simulation.scene().particle_count(),
+        "bodies": simulation.scene().handles::<Body>().len(),
         "frames": simulation.frame(),
         "time": simulation.time(),
         "elapsed": ending.elapsed,

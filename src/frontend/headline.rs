@@ -14,7 +14,13 @@ pub fn headline(name: &str, simulation: &Simulation) -> String {
         1 => format!(", {} with {substeps}", simulation.integrator()),
         _ => format!(" in {}, with up to {substeps}", counted(groups.iter().map(|it| it.islands).sum(), "island")),
     };
-    let particles = counted(simulation.scene().particle_count(), "particle");
+    let particles = match (simulation.scene().particle_count(), simulation.scene().handles::<tautline::Body>().len()) {
+        (particles, 0) => counted(particles, "particle"),
+        (particles, bodies) => {
+            let bodies = if bodies == 1 { "1 body".into() } else { format!("{bodies} bodies") };
+            if particles == 0 { bodies } else { format!("{} and {bodies}", counted(particles, "particle")) }
+        }
+    };
     let (backend, hardware) = (simulation.backend(), simulation.hardware());
     let why = simulation.backend_reason().map_or(String::new(), |reason| format!("\n  auto chose {backend}: {reason}"));
     format!("{name}: {particles}{how} a frame, on {backend} ({hardware}){why}")

@@ -24,7 +24,8 @@ macro_rules! files {
 }
 
 pub const FILES: &[(&str, &str)] = files! {
-    collision: closest_points shapes spatial_hash tree;
+    bodies: broad_phase constraint contacts finish joints kernels lists poses solve system;
+    collision: closest_points convex manifold separation shapes spatial_hash tree;
     common: arithmetic bindings gather_kernel;
     explicit: bump contact edit_kernels fields hooke integrate joints particle resident resident_kernels rods
         rods_in_registers rods_in_storage segment separation springs staged staged_kernels track;

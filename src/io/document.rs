@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::body_table::BodyTable;
 use super::cloth_table::ClothTable;
 use super::collider_table::ColliderTable;
 use super::placement;
@@ -10,7 +11,7 @@ use super::rope_table::RopeTable;
 use super::tables::*;
 use super::view_table::ViewTable;
 use crate::error::{Error, Invalid, suggest};
-use crate::scene::{Handle, Names, Part, Particle, Scene};
+use crate::scene::{Handle, MOST_SHAPES, Names, Part, Particle, Rope, Scene, Thing, check};
 
 const VERSION: i64 = 1;
 
@@ -50,6 +51,8 @@ pub struct Document {
     cloth: Vec<ClothTable>,
     /// Solids that nothing pushes back.
     collider: Vec<ColliderTable>,
+    /// Rigid bodies.
+    body: Vec<BodyTable>,
 }
 
 impl Document {
@@ -71,12 +74,17 @@ impl Document {
         scene.appearance = self.view.build()?;
         scene.wind = self.wind.as_ref().map(WindTable::build);
         self.repeat.iter().for_each(|repeat| repeat.apply(&mut scene));
-        let particles = self.particle.iter().map(|particle| particle.name.as_deref());
-        let names = Names::new(
-            particles,
-            self.rope.iter().map(|rope| rope.name.as_deref()),
-            self.cloth.iter().map(|cloth| cloth.name.as_deref()),
-        )?;
+        let within = |index: usize| move |invalid: Invalid| invalid.within(format_args!("body.{index}"));
+        let shifts = self.body.iter().enumerate().map(|(index, it)| it.shifts().map_err(within(index)));
+        let shifts = shifts.collect::<Built<Vec<_>>>()?;
+        // The first copy of each keeps its table's number, and the others come after all of those.
+        let copies = shifts.iter().enumerate().flat_map(|(index, all)| all[1..].iter().map(move |&it| (index, it)));
+        let names = Names::default()
+            .with(Thing::Particle, self.particle.iter().map(|it| &it.name))?
+            .with(Thing::Rope, self.rope.iter().map(|it| &it.name))?
+            .with(Thing::Cloth, self.cloth.iter().map(|it| &it.name))?
+            .with(Thing::Body, self.body.iter().map(|it| &it.name))?
+            .with(Thing::Collider, self.collider.iter().map(|it| &it.name))?;
         add_all(&mut scene, "track", &self.track, |track| Ok(track.build()))?;
         add_all(&mut scene, "particle", &self.particle, |particle| {
             particle.build(|rider, name| self.put_on_track(rider, name))
@@ -88,6 +96,14 @@ impl Document {
         add_all(&mut scene, "rod", &self.rod, |rod| rod.build(&names))?;
         add_all(&mut scene, "attractor", &self.attractor, |attractor| Ok(attractor.build()))?;
         add_all(&mut scene, "collider", &self.collider, |collider| collider.build(folder))?;
+        add_all(&mut scene, "body", &self.body, |body| body.build(&names, folder))?;
+        check::count("body", copies.clone().count() + self.body.len(), 0..=MOST_SHAPES)?;
+        copies.for_each(|(index, shift)| _ = scene.add(scene.bodies[index].clone().shifted(shift)));
+        for (rope, table) in scene.handles::<Rope>().zip(&self.rope) {
+            for (body, end) in table.bodies(&names).into_iter().zip([0, -1]).filter_map(|(it, end)| Some((it?, end))) {
+                scene.bodies[body.index] = scene.bodies[body.index].clone().hold(rope.particle(end));
+            }
+        }
         scene.validate_parts()?;
         placement::place(self, &mut scene)?;
         match self.run.particles.map(|particles| scene.resized(particles)) {

@@ -1,5 +1,6 @@
 //! Files in and out.
 
+mod body_table;
 mod checkpoint;
 mod cloth_table;
 mod collider_table;
@@ -15,6 +16,7 @@ mod replacing;
 mod rope_table;
 mod scene_file;
 mod schema;
+mod shape_keys;
 mod slips;
 mod staged_file;
 mod tables;

@@ -8,7 +8,7 @@ use super::meshes;
 use super::tables::{Built, MoveTable, Optionally, Row, Vector, needed, not_both, path};
 use super::view_table::Colour;
 use crate::error::Invalid;
-use crate::scene::{Names, Point, Rope, check};
+use crate::scene::{Body, Handle, Names, Point, Rope, check};
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{ corner = [0, 0, 0], u = [2, 0, 0], v = [0, 0, 2], knots = [9, 9] }")]
@@ -39,9 +39,9 @@ struct RepeatTable {
 pub struct RopeTable {
     /// Lets springs, rods and ties name its particles, and riders name it. `run` gives its peak tension.
     pub name: Option<String>,
-    /// The name of a particle, in place of `from`.
+    /// The name of a particle, in place of `from`; or that of a body, in which its start is then fixed.
     tie_start: Option<String>,
-    /// The name of a particle, in place of `to`.
+    /// The same for its end and `to`.
     tie_end: Option<String>,
     /// m: where it starts.
     from: Option<Vector>,
@@ -120,12 +120,18 @@ impl RopeTable {
     pub fn build(&self, names: &Names, folder: &super::Location) -> Built<Rope> {
         not_both(("particle_mass", &self.particle_mass), ("linear_density", &self.linear_density))?;
         not_both(("spring_stiffness", &self.spring_stiffness), ("axial_stiffness", &self.axial_stiffness))?;
-        not_both(("from", &self.from), ("tie_start", &self.tie_start))?;
-        not_both(("to", &self.to), ("tie_end", &self.tie_end))?;
-        let tie = |key: &str, name: &Option<String>| {
-            name.as_ref().map(|name| names.find(name).map_err(|unknown| unknown.within(key))).transpose()
+        let tie = |(place, given): (&str, Option<Vector>), key: &str, name: &Option<String>| match name {
+            Some(name) if names.body(name).is_ok() => {
+                let hint = format!("an end that is tied to a body keeps its own place; give `{place}`, or `points`");
+                needed(place, given.map(drop).or(self.points.as_ref().map(drop)), &hint).map(|()| None)
+            }
+            _ => {
+                not_both((place, &given), (key, name))?;
+                name.as_ref().map(|name| names.find(name).map_err(|unknown| unknown.within(key))).transpose()
+            }
         };
-        let (tie_start, tie_end) = (tie("tie_start", &self.tie_start)?, tie("tie_end", &self.tie_end)?);
+        let tie_start = tie(("from", self.from), "tie_start", &self.tie_start)?;
+        let tie_end = tie(("to", self.to), "tie_end", &self.tie_end)?;
         let rope = self.pin.iter().copied().fold(self.shape([tie_start, tie_end], folder)?, Rope::pin);
         let rope = if self.pin_border { rope.pin_border() } else { rope };
         let rope = self.clamp.iter().copied().fold(rope, Rope::clamp);
@@ -153,6 +159,11 @@ impl RopeTable {
             .with(self.self_collision, Rope::self_collision)
             .with(self.colour.map(|it| it.0), Rope::colour)
             .with(self.repeat, |rope, repeat| rope.repeat(repeat.count, repeat.offset)))
+    }
+
+    /// Those that its start and its end are tied to.
+    pub fn bodies(&self, names: &Names) -> [Option<Handle<Body>>; 2] {
+        [&self.tie_start, &self.tie_end].map(|name| names.body(name.as_ref()?).ok())
     }
 
     fn shape(&self, ties: [Option<Point>; 2], folder: &super::Location) -> Built<Rope> {

@@ -60,7 +60,11 @@ pub fn gauges(_: &mut SchemaGenerator) -> Schema {
 }
 
 pub fn shapes(_: &mut SchemaGenerator) -> Schema {
-    choice(super::collider_table::SHAPES.map(|(name, _)| name))
+    choice(super::shape_keys::SHAPES.map(|(name, _)| name))
+}
+
+pub fn body_shapes(_: &mut SchemaGenerator) -> Schema {
+    choice(super::shape_keys::bounded().map(|(name, _)| name))
 }
 
 pub fn axes(_: &mut SchemaGenerator) -> Schema {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, de};
 use super::view_table::Colour;
 use crate::error::Invalid;
 use crate::scene::{
-    Attractor, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, StepRules, Track, Wind,
+    Attractor, Joint, Mesh, Names, Part, Particle, Path, Point, Rod, Scene, Spring, Springs, StepRules, Track, Wind,
 };
 
 pub type Built<T> = Result<T, Invalid>;
@@ -30,6 +30,7 @@ pub trait Optionally: Sized {
 
 impl<P: Part> Optionally for P {}
 impl Optionally for Wind {}
+impl Optionally for Joint {}
 impl Optionally for Mesh {}
 impl Optionally for Springs {}
 impl Optionally for StepRules {}
@@ -87,9 +88,13 @@ pub fn path(keyframes: &[Row<4>]) -> Path {
     keyframes.iter().fold(Path::new(), |path, &Row([time, offset @ ..])| path.at(time, offset))
 }
 
+pub fn in_radians(degrees: Vector) -> DVec3 {
+    DVec3::from(degrees).map(f64::to_radians)
+}
+
 /// Degrees about x, then about y, then about z.
 pub fn rotation(degrees: Vector) -> DQuat {
-    let DVec3 { x, y, z } = DVec3::from(degrees).map(f64::to_radians);
+    let DVec3 { x, y, z } = in_radians(degrees);
     DQuat::from_euler(EulerRot::ZYX, z, y, x)
 }
 

@@ -5,11 +5,11 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use crate::scene::{Drive, Path, Scene, Winch};
+use crate::scene::{Drive, Path, Scene, Turning, Winch};
 
-/// A value at the start of a substep, and its change over it: a path's offset, a drive's force, or in x a
+/// A value at the start of a substep, and its change over it: a path's offset, a drive's force, a turn's rotation vector, or in x a
 /// winch's scale and in y the rate of that.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct KinematicTarget {
     pub value: DVec3,
     pub change: DVec3,
@@ -34,6 +34,8 @@ enum Source {
     Path(Path),
     Winch(Winch),
     Drive(Drive),
+    /// In rad/s.
+    Spin(DVec3),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +48,9 @@ pub struct Animation {
 
     pub winches: Vec<Option<usize>>,
     pub colliders: Vec<Option<usize>>,
+    pub turns: Vec<Option<usize>>,
+    /// For each joint of each body.
+    pub motors: Vec<Vec<Option<usize>>>,
 }
 
 impl Animation {
@@ -71,7 +76,14 @@ impl Animation {
                 pins.extend(cloth.resolve("", *index).ok().zip(add(Some(Source::Path(path.clone())))));
             }
         }
-        Self { sources, loose, pins, cloth_pins, winches, colliders }
+        let turning = |turning: Turning| match turning {
+            Turning::Steady(spin) => Source::Spin(spin),
+            Turning::Keyframed(path) => Source::Path(path),
+        };
+        let turns = scene.colliders.iter().map(|collider| add(collider.turning.clone().map(turning))).collect();
+        let motors =
+            scene.bodies.iter().map(|body| body.joints.iter().map(|it| add(path(&it.speeds))).collect()).collect();
+        Self { sources, loose, pins, cloth_pins, winches, colliders, turns, motors }
     }
 
     /// How many kinematic targets a substep has.
@@ -90,7 +102,8 @@ impl Animation {
             .iter()
             .zip(&self.cloth_pins)
             .flat_map(|(cloth, pins)| (0..cloth.particle_count()).map(|index| pins.get(&index).copied()));
-        std::iter::repeat_n(&self.loose, scene.copies.count).flatten().copied().chain(on_ropes).chain(on_cloths)
+        let loose = std::iter::repeat_n(&self.loose, scene.copies.count).flatten().copied();
+        loose.chain(on_ropes).chain(on_cloths).chain(std::iter::repeat_n(None, 2 * scene.bodies.len()))
     }
 
     /// That of one of them at a time in s.
@@ -102,7 +115,7 @@ impl Animation {
     pub fn kinematics(&self, time: f64, h: f64) -> impl ExactSizeIterator<Item = KinematicTarget> {
         self.sources.iter().map(move |source| {
             let [value, later] = [time, time + h].map(|time| source.at(time));
-            KinematicTarget { value, change: later - value }
+            KinematicTarget { value, change: if let Source::Spin(spin) = source { *spin * h } else { later - value } }
         })
     }
 
@@ -130,6 +143,8 @@ impl Source {
             Self::Winch(winding) => {
                 DVec3::new(winding.at(time), winding.0.rates_at(time, 1.0)[0] * f64::from(time > 0.0), 0.0)
             }
+            // Whole turns are left out, since f32 would lose the rest.
+            Self::Spin(spin) => *spin * (time % (TAU / spin.length())),
             Self::Drive(drive) => drive.force * (TAU * drive.frequency * time + drive.phase).sin(),
         }
     }
@@ -139,6 +154,7 @@ impl Source {
         match self {
             Self::Path(path) => path.0.rates_at(time, DVec3::ZERO),
             Self::Winch(winding) => winding.0.rates_at(time, 1.0).map(|rate| DVec3::X * rate),
+            Self::Spin(spin) => [*spin; 2],
             Self::Drive(Drive { force, frequency, phase }) => {
                 [force * TAU * *frequency * (TAU * frequency * time + phase).cos(); 2]
             }
@@ -149,7 +165,7 @@ impl Source {
         match self {
             Self::Path(path) => path.0.corners(during, DVec3::ZERO).next(),
             Self::Winch(winding) => winding.0.corners(during, 1.0).next(),
-            Self::Drive(_) => None,
+            Self::Drive(_) | Self::Spin(_) => None,
         }
     }
 }

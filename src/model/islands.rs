@@ -33,7 +33,7 @@ impl Islands {
             return Self { all: vec![Subset::all(scene)], digest: 0.0 };
         }
         let mut components = components(scene);
-        let may_touch = scene.self_collision && components.len() > 1;
+        let may_touch = (scene.self_collision || !scene.bodies.is_empty()) && components.len() > 1;
         if scene.colliders.is_empty() && !may_touch {
             return Self { all: components.into_iter().map(|it| colliding(it, scene)).collect(), digest: 0.0 };
         }
@@ -70,13 +70,14 @@ fn colliding(island: Subset, scene: &Scene) -> Subset {
     Subset { collides: scene.self_collision && island.of(scene).has_colliding_parts(), ..island }
 }
 
-/// Among the parts that collide, a cloth touches anything, and ropes and balls touch each other.
+/// Among the parts that collide, a cloth touches anything, and ropes and balls touch each other. A body touches all.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Surface {
     None,
     Points,
     Edges,
     Triangles,
+    Solid,
 }
 
 impl Surface {
@@ -86,11 +87,12 @@ impl Surface {
         let loose =
             ropes.chain(balls).filter(|it| it.0.is_on()).map(|it| if it.1 > 0.0 { Self::Edges } else { Self::Points });
         let cloths = component.cloths.iter().filter(|&&it| scene.cloths[it].collision.is_on()).map(|_| Self::Triangles);
-        loose.chain(cloths).max().unwrap_or(Self::None)
+        loose.chain(cloths).chain(component.bodies.first().map(|_| Self::Solid)).max().unwrap_or(Self::None)
     }
 
     fn touches(self, other: Self) -> bool {
-        self.min(other) != Self::None && (self.max(other) == Self::Triangles || self.min(other) == Self::Edges)
+        let (least, most) = (self.min(other), self.max(other));
+        most == Self::Solid || least != Self::None && (most == Self::Triangles || least == Self::Edges)
     }
 }
 
@@ -110,7 +112,7 @@ fn join_touching(surfaces: &[Surface], reaches: &mut [Reach], anywhere: bool, se
     has_widened
 }
 
-/// The parts that ties, springs, rods and riders join. All copies of a part go with it.
+/// The parts that ties, springs, rods, riders and joints join. All copies of a part go with it.
 fn components(scene: &Scene) -> Vec<Subset> {
     let [first_rope, first_cloth] = [0, scene.ropes.len()].map(|ropes| scene.particles.len() + ropes);
     let part = |Point(place): Point| match place {
@@ -118,7 +120,8 @@ fn components(scene: &Scene) -> Vec<Subset> {
         Place::OnRope { rope, .. } => first_rope + rope,
         Place::OnCloth { cloth, .. } => first_cloth + cloth,
     };
-    let count = first_cloth + scene.cloths.len();
+    let first_body = first_cloth + scene.cloths.len();
+    let count = first_body + scene.bodies.len();
     let mut sets = UnionFind::new(count);
     scene
         .springs
@@ -130,10 +133,15 @@ fn components(scene: &Scene) -> Vec<Subset> {
         rope.ties.iter().flatten().for_each(|&tie| sets.join([own, part(tie)]));
     }
     scene.riders().for_each(|rider| sets.join([rider.particle, first_rope + rider.rope]));
+    for (own, body) in (first_body..).zip(&scene.bodies) {
+        body.holds.iter().for_each(|hold| sets.join([own, part(hold.point)]));
+        body.joints.iter().filter_map(|joint| joint.to).for_each(|other| sets.join([own, first_body + other.index]));
+    }
     let mut all = vec![Subset::default(); count];
+    (first_body..count).for_each(|it| all[sets.root(it)].bodies.push(it - first_body));
     (0..first_rope).for_each(|it| all[sets.root(it)].particles.push(it));
     (first_rope..first_cloth).for_each(|it| all[sets.root(it)].ropes.push(it - first_rope));
-    (first_cloth..count).for_each(|it| all[sets.root(it)].cloths.push(it - first_cloth));
+    (first_cloth..first_body).for_each(|it| all[sets.root(it)].cloths.push(it - first_cloth));
     scene.springs.iter().enumerate().for_each(|(index, it)| all[sets.root(part(it.ends[0]))].springs.push(index));
     scene.rods.iter().enumerate().for_each(|(index, it)| all[sets.root(part(it.ends[0]))].rods.push(index));
     all.retain(|component| *component != Subset::default());

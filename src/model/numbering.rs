@@ -66,6 +66,16 @@ pub struct Numbering {
     pub colliders: Map,
     /// The whole scene's particles and constraints.
     totals: [usize; 2],
+    /// Whether it has all of the scene's particles and links.
+    is_whole: bool,
+}
+
+/// A row of each kind of number.
+#[derive(Default)]
+pub struct Gap {
+    pub particles: Range<usize>,
+    pub links: Range<usize>,
+    pub colliders: Range<usize>,
 }
 
 impl Numbering {
@@ -73,9 +83,10 @@ impl Numbering {
     pub fn all<'a>(scene: &Scene, subsets: impl IntoIterator<Item = &'a Subset>) -> Vec<Self> {
         let ropes = rows(scene.loose_count(), scene.ropes.iter().map(|it| it.particle_count()));
         let cloths = rows(scene.first_cloth_particle(), scene.cloths.iter().map(|it| it.particle_count()));
+        let bodies = rows(scene.first_body(), scene.bodies.iter().map(|_| 2));
         let segments =
             rows(scene.first_constraint(0), scene.ropes.iter().map(|it| it.segment_count() * it.repeat.count));
-        let (totals, can_part) = ([scene.particle_count(), scene.first_thread()], scene.can_part());
+        let (totals, can_part) = ([scene.point_count(), scene.first_thread()], scene.can_part());
         let threads = rows(totals[1], scene.cloths.iter().map(|it| if can_part { it.link_count() } else { 0 }));
         let numbering = |subset: &Subset| {
             let copied = |first: usize, size: usize, own: &[usize]| {
@@ -87,8 +98,15 @@ impl Numbering {
             let loose = copied(0, scene.particles.len(), &subset.particles);
             let springs = copied(0, scene.springs.len(), &subset.springs);
             let rods = copied(scene.springs.len() * scene.copies.count, scene.rods.len(), &subset.rods);
+            let particles = joined(&[
+                loose,
+                picked(&ropes, &subset.ropes),
+                picked(&cloths, &subset.cloths),
+                picked(&bodies, &subset.bodies),
+            ]);
             Self {
-                particles: joined(&[loose, picked(&ropes, &subset.ropes), picked(&cloths, &subset.cloths)]),
+                is_whole: particles.count == totals[0],
+                particles,
                 links: joined(&[springs, rods, picked(&segments, &subset.ropes), picked(&threads, &subset.cloths)]),
                 colliders: Map::new(subset.colliders.iter().map(|&at| at..at + 1)),
                 totals,
@@ -97,9 +115,22 @@ impl Numbering {
         subsets.into_iter().map(numbering).collect()
     }
 
-    /// Whether the subset has all of the scene's particles, and so all of its links.
+    /// For all of a scene but a gap.
+    pub fn without(scene: &Scene, gap: Gap) -> Self {
+        let around = |gap: Range<usize>, count: usize| Map::new([0..gap.start, gap.end..count]);
+        let (totals, threads) =
+            ([scene.point_count(), scene.first_thread()], scene.cloths.iter().map(|it| it.link_count()));
+        Self {
+            particles: around(gap.particles, totals[0]),
+            links: around(gap.links, totals[1] + threads.sum::<usize>()),
+            colliders: around(gap.colliders, scene.colliders.len()),
+            totals,
+            is_whole: false,
+        }
+    }
+
     pub fn is_whole(&self) -> bool {
-        self.particles.count == self.totals[0]
+        self.is_whole
     }
 
     /// The subset's share of a state.
@@ -125,6 +156,8 @@ impl Numbering {
             all.gives.iter().filter_map(|(&first, it)| Some((self.particles.own(first)?, it.clone()))).collect();
         let slip = |it: &Slip| Some(Slip { particle: self.particles.own(it.particle)?, ..*it });
         memory.slips = all.slips.iter().filter_map(slip).collect();
+        memory.touches =
+            all.touches.iter().filter_map(|(&first, it)| Some((self.particles.own(first)?, it.clone()))).collect();
         own.peaks = whole.peaks;
         Cow::Owned(own)
     }
@@ -163,6 +196,10 @@ impl Numbering {
         let slip = |it: &Slip| Slip { particle: self.particles.whole(it.particle), ..*it };
         whole.memory.slips.extend(own.memory.slips.iter().map(slip));
         whole.memory.slips.sort_by_key(|slip| slip.particle);
+        whole
+            .memory
+            .touches
+            .extend(own.memory.touches.into_iter().map(|(first, it)| (self.particles.whole(first), it)));
         whole.peaks = whole.peaks.max(own.peaks);
     }
 

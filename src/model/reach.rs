@@ -12,7 +12,7 @@ use std::collections::BinaryHeap;
 use glam::DVec3;
 
 use super::supports::Adjacency;
-use crate::scene::{Collider, Integrator, Path, PointMass, Scene, bounds};
+use crate::scene::{Collider, Freedom, Integrator, Path, PointMass, Scene, bounds};
 
 /// A run fails before what does not stretch is this many times its length.
 const STRETCH: f64 = 1.3;
@@ -49,8 +49,17 @@ impl Reach {
             radius = radius.max(point.radius);
         }
         let is_driven = scene.is_driven() || scene.air().is_some() || !scene.attractors.is_empty();
-        let may_leave = scene.can_part() || scene.ropes.iter().any(|rope| rope.winch_limit.is_some());
-        let [length, compliance] = if may_leave { [f64::INFINITY; 2] } else { tether(&one, &held) };
+        let (width, is_anchored) =
+            (scene.bodies.iter().map(|body| 2.0 * body.reach()).sum::<f64>(), has_world_joints(scene));
+        // What a body starts inside of pushes it out, so its energy has no bound.
+        let is_driven = is_driven || !scene.bodies.is_empty();
+        let slides = scene.bodies.iter().flat_map(|body| &body.joints).any(|joint| joint.freedom == Freedom::Slider);
+        let may_leave = slides || scene.can_part() || scene.ropes.iter().any(|rope| rope.winch_limit.is_some());
+        let [length, compliance] = match (may_leave, scene.bodies.is_empty()) {
+            (true, _) => [f64::INFINITY; 2],
+            (_, true) => tether(&one, &held),
+            _ => through_bodies(&one, width),
+        };
         // With too few substeps, `xpbd` is softer than it is told to be.
         let may_be_xpbd = !scene.cloths.is_empty() || scene.integrator == Integrator::Xpbd;
         let is_unbounded =
@@ -59,7 +68,7 @@ impl Reach {
         let outermost = scene.thinned(if scene.copies.turn == 0.0 { 2 } else { usize::MAX });
         Self {
             start: bounds(outermost.point_masses().map(|point| point.position)),
-            pins: held.contains(&true).then(|| pins(&outermost)),
+            pins: (is_anchored || held.contains(&true)).then(|| pins(&outermost)),
             landings: None,
             length: STRETCH * length,
             radius: scene.ropes.iter().map(|rope| rope.radius).fold(radius, f64::max),
@@ -79,8 +88,10 @@ impl Reach {
     /// Lets it touch a collider, and returns whether it may now get further.
     pub fn touch(&mut self, collider: &Collider) -> bool {
         // What starts inside a collider is lifted out.
-        let gives_energy =
-            collider.path.is_some() || collider.motion().is_some() || is_near(collider, grown(self.start, self.radius));
+        let gives_energy = collider.path.is_some()
+            || collider.turning.is_some()
+            || collider.motion().is_some()
+            || is_near(collider, grown(self.start, self.radius));
         match collider.bounds().filter(|_| !gives_energy) {
             _ if self.pins.is_some() && !gives_energy => false,
             Some(own) => {
@@ -165,7 +176,30 @@ fn is_held(point: &PointMass) -> bool {
 
 fn pins(scene: &Scene) -> Bounds {
     let tracks = scene.particles.iter().filter_map(|it| it.track).flat_map(|it| scene.tracks[it.index].points.clone());
-    swept(bounds(scene.point_masses().filter(is_held).map(|point| point.position).chain(tracks)), scene.paths())
+    let joints = scene.bodies.iter().flat_map(|body| &body.joints).filter(|it| it.to.is_none()).map(|it| it.point);
+    let held = scene.point_masses().filter(is_held).map(|point| point.position);
+    swept(bounds(held.chain(tracks).chain(joints)), scene.paths())
+}
+
+fn has_world_joints(scene: &Scene) -> bool {
+    scene.bodies.iter().flat_map(|body| &body.joints).any(|joint| joint.to.is_none())
+}
+
+/// As `tether`, where there are bodies: all of its links and bodies end to end.
+fn through_bodies(scene: &Scene, width: f64) -> [f64; 2] {
+    if !scene.cloths.is_empty() || scene.constraints().any(|it| !it.rigid) {
+        return [f64::INFINITY; 2];
+    }
+    let windings = Vec::from_iter(scene.ropes.iter().map(|it| it.winding().map_or(1.0, |it| it.range()[1])));
+    let links = scene.constraints().map(|it| it.rope.map_or(1.0, |rope| windings[rope]) * it.law.rest_length);
+    // A joint or a tie may lie outside its bodies.
+    let arms = scene.bodies.iter().flat_map(|body| {
+        let joints = body.joints.iter().flat_map(move |joint| {
+            [Some(body), joint.to.map(|it| &scene.bodies[it.index])].into_iter().flatten().map(|it| (it, joint.point))
+        });
+        joints.chain(body.holds.iter().map(move |hold| (body, hold.place(scene))))
+    });
+    [width + links.sum::<f64>() + arms.map(|(body, point)| body.inertial().center.distance(point)).sum::<f64>(), 0.0]
 }
 
 /// In J. A cloth starts at rest.
@@ -252,7 +286,7 @@ fn is_near(collider: &Collider, [low, high]: Bounds) -> bool {
     // It is convex, so it lies behind the tangent plane that is nearest to the box's middle.
     let is_clear = || {
         let (distance, normal) = collider.surface()(low.midpoint(high) - collider.center);
-        distance > normal.abs().dot(high - low) / 2.0
+        collider.turning.is_none() && distance > normal.abs().dot(high - low) / 2.0
     };
     collider.bounds().is_none_or(|own| overlap(own, [low, high])) && !is_clear()
 }

@@ -18,7 +18,7 @@ impl Adjacency {
     /// Of every thread, in the order of their numbers: the scene's constraints, and then those of its cloths.
     pub fn of(scene: &Scene) -> Self {
         let ends = || scene.all_constraints().map(|constraint| constraint.ends).enumerate();
-        Self::new(scene.particle_count(), ends)
+        Self::new(scene.point_count(), ends)
     }
 
     pub fn new<I: Iterator<Item = (usize, [usize; 2])>>(particles: usize, threads: impl Fn() -> I) -> Self {

@@ -47,19 +47,28 @@ pub fn spans(scene: &Scene) -> impl Iterator<Item = Span> {
     })
 }
 
-/// The ends of each spring and rod, and of each segment at a tie or in a network; and each rider with a particle of
-/// its rope.
+/// The ends of each spring and rod, and of each segment at a tie or in a network; each rider with a particle of
+/// its rope; and each body with what it holds.
 fn joins(scene: &Scene) -> impl Iterator<Item = [usize; 2]> {
     let links = scene.spring_links().chain(scene.ropes_tie_links().map(|(_, link)| link));
     let number = scene.numbering();
     let ridden =
         move |rope: usize| number(Point(Place::OnRope { rope, index: scene.ropes[rope].particles as i64 / 2 }));
     let rides = scene.riders().map(move |rider| [rider.particle, ridden(rider.rope)]);
-    links.map(|link| link.ends).chain(scene.rod_links().map(|link| link.ends)).chain(rides)
+    let (number, centers) = (scene.numbering(), (scene.first_body()..).step_by(2));
+    let held =
+        centers.zip(&scene.bodies).flat_map(|(center, body)| body.holds.iter().map(move |it| (center, it.point)));
+    let held = held.map(move |(center, point)| [center, number(point)]);
+    links.map(|link| link.ends).chain(scene.rod_links().map(|link| link.ends)).chain(rides).chain(held)
 }
 
 /// The scene's connected components, each as its particles in a few rows, in the order of their first particles.
+///
+/// Bodies are solved together with all that they may touch, so a scene with any is one component.
 pub fn components(scene: &Scene) -> Vec<Vec<Range<usize>>> {
+    if scene.has_rigid_contacts() {
+        return vec![Vec::from_iter(std::iter::once(0..scene.point_count()))];
+    }
     let strands = Vec::from_iter(scene.strands());
     let mut sets = UnionFind::new(strands.len());
     joins(scene).for_each(|ends| sets.join(ends.map(|end| strands.partition_point(|strand| strand.end <= end))));

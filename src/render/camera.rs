@@ -73,6 +73,8 @@ impl Camera {
             .chain(few.tracks.iter().flat_map(|track| track.points.iter().copied()))
             .for_each(|point| outline.add(point, padding));
         few.point_masses().for_each(|point| outline.add(point.position, padding));
+        let reaches = Vec::from_iter(few.bodies.iter().map(|body| body.reach()));
+        few.bodies.iter().zip(&reaches).for_each(|(body, &reach)| outline.add(body.inertial().center, reach));
 
         // A coarse cloth goes to much the same places, and so does one that passes through itself, unless it bears a ball.
         let cloth_particles = few.particle_count() - few.first_cloth_particle();
@@ -89,14 +91,15 @@ impl Camera {
         let mut simulation =
             Simulation::new(few.set_substeps(scene.substeps.filter(|_| cloth_particles == 0)), Backend::Cpu)?;
         // The smallest scene still fills a whole SIMD register.
-        let frame_work = few.particle_count().max(16)
-            * ((simulation.plan.frame_cost() as usize / simulation.scene().particle_count() / PATIENCE)
+        let frame_work = few.point_count().max(16)
+            * ((simulation.plan.frame_cost() as usize / simulation.scene().point_count() / PATIENCE)
                 .max(simulation.substeps() as usize)
                 + READING);
         for _ in 0..few.frames().min((PREVIEW_BUDGET / frame_work) as u64) {
             let Ok(state) = simulation.step().and_then(|()| simulation.read()) else { break };
-            for position in state.positions {
-                outline.add(position.clamp(near, far), padding);
+            state.positions().iter().for_each(|position| outline.add(position.clamp(near, far), padding));
+            for (center, &reach) in state.positions[state.positions().len()..].iter().step_by(2).zip(&reaches) {
+                outline.add(center.clamp(near, far), reach);
             }
         }
         Ok(Self { outline, padding, angles, zoom, pan, to_light })

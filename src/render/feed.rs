@@ -93,7 +93,7 @@ impl Feed {
             _ => Wiring::new(gpu, gauge, (simulation, device.as_ref()), |it| self.props.parted.spares(it))?,
         };
         let positions = self.positions.clone();
-        let most = self.gauges(gpu)?.read(gpu, &wiring, [&positions, &words], scene.particle_count()).await?;
+        let most = self.gauges(gpu)?.read(gpu, &wiring, [&positions, &words], scene.point_count()).await?;
         self.legend =
             Some(appearance.range.map_or(Legend::fitted(gauge, most, self.legend), |top| Legend { gauge, top }));
         self.wiring = Some((wiring, gauge, windings));

@@ -61,7 +61,7 @@ impl Wiring {
         (simulation, device): (&Simulation, Option<&Exposed>),
         is_whole: impl Fn(usize) -> bool,
     ) -> Result<Self> {
-        let (scene, particles) = (simulation.scene(), simulation.scene().particle_count());
+        let (scene, particles) = (simulation.scene(), simulation.scene().point_count());
         let mut sites = vec![[0, NONE]; particles + 1];
         let mut ties: Vec<(usize, Tie)> = Vec::new();
         if gauge == Gauge::Speed {
@@ -108,7 +108,7 @@ impl Wiring {
 fn law(gauge: Gauge, simulation: &Simulation, device: Option<&Exposed>) -> impl Fn(usize, &Constraint) -> (u32, f64) {
     let (scene, plan) = (simulation.scene(), &simulation.engine.plan);
     let (methods, first_tension) =
-        (plan.by_particle(|it| (it.solves_links(), it.xpbd_substeps())), 3 * scene.particle_count());
+        (plan.by_particle(|it| (it.solves_links(), it.xpbd_substeps())), 3 * scene.point_count());
     let needed = if plan.uses(Integrator::Xpbd) { usize::MAX } else { 0 };
     let inverse_masses = Vec::from_iter(scene.point_masses().take(needed).map(|point| point.inverse_mass()));
     let first_thread = scene.first_thread();

@@ -104,6 +104,14 @@ pub struct MeshVertex {
     pub mark: u32,
 }
 
+/// See `shaders/render/body.wgsl`. The mark of its corner is its body's centre.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct BodyVertex {
+    pub home: [f32; 4],
+    pub corner: MeshVertex,
+}
+
 /// See `shaders/render/cloth.wgsl`.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]

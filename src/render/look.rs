@@ -6,8 +6,9 @@ use glam::DVec3;
 
 use super::layout::{ATTRACTOR, COLLIDER, CartStyle, LinkStyle, NO_STRANDS, OWN, Style, dyeable, fast};
 use super::legend::blend;
+use super::solids::is_ball;
 use super::trails::MOST_TRAILS;
-use crate::scene::{Form, Link, PointMass, Rope, Scene};
+use crate::scene::{Link, PointMass, Rope, Scene};
 
 const AMBER: [u8; 3] = [255, 176, 59];
 const PIN: [u8; 4] = fast([232, 72, 85]);
@@ -112,7 +113,7 @@ impl Look {
         };
         let rods = links.map(|ends| LinkStyle::between(ends, 0.0, dyeable(STEEL))).collect();
         Self {
-            particles: scene.point_masses().map(dot).collect(),
+            particles: scene.point_masses().take(scene.first_body()).map(dot).collect(),
             balls: scene.particle_count() as u32,
             rods,
             ..Self::bare(scene)
@@ -127,6 +128,8 @@ impl Look {
     pub fn trails(&self, scene: &Scene) -> Vec<LinkStyle> {
         let (mut ends, first_cloth) =
             (Vec::from_iter(scene.strands().map(|strand| strand.end - 1)), scene.first_cloth_particle());
+        // A body's last point is its rotation node.
+        ends.iter_mut().filter(|end| **end >= scene.first_body()).for_each(|end| *end -= 1);
         ends.retain(|&end| end >= first_cloth || self.particles[end].ball_colour[3] != 0);
         let colour = |end: usize| self.particles.get(end).map_or(dyeable(STEEL), |style| style.ball_colour);
         let some = ends.iter().rev().step_by(
@@ -237,7 +240,7 @@ pub fn balls(scene: &Scene, time: f64, attractor_size: f64) -> Vec<(DVec3, Style
     };
     let attractors =
         (ATTRACTOR..).zip(&scene.attractors).map(|(mark, it)| (it.position, ball(1.5 * attractor_size, VIOLET, mark)));
-    let spheres = (COLLIDER..).zip(&scene.colliders).filter(|(_, collider)| collider.form == Form::Sphere);
+    let spheres = (COLLIDER..).zip(&scene.colliders).filter(|(_, collider)| is_ball(collider));
     spheres
         .map(|(mark, it)| (it.center_at(time), ball(it.radius, it.colour.unwrap_or(SOLID), mark)))
         .chain(attractors)

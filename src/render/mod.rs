@@ -129,7 +129,7 @@ impl Renderer {
 
     /// [`update`](Self::update), for callers that have an executor of their own.
     pub async fn update_async(&mut self, simulation: &Simulation) -> Result<()> {
-        if simulation.scene().particle_count() != self.feed.props.particles {
+        if simulation.scene().point_count() != self.feed.props.points {
             return Err(Invalid::new("", "this renderer was made for another scene").into());
         }
         self.feed.update(&self.gpu, simulation, &self.appearance).await?;
@@ -182,7 +182,7 @@ impl Renderer {
                 let mut pass = canvas::begin(encoder, None, &shadows.depths);
                 pass.set_bind_group(0, &lit, &[]);
                 props.draw_solids(&mut pipelines.brush(&mut pass, Pass::Shadow));
-                props.draw_bodies(&mut pipelines.brush(&mut pass, Pass::Shadow), positions);
+                props.draw_moving(&mut pipelines.brush(&mut pass, Pass::Shadow), positions);
             }
             let mut pass = canvas::begin(encoder, Some((&canvas[0], Some(target))), &canvas[1]);
             pass.set_viewport(left as f32, top as f32, width as f32, height as f32, 0.0, 1.0);
@@ -192,13 +192,13 @@ impl Renderer {
             brush.draw(Shape::Backdrop, 1, &[]);
             brush.draw(if props.floor.is_some() { Shape::Floor } else { Shape::Ground }, appearance.ground.into(), &[]);
             props.draw_solids(brush);
-            props.draw_bodies(brush, positions);
+            props.draw_moving(brush, positions);
             if trails.recorded > 1 {
                 props.draw_trails(brush);
             }
             if let Some((feed, group)) = &overlay {
                 pass.set_bind_group(0, group, &[]);
-                feed.props.draw_bodies(&mut pipelines.brush(&mut pass, Pass::Overlay(format)), &feed.positions);
+                feed.props.draw_moving(&mut pipelines.brush(&mut pass, Pass::Overlay(format)), &feed.positions);
             }
         });
         self.canvas = Some(canvas);

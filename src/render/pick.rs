@@ -13,7 +13,7 @@ use crate::simulation::Target;
 /// A thin rope is still caught from this many pixels away.
 const REACH: u32 = 9;
 const SIDE: u32 = 2 * REACH + 1;
-/// A collider counts as this much further from the cursor, so that a rope which lies on it can be caught.
+/// A collider or a body counts as this much further from the cursor, so that a rope which lies on it can be caught.
 const HANDICAP: f32 = 5.0;
 
 impl Renderer {
@@ -44,19 +44,27 @@ impl Renderer {
             pass.set_bind_group(0, &group, &[]);
             let mut brush = self.pipelines.brush(&mut pass, Pass::Pick);
             self.feed.props.draw_solids(&mut brush);
-            self.feed.props.draw_bodies(&mut brush, &self.feed.positions);
+            self.feed.props.draw_moving(&mut brush, &self.feed.positions);
         });
         let found: Vec<[u32; 4]> = fetch_rows(&self.gpu, &marks, |pixel| pixel).await?;
+        let removed = &self.feed.props.removed;
         let candidates = (0..).zip(found).filter_map(|(at, [mark, point @ ..])| {
             let target = match mark.checked_sub(1)? {
                 NOTHING.. => return None,
                 mark @ ATTRACTOR.. => Target::Attractor(Handle::new((mark - ATTRACTOR) as usize)),
-                mark @ COLLIDER.. => Target::Collider(Handle::new((mark - COLLIDER) as usize)),
-                mark => Target::Particle(mark as usize),
+                mark @ COLLIDER.. => Target::Collider(removed.shown(Handle::new((mark - COLLIDER) as usize))),
+                mark => match (mark as usize).checked_sub(self.feed.props.particles) {
+                    Some(node) => Target::Body(removed.shown(Handle::new(node / 2))),
+                    None => Target::Particle(mark as usize),
+                },
             };
             let away = (Vec2::new((at % SIDE) as f32, (at / SIDE) as f32) - REACH as f32).length();
             let point = self.feed.origin + Vec3::from_array(point.map(f32::from_bits)).as_dvec3();
-            Some((away + if let Target::Collider(_) = target { HANDICAP } else { 0.0 }, target, point))
+            Some((
+                away + if let Target::Collider(_) | Target::Body(_) = target { HANDICAP } else { 0.0 },
+                target,
+                point,
+            ))
         });
         Ok(candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, target, point)| (target, point)))
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use wgpu::{TextureFormat, vertex_attr_array};
 
-use super::layout::{CartStyle, ClothVertex, LinkStyle, MeshVertex, OWN, Style};
+use super::layout::{BodyVertex, CartStyle, ClothVertex, LinkStyle, MeshVertex, OWN, Style};
 use super::legend::PALETTE;
 use super::railway;
 use super::shadows::SHADOW_TEXELS;
@@ -23,6 +23,7 @@ const SOURCE: &str = concat!(
     include_str!("../../shaders/render/cord.wgsl"),
     include_str!("../../shaders/render/link.wgsl"),
     include_str!("../../shaders/render/cart.wgsl"),
+    include_str!("../../shaders/render/body.wgsl"),
     include_str!("../../shaders/render/cloth.wgsl"),
     include_str!("../../shaders/render/trail.wgsl"),
 );
@@ -43,6 +44,7 @@ pub enum Shape {
     Coil,
     Cart,
     Mesh,
+    Body,
     Cloth,
     Trail,
 }
@@ -74,6 +76,10 @@ const LINKS: Input = input::<LinkStyle>(EACH, &vertex_attr_array![0 => Uint32x2,
 const CARTS: Input = input::<CartStyle>(EACH, &vertex_attr_array![0 => Uint32, 1 => Float32]);
 const MESH: Input =
     input::<MeshVertex>(CORNERS, &vertex_attr_array![2 => Float32x3, 3 => Float32x3, 4 => Unorm8x4, 5 => Uint32]);
+const BODIES: Input = input::<BodyVertex>(
+    CORNERS,
+    &vertex_attr_array![0 => Float32x4, 2 => Float32x3, 3 => Float32x3, 4 => Unorm8x4, 5 => Uint32],
+);
 const CLOTH: Input = input::<ClothVertex>(CORNERS, &vertex_attr_array![0 => Uint32x3, 1 => Unorm8x4, 2 => Unorm8x4]);
 
 /// The beginnings of the names of a shape's entry points, its vertex buffers, and its rings or pieces.
@@ -99,6 +105,7 @@ impl Shape {
             Self::Coil => ("link", "cord", &[LINKS], Some(("PIECES", 400))),
             Self::Cart => ("cart", "surface", &[CARTS, MESH], None),
             Self::Mesh => ("mesh", "mesh", &[MESH], None),
+            Self::Body => ("body", "mesh", &[BODIES], None),
             Self::Cloth => ("cloth", "cloth", &[CLOTH], None),
             Self::Trail => ("trail", "trail", &[LINKS], None),
         };
@@ -165,7 +172,7 @@ impl Pipelines {
         let targets = &[format.map(|format| wgpu::ColorTargetState { blend, ..format.into() })];
         let constants = &Vec::from_iter(fineness.map(|(name, count)| (name, f64::from(count))));
         // What the shaders make from the vertex index alone is one strip.
-        let listed = inputs.contains(&MESH) || inputs.contains(&CLOTH);
+        let listed = [MESH, BODIES, CLOTH].iter().any(|it| inputs.contains(it));
         let topology =
             if listed { wgpu::PrimitiveTopology::TriangleList } else { wgpu::PrimitiveTopology::TriangleStrip };
         let in_front = matches!(pass, Pass::Overlay(_));
@@ -218,7 +225,8 @@ impl Brush<'_, '_> {
     pub fn draw(&mut self, shape: Shape, count: u32, buffers: &[wgpu::BufferSlice]) {
         if count > 0 {
             self.take_up(shape, buffers);
-            let [vertices, instances] = if shape == Shape::Mesh { [count, 1] } else { [shape.vertices(), count] };
+            let [vertices, instances] =
+                if matches!(shape, Shape::Mesh | Shape::Body) { [count, 1] } else { [shape.vertices(), count] };
             self.pass.draw(0..vertices, 0..instances);
         }
     }

@@ -11,7 +11,7 @@ use super::pipelines::{Brush, Shape};
 use super::{railway, solids};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::scene::{Appearance, Scene};
+use crate::scene::{Appearance, Collider, Scene};
 use crate::simulation::Simulation;
 use crate::state::State;
 
@@ -75,6 +75,8 @@ impl Parted {
 
 pub struct Props {
     pub particles: usize,
+    pub points: usize,
+    pub removed: crate::scene::Removed,
     /// The height of a collider that is drawn as the ground.
     pub floor: Option<f64>,
     /// The particles that leave trails.
@@ -101,6 +103,7 @@ pub struct Props {
     meshed: ((Vec<DVec3>, f64), Rows),
     /// The middle of the scene, and its size.
     around: (DVec3, f64),
+    bodies: Rows,
     cloth: Rows,
     cloth_corners: Rows,
     fans: Rows,
@@ -134,6 +137,7 @@ impl Props {
         let ends = look.rods.iter().chain(&look.coils).chain(&look.pins).flat_map(|link| link.ends);
         let ends = ends.chain([(look.particles.len() as u32).clamp(1, MOST_CURVES) - 1]);
         let ends = ends.chain(drapery.vertices.last().map(|vertex| vertex.particle));
+        let ends = ends.chain((!scene.bodies.is_empty()).then(|| scene.point_count() as u32 - 1));
         let looked_up = u64::from(ends.chain(look.carts.iter().map(|cart| cart.particle)).max().unwrap_or(0)) + 1;
         if looked_up * size_of::<Vec4>() as u64 > gpu.device().limits().max_storage_buffer_binding_size {
             return Err(Error::TooLarge(format!(
@@ -144,6 +148,8 @@ impl Props {
         let piece_axes: Vec<Vec4> = axes.as_flattened().iter().map(|&axis| relative(axis, DVec3::ZERO)).collect();
         Ok(Self {
             particles: scene.particle_count(),
+            points: scene.point_count(),
+            removed: scene.removed.clone(),
             floor: solids::floor(scene).filter(|_| appearance.ground).map(|floor| floor.center.y),
             trailed: trails.iter().map(|trail| trail.ends[0]).collect(),
             wireframe: appearance.wireframe,
@@ -163,6 +169,7 @@ impl Props {
             solids: (Vec::new(), Scenery::new(gpu, origin, Vec::new())?),
             meshed: (Default::default(), Rows::new::<u32>(gpu, &[])?),
             around: (low.midpoint(high), scene.size()),
+            bodies: Rows::new(gpu, &solids::bodies(scene, origin))?,
             cloth: Rows::new(gpu, &drapery.vertices)?,
             cloth_corners: Rows { buffer: corners, count: drapery.corners.len() as u32 },
             fans: Rows::new(gpu, &drapery.fans)?,
@@ -172,7 +179,8 @@ impl Props {
 
     /// Follows colliders and attractors that have moved or been added.
     pub fn update(&mut self, gpu: &Gpu, scene: &Scene, time: f64) -> Result<()> {
-        let centers: Vec<DVec3> = scene.colliders.iter().map(|collider| collider.center_at(time)).collect();
+        let turn = |collider: &Collider| collider.turning.as_ref().map_or(DVec3::ZERO, |it| it.at(time));
+        let centers: Vec<DVec3> = scene.colliders.iter().flat_map(|it| [it.center_at(time), turn(it)]).collect();
         let motions = scene.colliders.iter().filter_map(|collider| collider.motion());
         let poses = (centers, motions.map(|motion| motion.duration(scene.fps)).fold(0.0, f64::max).min(time));
         if poses != self.meshed.0 {
@@ -204,8 +212,9 @@ impl Props {
         draw_segments(brush, &self.track.points.buffer, &self.track.styles);
     }
 
-    /// All that follows the particles.
-    pub fn draw_bodies(&self, brush: &mut Brush, positions: &wgpu::Buffer) {
+    /// All that follows the positions.
+    pub fn draw_moving(&self, brush: &mut Brush, positions: &wgpu::Buffer) {
+        brush.draw(Shape::Body, self.bodies.count, &[self.bodies.all()]);
         brush.draw_cloth(self.cloth_corners.count, [self.cloth.all(), self.cloth_corners.all()]);
         brush.draw(Shape::Rod, self.rods.count, &[self.rods.all()]);
         let ball = if self.balls > MOST_MESHES || self.wireframe { Shape::Dot } else { Shape::Ball };

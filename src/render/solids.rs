@@ -1,28 +1,27 @@
-//! Triangles for the colliders that are not spheres.
+//! Triangles for bodies, and for the colliders that are not plain spheres.
 
-use std::f64::consts::{FRAC_PI_2, TAU};
+use std::f64::consts::GOLDEN_RATIO;
 
 use glam::DVec3;
 
-use super::layout::{COLLIDER, MeshVertex, fast};
+use super::layout::{BodyVertex, COLLIDER, MeshVertex, fast};
 use super::look::SOLID;
-use crate::scene::{Collider, Form, Scene, Shell};
+use crate::scene::{Collider, Facet, Form, Scene};
 
 /// A plane is drawn as this many tiles each way, which together are this many times as wide as the scene.
 const TILES: i32 = 12;
 const PLANE_WIDTH: f64 = 1.5;
 const TILE_COLOUR: [u8; 3] = [72, 81, 98];
-const DARKER_TILES: f32 = 0.86;
-/// A capsule's facets around it, and from its side to each end.
-const MERIDIANS: u32 = 40;
-const RINGS: u32 = 10;
-
-/// A point and its normal, in a collider's own axes.
-type Corner = (DVec3, DVec3);
+/// The shade of every other tile, and of the stripes that show how a round thing turns.
+const STRIPE: f32 = 0.86;
+const BODY: [u8; 3] = [186, 142, 98];
+/// Bodies are up to this share darker than their colour.
+const SHADES: f64 = 0.16;
 
 /// The collider that is drawn as the ground: the highest plane that faces straight up, and stays where it is.
 pub fn floor(scene: &Scene) -> Option<&Collider> {
-    let is_level = |it: &&Collider| it.is_plane() && it.path.is_none() && it.axes().y_axis.y > 1.0 - 1e-12;
+    let is_level =
+        |it: &&Collider| it.is_plane() && it.path.is_none() && it.turning.is_none() && it.axes().y_axis.y > 1.0 - 1e-12;
     scene.colliders.iter().filter(is_level).max_by(|a, b| a.center.y.total_cmp(&b.center.y))
 }
 
@@ -37,68 +36,64 @@ pub fn mesh(
 ) -> Vec<MeshVertex> {
     let mut vertices = Vec::new();
     let ground = self::floor(scene).filter(|_| floor.is_some());
-    for (mark, collider) in (COLLIDER..).zip(&scene.colliders).filter(|&(_, it)| Some(it) != ground) {
+    for (mark, collider) in (COLLIDER..).zip(&scene.colliders).filter(|&(_, it)| Some(it) != ground && !is_ball(it)) {
         let colour = collider.colour.unwrap_or(if collider.is_plane() { TILE_COLOUR } else { SOLID });
-        let (axes, center) = (collider.axes(), collider.center_at(time) - origin);
-        let mut quad = |corners: [Corner; 4], shade: f32| {
-            vertices.extend([0, 1, 2, 2, 1, 3].map(|index| MeshVertex {
-                point: (center + axes * corners[index].0).as_vec3(),
-                normal: (axes * corners[index].1).as_vec3(),
-                colour: fast(colour.map(|channel| (f32::from(channel) * shade) as u8)),
+        let (now, shows_stripes) = (collider.at(time), collider.is_plane() || collider.turning.is_some());
+        let (axes, center) = (now.axes(), now.center - origin);
+        let quads = match collider.is_plane() {
+            true => plane((collider.axes().transpose() * (middle - collider.center)).with_y(0.0), size),
+            false => collider.quads(time, scene.fps),
+        };
+        for quad in quads {
+            vertices.extend(quad.triangles().flatten().map(|(point, normal)| MeshVertex {
+                point: (center + axes * point).as_vec3(),
+                normal: (axes * normal).as_vec3(),
+                colour: shaded(colour, quad.is_striped && shows_stripes),
                 mark,
             }));
-        };
-        match collider.form {
-            Form::Sphere => {}
-            Form::Plane(_) => plane((axes.transpose() * (middle - collider.center)).with_y(0.0), size, quad),
-            Form::Capsule(_) => capsule(collider, quad),
-            Form::Mesh => collider.shell().into_iter().for_each(|shell| faceted(shell, (time, scene.fps), &mut quad)),
-            Form::Box => cuboid(collider.half_size, quad),
         }
     }
     vertices
 }
 
-const CORNERS: [[u32; 2]; 4] = [[0, 0], [1, 0], [0, 1], [1, 1]];
-
-fn plane(middle: DVec3, size: f64, mut quad: impl FnMut([Corner; 4], f32)) {
-    for (i, j) in (0..TILES * TILES).map(|tile| (tile % TILES - TILES / 2, tile / TILES - TILES / 2)) {
-        let corner = |[x, z]: [u32; 2]| DVec3::new(f64::from(i) + f64::from(x), 0.0, f64::from(j) + f64::from(z));
-        let width = PLANE_WIDTH * size / f64::from(TILES);
-        quad(
-            CORNERS.map(|at| (middle + corner(at) * width, DVec3::Y)),
-            [DARKER_TILES, 1.0][(i + j).rem_euclid(2) as usize],
-        );
-    }
+/// Whether it is drawn as a particle is.
+pub fn is_ball(collider: &Collider) -> bool {
+    collider.form == Form::Sphere && collider.turning.is_none()
 }
 
-fn cuboid(half_size: DVec3, mut quad: impl FnMut([Corner; 4], f32)) {
-    for (axis, sign) in (0..6).map(|face| (face / 2, [1.0, -1.0][face % 2])) {
-        let [normal, u, v] = [0, 1, 2].map(|next| DVec3::AXES[(axis + next) % 3] * sign);
-        let corner = |[i, j]: [u32; 2]| normal + u * (2.0 * f64::from(i) - 1.0) + v * (2.0 * f64::from(j) - 1.0);
-        quad(CORNERS.map(|at| (corner(at) * half_size, normal)), 1.0);
+pub fn bodies(scene: &Scene, origin: DVec3) -> Vec<BodyVertex> {
+    let mut vertices = Vec::new();
+    for (index, body) in scene.bodies.iter().enumerate() {
+        let (it, center) = (body.inertial(), (scene.first_body() + 2 * index) as u32);
+        // Alike bodies that lie together are told apart by their shades.
+        let shade = 1.0 - SHADES * (index as f64 * GOLDEN_RATIO).fract();
+        let colour = body.colour.unwrap_or(BODY).map(|channel| (f64::from(channel) * shade) as u8);
+        for quad in body.quads() {
+            vertices.extend(quad.triangles().flatten().map(|(point, normal)| BodyVertex {
+                home: (it.center - origin).extend(it.gyration).as_vec4().into(),
+                corner: MeshVertex {
+                    point: point.as_vec3(),
+                    normal: normal.as_vec3(),
+                    colour: shaded(colour, quad.is_striped),
+                    mark: center,
+                },
+            }));
+        }
     }
+    vertices
 }
 
-/// Each triangle is a quad whose last two corners are one.
-fn faceted(shell: &Shell, (time, fps): (f64, f64), mut quad: impl FnMut([Corner; 4], f32)) {
-    let moved = shell.motion.as_ref().map(|motion| motion.at(time, fps));
-    let place = |vertex: usize| moved.as_ref().map_or(shell.vertices[vertex], |moved| moved(vertex));
-    for [a, b, c] in shell.triangles.iter().map(|corners| corners.map(place)) {
-        quad([a, b, c, c].map(|point| (point, (b - a).cross(c - a).normalize_or(DVec3::Y))), 1.0);
-    }
+fn shaded(colour: [u8; 3], is_striped: bool) -> [u8; 4] {
+    fast(colour.map(|channel| (f32::from(channel) * if is_striped { STRIPE } else { 1.0 }) as u8))
 }
 
-fn capsule(collider: &Collider, mut quad: impl FnMut([Corner; 4], f32)) {
-    // The two middle rings lie on the equator, one at each end of the side.
-    let corner = |meridian: u32, ring: u32| {
-        let (end, latitude) = if ring > RINGS { (1.0, ring - RINGS - 1) } else { (-1.0, RINGS - ring) };
-        let (height, width) = (FRAC_PI_2 * f64::from(latitude) / f64::from(RINGS)).sin_cos();
-        let (z, x) = (TAU * f64::from(meridian) / f64::from(MERIDIANS)).sin_cos();
-        let normal = DVec3::new(x * width, end * height, z * width);
-        (end * collider.half_size + collider.radius * normal, normal)
+fn plane(middle: DVec3, size: f64) -> Vec<Facet> {
+    let tile = |(i, j): (i32, i32)| {
+        let corner = |[x, z]: [i32; 2]| {
+            DVec3::new(f64::from(i + x), 0.0, f64::from(j + z)) * PLANE_WIDTH * size / f64::from(TILES)
+        };
+        let corners = [[0, 0], [0, 1], [1, 0], [1, 1]].map(|at| (middle + corner(at), DVec3::Y));
+        Facet { corners, is_striped: (i + j) % 2 == 0 }
     };
-    for (meridian, ring) in (0..MERIDIANS * (2 * RINGS + 1)).map(|facet| (facet % MERIDIANS, facet / MERIDIANS)) {
-        quad(CORNERS.map(|[i, j]| corner(meridian + i, ring + j)), 1.0);
-    }
+    (0..TILES * TILES).map(|tile| (tile % TILES - TILES / 2, tile / TILES - TILES / 2)).map(tile).collect()
 }

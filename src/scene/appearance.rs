@@ -138,4 +138,4 @@ macro_rules! coloured {
     )*};
 }
 
-coloured!(Particle, Rope, Cloth, Collider);
+coloured!(Particle, Rope, Cloth, Collider, super::Body);

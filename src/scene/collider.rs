@@ -22,13 +22,14 @@ const STANDOFF: f64 = 2e-5;
 /// and with much more the surface would hold that error in.
 const STICKY_FRICTION: f64 = 200.0;
 
-/// A solid that nothing pushes back: it is fixed, or follows a [`Path`].
+/// A solid that nothing pushes back: it is fixed, or it follows a [`Path`] and turns as it is told to.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Collider {
     pub(crate) form: Form,
     pub(crate) center: DVec3,
-    /// It is a box with these half edges along its own axes, grown by `radius` all round; a mesh only lies within that.
+    /// It is a box with these half edges along its own axes, grown by `radius` all round. A mesh or a cylinder only lies
+    /// within that.
     pub(crate) half_size: DVec3,
     pub(crate) radius: f64,
     rotation: DQuat,
@@ -36,10 +37,40 @@ pub struct Collider {
     friction: f64,
     pub(crate) step_friction: Option<f64>,
     pub(crate) path: Option<Path>,
+    pub(crate) turning: Option<Turning>,
+    /// What it stands in for; see `set_aside`.
+    original: Option<Arc<Self>>,
     pub(crate) colour: Option<[u8; 3]>,
     /// A mesh's surface, or why it has none.
     shell: Option<Result<Arc<Shell>, Invalid>>,
     pub(crate) anchor: Anchor,
+}
+
+/// How a collider turns about its centre.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Turning {
+    /// In rad/s.
+    Steady(DVec3),
+    /// Its offsets are rotation vectors.
+    Keyframed(Path),
+}
+
+impl Turning {
+    /// The rotation vector of its turn since the start, in rad.
+    pub fn at(&self, time: f64) -> DVec3 {
+        match self {
+            Self::Steady(spin) => *spin * time,
+            Self::Keyframed(path) => path.offset(time),
+        }
+    }
+
+    /// In rad/s.
+    pub fn top_speed(&self) -> f64 {
+        match self {
+            Self::Steady(spin) => spin.length(),
+            Self::Keyframed(path) => path.top_speed(),
+        }
+    }
 }
 
 /// The point of a collider from which f32 measures distances. That is its centre, unless it dwarfs the particles: then
@@ -64,6 +95,7 @@ pub enum Form {
     Plane(DVec3),
     /// Its own y axis points along this line between its ends.
     Capsule(DVec3),
+    Cylinder(DVec3),
     Box,
     Mesh,
 }
@@ -83,6 +115,17 @@ impl Collider {
     pub fn capsule(from: impl Into<DVec3>, to: impl Into<DVec3>, radius: f64) -> Self {
         let (from, to) = (from.into(), to.into());
         Self::new(Form::Capsule(to - from), from.midpoint(to), DVec3::Y * from.distance(to) / 2.0, radius)
+    }
+
+    /// A cylinder with flat ends, whose middles are at two points. All are in m.
+    pub fn cylinder(from: impl Into<DVec3>, to: impl Into<DVec3>, radius: f64) -> Self {
+        let (from, to) = (from.into(), to.into());
+        Self::new(
+            Form::Cylinder(to - from),
+            from.midpoint(to),
+            DVec3::new(radius, from.distance(to) / 2.0, radius),
+            0.0,
+        )
     }
 
     /// A box; `center` and `size`, its whole edges along x, y and z, are in m.
@@ -109,6 +152,8 @@ impl Collider {
             friction: 0.3,
             step_friction: None,
             path: None,
+            turning: None,
+            original: None,
             colour: None,
             shell: None,
             anchor: Anchor::AT_THE_CENTRE,
@@ -136,9 +181,44 @@ impl Collider {
         Self { step_friction: Some(share), sticky: false, ..self }
     }
 
-    /// Moves it along a path, without turning.
+    /// Moves its centre along a path.
     pub fn path(self, path: Path) -> Self {
         Self { path: Some(path), ..self }
+    }
+
+    /// Turns it steadily about its centre, at an angular velocity in rad/s.
+    pub fn spin(self, spin: impl Into<DVec3>) -> Self {
+        Self { turning: Some(spin.into()).filter(|&it| it != DVec3::ZERO).map(Turning::Steady), ..self }
+    }
+
+    /// In place of a spin, turns it about its centre by keyframes. Each offset of the path is its turn since the start, as
+    /// the axis times the angle in rad.
+    pub fn turns(self, keyframes: Path) -> Self {
+        Self { turning: Some(Turning::Keyframed(keyframes)), ..self }
+    }
+
+    /// Whether ropes and cloth meet it as they meet a body.
+    pub(crate) fn is_rigid_contact(&self) -> bool {
+        self.turning.is_some() || matches!(self.form, Form::Cylinder(_))
+    }
+
+    /// If it is such a one, a mesh with nothing to touch that keeps its place and its motion among the colliders.
+    pub(crate) fn set_aside(self) -> Self {
+        if !self.is_rigid_contact() || self.original.is_some() {
+            return self;
+        }
+        let half_size = self.half_size + self.radius;
+        Self { form: Form::Mesh, half_size, radius: 0.0, original: Some(self.clone().into()), ..self.emptied() }
+    }
+
+    pub(crate) fn original(&self) -> &Self {
+        self.original.as_deref().unwrap_or(self)
+    }
+
+    /// As it stands at a time in s.
+    pub(crate) fn at(&self, time: f64) -> Self {
+        let turn = DQuat::from_scaled_axis(self.turning.as_ref().map_or(DVec3::ZERO, |it| it.at(time)));
+        Self { center: self.center_at(time), ..self.clone().rotated(turn) }
     }
 
     pub(crate) fn shell(&self) -> Option<&Shell> {
@@ -151,7 +231,11 @@ impl Collider {
 
     /// The fastest that any of it moves, in m/s, in a scene of so many frames a second.
     pub(crate) fn top_speed(&self, fps: f64) -> f64 {
-        self.path.as_ref().map_or(0.0, Path::top_speed) + self.motion().map_or(0.0, |motion| motion.top_speed(fps))
+        let turning =
+            self.turning.as_ref().filter(|_| !self.is_plane()).map_or(0.0, |it| it.top_speed() * self.reach());
+        turning
+            + self.path.as_ref().map_or(0.0, Path::top_speed)
+            + self.motion().map_or(0.0, |motion| motion.top_speed(fps))
     }
 
     /// The same with nothing to touch, for a solver that leaves it to another.
@@ -170,7 +254,7 @@ impl Collider {
     /// Its own x, y and z.
     pub(crate) fn axes(&self) -> DMat3 {
         let own = match self.form {
-            Form::Plane(along) | Form::Capsule(along) => {
+            Form::Plane(along) | Form::Capsule(along) | Form::Cylinder(along) => {
                 let y = along.normalize_or(DVec3::Y);
                 let x = y.cross(if y.z.abs() < 0.9 { DVec3::Z } else { DVec3::X }).normalize();
                 DMat3::from_cols(x, y, x.cross(y))
@@ -214,9 +298,12 @@ impl Collider {
         radius.min((offset - self.anchor_offset()).abs().element_sum() + self.anchor.extent)
     }
 
-    /// The corners of a box around it at the start; `None` for a plane.
+    /// The corners of a box around it at the start, however it turns; `None` for a plane.
     pub(crate) fn bounds(&self) -> Option<[DVec3; 2]> {
-        let half = self.axes().abs() * self.half_size + self.radius;
+        let half = match self.turning {
+            Some(_) => DVec3::splat(self.reach()),
+            None => self.axes().abs() * self.half_size + self.radius,
+        };
         (!self.is_plane()).then(|| [self.center - half, self.center + half])
     }
 
@@ -232,6 +319,10 @@ impl Collider {
             let own = axes.transpose() * offset;
             if self.is_plane() {
                 return (own.y, axes.y_axis);
+            }
+            if let Form::Cylinder(_) = self.form {
+                let (distance, normal) = on_cylinder(own, self.half_size);
+                return (distance, axes * normal);
             }
             let outside = own - own.clamp(-self.half_size, self.half_size);
             if outside != DVec3::ZERO {
@@ -255,7 +346,8 @@ impl Collider {
             Ridge { outward, has_free_ends: true, ..it }
         };
         match self.form {
-            Form::Plane(_) => Vec::new(),
+            _ if self.is_rigid_contact() => Vec::new(),
+            Form::Plane(_) | Form::Cylinder(_) => Vec::new(),
             Form::Sphere => vec![ridge(DVec3::ZERO, DVec3::ZERO)],
             Form::Capsule(along) => {
                 vec![Ridge { has_free_ends: along != DVec3::ZERO, ..ridge(-self.half_size, self.half_size) }]
@@ -283,11 +375,11 @@ impl Collider {
         if self.form == Form::Mesh { STANDOFF * self.reach() } else { 0.0 }
     }
 
-    pub(super) fn validate(&self) -> Checked {
+    pub(in crate::scene) fn validate(&self) -> Checked {
         match self.form {
             Form::Sphere | Form::Box => check::vector("center", self.center, "m")?,
             Form::Mesh => self.shell.clone().transpose().map(drop)?,
-            Form::Capsule(_) => check::vector("from", self.center, "m")?,
+            Form::Capsule(_) | Form::Cylinder(_) => check::vector("from", self.center, "m")?,
             Form::Plane(normal) => {
                 check::vector("point", self.center, "m")?;
                 check::vector("normal", normal, "any unit")?;
@@ -298,6 +390,14 @@ impl Collider {
         }
         match self.form {
             Form::Sphere | Form::Capsule(_) => check::positive("radius", self.radius, "m")?,
+            Form::Cylinder(along) => {
+                check::positive("radius", self.half_size.x, "m")?;
+                if along.length() < check::SMALLEST {
+                    return Err(
+                        Invalid::new("to", "is the same as `from`").hint("they are the middles of its two ends")
+                    );
+                }
+            }
             Form::Box => (2.0 * self.half_size).to_array().iter().try_for_each(|&e| check::positive("size", e, "m"))?,
             Form::Plane(_) | Form::Mesh => {}
         }
@@ -306,6 +406,26 @@ impl Collider {
         }
         check::not_negative("friction", self.friction, "parts of the normal force")?;
         check::between("step_friction", self.step_friction.unwrap_or_default(), 0.0..=1.0, "parts of a step")?;
+        match &self.turning {
+            Some(_) if self.motion().is_some() => {
+                return Err(Invalid::new("animation", "an animated mesh cannot also turn").hint("animate the turn too"));
+            }
+            Some(Turning::Steady(spin)) => check::vector("spin", *spin, "rad/s")?,
+            Some(Turning::Keyframed(keyframes)) => keyframes.validate("turns")?,
+            None => {}
+        }
         self.path.iter().try_for_each(|path| path.validate("path"))
     }
+}
+
+/// How far a point is outside a cylinder along y, and the way out.
+pub fn on_cylinder(point: DVec3, half_size: DVec3) -> (f64, DVec3) {
+    let (level, up) = (point.with_y(0.0), DVec3::Y * point.y.signum());
+    let (outward, [beside, above]) =
+        (level.normalize_or(DVec3::X), [level.length() - half_size.x, point.y.abs() - half_size.y]);
+    if beside > 0.0 && above > 0.0 {
+        let distance = (beside * beside + above * above).sqrt();
+        return (distance, (beside * outward + above * up) / distance);
+    }
+    if beside > above { (beside, outward) } else { (above, up) }
 }

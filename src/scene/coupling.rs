@@ -14,6 +14,8 @@ pub struct Coupling {
     pub particles: Vec<usize>,
     /// The last of its loose particles. Each stands for one of a cloth's that something is joined to.
     pub ties: Range<usize>,
+    /// If bodies can touch the cloths, all of their particles are ties. These are then the cloths themselves.
+    pub cloths: Vec<Cloth>,
     /// About the most that a cloth pulls, in N.
     pub burden: f64,
     /// Whether `xpbd` has contacts that move the ropes.
@@ -30,7 +32,10 @@ impl Scene {
         // Only `xpbd` follows a mesh that changes its shape.
         own.colliders.iter_mut().filter(|it| it.motion().is_some()).for_each(|it| *it = it.emptied());
         let joined = own.joined_points().map(|point| number(*point)).filter(|&it| it >= first_cloth);
-        let ties = Vec::from_iter(BTreeSet::from_iter(joined));
+        let mut ties = Vec::from_iter(BTreeSet::from_iter(joined));
+        if self.has_rigid_contacts() {
+            ties = (first_cloth..self.first_body()).collect();
+        }
         for point in own.joined_points().filter(|point| matches!(point.0, Place::OnCloth { .. })) {
             point.0 = Place::Loose(loose + ties.partition_point(|&it| it < number(*point)));
         }
@@ -51,7 +56,12 @@ impl Scene {
         };
         let coupling = Coupling {
             ties: loose..loose + ties.len(),
-            particles: (0..loose).chain(ties).chain(loose..first_cloth).collect(),
+            particles: (0..loose)
+                .chain(ties)
+                .chain(loose..first_cloth)
+                .chain(self.first_body()..self.point_count())
+                .collect(),
+            cloths: if self.has_rigid_contacts() { self.cloths.clone() } else { Vec::new() },
             burden: self.cloths.iter().map(pull).fold(0.0, f64::max),
             is_touched: self.self_collision || self.has_animated_colliders(),
             bounds: self.starting_bounds(),
@@ -59,9 +69,10 @@ impl Scene {
         (Self { coupling: Some(coupling.clone()), ..own }, coupling)
     }
 
-    /// Those that springs, rods and ties name.
-    fn joined_points(&mut self) -> impl Iterator<Item = &mut Point> {
+    /// Those that springs, rods, ties and bodies name.
+    pub(super) fn joined_points(&mut self) -> impl Iterator<Item = &mut Point> {
         let links = self.springs.iter_mut().map(|it| &mut it.ends).chain(self.rods.iter_mut().map(|it| &mut it.ends));
-        links.flatten().chain(self.ropes.iter_mut().flat_map(|rope| rope.ties.iter_mut().flatten()))
+        let held = self.bodies.iter_mut().flat_map(|body| &mut body.holds).map(|hold| &mut hold.point);
+        links.flatten().chain(self.ropes.iter_mut().flat_map(|rope| rope.ties.iter_mut().flatten())).chain(held)
     }
 }

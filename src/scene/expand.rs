@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{Cloth, Collider, Drive, Mass, Point, Rope, Scene, Spring, Stiffness};
+use super::{Body, Cloth, Collider, Drive, Mass, Point, Rope, Scene, Spring, Stiffness};
 
 /// One numbered particle.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +51,7 @@ pub struct RodLink {
 }
 
 impl Scene {
-    /// Every particle, in order.
+    /// Every particle in order, and then the two points of each body.
     pub(crate) fn point_masses(&self) -> impl Iterator<Item = PointMass> {
         let loose = (0..self.copies.count).flat_map(move |copy| {
             let (turn, shift) = self.placement(copy);
@@ -73,7 +73,8 @@ impl Scene {
         }
         let all = loose
             .chain(self.ropes.iter().flat_map(Rope::point_masses))
-            .chain(self.cloths.iter().flat_map(Cloth::point_masses));
+            .chain(self.cloths.iter().flat_map(Cloth::point_masses))
+            .chain(self.bodies.iter().flat_map(Body::point_masses));
         let all = all.enumerate();
         all.map(move |(index, point)| PointMass { mass: point.mass + tied_mass.get(&index).unwrap_or(&0.0), ..point })
     }
@@ -140,12 +141,13 @@ impl Scene {
         })
     }
 
-    /// The numbers of the particles in each loose particle, each copy of a rope and each cloth, in order.
+    /// The numbers of the particles in each loose particle, each copy of a rope, each cloth and each body, in order.
     pub(crate) fn strands(&self) -> impl Iterator<Item = Range<usize>> {
         let ropes = self.ropes.iter().flat_map(|rope| std::iter::repeat_n(rope.own().len(), rope.repeat.count));
         std::iter::repeat_n(1, self.loose_count())
             .chain(ropes)
             .chain(self.cloths.iter().map(Cloth::particle_count))
+            .chain(self.bodies.iter().map(|_| 2))
             .filter(|&count| count > 0)
             .scan(0, |first, count| {
                 *first += count;
@@ -173,9 +175,11 @@ impl Scene {
         })
     }
 
-    /// The corners of the box around the particles at the start.
+    /// The corners of the box around the particles and the bodies at the start.
     pub(crate) fn starting_bounds(&self) -> [DVec3; 2] {
-        bounds(self.thinned(if self.copies.turn == 0.0 { 2 } else { 9 }).point_masses().map(|point| point.position))
+        let few = self.thinned(if self.copies.turn == 0.0 { 2 } else { 9 });
+        let shapes = self.bodies.iter().flat_map(|body| &body.shapes).filter_map(|shape| shape.solid.bounds());
+        bounds(few.point_masses().map(|point| point.position).chain(shapes.flatten()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use super::{Attractor, Cloth, Collider, Particle, Rod, Rope, Scene, Spring, Track};
+use super::{Attractor, Body, Cloth, Collider, Particle, Rod, Rope, Scene, Spring, Track};
 use crate::error::Invalid;
 use sealed::Key;
 
@@ -16,7 +16,7 @@ mod sealed {
     #[derive(Debug)]
     pub struct Key;
 
-    pub trait Stored: Sized {
+    pub trait Stored: Sized + crate::scene::removal::Refers {
         /// The name of its table in a scene file.
         const TABLE: &'static str;
         fn all(scene: &super::Scene, _: Key) -> &Vec<Self>;
@@ -48,6 +48,7 @@ parts! {
     Rope: "rope" in ropes,
     Cloth: "cloth" in cloths,
     Collider: "collider" in colliders,
+    Body: "body" in bodies,
 }
 
 /// Names one part of the scene that returned it, and the same part in that scene's clones and simulations.
@@ -61,15 +62,17 @@ impl<T: Part> Handle<T> {
         Self { index, kind: PhantomData }
     }
 
-    pub(super) fn push(scene: &mut Scene, part: T) -> Self {
+    pub(crate) fn push(scene: &mut Scene, part: T) -> Self {
         T::all_mut(scene, Key).push(part);
         Self::new(T::all(scene, Key).len() - 1)
     }
 
     pub(crate) fn get(self, scene: &Scene) -> Result<&T, Invalid> {
-        T::all(scene, Key).get(self.index).ok_or_else(|| {
-            Invalid::new("", format!("this scene has no {self:?}")).hint("use a handle from the same scene")
-        })
+        T::all(scene, Key).get(self.index).ok_or_else(|| self.foreign())
+    }
+
+    pub(super) fn foreign(self) -> Invalid {
+        Invalid::new("", format!("this scene has no {self:?}")).hint("use a handle from the same scene")
     }
 }
 
@@ -81,12 +84,13 @@ impl Scene {
 
     /// The handles of every part of one kind, in the order added. For a scene file, that is the file's order.
     pub fn handles<T: Part>(&self) -> impl ExactSizeIterator<Item = Handle<T>> + use<T> {
-        (0..T::all(self, Key).len()).map(Handle::new)
+        let removed = self.removed.clone();
+        (0..T::all(self, Key).len()).map(move |index| removed.shown(Handle::new(index)))
     }
 
     /// A rope's name, if it has one.
     pub fn rope_name(&self, rope: Handle<Rope>) -> crate::error::Result<Option<&str>> {
-        Ok(rope.get(self)?.name.as_deref())
+        Ok(self.own(rope)?.get(self)?.name.as_deref())
     }
 }
 

@@ -1,12 +1,12 @@
 //! What hands do to the scene of a running simulation: pins put in and taken out, and cuts.
 
-use super::{Place, Point, Scene};
+use super::{Place, Point, Rope, Scene};
 use crate::error::Invalid;
 
 impl Scene {
     /// Where a numbered particle is in its part, and its number among those of all of that part's copies.
     pub(crate) fn locate(&self, particle: usize) -> Result<(Point, usize), Invalid> {
-        super::check::count("particle", particle, 0..=self.particle_count() - 1)?;
+        self.check_particle(particle)?;
         if particle < self.loose_count() {
             return Ok((Point(Place::Loose(particle % self.particles.len())), particle));
         }
@@ -17,6 +17,13 @@ impl Scene {
         let rope = starts.partition_point(|&start| start <= particle) - 1;
         let (own, within) = (self.ropes[rope].own(), particle - starts[rope]);
         Ok((Point(Place::OnRope { rope, index: (own.start + within % own.len()) as i64 }), within))
+    }
+
+    pub(crate) fn check_particle(&self, particle: usize) -> Result<(), Invalid> {
+        match self.particle_count().checked_sub(1) {
+            Some(last) => super::check::count("particle", particle, 0..=last),
+            None => Err(Invalid::new("particle", "the scene has only bodies, and no particles")),
+        }
     }
 
     /// Why a particle must stay as pinned or as free as it is, if it must.
@@ -68,7 +75,8 @@ impl Scene {
             let carts = Vec::from_iter(scene.particles.iter().map(|it| (it.track, it.rope)));
             let ropes = Vec::from_iter(scene.ropes.iter().map(|it| (it.particle_count(), it.segment_count())));
             let cloths = Vec::from_iter(scene.cloths.iter().map(|it| it.particle_count()));
-            let counts = [scene.copies.count, scene.springs.len(), scene.rods.len(), scene.pieces().len()];
+            let counts =
+                [scene.copies.count, scene.springs.len(), scene.rods.len(), scene.pieces().len(), scene.bodies.len()];
             (carts, ropes, cloths, counts)
         };
         parts(self) == parts(other)
@@ -91,5 +99,16 @@ impl Scene {
         self.ropes.iter_mut().for_each(|rope| (rope.repinned, rope.cut) = Default::default());
         self.cloths.iter_mut().for_each(|cloth| (cloth.repinned, cloth.cuts) = Default::default());
         self
+    }
+}
+
+impl Rope {
+    /// For when its start, at 0, or its end, at 1, gains a particle of its own or loses it.
+    pub(crate) fn renumber_pins(&mut self, end: usize, change: isize) {
+        let count = self.own().len().saturating_add_signed(change);
+        let moved =
+            |(at, pinned): (usize, bool)| Some((at.checked_add_signed(if end == 0 { change } else { 0 })?, pinned));
+        self.repinned =
+            std::mem::take(&mut self.repinned).into_iter().filter_map(moved).filter(|it| it.0 < count).collect();
     }
 }

@@ -2,6 +2,7 @@
 
 mod appearance;
 mod attractor;
+mod body;
 pub(crate) mod check;
 mod cloth;
 mod collider;
@@ -9,6 +10,7 @@ mod collision;
 mod constraints;
 mod coupling;
 mod expand;
+mod facets;
 mod handle;
 mod handling;
 mod imperfection;
@@ -16,9 +18,11 @@ mod integrator;
 mod keyframes;
 mod link;
 mod mesh;
+mod names;
 mod particle;
 mod path;
 mod point;
+mod removal;
 mod repeat;
 mod resize;
 mod riders;
@@ -37,16 +41,19 @@ use glam::DVec3;
 use crate::error::{Invalid, Result};
 pub use appearance::{Appearance, Gauge};
 pub use attractor::Attractor;
+pub use body::{Body, Joint, Thing};
+pub(crate) use body::{Face, Freedom, Hold, Hull, MOST_FACE_CORNERS, MOST_SHAPES, turn_of};
 pub use cloth::{Cloth, Fabric, Springs};
 pub(crate) use cloth::{
     LEAST_SHARE, Quad, Ring, Role, SHORTEST_GAUGE, Thread, WIDEST_THREAD, Weight, WovenTriangle, median,
 };
 pub use collider::Collider;
-pub(crate) use collider::{Form, SKIN};
+pub(crate) use collider::{Form, SKIN, Turning, on_cylinder};
 pub(crate) use collision::{Collision, LOOSE_FRICTION, With};
 pub(crate) use constraints::{Bend, Constraint, Winch};
 pub(crate) use coupling::Coupling;
 pub(crate) use expand::{Hooke, Link, PointMass, RodLink, bounds};
+pub(crate) use facets::Facet;
 pub use handle::{Handle, Part};
 pub use integrator::Integrator;
 
@@ -54,11 +61,13 @@ pub(crate) use keyframes::Keyframes;
 pub use link::{Rod, Spring};
 pub use mesh::Mesh;
 pub(crate) use mesh::{Motion, Shell, Timing};
+pub(crate) use names::Names;
 pub(crate) use particle::Drive;
 pub use particle::Particle;
 pub use path::Path;
+pub(crate) use point::Place;
 pub use point::Point;
-pub(crate) use point::{Names, Place};
+pub(crate) use removal::Removed;
 use repeat::Repeat;
 pub use rope::Rope;
 pub(crate) use rope::{Mass, Stiffness};
@@ -96,7 +105,9 @@ pub struct Scene {
     pub(crate) ropes: Vec<Rope>,
     pub(crate) cloths: Vec<Cloth>,
     pub(crate) colliders: Vec<Collider>,
+    pub(crate) bodies: Vec<Body>,
     pub(crate) appearance: Appearance,
+    pub(crate) removed: Removed,
     /// What the copies turn about, if that is not the first particle.
     pub(crate) pivot: Option<DVec3>,
     /// If it is another scene without its cloth.
@@ -132,15 +143,22 @@ impl Scene {
             ropes: Vec::new(),
             cloths: Vec::new(),
             colliders: Vec::new(),
+            bodies: Vec::new(),
             appearance: Appearance::default(),
+            removed: Removed::default(),
             pivot: None,
             coupling: None,
         }
     }
 
     /// Adds a part, and returns the handle by which to find it again.
-    pub fn add<T: Part>(&mut self, part: T) -> Handle<T> {
-        Handle::push(self, part)
+    pub fn add<T: Part>(&mut self, mut part: T) -> Handle<T> {
+        if self.take_in(part.references()).is_err() {
+            // Validation then finds that it names no part.
+            part.references().into_iter().for_each(|(_, index)| *index = usize::MAX);
+        }
+        let own = Handle::push(self, part);
+        self.removed.shown(own)
     }
 
     /// Sets the acceleration of gravity, in m/s².
@@ -295,6 +313,8 @@ impl Scene {
         self.drives().next().is_some()
             || self.paths().next().is_some()
             || self.has_animated_colliders()
+            || self.colliders.iter().any(|collider| collider.turning.is_some())
+            || self.bodies.iter().flat_map(|body| &body.joints).any(|joint| joint.top_speed() > 0.0)
             || self.cloths.iter().any(|cloth| cloth.pressure != 0.0 || !cloth.seams().is_empty())
             || self.ropes.iter().any(|rope| !rope.winch.0.is_empty())
             || self.wind.is_some_and(|wind| wind.velocity != DVec3::ZERO || wind.gusts > 0.0)
@@ -354,11 +374,10 @@ impl Scene {
         self.validate_copies()?;
         self.validate_riders()?;
         check::each("collider", &self.colliders, Collider::validate)?;
-        match self.particle_count() {
-            0 => {
-                Err(Invalid::new("", "the scene has no particles")
-                    .hint("add a [[rope]], a [[cloth]] or a [[particle]]"))
-            }
+        self.validate_bodies()?;
+        match self.point_count() {
+            0 => Err(Invalid::new("", "the scene has no particles")
+                .hint("add a [[rope]], a [[cloth]], a [[particle]] or a [[body]]")),
             count => check::total_particles("rope", count),
         }
     }

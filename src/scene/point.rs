@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::{Cloth, Handle, Particle, Path, Rope, Scene};
-use crate::error::{Invalid, Result, suggest};
+use crate::error::{Invalid, Result};
 
 /// Any one particle: a [`Particle`]'s handle converts into one, and `particle` on the handle of a rope or a cloth
 /// picks one of theirs. Where there are copies, it is the one in the first copy.
@@ -17,16 +17,6 @@ pub enum Place {
     Loose(usize),
     OnRope { rope: usize, index: i64 },
     OnCloth { cloth: usize, index: i64 },
-}
-
-impl Place {
-    fn part(self) -> &'static str {
-        match self {
-            Self::Loose(_) => "particle",
-            Self::OnRope { .. } => "rope",
-            Self::OnCloth { .. } => "cloth",
-        }
-    }
 }
 
 impl From<Handle<Particle>> for Point {
@@ -52,7 +42,7 @@ impl Handle<Cloth> {
 impl Scene {
     /// The number of a particle in a [`State`](crate::State) and in output files.
     pub fn number_of(&self, point: impl Into<Point>) -> Result<usize> {
-        let point = point.into();
+        let point = self.own_point(point)?;
         self.validate_parts()?;
         self.check_point("", point, self.ropes.len())?;
         Ok(self.numbering()(point))
@@ -61,7 +51,7 @@ impl Scene {
     /// The reverse. In a repeated part, it is the point of which that particle is a copy.
     pub fn point_of(&self, particle: usize) -> Result<Point> {
         self.validate_parts()?;
-        Ok(self.locate(particle)?.0)
+        Ok(self.shown_point(self.locate(particle)?.0))
     }
 
     /// The numbers of a cloth's particles.
@@ -72,20 +62,10 @@ impl Scene {
 
     /// The numbers of a rope's own particles, those of all its copies in turn. A tied end is not among them.
     pub fn particles_of(&self, rope: Handle<Rope>) -> Result<Range<usize>> {
+        let rope = self.own(rope)?;
         let count = rope.get(self)?.particle_count();
         let first = self.rope_starts()[rope.index];
         Ok(first..first.saturating_add(count))
-    }
-
-    /// Finds a particle by its name, or one of a named rope's or cloth's by a name such as `cord[-1]`.
-    pub fn find(&self, name: &str) -> Result<Point> {
-        let loose = self.particles.iter().map(|particle| particle.name.as_deref());
-        Ok(Names::new(
-            loose,
-            self.ropes.iter().map(|rope| rope.name.as_deref()),
-            self.cloths.iter().map(|cloth| cloth.name.as_deref()),
-        )?
-        .find(name)?)
     }
 
     pub(crate) fn rope_starts(&self) -> Vec<usize> {
@@ -168,48 +148,6 @@ impl Scene {
                 }
                 let hint = "put that rope first; for a loop, give `points` and `closed = true`";
                 Err(Invalid::new(key, "a rope can only be tied to an earlier rope").hint(hint))
-            }
-        }
-    }
-}
-
-/// The names of a scene's particles, ropes and cloths.
-pub struct Names {
-    places: std::collections::BTreeMap<String, Place>,
-}
-
-impl Names {
-    pub fn new<'a>(
-        loose: impl Iterator<Item = Option<&'a str>>,
-        ropes: impl Iterator<Item = Option<&'a str>>,
-        cloths: impl Iterator<Item = Option<&'a str>>,
-    ) -> Result<Self, Invalid> {
-        let loose = loose.enumerate().map(|(index, name)| (name, "particle", index, Place::Loose(index)));
-        let ropes = ropes.enumerate().map(|(rope, name)| (name, "rope", rope, Place::OnRope { rope, index: 0 }));
-        let cloths = cloths.enumerate().map(|(cloth, name)| (name, "cloth", cloth, Place::OnCloth { cloth, index: 0 }));
-        let mut places = std::collections::BTreeMap::new();
-        for (name, table, index, place) in loose.chain(ropes).chain(cloths) {
-            if let Some(name) = name.filter(|name| places.insert(name.to_string(), place).is_some()) {
-                let key = format!("{table}.{index}.name");
-                return Err(Invalid::new(key, format!("`{name}` is already taken")).hint("give each its own name"));
-            }
-        }
-        Ok(Self { places })
-    }
-
-    pub fn find(&self, name: &str) -> Result<Point, Invalid> {
-        let indexed = name.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
-        let indexed =
-            indexed.and_then(|(rope, index)| Some((self.places.get(rope.trim())?, index.trim().parse().ok()?)));
-        match (self.places.get(name), indexed) {
-            (Some(&place @ Place::Loose(_)), _) => Ok(Point(place)),
-            (_, Some((&Place::OnRope { rope, .. }, index))) => Ok(Point(Place::OnRope { rope, index })),
-            (_, Some((&Place::OnCloth { cloth, .. }, index))) => Ok(Point(Place::OnCloth { cloth, index })),
-            (Some(place), _) => Err(Invalid::new("", format!("`{name}` is a whole {}", place.part()))
-                .hint(format!("name one of its particles, as in `{name}[0]` or `{name}[-1]`"))),
-            (None, _) => {
-                let known: Vec<&str> = self.places.keys().map(String::as_str).collect();
-                Err(Invalid::new("", format!("no particle is called `{name}`")).hint(suggest(name, &known)))
             }
         }
     }

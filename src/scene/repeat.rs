@@ -97,6 +97,9 @@ impl Scene {
         if ends.clone().flatten().any(|end| matches!(end.0, Place::OnCloth { .. })) {
             return Some("a cloth is joined to something");
         }
+        if !self.bodies.is_empty() {
+            return Some("bodies are not copied");
+        }
         if self.ropes.iter().any(Rope::is_tied) || ends.flatten().any(|end| matches!(end.0, Place::OnRope { .. })) {
             return Some("a rope is joined to something");
         }

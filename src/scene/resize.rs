@@ -54,9 +54,8 @@ impl Scene {
         let mut scene = self.clone();
         scene.ropes.iter_mut().for_each(|rope| *rope = rope.refined(growth));
         scene.cloths.iter_mut().for_each(|cloth| *cloth = cloth.refined(growth));
-        let (ropes, cloths) = (scene.ropes.clone(), &scene.cloths);
-        let ends = scene.springs.iter_mut().map(|it| &mut it.ends).chain(scene.rods.iter_mut().map(|it| &mut it.ends));
-        for Point(place) in ends.flatten().chain(scene.ropes.iter_mut().flat_map(|it| it.ties.iter_mut().flatten())) {
+        let (ropes, cloths) = (scene.ropes.clone(), scene.cloths.clone());
+        for Point(place) in scene.joined_points() {
             match place {
                 Place::Loose(_) => {}
                 Place::OnRope { rope, index } => *index = self.ropes[*rope].nearest_in(&ropes[*rope], *index),

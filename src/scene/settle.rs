@@ -36,6 +36,7 @@ impl Scene {
             cloth.carry_pins(&self.colliders, self.fps);
         }
         scene.settle_collision();
+        scene.settle_bodies()?;
         scene.move_tied_ends();
         scene.seat_riders()?;
         for index in 0..scene.rods.len() {
@@ -51,6 +52,12 @@ impl Scene {
         scene.settle_springs()?;
         scene.anchor_colliders();
         Ok(scene)
+    }
+
+    /// What a settled scene needs again once its parts have changed in play.
+    pub(crate) fn settle_in_play(&mut self) {
+        self.settle_collision();
+        self.anchor_colliders();
     }
 
     pub(super) fn anchor_colliders(&mut self) {
@@ -96,6 +103,9 @@ impl Scene {
 
     pub(crate) fn move_tied_ends(&mut self) {
         for index in 0..self.ropes.len() {
+            if self.ropes[index].is_laid {
+                continue;
+            }
             let places = self.ropes[index].ties.map(|tie| tie.map(|point| self.start_of(point)));
             let down = self.down();
             self.ropes[index].move_ends(places, down);

@@ -72,6 +72,7 @@ impl Scene {
         for (index, rope) in self.ropes.iter().enumerate() {
             found.extend(rope.is_a_lump().then(|| lump(format!("rope.{index}.radius"), rope.radius)));
         }
+        found.extend(self.hollow_bodies());
         found
     }
 

@@ -1,6 +1,6 @@
 //! Some of a settled scene's parts, as a scene of their own.
 
-use super::{Handle, Particle, Place, Point, Repeat, Rod, Rope, Scene, Spring};
+use super::{Body, Collider, Handle, Part, Particle, Place, Point, Repeat, Rod, Rope, Scene, Spring, Thing};
 
 /// The indices of some parts, each list in order. No link or tie may lead out of them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,41 +11,43 @@ pub struct Subset {
     pub ropes: Vec<usize>,
     pub cloths: Vec<usize>,
     pub colliders: Vec<usize>,
+    pub bodies: Vec<usize>,
     /// Whether any of its islands has parts that collide. Two islands never touch each other.
     pub collides: bool,
 }
 
 impl Subset {
     pub fn all(scene: &Scene) -> Self {
-        let [particles, springs, rods, ropes, cloths, colliders] = [
+        let [particles, springs, rods, ropes, cloths, colliders, bodies] = [
             scene.particles.len(),
             scene.springs.len(),
             scene.rods.len(),
             scene.ropes.len(),
             scene.cloths.len(),
             scene.colliders.len(),
+            scene.bodies.len(),
         ]
         .map(|count| Vec::from_iter(0..count));
-        Self { particles, springs, rods, ropes, cloths, colliders, collides: scene.self_collision }
+        Self { particles, springs, rods, ropes, cloths, colliders, bodies, collides: scene.self_collision }
     }
 
     pub fn union<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
-        let (mut lists, mut collides): ([Vec<usize>; 6], bool) = Default::default();
+        let (mut lists, mut collides): ([Vec<usize>; 7], bool) = Default::default();
         for subset in all {
             collides |= subset.collides;
             lists.iter_mut().zip(subset.tables()).for_each(|(list, (_, more))| list.extend(more));
         }
-        let [particles, springs, rods, ropes, cloths, colliders] = lists.map(|mut list| {
+        let [particles, springs, rods, ropes, cloths, colliders, bodies] = lists.map(|mut list| {
             list.sort_unstable();
             list.dedup();
             list
         });
-        Self { particles, springs, rods, ropes, cloths, colliders, collides }
+        Self { particles, springs, rods, ropes, cloths, colliders, bodies, collides }
     }
 
     /// Each list, after the name of its table in a scene file.
-    pub fn tables(&self) -> [(&'static str, &[usize]); 6] {
-        let Self { particles, springs, rods, ropes, cloths, colliders, .. } = self;
+    pub fn tables(&self) -> [(&'static str, &[usize]); 7] {
+        let Self { particles, springs, rods, ropes, cloths, colliders, bodies, .. } = self;
         [
             ("particle", particles),
             ("spring", springs),
@@ -53,6 +55,7 @@ impl Subset {
             ("rope", ropes),
             ("cloth", cloths),
             ("collider", colliders),
+            ("body", bodies),
         ]
     }
 
@@ -89,7 +92,8 @@ impl Subset {
             rods: picked(&whole.rods, &self.rods).into_iter().map(rod).collect(),
             ropes: picked(&whole.ropes, &self.ropes).into_iter().map(rope).collect(),
             cloths: picked(&whole.cloths, &self.cloths),
-            colliders: picked(&whole.colliders, &self.colliders),
+            colliders: picked(&whole.colliders, &self.colliders).into_iter().map(Collider::set_aside).collect(),
+            bodies: picked(&whole.bodies, &self.bodies).into_iter().map(|it| self.body(it)).collect(),
             attractors: whole.attractors.clone(),
             tracks: if has_carts { whole.tracks.clone() } else { Vec::new() },
             copies: if self.particles.is_empty() { Repeat::ONCE } else { whole.copies },
@@ -97,10 +101,28 @@ impl Subset {
             wind: whole.wind.filter(|_| has_surface),
             self_collision: self.collides,
             coupling: None,
+            removed: Default::default(),
             ..*whole
         };
         scene.anchor_colliders();
         scene
+    }
+
+    fn body(&self, mut body: Body) -> Body {
+        fn within<T: Part>(list: &[usize], handle: Handle<T>) -> Option<Handle<T>> {
+            list.binary_search(&handle.index).ok().map(Handle::new)
+        }
+        body.joints.iter_mut().for_each(|joint| joint.to = joint.to.and_then(|it| within(&self.bodies, it)));
+        body.holds.iter_mut().for_each(|hold| hold.point = self.point(hold.point));
+        let own = |thing: &Thing| match *thing {
+            Thing::Body(it) => within(&self.bodies, it).map(Thing::Body),
+            Thing::Collider(it) => within(&self.colliders, it).map(Thing::Collider),
+            Thing::Particle(it) => within(&self.particles, it).map(Thing::Particle),
+            Thing::Rope(it) => within(&self.ropes, it).map(Thing::Rope),
+            Thing::Cloth(it) => within(&self.cloths, it).map(Thing::Cloth),
+        };
+        body.ignored = body.ignored.iter().filter_map(own).collect();
+        body
     }
 
     fn point(&self, Point(place): Point) -> Point {

@@ -63,13 +63,15 @@ impl Simulation {
             let [new, old] = [forces.get(particle).map(|it| &it.steady), last_forces.get(particle)]
                 .map(|it| it.copied().unwrap_or_default());
             let is_solved = || {
-                **particle < self.scene.first_cloth_particle()
+                !(self.scene.first_cloth_particle()..self.scene.first_body()).contains(particle)
                     && self.plan.groups[self.plan.locate(**particle).0].schedule.solves_links()
             };
             new.distance(old) > SUDDEN * new.length().max(old.length()) && is_solved()
         };
         for particle in Vec::from_iter(forces.keys().chain(last_forces.keys()).filter(is_sudden).copied()) {
-            if !self.is_pinned(particle)? {
+            if particle >= self.scene.first_body() {
+                self.edit_node(particle);
+            } else if !self.is_pinned(particle)? {
                 self.edit_of(particle)?;
             }
         }

@@ -38,7 +38,18 @@ impl Simulation {
                 .map(|index| named("rope", index, &scene.ropes[index].name))
         };
         let too_long = "it does not stretch, and was pulled far past its length";
+        let body = particle.checked_sub(scene.first_body()).map(|it| named("body", it / 2, &scene.bodies[it / 2].name));
         let (part, what, hint) = match cause {
+            Cause::Speed if body.is_some() => (
+                body,
+                "its speed has grown without bound",
+                "check that its joints, its ties and the colliders leave it room",
+            ),
+            Cause::Overflow if body.is_some() => (
+                body,
+                "the bodies have more contacts than there is room for",
+                "start them further apart, or use coarser mesh colliders; `cpu` has the most room",
+            ),
             Cause::Speed => (None, "", ""),
             Cause::Overflow if integrator != Integrator::Implicit => {
                 return Error::TooLarge(format!(
@@ -66,7 +77,7 @@ impl Simulation {
                 )
             }
             Cause::Inaccurate => (
-                rope().or_else(|| Some(format!("particle.{}", particle % scene.particles.len().max(1)))),
+                body.or_else(rope).or_else(|| Some(format!("particle.{}", particle % scene.particles.len().max(1)))),
                 "no substep is short enough to follow its motion",
                 match scene.attractors.is_empty() {
                     true => "check for a speed, a stiffness or a drive that is far too large",

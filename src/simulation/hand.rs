@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::Simulation;
+use super::{BodyReading, Simulation};
 use crate::error::{Error, Result};
 use crate::model::controls::Grab;
 use crate::model::islands::Disturbance;
 use crate::model::topology;
-use crate::scene::{Attractor, Collider, Handle, Integrator, Place, Point, check};
+use crate::scene::{Attractor, Body, Collider, Handle, Integrator, Place, Point, check};
 use crate::solver::plan::Group;
 use crate::solver::xpbd::setup::spacings;
 use crate::state::State;
@@ -41,6 +41,8 @@ const MOST_STRAINS: [f64; 4] = [1e-4, 0.02, 0.1, 2.0];
 pub enum Target {
     /// A particle, by its number.
     Particle(usize),
+    /// A body, which is pulled by its centre of mass.
+    Body(Handle<Body>),
     /// A collider.
     Collider(Handle<Collider>),
     /// An attractor.
@@ -84,8 +86,10 @@ impl Handhold {
     fn spring(&self, simulation: &Simulation, way: DVec3) -> Grab {
         let ([own, all], fps) = (self.masses, simulation.scene.fps);
         let Group { scene, schedule, .. } = &simulation.plan.groups[simulation.plan.locate(self.particle).0];
+        let is_body = self.particle >= simulation.scene.first_body();
         // Only `implicit` solves for the spring. Under the others one particle must bear it for a whole substep.
-        let bearable = if schedule.integrator == Integrator::Implicit { f64::INFINITY } else { own / schedule.h };
+        let bearable =
+            if schedule.integrator == Integrator::Implicit || is_body { f64::INFINITY } else { own / schedule.h };
         let stiffness = (all * (RINGING * fps).powi(2)).min(0.25 * bearable / schedule.h);
         let finest = (schedule.integrator == Integrator::Xpbd).then(|| spacings(scene).reduce(f64::min)).flatten();
         let most = finest.map_or(f64::INFINITY, |spacing| LONGEST_PULL * spacing * bearable / schedule.h);
@@ -111,7 +115,8 @@ impl Simulation {
         let top_speed = (self.pull_of_gravity() * self.scene.size()).sqrt();
         let (held, position) = match target {
             Target::Particle(particle) => self.take_hold(particle).await?,
-            Target::Collider(it) => (Held::Collider(it), it.get(&self.scene)?.center_at(self.time())),
+            Target::Body(body) => self.take_hold_of_body(self.scene.own(body)?).await?,
+            Target::Collider(it) => (Held::Collider(it), self.scene.own(it)?.get(&self.scene)?.center_at(self.time())),
             Target::Attractor(it) => (Held::Attractor(it), it.get(&self.scene)?.position),
         };
         let hand = Hand { held, position, top_speed, posing: false };
@@ -127,7 +132,7 @@ impl Simulation {
         let (position, was_pinned) = (self.read_async().await?.positions[particle], self.is_pinned(particle)?);
         let is_shared = matches!(point.0, Place::Loose(_)) && self.scene.copies.count > 1;
         if was_pinned && (is_shared || self.scene.reason_not_to_repin(point).is_some()) {
-            return Ok((Held::Pin(point), position));
+            return Ok((Held::Pin(self.scene.shown_point(point)), position));
         }
         let holds = |rows: &Vec<Range<usize>>| rows.iter().any(|row| row.contains(&particle));
         let joined = topology::components(&self.scene).into_iter().find(holds).unwrap_or_default();
@@ -137,6 +142,16 @@ impl Simulation {
         let masses =
             [moving[particle], joined.iter().flat_map(|row| &moving[row.clone()]).sum::<f64>().max(moving[particle])];
         Ok((Held::Particle(Handhold { particle, was_pinned, joined, masses, anchor: position }), position))
+    }
+
+    async fn take_hold_of_body(&mut self, body: Handle<Body>) -> Result<(Held, DVec3)> {
+        let state = self.read_async().await?;
+        let (BodyReading { position, mass, .. }, particle) =
+            (self.body(body, &state)?, self.scene.first_body() + 2 * body.index);
+        self.disturb(Disturbance::Pushed)?;
+        let joined = Vec::from_iter(std::iter::once(0..self.scene.point_count()));
+        let hold = Handhold { particle, was_pinned: false, joined, masses: [mass; 2], anchor: position };
+        Ok((Held::Particle(hold), position))
     }
 
     fn pull_of_gravity(&self) -> f64 {
@@ -207,7 +222,11 @@ impl Hand {
     /// [`release`](Self::release), for callers that have an executor of their own.
     pub async fn release_async(self, simulation: &mut Simulation) -> Result<()> {
         let Held::Particle(Handhold { particle, joined, was_pinned, .. }) = self.held else { return Ok(()) };
-        simulation.scene.locate(joined.last().map_or(particle, |row| row.end - 1))?;
+        check::count(
+            "particle",
+            joined.last().map_or(particle, |row| row.end - 1),
+            0..=simulation.scene.point_count() - 1,
+        )?;
         if self.posing {
             let mut state = simulation.read_async().await?;
             joined.into_iter().for_each(|row| state.scale_velocities(row, 0.0));

@@ -18,7 +18,7 @@ const MOST_NAMED: usize = 4;
 pub struct IslandGroup {
     /// How many islands it has. All copies of a repeated part are in one.
     pub islands: usize,
-    /// Their particles, ropes and cloths by the keys of a scene file, as in `particle.3, rope.0–2`.
+    /// Their particles, ropes, cloths and bodies by the keys of a scene file, as in `particle.3, rope.0–2`.
     pub parts: String,
     /// How many particles those have.
     pub particles: usize,
@@ -115,7 +115,8 @@ impl Simulation {
 }
 
 fn parts(subset: &Subset) -> String {
-    let tables = [("particle", &subset.particles), ("rope", &subset.ropes), ("cloth", &subset.cloths)];
+    let tables =
+        [("particle", &subset.particles), ("rope", &subset.ropes), ("cloth", &subset.cloths), ("body", &subset.bodies)];
     let rows =
         tables.into_iter().flat_map(|(table, all)| all.chunk_by(|a, b| a + 1 == *b).map(move |row| (table, row)));
     let name = |(table, row): (&str, &[usize])| match row {

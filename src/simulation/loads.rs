@@ -93,7 +93,7 @@ impl Simulation {
     /// if it is stepped as plain springs.
     pub fn peak_tension(&self, rope: Handle<Rope>, state: &State) -> Result<Option<f64>> {
         same_size(&self.scene, state)?;
-        rope.get(&self.scene)?;
+        let rope = self.scene.own(rope)?;
         let group = self.plan.groups.iter().find(|group| group.subset.ropes.contains(&rope.index));
         let loads = state
             .memory

@@ -1,9 +1,11 @@
 //! The one facade over the backends.
 
+mod bodies;
 mod choice;
 mod cloth;
 mod controls;
 mod cutting;
+mod editing;
 mod embedding;
 mod engine;
 mod events;
@@ -16,11 +18,14 @@ mod memory_check;
 mod options;
 mod pending;
 mod probe;
+mod rays;
+mod reactions;
 mod readings;
 mod resume;
 mod rigging;
 mod stepping;
 mod subject;
+mod touching;
 mod tuning;
 mod warnings;
 
@@ -35,6 +40,8 @@ use crate::scene::{Integrator, Scene};
 use crate::solver::plan::Plan;
 use crate::solver::schedule::Schedule;
 use crate::state::State;
+pub use bodies::BodyReading;
+pub use editing::{Addition, Anchor};
 pub use embedding::PositionBuffer;
 use engine::Engine;
 pub use events::{Event, EventKind};
@@ -44,9 +51,12 @@ pub use ledger::Ledger;
 pub use loads::{LinkLoad, Loads};
 pub use options::{Backend, Options};
 pub(crate) use probe::Probe;
+pub use rays::Hit;
+pub use reactions::ColliderLoad;
 pub use readings::{PinForce, SpringReading, Tension};
 pub(crate) use resume::{Interventions, misfit};
 pub(crate) use subject::Subject;
+pub use touching::{Contact, ContactEvent, ContactWatch};
 
 /// A scene in motion.
 ///
@@ -108,9 +118,15 @@ impl Simulation {
 
     /// Goes back to frame 0, even after a blow-up. Changes to springs, attractors, gravity and wind stay. Ropes and
     /// cloths are whole and pinned as they were, and pins, colliders and winches follow the scene's own keyframes.
+    /// Parts that were added are gone, and those that were removed are back.
     pub fn reset(&mut self) -> Result<()> {
         if self.plan.disturbance != Disturbance::None {
-            let scene = self.rigging.undone(&self.scene).unhandled();
+            let scene = self.rigging.at_reset(&self.scene).unhandled();
+            // No solver can be retuned to other parts.
+            if self.rigging.original.is_some() {
+                let plan = self.options.plan(&scene, Disturbance::None)?;
+                self.engine = Engine::new(&plan, &mut self.options)?;
+            }
             self.adopt(scene, Disturbance::None)?;
             self.rigging = Default::default();
         }

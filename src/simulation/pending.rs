@@ -22,6 +22,13 @@ pub struct Pending {
 }
 
 impl Pending {
+    /// Gives the forces' particles new numbers. Nothing else is pending after a read.
+    pub fn renumber(&mut self, number: impl Fn(usize) -> Option<usize>) {
+        let force = |it: &Force| number(it.particle).map(|particle| (particle, Force { particle, ..*it }));
+        self.forces = self.forces.values().filter_map(force).collect();
+        self.last_forces = self.last_forces.iter().filter_map(|(&old, &it)| Some((number(old)?, it))).collect();
+    }
+
     pub fn steady_forces(&self) -> BTreeMap<usize, DVec3> {
         self.forces.values().map(|force| (force.particle, force.steady)).collect()
     }

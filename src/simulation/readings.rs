@@ -6,6 +6,7 @@ use super::Simulation;
 use crate::error::Result;
 use crate::measure::same_size;
 use crate::scene::{Handle, Integrator, Spring};
+use crate::solver::plan::Group;
 use crate::state::{Contact, Side, State};
 
 /// One spring in one state.
@@ -124,6 +125,14 @@ impl Simulation {
         same_size(&self.scene, state)?;
         let mut forces = vec![DVec3::ZERO; self.scene.colliders.len()];
         for probe in self.probes(state) {
+            if probe.scene.has_rigid_contacts() {
+                let Group { numbering, schedule, .. } = probe.group;
+                let stride = schedule.stride_from(&probe.scene, &probe.state, 1);
+                for (own, [impulse, _]) in probe.impulses(stride).colliders {
+                    forces[numbering.colliders.whole(own)] += impulse / stride.h;
+                }
+                continue;
+            }
             for Contact { sides, force } in probe.contacts() {
                 if let [_, Side::Collider(collider)] = sides {
                     forces[probe.group.numbering.colliders.whole(collider)] -= force;

@@ -40,9 +40,9 @@ impl Simulation {
         self.exact_snapshot().await
     }
 
-    /// The scene with the keyframes that it started with.
+    /// The scene with the keyframes that it started with; or as it is, once its parts have changed.
     pub(crate) fn written_scene(&self) -> &Scene {
-        self.rigging.written.as_ref().unwrap_or(&self.scene)
+        self.rigging.written.as_ref().filter(|_| self.rigging.original.is_none()).unwrap_or(&self.scene)
     }
 
     pub(crate) fn interventions(&self) -> Interventions {

@@ -1,11 +1,13 @@
 //! Rigging between steps: pinning, moving what holds them, winching and cutting.
 
-use glam::DVec3;
+use std::f64::consts::TAU;
+
+use glam::{DQuat, DVec3};
 
 use super::Simulation;
 use crate::error::{Invalid, Result};
 use crate::model::islands::Disturbance::{Moved, Pushed};
-use crate::scene::{Cloth, Collider, Handle, Place, Point, Rope, Scene, check};
+use crate::scene::{Cloth, Collider, Handle, Path, Place, Point, Rope, Scene, Spring, Turning, check};
 
 /// The substeps are chosen again once something moves this many times as fast as they were chosen for.
 const HEADROOM: f64 = 1.5;
@@ -15,6 +17,8 @@ const HEADROOM: f64 = 1.5;
 pub struct Rigging {
     /// The scene with the keyframes that it was written with, once any have been replaced.
     pub written: Option<Scene>,
+    /// The scene before any part was added, removed, tied or untied, once one has been.
+    pub original: Option<Scene>,
     /// In m/s.
     pub planned_speed: f64,
     /// Whether the ropes' reach in the next frame has yet to be checked.
@@ -48,7 +52,7 @@ impl Simulation {
     /// The explicit methods move nothing, so `auto` turns from one of them to `implicit`, and a scene that names one
     /// gives an error. The first call for a part sets the backend up again; later ones are cheap.
     pub fn move_pin(&mut self, pin: impl Into<Point>, position: impl Into<DVec3>) -> Result<()> {
-        let (pin, position, span) = (pin.into(), position.into(), self.next_frame());
+        let (pin, position, span) = (self.scene.own_point(pin)?, position.into(), self.next_frame());
         self.scene.check_point("pin", pin, self.scene.ropes.len())?;
         check::vector("position", position, "m")?;
         let number = self.scene.numbering()(pin);
@@ -80,6 +84,7 @@ impl Simulation {
     /// Moves a collider as [`move_pin`](Self::move_pin) moves a pin. `center` is in m; a plane's is its point, and a
     /// capsule's is its middle. Pins that follow it go with it. An animated mesh cannot be moved.
     pub fn move_collider(&mut self, collider: Handle<Collider>, center: impl Into<DVec3>) -> Result<()> {
+        let collider = self.scene.own(collider)?;
         let (solid, center) = (collider.get(&self.scene)?, center.into());
         check::vector("center", center, "m")?;
         if solid.motion().is_some() {
@@ -97,9 +102,33 @@ impl Simulation {
         })
     }
 
+    /// Turns a collider about its centre, to have this turn since the start at the end of the next frame. It goes the shorter
+    /// way, and is smooth as under [`move_pin`](Self::move_pin). This replaces any spin or turns that it had.
+    pub fn turn_collider(&mut self, collider: Handle<Collider>, turn: DQuat) -> Result<()> {
+        let collider = self.scene.own(collider)?;
+        let (turning, span) = (&collider.get(&self.scene)?.turning, self.next_frame());
+        if !turn.normalize().is_finite() {
+            return Err(Invalid::new("turn", "is not a rotation").into());
+        }
+        let (mut path, keyframed) = match turning {
+            Some(Turning::Keyframed(path)) => (path.clone(), true),
+            Some(Turning::Steady(spin)) => (Path::new().at(span[1], *spin * span[1]), false),
+            None => (Path::new(), false),
+        };
+        // Of all the rotation vectors of that turn, the one nearest to the last.
+        let (last, own) = (path.offset(span[0]), (turn.normalize() * turn.w.signum()).to_scaled_axis());
+        let axis = if own.length() > 1e-6 { own.normalize() } else { last.normalize_or_zero() };
+        let rate = path.0.redirect(DVec3::ZERO, span, own + axis * TAU * ((last - own).dot(axis) / TAU).round());
+        let speed = rate.length() * self.scene.colliders[collider.index].reach().min(self.scene.size());
+        self.redirect(keyframed, speed, |scene| {
+            scene.colliders[collider.index].turning = Some(Turning::Keyframed(path))
+        })
+    }
+
     /// Winches a rope, to have this rest length, in m, at the end of the next frame. This replaces any keyframes that
     /// its winch had. It is smooth, and changes the method, as [`move_pin`](Self::move_pin) does.
     pub fn winch(&mut self, rope: Handle<Rope>, length: f64) -> Result<()> {
+        let rope = self.scene.own(rope)?;
         let part = rope.get(&self.scene)?;
         check::positive("length", length, "m")?;
         let mut winch = part.winch.clone();
@@ -113,6 +142,7 @@ impl Simulation {
     /// through its copies; a network's are in the order of its constraints. It changes the method as
     /// [`move_pin`](Self::move_pin) does.
     pub fn cut(&mut self, rope: Handle<Rope>, segment: usize) -> Result<()> {
+        let rope = self.scene.own(rope)?;
         let part = rope.get(&self.scene)?;
         check::count("segment", segment, 0..=part.segment_count() * part.repeat.count - 1)?;
         if part.cut {
@@ -165,11 +195,25 @@ impl Simulation {
 impl Rigging {
     /// Gives a scene that is built alike the keyframes and the attractors that calls have changed in the one of `now`.
     pub fn passed_to(&self, scene: &mut Scene, now: &Scene) -> Self {
-        let Some(written) = &self.written else { return Self::default() };
-        let rigging = Self { written: Some(scene.clone()), ..*self };
+        let original = self.original.clone();
+        let Some(written) = &self.written else { return Self { original, ..Self::default() } };
+        let rigging = Self { written: Some(scene.clone()), original, ..*self };
         pass_keyframes([now, written], scene);
         pass([&now.attractors, &written.attractors], &mut scene.attractors, |it| it, |it, new| *it = new);
         rigging
+    }
+
+    /// A scene with the parts and the keyframes that it was written with, and the forces that it has now.
+    pub fn at_reset(&self, now: &Scene) -> Scene {
+        let Some(mut scene) = self.original.clone() else { return self.undone(now) };
+        scene.retire_additions(now);
+        (scene.gravity, scene.wind, scene.attractors) = (now.gravity, now.wind, now.attractors.clone());
+        scene
+            .springs
+            .iter_mut()
+            .zip(&now.springs)
+            .for_each(|(own, its)| *own = Spring { ends: own.ends, ..its.clone() });
+        scene
     }
 
     /// A scene with the keyframes that it was written with.
@@ -184,6 +228,7 @@ impl Rigging {
 fn pass_keyframes([new, old]: [&Scene; 2], scene: &mut Scene) {
     pass([&new.particles, &old.particles], &mut scene.particles, |it| &it.path, |it, new| it.path = new);
     pass([&new.colliders, &old.colliders], &mut scene.colliders, |it| &it.path, |it, new| it.path = new);
+    pass([&new.colliders, &old.colliders], &mut scene.colliders, |it| &it.turning, |it, new| it.turning = new);
     pass([&new.ropes, &old.ropes], &mut scene.ropes, |it| &it.moves, |it, new| it.moves = new);
     pass([&new.ropes, &old.ropes], &mut scene.ropes, |it| &it.winch, |it, new| it.winch = new);
     pass([&new.cloths, &old.cloths], &mut scene.cloths, |it| &it.moves, |it, new| it.moves = new);

@@ -100,14 +100,14 @@ impl Simulation {
 
     /// The state that the engine holds, sound or not.
     pub(crate) async fn snapshot(&self) -> Result<State> {
-        let mut state = self.now(self.scene.particle_count());
+        let mut state = self.now(self.scene.point_count());
         self.engine.read(&mut state).await?;
         Ok(state)
     }
 
     /// The same with every bit that it holds.
     pub(super) async fn exact_snapshot(&self) -> Result<State> {
-        let mut state = self.now(self.scene.particle_count()).exact();
+        let mut state = self.now(self.scene.point_count()).exact();
         self.engine.read(&mut state).await?;
         Ok(state)
     }

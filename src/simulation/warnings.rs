@@ -89,7 +89,8 @@ fn buried_particle(Group { scene, subset, schedule, .. }: &Group) -> Option<Stri
                 false => surface(offset).0 < -visible,
             }
         };
-        solid.form != Form::Mesh && scene.point_masses().filter(|point| !point.fixed).any(is_inside)
+        solid.form != Form::Mesh
+            && scene.point_masses().take(scene.first_body()).filter(|point| !point.fixed).any(is_inside)
     };
     let index = subset.colliders[scene.colliders.iter().position(buries)?];
     let fate = if is_explicit { "stays put while it is pressed inward" } else { "is eased out if it has a way out" };

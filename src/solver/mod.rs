@@ -12,6 +12,7 @@ pub mod implicit;
 pub mod interface;
 pub mod plan;
 pub mod program;
+pub mod reactions;
 pub mod schedule;
 pub mod speed_limit;
 pub mod surroundings;

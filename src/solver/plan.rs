@@ -65,7 +65,10 @@ impl Plan {
             let own = island.of(scene);
             let schedule = schedule_of(&island, &own)?;
             let likeness = if has_company { Likeness::new(&own, &schedule, &island) } else { Likeness::default() };
-            match alike.iter_mut().rfind(|it| (is_crowd || !likeness.is_alone) && it.0 == likeness) {
+            match alike
+                .iter_mut()
+                .rfind(|it| !own.has_rigid_contacts() && (is_crowd || !likeness.is_alone) && it.0 == likeness)
+            {
                 Some((_, first, islands)) => {
                     first.substeps_needed = first.substeps_needed.max(schedule.substeps_needed);
                     islands.push(island);
@@ -112,6 +115,7 @@ impl Plan {
             read(index, &mut own);
             numbering.insert(own, whole);
         }
+        whole.bodies = self.scene.bodies.len();
         for [twin, original] in self.scene.twins() {
             (whole.positions[twin], whole.velocities[twin]) = (whole.positions[original], whole.velocities[original]);
             whole.parts.iter_mut().filter(|parts| !parts.is_empty()).for_each(|parts| parts[twin] = parts[original]);
@@ -141,7 +145,7 @@ impl Plan {
 
     /// What `value` makes of its group's schedule, for each particle.
     pub fn by_particle<T: Copy + Default>(&self, value: impl Fn(&Schedule) -> T) -> Vec<T> {
-        let mut all = vec![T::default(); self.scene.particle_count()];
+        let mut all = vec![T::default(); self.scene.point_count()];
         for (group, own) in self.groups.iter().map(|group| (group, value(&group.schedule))) {
             group.numbering.particles.all().for_each(|particle| all[particle] = own);
         }
@@ -185,11 +189,18 @@ impl Group {
         self.subset == other.subset && self.structure() == other.structure()
     }
 
+    /// Whether the other's solver can step this as it is.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.scene == other.scene && self.structure() == other.structure()
+    }
+
     /// What a solver's arrays and shaders are made for, among the things that a call can change.
     fn structure(&self) -> impl PartialEq {
         let (scene, Schedule { integrator, substeps, hold, program, islands, .. }) = (&self.scene, &self.schedule);
         let ropes = Vec::from_iter(scene.ropes.iter().map(|it| (it.winch.0.is_empty(), it.cut)));
-        let keyframed = (scene.paths().count(), ropes, Vec::from_iter(scene.cloths.iter().map(|it| &it.cuts)));
+        let motors = scene.bodies.iter().flat_map(|it| &it.joints).filter(|it| it.speeds.is_some()).count();
+        let turning = (scene.colliders.iter().filter(|it| it.turning.is_some()).count(), motors);
+        let keyframed = (scene.paths().count(), turning, ropes, Vec::from_iter(scene.cloths.iter().map(|it| &it.cuts)));
         let laws = (integrator.is_explicit() && scene.is_damped(), scene.attractors.len(), scene.wind.is_some());
         // The colours and the softening of `xpbd` hang on every stiffness.
         let springs = (*integrator == Integrator::Xpbd).then_some(&scene.springs);
@@ -214,7 +225,7 @@ struct Likeness {
     hold: u32,
     integrator: Integrator,
     /// Each costs all in a group something, or bars a fast path.
-    features: [bool; 13],
+    features: [bool; 14],
     /// A device gives all components of a group the workgroup, and the room for rods, that the largest needs.
     sizes: [usize; 2],
     /// What collision takes from the whole of a solver's scene.
@@ -248,6 +259,7 @@ impl Likeness {
             any_rope(|it| !it.winch.0.is_empty()),
             any_rope(Rope::resists_bending),
             scene.has_riders(),
+            scene.has_rigid_contacts(),
         ];
         let mut likeness =
             Self { substeps, hold, integrator, features, program: Some(program.clone()), ..Self::default() };

@@ -53,7 +53,7 @@ impl Schedule {
         let one_of_each = scene.thinned(1);
         let (integrator, reason) = choose(&one_of_each)?;
         if integrator == Integrator::Implicit {
-            scene.check_memory(one_of_each.particle_count() as u64 * IMPLICIT_PLANNING_BYTES, "to be set up")?;
+            scene.check_memory(one_of_each.point_count() as u64 * IMPLICIT_PLANNING_BYTES, "to be set up")?;
         }
         check_constraints(&one_of_each, integrator)?;
         let substeps_needed = explicit::substeps::needed(&one_of_each, integrator)?;

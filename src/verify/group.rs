@@ -26,7 +26,7 @@ impl GroupCheck {
         Ok(Self {
             restarts: Restarts::new(subject, &rival, groups),
             long_run: LongRun::new(subject, &subject.group().numbering.extract(start))?,
-            tally: Tally::new(subject.scene().particle_count(), tolerance),
+            tally: Tally::new(subject.scene().point_count(), tolerance),
             rival,
             tolerance,
         })

@@ -30,7 +30,7 @@ impl Restarts {
     pub fn new(subject: &Subject, rival: &Rival, groups: usize) -> Self {
         let (frames, substeps, window) = (subject.scene().frames().max(1), subject.schedule().substeps, rival.window);
         let affordable =
-            |substeps: u64| BUDGET / ((groups * subject.scene().particle_count()) as u64 * substeps * rival.cost());
+            |substeps: u64| BUDGET / ((groups * subject.scene().point_count()) as u64 * substeps * rival.cost());
         let spacing = (frames / affordable(window.into()).max(FEWEST_RESTARTS)).max(1);
         // They come thick at first, to catch a fault before it blows the run up.
         let early = (0..u64::BITS).map(|power| 1 << power).take_while(|&frame| frame < frames);

@@ -9,7 +9,7 @@ use crate::scene::{Attractor, Keyframes, Path, Scene, Wind};
 use crate::simulation::misfit;
 
 /// Keyframes, each after its time.
-type Keys = Vec<(f64, [f64; 3])>;
+pub type Keys = Vec<(f64, [f64; 3])>;
 type Lengths = Vec<(f64, f64)>;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,11 +43,11 @@ struct Pins {
     repinned: BTreeMap<usize, bool>,
 }
 
-fn keys(path: &Path) -> Keys {
+pub fn keys(path: &Path) -> Keys {
     path.0.0.iter().map(|&(time, offset)| (time, offset.into())).collect()
 }
 
-fn path(keys: &Keys) -> Path {
+pub fn path(keys: &Keys) -> Path {
     keys.iter().fold(Path::new(), |path, &(time, offset)| path.at(time, offset))
 }
 

@@ -8,7 +8,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Invalid;
-use crate::scene::{Collider, Path, Scene};
+use crate::scene::{Collider, Path, Scene, Turning};
 use crate::simulation::misfit;
 
 /// Two digests are alike within this share of their size.
@@ -78,6 +78,16 @@ impl Outline {
         for (index, collider) in scene.colliders.iter().enumerate() {
             all.insert(format!("collider.{index}"), digest(shape(collider)));
             all.insert(format!("collider.{index}.path"), path(&collider.path));
+            let turn = |time| collider.turning.as_ref().map_or(DVec3::ZERO, |it| it.at(time));
+            let key = if let Some(Turning::Steady(_)) = collider.turning { "spin" } else { "turns" };
+            all.extend(
+                collider.turning.as_ref().map(|_| (format!("collider.{index}.{key}"), digest(times().map(turn)))),
+            );
+        }
+        for (index, body) in scene.bodies.iter().enumerate() {
+            // Its rotation node is measured in its radius of gyration.
+            let (it, shapes) = (body.inertial(), body.shapes.iter().flat_map(|it| shape(&it.solid)));
+            all.insert(format!("body.{index}"), digest(shapes.chain([it.center, DVec3::splat(it.gyration)])));
         }
         for (index, track) in scene.tracks.iter().enumerate() {
             all.insert(format!("track.{index}"), digest(track.points.iter().copied()));
@@ -96,7 +106,9 @@ impl Outline {
             return Ok(());
         }
         let say = |(key, _): &(&String, _)| match key.rsplit('.').next() {
-            Some("path" | "move" | "winch") => format!("`{key}` goes another way before t = {time:.4} s"),
+            Some("path" | "move" | "winch" | "spin" | "turns") => {
+                format!("`{key}` goes another way before t = {time:.4} s")
+            }
             _ => format!("`{key}` has another place or shape"),
         };
         let mut named = Vec::from_iter(differing.iter().take(MOST_NAMED).map(say));

@@ -88,7 +88,7 @@ fn numbered(side: Side) -> (u8, u64) {
 }
 
 fn counts(scene: &Scene) -> Counts {
-    [scene.particle_count(), scene.first_thread(), scene.cloths.iter().map(|it| it.link_count()).sum()]
+    [scene.point_count(), scene.first_thread(), scene.cloths.iter().map(|it| it.link_count()).sum()]
         .map(|count| count as u64)
 }
 
@@ -166,8 +166,10 @@ impl Saved {
 
 impl Motion {
     fn new(scene: &Scene, state: &State) -> Self {
-        let (Memory { histories, tensions, loads, accounts, contacts, wraps, parted, paces, gives, slips }, peaks) =
-            (&state.memory, state.peaks);
+        let (
+            Memory { histories, tensions, loads, accounts, contacts, wraps, parted, paces, gives, slips, touches: _ },
+            peaks,
+        ) = (&state.memory, state.peaks);
         let wrap = |&Wrap { link, around, hook, passing, surplus, friction, force }: &Wrap| {
             let vectors = [hook.apex, hook.normal, hook.axis, force].map(Vector::from);
             (link as u64, numbered(around), vectors, [hook.angle, passing, surplus, friction[0], friction[1]])
@@ -326,6 +328,7 @@ impl Motion {
                 features,
                 way: way.into(),
             })),
+            touches: Default::default(),
         };
         state
     }

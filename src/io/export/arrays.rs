@@ -1,5 +1,6 @@
 //! Positions frame after frame, behind a header that is filled in at the end: NumPy's format, and PC2.
 
+use super::still::Shape;
 use super::{Export, StagedFile};
 use crate::error::Result;
 use crate::simulation::Simulation;
@@ -42,11 +43,14 @@ impl Array {
 }
 
 impl Export for Array {
-    fn write(&mut self, file: &mut StagedFile, _: &Simulation, state: &State) -> Result<()> {
+    fn write(&mut self, file: &mut StagedFile, simulation: &Simulation, state: &State) -> Result<()> {
         self.first.iter_mut().skip(self.frames as usize).for_each(|frame| *frame = state.frame);
-        (self.frames, self.particles) = (self.frames + 1, state.positions.len());
+        // A point cache moves an OBJ, which has the bodies' vertices too.
+        let of_bodies =
+            if self.is_cache { Shape::default().with_bodies(simulation.scene(), state).positions } else { Vec::new() };
+        (self.frames, self.particles) = (self.frames + 1, state.positions().len() + of_bodies.len());
         file.fill(|out| {
-            state.positions.iter().try_for_each(|position| match self.is_cache {
+            state.positions().iter().chain(&of_bodies).try_for_each(|position| match self.is_cache {
                 true => out.write_all(position.as_vec3().to_array().map(f32::to_le_bytes).as_flattened()),
                 false => out.write_all(position.to_array().map(f64::to_le_bytes).as_flattened()),
             })

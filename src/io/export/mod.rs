@@ -79,7 +79,7 @@ impl Trajectory {
     /// |---|---|
     /// | `.csv` | `frame,t,particle,x,y,z,vx,vy,vz`, with digits enough to read back exactly |
     /// | `.npy` | positions as float64, of shape (frames, particles, 3) |
-    /// | `.obj` | the last frame written: each particle as a vertex, cloth as triangles, and the rest as lines |
+    /// | `.obj` | the last frame written: each particle as a vertex, cloth as triangles, the rest as lines, and then each body as a mesh |
     /// | `.pc2` | a point cache for that OBJ |
     /// | `.vtp` | the last frame written, with velocities and tensions, for ParaView |
     /// | `.pvd` | a list of such files, one for each frame, in a folder beside it |
@@ -106,6 +106,18 @@ impl Trajectory {
     /// Adds a `.csv` file of `frame,t,particle,fx,fy,fz` for each frame's mean force on each fixed particle, in N.
     pub fn pins(self, path: impl AsRef<Path>) -> Result<Self> {
         self.with_file(path.as_ref(), &[("csv", tables::pins)])
+    }
+
+    /// Adds a `.csv` file of `frame,t,body,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz` for each body; see
+    /// [`BodyReading`](crate::BodyReading).
+    pub fn bodies(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.with_file(path.as_ref(), &[("csv", tables::bodies)])
+    }
+
+    /// Adds a `.csv` file of `frame,t,collider,fx,fy,fz,tx,ty,tz` for each frame's mean force on each collider in N, and the
+    /// torque about its centre in N·m. See [`Simulation::collider_loads`].
+    pub fn colliders(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.with_file(path.as_ref(), &[("csv", tables::colliders)])
     }
 
     fn with_file(mut self, path: &Path, formats: &[(&str, Start)]) -> Result<Self> {

@@ -6,7 +6,8 @@ use glam::DVec3;
 
 use super::{Export, StagedFile, paraview};
 use crate::error::Result;
-use crate::simulation::{Simulation, Tension};
+use crate::scene::Scene;
+use crate::simulation::{BodyReading, Simulation, Tension};
 use crate::state::State;
 
 /// One frame, as the formats with meshes need it.
@@ -24,13 +25,27 @@ pub struct Shape {
 impl Shape {
     pub fn of(simulation: &Simulation, state: &State, with_tensions: bool) -> Result<Self> {
         let lines = simulation.scene().constraints().enumerate().filter(|(number, _)| state.is_intact(*number));
-        Ok(Self {
-            positions: state.positions.clone(),
-            velocities: state.velocities.clone(),
+        let shape = Self {
+            positions: state.positions().into(),
+            velocities: state.velocities().into(),
             triangles: simulation.triangles(state)?,
             lines: lines.map(|(_, line)| line.ends).collect(),
             tensions: if with_tensions { simulation.all_tensions(state)? } else { Vec::new() },
-        })
+        };
+        Ok(shape.with_bodies(simulation.scene(), state))
+    }
+
+    /// Their vertices come after the particles.
+    pub fn with_bodies(mut self, scene: &Scene, state: &State) -> Self {
+        for (body, now) in scene.bodies.iter().zip(BodyReading::all(scene, state)) {
+            let ((vertices, triangles), first) = (body.triangles(), self.positions.len());
+            self.triangles.extend(triangles.iter().map(|it| it.map(|corner| first + corner)));
+            for arm in vertices.iter().map(|&vertex| now.turn * vertex) {
+                self.positions.push(now.position + arm);
+                self.velocities.push(now.velocity + now.spin.cross(arm));
+            }
+        }
+        self
     }
 
     /// The particles that are in no triangle and no line.

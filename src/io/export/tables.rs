@@ -14,6 +14,8 @@ enum Table {
     Particles,
     Links,
     Pins,
+    Bodies,
+    Colliders,
 }
 
 struct Csv {
@@ -34,6 +36,19 @@ pub fn pins(file: &mut StagedFile) -> Result<Box<dyn Export>> {
     start(file, Table::Pins, "frame,t,particle,fx,fy,fz")
 }
 
+pub fn bodies(file: &mut StagedFile) -> Result<Box<dyn Export>> {
+    start(file, Table::Bodies, "frame,t,body,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz")
+}
+
+pub fn colliders(file: &mut StagedFile) -> Result<Box<dyn Export>> {
+    start(file, Table::Colliders, "frame,t,collider,fx,fy,fz,tx,ty,tz")
+}
+
+fn write_row(file: &mut StagedFile, moment: &str, number: usize, parts: &[&[f64]]) -> Result<()> {
+    let numbers = String::from_iter(parts.concat().iter().map(|it| format!(",{:?}", it + 0.0)));
+    file.fill(|out| writeln!(out, "{moment},{number}{numbers}"))
+}
+
 fn start(file: &mut StagedFile, table: Table, headings: &str) -> Result<Box<dyn Export>> {
     file.fill(|out| writeln!(out, "{headings}"))?;
     Ok(Box::new(Csv { table, before: None }))
@@ -46,7 +61,7 @@ impl State {
     /// Writes a row for each particle, as [`Trajectory`](crate::Trajectory) does in a `.csv` file.
     pub fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
         let moment = format!("{},{:?}", self.frame, self.time);
-        self.samples().enumerate().try_for_each(|(particle, sample)| {
+        self.samples().take(self.positions().len()).enumerate().try_for_each(|(particle, sample)| {
             let ([x, y, z], [vx, vy, vz]) = (sample.position.to_array(), sample.velocity.to_array());
             writeln!(out, "{moment},{particle},{x:?},{y:?},{z:?},{vx:?},{vy:?},{vz:?}")
         })
@@ -66,17 +81,32 @@ impl Export for Csv {
                 let DVec3 { x, y, z } = force;
                 file.fill(|out| writeln!(out, "{moment},{particle},{x:?},{y:?},{z:?}"))
             }),
+            Table::Bodies => simulation.bodies(state)?.iter().enumerate().try_for_each(|(body, it)| {
+                write_row(
+                    file,
+                    &moment,
+                    body,
+                    &[it.position.as_ref(), it.turn.as_ref(), it.velocity.as_ref(), it.spin.as_ref()],
+                )
+            }),
+            Table::Colliders => {
+                let mut loads = simulation.collider_loads(self.before.as_ref(), state)?.into_iter().enumerate();
+                loads.try_for_each(|(collider, it)| {
+                    write_row(file, &moment, collider, &[it.force.as_ref(), it.torque.as_ref()])
+                })
+            }
         }?;
         self.look_at(simulation, state);
         Ok(())
     }
 
     fn looks_back(&self) -> bool {
-        !matches!(self.table, Table::Particles)
+        !matches!(self.table, Table::Particles | Table::Bodies)
     }
 
     fn look_at(&mut self, simulation: &Simulation, state: &State) {
-        let replays = simulation.plan.groups.iter().any(|group| group.schedule.integrator != Integrator::Implicit);
+        let replays = matches!(self.table, Table::Colliders)
+            || simulation.plan.groups.iter().any(|group| group.schedule.integrator != Integrator::Implicit);
         self.before = (replays && self.looks_back()).then(|| state.clone());
     }
 }

@@ -1,4 +1,4 @@
-//! A USD stage as text: a mesh for each cloth, curves for each rope and for the links, and points.
+//! A USD stage as text: a mesh for each cloth and each body, curves for each rope and for the links, and points.
 //!
 //! An attribute's samples must stand together, so they wait in a temporary file until the run has ended.
 
@@ -10,8 +10,8 @@ use glam::DVec3;
 
 use super::{Export, StagedFile};
 use crate::error::{Error, Result};
-use crate::scene::{Scene, bounds};
-use crate::simulation::Simulation;
+use crate::scene::{Body, Handle, Scene, bounds};
+use crate::simulation::{BodyReading, Simulation};
 use crate::state::State;
 
 /// What has no radius is drawn this share of the scene's size wide.
@@ -42,6 +42,7 @@ enum Part {
     Lines(Option<usize>),
     /// A cloth, by its first particle and how many it has.
     Cloth(usize, usize),
+    Body(Handle<Body>),
 }
 
 #[derive(Default)]
@@ -76,6 +77,11 @@ impl Export for Stage {
                     let Curves { particles, counts } = &curves[rope.map_or(0, |rope| rope + 1)];
                     [of_points(state, prim.margin, particles), vec![("int[] curveVertexCounts", list(counts, |it| it))]]
                         .concat()
+                }
+                Part::Body(body) => {
+                    let BodyReading { position: DVec3 { x, y, z }, turn, .. } = simulation.body(body, state)?;
+                    let orient = format!("({}, {}, {}, {})", turn.w, turn.x, turn.y, turn.z);
+                    vec![("double3 xformOp:translate", format!("({x}, {y}, {z})")), ("quatd xformOp:orient", orient)]
                 }
                 Part::Cloth(first, count) => {
                     let own =
@@ -158,8 +164,20 @@ fn prims(scene: &Scene) -> Vec<Prim> {
         let constants = ["uniform token subdivisionScheme = \"none\"".into(), "uniform bool doubleSided = 1".into()];
         prim(Part::Cloth(first, cloth.particle_count()), "Mesh", name("cloth", index, &cloth.name), 0.0, &constants)
     });
+    let bodies = (0..).map(Handle::new).zip(&scene.bodies).map(|(handle, body): (Handle<Body>, _)| {
+        let (vertices, triangles) = body.triangles();
+        let constants = [
+            "uniform token subdivisionScheme = \"none\"".into(),
+            "uniform token[] xformOpOrder = [\"xformOp:translate\", \"xformOp:orient\"]".into(),
+            format!("float3[] extent = {}", list(bounds(vertices.iter().copied()), vector)),
+            format!("point3f[] points = {}", list(vertices, vector)),
+            format!("int[] faceVertexCounts = {}", list(&triangles, |_| 3)),
+            format!("int[] faceVertexIndices = {}", list(triangles.as_flattened(), |it| it)),
+        ];
+        prim(Part::Body(handle), "Mesh", name("body", handle.index, &body.name), 0.0, &constants)
+    });
     let loose = (scene.loose_count() > 0).then_some(points).into_iter();
-    loose.chain(has_links.then(|| curves(None, "links".into(), 0.0))).chain(ropes).chain(cloths).collect()
+    loose.chain(has_links.then(|| curves(None, "links".into(), 0.0))).chain(ropes).chain(cloths).chain(bodies).collect()
 }
 
 /// A prim's name has only ASCII letters, digits and `_`.
@@ -188,8 +206,11 @@ impl Curves {
     }
 }
 
+fn vector(vector: DVec3) -> String {
+    format!("({}, {}, {})", vector.x as f32, vector.y as f32, vector.z as f32)
+}
+
 fn of_points(state: &State, margin: f64, particles: &[usize]) -> Vec<(&'static str, String)> {
-    let vector = |vector: DVec3| format!("({}, {}, {})", vector.x as f32, vector.y as f32, vector.z as f32);
     let [low, high] = bounds(particles.iter().map(|&it| state.positions[it]));
     let extent = if particles.is_empty() { [DVec3::ZERO; 2] } else { [low - margin, high + margin] };
     vec![

@@ -40,6 +40,7 @@ pub fn masses(scene: &Scene) -> Vec<Mass> {
         let particle = |(area, fixed)| Mass { mass: mass(area), radius: cloth.thickness / 2.0, fixed };
         masses.extend(areas(cloth).into_iter().zip(cloth.held()).map(particle));
     }
+    masses.extend(scene.bodies.iter().flat_map(|body| [Mass { mass: body.inertial().mass, ..Mass::default() }; 2]));
     let (number, mut fresh) = (scene.numbering(), scene.loose_count()..);
     for rope in scene.ropes.iter().flat_map(|rope| std::iter::repeat_n(rope, rope.repeat.count)) {
         let numbers =

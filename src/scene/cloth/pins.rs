@@ -22,6 +22,15 @@ pub enum Carrier {
 }
 
 impl Cloth {
+    /// Each place where it has the number of a collider that carries pins.
+    pub(in crate::scene) fn carriers(&mut self) -> impl Iterator<Item = &mut usize> {
+        let regions = self.regions.iter_mut().filter_map(|region| match &mut region.carrier {
+            Some(Carrier::Collider(index)) => Some(index),
+            _ => None,
+        });
+        regions.chain(self.followers.iter_mut().map(|it| &mut it.1))
+    }
+
     /// For a scene with these colliders and so many frames a second. A pin keeps the first path that it is given.
     pub(crate) fn carry_pins(&mut self, colliders: &[Collider], fps: f64) {
         let mut taken = BTreeSet::from_iter(self.moves.iter().filter_map(|(index, _)| self.resolve("", *index).ok()));

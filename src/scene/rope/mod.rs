@@ -56,6 +56,8 @@ pub struct Rope {
     pub(crate) moves: Vec<(i64, Path)>,
     /// Whether a simulation has cut it.
     pub(crate) cut: bool,
+    /// Whether it was added, tied or untied in play. Its shape then gives only its lengths, so its ends stay where they are.
+    pub(crate) is_laid: bool,
     /// The particles, counted through all copies, that a simulation has pinned or let go.
     pub(crate) repinned: BTreeMap<usize, bool>,
     pub(crate) colour: Option<[u8; 3]>,
@@ -153,6 +155,7 @@ impl Rope {
             hooks: BTreeMap::new(),
             moves: Vec::new(),
             cut: false,
+            is_laid: false,
             repinned: BTreeMap::new(),
             colour: None,
             net: None,

@@ -1,5 +1,6 @@
 //! The solvers of the `gpu` backend. All of a frame's work, for every group, goes into one list of commands.
 
+use super::Spares;
 use super::gather::Gather;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
@@ -35,17 +36,21 @@ struct Reading {
 }
 
 impl Device {
-    pub fn new(gpu: &Gpu, plan: &Plan, Options { kernel, progress, .. }: &Options) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        plan: &Plan,
+        Options { kernel, progress, .. }: &Options,
+        spares: Spares<dyn OnDevice>,
+    ) -> Result<Self> {
         let (gpu, kernel) = (&gpu.for_a_simulation(), kernel.as_ref());
-        let solvers = plan.groups.iter().map(|group| on_gpu(gpu, &group.scene, &group.schedule, kernel));
-        let solvers = solvers.collect::<Result<Vec<_>>>()?;
-        let exposed = Vec::from_iter(solvers.iter().map(|solver| solver.exposed()));
+        let built = spares.build(plan, |group| on_gpu(gpu, &group.scene, &group.schedule, kernel))?;
+        let exposed = Vec::from_iter(spares.view(&built).map(|solver| solver.exposed()));
         let watch = Watch::new(gpu, exposed.iter().map(|it| it.buffers.counters.clone()).collect());
-        let is_gathered = solvers.len() > 1 || plan.scene.twins().next().is_some();
+        let is_gathered = built.len() > 1 || plan.scene.twins().next().is_some();
         let gather = is_gathered.then(|| Gather::new(gpu, plan, &exposed)).transpose()?;
         gpu.compile_wanted(&|done, all| progress.iter().for_each(|progress| progress.0(done, all)))?;
         gpu.check()?;
-        let divergences = vec![None; solvers.len()];
+        let (divergences, solvers) = (vec![None; built.len()], spares.take(built));
         Ok(Self { gpu: gpu.clone(), solvers, divergences, watch, commands: Commands::default(), gather, reading: None })
     }
 

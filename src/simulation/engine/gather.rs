@@ -27,7 +27,7 @@ pub struct Gather {
 
 impl Gather {
     pub fn new(gpu: &Gpu, plan: &Plan, solvers: &[Exposed]) -> Result<Self> {
-        let size = (plan.scene.particle_count() * size_of::<Vec4>()) as u64;
+        let size = (plan.scene.point_count() * size_of::<Vec4>()) as u64;
         let buffer = gpu.buffer("particles' positions", size, Usage::STORAGE | Usage::COPY_SRC | Usage::VERTEX)?;
         let mut gather = Self { buffer, origin: precision::origin(&plan.scene), dispatches: Vec::new() };
         // So many rows fit in a binding and in a dispatch, with those that align their start.

@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
+use super::Spares;
 use crate::error::Result;
 use crate::simd::threads::{self, WORK_FOR_A_THREAD};
+use crate::simulation::{Backend, Options};
 use crate::solver::interface::{OnHost, Order};
 use crate::solver::plan::Plan;
 use crate::solver::{on_cpu, reference};
@@ -16,20 +18,19 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn reference(plan: &Plan) -> Self {
-        let solvers = plan.groups.iter().map(|group| reference(&group.scene, &group.schedule)).collect();
-        Self { solvers, pool: None, instructions: None }
-    }
-
-    pub fn cpu(plan: &Plan, most_threads: Option<usize>) -> Result<Self> {
-        let allowed = threads::allowed(most_threads);
-        let solvers = Vec::from_iter(plan.groups.iter().map(|group| on_cpu(&group.scene, &group.schedule, allowed)));
+    pub fn new(plan: &Plan, options: &Options, spares: Spares<dyn OnHost>) -> Result<Self> {
+        if options.backend == Backend::Reference {
+            let built = spares.build(plan, |group| Ok(reference(&group.scene, &group.schedule)))?;
+            return Ok(Self { solvers: spares.take(built), pool: None, instructions: None });
+        }
+        let allowed = threads::allowed(options.threads);
+        let built = spares.build(plan, |group| Ok(on_cpu(&group.scene, &group.schedule, allowed)))?;
         // What runs beside the costliest group must itself be worth waking a thread for.
         let costliest = plan.groups.iter().map(|group| group.frame_cost()).max().unwrap_or_default();
-        let beside = ((plan.frame_cost() - costliest) as usize / WORK_FOR_A_THREAD).min(solvers.len() - 1);
-        let within: usize = solvers.iter().map(|solver| solver.threads() - 1).sum();
+        let beside = ((plan.frame_cost() - costliest) as usize / WORK_FOR_A_THREAD).min(built.len() - 1);
+        let within: usize = spares.view(&built).map(|solver| solver.threads() - 1).sum();
         let pool = threads::pool(allowed.min(1 + within + beside))?;
-        Ok(Self { solvers, pool, instructions: Some(threads::instructions(threads::level())) })
+        Ok(Self { solvers: spares.take(built), pool, instructions: Some(threads::instructions(threads::level())) })
     }
 
     pub fn advance(&mut self, orders: &[Option<Order>]) {

@@ -6,13 +6,13 @@ mod host;
 
 use std::sync::Arc;
 
-use super::{Backend, Options, memory_check};
+use super::{Options, memory_check};
 use crate::error::{Error, Result};
 use crate::model::controls::Edit;
 use crate::model::divergence::Divergence;
 use crate::scene::Scene;
 use crate::solver::interface::{Order, Solver};
-use crate::solver::plan::Plan;
+use crate::solver::plan::{Group, Plan};
 use crate::state::State;
 pub use device::Device;
 use host::Host;
@@ -25,6 +25,30 @@ pub struct Engine {
 enum Solvers {
     Host(Host),
     Device(Box<Device>),
+}
+
+/// The solvers of an earlier plan, and for each group of a new one the solver that it can keep.
+pub struct Spares<'a, S: ?Sized> {
+    solvers: &'a mut Vec<Box<S>>,
+    twins: &'a [Option<usize>],
+}
+
+impl<S: ?Sized> Spares<'_, S> {
+    /// For each group that can keep none.
+    fn build(&self, plan: &Plan, new: impl Fn(&Group) -> Result<Box<S>>) -> Result<Vec<Option<Box<S>>>> {
+        plan.groups.iter().zip(self.twins).map(|(group, twin)| twin.is_none().then(|| new(group)).transpose()).collect()
+    }
+
+    /// Each group's, without taking any.
+    fn view<'a>(&'a self, built: &'a [Option<Box<S>>]) -> impl Iterator<Item = &'a S> {
+        built.iter().zip(self.twins).filter_map(|(own, twin)| own.as_deref().or(twin.map(|old| &*self.solvers[old])))
+    }
+
+    /// Each group's, once nothing more can fail.
+    fn take(self, built: Vec<Option<Box<S>>>) -> Vec<Box<S>> {
+        let mut old = Vec::from_iter(self.solvers.drain(..).map(Some));
+        built.into_iter().zip(self.twins).filter_map(|(own, twin)| own.or_else(|| old[(*twin)?].take())).collect()
+    }
 }
 
 impl Engine {
@@ -42,12 +66,37 @@ impl Engine {
 
     fn on(plan: &Arc<Plan>, options: &Options) -> Result<Self> {
         memory_check::check(plan, options)?;
+        let twins = &vec![None; plan.groups.len()];
         let solvers = match &options.gpu {
-            Some(gpu) => Solvers::Device(Device::new(gpu, plan, options)?.into()),
-            None if options.backend == Backend::Reference => Solvers::Host(Host::reference(plan)),
-            None => Solvers::Host(Host::cpu(plan, options.threads)?),
+            Some(gpu) => {
+                Solvers::Device(Device::new(gpu, plan, options, Spares { solvers: &mut Vec::new(), twins })?.into())
+            }
+            None => Solvers::Host(Host::new(plan, options, Spares { solvers: &mut Vec::new(), twins })?),
         };
         Ok(Self { plan: plan.clone(), solvers })
+    }
+
+    /// Takes up a plan of other parts, and returns for each group whether it has kept its solver. None then holds a state.
+    /// After an error it is as it was.
+    pub fn rearrange(&mut self, plan: &Arc<Plan>, options: &Options) -> Result<Vec<bool>> {
+        memory_check::check(plan, options)?;
+        let mut free = Vec::from_iter(self.plan.groups.iter().map(Some));
+        let twin = |new: &Group| {
+            let old = free.iter().position(|old| old.is_some_and(|old| old.is_same_as(new)))?;
+            free[old].take().map(|_| old)
+        };
+        let twins = Vec::from_iter(plan.groups.iter().map(twin));
+        match &mut self.solvers {
+            Solvers::Host(host) => {
+                *host = Host::new(plan, options, Spares { solvers: &mut host.solvers, twins: &twins })?
+            }
+            Solvers::Device(device) => {
+                **device =
+                    Device::new(&device.gpu, plan, options, Spares { solvers: &mut device.solvers, twins: &twins })?;
+            }
+        }
+        self.plan = plan.clone();
+        Ok(twins.iter().map(Option::is_some).collect())
     }
 
     /// Takes up a plan that is built alike.
@@ -59,7 +108,11 @@ impl Engine {
 
     pub fn set_keyframes(&mut self, scene: &Scene) {
         for (index, group) in self.plan.clone().groups.iter().enumerate() {
-            if group.scene.paths().next().is_some() || group.scene.ropes.iter().any(|it| !it.winch.0.is_empty()) {
+            let turns = group.scene.colliders.iter().any(|it| it.turning.is_some());
+            if turns
+                || group.scene.paths().next().is_some()
+                || group.scene.ropes.iter().any(|it| !it.winch.0.is_empty())
+            {
                 self.solver_mut(index).set_keyframes(&group.subset.of(scene));
             }
         }

@@ -1,5 +1,6 @@
 //! The implicit solver: BDF2, with Newton's method and a direct solve.
 
+pub mod bodies;
 mod clock;
 pub mod cpu;
 pub mod gpu;

@@ -1,6 +1,6 @@
 //! The stages of an implicit substep. Every backend matches on all of them.
 
-use super::tuning::{MOST_ITERATIONS, PAIR_ROUNDS};
+use super::tuning::{MOST_ITERATIONS, PAIR_ROUNDS, PAIR_ROUNDS_WITH_BODIES};
 use crate::scene::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,8 @@ pub enum Stage {
     /// Finds the planes that keep each particle off colliders and each cart on its track, and what each segment bends
     /// round.
     Colliders,
+    /// Finds the joints and the contacts of bodies, and of colliders that turn.
+    Bodies,
     /// Corrects the force between each line and the segments that bend round it.
     Seats,
     /// Corrects the forces between pairs, and applies both kinds. The first round only applies them.
@@ -38,7 +40,13 @@ impl Stage {
     /// Only a whole substep leaves a state, so its parts are substeps that leave out the later kinds of contact.
     pub(crate) fn parts(stages: &[Self]) -> impl Iterator<Item = (&'static str, Vec<Self>)> {
         let rank = |stage: &Self| match stage {
-            Self::Steer | Self::Predict | Self::Prepare | Self::Solve(_) | Self::Inspect | Self::Finish => 0,
+            Self::Steer
+            | Self::Predict
+            | Self::Prepare
+            | Self::Bodies
+            | Self::Solve(_)
+            | Self::Inspect
+            | Self::Finish => 0,
             Self::BroadPhase | Self::Colliders => 1,
             Self::Seats | Self::ContactSolve { .. } => 2,
         };
@@ -60,8 +68,9 @@ impl Stage {
         let has_lines = !scene.lines().is_empty();
         stages.extend(scene.ropes_collide().then_some(Self::BroadPhase));
         stages.extend((is_guided || has_lines || !scene.colliders.is_empty()).then_some(Self::Colliders));
+        stages.extend(scene.has_rigid_contacts().then_some(Self::Bodies));
         if scene.ropes_collide() {
-            for round in 0..PAIR_ROUNDS {
+            for round in 0..if scene.has_rigid_contacts() { PAIR_ROUNDS_WITH_BODIES } else { PAIR_ROUNDS } {
                 stages.extend(has_lines.then_some(Self::Seats));
                 stages.extend([Self::ContactSolve { first: round == 0 }, Self::Solve(1)]);
             }

@@ -6,12 +6,14 @@ use std::f64::consts::TAU;
 use super::setup::{Component, Nodes, Setup};
 use crate::error::Invalid;
 use crate::model::rates::Rates;
-use crate::scene::{Constraint, Form, PointMass, Scene};
+use crate::scene::{Body, Constraint, Form, Freedom, Joint, PointMass, Scene};
 
 /// Radians in a substep of a rope's slowest swing. Its third mode's period is then right to 0.2%.
 const SWING_ANGLE: f64 = 0.017;
 /// Radians in a substep of a spring's bounce, a rod's swing, a drive or an orbit.
 const WATCHED_ANGLE: f64 = 0.03;
+/// Radians in a substep of a body's spin.
+const SPIN_ANGLE: f64 = 0.04;
 /// Radians in a substep of a rope's slowest stretching or bending, if that shows.
 const RINGING_ANGLE: f64 = 0.1;
 /// A rope's stretch shows if its load strains it by this much.
@@ -56,8 +58,9 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
     });
     let of_colliders = scene.colliders.iter().enumerate().filter_map(|(index, collider)| {
         let bumps = collider.step_friction.is_some() && (collider.form == Form::Sphere || collider.is_plane());
-        let plain = (bumps || collider.form == Form::Sphere && collider.sticky) && collider.path.is_none();
-        let what = if collider.form == Form::Mesh {
+        let is_still = collider.path.is_none() && collider.turning.is_none();
+        let plain = (bumps || collider.form == Form::Sphere && collider.sticky) && is_still;
+        let what = if collider.original().form == Form::Mesh {
             "a mesh collider"
         } else {
             "a collider that is not a fixed, sticky sphere"
@@ -66,7 +69,8 @@ pub fn needed_for(scene: &Scene) -> Option<(String, &'static str)> {
     });
     let moved = scene.particles.iter().position(|particle| particle.path.is_some());
     let rider = scene.riders().next().map(|rider| (format!("particle.{}.track", rider.particle), "a rider on a rope"));
-    (rider.into_iter().chain(of_ropes).chain(of_colliders))
+    let body = scene.bodies.first().map(|_| ("body.0".into(), "a rigid body"));
+    (body.into_iter().chain(rider).chain(of_ropes).chain(of_colliders))
         .chain(moved.map(|index| (format!("particle.{index}.path"), "a moving pin")))
         .chain(scene.wind.map(|_| ("wind".into(), "wind")))
         .chain(scene.self_collision.then(|| ("world.self_collision".into(), "self-collision")))
@@ -90,7 +94,8 @@ pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     let paths = scene.paths().map(|path| path.top_speed());
     let winches = scene.ropes.iter().flat_map(|rope| rope.winch.rates(rope.rest_length())).map(f64::abs);
     let driven = paths.chain(winches).fold(0.0, f64::max);
-    let mut rate = if scene.colliders.is_empty() && !scene.has_riders() { LEAST } else { LEAST_WITH_JERKS };
+    let is_smooth = scene.colliders.is_empty() && scene.bodies.is_empty() && !scene.has_riders();
+    let mut rate = if is_smooth { LEAST } else { LEAST_WITH_JERKS };
     for (is_so, least) in [(scene.ropes_collide(), LEAST_WITH_PAIRS), (scene.has_carts(), LEAST_WITH_CARTS)] {
         rate = if is_so { rate.max(least) } else { rate };
     }
@@ -99,6 +104,7 @@ pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
     let drives = scene.drives().map(|(_, drive)| TAU * drive.frequency).fold(0.0, f64::max);
     let watched = swinging.chain(rates.forcing.iter().copied()).fold(drives, f64::max);
     let mut accurate = (watched / WATCHED_ANGLE).max(scene.drag / MOST_DRAG);
+    accurate = accurate.max(of_bodies(scene).min(MOST_FOR_ROPES));
     let mut required = drives / RINGING_ANGLE;
     for component in &setup.components {
         let constraints: Vec<&Constraint> =
@@ -109,6 +115,21 @@ pub fn substeps_a_second(scene: &Scene) -> Result<f64, Invalid> {
         (accurate, required) = (accurate.max(for_accuracy), at_any_cost.max(required));
     }
     Ok(rate.max(accurate.min(MOST_FOR_ACCURACY)).max(required))
+}
+
+/// For the fastest that a body or a collider is made to turn, and that a body swings about a joint with the world.
+fn of_bodies(scene: &Scene) -> f64 {
+    let of_body = |body: &Body| {
+        let (it, hinges) = (body.inertial(), body.joints.iter().filter(|joint| joint.freedom != Freedom::Slider));
+        let of_hinge = |joint: &Joint| {
+            let arm = joint.point.distance(it.center);
+            let swing = (scene.gravity.length() * arm / (arm * arm + it.gyration * it.gyration)).sqrt();
+            (swing / SWING_ANGLE).max(joint.top_speed() / SPIN_ANGLE)
+        };
+        hinges.map(of_hinge).fold(body.spin.length() / SPIN_ANGLE, f64::max)
+    };
+    let turnings = scene.colliders.iter().filter_map(|it| Some(it.turning.as_ref()?.top_speed() / SPIN_ANGLE));
+    scene.bodies.iter().map(of_body).chain(turnings).fold(0.0, f64::max)
 }
 
 fn check_loops(setup: &Setup) -> Result<(), Invalid> {

@@ -3,17 +3,24 @@
 macro_rules! shared_reals {
     ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
         $($(#[$doc])* pub const $name: f64 = $value;)*
-        /// The same in f32.
-        pub mod single {
-            $(pub const $name: f32 = super::$name as f32;)*
-        }
         pub const SHARED_REALS: &[(&str, f64)] = &[$((stringify!($name), $name)),*];
     };
+    (also in $module:ident: $($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        shared_reals! { $($(#[$doc])* $name = $value;)* }
+        /// The same in f32.
+        pub mod $module {
+            $(pub const $name: f32 = super::$name as f32;)*
+        }
+    };
 }
+pub(super) use shared_reals;
 
 shared_reals! {
+    also in single:
     /// Newton's method stops once it corrects no particle by more than this share of the component's longest step.
     SETTLED = 1e-5;
+    /// The same for bodies in a substep of backward Euler, whose own error is far larger.
+    SETTLED_IN_IMPACT = 1e-3;
     /// Where nothing can touch or go slack, the f32 backends go by the correction that is still to come. They take that
     /// to shrink as the last one did, but to no less than this share.
     FASTEST_CONVERGENCE = 1e-3;
@@ -149,6 +156,8 @@ pub const MOST_ITERATIONS: u32 = 24;
 pub const BRAKING_ITERATION: u32 = 16;
 /// The rounds in which ropes that touch each other agree on their forces.
 pub const PAIR_ROUNDS: u32 = 8;
+/// The same where there are bodies, whose forces take more iterations.
+pub const PAIR_ROUNDS_WITH_BODIES: u32 = 16;
 /// The advances that find when a particle is nearest to a collider.
 pub const ADVANCES: u32 = 6;
 /// A node keeps at most this many contacts with colliders, the nearest.

@@ -85,7 +85,8 @@ impl Part<'_> {
         for node in (0..self.component.particle_count as usize).filter(|_| slots > 0) {
             let (Surroundings { solids, tree, .. }, around) = (&job.model.surroundings, || self.around(node, fall));
             let (mut planes, mut search) = (Planes::default(), tree.search());
-            let mut index = if self.constants[node].mass > 0.0 { search.next(around) } else { NONE };
+            let mut index =
+                if self.constants[node].mass > 0.0 && !job.model.role(node).0 { search.next(around) } else { NONE };
             while let Some(solid) = solids.get(index as usize) {
                 self.add_planes(node, (index, solid), fall, &job, &mut planes);
                 index = search.next(around);

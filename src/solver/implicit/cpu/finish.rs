@@ -32,6 +32,7 @@ impl Part<'_> {
             (weakest.parted, weakest.tension) = (word_in(job.params.frame), 0.0);
         }
         let too_fast = self.take_steps(job, found.jolted != 0 || found.weakest != NONE);
+        self.finish_bodies();
         let stretched = self
             .standing
             .stretched

@@ -97,12 +97,17 @@ impl Part<'_> {
         let presses = self.pair_forces.iter().any(|push| push.stiffness_a + push.stiffness_b > 0.0)
             || self.standing.wraps.iter().any(|wrap| is_line(wrap.key) && wrap.bent.is_bent != 0);
         evidence.unsolved = if self.standing.solved || presses { 0.0 } else { longest };
-        evidence.jolted = evidence.change > smooth || presses || contacts().any(|contact| contact.strikes != 0);
+        let of_bodies = self.standing.bodies.as_ref().map(|bodies| bodies.inspect()).unwrap_or_default();
+        [0, 1, 4].into_iter().zip(of_bodies.energies).for_each(|(term, more)| energies[term] += more as f32);
+        evidence.jolted =
+            evidence.change > smooth || presses || of_bodies.strikes || contacts().any(|contact| contact.strikes != 0);
         evidence.touches = presses
+            || of_bodies.touches
             || contacts().any(|contact| contact.key != RAIL)
             || self.standing.wraps.iter().any(|wrap| wrap.bent.is_bent != 0);
-        let sliding = self.standing.wraps.iter().map(|wrap| self.sliding(wrap)).fold(0.0, f32::max);
-        let steps = self.iterates[..self.pair_forces.len()].iter().map(|it| it.step.length_squared());
+        let sliding = self.standing.wraps.iter().map(|wrap| self.sliding(wrap)).fold(of_bodies.turn as f32, f32::max);
+        let first_body = job.model.bodies.as_ref().map_or(usize::MAX, |nodes| nodes.start);
+        let steps = self.iterates[..self.pair_forces.len().min(first_body)].iter().map(|it| it.step.length_squared());
         let sliding = steps
             .reduce(f32::max)
             .map_or(sliding, |it| sliding.max(2.0 * it.sqrt() / job.model.self_collision.margin as f32));

@@ -1,6 +1,8 @@
 //! A sparse symmetric matrix of 4×4 blocks: three for a particle's step, and one for its constraint's tension. The twin
 //! of `shaders/implicit/matrix.wgsl`, but one node at a time.
 
+use std::ops::Range;
+
 use fearless_simd::Level;
 
 use super::products::take_products;
@@ -254,6 +256,19 @@ impl<W: Wide> Matrix<W> {
         (Triple { x, y, z }, tension)
     }
 
+    /// Replaces a node's right-hand side, or its solution.
+    #[inline(always)]
+    pub fn set(&mut self, node: usize, step: Triple<W>, tension: W) {
+        self.sides[node] = step.with(tension);
+    }
+
+    /// For another right-hand side, with the factors that `solve` has left. It leaves out some nodes, which nothing may join.
+    #[inline(always)]
+    pub fn solve_again(&mut self, sparsity: &Sparsity, plan: &Plan, apart: Range<usize>) {
+        self.substitute_forward(sparsity, plan, apart.clone());
+        self.substitute_back(sparsity, plan, apart);
+    }
+
     #[inline(always)]
     pub fn silence(&mut self, node: usize) {
         self.sides[node] = [self.zero; 4].into();
@@ -264,14 +279,14 @@ impl<W: Wide> Matrix<W> {
         if self.takes_blocks() {
             self.factor(sparsity, plan)
         } else {
-            self.substitute_forward(sparsity, plan)
+            self.substitute_forward(sparsity, plan, 0..0)
         }
-        self.substitute_back(sparsity, plan);
+        self.substitute_back(sparsity, plan, 0..0);
     }
 
     #[inline(always)]
-    fn substitute_forward(&mut self, sparsity: &Sparsity, plan: &Plan) {
-        for node in sparsity.order.iter().map(|&node| node as usize) {
+    fn substitute_forward(&mut self, sparsity: &Sparsity, plan: &Plan, apart: Range<usize>) {
+        for node in sparsity.order.iter().map(|&node| node as usize).filter(|node| !apart.contains(node)) {
             if node >= plan.first_loop {
                 self.forward_from_loop(sparsity, node);
                 continue;
@@ -352,8 +367,8 @@ impl<W: Wide> Matrix<W> {
     }
 
     #[inline(always)]
-    fn substitute_back(&mut self, sparsity: &Sparsity, plan: &Plan) {
-        for &node in sparsity.order.iter().rev() {
+    fn substitute_back(&mut self, sparsity: &Sparsity, plan: &Plan, apart: Range<usize>) {
+        for &node in sparsity.order.iter().rev().filter(|&&node| !apart.contains(&(node as usize))) {
             if node as usize >= plan.first_loop {
                 let mut sum = W::Four::from([self.zero; 4]);
                 for block in sparsity.blocks_of(node as usize) {

@@ -1,6 +1,7 @@
 //! The implicit solver on the CPU. Newton's method takes a packet of alike components at once, and any other by itself.
 
 mod bent;
+mod bodies;
 mod chain;
 mod colliders;
 mod contact;
@@ -26,6 +27,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
+use super::bodies::Bodies;
 use super::packed::layout::*;
 use super::packed::{Model, Packed, Sparsity};
 use super::setup::Ordering;
@@ -105,6 +107,8 @@ struct Standing {
     /// Its segments that were bent in the last substep, and that may be in this. Each is in the order of its nodes.
     hooks: Vec<Hook>,
     wraps: Vec<Wrap>,
+    /// A scene that has these is one component.
+    bodies: Option<Box<Bodies>>,
 }
 
 /// One component's share of the arrays.
@@ -142,13 +146,14 @@ impl Implicit {
             let size = if alike.len() < FEWEST_ABREAST || model.has_riders { 1 } else { alike.len() };
             groups.extend((first..first + alike.len()).step_by(size).map(|start| start..start + size));
         }
-        let arrays = Arrays {
+        let mut arrays = Arrays {
             bend_terms: vec![BendTerm::default(); model.bends.len()],
             pair_forces: vec![PairForce::default(); if scene.ropes_collide() { nodes } else { 0 }],
             seats: vec![Seat::default(); if model.has_lines { nodes } else { 0 }],
             standings: model.components.iter().map(|_| Standing::default()).collect(),
             ..Arrays::default()
         };
+        arrays.standings[0].bodies = Bodies::new(scene, &model.nodes, model.surroundings.origin);
         // Ropes that collide wait for each other many times in a substep.
         let work = nodes.saturating_mul(if scene.ropes_collide() { 1 } else { schedule.substeps as usize });
         Self {
@@ -252,6 +257,7 @@ impl Implicit {
 impl Solver for Implicit {
     fn retune(&mut self, scene: &Scene) -> Result<()> {
         self.model.retune(scene);
+        self.arrays.standings[0].bodies.iter_mut().for_each(|it| it.retune(scene, &self.model.nodes));
         self.peaks = self.peaks();
         self.place(self.packed().into_owned());
         Ok(())
@@ -287,7 +293,10 @@ impl OnHost for Implicit {
     fn load(&mut self, scene: &Scene, state: &State) {
         let (packed, pairs) = self.model.pack_state(scene, state);
         self.arrays.pair_forces.fill(PairForce::default());
-        self.arrays.standings.fill_with(Standing::default);
+        for standing in &mut self.arrays.standings {
+            *standing = Standing { bodies: standing.bodies.take(), ..Standing::default() };
+            standing.bodies.iter_mut().for_each(|bodies| bodies.load(state));
+        }
         self.place(packed);
         (self.pairs, self.peaks, self.divergence) = (Pairs::remembered(&pairs), state.peaks, None);
     }
@@ -309,6 +318,7 @@ impl OnHost for Implicit {
 
     fn read(&self, state: &mut State) {
         self.model.unpack_state(&self.packed(), self.pairs.warm_starts(), state);
+        self.arrays.standings[0].bodies.iter().for_each(|bodies| bodies.read(state));
         state.peaks = self.peaks();
     }
 
@@ -461,6 +471,7 @@ impl Part<'_> {
                 self.colliders(job);
                 self.find_wraps(job);
             }
+            Stage::Bodies => self.begin_bodies(job),
             Stage::Inspect => self.inspect(job),
             Stage::Finish => return self.finish(job),
             Stage::Solve(_) | Stage::BroadPhase | Stage::Seats | Stage::ContactSolve { .. } => {

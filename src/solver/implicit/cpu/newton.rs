@@ -2,6 +2,7 @@
 //! each row's terms, this scatters each element's.
 
 use fearless_simd::Level;
+use glam::DVec4;
 
 use super::bent::{Bent, Friction, Gradient, WideWrap};
 use super::contact::{ContactPoint, WideContact};
@@ -41,6 +42,8 @@ pub struct Newton<W: Wide> {
     /// In the order of their nodes; and each as the last iteration found it.
     wraps: Vec<WideWrap<W>>,
     bents: Vec<(Bent<W>, Friction<W>)>,
+    /// Of an iteration with bodies.
+    changes: Vec<DVec4>,
     /// Made when it is first needed.
     matrix: Option<Matrix<W>>,
 }
@@ -64,6 +67,7 @@ impl<W: Wide> Newton<W> {
             pair_forces: Vec::new(),
             wraps: Vec::new(),
             bents: Vec::new(),
+            changes: Vec::new(),
             matrix: None,
         }
     }
@@ -97,21 +101,34 @@ impl<W: Wide> Newton<W> {
         let (mut before, is_smooth) = (zero, job.model.is_smooth);
         let may_reuse = W::LANES == 1 && is_smooth && group[0].component.first_limited != NONE;
         matrix.keeps_factors = false;
+        let mut bodies = if W::LANES == 1 { group[0].standing.bodies.take() } else { None };
+        let share = bodies.as_ref().map_or(SETTLED, |bodies| bodies.settled_share() as f32);
         for iteration in 0..most {
             let braking = iteration >= BRAKING_ITERATION;
             zero.outlined(
                 #[inline(always)]
                 || self.assemble(&mut matrix, &group[0], braking),
             );
-            zero.outlined(
-                #[inline(always)]
-                || matrix.solve(group[0].sparsity, group[0].plan),
-            );
-            let (change, longest) = zero.outlined(
+            match &mut bodies {
+                Some(bodies) if W::LANES == 1 => {
+                    let longest = self.nodes.iter().map(|it| it.step.dot(it.step).lane(0)).fold(0.0, f32::max).sqrt();
+                    let settled = (longest + fall.lane(0)) * share + rounding.lane(0);
+                    zero.outlined(
+                        #[inline(always)]
+                        || super::bodies::solve(bodies, &mut matrix, &group[0], settled, &mut self.changes),
+                    );
+                }
+                _ => zero.outlined(
+                    #[inline(always)]
+                    || matrix.solve(group[0].sparsity, group[0].plan),
+                ),
+            }
+            let (change, longest, trusted) = zero.outlined(
                 #[inline(always)]
                 || self.correct(&mut matrix, &group[0], open.is_positive(), braking),
             );
-            open = open.only(to_come(change, before).exceeds((longest + fall) * SETTLED + rounding));
+            bodies.iter_mut().for_each(|bodies| bodies.correct(&self.changes, trusted.lane(0).into()));
+            open = open.only(to_come(change, before).exceeds((longest + fall) * share + rounding));
             // Factoring is most of a net's work, and its factors serve for as long as they make good progress.
             let is_gaining = !matrix.keeps_factors || before.lane(0) * STALE_CONVERGENCE > change.lane(0);
             matrix.keeps_factors = may_reuse && is_gaining && iteration < BRAKING_ITERATION / 2;
@@ -121,6 +138,9 @@ impl<W: Wide> Newton<W> {
             }
         }
         self.matrix = Some(matrix);
+        if bodies.is_some() {
+            group[0].standing.bodies = bodies;
+        }
         for (lane, part) in group.iter_mut().enumerate() {
             for ((node, iterate), node_state) in
                 self.nodes.iter().zip(part.iterates.iter_mut()).zip(part.states.iter_mut())
@@ -379,10 +399,10 @@ impl<W: Wide> Newton<W> {
         ContactPoint { step: node.step, stiffness: (node.scale + node.inertia) * CONTACT_STIFFNESS }
     }
 
-    /// Returns the largest change that was asked for, and the longest step. A lane that is not `open` stands still,
+    /// Returns the largest change that was asked for, the longest step, and the share of the changes that it took. A lane that is not `open` stands still,
     /// so that no component depends on its neighbours.
     #[inline(always)]
-    fn correct(&mut self, matrix: &mut Matrix<W>, shape: &Part, open: W::Mask, braking: bool) -> (W, W) {
+    fn correct(&mut self, matrix: &mut Matrix<W>, shape: &Part, open: W::Mask, braking: bool) -> (W, W, W) {
         let zero = self.zero;
         for index in (0..shape.component.particle_count as usize).filter(|&index| shape.constants[index].mass == 0.0) {
             matrix.silence(index);
@@ -411,6 +431,6 @@ impl<W: Wide> Newton<W> {
             update.one(&mut node.tension, tension);
             (largest, longest) = (largest.at_least(change.dot(change)), longest.at_least(node.step.dot(node.step)));
         }
-        (largest.root(), longest.root())
+        (largest.root(), longest.root(), trusted)
     }
 }

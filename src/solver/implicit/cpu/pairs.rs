@@ -283,13 +283,25 @@ impl Pairs {
                 continue;
             }
             let ([a, b], [c, d]) = (ends(job, *node), ends(job, pair.other));
-            let moved = relative([a, b, c, d].map(|end| arrays.iterates[end].step), pair.s, pair.t);
+            let steps = [a, b, c, d].map(|end| arrays.iterates[end].step);
+            let mut moved = relative(steps, pair.s, pair.t);
+            let levers =
+                job.model.bodies.is_some().then(|| [*node, pair.other].map(|it| lever(job, arrays, it, pair.normal)));
+            if let Some([first, second]) = levers {
+                moved += first * pair.normal.dot(steps[1] - steps[0]) + second * pair.normal.dot(steps[3] - steps[2]);
+            }
             if !first_round {
                 pair.force = corrected(pair, moved);
             }
             let force = corrected(pair, moved);
             if force == Vec3::ZERO && pair.force == Vec3::ZERO {
                 continue;
+            }
+            for (node, lever) in [*node, pair.other].into_iter().zip(levers.into_iter().flatten()) {
+                let (push, tilt) = (&mut arrays.pair_forces[node as usize], pair.normal * lever.dot(force));
+                let stiffness = 2.0 * pair.stiffness * lever.length_squared();
+                (push.on_a, push.on_b) = (push.on_a - tilt, push.on_b + tilt);
+                (push.stiffness_a, push.stiffness_b) = (push.stiffness_a + stiffness, push.stiffness_b + stiffness);
             }
             let rubbed = -force.reject_from_normalized(pair.normal).dot(moved);
             let pressing = pair.force.length();
@@ -312,6 +324,13 @@ impl PairForce {
         self.stiffness_b += 2.0 * stiffness * share;
         self.pair_count += 1;
     }
+}
+
+/// How far a segment's surface moves for each metre by which its second end rises over its first.
+fn lever(job: Job, arrays: &Arrays, node: u32, normal: Vec3) -> Vec3 {
+    let span = arrays.iterates[node as usize].span;
+    let radius = job.model.materials[job.model.constants[node as usize].material as usize].contact_radius;
+    (span - normal * normal.dot(span)) * (radius / span.length_squared().max(radius * radius))
 }
 
 fn corrected(pair: &Pair, moved: Vec3) -> Vec3 {

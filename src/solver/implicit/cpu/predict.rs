@@ -11,7 +11,7 @@ use crate::physics::cpu::tracks::centrifugal;
 use crate::physics::layout::Air;
 use crate::scene::MOST_CORNERS;
 use crate::simd::width::one;
-use crate::solver::implicit::packed::layout::{BEND, BendTerm, STARTING};
+use crate::solver::implicit::packed::layout::{BEND, BendTerm, EULER, STARTING};
 use crate::solver::implicit::tuning::single::{BUCKLING, LEAST_SETTLING, MOST_AIR_DRAG, STRAIGHT};
 
 impl Part<'_> {
@@ -73,6 +73,8 @@ impl Part<'_> {
             }
             let (mut acceleration, mut way, mut fed) =
                 (params.gravity + (blown + drive) * (1.0 / mass) + Vec3::from(pull), predictor.guess, 0.0);
+            let (is_body, is_turn) = job.model.role(node);
+            acceleration *= f32::from(!is_turn);
             if !self.guides.is_empty() {
                 let [flow, faster] = self.feeds().flow(node, &job);
                 (acceleration, way) = (acceleration - (faster + flow * params.drag) / h, way + flow);
@@ -84,7 +86,8 @@ impl Part<'_> {
             let (reach, drag) = (predictor.beta * h * h, params.drag * predictor.beta * h / predictor.gamma);
             iterate.aim = predictor.coast
                 + (acceleration * reach - (predictor.coast - predictor.still()) * drag) * (1.0 / (1.0 + drag));
-            (iterate.step, iterate.inertia) = (predictor.guess, mass * (1.0 + drag) / reach);
+            let guess = if is_body && node_state.scheme >= EULER { predictor.coast } else { predictor.guess };
+            (iterate.step, iterate.inertia) = (guess, mass * (1.0 + drag) / reach);
         }
         let first = self.component.first_node as usize;
         for force in within(job.tables.forces, first..first + self.constants.len()) {

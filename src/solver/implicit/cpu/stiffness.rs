@@ -9,6 +9,11 @@ use crate::simd::width::{Triple, Wide};
 pub struct Stiffness<W>(Triple<W>, Triple<W>);
 
 impl<W: Wide> Stiffness<W> {
+    #[inline(always)]
+    pub fn new(diagonal: Triple<W>, beside: Triple<W>) -> Self {
+        Self(diagonal, beside)
+    }
+
     /// `along` in a unit direction, and `across` square to it.
     #[inline(always)]
     pub fn split(direction: Triple<W>, along: W, across: W) -> Self {

@@ -1,6 +1,7 @@
 //! The dispatches of a round: several whole substeps if they are fused, and else one, or as much of it as the solve allows.
 
 use super::Implicit;
+use super::bodies::Bodies;
 use super::placement::turns_of_a_node;
 use super::shader::{self, FIRST_HALF, LEVEL_SHIFT, SECOND_HALF, WITH_COLLIDERS, WITH_PAIRS};
 use super::tables::slices;
@@ -50,6 +51,11 @@ impl Implicit {
 
     fn of_stage(&self, stage: Stage) -> Result<Vec<Dispatch>> {
         let Self { model, placement, .. } = self;
+        if let (Some(bodies), Stage::Bodies | Stage::Solve(_) | Stage::Inspect | Stage::Finish) =
+            (&placement.bodies, stage)
+        {
+            return self.with_bodies(bodies, stage);
+        }
         let ((entry, takes_components), turns) = (shader::entry(stage), turns_of_a_node(model, stage));
         match stage {
             _ if !takes_components => Ok(vec![self.for_each(entry, model.nodes.count, turns)?]),
@@ -61,6 +67,31 @@ impl Implicit {
                 Ok(waves.into_iter().flat_map(|wave| std::iter::repeat_n(wave, repeats)).collect())
             }
             _ => self.in_waves(entry, turns * model.largest().div_ceil(placement.workgroup_size as usize)),
+        }
+    }
+
+    /// See `shaders/bodies/kernels.wgsl`.
+    fn with_bodies(&self, bodies: &Bodies, stage: Stage) -> Result<Vec<Dispatch>> {
+        let (placement, shader) = (&self.placement, &Bodies::shader(&self.shader));
+        let dispatch = |entry, workgroups: u32, size: u32, turns| {
+            let own = self.buffers.prepare(shader, entry, &[&self.bindings], [workgroups, 1, 1])?;
+            Ok(Dispatch { share: pacing::share(pacing::PLAIN_WORK, (workgroups * size) as usize, turns), ..own })
+        };
+        let alone = |entry, turns| dispatch(entry, 1, placement.workgroup_size, turns);
+        match stage {
+            Stage::Bodies => {
+                let rows = |count: usize| count.div_ceil(TILE as usize).clamp(1, u16::MAX.into()) as u32;
+                bodies
+                    .stages()
+                    .into_iter()
+                    .map(|(entry, count, turns)| dispatch(entry, rows(count), TILE, turns))
+                    .collect()
+            }
+            Stage::Solve(most) => {
+                let each = alone("run_solve", most.min(placement.iterations()) as usize * placement.matrices.turns)?;
+                Ok(vec![each; most.div_ceil(placement.iterations()) as usize])
+            }
+            _ => Ok(vec![alone(shader::entry(stage).0, turns_of_a_node(&self.model, stage) + bodies.constraints)?]),
         }
     }
 

@@ -15,6 +15,8 @@ pub struct Matrices {
     /// The most turns of an invocation's loops in one iteration of Newton's method; or if there are levels, in one
     /// dispatch of it.
     pub turns: usize,
+    /// The same in one more solve with its factors.
+    pub substitution_turns: usize,
     /// For each level, the most that any pattern has.
     pub extents: Vec<Extent>,
     updates: Vec<Update>,
@@ -70,6 +72,7 @@ impl Matrices {
             false => rows.max().unwrap_or(0) as usize,
         };
         self.turns = self.turns.max(turns + rider_turns(model));
+        self.substitution_turns = self.substitution_turns.max(of_rounds(0..sparsity.rounds.len()));
         for (level, (subtrees, owed)) in sparsity.levels.iter().zip(&owed).enumerate() {
             let [first_subtree, subtree_count] = [self.subtrees.len(), subtrees.len()].map(|it| it as u32);
             let own = Level { owed: self.list(owed, first_term), first_subtree, subtree_count };

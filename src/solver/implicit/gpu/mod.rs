@@ -1,6 +1,7 @@
 //! The implicit solver on a device. The device decides when Newton's method has ended, and how long each substep is.
 
 mod backlog;
+mod bodies;
 mod chains;
 mod coupling;
 mod dispatches;
@@ -37,6 +38,7 @@ use crate::solver::interface::{Column, Exposed, OnDevice, Order, Positions, Rows
 use crate::solver::schedule::Schedule;
 use crate::state::State;
 use backlog::{Backlog, Entry, Sent};
+use bodies::Bodies;
 use chains::{Kept, LAW, PLANES};
 use placement::Placement;
 use shader::LAST_ROUND;
@@ -69,9 +71,9 @@ pub struct Implicit {
 impl Implicit {
     pub fn new(gpu: &Gpu, scene: &Scene, schedule: &Schedule) -> Result<Self> {
         // Refused before the host spends its memory on the model.
-        gpu.check_binding("particles' states", (size_of::<NodeState>() * scene.particle_count()) as u64)?;
+        gpu.check_binding("particles' states", (size_of::<NodeState>() * scene.point_count()) as u64)?;
         let model = Model::new(scene, schedule, |setup| placement::ordering(scene, setup));
-        let placement = Placement::new(&model, gpu)?;
+        let placement = Placement::new(scene, &model, gpu)?;
         if gpu.is_software() && placement.iterations == 0 && placement.chains.is_none() {
             let cause = "a software adapter cuts long loops short, and the scene has too many joined particles";
             return Err(Error::TooLarge(format!("{cause}; use a hardware GPU or `--backend cpu`")));
@@ -81,7 +83,7 @@ impl Implicit {
         tables.add("whole_numbers", &Vec::from_iter(whole_numbers));
         let shader = shader::shader(&model, &placement, &tables);
         let mut buffers = Buffers::for_solver(gpu, tables, tables::counter_words(&model, &placement))?;
-        let positions = buffers.add::<Vec4>("particles' positions", scene.particle_count())?;
+        let positions = buffers.add::<Vec4>("particles' positions", scene.point_count())?;
         let (states, constants, iterates) = match &placement.chains {
             Some(chains) => {
                 let mut planes = |label| buffers.add::<[Vec4; PLANES]>(label, chains.rows);
@@ -100,6 +102,9 @@ impl Implicit {
         let mut spans = vec![(Span::whole(&positions), Access::Write), (Span::whole(&states), Access::Write)];
         spans.extend(constants.iter().map(|buffer| (Span::whole(buffer), Access::Read)));
         spans.extend(iterates.iter().map(|buffer| (Span::whole(buffer), Access::Write)));
+        let words =
+            placement.bodies.as_ref().map(|it| buffers.add::<u32>("bodies' lists", it.atomic_words())).transpose()?;
+        spans.extend(words.iter().map(|buffer| (Span::whole(buffer), Access::Write)));
         let own_scene = Arc::new(scene.clone());
         let mut solver = Self {
             bindings: gpu.bind(&spans),
@@ -192,6 +197,10 @@ impl Implicit {
         self.hand_over_constants(commands)?;
         self.buffers.write("attractors", &self.model.surroundings.attractors, commands)?;
         self.buffers.write("components", &self.placement.components(&self.model), commands)?;
+        if let Some(bodies) = Bodies::new(scene, &self.model) {
+            self.buffers.write("body_solids", &bodies.solids(), commands)?;
+            self.buffers.write("body_links", &bodies.links(), commands)?;
+        }
         self.buffers.write("guides", &self.model.guides, commands)?;
         self.buffers.write("materials", &self.model.materials, commands)
     }
@@ -254,6 +263,11 @@ impl OnDevice for Implicit {
         if !pairs.is_empty() {
             self.write_pairs(&pairs);
         }
+        if let Some((bodies, touches)) = self.placement.bodies.as_ref().zip(state.memory.touches.get(&0)) {
+            let touches = bodies.pack(touches);
+            self.buffers.write_scratch("touch_counts", &[touches.len() as u32]);
+            self.buffers.write_scratch("touches", &touches);
+        }
         let drawn = |own: &NodeState| own.position.extend(if own.piece == NONE { -1.0 } else { own.piece as f32 });
         self.buffers
             .gpu
@@ -301,7 +315,9 @@ impl OnDevice for Implicit {
         let scratch =
             ["contacts", "pair_forces", "pairs", "loads", "clocks", "accounts", "hooks", "slips", "pulls", "schemes"]
                 .map(|name| self.buffers.span(name));
-        [Span::whole(&self.states), self.buffers.peaks()].into_iter().chain(scratch).collect()
+        let of_bodies =
+            self.placement.bodies.iter().flat_map(|_| ["touch_counts", "touches"].map(|it| self.buffers.span(it)));
+        [Span::whole(&self.states), self.buffers.peaks()].into_iter().chain(scratch).chain(of_bodies).collect()
     }
 
     fn unpack(&self, spans: &[&[u8]], state: &mut State) {
@@ -331,6 +347,7 @@ impl OnDevice for Implicit {
             hooks: rows::<Hook>(spans[8]).filter(|hook| hook.key != NONE).collect(),
         };
         self.model.unpack_state(&packed, pairs, state);
+        state.memory.touches.extend(self.placement.bodies.iter().map(|_| (0, Bodies::unpack(spans[12], spans[13]))));
         state.peaks = bytemuck::pod_read_unaligned(spans[1]);
     }
 

@@ -1,11 +1,13 @@
 //! How the implicit solver's components share the device: an invocation for each, a workgroup for each, or several.
 
+use super::bodies::Bodies;
 use super::chains::Chains;
 use super::matrices::Matrices;
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, pacing};
 use crate::scene::{MOST_CORNERS, Scene};
 use crate::solver::device::LOOP_BUDGET;
+use crate::solver::implicit::bodies::tuning::MOST_GRADIENTS;
 use crate::solver::implicit::packed::layout::{Component, Iterate};
 use crate::solver::implicit::packed::{Model, Sparsity};
 use crate::solver::implicit::setup::{Ordering, Setup};
@@ -27,6 +29,9 @@ const TURNS_OF_A_NODE: usize = 32;
 /// allows.
 pub const MOST_VISITS: usize = 4000;
 
+/// The turns of loops in one dispatch of a solve with bodies, where no driver cuts them short.
+const HARDWARE_BUDGET: usize = 2_000_000;
+
 /// The workgroup memory that is not for the matrix, in bytes: for each invocation, and besides.
 const BESIDE_THE_MATRIX: [u64; 2] = [40, 256];
 
@@ -35,6 +40,9 @@ pub struct Placement {
     /// If each has one invocation. They are then fused, and have no matrices.
     pub chains: Option<Chains>,
     pub matrices: Matrices,
+    /// If the scene has the stages for bodies; and the turns of loops that the conjugate gradients of one iteration may have.
+    pub bodies: Option<Bodies>,
+    pub gradient_budget: usize,
     /// The bytes of the largest matrix, if a workgroup's own memory holds that.
     pub resident: Option<u64>,
     /// If one dispatch takes whole substeps.
@@ -64,20 +72,24 @@ pub struct Fusion {
     pub turns: usize,
 }
 
-/// Beside cloth a solve must end within its substep's dispatches, so only one workgroup can know when it has.
+/// Beside cloth a solve must end within its substep's dispatches, so only one workgroup can know when it has. Nor can
+/// several share the conjugate gradients of bodies.
 pub fn ordering(scene: &Scene, setup: &Setup) -> Ordering {
     let is_large = setup.patterns.iter().any(|pattern| pattern.ends.len() > FUSED_COMPONENT);
-    let is_spread = is_large && setup.components.len() <= FEW_COMPONENTS && scene.coupling.is_none();
+    let is_spread =
+        is_large && setup.components.len() <= FEW_COMPONENTS && scene.coupling.is_none() && !scene.has_rigid_contacts();
     if is_spread { Ordering::Subtrees } else { Ordering::Parallel }
 }
 
 impl Placement {
-    pub fn new(model: &Model, gpu: &Gpu) -> Result<Self> {
+    pub fn new(scene: &Scene, model: &Model, gpu: &Gpu) -> Result<Self> {
         let (largest, limits) = (model.largest() as u32, gpu.device().limits());
         let bytes_of = |sparsity: &Sparsity| 16 * (sparsity.rows.len() + 4 * sparsity.columns.len()) as u64;
         // Half of the nodes go in the first round, so more invocations than that help only where they would be idle.
         let has_room = !gpu.is_software() && model.components.len() <= FEW_COMPONENTS;
-        let workgroup_size = (if has_room { largest } else { largest / 2 }).next_power_of_two().clamp(32, 256);
+        let bodies = Bodies::new(scene, model);
+        let busy = largest.max(bodies.as_ref().map_or(0, |it| 8 * it.setup.moving_pieces() as u32));
+        let workgroup_size = (if has_room { busy } else { busy / 2 }).next_power_of_two().clamp(32, 256);
         let spare = u64::from(limits.max_compute_workgroup_storage_size)
             .saturating_sub(BESIDE_THE_MATRIX[0] * u64::from(workgroup_size) + BESIDE_THE_MATRIX[1]);
         let (chains, matrices) = (Chains::new(model), Matrices::new(model, workgroup_size));
@@ -85,6 +97,8 @@ impl Placement {
         let mut placement = Self {
             resident: resident.filter(|&bytes| bytes <= spare && chains.is_none() && matrices.extents.is_empty()),
             fused: None,
+            bodies,
+            gradient_budget: 0,
             iterate_slots: None,
             workgroup_size,
             waves: vec![0],
@@ -115,6 +129,16 @@ impl Placement {
             placement.scratch_bytes = placement.scratch_bytes.max(used);
         }
         placement.waves.push(model.components.len() as u32);
+        if let Some(bodies) = &placement.bodies {
+            let [always, at_most] =
+                bodies.gradient_turns(workgroup_size as usize, placement.matrices.substitution_turns);
+            let budget = if gpu.is_software() { LOOP_BUDGET } else { HARDWARE_BUDGET };
+            let besides = placement.matrices.turns + 4 * (always + at_most);
+            placement.matrices.turns = (besides + MOST_GRADIENTS as usize * (always + at_most)).min(budget);
+            placement.iterations = placement.iterations.min(1) * budget / placement.matrices.turns;
+            placement.gradient_budget = placement.matrices.turns - besides.min(budget / 2);
+            return Ok(placement);
+        }
         placement.fused = placement.chains.as_ref().map(|chains| chains.fusion).or_else(|| placement.fusion(model));
         let fits = |bytes: u64| bytes + u64::from(largest) * size_of::<Iterate>() as u64 <= spare;
         let is_alone = placement.fused.is_some() && model.islands.is_empty() && !model.is_coupled;
@@ -187,7 +211,7 @@ pub fn turns_of_a_node(model: &Model, stage: Stage) -> usize {
                 (triangles / 2 + solids) * (ADVANCES as usize + 2) + 2 * ridges + 2 * solids
             }
             Stage::BroadPhase | Stage::ContactSolve { .. } => 4 * model.self_collision.pairs,
-            Stage::Prepare | Stage::Seats | Stage::Solve(_) | Stage::Inspect | Stage::Finish => 0,
+            Stage::Prepare | Stage::Bodies | Stage::Seats | Stage::Solve(_) | Stage::Inspect | Stage::Finish => 0,
         }
 }
 

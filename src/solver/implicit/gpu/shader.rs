@@ -9,7 +9,7 @@ use crate::solver::device::TILE;
 use crate::solver::implicit::packed::Model;
 use crate::solver::implicit::packed::layout::{BEND, EULER, EULER_AGAIN, NO_STOP, SECOND_ORDER, STARTING, types};
 use crate::solver::implicit::stage::Stage;
-use crate::solver::implicit::tuning;
+use crate::solver::implicit::{bodies, tuning};
 
 /// The bits of a dispatch's `cursor`: whether it is among a stride's last, the stages that a fused one has, and
 /// whether that is the half of a substep which follows a cloth's contacts.
@@ -61,8 +61,10 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         ("MATRIX_ROWS", placement.resident.map_or(1, |bytes| bytes as u32 / 16)),
     ];
     let root = if placement.chains.is_some() { "implicit::chain_kernels" } else { "implicit::kernels" };
+    let of_bodies = placement.bodies.as_ref().map(|_| bodies::layout::types()).unwrap_or_default();
     (model.surroundings.shader(root, tables))
         .types(types())
+        .types(of_bodies)
         .constants(words)
         .constants(tuning::SHARED_REALS.iter().map(|&(name, value)| (name, value as f32)))
         .constants(
@@ -71,6 +73,7 @@ pub fn shader(model: &Model, placement: &Placement, tables: &Tables) -> Shader {
         )
         .constants([("NO_STOP", NO_STOP)])
         .constants([
+            ("HAS_BODIES", model.bodies.is_some()),
             ("HAS_RIDERS", model.has_riders),
             ("HAS_LINES", model.has_lines),
             ("IS_COUPLED", model.is_coupled),
@@ -94,6 +97,7 @@ pub fn entry(stage: Stage) -> (&'static str, bool) {
         Stage::Prepare => ("run_prepare", false),
         Stage::Colliders => ("run_colliders", false),
         Stage::BroadPhase => ("run_broad_phase", false),
+        Stage::Bodies => unreachable!("it is several dispatches"),
         Stage::Seats => ("run_seats", false),
         Stage::ContactSolve { first: true } => ("run_first_contacts", false),
         Stage::ContactSolve { first: false } => ("run_contacts", false),

@@ -70,6 +70,16 @@ pub fn tables(model: &Model, placement: &Placement) -> Tables {
     tables.add_value("allowance", placement.fused.map_or(0, |it| it.allowance as u32));
     tables.add_value("overhead", placement.fused.map_or(0, |it| it.overhead as u32));
     tables.add_value("most_iterations", placement.iterations());
+    let of_bodies = model.bodies.clone().unwrap_or_default();
+    tables.add_value("first_body", of_bodies.start as u32);
+    tables.add_value("body_count", of_bodies.len() as u32 / 2);
+    if let Some(bodies) = &placement.bodies {
+        let [turns, _] =
+            bodies.gradient_turns(placement.workgroup_size as usize, placement.matrices.substitution_turns);
+        tables.add_value("gradient_turns", turns as u32);
+        tables.add_value("gradient_budget", placement.gradient_budget as u32);
+        bodies.add_to(&mut tables);
+    }
     tables
 }
 

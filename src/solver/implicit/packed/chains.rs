@@ -76,6 +76,7 @@ fn is_handled(model: &Model) -> bool {
         materials,
         bends,
         has_air,
+        bodies,
         has_riders,
         has_lines: _,
         is_coupled,
@@ -119,6 +120,7 @@ fn is_handled(model: &Model) -> bool {
         && ridges.is_empty()
         && self_collision.pairs == 0
         && !has_air
+        && bodies.is_none()
         && !has_riders
         && !is_coupled
         && bends.is_empty()

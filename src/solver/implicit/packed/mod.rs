@@ -5,6 +5,8 @@ pub mod layout;
 mod sparsity;
 mod state;
 
+use std::ops::Range;
+
 use super::setup;
 use super::setup::{Nodes, Ordering, Pattern, SelfCollision, Setup, Surface};
 use super::tuning::MOST_CONTACTS;
@@ -41,6 +43,8 @@ pub struct Model {
     pub solid_slots: usize,
     pub slots: usize,
     pub has_air: bool,
+    /// The nodes of its bodies, if it has the stages for those.
+    pub bodies: Option<Range<usize>>,
     pub nodes: Nodes,
     /// See `Setup::islands`.
     pub islands: Vec<Vec<usize>>,
@@ -68,11 +72,13 @@ impl Model {
             h,
             refines,
             islands: setup.islands(scene, islands),
+            bodies: scene.has_rigid_contacts().then(|| scene.first_body()..scene.point_count()),
             has_air: scene.wind.is_some(),
             surroundings: Surroundings::with_primitives(scene),
             has_riders: scene.has_riders(),
             has_lines: !setup.lines.is_empty(),
             is_smooth: scene.colliders.is_empty()
+                && scene.bodies.is_empty()
                 && !(scene.has_carts() || scene.has_riders() || scene.ropes_collide())
                 // A program may turn any spring into a rubber band.
                 && scene.springs.is_empty()
@@ -199,6 +205,15 @@ impl Model {
                 ..Bend::default()
             });
         }
+    }
+
+    /// Whether a node is one of a body's, and whether it is its rotation node.
+    #[inline(always)]
+    pub fn role(&self, node: usize) -> (bool, bool) {
+        self.bodies
+            .as_ref()
+            .filter(|it| it.contains(&node))
+            .map_or((false, false), |it| (true, (node - it.start) % 2 == 1))
     }
 
     /// Whether a particle's constraints give it mass or a force before the solve.

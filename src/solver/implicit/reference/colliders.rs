@@ -127,7 +127,7 @@ impl Implicit {
     pub(super) fn colliders(&mut self, index: usize, stride: &Stride) {
         let component = self.setup.components[index].clone();
         for (node, particle) in component.nodes.zip(component.particles) {
-            if self.particles[particle].fixed {
+            if self.particles[particle].fixed || self.role(particle).0 {
                 self.contacts[node].clear();
                 continue;
             }

@@ -20,6 +20,7 @@ impl Implicit {
             return self.take_back(&component);
         }
         self.accounts[index].iter_mut().zip(found.energies).for_each(|(sum, more)| *sum += more);
+        self.push_colliders(index, stride);
         let strains = component.nodes.clone().filter_map(|node| Some(self.strain(node)?.1 as f32));
         self.peaks.links = strains.fold(self.peaks.links, f32::max);
         let stretched = component.nodes.clone().find(|&node| self.is_overstretched(&component, node));
@@ -35,6 +36,7 @@ impl Implicit {
                 self.contacts[node].iter().map(|it| it.lifting(component.load)).sum::<DVec3>();
             self.take_step(number, found.jolted || found.weakest.is_some(), stride);
         }
+        self.bodies.iter_mut().for_each(|bodies| bodies.finish(|node, place| self.particles[node].position = place));
         stretched.into_iter().for_each(|node| self.report(stride, self.ends(index, node)[0], Cause::Stretched));
         if verdict == Verdict::GiveUp {
             self.report(stride, component.particles.end - 1, Cause::Inaccurate);

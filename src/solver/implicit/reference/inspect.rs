@@ -49,9 +49,11 @@ impl Implicit {
         let contacts = || self.contacts[component.nodes.clone()].iter().flatten().filter(|it| it.force != DVec3::ZERO);
         let presses = self.pair_forces[component.particles.clone()].iter().any(|&(_, stiffness)| stiffness > 0.0)
             || component.nodes.clone().any(|node| self.bent(node).is_some_and(|it| it.0.seat.is_some()));
+        let of_bodies = self.bodies.as_ref().map(|bodies| bodies.inspect()).unwrap_or_default();
         let (jolted, touches) = (
-            change > smooth || presses || contacts().any(|it| it.strikes),
+            change > smooth || presses || of_bodies.strikes || contacts().any(|it| it.strikes),
             presses
+                || of_bodies.touches
                 || contacts().any(|it| it.key != RAIL)
                 || component.nodes.clone().any(|node| self.bent(node).is_some()),
         );
@@ -79,11 +81,12 @@ impl Implicit {
             error = pressing.iter().map(|own| (own / most).powi(2)).fold(error, f64::max);
             error = error.min(if presses { self.clocks[index].most_error_in_contact().into() } else { f64::INFINITY });
             // The search for pairs reaches only so far.
-            let travel =
-                self.particles[component.particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
+            let particles = component.particles.clone().filter(|&it| !self.role(it).0);
+            let travel = particles.map(|it| self.particles[it].step.length()).fold(0.0, f64::max);
             error = error.max((2.0 * travel / self.self_collision.margin).powi(4));
         }
-        error = error.max(component.nodes.clone().map(|node| self.sliding(node)).fold(0.0, f64::max).powi(4));
+        error =
+            error.max(component.nodes.clone().map(|node| self.sliding(node)).fold(of_bodies.turn, f64::max).powi(4));
         let is_off = || component.nodes.clone().filter_map(|node| self.strain(node)).any(|it| it.1 > UNSOLVED_STRAIN);
         if !self.solved[index] && !presses && self.clocks[index].level < UNSOLVED_HALVINGS && is_off() {
             error = error.max(2.0);
@@ -95,7 +98,8 @@ impl Implicit {
         let recoils =
             constraints.filter_map(|number| self.parted.get(number)).any(|&frame| frame >= stride.frame.max(1));
         let weakest = self.weakest(component, stride).filter(|_| !recoils || self.clocks[index].level == 0);
-        let energies = self.energies(index, island, stride);
+        let mut energies = self.energies(index, island, stride);
+        [0, 1, 4].into_iter().zip(of_bodies.energies).for_each(|(term, more)| energies[term] += more);
         Findings { error: if self.refines && !recoils { error } else { 0.0 }, jolted, weakest, energies }
     }
 

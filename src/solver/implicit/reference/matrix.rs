@@ -53,17 +53,29 @@ impl Matrix {
         let order = std::mem::take(&mut self.plan.order);
         for &node in order.iter().filter(|&&node| node < moving.len()) {
             self.diagonal[node] = cholesky(self.diagonal[node]).inverse();
-            self.side[node] = self.diagonal[node] * self.side[node];
             let mut row = std::mem::take(&mut self.rows[node]);
             row.iter_mut().for_each(|block| *block = self.diagonal[node] * *block);
             for (i, first) in row.iter().enumerate() {
-                let (across, known) = (self.plan.later[node][i], self.side[node]);
-                self.side[across] -= first.transpose() * known;
+                let across = self.plan.later[node][i];
                 for (j, second) in row.iter().enumerate() {
                     self.add_block(across, self.plan.later[node][j], -(first.transpose() * *second));
                 }
             }
             self.rows[node] = row;
+        }
+        self.plan.order = order;
+        self.solve_again(moving);
+    }
+
+    /// The same for another right-hand side, with the factors that `solve` has left.
+    pub fn solve_again(&mut self, moving: &[bool]) {
+        let order = &self.plan.order;
+        for &node in order.iter().filter(|&&node| node < moving.len()) {
+            self.side[node] = self.diagonal[node] * self.side[node];
+            for (block, &across) in self.rows[node].iter().zip(&self.plan.later[node]) {
+                let known = self.side[node];
+                self.side[across] -= block.transpose() * known;
+            }
         }
         (0..self.side.len()).filter(|&it| moving.get(it) != Some(&true)).for_each(|it| self.side[it] = DVec3::ZERO);
         for &node in order.iter().rev().filter(|&&node| node < moving.len()) {
@@ -71,7 +83,6 @@ impl Matrix {
             let known: DVec3 = later.map(|(&block, &other)| block * self.side[other]).sum();
             self.side[node] = self.diagonal[node].transpose() * (self.side[node] - known);
         }
-        self.plan.order = order;
     }
 
     pub fn memory(&self) -> usize {

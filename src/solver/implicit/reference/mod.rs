@@ -1,6 +1,7 @@
 //! The implicit solver in f64. It eliminates tensions from Newton's equations, where the f32 backends keep them as
 //! unknowns.
 
+mod bodies;
 mod colliders;
 mod finish;
 mod inspect;
@@ -18,6 +19,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
+use super::bodies::Bodies;
 use super::packed::layout::Clock;
 use super::setup::{Elimination, Ordering, SelfCollision, Setup, WarmStart};
 use super::stage::Stage;
@@ -115,6 +117,9 @@ pub struct Implicit {
     pairs: Vec<Vec<pairs::Pair>>,
     /// For each particle, the force of other ropes on it, and the stiffness with which that is expected to change.
     pair_forces: Vec<(DVec3, f64)>,
+    bodies: Option<Box<Bodies>>,
+    /// They are added up only if this is set.
+    pub reactions: Option<crate::solver::reactions::Reactions>,
     /// For each pattern.
     matrices: Vec<Matrix>,
     /// For each component.
@@ -136,12 +141,13 @@ impl Implicit {
             Self { pieces: scene.pieces(), primitives: Primitives::new(scene), h, refines, ..Self::default() };
         solver.origin = origin(scene);
         solver.take_constants(scene);
+        solver.bodies = Bodies::new(scene, &solver.setup.nodes, DVec3::ZERO);
         solver.islands = solver.setup.islands(scene, islands);
         if !scene.ropes_collide() {
             solver.islands = (0..solver.setup.components.len()).map(|component| vec![component]).collect();
         }
         solver.solved = vec![false; solver.setup.components.len()];
-        solver.pair_forces = vec![(DVec3::ZERO, 0.0); scene.particle_count()];
+        solver.pair_forces = vec![(DVec3::ZERO, 0.0); scene.point_count()];
         let particle =
             |(it, kinematic): (Mass, _)| Particle { mass: it.mass, fixed: it.fixed, kinematic, ..Particle::default() };
         let particles = materials::masses(scene).into_iter().zip(solver.animation.particles(scene));
@@ -158,6 +164,7 @@ impl Implicit {
         self.setup = Setup::new(scene);
         self.setup.constraints.iter_mut().zip(materials::links(scene)).for_each(|(it, own)| it.law = own.law);
         self.self_collision = SelfCollision::new(scene, &self.setup);
+        self.bodies.iter_mut().for_each(|bodies| bodies.retune(scene, &self.setup.nodes));
         self.set_keyframes(scene);
     }
 
@@ -195,6 +202,7 @@ impl Implicit {
                     self.colliders(it, stride);
                     self.find_wraps(it, island, stride);
                 }),
+                Stage::Bodies => self.begin_bodies(stride),
                 Stage::BroadPhase => self.broad_phase(island, stride),
                 Stage::Seats => each().for_each(|it| self.correct_seats(it)),
                 Stage::ContactSolve { first } => self.contact_solve(island, first),
@@ -313,6 +321,7 @@ impl OnHost for Implicit {
         };
         self.pairs = self.islands.iter().map(of_island).collect();
         self.pair_forces.fill((DVec3::ZERO, 0.0));
+        self.bodies.iter_mut().for_each(|bodies| bodies.load(state));
         (self.hooks, self.wraps) = (vec![None; self.setup.nodes.count], vec![None; self.setup.nodes.count]);
         for &wrap in &state.memory.wraps {
             self.hooks[self.setup.nodes.of_constraint[wrap.link] as usize] = Some(self.setup.nodes.oriented(wrap));
@@ -350,6 +359,7 @@ impl OnHost for Implicit {
             state.memory.accounts.push(Account { particle, sums: [sums, [0.0; 6]] });
         }
         state.memory.accounts.sort_by_key(|account| account.particle);
+        self.bodies.iter().for_each(|bodies| bodies.read(state));
         state.memory.loads = self.loads.clone();
         state.memory.wraps = self.hooks.iter().flatten().map(|&wrap| self.setup.nodes.oriented(wrap)).collect();
         state.memory.wraps.sort_by_key(|wrap| wrap.link);

@@ -33,12 +33,12 @@ struct StretchTerm {
 
 impl Implicit {
     pub(super) fn solve(&mut self, index: usize, most: u32, stride: &Stride) {
-        let (pattern, particles) =
-            (self.setup.components[index].pattern, self.setup.components[index].particles.clone());
+        let pattern = self.setup.components[index].pattern;
         let mut matrices = std::mem::take(&mut self.matrices);
         // A rope that buckles under a great load may not settle, and then the backends stop at different places on the
         // way. `verify`'s trials go on, to learn how much of that way is left.
-        let is_free = self.contacts[self.setup.components[index].nodes.clone()].iter().all(Vec::is_empty);
+        let is_free = self.contacts[self.setup.components[index].nodes.clone()].iter().all(Vec::is_empty)
+            && self.bodies.is_none();
         let most = if most > 1 && is_free && self.trial.is_some() { 2 * most } else { most };
         for iteration in 0..most {
             if self.solved[index] {
@@ -47,14 +47,25 @@ impl Implicit {
             let matrix = &mut matrices[pattern];
             let braking = iteration >= BRAKING_ITERATION;
             self.assemble(index, matrix, braking);
-            matrix.solve(&self.setup.patterns[pattern].moving);
-            self.correct(index, &matrix.side, braking);
-            let longest = self.particles[particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
-            let reach = longest + stride.gravity.length() * stride.h * stride.h;
-            let settled = self.looseness() * (SETTLED * reach + self.setup.components[index].rounding);
+            let mut changes = Vec::new();
+            match self.bodies {
+                Some(_) => changes = self.solve_with_bodies(matrix, self.settled(index, stride)),
+                None => matrix.solve(&self.setup.patterns[pattern].moving),
+            }
+            let trusted = self.correct(index, &matrix.side, braking);
+            self.bodies.iter_mut().for_each(|bodies| bodies.correct(&changes, trusted));
+            let settled = self.settled(index, stride);
             self.solved[index] = matrix.side.iter().all(|change| change.length() <= settled);
         }
         self.matrices = matrices;
+    }
+
+    /// A correction this small ends the iteration, in m.
+    fn settled(&self, index: usize, stride: &Stride) -> f64 {
+        let component = &self.setup.components[index];
+        let longest = self.particles[component.particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
+        let share = self.bodies.as_ref().map_or(SETTLED, |bodies| bodies.settled_share());
+        self.looseness() * (share * (longest + stride.gravity.length() * stride.h * stride.h) + component.rounding)
     }
 
     /// How stiffly a node's constraint, or with none its particle, resists being moved; in N/m. It only steers the
@@ -68,7 +79,7 @@ impl Implicit {
             + self.tensions[constraint].unwrap_or(0.0).max(0.0) / self.laws[constraint].rest_length
     }
 
-    fn contact_stiffness(&self, component: usize, node: usize) -> f64 {
+    pub(super) fn contact_stiffness(&self, component: usize, node: usize) -> f64 {
         CONTACT_STIFFNESS * (self.scale(component, node) + self.particles[self.ends(component, node)[0]].inertia)
     }
 
@@ -236,7 +247,8 @@ impl Implicit {
         }
     }
 
-    fn correct(&mut self, index: usize, changes: &[DVec3], braking: bool) {
+    /// Returns the share of the changes that it has taken.
+    fn correct(&mut self, index: usize, changes: &[DVec3], braking: bool) -> f64 {
         let component = self.setup.components[index].clone();
         let change = |particle: usize| changes[particle - component.particles.start];
         let rigid = component
@@ -262,5 +274,6 @@ impl Implicit {
             }
         }
         component.particles.clone().for_each(|particle| self.particles[particle].step += trusted * change(particle));
+        trusted
     }
 }

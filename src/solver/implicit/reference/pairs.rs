@@ -5,6 +5,9 @@
 //! trial = f − ρ (d − anchor)
 //! N = max(0, trial·n)          f = N n + the part of trial in the plane, limited to μ N
 //! ```
+//!
+//! Where ropes can be carried round by a body, **d** is that of their surfaces: a segment that tilts moves its surface along
+//! itself. Friction then has a moment on each, and layers on a drum turn as one.
 
 use glam::DVec3;
 
@@ -26,6 +29,8 @@ pub struct Pair {
     /// The four particles, each with its weight in the first segment's point less the second's.
     weighted: [(usize, f64); 4],
     normal: DVec3,
+    /// Each segment's ends, and how far its surface moves for each metre by which the second rises over the first.
+    levers: [([usize; 2], DVec3); 2],
     /// The relative step after which they touch and have not slipped.
     anchor: DVec3,
     /// Under its force, and under none.
@@ -151,7 +156,13 @@ impl Implicit {
         let clear_way = between.length() - thickness - time * normal.dot(moved(s, t)) + depth - lift;
         let resting = |it: usize| self.resting(self.component_of(nodes[it / 2]), numbers[it], stride);
         let still: DVec3 = (0..4).map(|it| weights(s, t)[it] * resting(it)).sum();
+        let lever = |Segment { ends, surface: Surface { radius, .. }, .. }: Segment| {
+            let span = self.particles[ends[1]].position - self.particles[ends[0]].position;
+            let lever = span.reject_from_normalized(normal) * radius / span.length_squared().max(radius * radius);
+            (ends, if self.bodies.is_some() { lever } else { DVec3::ZERO })
+        };
         Some(Pair {
+            levers: [first, second].map(lever),
             nodes,
             weighted: [0, 1, 2, 3].map(|it| (numbers[it], weights(s, t)[it])),
             normal,
@@ -179,7 +190,9 @@ impl Implicit {
             self.solved[line] = false;
         }
         for pair in &mut self.pairs[island] {
-            let moved = pair.weighted.iter().map(|&(particle, weight)| weight * self.particles[particle].step).sum();
+            let step = |particle: usize| self.particles[particle].step;
+            let tilts = pair.levers.map(|([a, b], lever)| lever * pair.normal.dot(step(b) - step(a)));
+            let moved = pair.weighted.iter().map(|&(particle, weight)| weight * step(particle)).chain(tilts).sum();
             if !first {
                 pair.force = pair.corrected(moved);
             }
@@ -187,6 +200,12 @@ impl Implicit {
             pair.rubbed = -force.reject_from_normalized(pair.normal).dot(moved);
             if force == DVec3::ZERO && pair.force == DVec3::ZERO {
                 continue;
+            }
+            for (ends, lever) in pair.levers {
+                for (end, sign) in ends.into_iter().zip([-1.0, 1.0]) {
+                    self.pair_forces[end].0 += sign * lever.dot(force) * pair.normal;
+                    self.pair_forces[end].1 += 2.0 * pair.stiffness * lever.length_squared();
+                }
             }
             // Each side expects the other to give as much as it does itself, so neither overshoots.
             for (particle, weight) in pair.weighted {

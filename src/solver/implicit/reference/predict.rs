@@ -45,6 +45,11 @@ impl Implicit {
             let moved = particle.kinematic.map_or(DVec3::ZERO, |kinematic| self.kinematics[kinematic].change);
             particle.step = if particle.fixed { moved } else { Predictor::of(particle, stride).guess };
         }
+        // After an impact a body most likely rests on something.
+        let first_body = self.bodies.as_ref().map_or(self.particles.len(), |bodies| bodies.setup.first);
+        for body in self.particles[first_body..].iter_mut().filter(|it| it.history.scheme >= Scheme::Euler) {
+            body.step = Predictor::of(body, stride).coast;
+        }
         let flows = Vec::from_iter(particles.clone().map(|particle| self.flow(index, particle, stride)));
         let borne = self.masses_and_wind(index, stride).into_iter().zip(flows);
         let Component { nodes, ties, .. } = &self.setup.components[index];
@@ -60,6 +65,7 @@ impl Implicit {
             let mut pull = stride.gravity + attraction(&self.scene.attractors, particle.position + particle.step);
             pull +=
                 particle.piece.map_or(DVec3::ZERO, |piece| self.pieces[piece as usize].centrifugal(particle.velocity));
+            pull *= f64::from(!self.bodies.as_ref().is_some_and(|bodies| bodies.role(node).1));
             pull -= (faster + stride.drag * flow) / h;
             // Drag acts on the velocity at the end, so it draws the step toward one that ends at rest.
             let predictor = Predictor::of(particle, stride);

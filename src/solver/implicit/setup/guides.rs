@@ -28,7 +28,7 @@ impl Setup {
         if !scene.has_riders() && self.lines.is_empty() && !(0..scene.ropes.len()).any(is_winched) {
             return Vec::new();
         }
-        let mut met = vec![Vec::new(); scene.particle_count()];
+        let mut met = vec![Vec::new(); scene.point_count()];
         self.constraints
             .iter()
             .enumerate()

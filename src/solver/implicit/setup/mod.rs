@@ -161,8 +161,9 @@ impl Setup {
                     setup.patterns.len() - 1
                 }),
             };
-            let rounding = tuning::ROUNDING
-                * constraints.iter().map(|&it| setup.constraints[it].law.rest_length.powi(2)).sum::<f64>().sqrt();
+            let lengths = constraints.iter().map(|&it| setup.constraints[it].law.rest_length);
+            let widest = scene.bodies.iter().map(|body| body.reach()).reduce(f64::max);
+            let rounding = tuning::ROUNDING * lengths.chain(widest).map(|it| it * it).sum::<f64>().sqrt();
             let length: f64 = constraints.iter().map(|&constraint| setup.constraints[constraint].law.rest_length).sum();
             let settling = 2.0 * tuning::GIVE_DAMPING * (tuning::ROPE_STRAIN * length / tuning::LEAST_GRAVITY).sqrt();
             let (nodes, bends) = (first_node..setup.constraint_at.len(), first_bend..end_bend);
@@ -325,6 +326,8 @@ fn weigh<'a>(
         load = f64::max(load, constraint.law.stiffness * (a.distance(b) - constraint.law.rest_length).abs());
     }
     let (mut mass, mut twice_energy, mut thickest) = (0.0, 0.0, 0.0);
+    // A body's rotation node has its mass a second time.
+    mass -= scene.bodies.iter().map(|body| body.inertial().mass).sum::<f64>();
     for point in point_masses.iter().filter(|point| !point.fixed) {
         mass += point.mass;
         twice_energy += point.mass * point.velocity.length_squared();

@@ -149,7 +149,7 @@ struct Graph {
 
 impl Graph {
     fn new(scene: &Scene, setup: &Setup) -> Self {
-        let (windings, count) = (Vec::from_iter(scene.ropes.iter().map(shortest_winding)), scene.particle_count());
+        let (windings, count) = (Vec::from_iter(scene.ropes.iter().map(shortest_winding)), scene.point_count());
         let mut graph = Self { shapes: Vec::new(), within: vec![Vec::new(); count], links: vec![Vec::new(); count] };
         for component in &setup.components {
             for (node, ends) in component.nodes.clone().zip(&setup.patterns[component.pattern].ends) {
@@ -164,7 +164,11 @@ impl Graph {
                 }
             }
         }
-        graph.add_pins(&Vec::from_iter(setup.nodes.arranged(scene.point_masses().map(|it| (it.position, it.fixed)))));
+        let mut points = Vec::from_iter(setup.nodes.arranged(scene.point_masses().map(|it| (it.position, it.fixed))));
+        // A scene with bodies is in its own order, and what they hold is as good as pinned.
+        let number = scene.numbering();
+        scene.bodies.iter().flat_map(|body| &body.holds).for_each(|hold| points[number(hold.point)].1 = true);
+        graph.add_pins(&points);
         graph
     }
 

@@ -34,6 +34,7 @@ impl Tolerance {
     ) -> Self {
         let [low, high] = bounds(point_masses.iter().map(|point| point.position));
         let (mut size, mut compliance, mut faint) = (low.distance(high), 0.0, FAINT_RINGING);
+        size = scene.bodies.iter().map(|body| 2.0 * body.reach()).fold(size, f64::max);
         let (mut last_rope, mut rigid) = (None, 0);
         for constraint in constraints {
             rigid += usize::from(constraint.rigid);

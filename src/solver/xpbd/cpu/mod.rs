@@ -214,7 +214,7 @@ impl Xpbd {
 
     /// Looks at every thread, and adds a share of each one's error to its give.
     fn inspect(&mut self, taken_up: f32) -> Inspection<'_> {
-        let mut inspection = Inspection::new(&self.model, &self.parted, self.h() as f32, taken_up);
+        let mut inspection = Inspection::new(&self.model, &self.parted, self.h() as f32, self.pace.level, taken_up);
         self.grids.inspect(self.instructions, &mut inspection);
         self.lists.inspect(&self.particles, &mut inspection);
         inspection

@@ -51,7 +51,7 @@ impl Coupled {
         order: &Order,
     ) -> Option<(usize, Cause)> {
         let Self { ropes, solver } = self;
-        for (own, whole, _) in ropes.shared().filter(|_| ropes.coupling.is_touched) {
+        for (own, whole, _) in ropes.shared().take(ropes.first_body).filter(|_| ropes.coupling.is_touched) {
             grids.copy(cloth, cloth.slots[whole]);
             let ((state, iterate), after) = (solver.node(own), cloth.starts[cloth.slots[whole] as usize]);
             iterate.step =

@@ -14,6 +14,8 @@ pub struct Inspection<'a> {
     parted: &'a [AtomicU32],
     h: f32,
     pub taken_up: f32,
+    /// Whether it judges a frame that could have had longer substeps.
+    may_lower: bool,
     /// For each gauge, in m.
     sums: Vec<f32>,
     worst: f32,
@@ -36,9 +38,9 @@ pub struct Reading<W = f32> {
 }
 
 impl<'a> Inspection<'a> {
-    pub fn new(model: &'a Model, parted: &'a [AtomicU32], h: f32, taken_up: f32) -> Self {
-        let sums = vec![0.0; model.gauges.len()];
-        Self { model, parted, h, taken_up, sums, worst: 0.0, peaks: Peaks::default(), fault: None }
+    pub fn new(model: &'a Model, parted: &'a [AtomicU32], h: f32, level: u32, taken_up: f32) -> Self {
+        let (sums, may_lower) = (vec![0.0; model.gauges.len()], level > 0 && taken_up == 0.0);
+        Self { model, parted, h, taken_up, may_lower, sums, worst: 0.0, peaks: Peaks::default(), fault: None }
     }
 
     pub fn has_parted(&self, link: u32) -> bool {
@@ -85,13 +87,11 @@ impl<'a> Inspection<'a> {
         let (Some(give), Some([compliance, inverse_effective_mass])) = (give, stiff) else { return zero };
         let (given, shortfall) = match material.flags & VISCOUS != 0 {
             true => (*give, one),
-            false => (
-                zero,
-                one.or(
-                    is_rigid,
-                    (one - compliance * 2.0 / (inverse_effective_mass * (self.h * self.h))).at_least(zero),
-                ),
-            ),
+            false => {
+                let held = compliance * 2.0 / (inverse_effective_mass * (self.h * self.h));
+                let tangent = if self.may_lower { zero.like(0.25) / held } else { (one - held).at_least(zero) };
+                (zero, one.or(is_rigid, tangent.or(held.exceeds(zero.like(0.5)), one - held)))
+            }
         };
         let error = (excess - given).at_least(zero) * shortfall;
         raise(&mut self.worst, error * to_visible);

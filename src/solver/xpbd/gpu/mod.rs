@@ -72,7 +72,7 @@ pub struct Xpbd {
 impl Xpbd {
     pub fn new(gpu: &Gpu, scene: &Scene, schedule: &Schedule) -> Result<Self> {
         // Refused before the host spends its memory on the model.
-        gpu.check_binding("particles' states", (size_of::<Particle>() * scene.particle_count()) as u64)?;
+        gpu.check_binding("particles' states", (size_of::<Particle>() * scene.point_count()) as u64)?;
         let mut model = Model::new(scene, schedule);
         let (count, facets, are_alone) =
             (model.table.with_vertices(), model.collision.facets.len(), model.grids.are_alone);

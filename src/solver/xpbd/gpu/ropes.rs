@@ -28,10 +28,12 @@ impl Coupled {
         let mut solver = Implicit::new(&buffers.gpu, &ropes.scene, &ropes.schedule)?;
         solver.report_to(buffers)?;
         let own = solver.nodes().0;
-        let mut rows = vec![RopeNode { particle: NONE, link: NONE, is_tie: 0, h: ropes.schedule.h as f32 }; own.count];
+        let mut rows =
+            vec![RopeNode { particle: NONE, link: NONE, h: ropes.schedule.h as f32, ..RopeNode::default() }; own.count];
         for (particle, whole, is_tie) in ropes.shared() {
             let row = &mut rows[own.of_particle[particle] as usize];
             (row.particle, row.is_tie) = (whole as u32, is_tie.into());
+            row.is_body = u32::from(particle >= ropes.first_body);
         }
         (0..).zip(&own.of_constraint).for_each(|(link, &node)| rows[node as usize].link = link);
         let nodes = buffers.add::<RopeNode>("ropes' particles", rows.len())?;

@@ -54,6 +54,7 @@ impl Grids {
     pub fn are_alone(scene: &Scene) -> bool {
         let only_cloth = scene.first_cloth_particle() == 0 && scene.first_thread() == 0;
         only_cloth
+            && !scene.has_rigid_contacts()
             && is_handled(scene)
             && !Primitives::is_needed(scene)
             && scene.cloths.iter().all(|it| shape(it).is_some())
@@ -133,6 +134,7 @@ fn is_handled(scene: &Scene) -> bool {
     let Scene {
         // These do not change a substep's kernel.
         duration: _,
+        removed: _,
         fps: _,
         integrator: _,
         substeps: _,
@@ -154,6 +156,7 @@ fn is_handled(scene: &Scene) -> bool {
         springs: _,
         rods: _,
         ropes: _,
+        bodies: _,
         rules,
         attractors,
     } = scene;

@@ -202,6 +202,7 @@ shared_with_shaders! {
         particle: u32,
         link: u32,
         is_tie: u32,
+        is_body: u32,
         /// The length of a substep, in s.
         h: f32,
     }

@@ -107,8 +107,7 @@ impl Xpbd {
             let surface = |feature: &u32| collision.surfaces[collision.facets[*feature as usize / 4].surface].collider;
             let Some(collider) = pair.features.iter().find_map(surface).filter(|_| *push > 0.0) else { continue };
             let force = (*normal * push + friction) / (inverse_effective_mass * h * h);
-            for (&particle, weight) in
-                pair.particles.iter().zip(weights).filter(|it| *it.0 < self.scene.particle_count())
+            for (&particle, weight) in pair.particles.iter().zip(weights).filter(|it| *it.0 < self.scene.point_count())
             {
                 self.reactions
                     .push(state::Contact::new([Side::Particle(particle), Side::Collider(collider)], force * weight));

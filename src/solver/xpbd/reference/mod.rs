@@ -179,9 +179,13 @@ impl Xpbd {
         )
     }
 
+    pub fn position_of(&self, particle: usize) -> DVec3 {
+        self.points[particle].position
+    }
+
     /// Takes some substeps as they are ordered, and shows itself after each.
     pub fn observed(&mut self, &Order { program, stride, forces }: &Order, mut observe: impl FnMut(&Self)) {
-        let vertices = self.points[self.scene.particle_count()..].iter_mut();
+        let vertices = self.points[self.scene.point_count()..].iter_mut();
         for (point, vertex) in vertices.zip(self.kinematic_vertices.moving(stride.frame, stride.time, &self.animation))
         {
             (point.position, point.velocity) = (vertex.position, vertex.velocity);
@@ -336,7 +340,7 @@ impl OnHost for Xpbd {
     }
 
     fn read(&self, state: &mut State) {
-        for &Point { position, velocity, .. } in &self.points[..self.scene.particle_count()] {
+        for &Point { position, velocity, .. } in &self.points[..self.scene.point_count()] {
             state.push(Sample::new(position, velocity, None));
         }
         state.peaks = self.peaks;

@@ -3,6 +3,7 @@
 use super::{Substep, Xpbd};
 use crate::model::stride::Stride;
 use crate::solver::interface::{OnHost, Order};
+use crate::solver::reactions::Reactions;
 
 impl Xpbd {
     pub(super) fn solve_ropes(&mut self, &Substep { stride, forces, .. }: &Substep) {
@@ -27,12 +28,19 @@ impl Xpbd {
     /// It takes the steps as contacts have left them.
     pub(super) fn finish_ropes(&mut self, stride: &Stride) {
         let Some((ropes, solver)) = &mut self.ropes else { return };
-        for (own, whole, _) in ropes.shared().filter(|_| ropes.coupling.is_touched) {
+        for (own, whole, _) in ropes.shared().take(ropes.first_body).filter(|_| ropes.coupling.is_touched) {
             solver.particle(own).step = self.points[whole].step;
         }
         solver.advance(&Order::new(&ropes.halves[1], *stride));
         self.parted.extend(solver.parted());
         self.divergence = self.divergence.or(ropes.fault(solver.divergence()));
+    }
+
+    /// Adds what the implicit solver has found since the last call, and asks it to go on.
+    pub fn collect_reactions(&mut self, all: &mut Reactions) {
+        let Some((ropes, solver)) = &mut self.ropes else { return };
+        let own = solver.reactions.replace(Reactions::default()).unwrap_or_default();
+        all.add(own, 1.0, |particle| ropes.coupling.particles[particle], |collider| collider);
     }
 
     /// See `Implicit::trial`.

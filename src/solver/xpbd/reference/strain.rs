@@ -42,11 +42,14 @@ impl Xpbd {
         }
     }
 
-    fn readings(&self) -> Vec<Reading> {
+    /// A frame that `may_lower` its level counts on the shortfall to do no more than double at each. So where it would
+    /// fall faster than *h*², it follows the tangent that does not.
+    fn readings(&self, may_lower: bool) -> Vec<Reading> {
         let h = self.h();
         let shortfall = |particle: usize, stiffness: Option<f64>, inverse_effective_mass: f64| {
             let own = stiffness.filter(|_| !self.material(particle).is_viscous);
-            own.map_or(1.0, |stiffness| (1.0 - 2.0 / (stiffness * h * h * inverse_effective_mass)).max(0.0))
+            let held = own.map_or(0.0, |stiffness| 2.0 / (stiffness * h * h * inverse_effective_mass));
+            if may_lower && held > 0.5 { 0.25 / held } else { (1.0 - held).max(0.0) }
         };
         let whole = self.threads.iter().filter(|it| !it.is_seam && !self.parted.contains_key(&it.number));
         let mut all =
@@ -98,7 +101,7 @@ impl Xpbd {
     /// After the frame's last substep.
     pub(super) fn inspect(&mut self, Substep { stride, .. }: &Substep) {
         let (mut faults, mut sums) = (Vec::new(), vec![0.0; self.gauges.len()]);
-        for reading @ Reading { particle, excess, is_rigid, is_thread, .. } in self.readings() {
+        for reading @ Reading { particle, excess, is_rigid, is_thread, .. } in self.readings(self.pace.level > 0) {
             let (strain, material) = (excess.abs() * reading.to_strain, *self.material(particle));
             self.peaks.of(is_rigid, is_thread).into_iter().for_each(|peak| *peak = peak.max(strain as f32));
             let most = if is_thread { material.most_strain } else { is_rigid.then_some(OVERSTRETCHED) };
@@ -119,7 +122,7 @@ impl Xpbd {
 
     /// Adds a share of each thread's error to its give.
     pub(super) fn take_up(&mut self, share: f64) {
-        for Reading { excess, watched, shortfall, .. } in self.readings() {
+        for Reading { excess, watched, shortfall, .. } in self.readings(false) {
             watched
                 .into_iter()
                 .for_each(|[give, _]| self.gives[give] += share * shortfall * (excess - self.gives[give]).max(0.0));

@@ -106,6 +106,8 @@ impl<'a> Setup<'a> {
             scene.ropes.iter().map(|it| it.particle_count()).chain(scene.cloths.iter().map(|it| it.particle_count()));
         let of_parts = (loose..).zip(counts).flat_map(|(material, count)| std::iter::repeat_n(material, count));
         let materials = (0..loose).cycle().take(scene.loose_count()).chain(of_parts);
+        // The implicit solver steps bodies, so theirs is the plain one that comes next.
+        let materials = materials.chain(std::iter::repeat(loose + scene.ropes.len() + scene.cloths.len()));
         let particle = |((inverse_mass, material), kinematic)| Particle { inverse_mass, material, kinematic };
         let mut setup = Self {
             particles: masses.zip(materials).zip(animation.particles(scene)).map(particle).collect(),

@@ -12,6 +12,8 @@ use crate::state::{Contact, History, Memory, Side, State};
 pub struct Ropes {
     pub scene: Scene,
     pub coupling: Coupling,
+    /// Its own number for that. The cloth's contacts do not move bodies.
+    pub first_body: usize,
     pub schedule: Schedule,
     /// The stages up to the solve, and those that follow the cloth's contacts.
     pub halves: [Program; 2],
@@ -27,7 +29,7 @@ impl Ropes {
                 && rope.winch.0.is_empty()
         };
         let may_keep = scene.integrator == Integrator::Xpbd && scene.wind.is_none() && !scene.has_riders();
-        scene.ropes.iter().any(|rope| !may_keep || !is_plain(rope))
+        scene.has_rigid_contacts() || scene.ropes.iter().any(|rope| !may_keep || !is_plain(rope))
     }
 
     /// From the schedule of the whole.
@@ -37,6 +39,7 @@ impl Ropes {
         let halves = <[_; 2]>::from(Stage::halves(&stages)).map(|half| Program::Implicit(half.into()));
         let (integrator, program) = (Integrator::Implicit, Program::Implicit(stages));
         Some(Self {
+            first_body: scene.first_body(),
             scene,
             coupling,
             halves,
@@ -46,10 +49,13 @@ impl Ropes {
 
     /// Its own number for one of the whole scene's particles.
     fn own(&self, particle: usize) -> Option<usize> {
-        let Coupling { particles, ties, .. } = &self.coupling;
+        let (Coupling { particles, ties, .. }, first_body) = (&self.coupling, self.first_body);
         match particle {
             _ if particle < ties.start => Some(particle),
-            _ if particle + ties.len() < particles.len() => Some(particle + ties.len()),
+            _ if particles.get(first_body).is_some_and(|&first| particle >= first) => {
+                Some(particle - particles[first_body] + first_body)
+            }
+            _ if particle + ties.len() < first_body => Some(particle + ties.len()),
             _ => Some(ties.start + particles[ties.clone()].binary_search(&particle).ok()?),
         }
     }
@@ -97,6 +103,7 @@ impl Ropes {
             accounts: Vec::new(),
             contacts: renumbered(&all.contacts, |particle| self.own(particle)),
             wraps: all.wraps.clone(),
+            touches: all.touches.clone(),
             parted: all.parted.range(..self.scene.first_thread()).map(|(&link, &frame)| (link, frame)).collect(),
             ..Memory::default()
         };
@@ -118,8 +125,8 @@ impl Ropes {
         whole.set_carts(own.carts());
         whole.peaks = whole.peaks.max(own.peaks);
         // Its accounts lack the cloth's work, and are left out.
-        let (Memory { tensions, loads, contacts, wraps, parted, .. }, all) = (own.memory, &mut whole.memory);
-        (all.tensions, all.loads, all.wraps) = (tensions, loads, wraps);
+        let (Memory { tensions, loads, contacts, wraps, parted, touches, .. }, all) = (own.memory, &mut whole.memory);
+        (all.tensions, all.loads, all.wraps, all.touches) = (tensions, loads, wraps, touches);
         all.contacts = renumbered(&contacts, |particle| Some(self.coupling.particles[particle]));
         all.parted.extend(parted);
     }

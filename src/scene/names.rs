@@ -1,0 +1,106 @@
+//! Finding a part of a scene by its name.
+
+use std::collections::BTreeMap;
+
+use super::{Body, Handle, Place, Point, Rope, Scene, Thing};
+use crate::error::{Invalid, Result, suggest};
+
+/// Particles, ropes, cloths and bodies each have a name of their own. Colliders may share one, with each other or with those.
+#[derive(Default)]
+pub struct Names {
+    parts: BTreeMap<String, Thing>,
+    colliders: Vec<(String, Thing)>,
+}
+
+impl Scene {
+    /// Finds a particle by its name, or one of a named rope's or cloth's by a name such as `cord[-1]`.
+    pub fn find(&self, name: &str) -> Result<Point> {
+        Ok(self.shown_point(self.names()?.find(name)?))
+    }
+
+    /// Finds a body by its name.
+    pub fn find_body(&self, name: &str) -> Result<Handle<Body>> {
+        Ok(self.removed.shown(self.names()?.body(name)?))
+    }
+
+    /// Finds a rope by its name.
+    pub fn find_rope(&self, name: &str) -> Result<Handle<Rope>> {
+        let names = self.names()?;
+        match names.parts.get(name) {
+            Some(&Thing::Rope(rope)) => Ok(self.removed.shown(rope)),
+            _ => Err(names.unknown("rope", name).into()),
+        }
+    }
+
+    /// A body's name, if it has one.
+    pub fn body_name(&self, body: Handle<Body>) -> Result<Option<&str>> {
+        Ok(self.own(body)?.get(self)?.name.as_deref())
+    }
+
+    fn names(&self) -> Result<Names, Invalid> {
+        Names::default()
+            .with(Thing::Particle, self.particles.iter().map(|it| &it.name))?
+            .with(Thing::Rope, self.ropes.iter().map(|it| &it.name))?
+            .with(Thing::Cloth, self.cloths.iter().map(|it| &it.name))?
+            .with(Thing::Body, self.bodies.iter().map(|it| &it.name))
+    }
+}
+
+impl Names {
+    /// Adds those of every part of one kind, in order.
+    pub fn with<'a, T: super::Part>(
+        mut self,
+        kind: fn(Handle<T>) -> Thing,
+        names: impl Iterator<Item = &'a Option<String>>,
+    ) -> Result<Self, Invalid> {
+        for (handle, name) in names.enumerate().filter_map(|(index, name)| Some((Handle::new(index), name.clone()?))) {
+            if let Thing::Collider(_) = kind(handle) {
+                self.colliders.push((name, kind(handle)));
+            } else if self.parts.insert(name.clone(), kind(handle)).is_some() {
+                let invalid = Invalid::new(format!("{handle:?}.name"), format!("`{name}` is already taken"));
+                return Err(invalid.hint("give each its own name"));
+            }
+        }
+        Ok(self)
+    }
+
+    pub fn find(&self, name: &str) -> Result<Point, Invalid> {
+        let indexed = name.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+        let indexed =
+            indexed.and_then(|(rope, index)| Some((self.parts.get(rope.trim())?, index.trim().parse().ok()?)));
+        let whole = |part: &str| {
+            Err(Invalid::new("", format!("`{name}` is a whole {part}"))
+                .hint(format!("name one of its particles, as in `{name}[0]` or `{name}[-1]`")))
+        };
+        match (self.parts.get(name), indexed) {
+            (Some(Thing::Particle(it)), _) => Ok(Point(Place::Loose(it.index))),
+            (_, Some((Thing::Rope(rope), index))) => Ok(rope.particle(index)),
+            (_, Some((Thing::Cloth(cloth), index))) => Ok(cloth.particle(index)),
+            (Some(Thing::Rope(_)), _) => whole("rope"),
+            (Some(Thing::Cloth(_)), _) => whole("cloth"),
+            (Some(_), _) => Err(Invalid::new("", format!("`{name}` is a body, and this joins particles"))
+                .hint("add a [[particle]] at that point of the body, and put its name in the body's `hold`")),
+            (None, _) => Err(self.unknown("particle", name)),
+        }
+    }
+
+    pub fn body(&self, name: &str) -> Result<Handle<Body>, Invalid> {
+        if let Some(&Thing::Body(body)) = self.parts.get(name) { Ok(body) } else { Err(self.unknown("body", name)) }
+    }
+
+    /// All that are called so.
+    pub fn things(&self, name: &str) -> Result<Vec<Thing>, Invalid> {
+        let colliders = self.colliders.iter().filter(|it| it.0 == name).map(|it| it.1);
+        Some(Vec::from_iter(self.parts.get(name).copied().into_iter().chain(colliders)))
+            .filter(|all| !all.is_empty())
+            .ok_or_else(|| self.unknown("part", name))
+    }
+
+    fn unknown(&self, kind: &str, name: &str) -> Invalid {
+        let parts =
+            self.parts.iter().filter(|it| kind != "body" || matches!(it.1, Thing::Body(_))).map(|it| it.0.as_str());
+        let colliders = self.colliders.iter().filter(|_| kind == "part").map(|it| it.0.as_str());
+        Invalid::new("", format!("no {kind} is called `{name}`"))
+            .hint(suggest(name, &Vec::from_iter(parts.chain(colliders))))
+    }
+}

@@ -1,0 +1,255 @@
+//! Rigid bodies within the implicit solver, and the colliders that turn. `docs/bodies.md` gives the method.
+//!
+//! The solver integrates a body's two nodes as it does particles. These stages add its inertia tensor, its joints and its
+//! contacts. `reference` and `cpu` both take them in f64, and `shaders/bodies` has their twins in f32.
+
+mod constraint;
+mod contacts;
+mod joints;
+pub mod layout;
+mod patch;
+pub mod setup;
+mod solve;
+pub mod tuning;
+
+use glam::{DQuat, DVec3};
+
+use super::setup::Nodes;
+use super::tuning::{SETTLED, SETTLED_IN_IMPACT};
+use crate::model::animation::KinematicTarget;
+use crate::scene::{Scene, turn_of};
+use crate::solver::reactions::Reactions;
+use crate::state::{Side, State, Touch};
+use constraint::Constraint;
+use setup::Setup;
+use solve::System;
+use tuning::{MOST_BODY_TURN, RECOVERY_RATE};
+
+/// One of the solver's, at the start of a substep.
+#[derive(Clone, Copy, Default)]
+pub struct Node {
+    pub position: DVec3,
+    /// Its guessed step, the one after which it would be at rest, and that at its present velocity.
+    pub step: DVec3,
+    pub still: DVec3,
+    pub steady: DVec3,
+    /// Inertia pulls its step toward the aim, in N/m. It has none if it is fixed.
+    pub aim: DVec3,
+    pub inertia: f64,
+    /// That of a contact on it, within one iteration.
+    pub stiffness: f64,
+    pub has_parted: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Substep {
+    pub h: f64,
+    /// The weights of the solver's `Predictor`.
+    pub beta: f64,
+    pub gamma: f64,
+    pub is_euler: bool,
+    pub gravity: DVec3,
+}
+
+impl Substep {
+    fn fall(&self) -> f64 {
+        self.gravity.length() * self.h * self.h
+    }
+
+    /// The share of an overlap or of a drift that it takes away.
+    fn recovery(&self) -> f64 {
+        (RECOVERY_RATE * self.h).min(0.2)
+    }
+}
+
+/// A solid at the start of a substep, and its step and that step's rotation vector.
+#[derive(Clone, Copy, Default)]
+struct Pose {
+    center: DVec3,
+    turn: DQuat,
+    step: DVec3,
+    angle: DVec3,
+}
+
+impl Pose {
+    /// From its centre to a point, some share of the way through its step.
+    fn arm(&self, point: DVec3, time: f64) -> DVec3 {
+        point - self.center - time * self.step
+    }
+}
+
+/// How much a vector changes when it is turned by a rotation vector.
+fn turned_by(angle: DVec3, vector: DVec3) -> DVec3 {
+    let (squared, sideways) = (angle.length_squared(), angle.cross(vector));
+    let (sine, versine) = if squared < 0.1 {
+        (
+            1.0 - squared / 6.0 * (1.0 - squared / 20.0 * (1.0 - squared / 42.0)),
+            0.5 - squared / 24.0 * (1.0 - squared / 30.0),
+        )
+    } else {
+        (squared.sqrt().sin() / squared.sqrt(), (1.0 - squared.sqrt().cos()) / squared)
+    };
+    sine * sideways + versine * angle.cross(sideways)
+}
+
+/// What the solver's inspection needs to know of a substep.
+#[derive(Clone, Copy, Default)]
+pub struct Evidence {
+    pub touches: bool,
+    pub strikes: bool,
+    /// The most that a body turns, over what is allowed.
+    pub turn: f64,
+    /// The work of motors and colliders, and what friction and impact take; in J.
+    pub energies: [f64; 3],
+}
+
+#[derive(Default)]
+pub struct Bodies {
+    pub setup: Setup,
+    /// In order, from the last substep that was taken.
+    touches: Vec<Touch>,
+    pub system: System,
+    origin: DVec3,
+    substep: Substep,
+    nodes: Vec<Node>,
+    poses: Vec<Pose>,
+    /// Each link's, at the substep's end.
+    speeds: Vec<f64>,
+    /// The joints come first.
+    constraints: Vec<Constraint>,
+}
+
+impl Bodies {
+    /// If a scene needs them. Places count from `origin`.
+    pub fn new(scene: &Scene, nodes: &Nodes, origin: DVec3) -> Option<Box<Self>> {
+        scene
+            .has_rigid_contacts()
+            .then(|| Box::new(Self { setup: Setup::new(scene, nodes, origin), origin, ..Self::default() }))
+    }
+
+    pub fn retune(&mut self, scene: &Scene, nodes: &Nodes) {
+        self.setup = Setup::new(scene, nodes, self.origin);
+    }
+
+    pub fn read(&self, state: &mut State) {
+        state.memory.touches.insert(0, self.touches.clone());
+    }
+
+    pub fn load(&mut self, state: &State) {
+        self.touches = state.memory.touches.get(&0).cloned().unwrap_or_default();
+    }
+
+    /// Whether a node is one of a body's, and whether it is its rotation node.
+    pub fn role(&self, node: usize) -> (bool, bool) {
+        let own = node.wrapping_sub(self.setup.first);
+        (own < 2 * self.setup.bodies, own < 2 * self.setup.bodies && own % 2 == 1)
+    }
+
+    /// In place of the solver's `SETTLED`.
+    pub fn settled_share(&self) -> f64 {
+        if self.substep.is_euler { SETTLED_IN_IMPACT } else { SETTLED }
+    }
+
+    /// Finds a substep's joints and contacts.
+    pub fn begin(
+        &mut self,
+        substep: Substep,
+        nodes: impl Iterator<Item = Node>,
+        target: impl Fn(usize) -> KinematicTarget,
+    ) {
+        self.substep = substep;
+        self.nodes.clear();
+        self.nodes.extend(nodes);
+        let of_collider = |solid: &setup::Solid| {
+            let [path, turn] = [solid.path, solid.turn].map(|it| it.map(&target).unwrap_or_default());
+            let [before, after] = [turn.value, turn.end()].map(DQuat::from_scaled_axis);
+            let between = after * before.inverse();
+            let angle = (between * between.w.signum()).to_scaled_axis();
+            Pose { center: solid.home + path.value, turn: before, step: path.change, angle }
+        };
+        let colliders = self.setup.solids[self.setup.bodies..].iter().map(of_collider);
+        self.poses = (0..self.setup.bodies).map(|body| self.pose_of(body)).chain(colliders).collect();
+        self.speeds =
+            self.setup.links.iter().map(|it| it.speed * it.motor.map_or(1.0, |it| target(it).end().x)).collect();
+        self.constraints.clear();
+        self.turn_inertias();
+        self.add_joints();
+        self.find_contacts();
+    }
+
+    /// With its present step.
+    fn pose_of(&self, body: usize) -> Pose {
+        let (solid, node) = (&self.setup.solids[body], self.setup.node_of(body));
+        let [center, turn] = [&self.nodes[node], &self.nodes[node + 1]];
+        let (angle, turn) = (turn.step / solid.gyration, turn_of((turn.position - solid.home) / solid.gyration));
+        Pose { center: center.position, turn, step: center.step, angle }
+    }
+
+    fn remembered(&self, key: [u32; 2]) -> &[Touch] {
+        let later = &self.touches[self.touches.partition_point(|it| it.key < key)..];
+        &later[..later.iter().take_while(|it| it.key == key).count()]
+    }
+
+    pub fn inspect(&self) -> Evidence {
+        let (Substep { h, beta, gamma, is_euler, .. }, mut evidence) = (self.substep, Evidence::default());
+        for (index, it) in self.constraints.iter().enumerate().filter(|(_, it)| it.force != DVec3::ZERO) {
+            (evidence.touches, evidence.strikes) = (evidence.touches || !it.is_joint, evidence.strikes || it.strikes);
+            // As the solver's ledger has it.
+            let travel = |Node { step, still, steady, .. }: Node| {
+                if it.strikes || is_euler { beta * step.midpoint(steady) } else { (step - still) / gamma }
+            };
+            let speed = self.speeds.get(index);
+            let driven = speed.map_or(-it.carried, |speed| it.normal * (speed * h));
+            let (slid, hard) = (it.measure(|node| travel(self.nodes[node])) - driven, it.hard(it.force));
+            let [work, friction, impact] = &mut evidence.energies;
+            if speed.is_some_and(|&speed| speed != 0.0) {
+                *work += (it.force - hard).dot(slid + driven);
+            } else {
+                (*work, *friction) = (*work + it.force.dot(driven), *friction - (it.force - hard).dot(slid));
+            }
+            // A rope's particles go round a body by chords, and the rope makes up for what that seems to give them.
+            *impact -= if it.count == 0 || it.strikes { hard.dot(slid) } else { 0.0 };
+        }
+        let colliders = self.poses[self.setup.bodies..].iter().map(|it| it.angle);
+        let angles = (0..self.setup.bodies).map(|body| self.pose_of(body).angle).chain(colliders);
+        Evidence { turn: angles.map(DVec3::length).fold(0.0, f64::max) / MOST_BODY_TURN, ..evidence }
+    }
+
+    /// Adds what the substep's contacts have done.
+    pub fn react(&self, reactions: &mut Reactions) {
+        for it in self.constraints.iter().filter(|it| !it.is_joint && it.force != DVec3::ZERO) {
+            let [first, second] = it.levers.map(|lever| lever.node.map(|node| node as usize));
+            let (first, impulse) = (first.unwrap_or(it.particles[0].0 as usize), it.force * self.substep.h);
+            match second {
+                Some(second) => reactions.between([Side::Particle(first), Side::Particle(second)], impulse),
+                None => {
+                    let collider = self.setup.solid_of(it.key[1]) - self.setup.bodies;
+                    reactions.on_collider(first, collider, [-impulse, impulse.cross(it.levers[1].arm)]);
+                }
+            }
+        }
+    }
+
+    /// Keeps the substep's forces. Gives each rotation node and its new place to `place`.
+    pub fn finish(&mut self, mut place: impl FnMut(usize, DVec3)) {
+        for (body, solid) in self.setup.solids[..self.setup.bodies].iter().enumerate() {
+            let Pose { turn, angle, .. } = self.pose_of(body);
+            let turn = (DQuat::from_scaled_axis(angle) * turn).normalize();
+            let parameters = turn.w.signum() * turn.xyz() / (1.0 + turn.w.abs());
+            place(self.setup.node_of(body) + 1, solid.home + solid.gyration * parameters);
+        }
+        self.touches.clear();
+        for it in self.constraints.iter().filter(|it| it.force != DVec3::ZERO) {
+            let gyration = it.levers[0]
+                .node
+                .map_or(0.0, |node| self.setup.solids[(node as usize - self.setup.first) / 2].gyration);
+            self.touches.push(Touch {
+                key: it.key,
+                point: it.levers[0].arm * gyration,
+                force: it.force,
+                rebound: it.rebound,
+            });
+        }
+        self.touches.sort_by_key(|it| it.key);
+    }
+}

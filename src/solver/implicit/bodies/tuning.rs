@@ -1,0 +1,31 @@
+//! The constants of the stages for bodies, which `docs/bodies.md` explains. All reach the shaders.
+
+use crate::solver::implicit::tuning::shared_reals;
+
+shared_reals! {
+    /// A constraint's stiffness within one iteration, over the inertia of what it holds and of the weight that it bears.
+    /// With more, the forces settle in fewer iterations, but each takes more conjugate gradients.
+    BODY_STIFFNESS = 8.0;
+    /// The conjugate gradients stop once the residual is down to this share of the first.
+    RESIDUAL_SHARE = 3e-3;
+    /// They also stop once the force that is left would move no node by this share of what Newton's method counts as settled.
+    SETTLED_SHARE = 0.01;
+    /// The preconditioner takes a body to be this share stiffer than it is, or f32 would lose a light one's inertia.
+    PRECONDITIONER_SLACK = 1e-5;
+    /// The rate in 1/s at which an overlap, or a joint's drift, dies away.
+    RECOVERY_RATE = 20.0;
+    /// A contact's plane is taken no deeper than this share of the shapes' thickness.
+    SLOP = 0.25;
+    /// A segment may dip into a round shape by this many times the sag of a chord. Its particles then carry it.
+    DIP = 1.25;
+    /// A body turns by at most this many radians in a substep.
+    MOST_BODY_TURN = 0.25;
+    /// Nothing rebounds that strikes slower than this, in m/s.
+    SLOWEST_REBOUND = 0.05;
+    /// A cloth's edge or face that has grown to this many times its size has torn.
+    TORN = 2.0;
+}
+
+pub const MOST_GRADIENTS: u32 = 64;
+/// The halvings that find where a segment is nearest to a shape.
+pub const BISECTIONS: u32 = 12;
