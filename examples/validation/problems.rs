@@ -1,5 +1,8 @@
 //! Classic problems of ropes and cloth, each with its exact answer. None sets an integrator or substeps.
 
+#[path = "mechanisms.rs"]
+mod mechanisms;
+
 use std::f64::consts::{PI, TAU};
 
 use tautline::glam::DVec3;
@@ -15,7 +18,7 @@ pub struct Finding {
 
 pub type Problem = fn(&Options) -> Result<Vec<Finding>>;
 
-pub const PROBLEMS: [(&str, Problem); 11] = [
+pub const PROBLEMS: [(&str, Problem); 14] = [
     ("catenary", catenary),
     ("chain", chain),
     ("cantilever", cantilever),
@@ -24,6 +27,9 @@ pub const PROBLEMS: [(&str, Problem); 11] = [
     ("edge", edge),
     ("snatch", snatch),
     ("falling-chain", falling_chain),
+    ("sheave", mechanisms::sheave),
+    ("rolling-ball", mechanisms::rolling_ball),
+    ("tackle", mechanisms::tackle),
     ("peirce", peirce),
     ("slope", slope),
     ("terminal", terminal),

@@ -8,6 +8,7 @@ pub mod chart;
 pub mod failure;
 pub mod grades;
 pub mod headline;
+pub mod parts;
 pub mod scenes;
 pub mod strain;
 pub mod verification;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tautline::{Error, Result, Scene, SceneFile};
+use tautline::{Error, Result, SceneFile};
 
 /// What stands for a table in messages.
 pub const NAME: &str = "scene";
@@ -31,11 +31,14 @@ pub fn from_table(table: &toml::Table) -> SceneFile {
 }
 
 /// Nobody has seen the text of a file that came from a table, so an error names the key and no line.
-pub fn unplaced(file: &SceneFile) -> Result<Scene> {
-    file.scene().map_err(|mut error| {
-        if let Error::Invalid(invalid) = &mut error {
-            invalid.place = None;
-        }
-        error
-    })
+pub fn without_place(mut error: Error) -> Error {
+    if let Error::Invalid(invalid) = &mut error {
+        invalid.place = None;
+    }
+    error
+}
+
+/// A file with one table of some kind.
+pub fn of_one_part(kind: String, keys: toml::Table) -> SceneFile {
+    from_table(&toml::Table::from_iter([(kind, vec![keys].into())]))
 }

@@ -188,7 +188,7 @@ impl BodyTable {
         not_both(("mass", &self.mass), ("density", &self.density))?;
         let mut body = self.shape(folder)?;
         let mut given = self.hinge.0.iter().map(|it| ("hinge", &it.speed, &it.speeds));
-        given.try_for_each(|it| only_one_speed(it))?;
+        given.try_for_each(only_one_speed)?;
         self.slider.0.iter().try_for_each(|it| only_one_speed(("slider", &it.speed, &it.speeds)))?;
         let keyed = |all: &Option<Vec<Row<2>>>, unit: f64| {
             all.as_ref().map(|all| Vec::from_iter(all.iter().map(|&Row([time, speed])| (time, speed * unit))))

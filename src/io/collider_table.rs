@@ -52,6 +52,7 @@ impl ColliderTable {
         not_both(("spin", &self.spin), ("turns", &self.turns))?;
         let turn = |path: Path, &Row([time, turn @ ..]): &Row<4>| path.at(time, in_radians(Row(turn)));
         Ok(collider
+            .with(self.name.as_deref(), Collider::name)
             .with(self.friction, Collider::friction)
             .with(self.step_friction, Collider::step_friction)
             .with(self.colour.map(|it| it.0), Collider::colour)

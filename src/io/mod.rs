@@ -1,5 +1,6 @@
 //! Files in and out.
 
+mod addition;
 mod body_table;
 mod checkpoint;
 mod cloth_table;

@@ -78,7 +78,7 @@ impl SceneFile {
     /// TOML for the same scene with the overrides in it, which opens from any folder. Comments are left out.
     pub fn flattened(&self) -> Result<String> {
         let mut table = self.table()?;
-        for mesh in meshes(&mut table).filter(|_| self.folder.is_on_disk()) {
+        for mesh in meshes(&mut table).into_iter().filter(|_| self.folder.is_on_disk()) {
             let path = mesh.as_str().and_then(|path| std::path::absolute(&*self.folder.join(path)).ok());
             path.into_iter().for_each(|path| *mesh = path.to_string_lossy().as_ref().into());
         }
@@ -87,7 +87,10 @@ impl SceneFile {
 
     /// The paths of the meshes and animations that the scene reads.
     pub fn meshes(&self) -> Result<Vec<PathBuf>> {
-        Ok(meshes(&mut self.table()?).filter_map(|mesh| Some(self.folder.join(mesh.as_str()?).to_path_buf())).collect())
+        Ok(meshes(&mut self.table()?)
+            .into_iter()
+            .filter_map(|mesh| Some(self.folder.join(mesh.as_str()?).to_path_buf()))
+            .collect())
     }
 
     /// A sentence for each thing in the text that is allowed, but is more often a slip.
@@ -126,14 +129,23 @@ impl SceneFile {
         })
     }
 
+    pub(super) fn folder(&self) -> &Location {
+        &self.folder
+    }
+
+    pub(super) fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        let table = self.table()?;
+        let read =
+            Document::check_version(&table).and_then(|()| serde_path_to_error::deserialize(table).map_err(explain));
+        Ok(read.map_err(|invalid| self.locate(invalid))?)
+    }
+
     fn checked_by(&self, check: fn(&Scene) -> Result<(), Invalid>) -> Result<Scene> {
-        let build = |table| {
-            Document::check_version(&table)?;
-            let document: Document = serde_path_to_error::deserialize(table).map_err(explain)?;
+        let build = |document: Document| {
             let scene = document.scene(&self.folder)?;
             check(&scene.settled()?).map(|()| scene)
         };
-        Ok(build(self.table()?).map_err(|invalid| self.locate(invalid))?)
+        Ok(build(self.read()?).map_err(|invalid| self.locate(invalid))?)
     }
 
     fn locate(&self, invalid: Invalid) -> Invalid {
@@ -154,11 +166,16 @@ impl SceneFile {
     }
 }
 
-fn meshes(table: &mut toml::Value) -> impl Iterator<Item = &mut toml::Value> {
-    let parts = table.as_table_mut().into_iter().flatten().filter_map(|(_, parts)| parts.as_array_mut()).flatten();
-    let is_path =
-        |key: &str, value: &toml::Value| value.as_str().is_some_and(|it| super::meshes::names_a_file(key, it));
-    parts.filter_map(toml::Value::as_table_mut).flatten().filter(move |(key, value)| is_path(key, value)).map(|it| it.1)
+fn meshes(table: &mut toml::Value) -> Vec<&mut toml::Value> {
+    let mut all = Vec::new();
+    for (key, value) in table.as_table_mut().into_iter().flatten() {
+        match value {
+            toml::Value::Array(parts) => all.extend(parts.iter_mut().flat_map(meshes)),
+            toml::Value::String(text) if super::meshes::names_a_file(key, text) => all.push(value),
+            _ => {}
+        }
+    }
+    all
 }
 
 /// Turns serde's words into a cause and a hint for someone who is editing a scene.

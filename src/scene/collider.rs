@@ -26,6 +26,7 @@ const STICKY_FRICTION: f64 = 200.0;
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Collider {
+    pub(crate) name: Option<String>,
     pub(crate) form: Form,
     pub(crate) center: DVec3,
     /// It is a box with these half edges along its own axes, grown by `radius` all round. A mesh or a cylinder only lies
@@ -154,6 +155,7 @@ impl Collider {
             path: None,
             turning: None,
             original: None,
+            name: None,
             colour: None,
             shell: None,
             anchor: Anchor::AT_THE_CENTRE,
@@ -168,6 +170,11 @@ impl Collider {
     /// Coulomb's μ, the same at rest and in motion. The default is 0.3.
     pub fn friction(self, friction: f64) -> Self {
         Self { friction, sticky: false, step_friction: None, ..self }
+    }
+
+    /// What a scene file calls it. Several may share one.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
     }
 
     /// In place of friction: a particle stops dead where it strikes, until it is pulled away from the surface.

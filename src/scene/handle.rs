@@ -58,6 +58,11 @@ pub struct Handle<T> {
 }
 
 impl<T: Part> Handle<T> {
+    /// How many parts of its kind were added before it. That stays the same when one of those is removed.
+    pub fn number(self) -> usize {
+        self.index
+    }
+
     pub(crate) fn new(index: usize) -> Self {
         Self { index, kind: PhantomData }
     }

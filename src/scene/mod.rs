@@ -222,6 +222,11 @@ impl Scene {
         self.fps
     }
 
+    /// The acceleration of gravity, in m/s².
+    pub fn gravity(&self) -> DVec3 {
+        self.gravity
+    }
+
     /// The method of integration that it asks for.
     pub fn integrator(&self) -> Integrator {
         self.integrator

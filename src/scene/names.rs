@@ -15,34 +15,53 @@ pub struct Names {
 impl Scene {
     /// Finds a particle by its name, or one of a named rope's or cloth's by a name such as `cord[-1]`.
     pub fn find(&self, name: &str) -> Result<Point> {
-        Ok(self.shown_point(self.names()?.find(name)?))
+        Ok(self.names()?.find(name)?)
     }
 
     /// Finds a body by its name.
     pub fn find_body(&self, name: &str) -> Result<Handle<Body>> {
-        Ok(self.removed.shown(self.names()?.body(name)?))
+        Ok(self.names()?.body(name)?)
     }
 
     /// Finds a rope by its name.
     pub fn find_rope(&self, name: &str) -> Result<Handle<Rope>> {
         let names = self.names()?;
         match names.parts.get(name) {
-            Some(&Thing::Rope(rope)) => Ok(self.removed.shown(rope)),
+            Some(&Thing::Rope(rope)) => Ok(rope),
             _ => Err(names.unknown("rope", name).into()),
         }
     }
 
-    /// A body's name, if it has one.
-    pub fn body_name(&self, body: Handle<Body>) -> Result<Option<&str>> {
-        Ok(self.own(body)?.get(self)?.name.as_deref())
+    /// A part's name, if it has one.
+    pub fn name_of(&self, thing: impl Into<Thing>) -> Result<Option<&str>> {
+        let name = match thing.into() {
+            Thing::Body(it) => &self.own(it)?.get(self)?.name,
+            Thing::Collider(it) => &self.own(it)?.get(self)?.name,
+            Thing::Particle(it) => &self.own(it)?.get(self)?.name,
+            Thing::Rope(it) => &self.own(it)?.get(self)?.name,
+            Thing::Cloth(it) => &self.own(it)?.get(self)?.name,
+        };
+        Ok(name.as_deref())
     }
 
-    fn names(&self) -> Result<Names, Invalid> {
-        Names::default()
+    /// With the handles that users hold.
+    pub(crate) fn names(&self) -> Result<Names, Invalid> {
+        let mut names = Names::default()
             .with(Thing::Particle, self.particles.iter().map(|it| &it.name))?
             .with(Thing::Rope, self.ropes.iter().map(|it| &it.name))?
             .with(Thing::Cloth, self.cloths.iter().map(|it| &it.name))?
-            .with(Thing::Body, self.bodies.iter().map(|it| &it.name))
+            .with(Thing::Body, self.bodies.iter().map(|it| &it.name))?
+            .with(Thing::Collider, self.colliders.iter().map(|it| &it.name))?;
+        let all = names.parts.values_mut().chain(names.colliders.iter_mut().map(|it| &mut it.1));
+        all.for_each(|thing| *thing = self.shown_thing(*thing));
+        Ok(names)
+    }
+
+    /// The same, and each body by its kind and its number as well, since one that is added in play often has no name.
+    pub(crate) fn names_and_numbers(&self) -> Result<Names, Invalid> {
+        let mut names = self.names()?;
+        self.handles().map(Thing::Body).for_each(|it| _ = names.parts.entry(it.to_string()).or_insert(it));
+        Ok(names)
     }
 }
 

@@ -66,7 +66,7 @@ impl Simulation {
         self.scene.take_in(part.references())?;
         let (state, mut scene) = (self.read_exactly().await?, self.scene.clone());
         let handle = Handle::push(&mut scene, part);
-        scene.validate_parts()?;
+        scene.validate_parts().and_then(|()| scene.names())?;
         let thing = if scene.ropes.len() > self.scene.ropes.len() {
             let (number, down) = (self.scene.numbering(), scene.down());
             let rope = &mut scene.ropes[handle.index];

@@ -42,7 +42,20 @@ pub struct ContactWatch {
 }
 
 impl ContactWatch {
-    /// The events up to a state. Give it every frame's, or a blow that is over between two may be missed.
+    /// Advances a simulation by a frame, and gives the events since the last call.
+    pub fn step(&mut self, simulation: &mut Simulation) -> Result<Vec<ContactEvent>> {
+        pollster::block_on(self.step_async(simulation))
+    }
+
+    /// [`step`](Self::step), for callers that have an executor of their own.
+    pub async fn step_async(&mut self, simulation: &mut Simulation) -> Result<Vec<ContactEvent>> {
+        self.last = Some(simulation.read_async().await?);
+        simulation.step_async().await?;
+        let state = simulation.read_async().await?;
+        self.update(simulation, &state)
+    }
+
+    /// The same, for a program that steps and reads by itself. Give it every frame's state, or a blow that is over between two may be missed.
     pub fn update(&mut self, simulation: &Simulation, state: &State) -> Result<Vec<ContactEvent>> {
         let now = simulation.contacts(self.last.as_ref(), state)?;
         let pairs = |all: &[Contact]| std::collections::HashSet::<_>::from_iter(all.iter().map(|it| it.things));

@@ -2,10 +2,11 @@
 
 use tautline::glam::{DQuat, DVec3};
 use tautline::{
-    Attractor, Backend, Cloth, Collider, Handle, Mesh, Particle, Path, Point, Rod, Rope, Scene, Simulation, Spring,
-    Springs, Track, Wind,
+    Attractor, Backend, Body, Cloth, Collider, Handle, Joint, Mesh, Particle, Path, Point, Rod, Rope, Scene,
+    Simulation, Spring, Springs, Track, Wind,
 };
 
+use crate::bodies::each_shape;
 use crate::support::*;
 
 /// The substeps that a case may take; one that would need more is cut short.
@@ -222,10 +223,60 @@ impl Mixer {
         let collider = self.maybe(0.15, collider, |it, mixer| it.path(mixer.path()));
         self.scene.add(collider);
     }
+
+    /// It may hang from a rope, be joined to the world or to the last body, or fall on the other parts or on a collider.
+    pub fn add_body(&mut self, level: u32, last: Option<Handle<Body>>) -> Handle<Body> {
+        let (radius, speed) = (0.1 * self.size, 0.3 * (G * self.size).sqrt());
+        let height = if self.chance(0.5) { 0.4 + 0.22 * f64::from(level) } else { -0.38 };
+        let across = if height > 0.0 { 0.1 * in_cube(&mut self.random) } else { DVec3::X * 0.22 * f64::from(level) };
+        let place = self.center + self.size * across.with_y(height);
+        let body = self
+            .random
+            .choice(each_shape(radius))
+            .unwrap()
+            .rotated(DQuat::from_scaled_axis(2.0 * in_cube(&mut self.random)));
+        let body = body.shifted(place).mass(self.some_mass()).friction(self.random.f64());
+        let (axis, pivot) = (in_cube(&mut self.random), place + radius * in_cube(&mut self.random));
+        let joint = match self.random.u8(..8) {
+            0 => Joint::ball(pivot),
+            1 => Joint::slider(axis),
+            2 => Joint::hinge(pivot, axis),
+            3 => Joint::hinge(pivot, axis).motor(self.time.recip()).limit(self.mass * G * radius),
+            4 | 5 => {
+                let rope = Rope::between(place + self.size * axis.with_y(0.5), place + radius * DVec3::Y).particles(6);
+                let rope = rope.linear_density(0.1 * self.some_mass() / self.size).radius(0.004 * self.size).pin(0);
+                let rope = self.scene.add(rope);
+                return self.scene.add(body.hold(rope.particle(-1)));
+            }
+            _ => {
+                let body = body.velocity(speed * (0.3 * axis - DVec3::Y)).spin(speed / radius * 0.3 * axis);
+                return self.scene.add(body.restitution(self.random.choice([0.0, 0.5]).unwrap()));
+            }
+        };
+        let joint = last.filter(|_| self.chance(0.5)).into_iter().fold(joint, Joint::to);
+        self.scene.add(body.joint(joint))
+    }
+
+    pub fn add_turntable(&mut self) {
+        let [low, high] = [-0.7, -0.5].map(|height| self.center + height * self.size * DVec3::Y);
+        let table = Collider::cylinder(low, high, 0.8 * self.size).friction(self.random.f64());
+        self.scene.add(table.spin(DVec3::Y / self.time));
+    }
 }
 
 /// A scene that may have any of the features.
 pub fn mixture(seed: u64) -> Scene {
+    let mut mixer = without_bodies(seed);
+    if mixer.chance(0.25) {
+        (0..mixer.random.u32(1..4)).fold(None, |last, level| Some(mixer.add_body(level, last)));
+    }
+    if mixer.chance(0.06) {
+        mixer.add_turntable();
+    }
+    mixer.finish()
+}
+
+pub fn without_bodies(seed: u64) -> Mixer {
     let mut mixer = Mixer::new(seed);
     (0..mixer.random.usize(..4)).for_each(|_| mixer.add_particle());
     (0..mixer.random.choice([0, 0, 0, 1, 1, 2]).unwrap()).for_each(|_| mixer.add_cloth());
@@ -244,5 +295,5 @@ pub fn mixture(seed: u64) -> Scene {
     } else if mixer.chance(0.08) {
         mixer.add_line();
     }
-    mixer.finish()
+    mixer
 }

@@ -6,7 +6,7 @@ use tautline::verify::{self, DEFAULT_TOLERANCE};
 use tautline::{Backend, Collider, Error, Integrator, Options, Particle, Path, Rod, Rope, Scene, Simulation};
 
 use crate::backends::seeds;
-use crate::mixer::mixture;
+use crate::mixer::{mixture, without_bodies};
 use crate::support::*;
 
 /// Seeds in which a jerk, a wedge or a contact that rounding decides makes the most of a weakness.
@@ -69,8 +69,8 @@ fn each_mixture_verifies_or_is_refused_with_a_reason() {
 #[test]
 fn the_hard_mixtures_verify() {
     let mut verdicts = Verdicts::default();
-    HARD.into_iter().for_each(|seed| _ = verdicts.add(seed, &mixture(seed), Backend::Cpu.into()));
-    verdicts.add(WEDGE, mixture(WEDGE).set_integrator(Integrator::Xpbd), Backend::Cpu.into());
+    HARD.into_iter().for_each(|seed| _ = verdicts.add(seed, &without_bodies(seed).finish(), Backend::Cpu.into()));
+    verdicts.add(WEDGE, without_bodies(WEDGE).finish().set_integrator(Integrator::Xpbd), Backend::Cpu.into());
     verdicts.assert_sound();
     assert_eq!(verdicts.refused, 0);
 }

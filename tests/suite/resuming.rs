@@ -33,7 +33,8 @@ pub fn keeps_its_bits(scene: &Scene, options: Options, frames: u64) -> Option<bo
 
 #[test]
 fn every_built_in_scene_resumes_with_the_same_bits() {
-    let on_every_backend = ["rope-sphere", "coaster", "pulley", "knot", "flag", "drape", "heap", "cs184-cloth"];
+    let on_every_backend =
+        ["rope-sphere", "coaster", "pulley", "knot", "flag", "drape", "heap", "tackle", "cs184-cloth"];
     for file in SceneFile::catalog() {
         let scene = file.scene().unwrap();
         let scene = if scene.particle_count() > 300 { scene.resized(150).unwrap_or(scene) } else { scene };
@@ -59,7 +60,7 @@ fn random_mixtures_resume_with_the_same_bits() {
 
 #[test]
 fn a_state_moves_between_any_two_backends() {
-    for name in ["rope-sphere", "crane", "hang"] {
+    for name in ["rope-sphere", "hoist", "hang"] {
         let scene = built_in(name, if name == "hang" { "run.particles=100" } else { "" });
         for mut first in on_each_backend(&scene) {
             let (saved, checkpoint) = (after(&mut first, 20).unwrap(), through_a_file(&mut first));
@@ -227,5 +228,21 @@ fn scenes_and_states_of_every_version_still_open() {
         let count = later.len() - usize::from((version, name) == (1, "xpbd"));
         let now = state_at(&mut resumed, 0.55);
         assert_near(furthest(&now.positions()[..count], &later[..count]), 0.0, 0.01, (version, name));
+    }
+}
+
+#[test]
+fn a_state_with_bodies_and_one_of_the_first_release_s_crane_still_open() {
+    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let bodies = SceneFile::open(fixtures.join("version-3/bodies.toml")).unwrap().scene().unwrap();
+    let crane = built_in("crane", "run.duration=9");
+    for (state, scene, from_the_start) in
+        [("version-3/bodies.state", &bodies, &bodies), ("version-1/crane.state", &crane, &built_in("hoist", ""))]
+    {
+        let checkpoint = Checkpoint::open(fixtures.join(state)).unwrap();
+        let runs =
+            [Simulation::resume(scene, &checkpoint, Backend::Cpu), Simulation::new(from_the_start, Backend::Cpu)];
+        let [resumed, unstopped] = runs.map(|it| state_at(&mut it.unwrap(), checkpoint.time() + 0.2));
+        assert_near(furthest(resumed.positions(), unstopped.positions()), 0.0, 0.01, state);
     }
 }

@@ -268,3 +268,11 @@ pub fn flat_mesh([across, down]: [usize; 2], size: DVec2, cells: Cells) -> (Vec<
     }
     (points, faces)
 }
+
+/// A rope over the top of a circle about the origin, with so much hanging on the left and on the right.
+pub fn over_a_wheel(radius: f64, [left, right]: [f64; 2]) -> Rope {
+    let arc =
+        (0..=64).map(|n| radius * DVec2::from_angle(std::f64::consts::PI * (1.0 - f64::from(n) / 64.0)).extend(0.0));
+    let corners = [DVec3::new(-radius, -left, 0.0)].into_iter().chain(arc).chain([DVec3::new(radius, -right, 0.0)]);
+    Rope::through(evenly(&Vec::from_iter(corners), 0.2 * radius))
+}

@@ -109,7 +109,7 @@ fn what_would_stretch_a_rigid_rope_is_refused_with_its_name() {
 #[test]
 fn the_command_writes_pins_and_leaves_a_broken_segment_out_of_the_links() {
     let folder = tempfile::tempdir().unwrap();
-    let run = "run crane --backend cpu --duration 1 --set rope.0.breaking_force=1e4 --links l.csv --pins p.csv";
+    let run = "run hoist --backend cpu --duration 1 --set rope.0.breaking_force=1e4 --links l.csv --pins p.csv";
     assert!(exits(0, &mut tautline(folder.path(), run)).0.contains("1 rope segment parted"));
     let [links, pins] = ["l.csv", "p.csv"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
     let rows = |text: &str, frame: &str| text.lines().filter(|row| row.starts_with(frame)).count();

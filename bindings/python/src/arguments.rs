@@ -26,7 +26,7 @@ pub enum Which {
     Name(String),
 }
 
-pub fn index(kind: &str, number: i64, count: usize) -> PyResult<usize> {
+fn index(kind: &str, number: i64, count: usize) -> PyResult<usize> {
     let place = usize::try_from(if number < 0 { number + count as i64 } else { number }).ok().filter(|&it| it < count);
     place.ok_or_else(|| invalid(format!("there is no {kind} {number}\n  hint: there are {count}, numbered from 0")))
 }

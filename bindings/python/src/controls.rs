@@ -1,6 +1,7 @@
 //! What a program can do to a `Simulation` between steps.
 
 use pyo3::prelude::*;
+use tautline::frontend::parts::{by_label, by_number};
 use tautline::glam::DVec3;
 use tautline::{Attractor, Handle, Part, Wind};
 
@@ -10,7 +11,11 @@ use crate::simulation::Simulation;
 
 impl Simulation {
     pub fn part<T: Part>(&self, kind: &str, which: Which) -> PyResult<Handle<T>> {
-        self.given.part(self.own.scene(), kind, &which)
+        match which {
+            Which::Number(number) => by_number(self.own.scene(), kind, number),
+            Which::Name(name) => by_label(self.own.scene(), kind, &name),
+        }
+        .or_raise()
     }
 }
 

@@ -17,20 +17,22 @@ pub struct Hand {
 
 #[pymethods]
 impl Simulation {
-    /// Takes hold of a particle, a collider or an attractor.
-    #[pyo3(signature = (particle = None, *, collider = None, attractor = None))]
+    /// Takes hold of a particle, a body, a collider or an attractor.
+    #[pyo3(signature = (particle = None, *, body = None, collider = None, attractor = None))]
     fn grab(
         this: Bound<Self>,
         particle: Option<Which>,
+        body: Option<Which>,
         collider: Option<Which>,
         attractor: Option<Which>,
     ) -> PyResult<Hand> {
         let mut own = this.try_borrow_mut()?;
-        let target = match (particle, collider, attractor) {
-            (Some(it), None, None) => Target::Particle(own.find(it)?),
-            (None, Some(it), None) => Target::Collider(own.part("collider", it)?),
-            (None, None, Some(it)) => Target::Attractor(own.part("attractor", it)?),
-            _ => return Err(invalid("give just one of `particle`, `collider` and `attractor`".into())),
+        let target = match (particle, body, collider, attractor) {
+            (Some(it), None, None, None) => Target::Particle(own.find(it)?),
+            (None, Some(it), None, None) => Target::Body(own.part("body", it)?),
+            (None, None, Some(it), None) => Target::Collider(own.part("collider", it)?),
+            (None, None, None, Some(it)) => Target::Attractor(own.part("attractor", it)?),
+            _ => return Err(invalid("give just one of `particle`, `body`, `collider` and `attractor`".into())),
         };
         Ok(Hand { held: Some(own.changed().grab(target).or_raise()?), simulation: this.clone().unbind() })
     }

@@ -1,6 +1,7 @@
 //! The module `tautline._native`. Its types are in `tautline/_native.pyi`.
 
 mod arguments;
+mod bodies;
 mod checks;
 mod controls;
 mod errors;

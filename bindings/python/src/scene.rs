@@ -1,15 +1,13 @@
 //! A scene as Python gives it: a dict with the file's keys, a path, or a built-in scene's name.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyList, PyMapping, PyString, PyTuple};
-use tautline::frontend::scenes::{from_table, open, unplaced};
-use tautline::{Handle, Part, Scene, SceneFile};
+use tautline::frontend::scenes::{from_table, open, without_place};
+use tautline::{Scene, SceneFile};
 use toml::{Table, Value};
 
-use crate::arguments::{Which, index};
 use crate::errors::{Raise, invalid, warn};
 
 /// No key lies this deep, so a dict that does holds itself.
@@ -18,8 +16,6 @@ const DEEPEST: usize = 16;
 pub struct Given {
     pub file: SceneFile,
     pub scene: Scene,
-    /// It is parsed when a part is first asked for by its name.
-    table: OnceLock<Table>,
 }
 
 impl Given {
@@ -29,26 +25,10 @@ impl Given {
             Ok(dict) => from_table(&table(dict, &mut Vec::new())?),
             Err(_) => open(&path(given)?).or_raise()?,
         };
-        let scene = py.detach(|| if is_table { unplaced(&file) } else { file.scene() }).or_raise()?;
+        let scene =
+            py.detach(|| file.scene().map_err(|it| if is_table { without_place(it) } else { it })).or_raise()?;
         warn(py, file.warnings())?;
-        Ok(Self { file, scene, table: OnceLock::new() })
-    }
-
-    /// `kind` is the name of its table, and `scene` is this one as it now is.
-    pub fn part<T: Part>(&self, scene: &Scene, kind: &str, which: &Which) -> PyResult<Handle<T>> {
-        let place = match which {
-            Which::Number(number) => index(kind, *number, scene.handles::<T>().len())?,
-            Which::Name(name) => {
-                let table =
-                    self.table.get_or_init(|| self.file.flattened().unwrap_or_default().parse().unwrap_or_default());
-                let mut parts = table.get(kind).and_then(Value::as_array).into_iter().flatten();
-                let found = parts.position(|part| part.get("name").and_then(Value::as_str) == Some(name));
-                found.ok_or_else(|| {
-                    invalid(format!("no {kind} is called `{name}`\n  hint: give its `name` or its number"))
-                })?
-            }
-        };
-        Ok(scene.handles().nth(place).expect("the scene has each of the file's parts"))
+        Ok(Self { file, scene })
     }
 }
 
@@ -58,7 +38,7 @@ fn path(given: &Bound<PyAny>) -> PyResult<PathBuf> {
 }
 
 /// `keys` lead to it. A key whose value is `None` is left out.
-fn table(dict: &Bound<PyMapping>, keys: &mut Vec<String>) -> PyResult<Table> {
+pub fn table(dict: &Bound<PyMapping>, keys: &mut Vec<String>) -> PyResult<Table> {
     let mut table = Table::new();
     for item in dict.items()? {
         let (key, own): (Bound<PyAny>, Bound<PyAny>) = item.extract()?;

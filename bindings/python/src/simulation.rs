@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use numpy::{PyArray1, PyArray3, PyArrayMethods};
 use pyo3::prelude::*;
 use tautline::glam::DVec3;
-use tautline::{Backend, Camera, Checkpoint, Gpu, Kernel, Options, Renderer, State};
+use tautline::{Backend, Camera, Checkpoint, ContactWatch, Gpu, Kernel, Options, Renderer, State};
 
 use crate::errors::{Raise, invalid, warn};
 use crate::scene::Given;
@@ -20,7 +20,7 @@ const BETWEEN_SIGNALS: Duration = Duration::from_millis(30);
 /// `scene` is a dict with the keys of a scene file, such a file's path, or a built-in scene's name. `backend` is
 /// "auto", "gpu", "cpu" or "reference", and `kernel` is the path of a WGSL file.
 ///
-/// A particle is given by its number, or by a name such as "load" or "cord[-1]". Any other part is given by its place
+/// A particle is given by its number, or by a name such as "load" or "cord[-1]". Any other part is given by its number
 /// among its kind, or by its name.
 #[pyclass(module = "tautline")]
 pub struct Simulation {
@@ -29,6 +29,7 @@ pub struct Simulation {
     /// The last that was read, and whether nothing has happened since.
     state: State,
     is_read: bool,
+    pub watch: ContactWatch,
     pub drawing: Option<(Renderer, Camera)>,
 }
 
@@ -82,7 +83,7 @@ impl Simulation {
         let given = Given::new(scene)?;
         let own = scene.py().detach(|| make(&given.scene)).or_raise()?;
         warn(scene.py(), own.warnings())?;
-        Ok(Self { own, given, state: State::default(), is_read: false, drawing: None })
+        Ok(Self { own, given, state: State::default(), is_read: false, watch: ContactWatch::default(), drawing: None })
     }
 
     /// For a call that may change the state.

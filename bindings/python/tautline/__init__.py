@@ -6,15 +6,19 @@ import sys
 from . import _native
 from ._native import DeviceError, Hand, SceneWarning, Simulation, SimulationError, compare, load, scenes, verify
 from .picture import Picture
-from .records import Check, Event, Grade, Ledger, Loads, Measures, Spring, Verification
+from .records import Body, Check, Contact, ContactEvents, Event, Grade, Hit, Ledger, Loads, Measures, Spring, Verification
 
 __version__: str = _native.VERSION
 __all__ = [
+    "Body",
     "Check",
+    "Contact",
+    "ContactEvents",
     "DeviceError",
     "Event",
     "Grade",
     "Hand",
+    "Hit",
     "Ledger",
     "Loads",
     "Measures",

@@ -37,6 +37,40 @@ class Spring(NamedTuple):
     tension: float
 
 
+class Body(NamedTuple):
+    """One body at one moment. Its turn since the start is a quaternion's x, y, z and w, and its spin is in rad/s."""
+
+    position: NDArray[np.float64]
+    turn: NDArray[np.float64]
+    velocity: NDArray[np.float64]
+    spin: NDArray[np.float64]
+    mass: float
+
+
+class Hit(NamedTuple):
+    """Where a ray meets a part. `particle` is the nearest one, unless that is a body or a collider."""
+
+    part: str
+    distance: float
+    point: NDArray[np.float64]
+    normal: NDArray[np.float64]
+    particle: int | None
+
+
+class Contact(NamedTuple):
+    """Two parts that press on each other, and the force on the first. The second is a body or a collider."""
+
+    parts: tuple[str, str]
+    force: NDArray[np.float64]
+
+
+class ContactEvents(NamedTuple):
+    """The contacts that have begun and those that have ended."""
+
+    began: list[Contact]
+    ended: list[Contact]
+
+
 class Measures(NamedTuple):
     """A whole scene at one moment. Stretches and errors are shares of a length."""
 

@@ -61,9 +61,13 @@ export async function charts(): Promise<(chart: unknown) => string> {
 
 export function asInput(scene: Scene): object {
   if (typeof scene === "string") return { name: scene };
-  if (typeof scene.text === "string") return scene;
+  return typeof scene.text === "string" ? scene : { table: asTable(scene) };
+}
+
+/** The keys of a scene file, with typed arrays as lists. */
+export function asTable(keys: object): object {
   const plain = (_: string, value: unknown) => (ArrayBuffer.isView(value) ? Array.from(value as Uint8Array) : value);
   // A number that is not finite becomes text, which is refused by its key.
   const finite = (value: unknown) => (typeof value === "number" && !Number.isFinite(value) ? String(value) : value);
-  return { table: JSON.parse(JSON.stringify(scene, (key, value) => finite(plain(key, value)) ?? undefined)) };
+  return JSON.parse(JSON.stringify(keys, (key, value) => finite(plain(key, value)) ?? undefined));
 }

@@ -1,10 +1,10 @@
 import { Remote } from "./remote.js";
-import { adapterName, asInput } from "./runtime.js";
-import type { About, Backend, Particle, Scene, State, Vector } from "./types.js";
+import { adapterName, asInput, asTable } from "./runtime.js";
+import type { About, Backend, ContactEvent, Hit, Part, Particle, Scene, State, Turn, Vector } from "./types.js";
 
 /**
  * A scene in motion, for a page that draws it itself. It needs no WebGPU unless the backend is `gpu`. Calls are carried
- * out in the order in which they are made. Ropes and colliders are numbered from 0, in the scene's order.
+ * out in the order in which they are made. Parts of each kind are numbered from 0, in the scene's order.
  */
 export class Simulation {
   readonly #remote: Remote;
@@ -43,8 +43,18 @@ export class Simulation {
     return this.#control({ type: "movePin", particle, position });
   }
 
-  moveCollider(collider: number, center: Vector): Promise<void> {
+  moveCollider(collider: Part, center: Vector): Promise<void> {
     return this.#control({ type: "moveCollider", collider, center });
+  }
+
+  /** The collider has this turn at the end of the next frame. */
+  turnCollider(collider: Part, turn: Turn): Promise<void> {
+    return this.#control({ type: "turnCollider", collider, turn });
+  }
+
+  /** On each collider, in N and in N·m about its centre. */
+  colliderLoads(): Promise<{ force: Vector; torque: Vector }[]> {
+    return this.#remote.call("colliderLoads");
   }
 
   /** In N, all through the next frame. */
@@ -62,11 +72,11 @@ export class Simulation {
   }
 
   /** The rope has this length at the end of the next frame. */
-  winch(rope: number, length: number): Promise<void> {
+  winch(rope: Part, length: number): Promise<void> {
     return this.#control({ type: "winch", rope, length });
   }
 
-  cut(rope: number, segment: number): Promise<void> {
+  cut(rope: Part, segment: number): Promise<void> {
     return this.#control({ type: "cut", rope, segment });
   }
 
@@ -77,6 +87,56 @@ export class Simulation {
   /** Null is a vacuum. */
   setWind(velocity: Vector | null): Promise<void> {
     return this.#control({ type: "setWind", velocity });
+  }
+
+  /** In N through its centre of mass, and in N·m, all through the next frame. */
+  pushBody(body: Part, force: Vector, torque: Vector = [0, 0, 0]): Promise<void> {
+    return this.#control({ type: "pushBody", body, force, torque });
+  }
+
+  setBodyVelocity(body: Part, velocity: Vector, spin: Vector = [0, 0, 0]): Promise<void> {
+    return this.#control({ type: "setBodyVelocity", body, velocity, spin });
+  }
+
+  placeBody(body: Part, position: Vector, turn: Turn): Promise<void> {
+    return this.#control({ type: "placeBody", body, position, turn });
+  }
+
+  /** Drives one of a body's joints: a hinge in rad/s, or a slider in m/s. */
+  setMotor(body: Part, speed: number, joint = 0): Promise<void> {
+    return this.#control({ type: "setMotor", body, joint, speed });
+  }
+
+  /** Adds a part with the keys of a scene file. It gives the part's name, or one such as `body.3`. */
+  add(kind: "rope" | "body" | "collider", keys: Readonly<Record<string, unknown>>): Promise<string> {
+    return this.#remote.call("add", [kind, asTable(keys)]);
+  }
+
+  remove(part: string): Promise<void> {
+    return this.#control({ type: "remove", part });
+  }
+
+  /** Ties a particle to a named body where it now is, or a rope's free end to a particle that it touches. */
+  tie(particle: Particle, to: Particle): Promise<void> {
+    return this.#control({ type: "tie", particle, to });
+  }
+
+  untie(particle: Particle): Promise<void> {
+    return this.#control({ type: "untie", particle });
+  }
+
+  setCollision(body: Part, other: string, collide: boolean): Promise<void> {
+    return this.#control({ type: "setCollision", body, other, collide });
+  }
+
+  /** All that a ray meets, the nearest first. */
+  castRay(origin: Vector, direction: Vector): Promise<Hit[]> {
+    return this.#remote.call("castRay", [origin, direction]);
+  }
+
+  /** Steps one frame, and gives the contacts that have begun and ended since this was last called. */
+  stepWithContacts(): Promise<ContactEvent[]> {
+    return this.#remote.call("stepWithContacts");
   }
 
   /** Frees its worker and its memory. */

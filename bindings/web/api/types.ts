@@ -3,6 +3,11 @@ export type Backend = "auto" | "gpu" | "cpu" | "reference";
 /** A particle's number, or a name such as `load` or `cord[-1]`. */
 export type Particle = number | string;
 
+/** A rope, a body or a collider: its number among its kind, its name, or both kind and number, as in `body.3`. */
+export type Part = number | string;
+/** A quaternion, for a turn since the start. */
+export type Turn = readonly [x: number, y: number, z: number, w: number];
+
 /** A built-in scene's name, an object with the keys of a scene file, or such a file's text. */
 export type Scene = string | SceneText | { readonly text?: never; readonly [table: string]: unknown };
 
@@ -36,6 +41,33 @@ export interface State {
   /** x, y and z for each particle in turn, in m and m/s. */
   positions: Float64Array;
   velocities: Float64Array;
+  bodies: Body[];
+}
+
+/** The position and the velocity are those of its centre of mass. Its spin is in rad/s. */
+export interface Body {
+  name: string;
+  position: Vector;
+  turn: Turn;
+  velocity: Vector;
+  spin: Vector;
+}
+
+export interface Hit {
+  part: string;
+  distance: number;
+  point: Vector;
+  normal: Vector;
+  /** The nearest one, unless the part is a body or a collider. */
+  particle: number | null;
+}
+
+export interface ContactEvent {
+  kind: "began" | "ended";
+  /** The second is a body or a collider. */
+  parts: [string, string];
+  /** On the first, in N. */
+  force: Vector;
 }
 
 export interface About {

@@ -2,6 +2,7 @@
 
 #![cfg(target_family = "wasm")]
 
+mod controls;
 mod edits;
 mod jobs;
 mod scene;

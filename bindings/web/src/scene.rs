@@ -53,7 +53,7 @@ impl Given {
                 file.name()
             )));
         }
-        let scene = if table.is_some() { scenes::unplaced(&file) } else { file.scene() }?;
+        let scene = file.scene().map_err(|it| if table.is_some() { scenes::without_place(it) } else { it })?;
         let kernel = kernel.map(|text| Kernel::from_text(KERNEL, &text)).transpose()?;
         Ok(Self { source: Source { file, kernel }, scene })
     }

@@ -1,76 +1,26 @@
 //! A simulation for a page that draws it itself.
 
-use serde::Deserialize;
 use serde_json::json;
+use tautline::frontend::parts::label;
+use tautline::frontend::scenes::{of_one_part, without_place};
 use tautline::glam::DVec3;
-use tautline::{Handle, Part, Point, Scene, Wind};
+use tautline::{Body, BodyReading, Contact, ContactEvent, ContactWatch, Handle, Hit};
 use wasm_bindgen::prelude::*;
 
+use crate::controls::Control;
 use crate::scene::Given;
-use crate::{Answer, Thrown, from_js, options, to_js};
+use crate::{Answer, from_js, options, to_js};
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a particle is a whole number that is not negative, or a name")]
-pub enum Particle {
-    Number(usize),
-    Name(String),
-}
-
-impl Particle {
-    fn point(&self, scene: &Scene) -> tautline::Result<Point> {
-        match self {
-            Self::Number(number) => scene.point_of(*number),
-            Self::Name(name) => scene.find(name),
-        }
-    }
-
-    pub fn number(&self, scene: &Scene) -> tautline::Result<usize> {
-        if let Self::Number(number) = *self { Ok(number) } else { scene.number_of(self.point(scene)?) }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "camelCase")]
-pub enum Control {
-    MovePin { particle: Particle, position: [f64; 3] },
-    MoveCollider { collider: usize, center: [f64; 3] },
-    ApplyForce { particle: Particle, force: [f64; 3] },
-    ApplyImpulse { particle: Particle, impulse: [f64; 3] },
-    SetPinned { particle: Particle, pinned: bool },
-    Winch { rope: usize, length: f64 },
-    Cut { rope: usize, segment: usize },
-    SetGravity { gravity: [f64; 3] },
-    SetWind { velocity: Option<[f64; 3]> },
-}
-
-impl Control {
-    fn apply(self, simulation: &mut tautline::Simulation) -> Answer<()> {
-        let scene = simulation.scene();
-        Ok(match self {
-            Self::MovePin { particle, position } => simulation.move_pin(particle.point(scene)?, position),
-            Self::MoveCollider { collider, center } => {
-                simulation.move_collider(part(scene, "collider", collider)?, center)
-            }
-            Self::ApplyForce { particle, force } => simulation.apply_force(particle.number(scene)?, force),
-            Self::ApplyImpulse { particle, impulse } => simulation.apply_impulse(particle.number(scene)?, impulse),
-            Self::SetPinned { particle, pinned } => simulation.set_pinned(particle.number(scene)?, pinned),
-            Self::Winch { rope, length } => simulation.winch(part(scene, "rope", rope)?, length),
-            Self::Cut { rope, segment } => simulation.cut(part(scene, "rope", rope)?, segment),
-            Self::SetGravity { gravity } => simulation.set_gravity(gravity),
-            Self::SetWind { velocity } => simulation.set_wind(velocity.map(Wind::new)),
-        }?)
-    }
-}
-
-fn part<T: Part>(scene: &Scene, kind: &str, index: usize) -> Answer<Handle<T>> {
-    let missing = || Thrown(format!("there is no {kind} {index}; the scene has {}", scene.handles::<T>().len()));
-    scene.handles().nth(index).ok_or_else(missing)
-}
-
-/// An object with the time, and with three numbers for each particle in `positions` and `velocities`.
+/// An object with the time, the bodies, and three numbers for each particle in `positions` and `velocities`.
 pub async fn read(simulation: &mut tautline::Simulation) -> Answer {
     let state = simulation.read_async().await?;
-    let object = to_js(&json!({ "frame": state.frame(), "time": state.time() }))?;
+    let body = |(handle, it): (Handle<Body>, BodyReading)| {
+        let [position, velocity, spin] = [it.position, it.velocity, it.spin].map(|vector| vector.to_array());
+        let (name, turn) = (label(simulation.scene(), handle.into()), it.turn.to_array());
+        json!({ "name": name, "position": position, "turn": turn, "velocity": velocity, "spin": spin })
+    };
+    let bodies = Vec::from_iter(simulation.scene().handles().zip(simulation.bodies(&state)?).map(body));
+    let object = to_js(&json!({ "frame": state.frame(), "time": state.time(), "bodies": bodies }))?;
     for (key, vectors) in [("positions", state.positions()), ("velocities", state.velocities())] {
         let numbers = js_sys::Float64Array::from(&Vec::from_iter(vectors.iter().flat_map(DVec3::to_array))[..]);
         _ = js_sys::Reflect::set(&object, &key.into(), &numbers);
@@ -79,13 +29,14 @@ pub async fn read(simulation: &mut tautline::Simulation) -> Answer {
 }
 
 #[wasm_bindgen]
-pub struct Simulation(tautline::Simulation);
+pub struct Simulation(tautline::Simulation, ContactWatch);
 
 #[wasm_bindgen]
 impl Simulation {
     pub async fn create(scene: JsValue, backend: String, adapter: Option<String>) -> Answer<Simulation> {
         let Given { source, scene } = Given::new(scene)?;
-        Ok(Self(tautline::Simulation::new_async(&scene, options(&backend, adapter, source.kernel).await?).await?))
+        let options = options(&backend, adapter, source.kernel).await?;
+        Ok(Self(tautline::Simulation::new_async(&scene, options).await?, ContactWatch::default()))
     }
 
     pub fn about(&self) -> Answer {
@@ -113,7 +64,45 @@ impl Simulation {
         Ok(self.0.reset()?)
     }
 
-    pub fn control(&mut self, control: JsValue) -> Answer<()> {
-        from_js::<Control>(control)?.apply(&mut self.0)
+    pub async fn control(&mut self, control: JsValue) -> Answer<()> {
+        Ok(from_js::<Control>(control)?.apply(&mut self.0).await?)
+    }
+
+    pub async fn add(&mut self, kind: String, keys: JsValue) -> Answer<String> {
+        let file = of_one_part(kind, from_js(keys)?).with_files([]);
+        let added = self.0.add_from_async(&file).await.map_err(without_place)?;
+        Ok(label(self.0.scene(), added))
+    }
+
+    #[wasm_bindgen(js_name = castRay)]
+    pub async fn cast_ray(&mut self, origin: JsValue, direction: JsValue) -> Answer {
+        let state = self.0.read_async().await?;
+        let hit = |Hit { thing, distance, point, normal, particle, .. }| {
+            let (part, [point, normal]) = (label(self.0.scene(), thing), [point, normal].map(|it| it.to_array()));
+            json!({ "part": part, "distance": distance, "point": point, "normal": normal, "particle": particle })
+        };
+        let hits = self.0.cast_ray(&state, from_js::<[f64; 3]>(origin)?, from_js::<[f64; 3]>(direction)?)?;
+        to_js(&serde_json::Value::from_iter(hits.into_iter().map(hit)))
+    }
+
+    #[wasm_bindgen(js_name = stepWithContacts)]
+    pub async fn step_with_contacts(&mut self) -> Answer {
+        let event = |event| {
+            let (ContactEvent::Began(contact) | ContactEvent::Ended(contact)) = event;
+            (if let ContactEvent::Began(_) = event { "began" } else { "ended" }, contact)
+        };
+        let events = self.1.step_async(&mut self.0).await?.into_iter().map(event);
+        to_js(&serde_json::Value::from_iter(events.map(|(kind, Contact { things, force, .. })| {
+            json!({ "kind": kind, "parts": things.map(|it| label(self.0.scene(), it)), "force": force.to_array() })
+        })))
+    }
+
+    #[wasm_bindgen(js_name = colliderLoads)]
+    pub async fn collider_loads(&mut self) -> Answer {
+        let state = self.0.read_async().await?;
+        let loads = self.0.collider_loads(None, &state)?.into_iter();
+        to_js(&serde_json::Value::from_iter(
+            loads.map(|it| json!({ "force": it.force.to_array(), "torque": it.torque.to_array() })),
+        ))
     }
 }

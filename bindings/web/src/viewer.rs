@@ -12,8 +12,8 @@ use tautline::{Camera, Options};
 use wasm_bindgen::prelude::*;
 use web_sys::OffscreenCanvas;
 
+use crate::controls::Which;
 use crate::scene::Given;
-use crate::simulation::Particle;
 use crate::surface::Surface;
 use crate::{Answer, Thrown, edits, from_js, simulation, status, to_js};
 
@@ -137,7 +137,7 @@ impl Viewer {
     /// Where a particle is drawn, in points from the top left.
     pub async fn locate(&mut self, particle: JsValue) -> Answer {
         let simulation = self.session.simulation();
-        let number = from_js::<Particle>(particle)?.number(simulation.scene())?;
+        let number = from_js::<Which>(particle)?.number(simulation.scene())?;
         simulation.scene().point_of(number)?;
         let place = simulation.read_async().await?.positions()[number];
         to_js(&self.lens.point(place).map(|point| point.to_array()))

@@ -52,6 +52,42 @@ test("a spring has its period and a rope its length, on each backend", async () 
   }
 });
 
+test("a body is thrown, found by a ray, lands, and is lifted by a rope that is tied on, on each backend", async () => {
+  const found = await withApi(async ({ Simulation }) => {
+    const collider = [{ name: "floor", shape: "plane", point: [0, 0, 0], normal: [0, 1, 0] }];
+    const body = [{ name: "crate", shape: "box", center: [0, 0.1, 0], size: [0.2, 0.2, 0.2], mass: 5 }];
+    const all = [];
+    for (const backend of ["gpu", "cpu"]) {
+      const simulation = await Simulation.create({ world: { self_collision: false }, collider, body }, { backend });
+      const ball = await simulation.add("body", { shape: "sphere", center: [2, 0.15, 0], radius: 0.1, mass: 1 });
+      await simulation.setBodyVelocity(ball, [0, -1, 0]);
+      const events = [];
+      for (let frame = 0; frame < 6; frame++) events.push(...(await simulation.stepWithContacts()));
+      const [{ part, distance }] = await simulation.castRay([2, 1, 0], [0, -1, 0]);
+      await simulation.remove(ball);
+      const weight = -(await simulation.colliderLoads())[0].force[1];
+      const rope = { from: [0, 1.2, 0], to: [0, 0.2, 0], particles: 5, linear_density: 0.1, pin: [0] };
+      const hoist = await simulation.add("rope", { ...rope, tie_end: "crate" });
+      for (let frame = 1; frame <= 12; frame++) {
+        await simulation.winch(hoist, 1 - 0.01 * (1 - Math.cos((Math.PI * frame) / 12)));
+        await simulation.step();
+      }
+      const { bodies } = await simulation.read();
+      const refusal = await simulation.pushBody(ball, [1, 0, 0]).catch((error) => error.message);
+      all.push({ events: events.map((it) => [it.kind, ...it.parts].join()), part, distance, weight, bodies, refusal });
+      simulation.close();
+    }
+    return all;
+  });
+  for (const { events, part, distance, weight, bodies, refusal } of found) {
+    assert.deepEqual([events, part], [["began,crate,floor", "began,body.1,floor"], "body.1"]);
+    assert.deepEqual([bodies.length, bodies[0].name], [1, "crate"]);
+    const misses = [distance - 0.8, weight / (5 * 9.81) - 1, bodies[0].position[1] - 0.12];
+    assert.ok(Math.max(...misses.map(Math.abs)) < 2e-3, `${misses}`);
+    assert.match(refusal, /no body is called `body.1`/);
+  }
+});
+
 test("cpu agrees with the reference on each of its paths, with 32-bit addresses and no fused multiplication", async () => {
   const scenes = [
     ["rope-sphere", { "run.particles": "500" }],
@@ -63,6 +99,7 @@ test("cpu agrees with the reference on each of its paths, with 32-bit addresses 
     ["drape", { "run.particles": "1024" }],
     ["flag", {}],
     ["heap", { "run.particles": "256" }],
+    ["tackle", {}],
   ];
   const failed = await withApi(async ({ catalog, verify }, scenes) => {
     const [all, failed] = [(await catalog()).scenes, []];

@@ -24,12 +24,12 @@ const LARGEST_FILE: u64 = 32_000_000_000;
 /// ```
 /// use tautline::{Backend, Checkpoint, Scene, Simulation};
 ///
-/// let scene = Scene::built_in("crane")?;
+/// let scene = Scene::built_in("hoist")?;
 /// let mut simulation = Simulation::new(&scene, Backend::Cpu)?;
 /// simulation.step()?;
 /// let bytes = simulation.checkpoint()?.to_bytes();
 ///
-/// let mut resumed = Simulation::resume(&scene, &Checkpoint::from_bytes("crane", &bytes)?, Backend::Cpu)?;
+/// let mut resumed = Simulation::resume(&scene, &Checkpoint::from_bytes("hoist", &bytes)?, Backend::Cpu)?;
 /// simulation.step()?;
 /// resumed.step()?;
 /// assert_eq!(resumed.read()?, simulation.read()?);
@@ -161,7 +161,8 @@ impl Simulation {
 
     /// [`resume`](Self::resume), for callers that have an executor of their own.
     pub async fn resume_async(scene: &Scene, checkpoint: &Checkpoint, options: impl Into<Options>) -> Result<Self> {
-        let (mut scene, Checkpoint { name, saved }) = (scene.clone(), checkpoint);
+        let Checkpoint { name, saved } = checkpoint;
+        let mut scene = if let Saved::Version1(_) = saved { version_1::scene_for(scene)? } else { scene.clone() };
         // Version 1 welded no vertices, and a run that goes on from it stays so.
         if !matches!(saved, Saved::Version2(saved, _) if saved.motion.check_counts(&scene.settled()?).is_ok()) {
             let unwelded =

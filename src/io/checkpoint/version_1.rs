@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::Changes;
 use super::version_2::{self, Counts, Motion, Vector, are_in_range};
 use crate::error::Invalid;
+use crate::io::SceneFile;
 use crate::model::topology;
 use crate::scene::Scene;
 use crate::solver::implicit::setup::{Setup, WarmStart};
@@ -91,4 +92,16 @@ impl Saved {
         }
         Ok(version_2::Saved::migrated(motion, changes.cloned()))
     }
+}
+
+/// The scene that a state of this version goes on in. Its release's built-in `crane` is today's `hoist`.
+pub fn scene_for(given: &Scene) -> crate::error::Result<Scene> {
+    let timed = |text: &str| {
+        let Scene { duration, fps, substeps, .. } = *given;
+        SceneFile::from_text("", text).scene().map(|scene| Scene { duration, fps, substeps, ..scene })
+    };
+    if !given.bodies.is_empty() && *given == timed(include_str!("../../../scenes/crane.toml"))? {
+        return timed(include_str!("../../../scenes/hoist.toml"));
+    }
+    Ok(given.clone())
 }

@@ -91,7 +91,17 @@ macro_rules! things {
                 Self::$part(handle)
             }
         }
-    )*};
+    )*
+
+        /// Its kind and its number, as in `body.3`.
+        impl std::fmt::Display for Thing {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                match self {
+                    $(Self::$part(handle) => write!(f, "{handle:?}"),)*
+                }
+            }
+        }
+    };
 }
 
 things!(Body, Collider, Particle, Rope, Cloth);
@@ -167,7 +177,7 @@ impl Body {
     }
 
     /// What a scene file and messages call it.
-    pub fn name(self, name: &str) -> Self {
+    pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }
 

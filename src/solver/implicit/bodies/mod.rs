@@ -15,7 +15,6 @@ pub mod tuning;
 use glam::{DQuat, DVec3};
 
 use super::setup::Nodes;
-use super::tuning::{SETTLED, SETTLED_IN_IMPACT};
 use crate::model::animation::KinematicTarget;
 use crate::scene::{Scene, turn_of};
 use crate::solver::reactions::Reactions;
@@ -145,9 +144,8 @@ impl Bodies {
         (own < 2 * self.setup.bodies, own < 2 * self.setup.bodies && own % 2 == 1)
     }
 
-    /// In place of the solver's `SETTLED`.
-    pub fn settled_share(&self) -> f64 {
-        if self.substep.is_euler { SETTLED_IN_IMPACT } else { SETTLED }
+    pub fn is_in_impact(&self) -> bool {
+        self.substep.is_euler
     }
 
     /// Finds a substep's joints and contacts.

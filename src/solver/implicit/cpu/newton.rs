@@ -15,7 +15,8 @@ use crate::model::precision::NONE;
 use crate::physics::cpu::friction::coulomb;
 use crate::simd::width::{Triple, Update, Wide};
 use crate::solver::implicit::tuning::single::{
-    BRAKED_CONTACT, CONTACT_STIFFNESS, FASTEST_CONVERGENCE, JAMMING_FRICTION, SETTLED, TRUSTED_TURN, WRAP_STIFFNESS,
+    BRAKED_CONTACT, CONTACT_STIFFNESS, FASTEST_CONVERGENCE, JAMMING_FRICTION, SETTLED, SETTLED_IN_IMPACT, TRUSTED_TURN,
+    WRAP_STIFFNESS,
 };
 use crate::solver::implicit::tuning::{BRAKING_ITERATION, imperfection};
 
@@ -102,7 +103,7 @@ impl<W: Wide> Newton<W> {
         let may_reuse = W::LANES == 1 && is_smooth && group[0].component.first_limited != NONE;
         matrix.keeps_factors = false;
         let mut bodies = if W::LANES == 1 { group[0].standing.bodies.take() } else { None };
-        let share = bodies.as_ref().map_or(SETTLED, |bodies| bodies.settled_share() as f32);
+        let share = if bodies.as_ref().is_some_and(|it| it.is_in_impact()) { SETTLED_IN_IMPACT } else { SETTLED };
         for iteration in 0..most {
             let braking = iteration >= BRAKING_ITERATION;
             zero.outlined(

@@ -16,7 +16,7 @@ use super::wraps::{Around, Bending};
 use crate::model::stride::Stride;
 use crate::solver::implicit::tuning::{
     BRAKED_CONTACT, BRAKING_ITERATION, CONTACT_STIFFNESS, FIRMEST, IMPERFECTION, JAMMING_FRICTION, SETTLED,
-    TRUSTED_TURN, WRAP_STIFFNESS, imperfection,
+    SETTLED_IN_IMPACT, TRUSTED_TURN, WRAP_STIFFNESS, imperfection,
 };
 
 /// A constraint at the present steps.
@@ -64,7 +64,7 @@ impl Implicit {
     fn settled(&self, index: usize, stride: &Stride) -> f64 {
         let component = &self.setup.components[index];
         let longest = self.particles[component.particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
-        let share = self.bodies.as_ref().map_or(SETTLED, |bodies| bodies.settled_share());
+        let share = if self.bodies.as_ref().is_some_and(|it| it.is_in_impact()) { SETTLED_IN_IMPACT } else { SETTLED };
         self.looseness() * (share * (longest + stride.gravity.length() * stride.h * stride.h) + component.rounding)
     }
 
