@@ -65,9 +65,16 @@ impl Coupled {
         let (fps, gravity) = (ropes.scene().fps(), ropes.scene().gravity());
         ball.reset_forces(true);
         ball.reset_torques(true);
-        ball.add_force(theirs(MASS * ((after.velocity - before.velocity) * fps - gravity)), true);
+        let gain = after.velocity - before.velocity;
+        ball.add_force(theirs(MASS * (gain * fps - gravity)), true);
         ball.add_torque(theirs((after.angular_momentum - before.angular_momentum) * fps), true);
+        // Rapier moves a body at the velocity of each substep's end. Holding half a substep's gain back until afterwards
+        // keeps that from damping the swing.
+        let held_back = theirs(gain) / (2 * rapier.integration_parameters.num_solver_iterations) as f32;
+        ball.set_linvel(ball.linvel() - held_back, true);
         rapier.step();
+        let ball = &mut rapier.bodies[self.ball];
+        ball.set_linvel(ball.linvel() + held_back, true);
         Ok(())
     }
 

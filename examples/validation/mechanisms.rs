@@ -68,13 +68,17 @@ pub fn rolling_ball(options: &Options) -> Result<Vec<Finding>> {
     [("rolls", 0.5, 5.0 / 7.0 * G * sin), ("slips", 0.05, G * (sin - 0.05 * cos))].into_iter().map(let_go).collect()
 }
 
-/// 40 kg on the free end of four falls lifts a block of 100 kg, with four sheaves of 1 kg.
+/// A weight on the free end of four falls lifts a block of 100 kg, with four sheaves of 1 kg.
 pub fn tackle(options: &Options) -> Result<Vec<Finding>> {
+    [30.0, 40.0].into_iter().map(|weight| hauled(options, weight)).collect()
+}
+
+fn hauled(options: &Options, weight: f64) -> Result<Finding> {
     let wheels =
         [(-0.2, -1.0), (0.0, 1.0), (0.2, -1.0), (0.4, 1.0)].map(|(x, side)| (DVec3::new(x, 0.5 * side, 0.0), side));
     let mut scene = Scene::new();
     let rope = reeved(DVec3::new(-0.3, 0.5, 0.0), &wheels, 0.1, DVec3::new(0.5, 0.0, 0.0));
-    scene.add(rope.end_mass(40.0).pin(0));
+    scene.add(rope.end_mass(weight).pin(0));
     let block = scene.add(Body::cuboid([0.0, -0.9, 0.0], [0.6, 0.3, 0.3]).mass(98.0));
     for (center, side) in wheels {
         let (sheave, axle) = wheel(center, 0.1, 1.0);
@@ -82,6 +86,10 @@ pub fn tackle(options: &Options) -> Result<Vec<Finding>> {
     }
     // The rope runs round the sheaves at 1, 2, 3 and 4 times the block's speed.
     let turning = 30.0 * 0.5 * (1.0 - THIN / 0.1).powi(2);
-    let exact = G * (4.0 * 40.0 - 100.0) / (16.0 * 40.0 + 100.0 + turning);
-    Ok(vec![finding("acceleration of the block, m/s²", exact, acceleration(&scene, options, 0)?.y)])
+    let exact = G * (4.0 * weight - 100.0) / (16.0 * weight + 100.0 + turning);
+    Ok(finding(
+        format!("acceleration of the block under {weight} kg, m/s²"),
+        exact,
+        acceleration(&scene, options, 0)?.y,
+    ))
 }

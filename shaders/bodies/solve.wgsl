@@ -14,7 +14,7 @@
 #import bodies::system::{add_to_particle, assemble_body, correct_constraint, linearise, trace_of, turn_inertia}
 #import common::arithmetic::squared
 #import implicit::matrix::{eliminate, eliminate_again, matrix_row, set_matrix_row, substitute_back}
-#import implicit::newton::{assemble, begin_iteration, correct, end_iteration, progress_of, settled, trusted_now}
+#import implicit::newton::{assemble, begin_iteration, correct, end_iteration, progress_of, settled, settled_share, trusted_now}
 #import implicit::nodes::{is_body, is_rotation_node, iterates, slot_of, step_of}
 
 // The invocations whose numbers one of them adds up.
@@ -78,7 +78,8 @@ fn solve_with_bodies(lane: u32, most: u32) {
             }
         }
         wait();
-        conjugate_gradients(component, lane, settled(sum_and_most(vec2f(0.0, longest), lane).y) + component.rounding);
+        let tolerance = settled(sum_and_most(vec2f(0.0, longest), lane).y, settled_share());
+        conjugate_gradients(component, lane, tolerance + component.rounding);
         correct(component, lane, braking);
         for (var index = lane; index < constraint_count(); index += WORKGROUP) {
             correct_constraint(index, trusted_now());

@@ -1,10 +1,10 @@
 // What bodies and their constraints add to one iteration of Newton's method. The twin of `assemble` and `correct` in
 // src/solver/implicit/bodies/solve.rs.
 
-#import layout::{BODY_STIFFNESS, CHUNK, Component, LEAST_GRAVITY, PRECONDITIONER_SLACK}
+#import layout::{BODY_STIFFNESS, CHUNK, Component, LEAST_GRAVITY, NONE, PRECONDITIONER_SLACK}
 #import tables::{
-    blocks_at, body_links_at, body_links_count, body_solids_at, constraints_at, moving_mass, ranked_at, set_blocks_center,
-    set_blocks_coupling, set_blocks_rest, set_blocks_shape, set_constraints, set_constraints_force, set_constraints_strain,
+    blocks_at, body_links_at, body_links_count, body_solids_at, constraints_at, forces_at, moving_mass, ranked_at,
+    set_blocks_center, set_blocks_coupling, set_blocks_rest, set_blocks_shape, set_constraints, set_constraints_force, set_constraints_strain,
     set_system_residual, set_system_stiffness, system_at,
 }
 #import bodies::constraint::{CHANGE, Lever, corrected, lever_of, linearised, measure, packed_up, torque_of, unpacked}
@@ -15,6 +15,7 @@
 #import implicit::clock::now
 #import implicit::matrix::{load_block, matrix_row, set_matrix_row, store_block}
 #import implicit::nodes::{between, even, iterates, outer, predictor_of, slot_of, step_of, still}
+#import physics::controls::force_row
 
 // Turns its inertia tensor to where its guessed step ends.
 fn turn_inertia(body: u32) {
@@ -87,6 +88,11 @@ fn assemble_body(body: u32) {
     var turning = shape * iterates[slot_of(node + 1u)].inertia;
     var force = inertia * (iterates[slot_of(node)].aim - step_of(node));
     var torque = turning * (iterates[slot_of(node + 1u)].aim - step_of(node + 1u)) - cross(spin, shape * spin) * (solid.mass / solid.gyration);
+    let row = force_row(node + 1u);
+    if row != NONE {
+        // The aim takes a push as a particle would, without the inertia tensor.
+        torque += forces_at(row).steady - shape * forces_at(row).steady;
+    }
     var of_center = even(inertia);
     var of_turn = mat3x3f();
     var coupling = mat3x3f();

@@ -2,7 +2,8 @@
 // src/solver/implicit/cpu/chain/solve.rs, which explains it.
 
 #import layout::{
-    BRAKING_ITERATION, BUCKLING, CONTACT_STIFFNESS, LEAST_SHARE, MOST_ITERATIONS, NONE, Progress, SHORTEST_SQUARED, SLOTS,
+    BRAKING_ITERATION, BUCKLING, CONTACT_STIFFNESS, LEAST_SHARE, MOST_ITERATIONS, NONE, Progress, SETTLED, SHORTEST_SQUARED,
+    SLOTS,
 }
 #import common::arithmetic::{rounded, squared}
 #import common::bindings::params
@@ -11,7 +12,7 @@
     prefetch_back, scale_at, vector_of, weights, work,
 }
 #import implicit::contact::{ContactPoint, correct_contacts, load_on}
-#import implicit::newton::{imperfection_of, progressed, trusted_share}
+#import implicit::newton::{imperfection_of, progressed, settled, trusted_share}
 #import implicit::nodes::span_between
 #import implicit::predict::{free_step, inertia_of_a_kg}
 #import physics::controls::is_force_on
@@ -81,7 +82,8 @@ fn solve(forces: u32) -> bool {
         let braking = progress.iterations >= BRAKING_ITERATION;
         eliminate(forces, braking);
         let trusted = trusted_share(substitute());
-        progress = progressed(progress, correct(trusted, braking), component().rounding);
+        let most = correct(trusted, braking);
+        progress = progressed(progress, most.x, settled(most.y, SETTLED) + component().rounding);
     }
     return progress.solved != 0u;
 }

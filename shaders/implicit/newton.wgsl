@@ -68,7 +68,8 @@ fn begin_iteration(lane: u32) {
 
 fn end_iteration(index: u32, lane: u32, before: Progress) -> Progress {
     if lane == 0u {
-        verdict = progressed(before, bitcast<vec2f>(vec2u(atomicLoad(&largest), atomicLoad(&longest))), components_at(index).rounding);
+        let most = bitcast<vec2f>(vec2u(atomicLoad(&largest), atomicLoad(&longest)));
+        verdict = progressed(before, most.x, settled(most.y, settled_share()) + components_at(index).rounding);
         set_progress(index, verdict);
     }
     return workgroupUniformLoad(&verdict);
@@ -79,17 +80,21 @@ fn trusted_now() -> f32 {
     return trusted_share(bitcast<f32>(atomicLoad(&sharpest)));
 }
 
-// After one more iteration. `most` has the squares of its largest change and of the longest step.
-fn progressed(progress: Progress, most: vec2f, rounding: f32) -> Progress {
-    let change = sqrt(most.x);
+// After one more iteration. It takes the square of that one's largest change.
+fn progressed(progress: Progress, most: f32, tolerance: f32) -> Progress {
+    let change = sqrt(most);
     let is_shrinking = IS_SMOOTH && progress.change > 2.0 * change;
     let share = select(1.0, max(change / (progress.change - change), FASTEST_CONVERGENCE), is_shrinking);
-    return Progress(progress.iterations + 1u, u32(change * share <= settled(most.y) + rounding), change);
+    return Progress(progress.iterations + 1u, u32(change * share <= tolerance), change);
 }
 
 // A correction this small ends the iteration. It takes the square of the longest step.
-fn settled(longest_step: f32) -> f32 {
-    return select(SETTLED, SETTLED_IN_IMPACT, HAS_BODIES && states[0].scheme >= EULER) * (sqrt(longest_step) + fall());
+fn settled(longest_step: f32, share: f32) -> f32 {
+    return share * (sqrt(longest_step) + fall());
+}
+
+fn settled_share() -> f32 {
+    return select(SETTLED, SETTLED_IN_IMPACT, HAS_BODIES && states[0].scheme >= EULER);
 }
 
 // The share of a correction that is taken, from the square of the sharpest turn in it.

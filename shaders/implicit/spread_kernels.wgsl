@@ -5,7 +5,7 @@
 
 #import layout::{
     BRAKING_ITERATION, Component, Evidence, LEVEL_SHIFT, Level, MOST_ITERATIONS, NONE, Progress, RESUMES, ROPES_COLLIDE,
-    WORKGROUP,
+    SETTLED, WORKGROUP,
 }
 #import tables::{
     components_at, evidence_at, evidence_slices, findings_at, first_maximum, levels_at, progress_at, set_evidence,
@@ -17,7 +17,7 @@
 #import implicit::finish::{ask_for_more, close_substep, finish_node, rule}
 #import implicit::inspect::{conclude, evidence_of, no_evidence, of_the_workgroup, together}
 #import implicit::matrix::{eliminate, reduce, substitute_back}
-#import implicit::newton::{assemble, bend_again, correct_forces, correct_step, progressed, trusted_share, turn_of}
+#import implicit::newton::{assemble, bend_again, correct_forces, correct_step, progressed, settled, trusted_share, turn_of}
 
 // A component's words among the counters; see the same names in `newton`.
 const SHARPEST: u32 = 0u;
@@ -189,7 +189,7 @@ fn spread_progress(@builtin(global_invocation_id) id: vec3u) {
     let task = task_of(id);
     if task.iterates {
         let most = vec2f(maximum(task.index, LARGEST), maximum(task.index, LONGEST));
-        set_progress(task.index, progressed(progress_at(task.index), most, task.component.rounding));
+        set_progress(task.index, progressed(progress_at(task.index), most.x, settled(most.y, SETTLED) + task.component.rounding));
         for (var kind = 0u; kind < 3u; kind++) {
             atomicStore(&counters.words[first_maximum() + 3u * task.index + kind], 0u);
         }

@@ -69,9 +69,19 @@ pub fn components(scene: &Scene) -> Vec<Vec<Range<usize>>> {
     if scene.has_rigid_contacts() {
         return vec![Vec::from_iter(std::iter::once(0..scene.point_count()))];
     }
+    mechanisms(scene)
+}
+
+/// The same by links, ties and joints alone.
+pub fn mechanisms(scene: &Scene) -> Vec<Vec<Range<usize>>> {
     let strands = Vec::from_iter(scene.strands());
     let mut sets = UnionFind::new(strands.len());
-    joins(scene).for_each(|ends| sets.join(ends.map(|end| strands.partition_point(|strand| strand.end <= end))));
+    let joints = scene.bodies.iter().enumerate().flat_map(|(own, body)| {
+        body.joints.iter().filter_map(move |it| Some([own, it.to?.index].map(|body| scene.first_body() + 2 * body)))
+    });
+    joins(scene)
+        .chain(joints)
+        .for_each(|ends| sets.join(ends.map(|end| strands.partition_point(|strand| strand.end <= end))));
     sets.sets().into_iter().map(|set| set.into_iter().map(|strand| strands[strand].clone()).collect()).collect()
 }
 

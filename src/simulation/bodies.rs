@@ -135,7 +135,7 @@ impl Simulation {
     }
 
     /// Its centre's number, and its radius of gyration.
-    fn nodes_of(&self, body: Handle<Body>) -> Result<(usize, f64)> {
+    pub(super) fn nodes_of(&self, body: Handle<Body>) -> Result<(usize, f64)> {
         let body = self.scene.own(body)?;
         Ok((self.scene.first_body() + 2 * body.index, body.get(&self.scene)?.inertial().gyration))
     }

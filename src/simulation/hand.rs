@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{BodyReading, Simulation};
-use crate::error::{Error, Result};
+use super::Simulation;
+use crate::error::{Error, Invalid, Result};
 use crate::model::controls::Grab;
 use crate::model::islands::Disturbance;
 use crate::model::topology;
@@ -79,9 +79,19 @@ struct Handhold {
     /// In kg: of the particle, and of all that.
     masses: [f64; 2],
     anchor: DVec3,
+    /// How many the scene had.
+    points: usize,
 }
 
 impl Handhold {
+    /// It goes by numbers, which another scene's particles do not have.
+    fn check(&self, simulation: &Simulation) -> Result<()> {
+        if self.points == simulation.scene.point_count() {
+            return Ok(());
+        }
+        Err(Invalid::new("", "this hand was taken in a scene with other particles").hint("grab it again").into())
+    }
+
     /// The spring for the next frame, in which its anchor goes some way.
     fn spring(&self, simulation: &Simulation, way: DVec3) -> Grab {
         let ([own, all], fps) = (self.masses, simulation.scene.fps);
@@ -115,7 +125,7 @@ impl Simulation {
         let top_speed = (self.pull_of_gravity() * self.scene.size()).sqrt();
         let (held, position) = match target {
             Target::Particle(particle) => self.take_hold(particle).await?,
-            Target::Body(body) => self.take_hold_of_body(self.scene.own(body)?).await?,
+            Target::Body(body) => self.take_hold_of_point(self.nodes_of(body)?.0, false).await?,
             Target::Collider(it) => (Held::Collider(it), self.scene.own(it)?.get(&self.scene)?.center_at(self.time())),
             Target::Attractor(it) => (Held::Attractor(it), it.get(&self.scene)?.position),
         };
@@ -134,24 +144,25 @@ impl Simulation {
         if was_pinned && (is_shared || self.scene.reason_not_to_repin(point).is_some()) {
             return Ok((Held::Pin(self.scene.shown_point(point)), position));
         }
-        let holds = |rows: &Vec<Range<usize>>| rows.iter().any(|row| row.contains(&particle));
-        let joined = topology::components(&self.scene).into_iter().find(holds).unwrap_or_default();
         self.set_pinned(particle, false)?;
-        self.disturb(Disturbance::Pushed)?;
-        let moving = Vec::from_iter(self.scene.point_masses().map(|it| if it.fixed { 0.0 } else { it.mass }));
-        let masses =
-            [moving[particle], joined.iter().flat_map(|row| &moving[row.clone()]).sum::<f64>().max(moving[particle])];
-        Ok((Held::Particle(Handhold { particle, was_pinned, joined, masses, anchor: position }), position))
+        self.take_hold_of_point(particle, was_pinned).await
     }
 
-    async fn take_hold_of_body(&mut self, body: Handle<Body>) -> Result<(Held, DVec3)> {
-        let state = self.read_async().await?;
-        let (BodyReading { position, mass, .. }, particle) =
-            (self.body(body, &state)?, self.scene.first_body() + 2 * body.index);
+    /// Of a particle that is not pinned, or of a body's centre.
+    async fn take_hold_of_point(&mut self, particle: usize, was_pinned: bool) -> Result<(Held, DVec3)> {
         self.disturb(Disturbance::Pushed)?;
-        let joined = Vec::from_iter(std::iter::once(0..self.scene.point_count()));
-        let hold = Handhold { particle, was_pinned: false, joined, masses: [mass; 2], anchor: position };
-        Ok((Held::Particle(hold), position))
+        let position = self.read_async().await?.positions[particle];
+        let holds = |rows: &Vec<Range<usize>>| rows.iter().any(|row| row.contains(&particle));
+        let joined = topology::mechanisms(&self.scene).into_iter().find(holds).unwrap_or_default();
+        let mut moving = Vec::from_iter(self.scene.point_masses().map(|it| if it.fixed { 0.0 } else { it.mass }));
+        // A rotation node has no weight.
+        moving.iter_mut().skip(self.scene.first_body() + 1).step_by(2).for_each(|mass| *mass = 0.0);
+        let masses =
+            [moving[particle], joined.iter().flat_map(|row| &moving[row.clone()]).sum::<f64>().max(moving[particle])];
+        Ok((
+            Held::Particle(Handhold { particle, was_pinned, joined, masses, anchor: position, points: moving.len() }),
+            position,
+        ))
     }
 
     fn pull_of_gravity(&self) -> f64 {
@@ -221,12 +232,9 @@ impl Hand {
 
     /// [`release`](Self::release), for callers that have an executor of their own.
     pub async fn release_async(self, simulation: &mut Simulation) -> Result<()> {
-        let Held::Particle(Handhold { particle, joined, was_pinned, .. }) = self.held else { return Ok(()) };
-        check::count(
-            "particle",
-            joined.last().map_or(particle, |row| row.end - 1),
-            0..=simulation.scene.point_count() - 1,
-        )?;
+        let Held::Particle(hold) = self.held else { return Ok(()) };
+        hold.check(simulation)?;
+        let Handhold { particle, joined, was_pinned, .. } = hold;
         if self.posing {
             let mut state = simulation.read_async().await?;
             joined.into_iter().for_each(|row| state.scale_velocities(row, 0.0));
@@ -258,7 +266,7 @@ impl Hand {
     }
 
     async fn push(&mut self, simulation: &mut Simulation, mut hold: Handhold, goal: DVec3) -> Result<()> {
-        simulation.scene.locate(hold.joined.last().map_or(hold.particle, |row| row.end - 1))?;
+        hold.check(simulation)?;
         simulation.disturb(Disturbance::Pushed)?;
         let (mut before, frame) = (simulation.read_async().await?, simulation.scene.fps.recip());
         if self.posing {
@@ -271,7 +279,7 @@ impl Hand {
         hold.anchor = now + (hold.anchor - now).clamp_length_max(strength / stiffness);
         let (left, braking) = (goal - hold.anchor, strength / hold.masses[1]);
         let way = (left / LAG).clamp_length_max(frame * self.top_speed.min((braking * left.length()).sqrt()));
-        if !simulation.is_pinned(hold.particle)? {
+        if hold.particle >= simulation.scene.first_body() || !simulation.is_pinned(hold.particle)? {
             simulation.force_on(hold.particle)?.grab = hold.spring(simulation, way);
         }
         let Some(after) = simulation.attempt().await? else {
@@ -313,10 +321,11 @@ impl Hand {
     fn aim(&self, simulation: &mut Simulation, way: DVec3) -> Result<()> {
         let (scene, time) = (&simulation.scene, simulation.time());
         match self.held {
-            Held::Collider(it) => simulation.move_collider(it, it.get(scene)?.center_at(time) + way),
+            Held::Collider(it) => simulation.move_collider(it, scene.own(it)?.get(scene)?.center_at(time) + way),
             Held::Pin(pin) => {
-                scene.check_point("pin", pin, scene.ropes.len())?;
-                let now = scene.start_of(pin) + scene.hold(pin).unwrap_or_default().offset(time);
+                let own = scene.own_point(pin)?;
+                scene.check_point("pin", own, scene.ropes.len())?;
+                let now = scene.start_of(own) + scene.hold(own).unwrap_or_default().offset(time);
                 simulation.move_pin(pin, now + way)
             }
             Held::Particle(_) | Held::Attractor(_) => Ok(()),

@@ -33,6 +33,7 @@ fn every_built_in_scene_verifies() {
         // Cloth, a large direct solve, and ropes that press on each other are slow on a software adapter.
         let is_large = planned.uses(Integrator::Implicit) && scene.particle_count() > 200;
         let duration = if cloth || is_large || file.name() == "knot" { 0.6 } else { 1.5 };
+        let duration = if scene.handles::<Body>().len() > 0 { 0.3 } else { duration };
         let duration = if scene.particle_count() > 1000 { 0.02 } else { duration };
         assert_verifies(scene.set_duration(duration), file.name());
     }

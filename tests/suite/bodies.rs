@@ -38,7 +38,7 @@ pub fn each_shape(radius: f64) -> [Body; 6] {
         Body::cylinder(-end, end, 0.7 * radius),
         Body::cuboid([0.0; 3], size),
         Body::mesh(&box_mesh(size)),
-        Body::sphere(-end, 0.4 * radius).and(Body::cuboid(0.5 * end, 0.6 * size)),
+        Body::sphere(-end, 0.4 * radius).and(Body::cuboid(0.5 * end, size * DVec3::new(0.6, 1.0, 0.6))),
     ]
 }
 
@@ -175,8 +175,8 @@ fn each_shape_comes_to_rest_on_each_collider_and_puts_its_weight_on_it() {
         let [before, state] = [1.5 - 1.0 / 60.0, 1.5].map(|time| state_at(&mut simulation, time));
         let loads = simulation.collider_loads(Some(&before), &state).unwrap();
         for (index, (body, load)) in simulation.bodies(&state).unwrap().iter().zip(loads).enumerate() {
-            let height = [0.1, 0.04, 0.07, 0.04, 0.04, 0.028][index / 3];
-            assert_near(body.position.y, height, if index < 15 { 2e-4 } else { 4e-3 }, (index, &simulation));
+            let height = [0.1, 0.04, 0.07, 0.04, 0.04, 0.04][index / 3];
+            assert_near(body.position.y, height, 2e-4, (index, &simulation));
             assert_near(load.force.y, -3.0 * G, 0.1, (index, &simulation));
         }
     }

@@ -39,7 +39,7 @@ fn a_body_that_cannot_be_stepped_exits_2_and_names_the_place_and_the_cause() {
     let ball = |more: &str| format!("{BALL}mass = 1\n{more}");
     for (text, words) in [
         (BALL.into(), "body.0: the body has no mass"),
-        (format!("{BALL}mass = 0"), ":5:8: body.0.mass"),
+        (format!("{BALL}mass = 0"), ":5:1: body.0.mass"),
         (ball("density = 1"), "body.0.density"),
         ("[[body]]\nshape = 'mesh'\nmesh = 'open.obj'\ndensity = 1".into(), "body.0.density: the mesh is open"),
         ("[[body]]\nshape = 'plane'\nmass = 1".into(), "body.0.shape"),

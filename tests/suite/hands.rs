@@ -1,7 +1,9 @@
 //! Dragging, pinning and cutting in a running simulation, and going on with other settings.
 
 use tautline::glam::DVec3;
-use tautline::{Backend, Collider, Error, Integrator, Particle, Rope, Scene, SceneFile, Simulation, Spring, Target};
+use tautline::{
+    Backend, Body, Collider, Error, Integrator, Particle, Rope, Scene, SceneFile, Simulation, Spring, Target,
+};
 
 use crate::support::*;
 
@@ -61,6 +63,26 @@ fn posing_moves_only_what_is_joined_to_the_hand() {
 }
 
 #[test]
+fn a_hand_carries_a_body_and_poses_only_what_is_joined_to_that() {
+    let mut scene = without_collision();
+    let gone = scene.add(Body::sphere([9.0; 3], 0.1).mass(1.0));
+    let rope = scene.add(cord([0.0, -0.1, 0.0], [0.0, -0.6, 0.0], 5).end_mass(2.0));
+    let body = scene.add(Body::cuboid([0.0; 3], [0.2; 3]).mass(10.0).hold(rope.particle(0)));
+    let other = scene.add(Body::sphere([3.0, 0.0, 0.0], 0.1).mass(1e3));
+    for mut simulation in on_each_backend(&scene) {
+        simulation.remove(gone).unwrap();
+        let mut hand = simulation.grab(Target::Body(body)).unwrap();
+        (0..50).for_each(|_| hand.pose(&mut simulation, [0.0, 0.5, 0.0]).unwrap());
+        let state = simulation.read().unwrap();
+        assert_near(simulation.body(body, &state).unwrap().position.y, 0.5, 0.02, &simulation);
+        assert_near(state.positions()[5].y, -0.1, 0.02, &simulation);
+        assert_near(simulation.body(other, &state).unwrap().position.y, 0.0, 1e-6, &simulation);
+        simulation.remove(rope).unwrap();
+        assert!(hand.step(&mut simulation, [0.0; 3]).unwrap_err().to_string().contains("grab it again"));
+    }
+}
+
+#[test]
 fn no_wild_mouse_blows_up_any_built_in_scene() {
     let mut random = fastrand::Rng::with_seed(7);
     for file in SceneFile::catalog() {
@@ -75,6 +97,7 @@ fn no_wild_mouse_blows_up_any_built_in_scene() {
             assert!(simulation.grab(animated).unwrap_err().to_string().contains("follows its animation"));
         }
         let solids = collider.into_iter().chain(scene.handles().map(Target::Attractor).take(1));
+        let solids = solids.chain(scene.handles().map(Target::Body).take(2));
         let particles = [0, random.usize(..scene.particle_count()), scene.particle_count() - 1].map(Target::Particle);
         for target in particles.into_iter().chain(solids) {
             let (mut hand, context) = (simulation.grab(target).unwrap(), format!("{target:?} of {}", file.name()));

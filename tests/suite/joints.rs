@@ -31,7 +31,7 @@ fn a_hinge_swings_a_ball_joint_circles_and_a_slider_slides() {
         let place = |body: usize, state: &tautline::State| simulation.bodies(state).unwrap()[body].position;
         let exact = TAU * ((1.01 / 12.0 + 0.25) / (0.5 * G)).sqrt();
         assert_near(period(&frames, |state| place(0, state).x) / exact, 1.0, 2e-3, &simulation);
-        assert_near(period(&frames, |state| -place(1, state).z + 3.0) * rate / TAU, 1.0, 3e-3, &simulation);
+        assert_near(period(&frames, |state| place(1, state).z - 3.0) * rate / TAU, 1.0, 3e-3, &simulation);
         frames.iter().for_each(|state| assert_near(place(1, state).y, -0.8, 3e-3, &simulation));
         let slid = simulation.bodies(&frames[60]).unwrap()[2];
         let exact = DVec3::new(0.96, -0.28, 0.0) * 0.14 * G + 6.0 * DVec3::Z;

@@ -208,10 +208,14 @@ fn a_part_that_has_moved_or_a_past_that_has_changed_is_refused_by_name() {
 #[test]
 fn scenes_and_states_of_every_version_still_open() {
     let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-    for (version, name) in
-        [1, 2].into_iter().flat_map(|it| ["explicit", "implicit", "xpbd", "rules"].map(|name| (it, name)))
-    {
-        let scene = SceneFile::open(fixtures.join(format!("version-1/{name}.toml"))).unwrap().scene().unwrap();
+    let files = [1, 2].into_iter().flat_map(|it| ["explicit", "implicit", "xpbd", "rules"].map(|name| (it, name)));
+    for (version, name) in files.chain([(1, "crane"), (3, "bodies")]) {
+        let file = match (version, name) {
+            (1, "crane") => SceneFile::built_in(name),
+            (3, _) => SceneFile::open(fixtures.join(format!("version-3/{name}.toml"))),
+            _ => SceneFile::open(fixtures.join(format!("version-1/{name}.toml"))),
+        };
+        let scene = file.unwrap().scene().unwrap();
         let folder = fixtures.join(format!("version-{version}"));
         let checkpoint = Checkpoint::open(folder.join(name).with_extension("state")).unwrap();
         let vertex = |line: &str| {
@@ -228,21 +232,5 @@ fn scenes_and_states_of_every_version_still_open() {
         let count = later.len() - usize::from((version, name) == (1, "xpbd"));
         let now = state_at(&mut resumed, 0.55);
         assert_near(furthest(&now.positions()[..count], &later[..count]), 0.0, 0.01, (version, name));
-    }
-}
-
-#[test]
-fn a_state_with_bodies_and_one_of_the_first_release_s_crane_still_open() {
-    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-    let bodies = SceneFile::open(fixtures.join("version-3/bodies.toml")).unwrap().scene().unwrap();
-    let crane = built_in("crane", "run.duration=9");
-    for (state, scene, from_the_start) in
-        [("version-3/bodies.state", &bodies, &bodies), ("version-1/crane.state", &crane, &built_in("hoist", ""))]
-    {
-        let checkpoint = Checkpoint::open(fixtures.join(state)).unwrap();
-        let runs =
-            [Simulation::resume(scene, &checkpoint, Backend::Cpu), Simulation::new(from_the_start, Backend::Cpu)];
-        let [resumed, unstopped] = runs.map(|it| state_at(&mut it.unwrap(), checkpoint.time() + 0.2));
-        assert_near(furthest(resumed.positions(), unstopped.positions()), 0.0, 0.01, state);
     }
 }

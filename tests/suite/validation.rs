@@ -11,8 +11,9 @@ use crate::support::*;
 fn each_classic_problem_has_its_exact_answer() {
     for options in backends() {
         for (name, problem) in problems::PROBLEMS {
-            // The exact answer is for a fold with no width, and a snatch is judged by its sharpest moment.
-            let tolerance = if matches!(name, "falling-chain" | "snatch") { 0.02 } else { 5e-3 };
+            // The exact answer is for a fold with no width, and a snatch is judged by its sharpest moment. A tackle's is
+            // a small difference between large forces, and its segments strike the sheaves as a chain's links do.
+            let tolerance = if matches!(name, "falling-chain" | "snatch" | "tackle") { 0.02 } else { 5e-3 };
             for found in problem(&options).unwrap() {
                 assert_near(found.ours / found.exact, 1.0, tolerance, (name, found.quantity, &options));
             }

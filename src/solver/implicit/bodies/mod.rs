@@ -35,6 +35,8 @@ pub struct Node {
     /// Inertia pulls its step toward the aim, in N/m. It has none if it is fixed.
     pub aim: DVec3,
     pub inertia: f64,
+    /// A program's force on it, which the aim includes.
+    pub push: DVec3,
     /// That of a contact on it, within one iteration.
     pub stiffness: f64,
     pub has_parted: bool,
@@ -173,6 +175,11 @@ impl Bodies {
         self.turn_inertias();
         self.add_joints();
         self.find_contacts();
+    }
+
+    /// After `begin`.
+    pub fn push(&mut self, node: usize, force: DVec3) {
+        self.nodes[node].push = force;
     }
 
     /// With its present step.

@@ -70,7 +70,9 @@ impl Bodies {
             let gyroscopic = spin.cross(block.shape * spin) * (solid.mass / solid.gyration);
             (block.turning, block.factors[1]) = (block.shape * turn.inertia, DMat3::ZERO);
             forces[node] = center.inertia * (center.aim - center.step);
-            forces[node + 1] = block.turning * (turn.aim - turn.step) - gyroscopic;
+            // The aim takes a push as a particle would, without the inertia tensor.
+            let push = turn.push - block.shape * turn.push;
+            forces[node + 1] = block.turning * (turn.aim - turn.step) + push - gyroscopic;
         }
         let (gravity, rate) =
             (substep.gravity.length().max(LEAST_GRAVITY), (substep.beta * substep.h * substep.h).recip());

@@ -1,6 +1,6 @@
 //! What passes between this backend and the stages for bodies. A scene with those is one component.
 
-use glam::{DVec4, Vec3};
+use glam::{DVec3, DVec4, Vec3};
 
 use super::matrix::Matrix;
 use super::stiffness::Stiffness;
@@ -33,6 +33,7 @@ impl Part<'_> {
         };
         let Some(bodies) = &mut self.standing.bodies else { return };
         bodies.begin(substep, nodes, target);
+        job.tables.forces.iter().for_each(|force| bodies.push(force.particle as usize, force.steady.into()));
     }
 
     /// After the steps have been taken.
@@ -52,6 +53,7 @@ fn node_of(state: &NodeState, iterate: &Iterate, own: &NodeConstants, job: &Job)
         still: Predictor::of(state, job).still().into(),
         steady: (state.velocity * job.h).into(),
         aim: iterate.aim.into(),
+        push: DVec3::ZERO,
         inertia: iterate.inertia.into(),
         stiffness: (CONTACT_STIFFNESS * (scale + iterate.inertia)).into(),
         has_parted: !is_linked,

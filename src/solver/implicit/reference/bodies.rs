@@ -26,6 +26,7 @@ impl Implicit {
                 still: Predictor::of(own, stride).still(),
                 steady: own.velocity * stride.h,
                 aim: own.aim,
+                push: DVec3::ZERO,
                 inertia: if own.fixed { 0.0 } else { own.inertia },
                 stiffness: self.contact_stiffness(0, node),
                 has_parted,
@@ -35,6 +36,7 @@ impl Implicit {
         let is_euler = matches!(self.particles[0].history.scheme, Scheme::Euler | Scheme::EulerAgain);
         let substep = Substep { h: stride.h, beta, gamma, is_euler, gravity: stride.gravity };
         bodies.begin(substep, (0..self.setup.nodes.count).map(node), |it| self.kinematics[it]);
+        self.applied.iter().for_each(|force| bodies.push(force.particle, force.steady));
         self.bodies = Some(bodies);
     }
 
