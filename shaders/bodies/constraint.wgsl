@@ -90,8 +90,9 @@ fn linearised(before: BodyConstraint, penalty: f32) -> BodyConstraint {
     let limit = own.limit * select(max(dot(own.force, own.normal), 0.0), 1.0, is_joint);
     let soft = trial - firm;
     let size = sqrt(max(squared(soft), SHORTEST_SQUARED));
-    let kept = select(limit / size, 1.0, size < limit);
-    let eased = select(0.0, saturate(dot(own.force, soft / size) / limit), size >= limit && limit > 0.0);
+    let holding = limit + penalty * own.creep;
+    let kept = select(limit / max(size, holding), 1.0, size < limit && own.creep == 0.0);
+    let eased = select(0.0, saturate(dot(own.force, soft / size) / limit), size >= holding && limit > 0.0);
     let stiffness = split(own.normal, select(1.0, kept, is_joint), select(kept, 1.0, is_joint)) - outer(soft / size, eased * kept);
     own.acts = u32(acts);
     own.trial = select(vec3f(), firm + soft * kept, acts);

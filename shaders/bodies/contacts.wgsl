@@ -1,8 +1,8 @@
 // Turns a pair into contacts. The twin of the rest of src/solver/implicit/bodies/contacts.rs.
 
 #import layout::{
-    BISECTIONS, BODY_STIFFNESS, BodyConstraint, DIP, ENDLESS, EULER, MOST_POINTS, NONE, PLANE, RECOVERY_SPEED, SKIN, SLOP,
-    SLOWEST_REBOUND, TORN,
+    BISECTIONS, BODY_CONTACT_STIFFNESS, BODY_STIFFNESS, BodyConstraint, CREEP, DIP, ENDLESS, EULER, MOST_POINTS, NONE, PLANE,
+    RECOVERY_SPEED, SKIN, SLOP, SLOWEST_REBOUND, TORN,
 }
 #import tables::{
     body_count, body_pairs_at, body_pieces_at, body_pieces_count, body_probes_at, body_probes_count, body_solids_at,
@@ -28,6 +28,8 @@ struct Found {
     clearance: f32,
     first_gap: f32,
     skin: f32,
+    // How much further a particle must go to keep its place on a turning solid than that solid's lever says.
+    chord: vec3f,
 }
 
 // A probe's nearest point, if it `is_met`.
@@ -77,7 +79,7 @@ fn with_side(before: BodyConstraint, side: u32, solid: Moving, point: vec3f, tim
     var arm = arm_to(solid, point, time);
     if solid.solid < body_count() {
         own.centers[side] = center_of(solid.solid);
-        own.penalty = min(own.penalty, BODY_STIFFNESS * iterates[slot_of(center_of(solid.solid))].inertia);
+        own.penalty = min(own.penalty, BODY_CONTACT_STIFFNESS * iterates[slot_of(center_of(solid.solid))].inertia);
         arm *= own.linear[side] / body_solids_at(solid.solid).gyration;
     } else {
         own.carried = -solid.step - cross(solid.angle, arm);
@@ -135,7 +137,7 @@ fn between_pieces(a: Moving, b: Moving) {
         own.force = inherited[nth].xyz;
         own.limit = 0.5 * (ours.friction + theirs.friction);
         let first_gap = manifold[nth].w - dot(found.normal, come(a, point, time) - come(b, point, time));
-        add_constraint(first + nth, placed(own, Found(time, found.normal, manifold[nth].w, first_gap, skin), restitution, inherited[nth].w));
+        add_constraint(first + nth, placed(own, Found(time, found.normal, manifold[nth].w, first_gap, skin, vec3f()), restitution, inherited[nth].w));
     }
 }
 
@@ -193,7 +195,13 @@ fn with_probe(source: u32, piece: Moving) {
     }
     let point = weighed(corners + steps * time, found.weights);
     let first_gap = outside_of(start, weighed(corners, found.weights)).w - radius;
-    let contact = Found(time, found.normal, found.clearance - radius, first_gap, SKIN * (distance(point, start.center) + size));
+    let arm = arm_to(piece, weighed(corners, found.weights), 0.0);
+    let way = turned_by(piece.angle, arm);
+    let exact = select(cross(piece.angle, arm + way) * (1.0 + squared(piece.angle) / 3.0), way, states[0].scheme >= EULER);
+    own.creep = select(0.0, CREEP * length(exact), probe.size == ENDLESS);
+    let chord = predictor_of(0u).gamma * (exact - cross(piece.angle, arm_to(piece, point, time)));
+    let skin = SKIN * (distance(point, start.center) + size);
+    let contact = Found(time, found.normal, found.clearance - radius, first_gap, skin, chord);
     add_constraint(add_to_tally(CONSTRAINTS, 1u), placed(with_side(own, 1u, piece, point, time), contact, 0.0, 0.0));
 }
 
@@ -211,7 +219,7 @@ fn placed(before: BodyConstraint, found: Found, restitution: f32, rebound: f32) 
     let clear_way = rounded(vec3f(found.clearance + depth)).x;
     let free = select(0.0, saturate((clear_way + found.time * closing) / max(max(closing, gentle), 1e-30)), is_new);
     let strikes = is_new && closing > gentle;
-    let sliding = select(measure(own, AHEAD) + predictor_of(0u).gamma * own.carried, relative, strikes);
+    let sliding = select(measure(own, AHEAD) + predictor_of(0u).gamma * own.carried - found.chord, relative, strikes);
     own.strikes = u32(strikes);
     own.normal = found.normal;
     own.strain = (1.0 - free) * (sliding - found.normal * dot(found.normal, sliding))

@@ -20,7 +20,7 @@ fn evidence_of_constraints(node: u32) -> Evidence {
     for (var at = first; at < first + system_at(node).count; at++) {
         let index = ranked_at(at).x;
         let own = constraints_at(index);
-        if ranked_at(at).y % 3u != 0u || all(own.force == vec3f()) {
+        if ranked_at(at).y % 3u != 0u || all(own.force == vec3f()) || own.sleeps != 0u {
             continue;
         }
         found.events |= select(0u, STRIKES, own.strikes != 0u) | select(TOUCHES, 0u, own.is_joint != 0u);

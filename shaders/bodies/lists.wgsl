@@ -81,6 +81,15 @@ fn forget_node(node: u32) {
     set_tally(TALLIES + 2u * node + 1u, 0u);
 }
 
+// A rotation node has no incidences, so its word tells whether its body is awake.
+fn wake(center: u32) {
+    set_tally(TALLIES + 2u * (center + 1u), 1u);
+}
+
+fn is_awake(center: u32) -> bool {
+    return tally(TALLIES + 2u * (center + 1u)) != 0u;
+}
+
 // A constraint's sides are its three particles, and then the centres of its two bodies. Each may be `NONE`.
 fn node_at(own: BodyConstraint, side: u32) -> u32 {
     if side < 3u {
@@ -100,7 +109,7 @@ fn add_constraint(index: u32, own: BodyConstraint) {
         if node != NONE {
             add_to_tally(TALLIES + 2u * node + 1u, 1u);
             let incidence = SIDES * index + side;
-            set_incidences(incidence, Incidence(atomicExchange(&words[TALLIES + 2u * node], incidence + 1u), 0u));
+            set_incidences(incidence, Incidence(atomicExchange(&words[TALLIES + 2u * node], incidence + 1u), 0u, vec2u()));
         }
     }
 }

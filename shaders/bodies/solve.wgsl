@@ -11,6 +11,7 @@
 }
 #import bodies::constraint::{DIRECTION, lever_of, measure, torque_of, unpacked}
 #import bodies::lists::{CHUNKS, constraint_count, lay_out_lists, tally}
+#import bodies::sleep::find_sleepers
 #import bodies::system::{add_to_particle, assemble_body, correct_constraint, linearise, trace_of, turn_inertia}
 #import common::arithmetic::squared
 #import implicit::matrix::{eliminate, eliminate_again, matrix_row, set_matrix_row, substitute_back}
@@ -59,6 +60,7 @@ fn solve_with_bodies(lane: u32, most: u32) {
             turn_inertia(body);
         }
         lay_out_lists(lane);
+        find_sleepers(lane);
     }
     while progress.solved == 0u && progress.iterations < last {
         begin_iteration(lane);

@@ -9,6 +9,7 @@
 }
 #import bodies::constraint::{CHANGE, Lever, corrected, lever_of, linearised, measure, packed_up, torque_of, unpacked}
 #import bodies::joints::measured_joint
+#import bodies::lists::is_awake
 #import bodies::poses::{center_of, pose_of_body, rotated, turned_by}
 #import common::arithmetic::unit
 #import common::bindings::params
@@ -31,6 +32,9 @@ fn turn_inertia(body: u32) {
 
 fn linearise(index: u32) {
     var own = constraints_at(index);
+    if own.sleeps != 0u {
+        return;
+    }
     var spring = 0.0;
     if index < body_links_count() {
         own = measured_joint(index, own);
@@ -89,7 +93,7 @@ fn assemble_body(body: u32) {
     var force = inertia * (iterates[slot_of(node)].aim - step_of(node));
     var torque = turning * (iterates[slot_of(node + 1u)].aim - step_of(node + 1u)) - cross(spin, shape * spin) * (solid.mass / solid.gyration);
     let row = force_row(node + 1u);
-    if row != NONE {
+    if row != NONE && is_awake(node) {
         // The aim takes a push as a particle would, without the inertia tensor.
         torque += forces_at(row).steady - shape * forces_at(row).steady;
     }

@@ -3,8 +3,8 @@
 
 #import layout::{
     CALM, Component, ELASTIC_CHANGE, EULER, EULER_HALVINGS, EULER_LOSS, Evidence, FAR_TOO_LONG, Findings, JOLT, MILD_JERK,
-    MOST_RIDE, MOST_TURN, NONE, NodeState, PAST_TENSION, PRESSED_HALVINGS, RAIL, ROPES_COLLIDE, SLOTS, UNSOLVED_HALVINGS,
-    UNSOLVED_STRAIN, WORKGROUP,
+    MOST_RIDE, MOST_TURN, NONE, NodeState, PAST_TENSION, PRESSED_HALVINGS, PRESSED_STRAIN, RAIL, ROPES_COLLIDE, SLOTS,
+    UNSOLVED_HALVINGS, UNSOLVED_STRAIN, WORKGROUP,
 }
 #import tables::{
     components_at, contacts_at, loads_at, margin, materials_at, pair_forces_at, progress_at, refines, set_findings,
@@ -182,7 +182,8 @@ fn error_of(component: Component, found: Evidence, is_euler: bool, jolted: bool,
         error = min(error, select(select(0.0, 0.5, now.share == least), 0.5 * FAR_TOO_LONG, now.share > least));
     }
     let sliding = min(found.sliding * found.sliding, 1e15);
-    let is_unsolved = !is_solved && (found.events & PRESSES) == 0u
-        && now.share > halved(UNSOLVED_HALVINGS) && found.strain > UNSOLVED_STRAIN;
+    let is_apart = (found.events & PRESSES) == 0u;
+    let is_unsolved = !is_solved && now.share > halved(select(PRESSED_HALVINGS, UNSOLVED_HALVINGS, is_apart))
+        && found.strain > select(PRESSED_STRAIN, UNSOLVED_STRAIN, is_apart);
     return max(max(error, sliding * sliding), select(0.0, 2.0, is_unsolved));
 }

@@ -24,7 +24,7 @@ macro_rules! files {
 }
 
 pub const FILES: &[(&str, &str)] = files! {
-    bodies: broad_phase constraint contacts finish joints kernels lists poses solve system;
+    bodies: broad_phase constraint contacts finish joints kernels lists poses sleep solve system;
     collision: closest_points convex manifold separation shapes spatial_hash tree;
     common: arithmetic bindings gather_kernel;
     explicit: bump contact edit_kernels fields hooke integrate joints particle resident resident_kernels rods

@@ -45,11 +45,11 @@ impl ColliderTable {
         let mut keys = self.shape_keys();
         keys.vectors.extend([("point", self.point), ("normal", self.normal)]);
         keys.animation = self.animation.as_deref();
-        let collider = keys.build(&self.shape, false, folder)?;
         not_both(("sticky", &self.sticky.then_some(())), ("friction", &self.friction))?;
         not_both(("sticky", &self.sticky.then_some(())), ("step_friction", &self.step_friction))?;
         not_both(("friction", &self.friction), ("step_friction", &self.step_friction))?;
         not_both(("spin", &self.spin), ("turns", &self.turns))?;
+        let collider = keys.build(&self.shape, false, folder)?;
         let turn = |path: Path, &Row([time, turn @ ..]): &Row<4>| path.at(time, in_radians(Row(turn)));
         Ok(collider
             .with(self.name.as_deref(), Collider::name)

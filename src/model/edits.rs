@@ -35,6 +35,12 @@ impl State {
         }
     }
 
+    /// Starts the implicit solver afresh for some particles, which must be whole components. That wakes any bodies.
+    pub(crate) fn restart(&mut self, is_chosen: impl Fn(usize) -> bool) {
+        let chosen = self.memory.histories.iter_mut().enumerate().filter(|(particle, _)| is_chosen(*particle));
+        chosen.for_each(|(_, history)| history.scheme = Scheme::Starting);
+    }
+
     /// Parts some links. The accelerations in what they joined no longer hold.
     pub(crate) fn cut(&mut self, scene: &Scene, links: &[usize]) {
         links.iter().for_each(|&link| _ = self.memory.parted.entry(link).or_default());

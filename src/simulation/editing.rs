@@ -10,7 +10,7 @@ use crate::error::{Invalid, Result};
 use crate::model::islands::Disturbance;
 use crate::model::numbering::{Gap, Numbering};
 use crate::scene::{Body, Collider, Handle, Hold, Part, Place, Point, Rope, Scene, Thing};
-use crate::state::{Scheme, State};
+use crate::state::State;
 
 /// A rope's end may be tied to a particle that is this share of its last segment away, besides their radii.
 const NEAR: f64 = 0.1;
@@ -229,8 +229,7 @@ impl Simulation {
         state.memory.touches.retain(|&first, _| is_kept(first));
         state.memory.slips.retain(|slip| is_kept(slip.particle));
         // Nor do their accelerations still hold.
-        let changed = state.memory.histories.iter_mut().enumerate().filter(|(particle, _)| !is_kept(*particle));
-        changed.for_each(|(_, history)| history.scheme = Scheme::Starting);
+        state.restart(|particle| !is_kept(particle));
         if self.rigging.original.is_none() {
             self.rigging.original = Some(self.rigging.undone(&self.scene));
         }

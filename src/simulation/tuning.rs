@@ -96,7 +96,10 @@ impl Simulation {
         let (rigging, options) = (self.rigging.passed_to(&mut scene, &self.scene), options.into());
         // Only the same scene still bounds where the parts have got to.
         let disturbance = if scene == self.scene { self.plan.disturbance } else { Moved };
-        let state = self.read_async().await?;
+        let mut state = self.read_async().await?;
+        if !scene.bodies.is_empty() && scene.solid_frictions() != self.scene.solid_frictions() {
+            state.restart(|_| true);
+        }
         let mut next = Self::unloaded(options.plan(&scene, disturbance)?, scene, options).await?;
         (next.rigging, next.is_changed) = (rigging, self.is_changed);
         next.go_on_from(state).await?;

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use tautline::glam::{DMat3, DQuat, DVec3};
-use tautline::{Backend, Body, BodyReading, Collider, Mesh, Particle, Scene, Simulation};
+use tautline::{Backend, Body, BodyReading, Collider, Joint, Mesh, Particle, Scene, Simulation};
 
 use crate::backends::seeds;
 use crate::support::*;
@@ -252,4 +252,61 @@ fn a_program_places_a_body_and_sets_it_going() {
     let mut simulation = Simulation::new(&scene, Backend::Cpu).unwrap();
     assert!(simulation.place_body(body, [0.0; 3], DQuat::from_xyzw(0.0, 0.0, 0.0, 0.0)).is_err());
     assert!(simulation.push_body(body, [f64::NAN; 3], [0.0; 3]).is_err());
+}
+
+/// Five slabs in a tower on a floor, each with some friction; and a ball that comes toward it on a slider.
+fn tower(friction: f64) -> Scene {
+    let mut scene = without_collision();
+    scene.set_gravity([0.1 * G, -G, 0.0]).add(Collider::cuboid([0.0, -0.5, 0.0], [9.0, 1.0, 9.0]).friction(friction));
+    for level in 0..5 {
+        scene
+            .add(Body::cuboid([0.0, 0.05 + 0.1 * f64::from(level), 0.0], [0.6, 0.1, 0.6]).mass(2.0).friction(friction));
+    }
+    scene
+        .add(Body::sphere([0.0, 0.05, -2.0], 0.04).mass(10.0).velocity([0.0, 0.0, 4.0]).joint(Joint::slider(DVec3::Z)));
+    scene
+}
+
+#[test]
+fn a_tower_sleeps_and_wakes_at_a_blow_a_push_a_tilt_a_moving_floor_and_less_friction() {
+    let scene = tower(0.2);
+    let speed = |simulation: &mut Simulation, time: f64| {
+        bodies_at(simulation, time)[..5].iter().map(|it| it.velocity).sum::<DVec3>() / 5.0
+    };
+    for mut simulation in on_each_backend(&scene) {
+        for cause in 0..6 {
+            simulation.reset().and(simulation.set_gravity([0.1 * G, -G, 0.0])).unwrap();
+            assert_near(speed(&mut simulation, 0.2).length(), 0.0, 1e-12, (cause, &simulation));
+            let state = simulation.read().unwrap();
+            assert_near(simulation.collider_loads(None, &state).unwrap()[0].force.y, -10.0 * G, 0.05, &simulation);
+            let (got, exact) = match cause {
+                // It strikes at 0.415 s, and from then on only the floor's friction takes momentum from all six.
+                0 => {
+                    let ball = bodies_at(&mut simulation, 0.45)[5].velocity.z;
+                    (speed(&mut simulation, 0.45).z + ball, 4.0 - 0.2 * G * 0.035)
+                }
+                1 => {
+                    simulation.push_body(scene.handles().next().unwrap(), [0.0, 200.0, 0.0], [0.0; 3]).unwrap();
+                    (speed(&mut simulation, 13.0 / 60.0).y, (20.0 - G) / 60.0)
+                }
+                2 => {
+                    simulation.set_gravity([0.5 * G, -G, 0.0]).unwrap();
+                    (speed(&mut simulation, 0.4).x, 0.3 * G * 0.2)
+                }
+                3 => {
+                    simulation.move_collider(scene.handles().next().unwrap(), [0.0, -1.5, 0.0]).unwrap();
+                    (speed(&mut simulation, 0.4).y, -G * 0.2)
+                }
+                4 => (speed(&mut simulation.continued(&tower(0.06), Backend::Cpu).unwrap(), 0.4).x, 0.04 * G * 0.2),
+                _ => {
+                    let checkpoint = simulation.checkpoint().unwrap();
+                    (
+                        speed(&mut Simulation::resume(&tower(0.06), &checkpoint, Backend::Cpu).unwrap(), 0.4).x,
+                        0.04 * G * 0.2,
+                    )
+                }
+            };
+            assert_near(got / exact, 1.0, if cause == 1 { 0.15 } else { 0.02 }, (cause, &simulation));
+        }
+    }
 }

@@ -114,7 +114,9 @@ fn a_particle_and_a_body_push_each_other() {
 fn the_windlass_winds_layer_on_layer() {
     let mut simulation = Simulation::new(&built_in("windlass", ""), Backend::Cpu).unwrap();
     let state = state_at(&mut simulation, 8.0);
-    let (points, load) = (state.positions(), simulation.bodies(&state).unwrap()[1]);
+    let (points, load) = (&state.positions()[1..], simulation.bodies(&state).unwrap()[1]);
+    let peak = simulation.peak_tension(simulation.scene().find_rope("rope").unwrap(), &state).unwrap().unwrap();
+    assert!(peak < 2.0 * 40.0 * G, "{peak} N");
     // Its 3.5 turns would lift the load by 1.98 m on the bare drum, whose width holds only two.
     assert!(load.position.y > -2.75 + 2.0 && load.velocity.y.abs() < 0.2, "{load:?}");
     let wound = Vec::from_iter(points[..60].iter().map(|it| it.truncate().length()));

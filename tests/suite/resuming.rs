@@ -120,7 +120,7 @@ fn a_damaged_file_or_another_scene_is_refused() {
     let refusal = |bytes: &[u8]| Checkpoint::from_bytes("a.state", bytes).unwrap_err().to_string();
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
-        flipped[at] ^= 1 << (at % 8);
+        flipped[at] ^= 0x80 >> (at % 8);
         let cause = ["not a saved state", "does not know version", "checksum is wrong"]
             [usize::from(at >= 8) + usize::from(at >= 12)];
         assert!(refusal(&flipped).contains(cause) && refusal(&bytes[..at]).starts_with("a.state: "), "{at}");

@@ -146,7 +146,7 @@ impl Simulation {
     pub async fn checkpoint_async(&mut self) -> Result<Checkpoint> {
         let state = self.read_exactly().await?;
         let done = self.interventions();
-        let bodies = self.scene().has_rigid_contacts().then(|| version_3::Bodies::new(&state, &done));
+        let bodies = self.scene().has_rigid_contacts().then(|| version_3::Bodies::new(self.scene(), &state, &done));
         let saved = version_2::Saved::new(self.written_scene(), &state, done);
         Ok(Checkpoint { name: "the checkpoint".into(), saved: Saved::Version2(saved.into(), bodies) })
     }
@@ -177,7 +177,10 @@ impl Simulation {
             Saved::Version2(saved, _) => saved.for_scene(&scene),
         };
         let (mut state, mut done) = read.map_err(|invalid| invalid.at(name))?;
-        bodies.iter().try_for_each(|it| it.add_to(&mut state, &mut done)).map_err(|invalid| invalid.at(name))?;
+        bodies
+            .iter()
+            .try_for_each(|it| it.add_to(&scene, &mut state, &mut done))
+            .map_err(|invalid| invalid.at(name))?;
         Self::resumed(scene, done, state, options.into()).await.map_err(|error| match error {
             crate::error::Error::Invalid(invalid) if invalid.place.is_none() && invalid.key.is_empty() => {
                 invalid.at(name).into()

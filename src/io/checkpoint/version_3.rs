@@ -16,6 +16,8 @@ type Contact = ([u32; 2], Vector, Vector, f64);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bodies {
     count: u64,
+    /// Of each body and each collider. What sleeps must be woken if they have changed.
+    frictions: Vec<f64>,
     /// For each group, after its first particle: its joints and contacts.
     touches: Vec<(u64, Vec<Contact>)>,
     /// If calls have changed the scene: that as it is, and as it was when the substeps were last chosen.
@@ -31,7 +33,7 @@ struct Changes {
 }
 
 impl Bodies {
-    pub fn new(state: &State, done: &Interventions) -> Self {
+    pub fn new(scene: &Scene, state: &State, done: &Interventions) -> Self {
         let contact = |it: &Touch| (it.key, it.point.into(), it.force.into(), it.rebound);
         let touches =
             state.memory.touches.iter().map(|(&first, all)| (first as u64, all.iter().map(contact).collect()));
@@ -43,7 +45,7 @@ impl Bodies {
             })),
         };
         let changes = done.scenes.as_ref().map(|scenes| scenes.each_ref().map(changes));
-        Self { count: state.bodies as u64, touches: touches.collect(), changes }
+        Self { count: state.bodies as u64, frictions: scene.solid_frictions(), touches: touches.collect(), changes }
     }
 
     pub fn is_sound(&self) -> bool {
@@ -62,12 +64,15 @@ impl Bodies {
     }
 
     /// Completes what version 2 has given.
-    pub fn add_to(&self, state: &mut State, done: &mut Interventions) -> Result<(), Invalid> {
+    pub fn add_to(&self, scene: &Scene, state: &mut State, done: &mut Interventions) -> Result<(), Invalid> {
         let touch =
             |&(key, point, force, rebound): &Contact| Touch { key, point: point.into(), force: force.into(), rebound };
         state.memory.touches =
             self.touches.iter().map(|(first, all)| (*first as usize, all.iter().map(touch).collect())).collect();
         state.bodies = self.count as usize;
+        if self.frictions != scene.solid_frictions() {
+            state.restart(|_| true);
+        }
         for (scene, Changes { speeds, turns }) in done.scenes.iter_mut().flatten().zip(self.changes.iter().flatten()) {
             let joints = Vec::from_iter(scene.bodies.iter_mut().flat_map(|body| &mut body.joints));
             if joints.len() != speeds.len() {

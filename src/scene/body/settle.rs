@@ -125,6 +125,11 @@ impl Scene {
         !self.bodies.is_empty() || self.colliders.iter().any(|it| it.original().is_rigid_contact())
     }
 
+    /// Of each body, and then of each collider.
+    pub(crate) fn solid_frictions(&self) -> Vec<f64> {
+        self.bodies.iter().map(|it| it.friction).chain(self.colliders.iter().map(|it| it.coulomb_friction())).collect()
+    }
+
     pub(crate) fn hollow_bodies(&self) -> impl Iterator<Item = String> {
         self.bodies.iter().enumerate().filter_map(|(index, body)| {
             let hull = body.shapes.iter().filter_map(Shape::hull).find(|hull| hull.volume < CONVEX * hull.bulk)?;

@@ -116,6 +116,8 @@ shared_reals! {
     MILD_JERK = 0.25;
     /// A substep whose iteration ends with a rigid constraint this share too long is halved.
     UNSOLVED_STRAIN = 1e-3;
+    /// The same while ropes press on each other, whose few rounds seldom settle.
+    PRESSED_STRAIN = 1e-2;
 }
 
 /// The ticks in a substep that has not been halved; the most substeps that may be tried within one; and the most

@@ -31,6 +31,8 @@ pub struct Constraint {
     pub normal: DVec3,
     /// Coulomb's μ, or a joint's strength in N.
     pub limit: f64,
+    /// How far it may move in a substep before it reaches that limit, in m.
+    pub creep: f64,
     /// The penalty under no load, in N/m.
     pub penalty: f64,
     /// Whether that grows with its force. A cloth's particle is free within the solve, so no load comes through it.
@@ -101,8 +103,8 @@ impl Constraint {
         }
         let limit = if self.is_joint { self.limit } else { self.limit * self.force.dot(self.normal).max(0.0) };
         let (soft, size) = (trial - hard, (trial - hard).length());
-        let (kept, eased) = match size < limit {
-            true => (1.0, 0.0),
+        let (kept, eased) = match size < limit + penalty * self.creep {
+            true => (1.0 - penalty * self.creep / (limit + penalty * self.creep), 0.0),
             false if limit == 0.0 => (0.0, 0.0),
             false => (limit / size, (self.force.dot(soft) / (size * limit)).clamp(0.0, 1.0) / (size * size)),
         };

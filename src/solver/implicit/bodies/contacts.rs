@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 
 use super::constraint::{Constraint, Lever};
 use super::setup::{Piece, Probe};
-use super::tuning::{BISECTIONS, BODY_STIFFNESS, DIP, SLOP, SLOWEST_REBOUND, TORN};
+use super::tuning::{BISECTIONS, BODY_CONTACT_STIFFNESS, BODY_STIFFNESS, CREEP, DIP, SLOP, SLOWEST_REBOUND, TORN};
 use super::{Bodies, Node, Pose, turned_by};
 use crate::collision::convex::{Convex, Kind, MOST_POINTS, Manifold};
 use crate::scene::bounds;
@@ -22,6 +22,8 @@ struct Found {
     /// At the substep's start, and how much of an overlap may be only rounding.
     first_gap: f64,
     skin: f64,
+    /// How much further a particle must go to keep its place on a turning solid than that solid's lever says.
+    chord: DVec3,
 }
 
 /// A piece, or one triangle of it, as its solid moves through the guessed step.
@@ -62,7 +64,7 @@ impl<'a> Moving<'a> {
 
 impl Bodies {
     pub(super) fn find_contacts(&mut self) {
-        let mut constraints = std::mem::take(&mut self.constraints);
+        let (mut constraints, mut awake) = (std::mem::take(&mut self.constraints), std::mem::take(&mut self.awake));
         let ends = Vec::from_iter(
             self.poses.iter().map(|it| (it.center + it.step, DQuat::from_scaled_axis(it.angle) * it.turn)),
         );
@@ -77,20 +79,6 @@ impl Bodies {
         let fastest = pieces.iter().map(|it| it.pose.step.length() + it.swing).fold(0.0, f64::max);
         let leeway = |it: &Moving| fastest.min(SLOP * it.shapes[0].thickness) + 2.0 * self.substep.fall();
         let grown = |it: &Moving| [it.bounds[0] - leeway(it), it.bounds[1] + leeway(it)];
-        let (mut order, mut pairs) = (Vec::from_iter((0..count).map(|it| (grown(&pieces[it]), it))), Vec::new());
-        order.sort_by(|a, b| a.0[0].x.total_cmp(&b.0[0].x));
-        for (rank, &([low, high], own)) in order.iter().enumerate() {
-            let later = order[rank + 1..].iter().take_while(|it| it.0[0].x <= high.x);
-            let near = later.filter(|it| (low.cmple(it.0[1]) & it.0[0].cmple(high)).all()).map(|it| it.1);
-            let all = near.chain((count..pieces.len()).filter(|&it| pieces[it].is_near([low, high])));
-            pairs.extend(all.map(|other| [own.min(other), own.max(other)]));
-        }
-        pairs.sort_unstable();
-        for [a, b] in pairs.into_iter().map(|pair| pair.map(|it| &pieces[it])) {
-            if a.solid != b.solid && !self.ignores(a.solid, b.solid) {
-                self.each_shape(b, grown(a), |b| self.between_pieces(a, b, leeway(a), &mut constraints));
-            }
-        }
         let probed = Vec::from_iter(pieces.iter().zip(&self.setup.pieces).filter(|it| it.1.is_probed).map(|it| it.0));
         let around = bounds(probed.iter().flat_map(|it| it.bounds));
         for (index, probe) in self.setup.probes.iter().enumerate() {
@@ -107,7 +95,29 @@ impl Bodies {
                 }
             }
         }
-        self.constraints = constraints;
+        let wake = |awake: &mut [bool], solid: usize| awake[solid] |= solid < self.setup.bodies;
+        for center in constraints.iter().filter_map(|it| it.levers[1].node) {
+            wake(&mut awake, (center as usize - self.setup.first) / 2);
+        }
+        let (mut waiting, mut before) = (overlapping(&pieces, count, grown), usize::MAX);
+        // What is woken has its own contacts found in turn.
+        while std::mem::replace(&mut before, waiting.len()) > waiting.len() {
+            waiting.retain(|pair| {
+                let [a, b] = pair.map(|it| &pieces[it]);
+                if a.solid == b.solid || self.ignores(a.solid, b.solid) {
+                    return false;
+                } else if !awake[a.solid] && !awake[b.solid] {
+                    return true;
+                }
+                let known = constraints.len();
+                self.each_shape(b, grown(a), |b| self.between_pieces(a, b, leeway(a), &mut constraints));
+                if constraints.len() > known || !self.remembered([a.key, b.key]).is_empty() {
+                    [a.solid, b.solid].into_iter().for_each(|solid| wake(&mut awake, solid));
+                }
+                false
+            });
+        }
+        (self.constraints, self.awake) = (constraints, awake);
     }
 
     fn ignores(&self, solid: usize, other: usize) -> bool {
@@ -158,7 +168,7 @@ impl Bodies {
             let [of_a, of_b] =
                 [a.pose, b.pose].map(|it| time * it.step - turned_by(-time * it.angle, it.arm(point, time)));
             contact.limit = ours.friction.midpoint(theirs.friction);
-            let found = Found { time, normal, gap, first_gap: gap - normal.dot(of_a - of_b), skin };
+            let found = Found { time, normal, gap, first_gap: gap - normal.dot(of_a - of_b), skin, chord: DVec3::ZERO };
             self.place(contact, &found, [restitution, rebound]);
         }
     }
@@ -209,7 +219,14 @@ impl Bodies {
             (weighed(weights, corners(time)), start.surface(weighed(weights, [a, b, c])).0 - radius);
         let skin = SKIN * (point.distance(start.center) + size);
         contact = self.sides(contact, [None, Some(piece.solid)], point, time);
-        self.place(&mut contact, &Found { time, normal, gap: distance - radius, first_gap, skin }, [0.0; 2]);
+        let (angle, arm) = (piece.pose.angle, piece.pose.arm(weighed(weights, [a, b, c]), 0.0));
+        let exact = match (turned_by(angle, arm), self.substep.is_euler) {
+            (way, true) => way,
+            (way, false) => angle.cross(arm + way) * (1.0 + angle.length_squared() / 3.0),
+        };
+        contact.creep = if probe.size.is_none() { CREEP * exact.length() } else { 0.0 };
+        let chord = self.substep.gamma * (exact - angle.cross(piece.pose.arm(point, time)));
+        self.place(&mut contact, &Found { time, normal, gap: distance - radius, first_gap, skin, chord }, [0.0; 2]);
         constraints.push(contact);
     }
 
@@ -221,7 +238,7 @@ impl Bodies {
             if solid < self.setup.bodies {
                 let (node, arm) = (self.setup.node_of(solid), arm * (sign / self.setup.solids[solid].gyration));
                 contact.levers[side] = Lever { node: Some(node as u32), linear: sign, turning: 0.0, arm };
-                contact.penalty = contact.penalty.min(BODY_STIFFNESS * self.nodes[node].inertia);
+                contact.penalty = contact.penalty.min(BODY_CONTACT_STIFFNESS * self.nodes[node].inertia);
             } else {
                 (contact.levers[side].arm, contact.carried) = (arm, -pose.step - pose.angle.cross(arm));
             }
@@ -231,7 +248,7 @@ impl Bodies {
 
     /// Gives a contact its plane. `rebound` is the speed at which an impact in the last substep makes it part.
     fn place(&self, contact: &mut Constraint, found: &Found, [restitution, rebound]: [f64; 2]) {
-        let (&Found { time, normal, gap, first_gap, skin, .. }, h) = (found, self.substep.h);
+        let (&Found { time, normal, gap, first_gap, skin, chord }, h) = (found, self.substep.h);
         let relative = contact.measure(|node| self.nodes[node].step) + contact.carried;
         let (depth, closing, is_new) = ((-first_gap).max(0.0), -normal.dot(relative), contact.force == DVec3::ZERO);
         let lift = (self.substep.recovery() * (depth - skin).max(0.0)).min(RECOVERY_SPEED * h);
@@ -251,6 +268,7 @@ impl Bodies {
             false => {
                 contact.measure(|node| self.nodes[node].step - self.nodes[node].still)
                     + self.substep.gamma * contact.carried
+                    - chord
             }
         };
         contact.normal = normal;
@@ -259,6 +277,22 @@ impl Bodies {
         let speed = closing / h + falling * (free - if self.substep.is_euler { -0.5 } else { 0.5 });
         contact.rebound = if contact.strikes && speed > SLOWEST_REBOUND { restitution * speed } else { 0.0 };
     }
+}
+
+/// The pairs whose bounds overlap, in order, by sweep and prune. The first `count` pieces are bodies', and are `grown`.
+fn overlapping(pieces: &[Moving], count: usize, grown: impl Fn(&Moving) -> [DVec3; 2]) -> Vec<[usize; 2]> {
+    let (mut order, mut pairs) = (Vec::from_iter((0..count).map(|it| (grown(&pieces[it]), it))), Vec::new());
+    let [least, most] = bounds(order.iter().map(|it| it.0[0]));
+    let axis = (most - least).max_position();
+    order.sort_unstable_by(|a, b| a.0[0][axis].total_cmp(&b.0[0][axis]));
+    for (rank, &([low, high], own)) in order.iter().enumerate() {
+        let later = order[rank + 1..].iter().take_while(|it| it.0[0][axis] <= high[axis]);
+        let near = later.filter(|it| (low.cmple(it.0[1]) & it.0[0].cmple(high)).all()).map(|it| it.1);
+        let all = near.chain((count..pieces.len()).filter(|&it| pieces[it].is_near([low, high])));
+        pairs.extend(all.map(|other| [own.min(other), own.max(other)]));
+    }
+    pairs.sort_unstable();
+    pairs
 }
 
 /// The share of a step after which it is `slop` deep.

@@ -109,9 +109,9 @@ shared_with_shaders! {
         carried: Vec3,
         bears: f32,
         normal: Vec3,
-        _after_normal: u32,
+        sleeps: u32,
         strain: Vec3,
-        _after_strain: u32,
+        creep: f32,
         force: Vec3,
         _after_force: u32,
         trial: Vec3,
@@ -136,7 +136,8 @@ shared_with_shaders! {
         next: u32,
         /// Its place once the list is in order.
         rank: u32,
-        _after_rank: [u32; 2],
+        /// A table's rows are whole vectors.
+        spare: [u32; 2],
     }
 
     /// Some of a node's incidences, and the sums of their forces on it and on its rotation node.

@@ -9,6 +9,7 @@ mod joints;
 pub mod layout;
 mod patch;
 pub mod setup;
+mod sleep;
 mod solve;
 pub mod tuning;
 
@@ -28,9 +29,10 @@ use tuning::{MOST_BODY_TURN, RECOVERY_RATE};
 #[derive(Clone, Copy, Default)]
 pub struct Node {
     pub position: DVec3,
-    /// Its guessed step, the one after which it would be at rest, and that at its present velocity.
+    /// Its guessed step, the one after which it would be at rest, that with no force, and that at its present velocity.
     pub step: DVec3,
     pub still: DVec3,
+    pub coast: DVec3,
     pub steady: DVec3,
     /// Inertia pulls its step toward the aim, in N/m. It has none if it is fixed.
     pub aim: DVec3,
@@ -49,6 +51,8 @@ pub struct Substep {
     pub beta: f64,
     pub gamma: f64,
     pub is_euler: bool,
+    /// Not at a fresh start, when the last forces may be those of another place.
+    pub may_sleep: bool,
     pub gravity: DVec3,
 }
 
@@ -114,6 +118,8 @@ pub struct Bodies {
     substep: Substep,
     nodes: Vec<Node>,
     poses: Vec<Pose>,
+    /// For each solid.
+    awake: Vec<bool>,
     /// Each link's, at the substep's end.
     speeds: Vec<f64>,
     /// The joints come first.
@@ -174,7 +180,9 @@ impl Bodies {
         self.constraints.clear();
         self.turn_inertias();
         self.add_joints();
+        self.find_restless();
         self.find_contacts();
+        self.hold_sleepers();
     }
 
     /// After `begin`.
@@ -243,7 +251,8 @@ impl Bodies {
             let parameters = turn.w.signum() * turn.xyz() / (1.0 + turn.w.abs());
             place(self.setup.node_of(body) + 1, solid.home + solid.gyration * parameters);
         }
-        self.touches.clear();
+        let sleeps = |piece: &setup::Piece| !self.awake[piece.solid];
+        self.touches.retain(|it| self.setup.pieces.get(it.key[0] as usize).is_some_and(sleeps));
         for it in self.constraints.iter().filter(|it| it.force != DVec3::ZERO) {
             let gyration = it.levers[0]
                 .node

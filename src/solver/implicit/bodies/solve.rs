@@ -32,17 +32,21 @@ pub struct System {
     /// The same again: the contacts between solids, and the rest.
     patches: Vec<Patch>,
     others: Vec<u32>,
+    /// The moving particles that those hold, in order.
+    pub held: Vec<usize>,
     /// For each node: the constraints' force, with a body's own; and their stiffness.
     pub forces: Vec<DVec3>,
     pub stiffnesses: Vec<DMat3>,
     /// The force that may be left on it, for each metre that Newton's method counts as settled.
     tolerances: Vec<f64>,
     residual: Vec<DVec3>,
-    preconditioned: Vec<DVec4>,
-    direction: Vec<DVec4>,
+    preconditioned: Vec<DVec3>,
+    direction: Vec<DVec3>,
     /// The preconditioner times the direction, and the system times it.
     image: Vec<DVec3>,
     product: Vec<DVec3>,
+    /// The preconditioner times all that has been found.
+    pub load: Vec<DVec3>,
 }
 
 impl Bodies {
@@ -57,8 +61,8 @@ impl Bodies {
     /// Fills the system's forces and stiffnesses, of which the ropes' matrix takes the particles'.
     pub fn assemble(&mut self) {
         (0..self.setup.links.len()).for_each(|index| self.measure_joint(index));
-        let Self { setup, nodes, constraints, substep, system, .. } = self;
-        let System { blocks, active, patches, others, forces, stiffnesses, tolerances, .. } = system;
+        let Self { setup, nodes, constraints, substep, system, awake, .. } = self;
+        let System { blocks, active, held, patches, others, forces, stiffnesses, tolerances, .. } = system;
         forces.clear();
         forces.resize(nodes.len(), DVec3::ZERO);
         stiffnesses.clear();
@@ -71,7 +75,7 @@ impl Bodies {
             (block.turning, block.factors[1]) = (block.shape * turn.inertia, DMat3::ZERO);
             forces[node] = center.inertia * (center.aim - center.step);
             // The aim takes a push as a particle would, without the inertia tensor.
-            let push = turn.push - block.shape * turn.push;
+            let push = (turn.push - block.shape * turn.push) * f64::from(awake[body]);
             forces[node + 1] = block.turning * (turn.aim - turn.step) + push - gyroscopic;
         }
         let (gravity, rate) =
@@ -116,6 +120,8 @@ impl Bodies {
                 }
             }
         }
+        held.clear();
+        held.extend((0..setup.first).filter(|&node| nodes[node].inertia > 0.0 && stiffnesses[node] != DMat3::ZERO));
         // A particle counts with the inertia that its constraints stand for.
         let stood_for = |node: usize| {
             if node < setup.first { stiffnesses[node].diagonal().element_sum() / (3.0 * BODY_STIFFNESS) } else { 0.0 }
@@ -131,78 +137,82 @@ impl Bodies {
         }
     }
 
-    /// `changes` has the solution of the ropes' matrix, each step with its tension, and becomes that of the whole system.
-    /// `precondition` solves that matrix for other forces.
+    /// `changes` has the solution of the ropes' matrix, each step with its tension, and is given the bodies' steps.
+    /// `precondition` solves that matrix for forces on some particles, and gives the steps of those.
+    ///
+    /// The residual is zero at every particle that no constraint holds, so the iteration leaves those out. The ropes' changes
+    /// are whole once the matrix's solution for the system's `load` has been added to them.
     #[inline(always)]
-    pub fn solve(&mut self, changes: &mut [DVec4], settled: f64, mut precondition: impl FnMut(&[DVec3], &mut [DVec4])) {
-        let (count, first) = (changes.len(), self.setup.first);
+    pub fn solve(
+        &mut self,
+        changes: &mut [DVec4],
+        settled: f64,
+        mut precondition: impl FnMut(&[usize], &[DVec3], &mut [DVec3]),
+    ) {
+        let (count, first, system) = (changes.len(), self.setup.first, &mut self.system);
         let bodies = first..self.setup.node_of(self.setup.bodies);
         changes[bodies.clone()].fill(DVec4::ZERO);
-        let system = &mut self.system;
-        [&mut system.residual, &mut system.image, &mut system.product]
-            .into_iter()
-            .for_each(|all| all.resize(count, DVec3::ZERO));
-        system.preconditioned.resize(count, DVec4::ZERO);
-        system.image.fill(DVec3::ZERO);
-        changes.clone_into(&mut system.direction);
+        let System { residual, preconditioned, direction, image, product, load, .. } = system;
+        for all in [residual, preconditioned, image, product, load] {
+            all.clear();
+            all.resize(count, DVec3::ZERO);
+        }
+        direction.clear();
+        direction.extend(changes.iter().map(|it| it.truncate()));
         self.multiply();
-        let system = &mut self.system;
-        system.residual.iter_mut().zip(&system.product).for_each(|(residual, product)| *residual = -*product);
-        bodies.clone().for_each(|node| system.residual[node] += system.forces[node]);
+        let System { held, residual, product, forces, .. } = &mut self.system;
+        held.iter().for_each(|&node| residual[node] = -product[node]);
+        bodies.clone().for_each(|node| residual[node] = forces[node] - product[node]);
         let (mut least, mut before) = (0.0, f64::INFINITY);
         for iteration in 0..MOST_GRADIENTS {
-            let System { blocks, residual, preconditioned, direction, image, tolerances, .. } = &mut self.system;
-            if residual.iter().zip(&*tolerances).all(|(it, most)| it.length_squared() <= (most * settled).powi(2)) {
+            let System { blocks, held, residual, preconditioned, direction, image, tolerances, .. } = &mut self.system;
+            let nodes = || held.iter().copied().chain(bodies.clone());
+            if nodes().all(|node| residual[node].length_squared() <= (tolerances[node] * settled).powi(2)) {
                 break;
             }
-            if first > 0 {
-                precondition(residual, preconditioned);
+            if !held.is_empty() {
+                precondition(held, residual, preconditioned);
             }
             for (node, Block { factors: [center, between, rest], .. }) in bodies.clone().step_by(2).zip(&*blocks) {
                 let turn = *rest * (residual[node + 1] - between.transpose_mul_vec3(residual[node]));
-                preconditioned[node] = (*center * residual[node] - *between * turn).extend(0.0);
-                preconditioned[node + 1] = turn.extend(0.0);
+                (preconditioned[node], preconditioned[node + 1]) = (*center * residual[node] - *between * turn, turn);
             }
-            let size: f64 = residual.iter().zip(&*preconditioned).map(|(a, b)| a.dot(b.truncate())).sum();
+            let size: f64 = nodes().map(|node| residual[node].dot(preconditioned[node])).sum();
             least = if iteration == 0 { RESIDUAL_SHARE * RESIDUAL_SHARE * size } else { least };
             if size <= least.max(0.0) {
                 break;
             }
             let kept = size / std::mem::replace(&mut before, size);
-            for node in 0..count {
-                (direction[node], image[node]) =
-                    (preconditioned[node] + kept * direction[node], residual[node] + kept * image[node]);
-            }
+            nodes().for_each(|node| direction[node] = preconditioned[node] + kept * direction[node]);
+            held.iter().for_each(|&node| image[node] = residual[node] + kept * image[node]);
             self.multiply();
-            let System { residual, direction, product, .. } = &mut self.system;
-            let curvature: f64 = direction.iter().zip(&*product).map(|(a, b)| b.dot(a.truncate())).sum();
+            let System { held, residual, direction, image, product, load, .. } = &mut self.system;
+            let nodes = || held.iter().copied().chain(bodies.clone());
+            let curvature: f64 = nodes().map(|node| product[node].dot(direction[node])).sum();
             if curvature <= 0.0 {
                 break;
             }
-            for node in 0..count {
-                changes[node] += size / curvature * direction[node];
-                residual[node] -= size / curvature * product[node];
-            }
+            let length = size / curvature;
+            nodes().for_each(|node| residual[node] -= length * product[node]);
+            held.iter().for_each(|&node| load[node] += length * image[node]);
+            bodies.clone().for_each(|node| changes[node] += (length * direction[node]).extend(0.0));
         }
     }
 
-    /// The system times the direction.
+    /// The system times the direction, at the held particles and at the bodies.
     #[inline(always)]
     fn multiply(&mut self) {
         let Self { setup, nodes, constraints, system, .. } = self;
-        let System { blocks, patches, others, stiffnesses, direction, image, product, .. } = system;
-        for node in 0..setup.first {
-            product[node] = image[node] - stiffnesses[node] * direction[node].truncate();
-        }
+        let System { blocks, held, patches, others, stiffnesses, direction, image, product, .. } = system;
+        held.iter().for_each(|&node| product[node] = image[node] - stiffnesses[node] * direction[node]);
         for (node, block) in (setup.first..).step_by(2).zip(&*blocks) {
-            product[node] = nodes[node].inertia * direction[node].truncate();
-            product[node + 1] = block.turning * direction[node + 1].truncate();
+            product[node] = nodes[node].inertia * direction[node];
+            product[node + 1] = block.turning * direction[node + 1];
         }
-        patches.iter().for_each(|it| it.multiply(|node| direction[node].truncate(), product));
+        patches.iter().for_each(|it| it.multiply(|node| direction[node], product));
         for it in others.iter().map(|&index| &constraints[index as usize]) {
-            it.spread(it.stiffness * it.measure(|node| direction[node].truncate()), product);
+            it.spread(it.stiffness * it.measure(|node| direction[node]), product);
         }
-        (0..setup.first).filter(|&node| nodes[node].inertia == 0.0).for_each(|node| product[node] = DVec3::ZERO);
     }
 
     /// Takes some share of the changes that `solve` has found.

@@ -1,5 +1,7 @@
 //! What passes between this backend and the stages for bodies. A scene with those is one component.
 
+use std::ops::Range;
+
 use glam::{DVec3, DVec4, Vec3};
 
 use super::matrix::Matrix;
@@ -9,7 +11,7 @@ use crate::model::animation::KinematicTarget;
 use crate::model::precision::split;
 use crate::simd::width::{Triple, Wide};
 use crate::solver::implicit::bodies::{Bodies, Node, Substep};
-use crate::solver::implicit::packed::layout::{EULER, Iterate, NodeConstants, NodeState};
+use crate::solver::implicit::packed::layout::{EULER, Iterate, NodeConstants, NodeState, STARTING};
 use crate::solver::implicit::tuning::single::CONTACT_STIFFNESS;
 
 /// The matrix rounds the least steps away, and those of a small residual are less still.
@@ -25,6 +27,7 @@ impl Part<'_> {
             beta: beta.into(),
             gamma: gamma.into(),
             is_euler: first.scheme >= EULER,
+            may_sleep: first.scheme != STARTING,
             gravity,
         };
         let target = |index: usize| {
@@ -44,13 +47,14 @@ impl Part<'_> {
 }
 
 fn node_of(state: &NodeState, iterate: &Iterate, own: &NodeConstants, job: &Job) -> Node {
-    let is_linked = iterate.rest_length > 0.0;
+    let (is_linked, predictor) = (iterate.rest_length > 0.0, Predictor::of(state, job));
     let scale = own.penalty * if is_linked { iterate.lightest } else { iterate.inertia }
         + if is_linked { state.tension.max(0.0) / iterate.rest_length } else { 0.0 };
     Node {
         position: state.position.as_dvec3() + state.remainder.as_dvec3(),
         step: iterate.step.into(),
-        still: Predictor::of(state, job).still().into(),
+        still: predictor.still().into(),
+        coast: predictor.coast.into(),
         steady: (state.velocity * job.h).into(),
         aim: iterate.aim.into(),
         push: DVec3::ZERO,
@@ -79,10 +83,8 @@ pub fn solve<W: Wide>(
         if is_fixed { DVec4::ZERO } else { step.lane(0).extend(tension.lane(0)).as_dvec4() }
     };
     bodies.assemble();
-    let system = bodies.system.forces.iter().zip(&bodies.system.stiffnesses).take(bodies.setup.first).enumerate();
-    for (node, (force, it)) in
-        system.filter(|(node, it)| shape.constants[*node].mass > 0.0 && it.1.diagonal().element_sum() > 0.0)
-    {
+    for &node in &bodies.system.held {
+        let (force, it) = (bodies.system.forces[node], bodies.system.stiffnesses[node]);
         let beside = [it.y_axis.z, it.z_axis.x, it.x_axis.y].map(|it| it as f32);
         matrix.add_force(node, wide(force.as_vec3()));
         matrix.add(node as u32, Stiffness::new(wide(it.diagonal().as_vec3()), wide(beside.into())));
@@ -96,17 +98,25 @@ pub fn solve<W: Wide>(
         changes,
         settled.into(),
         #[inline(always)]
-        |forces, steps| {
-            for node in own() {
-                matrix.set(node, wide((forces[node] * MAGNIFIED).as_vec3()), zero);
-            }
-            matrix.solve_again(shape.sparsity, shape.plan, apart.clone());
-            for node in own() {
-                steps[node] = solution(matrix, node) * MAGNIFIED.recip();
-            }
+        |held, forces, steps| {
+            solve_for(matrix, shape, apart.clone(), held, forces);
+            held.iter().for_each(|&node| steps[node] = matrix.solution(node).0.lane(0).as_dvec3() * MAGNIFIED.recip());
         },
     );
+    if bodies.system.held.iter().any(|&node| bodies.system.load[node] != DVec3::ZERO) {
+        solve_for(matrix, shape, apart.clone(), &bodies.system.held, &bodies.system.load);
+        own().for_each(|node| changes[node] += solution(matrix, node) * MAGNIFIED.recip());
+    }
     for (node, change) in changes.iter().map(|it| it.as_vec4()).enumerate() {
         matrix.set(node, wide(change.truncate()), zero.like(change.w));
     }
+}
+
+/// Solves a factored matrix for magnified forces on some particles. The nodes that are `apart` are the bodies'.
+#[inline(always)]
+fn solve_for<W: Wide>(matrix: &mut Matrix<W>, shape: &Part, apart: Range<usize>, held: &[usize], forces: &[DVec3]) {
+    let zero = matrix.solution(0).1.like(0.0);
+    (0..apart.start).chain(apart.end..shape.constants.len()).for_each(|node| matrix.silence(node));
+    held.iter().for_each(|&node| matrix.set(node, Triple::like(zero, (forces[node] * MAGNIFIED).as_vec3()), zero));
+    matrix.solve_again(shape.sparsity, shape.plan, apart);
 }

@@ -9,7 +9,7 @@ use crate::physics::breaking::is_recent;
 use crate::solver::implicit::packed::layout::{Clock, Component, EULER, Findings, NodeConstants, Wrap};
 use crate::solver::implicit::tuning::single::{
     CALM, ELASTIC_CHANGE, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, OVERSTRETCHED, PAST_TENSION,
-    UNSOLVED_STRAIN,
+    PRESSED_STRAIN, UNSOLVED_STRAIN,
 };
 use crate::solver::implicit::tuning::{EULER_HALVINGS, RAIL, RIDER, UNSOLVED_HALVINGS};
 
@@ -96,7 +96,8 @@ impl Part<'_> {
         let contacts = || self.contacts.iter().filter(|it| it.key != NONE && it.force != Vec3::ZERO);
         let presses = self.pair_forces.iter().any(|push| push.stiffness_a + push.stiffness_b > 0.0)
             || self.standing.wraps.iter().any(|wrap| is_line(wrap.key) && wrap.bent.is_bent != 0);
-        evidence.unsolved = if self.standing.solved || presses { 0.0 } else { longest };
+        let is_excused = presses && longest <= (1.0 + PRESSED_STRAIN).powi(2);
+        evidence.unsolved = if self.standing.solved || is_excused { 0.0 } else { longest };
         let of_bodies = self.standing.bodies.as_ref().map(|bodies| bodies.inspect()).unwrap_or_default();
         [0, 1, 4].into_iter().zip(of_bodies.energies).for_each(|(term, more)| energies[term] += more as f32);
         evidence.jolted =

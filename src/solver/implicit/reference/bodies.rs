@@ -24,6 +24,7 @@ impl Implicit {
                 position: own.position,
                 step: own.step,
                 still: Predictor::of(own, stride).still(),
+                coast: Predictor::of(own, stride).coast,
                 steady: own.velocity * stride.h,
                 aim: own.aim,
                 push: DVec3::ZERO,
@@ -34,7 +35,9 @@ impl Implicit {
         };
         let Predictor { beta, gamma, .. } = Predictor::of(&self.particles[0], stride);
         let is_euler = matches!(self.particles[0].history.scheme, Scheme::Euler | Scheme::EulerAgain);
-        let substep = Substep { h: stride.h, beta, gamma, is_euler, gravity: stride.gravity };
+        // Only contacts that are solved give reactions.
+        let may_sleep = self.particles[0].history.scheme != Scheme::Starting && self.reactions.is_none();
+        let substep = Substep { h: stride.h, beta, gamma, is_euler, may_sleep, gravity: stride.gravity };
         bodies.begin(substep, (0..self.setup.nodes.count).map(node), |it| self.kinematics[it]);
         self.applied.iter().for_each(|force| bodies.push(force.particle, force.steady));
         self.bodies = Some(bodies);
@@ -49,11 +52,18 @@ impl Implicit {
         }
         matrix.solve(moving);
         let mut changes = Vec::from_iter(matrix.side.iter().map(|change| change.extend(0.0)));
-        bodies.solve(&mut changes, settled, |forces, steps| {
-            matrix.side.copy_from_slice(forces);
+        let mut solve_for = |held: &[usize], forces: &[DVec3]| {
+            matrix.side.fill(DVec3::ZERO);
+            held.iter().for_each(|&node| matrix.side[node] = forces[node]);
             matrix.solve_again(moving);
-            steps.iter_mut().zip(&matrix.side).for_each(|(step, it)| *step = it.extend(0.0));
+            matrix.side.clone()
+        };
+        bodies.solve(&mut changes, settled, |held, forces, steps| {
+            let all = solve_for(held, forces);
+            held.iter().for_each(|&node| steps[node] = all[node]);
         });
+        let more = solve_for(&bodies.system.held, &bodies.system.load);
+        changes.iter_mut().zip(more).take(bodies.setup.first).for_each(|(change, more)| *change += more.extend(0.0));
         matrix.side.iter_mut().zip(&changes).for_each(|(side, change)| *side = change.truncate());
         changes
     }

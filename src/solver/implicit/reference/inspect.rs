@@ -18,7 +18,7 @@ use crate::physics::breaking;
 use crate::solver::implicit::setup::Component;
 use crate::solver::implicit::tuning::{
     CALM, ELASTIC_CHANGE, EULER_HALVINGS, EULER_LOSS, JOLT, MILD_JERK, MOST_RIDE, MOST_TURN, PAST_TENSION, PEAK_TIME,
-    RAIL, UNSOLVED_HALVINGS, UNSOLVED_STRAIN,
+    PRESSED_HALVINGS, PRESSED_STRAIN, RAIL, UNSOLVED_HALVINGS, UNSOLVED_STRAIN,
 };
 use crate::state::Scheme;
 
@@ -87,8 +87,10 @@ impl Implicit {
         }
         error =
             error.max(component.nodes.clone().map(|node| self.sliding(node)).fold(of_bodies.turn, f64::max).powi(4));
-        let is_off = || component.nodes.clone().filter_map(|node| self.strain(node)).any(|it| it.1 > UNSOLVED_STRAIN);
-        if !self.solved[index] && !presses && self.clocks[index].level < UNSOLVED_HALVINGS && is_off() {
+        let (most, halvings) =
+            if presses { (PRESSED_STRAIN, PRESSED_HALVINGS) } else { (UNSOLVED_STRAIN, UNSOLVED_HALVINGS) };
+        let is_off = || component.nodes.clone().filter_map(|node| self.strain(node)).any(|it| it.1 > most);
+        if !self.solved[index] && self.clocks[index].level < halvings && is_off() {
             error = error.max(2.0);
         }
         // In a trial, what f32 could not call goes either way.
