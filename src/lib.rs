@@ -1,4 +1,4 @@
-//! Ropes, cloth, springs, pendulums and carts in real units. Compute shaders step them on any GPU, SIMD and threads
+//! Ropes, cloth, rigid bodies, springs and carts in real units. Compute shaders step them on any GPU, SIMD and threads
 //! step them on the CPU, and an independent f64 reference verifies both.
 //!
 //! Describe a [`Scene`], start a [`Simulation`] of it, step, and read a [`State`]. Units are SI, and y is up.

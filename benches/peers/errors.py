@@ -9,6 +9,8 @@ from job import Floats, Model
 # Length alone can pass a wrong rope. These are where accurate solvers put the tips at 1 s, in metres.
 HEAVY_ROPE_TIP = (8.84, -4.69, 0.0)
 LONG_ROPE_DEPTH = 4.91
+# Lagrange's equation for a smooth rope that does not slip puts the tackle's free end this high at 1.5 s.
+TACKLE_HEIGHT = 1.0806
 TIP_TOLERANCE = 0.1  # As far as a stretch of 1% would move it.
 SINKING_TOLERANCE = 0.02
 MOST_CROSSINGS = 100
@@ -74,8 +76,11 @@ def measure(scene: str, model: Model, frames: Floats) -> Errors:
         tip = frames[one_second - 1, -1]
         errors.tip_position = tip.tolist()
         errors.tip = float(np.linalg.norm(tip - HEAVY_ROPE_TIP if scene == "heavy-rope" else tip[1] + LONG_ROPE_DEPTH))
-        if errors.tip > TIP_TOLERANCE:
-            errors.wrong_motion = f"tip at ({tip[0]:.2f}, {tip[1]:.2f})"
+    elif scene == "tackle" and len(frames) >= 1.5 * one_second:
+        tip = frames[round(1.5 * one_second) - 1, -1]
+        errors.tip_position, errors.tip = tip.tolist(), float(abs(tip[1] - TACKLE_HEIGHT))
+    if errors.tip and errors.tip > TIP_TOLERANCE:
+        errors.wrong_motion = f"tip at ({tip[0]:.2f}, {tip[1]:.2f})"
 
     if sphere := model["sphere"]:
         nearest = float(np.linalg.norm(frames - sphere["center"], axis=2).min())

@@ -24,6 +24,28 @@ class Sphere(TypedDict):
     friction: float
 
 
+class Shape(TypedDict):
+    """A box; or, if it has an `axis`, a cylinder along that, whose half size is its radius, half its length, and 0."""
+
+    center: list[float]
+    half_size: list[float]
+    axis: list[float] | None
+
+
+class Hinge(TypedDict):
+    point: list[float]
+    axis: list[float]
+    to: int | None  # An earlier body, or else the world.
+
+
+class Body(TypedDict):
+    shapes: list[Shape]
+    density: float
+    friction: float
+    hinge: Hinge | None
+    holds: int | None  # The particle that is tied to it.
+
+
 class Model(TypedDict):
     """A scene as particles and links in SI units. Links are at rest at the start."""
 
@@ -43,6 +65,7 @@ class Model(TypedDict):
     sphere: Sphere | None
     floor_friction: float | None  # If there is a floor, at y = 0.
     self_friction: float | None  # If the cloth collides with itself.
+    bodies: list[Body]
 
 
 class Job(Model):

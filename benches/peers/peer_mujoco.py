@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from job import Floats, Job, play, read_job
+from job import Body, Floats, Job, play, read_job
 
 SLIDES = "".join(f'<joint type="slide" axis="{axis}"/>' for axis in ("1 0 0", "0 1 0", "0 0 1"))
 FATAL_WARNINGS = [
@@ -26,16 +26,43 @@ def particle_xml(job: Job, particle: int) -> str:
     return f'<body name="p{particle}" pos="{words(job["positions"][particle])}">{inertial}{joints}</body>'
 
 
+def body_xml(job: Job, index: int) -> str:
+    """With the bodies that are hinged to it. Each has the world's origin for its own."""
+    body: Body = job["bodies"][index]
+    hinge = body["hinge"]
+    joint = f'<joint pos="{words(hinge["point"])}" axis="{words(hinge["axis"])}"/>' if hinge else "<freejoint/>"
+    # Only what has a hinge touches the rope, and only what has none touches the floor.
+    contact = f"""contype="{1 if hinge else 2}" conaffinity="0" friction="{body["friction"]}" priority="1"
+                  solref="{job["settings"]["contact_timeconst"]} 1" solimp="{words([job["settings"]["impedance"]] * 2)}" """
+    geoms = ""
+    for shape in body["shapes"]:
+        form = f'type="cylinder" zaxis="{words(shape["axis"])}"' if shape["axis"] else 'type="box"'
+        place = f'pos="{words(shape["center"])}" size="{words(shape["half_size"])}"'
+        geoms += f'<geom {form} {place} density="{body["density"]}" {contact}/>'
+    return f'<body name="b{index}">{joint}{geoms}{bodies_xml(job, index)}</body>'
+
+
+def bodies_xml(job: Job, parent: int | None) -> str:
+    parents = [body["hinge"]["to"] if body["hinge"] else None for body in job["bodies"]]
+    return "".join(body_xml(job, index) for index, own in enumerate(parents) if own == parent)
+
+
+def holders(job: Job) -> dict[int, int]:
+    return {body["holds"]: index for index, body in enumerate(job["bodies"]) if body["holds"] is not None}
+
+
 def flex_xml(job: Job, particles: range) -> str:
     settings = job["settings"]
-    bodies = " ".join(f"p{particle}" for particle in particles)
-    shared = f'name="flex" body="{bodies}" vertex="{words(np.zeros((len(particles), 3)))}"'
+    held = holders(job)
+    bodies = " ".join(f"b{held[particle]}" if particle in held else f"p{particle}" for particle in particles)
+    vertices = [job["positions"][particle] if particle in held else [0, 0, 0] for particle in particles]
+    shared = f'name="flex" body="{bodies}" vertex="{words(vertices)}"'
     if not job["triangles"]:
         links = [(i, i + 1) for i in range(len(particles) - 1)]
         hardness = settings["impedance"]
         return f"""
-            <deformable><flex {shared} dim="1" element="{words(links)}">
-                <contact contype="0" conaffinity="0" selfcollide="none"/>
+            <deformable><flex {shared} dim="1" element="{words(links)}" radius="{job["radius"]}">
+                <contact contype="0" conaffinity="{int(bool(job["bodies"]))}" selfcollide="none"/>
             </flex></deformable>
             <equality><flex flex="flex" solref="{settings["timeconst"]} 1" solimp="{hardness} {hardness}"/></equality>
         """
@@ -54,18 +81,21 @@ def flex_xml(job: Job, particles: range) -> str:
 
 def model_xml(job: Job, particles: range) -> str:
     settings = job["settings"]
-    ball = ""
+    solids = ""
     if sphere := job["sphere"]:
         # Its priority makes contacts take its friction and hardness. At the default hardness the cloth sinks in.
-        ball = f"""<geom size="{sphere["radius"]}" pos="{words(sphere["center"])}" friction="{sphere["friction"]}"
+        solids = f"""<geom size="{sphere["radius"]}" pos="{words(sphere["center"])}" friction="{sphere["friction"]}"
                          priority="1" solref="{settings["timeconst"]} 1" solimp="0.99 0.99"/>"""
-    kilobytes = len(particles) * (128 if job["triangles"] else 16)
+    if job["bodies"]:
+        solids += '<geom type="plane" size="9 9 1" zaxis="0 1 0" contype="0" conaffinity="2"/>' + bodies_xml(job, None)
+    free = "".join(particle_xml(job, particle) for particle in particles if particle not in holders(job))
+    kilobytes = len(particles) * (128 if job["triangles"] or job["bodies"] else 16)
     return f"""
         <mujoco>
             <size memory="{kilobytes}K"/>
             <option timestep="{job["frame_time"] / int(settings["substeps"])}" gravity="{words(job["gravity"])}"
                     integrator="discrete" solver="{settings["solver"]}" jacobian="sparse" tolerance="1e-6"/>
-            <worldbody>{ball}{"".join(particle_xml(job, particle) for particle in particles)}</worldbody>
+            <worldbody>{solids}{free}</worldbody>
             {flex_xml(job, particles)}
         </mujoco>
     """
@@ -92,7 +122,8 @@ def main() -> None:
                 if data.warning[kind].number:
                     raise SystemExit(f"MuJoCo warned of {kind.name}")
             mujoco.mj_kinematics(model, data)
-        return np.concatenate([data.xpos[1:] for _, data in worlds])
+            mujoco.mj_flex(model, data)
+        return np.concatenate([data.flexvert_xpos for _, data in worlds])
 
     play(job, step, positions)
 

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from job import Floats, Model, Sphere
+from job import Body, Floats, Hinge, Model, Shape, Sphere
 
 # Tautline's defaults, which these scenes leave alone.
 FRAME_TIME = 1 / 60
 GRAVITY = [0.0, -9.81, 0.0]
 SHEAR_STIFFNESS = 10.0
+FRICTION = 0.3
+
+CHORD_SAG = 0.0038  # m, of the tackle's segments on its sheaves.
 
 
 def scene_file(name: str) -> Path:
@@ -38,10 +41,12 @@ def load(name: str, start: Floats, duration: float | None) -> Model:
         sphere=None,
         floor_friction=None,
         self_friction=None,
+        bodies=[],
     )
     if "rope" in scene:
         (rope,) = scene["rope"]
         add_ropes(model, rope, start)
+        add_bodies(model, scene.get("body", []), rope)
     else:
         (cloth,) = scene["cloth"]
         add_cloth(model, cloth, start)
@@ -49,7 +54,7 @@ def load(name: str, start: Floats, duration: float | None) -> Model:
             model["self_friction"] = cloth["friction"]
     for collider in scene.get("collider", []):
         if collider["shape"] == "plane":
-            model["floor_friction"] = collider["friction"]
+            model["floor_friction"] = collider.get("friction", FRICTION)
         else:
             model["sphere"] = Sphere(
                 center=collider["center"], radius=collider["radius"], friction=collider["friction"]
@@ -65,7 +70,7 @@ def shares(count: int) -> Floats:
 
 
 def add_ropes(model: Model, rope: dict[str, Any], start: Floats) -> None:
-    count = rope["particles"]
+    count = rope.get("particles", len(start))
     length = np.linalg.norm(np.diff(start[:count], axis=0), axis=1).sum()
     masses = shares(count) * length * rope["linear_density"]
     masses[-1] += rope.get("end_mass", 0.0)
@@ -74,6 +79,42 @@ def add_ropes(model: Model, rope: dict[str, Any], start: Floats) -> None:
         model["masses"] += masses.tolist()
         model["pinned"] += [first + pin % count for pin in rope["pin"]]
         model["threads"] += [[i, i + 1] for i in range(first, first + count - 1)]
+
+
+def shape_of(keys: dict[str, Any], shift: Floats) -> Shape:
+    if keys["shape"] == "box":
+        return Shape(center=(keys["center"] + shift).tolist(), half_size=[it / 2 for it in keys["size"]], axis=None)
+    half = np.subtract(keys["to"], keys["from"]) / 2
+    reach = float(np.linalg.norm(half))
+    center = keys["from"] + half + shift
+    return Shape(center=center.tolist(), half_size=[keys["radius"], reach, 0.0], axis=(half / reach).tolist())
+
+
+def volume(shape: Shape) -> float:
+    x, y, z = shape["half_size"]
+    return 2 * np.pi * x * x * y if shape["axis"] else 8 * x * y * z
+
+
+def add_bodies(model: Model, tables: list[dict[str, Any]], rope: dict[str, Any]) -> None:
+    names: list[str | None] = []
+    for table in tables:
+        # The peers' segments are straight rods, so a rope this much thinner starts clear of the sheaves.
+        model["radius"] = rope["radius"] - CHORD_SAG
+        repeat = table.get("repeat", {"count": 1, "offset": [0, 0, 0]})
+        for shift in np.outer(range(repeat["count"]), repeat["offset"]).astype(float):
+            shapes = [shape_of(keys, shift) for keys in table.get("parts", [table])]
+            body = Body(
+                shapes=shapes,
+                density=table["mass"] / sum(map(volume, shapes)),
+                friction=table.get("friction", FRICTION),
+                hinge=None,
+                holds=len(model["positions"]) - 1 if table.get("name") == rope["tie_end"] else None,
+            )
+            if hinge := table.get("hinge"):
+                to = names.index(hinge["to"]) if "to" in hinge else None
+                body["hinge"] = Hinge(point=(hinge["point"] + shift).tolist(), axis=hinge["axis"], to=to)
+            model["bodies"].append(body)
+            names.append(table.get("name"))
 
 
 def add_cloth(model: Model, cloth: dict[str, Any], start: Floats) -> None:

@@ -29,6 +29,8 @@ SETTINGS: dict[str, dict[str, Settings]] = {
         "heavy-rope": {"substeps": 320, **RAPIER_RIGID},
         "long-rope": {"substeps": 300, **RAPIER_RIGID},
         "rope-field": {"substeps": 56, **RAPIER_RIGID},
+        # In fewer steps the sheaves drag, and with softer contacts the rope sinks through them.
+        "tackle": {"substeps": 192, "steps": 32, "contact_hertz": 1e3, "length_unit": 0.1, **RAPIER_RIGID},
         "drape": {"substeps": 40, **RAPIER_RIGID},
         "hang": {"substeps": 40, **RAPIER_RIGID},
         # With 25 there are over 500 crossings.
@@ -42,6 +44,8 @@ SETTINGS: dict[str, dict[str, Settings]] = {
         "heavy-rope": {"substeps": 30, **MUJOCO_RIGID},
         "long-rope": {"substeps": 30, **MUJOCO_RIGID},
         "rope-field": {"substeps": 6, **MUJOCO_RIGID},
+        # With 20 the rope leaves its sheaves. A tendon would be far cheaper, but has no mass and turns no sheave.
+        "tackle": {"substeps": 30, **MUJOCO_RIGID, "timeconst": 2e-3, "contact_timeconst": 0.01},
         "drape": {"substeps": 2, "solver": "CG", "stiffness": 1000, "timeconst": 0.004},
         "hang": {"substeps": 1, "solver": "CG", "stiffness": 1000},
     },

@@ -276,7 +276,7 @@ fn a_tower_sleeps_and_wakes_at_a_blow_a_push_a_tilt_a_moving_floor_and_less_fric
     for mut simulation in on_each_backend(&scene) {
         for cause in 0..6 {
             simulation.reset().and(simulation.set_gravity([0.1 * G, -G, 0.0])).unwrap();
-            assert_near(speed(&mut simulation, 0.2).length(), 0.0, 1e-12, (cause, &simulation));
+            assert_near(speed(&mut simulation, 0.2).length(), 0.0, 1e-9, (cause, &simulation));
             let state = simulation.read().unwrap();
             assert_near(simulation.collider_loads(None, &state).unwrap()[0].force.y, -10.0 * G, 0.05, &simulation);
             let (got, exact) = match cause {

@@ -44,7 +44,7 @@ fn two_bodies_that_snatch_at_a_rope_keep_both_momenta() {
                 all.iter().map(|it| it.angular_momentum + it.mass * it.position.cross(it.velocity)).sum();
             (simulation.measure(&state).unwrap().momentum, of_rope + of_bodies, all[1])
         });
-        assert!(after.2.velocity.x < 0.0 && after.2.spin.length() > 1.0, "{after:?} on {simulation:?}");
+        assert!(after.2.velocity.x < 0.0 && after.2.turn.w < 0.9, "{after:?} on {simulation:?}");
         assert_near(after.0.distance(before.0), 0.0, 2e-3, &simulation);
         assert_near(after.1.distance(before.1), 0.0, 0.01, &simulation);
     }

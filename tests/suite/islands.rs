@@ -67,7 +67,8 @@ fn a_bystander_changes_neither_the_motion_nor_the_cost_of_any_mixture() {
         if is_met || seed % 6 != 1 && count(&joined) <= count(&simulation) {
             let has_bodies = alone.handles::<tautline::Body>().len() > 0;
             assert!(is_met || has_bodies || company != *company.clone().set_self_collision(false), "seed {seed}");
-            within_reach += 1;
+            // A loose body is taken to reach anything.
+            within_reach += usize::from(!has_bodies);
             continue;
         }
         for options in backends().take(if seed % 60 == 2 { 3 } else { 2 }) {
