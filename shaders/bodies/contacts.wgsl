@@ -1,8 +1,8 @@
 // Turns a pair into contacts. The twin of the rest of src/solver/implicit/bodies/contacts.rs.
 
 #import layout::{
-    BISECTIONS, BODY_CONTACT_STIFFNESS, BODY_STIFFNESS, BodyConstraint, CREEP, DIP, ENDLESS, EULER, MOST_POINTS, NONE, PLANE,
-    RECOVERY_SPEED, SKIN, SLOP, SLOWEST_REBOUND, TORN,
+    BISECTIONS, BODY_CONTACT_STIFFNESS, BODY_STIFFNESS, BodyConstraint, CREEP, DIP, ENDLESS, EULER, GIVE, LIVELY, MOST_POINTS,
+    NONE, PLANE, RECOVERY_SPEED, SKIN, SLOP, SLOWEST_REBOUND, TORN,
 }
 #import tables::{
     body_count, body_pairs_at, body_pieces_at, body_pieces_count, body_probes_at, body_probes_count, body_solids_at,
@@ -120,8 +120,8 @@ fn between_pieces(a: Moving, b: Moving) {
         let old = touches_at(at);
         var heir = 0u;
         for (var nth = 1u; nth < count; nth++) {
-            let is_nearer = squared(old.point - arm_to(a, manifold[nth].xyz, time)) < squared(old.point - arm_to(a, manifold[heir].xyz, time));
-            heir = select(heir, nth, is_nearer);
+            let apart = squared(old.point - arm_to(a, manifold[nth].xyz, time));
+            heir = select(heir, nth, apart < squared(old.point - arm_to(a, manifold[heir].xyz, time)));
         }
         inherited[heir] = vec4f(inherited[heir].xyz + old.force, max(inherited[heir].w, old.rebound));
     }
@@ -129,6 +129,7 @@ fn between_pieces(a: Moving, b: Moving) {
     let theirs = body_solids_at(b.solid);
     let restitution = select(ours.restitution, 0.5 * (ours.restitution + theirs.restitution), b.solid < body_count());
     let skin = SKIN * (a.start.reach + distance(a.start.center, b.start.center));
+    let give = select(0.0, GIVE * slop / SLOP, restitution > LIVELY && b.solid < body_count());
     let first = add_to_tally(CONSTRAINTS, count);
     for (var nth = 0u; nth < count; nth++) {
         let point = manifold[nth].xyz;
@@ -136,8 +137,15 @@ fn between_pieces(a: Moving, b: Moving) {
         own.ordinal = nth;
         own.force = inherited[nth].xyz;
         own.limit = 0.5 * (ours.friction + theirs.friction);
-        let first_gap = manifold[nth].w - dot(found.normal, come(a, point, time) - come(b, point, time));
-        add_constraint(first + nth, placed(own, Found(time, found.normal, manifold[nth].w, first_gap, skin, vec3f()), restitution, inherited[nth].w));
+        let gap = manifold[nth].w + give;
+        let first_gap = gap - dot(found.normal, come(a, point, time) - come(b, point, time));
+        let contact = Found(time, found.normal, gap, first_gap, skin, vec3f());
+        own = placed(own, contact, restitution, inherited[nth].w);
+        if give > 0.0 {
+            own.blow = max(own.rebound, inherited[nth].w) * now.h;
+            own.nearness = select(0.0, 1.0 / max(first_gap, give), all(own.force == vec3f()));
+        }
+        add_constraint(first + nth, own);
     }
 }
 

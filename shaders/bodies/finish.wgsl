@@ -37,7 +37,28 @@ fn evidence_of_constraints(node: u32) -> Evidence {
         found.energies += select(vec4f(work, rubbed, 0.0, 0.0), vec4f(work - rubbed, 0.0, 0.0, 0.0), is_motor);
         found.impact -= select(0.0, dot(firm, slid), own.count == 0u || own.strikes != 0u);
     }
+    found.sliding = haste_of(node);
     return found;
+}
+
+// How far a lively blow takes a body toward its next neighbour, over the half of the way that is allowed.
+fn haste_of(node: u32) -> f32 {
+    let first = CHUNK * system_at(node).first_chunk;
+    var blow = 0.0;
+    var key = vec2u();
+    for (var at = first; at < first + system_at(node).count; at++) {
+        let own = constraints_at(ranked_at(at).x);
+        if own.blow > blow && any(own.force != vec3f()) {
+            blow = own.blow;
+            key = own.key;
+        }
+    }
+    var nearness = 0.0;
+    for (var at = first; at < first + system_at(node).count && blow > 0.0; at++) {
+        let own = constraints_at(ranked_at(at).x);
+        nearness = max(nearness, select(own.nearness, 0.0, all(own.key == key)));
+    }
+    return 2.0 * blow * nearness;
 }
 
 fn evidence_of_solid(solid: u32) -> Evidence {

@@ -2,7 +2,8 @@
 // block for each body precondition. The twin of src/solver/implicit/bodies/solve.rs.
 
 #import layout::{
-    BODY_STIFFNESS, BRAKING_ITERATION, CHUNK, Component, MOST_GRADIENTS, MOST_ITERATIONS, RESIDUAL_SHARE, SETTLED_SHARE, WORKGROUP,
+    BODY_STIFFNESS, BRAKING_ITERATION, CHUNK, Component, LONGEST_IN_FALLS, MOST_GRADIENTS, MOST_ITERATIONS, RESIDUAL_SHARE,
+    SETTLED_SHARE, WORKGROUP,
 }
 #import tables::{
     blocks_at, body_count, chunks_at, components_at, constraints_at, first_body, gradient_budget, gradient_turns, pushes_at, ranked_at,
@@ -14,8 +15,9 @@
 #import bodies::sleep::find_sleepers
 #import bodies::system::{add_to_particle, assemble_body, correct_constraint, linearise, trace_of, turn_inertia}
 #import common::arithmetic::squared
+#import implicit::clock::fall
 #import implicit::matrix::{eliminate, eliminate_again, matrix_row, set_matrix_row, substitute_back}
-#import implicit::newton::{assemble, begin_iteration, correct, end_iteration, progress_of, settled, settled_share, trusted_now}
+#import implicit::newton::{assemble, begin_iteration, correct, end_iteration, progress_of, settled_share, trusted_now}
 #import implicit::nodes::{is_body, is_rotation_node, iterates, slot_of, step_of}
 
 // The invocations whose numbers one of them adds up.
@@ -80,8 +82,8 @@ fn solve_with_bodies(lane: u32, most: u32) {
             }
         }
         wait();
-        let tolerance = settled(sum_and_most(vec2f(0.0, longest), lane).y, settled_share());
-        conjugate_gradients(component, lane, tolerance + component.rounding);
+        let scale = min(sqrt(sum_and_most(vec2f(0.0, longest), lane).y) + fall(), LONGEST_IN_FALLS * fall());
+        conjugate_gradients(component, lane, settled_share() * scale);
         correct(component, lane, braking);
         for (var index = lane; index < constraint_count(); index += WORKGROUP) {
             correct_constraint(index, trusted_now());

@@ -4,8 +4,8 @@
 #import layout::{BODY_STIFFNESS, CHUNK, Component, LEAST_GRAVITY, NONE, PRECONDITIONER_SLACK}
 #import tables::{
     blocks_at, body_links_at, body_links_count, body_solids_at, constraints_at, forces_at, moving_mass, ranked_at,
-    set_blocks_center, set_blocks_coupling, set_blocks_rest, set_blocks_shape, set_constraints, set_constraints_force, set_constraints_strain,
-    set_system_residual, set_system_stiffness, system_at,
+    set_blocks_center, set_blocks_coupling, set_blocks_rest, set_blocks_shape, set_constraints, set_constraints_force,
+    set_constraints_strain, set_system_residual, set_system_stiffness, system_at,
 }
 #import bodies::constraint::{CHANGE, Lever, corrected, lever_of, linearised, measure, packed_up, torque_of, unpacked}
 #import bodies::joints::measured_joint
@@ -91,7 +91,8 @@ fn assemble_body(body: u32) {
     let inertia = iterates[slot_of(node)].inertia;
     var turning = shape * iterates[slot_of(node + 1u)].inertia;
     var force = inertia * (iterates[slot_of(node)].aim - step_of(node));
-    var torque = turning * (iterates[slot_of(node + 1u)].aim - step_of(node + 1u)) - cross(spin, shape * spin) * (solid.mass / solid.gyration);
+    var torque = turning * (iterates[slot_of(node + 1u)].aim - step_of(node + 1u))
+        - cross(spin, shape * spin) * (solid.mass / solid.gyration);
     let row = force_row(node + 1u);
     if row != NONE && is_awake(node) {
         // The aim takes a push as a particle would, without the inertia tensor.

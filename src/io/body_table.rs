@@ -208,7 +208,11 @@ impl BodyTable {
         });
         for (joint, to) in hinges.chain(self.ball.0.iter().map(|it| (Joint::ball(it.point), &it.to))).chain(sliders) {
             let other = to.as_ref().map(|name| names.body(name)).transpose();
-            let other = other.map_err(|it| it.within("to").within(joint.key()))?;
+            let hinted = |it: Invalid| {
+                let suggestion = it.hint.clone().unwrap_or_default();
+                it.hint(format!("leave `to` out to join the world; of the bodies, {suggestion}"))
+            };
+            let other = other.map_err(|it| hinted(it).within("to").within(joint.key()))?;
             body = body.joint(joint.with(other, Joint::to));
         }
         for name in &self.hold {

@@ -126,8 +126,9 @@ impl RopeTable {
                 needed(place, given.map(drop).or(self.points.as_ref().map(drop)), &hint).map(|()| None)
             }
             _ => {
-                not_both((place, &given), (key, name))?;
-                name.as_ref().map(|name| names.find(name).map_err(|unknown| unknown.within(key))).transpose()
+                let point =
+                    name.as_ref().map(|name| names.find(name).map_err(|unknown| unknown.within(key))).transpose()?;
+                not_both((place, &given), (key, name)).map(|()| point)
             }
         };
         let tie_start = tie(("from", self.from), "tie_start", &self.tie_start)?;

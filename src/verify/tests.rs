@@ -2,7 +2,7 @@
 
 use super::{DEFAULT_TOLERANCE, Fault, Report, run};
 use crate::gpu::composer::{FAULT, FILES};
-use crate::{Backend, Collider, Options, Rope, Scene, SceneFile, Simulation, machine};
+use crate::{Backend, Body, Collider, Joint, Options, Rope, Scene, SceneFile, Simulation, machine};
 
 fn main_scene(settings: &[(&str, &str)]) -> Scene {
     built_in("rope-sphere", settings)
@@ -142,6 +142,25 @@ fn faults_in_the_implicit_solver_are_traced() {
         &built_in("knot", &[("run.duration", "0.4")]),
         &[("contact-solve", "pair.friction * pressing", "0.0")],
     );
+}
+
+#[test]
+fn faults_in_the_shaders_for_bodies_are_caught() {
+    let mut scene = Scene::new();
+    let (up, axis) = (glam::DVec3::new(0.6, 0.8, 0.0), glam::DVec3::Z);
+    scene.set_duration(0.1).add(Collider::plane([0.0; 3], up));
+    scene.add(Body::sphere(0.1 * up, 0.1).mass(1.0).friction(0.0));
+    scene.add(Body::cuboid(2.0 * up, [0.1, 0.2, 0.3]).mass(1.0).spin([3.0, 4.0, 5.0]));
+    let motor = Joint::hinge(4.0 * up, axis).motor(9.0).limit(0.2);
+    scene.add(Body::sphere(4.0 * up, 0.1).mass(1.0).joint(motor));
+    for (right, wrong) in [
+        ("0.5 * (ours.friction + theirs.friction)", "0.55 * (ours.friction + theirs.friction)"),
+        ("cross(spin, shape * spin)", "0.9 * cross(spin, shape * spin)"),
+        ("link.strength", "1.05 * link.strength"),
+    ] {
+        let Some(report) = with_fault(&scene, right, wrong) else { return };
+        assert!(!report.passed(), "`{wrong}` went unnoticed");
+    }
 }
 
 #[test]

@@ -310,3 +310,19 @@ fn a_tower_sleeps_and_wakes_at_a_blow_a_push_a_tilt_a_moving_floor_and_less_fric
         }
     }
 }
+
+#[test]
+fn a_blow_passes_through_a_row_of_lively_balls_whatever_their_gaps() {
+    let (mut scene, gaps) = (weightless(), [0.0, 3e-4, 1e-3, 3e-3, 0.01]);
+    for (row, gap) in gaps.into_iter().enumerate() {
+        for place in [-0.15 - 0.04 * row as f64, 0.0, 0.1 + gap, 0.2 + 2.0 * gap] {
+            let ball = Body::sphere([place, 0.0, row as f64], 0.05).mass(1.0).restitution(1.0);
+            scene.add(ball.velocity(f64::from(place < 0.0) * DVec3::X));
+        }
+    }
+    for mut simulation in on_each_backend(&scene) {
+        for (index, ball) in bodies_at(&mut simulation, 0.3).iter().enumerate() {
+            assert_near(ball.velocity.x, f64::from(index % 4 == 3), 0.02, (gaps[index / 4], &simulation));
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Ropes and cloth pull on bodies, and bodies on them.
 
 use tautline::glam::DVec3;
-use tautline::{Backend, Body, Joint, Particle, Rope, Simulation};
+use tautline::{Backend, Body, Joint, Particle, Rope, Simulation, Spring};
 
 use crate::bodies::{bodies_at, weightless};
 use crate::support::*;
@@ -96,6 +96,18 @@ fn cloth_carries_a_body_that_lies_in_it_and_one_that_is_tied_to_it() {
         let pins = simulation.loads(Some(&before), &state).unwrap().pins;
         assert_near(pins.iter().map(|it| -it.force.y).sum::<f64>() / (4.2 * G), 1.0, 0.02, &simulation);
         assert!(simulation.bodies(&state).unwrap().iter().all(|it| it.position.y > -0.4), "{simulation:?}");
+    }
+}
+
+#[test]
+fn a_body_on_a_spring_keeps_its_swing_in_short_substeps() {
+    let mut scene = without_collision();
+    let ends = [Particle::at([0.0, 1.0, 0.0]).fixed(), Particle::at([0.0; 3]).mass(1e-3)].map(|it| scene.add(it));
+    scene.add(Spring::between(ends[0], ends[1], 100.0));
+    scene.add(Body::cuboid([0.0, -0.1, 0.0], [0.2; 3]).mass(1.0).hold(ends[1]));
+    for mut simulation in on_each_backend(scene.set_duration(0.7).set_substeps(Some(80))) {
+        let frames = all_frames(&mut simulation);
+        assert_near(energy_drift(&simulation, &frames) / (G * G / 200.0), 0.0, 5e-3, &simulation);
     }
 }
 

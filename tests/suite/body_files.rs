@@ -48,6 +48,7 @@ fn a_body_that_cannot_be_stepped_exits_2_and_names_the_place_and_the_cause() {
         (ball("hinge = { point = [0, 0, 0], axis = [0, 0, 0] }"), "body.0.hinge.axis: has no direction"),
         (ball("ball = { point = [0, 0, 0], to = 'frame' }"), "no body is called `frame`"),
         (ball("inertia = [1, 1, 3]"), "body.0.inertia: is not that of any solid"),
+        (ball("name = 'load'\n[[rope]]\nfrom = [0, 2, 0]\nto = [0, 1, 0]\ntie_end = 'laod'"), "did you mean `load`"),
         (ball("restitution = 1.5"), "body.0.restitution"),
         (
             ball("ignore = ['flor']\n[[collider]]\nname = 'floor'\nshape = 'sphere'\ncenter = [0, 0, 0]\nradius = 1"),
@@ -96,4 +97,22 @@ fn the_outputs_give_each_body_s_motion_and_each_collider_s_load() {
     let load = [60.0, 1.0, 0.0, 0.0, -5.0 * G, 0.0, 0.0, 0.0, -2.5 * G];
     row("c.csv", 0).iter().zip(load).for_each(|(got, exact)| assert_near(*got, exact, 0.01, read("c.csv")));
     assert!(read("m.usda").contains("xformOp:orient.timeSamples"));
+}
+
+#[test]
+fn every_command_takes_a_scene_of_bodies_alone_or_says_why_not() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("s.toml"), format!("{BALL}mass = 1")).unwrap();
+    let run = |status, command: &str| {
+        exits(status, &mut tautline(folder.path(), &format!("{command} s.toml --backend cpu --duration 0.2")))
+    };
+    for command in
+        ["run --out a.npy --out a.obj --out a.pc2 --out a.vtp --links l.csv --pins p.csv", "verify", "plot --out a.svg"]
+    {
+        run(0, command);
+    }
+    assert!(!run(0, "bench --budget 1").0.contains("inf"));
+    for command in ["plot --quantity y --out b.svg", "explain"] {
+        assert!(run(2, command).1.contains("no particles"), "{command}");
+    }
 }

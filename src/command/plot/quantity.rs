@@ -73,7 +73,8 @@ impl Quantity {
 #[derive(Clone)]
 pub struct Subject {
     pub particle: usize,
-    start: DVec3,
+    /// `None` in a scene of bodies alone.
+    start: Option<DVec3>,
     oscillator: Option<Oscillator>,
     /// The link that it hangs from: its place among the tensions, and its other end.
     link: Option<(usize, usize)>,
@@ -102,7 +103,7 @@ impl Subject {
         };
         Ok(Self {
             particle,
-            start: start.positions()[particle],
+            start: start.positions().get(particle).copied(),
             oscillator: oscillator.filter(|oscillator| oscillator.particle == particle),
             link: on_side(1).or_else(|| on_side(0)),
             on_a_rod: rods > 0,
@@ -114,15 +115,23 @@ impl Subject {
     pub fn usual_quantity(&self) -> Option<Quantity> {
         match (self.link, &self.oscillator) {
             (Some(_), None) => self.on_a_rod.then_some(Quantity::Angle),
-            _ => Some(Quantity::Displacement),
+            _ => self.start.map(|_| Quantity::Displacement),
         }
     }
 
     /// States must come in order.
     pub fn read(&mut self, quantity: Quantity, simulation: &Simulation, state: &State) -> Outcome<f64> {
         use Quantity::*;
-        let (position, velocity) = (state.positions()[self.particle], state.velocities()[self.particle]);
-        let moved = position - self.start;
+        if self.start.is_none() && quantity.is_of_a_particle() {
+            let hint = "plot `energy` or `momentum`; `run --bodies FILE.csv` writes each body's motion";
+            return Err(Failure::Refused(format!(
+                "the scene has no particles, and so no {}\n  hint: {hint}",
+                quantity.name()
+            )));
+        }
+        let [position, velocity] =
+            [state.positions(), state.velocities()].map(|all| all.get(self.particle).copied().unwrap_or_default());
+        let moved = position - self.start.unwrap_or_default();
         let link = self.link.ok_or_else(|| {
             Failure::Refused(format!(
                 "particle {} has no rod, spring or rope, so it has no {}",

@@ -120,7 +120,8 @@ impl Report {
     pub fn chart(&self) -> Chart {
         let mut curves: Vec<Curve> = Vec::new();
         for row in &self.rows {
-            let point = ((row.timing.particles as f64).log10(), milliseconds(row.timing.frame_time).max(1e-6).log10());
+            let point =
+                ((row.timing.particles.max(1) as f64).log10(), milliseconds(row.timing.frame_time).max(1e-6).log10());
             match curves.iter_mut().find(|curve| curve.label == row.label) {
                 Some(curve) => curve.points.push(point),
                 None => curves.push(Curve { label: row.label.into(), points: vec![point], role: Role::Measured }),

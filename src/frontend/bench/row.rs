@@ -55,7 +55,7 @@ impl Row {
             "speedup": speedup,
             "error": timing.error,
             "hash": format!("{:#010x}", timing.hash),
-            "bytes_per_particle": timing.memory as f64 / timing.particles as f64,
+            "bytes_per_particle": timing.memory as f64 / timing.particles.max(1) as f64,
             "kernels": Vec::from_iter(timing.kernels.iter().map(kernel)),
         })
     }
@@ -72,7 +72,7 @@ impl Row {
             format!("{:.2}", timing.bandwidth() / 1e9),
             format!("{:.1}", milliseconds(timing.setup_time)),
             format!("{:.2}", milliseconds(timing.read_time)),
-            format!("{:.0}", timing.memory as f64 / timing.particles as f64),
+            format!("{:.0}", timing.memory as f64 / timing.particles.max(1) as f64),
             format!("{:.1e}", timing.error),
             format!("{:#010x}", timing.hash),
         ]

@@ -25,7 +25,8 @@ impl Body {
         check::vector("velocity", self.velocity.unwrap_or_default(), "m/s")?;
         check::vector("spin", self.spin, "rad/s")?;
         check::not_negative("friction", self.friction, "parts of the normal force")?;
-        check::between("restitution", self.restitution, 0.0..=1.0, "parts of its speed")?;
+        check::between("restitution", self.restitution, 0.0..=1.0, "")
+            .map_err(|it| it.hint("give the share of its speed with which it rebounds, from 0 to 1"))?;
         self.joints.iter().try_for_each(|joint| joint.validate(scene, own).map_err(|it| it.within(joint.key())))?;
         self.holds.iter().try_for_each(|hold| scene.check_point("hold", hold.point, scene.ropes.len()))?;
         self.ignored.iter().try_for_each(|&it| scene.check_thing(it).map_err(|foreign| foreign.within("ignore")))?;

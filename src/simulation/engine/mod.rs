@@ -234,3 +234,21 @@ impl Engine {
         gathered + (0..self.plan.groups.len()).map(|index| self.solver(index).memory()).sum::<usize>()
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_new_plan_keeps_the_solvers_of_the_groups_that_it_leaves_alone() {
+    use crate::model::islands::Disturbance::Pushed;
+    use crate::scene::{Cloth, Rope};
+
+    let rope = |z: f64| Rope::between([0.0, 0.0, z], [1.0, 0.0, z]).particles(9).linear_density(0.1).pin(0);
+    let (mut scene, mut options) = (Scene::new(), Options::new(super::Backend::Cpu));
+    scene.add(Cloth::grid([0.0, 0.0, 50.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]).particles(5, 5).area_density(0.2).pin(0));
+    scene.set_self_collision(false).add(rope(0.0));
+    let before = options.plan(&scene.settled().unwrap(), Pushed).unwrap();
+    scene.add(rope(9.0));
+    let after = options.plan(&scene.settled().unwrap(), Pushed).unwrap();
+    let kept = Engine::new(&before, &mut options).unwrap().rearrange(&after, &options).unwrap();
+    assert_eq!(kept, Vec::from_iter(after.groups.iter().map(|it| !it.scene.cloths.is_empty())));
+    assert!(kept.contains(&true) && kept.contains(&false));
+}

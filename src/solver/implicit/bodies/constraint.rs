@@ -42,6 +42,9 @@ pub struct Constraint {
     /// Whether it is new, and closing fast; and the speed at which it then rebounds.
     pub strikes: bool,
     pub rebound: f64,
+    /// If it is lively: how far a blow or its rebound takes it in the substep, in m; and while it has no force, one over its gap.
+    pub blow: f64,
+    pub nearness: f64,
     /// As this iteration has it: its force, and the stiffness with which that falls.
     pub trial: DVec3,
     pub stiffness: DMat3,

@@ -7,7 +7,9 @@ use glam::{DQuat, DVec3};
 
 use super::constraint::{Constraint, Lever};
 use super::setup::{Piece, Probe};
-use super::tuning::{BISECTIONS, BODY_CONTACT_STIFFNESS, BODY_STIFFNESS, CREEP, DIP, SLOP, SLOWEST_REBOUND, TORN};
+use super::tuning::{
+    BISECTIONS, BODY_CONTACT_STIFFNESS, BODY_STIFFNESS, CREEP, DIP, GIVE, LIVELY, SLOP, SLOWEST_REBOUND, TORN,
+};
 use super::{Bodies, Node, Pose, turned_by};
 use crate::collision::convex::{Convex, Kind, MOST_POINTS, Manifold};
 use crate::scene::bounds;
@@ -168,8 +170,14 @@ impl Bodies {
             let [of_a, of_b] =
                 [a.pose, b.pose].map(|it| time * it.step - turned_by(-time * it.angle, it.arm(point, time)));
             contact.limit = ours.friction.midpoint(theirs.friction);
+            let give = if restitution > LIVELY && b.solid < self.setup.bodies { GIVE * slop / SLOP } else { 0.0 };
+            let gap = gap + give;
             let found = Found { time, normal, gap, first_gap: gap - normal.dot(of_a - of_b), skin, chord: DVec3::ZERO };
             self.place(contact, &found, [restitution, rebound]);
+            if give > 0.0 {
+                contact.blow = contact.rebound.max(rebound) * self.substep.h;
+                contact.nearness = if contact.force == DVec3::ZERO { found.first_gap.max(give).recip() } else { 0.0 };
+            }
         }
     }
 

@@ -113,9 +113,9 @@ shared_with_shaders! {
         strain: Vec3,
         creep: f32,
         force: Vec3,
-        _after_force: u32,
+        blow: f32,
         trial: Vec3,
-        _after_trial: u32,
+        nearness: f32,
         stiffness: [Vec4; 3],
     }
 

@@ -102,7 +102,7 @@ fn turned_by(angle: DVec3, vector: DVec3) -> DVec3 {
 pub struct Evidence {
     pub touches: bool,
     pub strikes: bool,
-    /// The most that a body turns, over what is allowed.
+    /// The most that a body turns, or hastens toward another, over what is allowed.
     pub turn: f64,
     /// The work of motors and colliders, and what friction and impact take; in J.
     pub energies: [f64; 3],
@@ -225,7 +225,22 @@ impl Bodies {
         }
         let colliders = self.poses[self.setup.bodies..].iter().map(|it| it.angle);
         let angles = (0..self.setup.bodies).map(|body| self.pose_of(body).angle).chain(colliders);
-        Evidence { turn: angles.map(DVec3::length).fold(0.0, f64::max) / MOST_BODY_TURN, ..evidence }
+        let turn = angles.map(DVec3::length).fold(0.0, f64::max) / MOST_BODY_TURN;
+        Evidence { turn: turn.max(self.haste()), ..evidence }
+    }
+
+    /// How far a lively blow takes a body toward its next neighbour, over the half of the way that is allowed.
+    fn haste(&self) -> f64 {
+        let lively = || self.constraints.iter().filter(|it| it.blow > 0.0 || it.nearness > 0.0);
+        let sides = || lively().flat_map(|it| it.levers.iter().filter_map(move |lever| Some((lever.node?, it))));
+        let mut hardest = rustc_hash::FxHashMap::<u32, &Constraint>::default();
+        for (node, own) in sides().filter(|(_, it)| it.blow > 0.0 && it.force != DVec3::ZERO) {
+            hardest.entry(node).and_modify(|it| *it = if own.blow > it.blow { own } else { it }).or_insert(own);
+        }
+        let share = |(node, own): (u32, &Constraint)| {
+            Some(hardest.get(&node).filter(|it| it.key != own.key)?.blow * own.nearness)
+        };
+        2.0 * sides().filter_map(share).fold(0.0, f64::max)
     }
 
     /// Adds what the substep's contacts have done.

@@ -10,7 +10,9 @@ use glam::{DMat3, DQuat, DVec3, DVec4};
 use super::Bodies;
 use super::constraint::outer;
 use super::patch::Patch;
-use super::tuning::{BODY_STIFFNESS, MOST_GRADIENTS, PRECONDITIONER_SLACK, RESIDUAL_SHARE, SETTLED_SHARE};
+use super::tuning::{
+    BODY_STIFFNESS, LONGEST_IN_FALLS, MOST_GRADIENTS, PRECONDITIONER_SLACK, RESIDUAL_SHARE, SETTLED_SHARE,
+};
 use crate::solver::implicit::tuning::LEAST_GRAVITY;
 
 /// A body's part of the system.
@@ -140,15 +142,20 @@ impl Bodies {
     /// `changes` has the solution of the ropes' matrix, each step with its tension, and is given the bodies' steps.
     /// `precondition` solves that matrix for forces on some particles, and gives the steps of those.
     ///
+    /// `share` is that of a step which Newton's method counts as settled.
+    ///
     /// The residual is zero at every particle that no constraint holds, so the iteration leaves those out. The ropes' changes
     /// are whole once the matrix's solution for the system's `load` has been added to them.
     #[inline(always)]
     pub fn solve(
         &mut self,
         changes: &mut [DVec4],
-        settled: f64,
+        share: f64,
         mut precondition: impl FnMut(&[usize], &[DVec3], &mut [DVec3]),
     ) {
+        let (longest, fall) =
+            (self.nodes.iter().map(|it| it.step.length_squared()).fold(0.0, f64::max), self.substep.fall());
+        let settled = share * (longest.sqrt() + fall).min(LONGEST_IN_FALLS * fall);
         let (count, first, system) = (changes.len(), self.setup.first, &mut self.system);
         let bodies = first..self.setup.node_of(self.setup.bodies);
         changes[bodies.clone()].fill(DVec4::ZERO);

@@ -12,6 +12,8 @@ shared_reals! {
     RESIDUAL_SHARE = 0.02;
     /// They also stop once the force that is left would move no node by this share of what Newton's method counts as settled.
     SETTLED_SHARE = 0.1;
+    /// For that, a step counts as at most this many times gravity's. Short substeps would else lose sight of whole forces.
+    LONGEST_IN_FALLS = 100.0;
     /// The preconditioner takes a body to be this share stiffer than it is, or f32 would lose a light one's inertia.
     PRECONDITIONER_SLACK = 1e-5;
     /// The rate in 1/s at which an overlap, or a joint's drift, dies away.
@@ -34,6 +36,10 @@ shared_reals! {
     SLEEPING_SPEED = 0.02;
     /// And the forces on it must balance to within this share of its weight.
     SLEEPING_IMBALANCE = 1e-3;
+    /// With a restitution above this, blows that pass from body to body are stepped one after another, as in Newton's cradle.
+    LIVELY = 0.7;
+    /// Two such bodies may overlap by this share of their thickness, so that even those that touch are struck in turn.
+    GIVE = 2e-3;
     /// A cloth's edge or face that has grown to this many times its size has torn.
     TORN = 2.0;
 }

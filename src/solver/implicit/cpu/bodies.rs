@@ -66,13 +66,7 @@ fn node_of(state: &NodeState, iterate: &Iterate, own: &NodeConstants, job: &Job)
 
 /// In place of solving an assembled matrix, of which only the first lane counts. It leaves the changes there too.
 #[inline(always)]
-pub fn solve<W: Wide>(
-    bodies: &mut Bodies,
-    matrix: &mut Matrix<W>,
-    shape: &Part,
-    settled: f32,
-    changes: &mut Vec<DVec4>,
-) {
+pub fn solve<W: Wide>(bodies: &mut Bodies, matrix: &mut Matrix<W>, shape: &Part, share: f32, changes: &mut Vec<DVec4>) {
     let zero = matrix.solution(0).1.like(0.0);
     let wide = |vector: Vec3| Triple::like(zero, vector);
     let solution = |matrix: &Matrix<W>, node: usize| {
@@ -96,7 +90,7 @@ pub fn solve<W: Wide>(
     let own = || (0..apart.start).chain(apart.end..shape.constants.len());
     bodies.solve(
         changes,
-        settled.into(),
+        share.into(),
         #[inline(always)]
         |held, forces, steps| {
             solve_for(matrix, shape, apart.clone(), held, forces);

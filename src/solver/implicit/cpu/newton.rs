@@ -112,11 +112,9 @@ impl<W: Wide> Newton<W> {
             );
             match &mut bodies {
                 Some(bodies) if W::LANES == 1 => {
-                    let longest = self.nodes.iter().map(|it| it.step.dot(it.step).lane(0)).fold(0.0, f32::max).sqrt();
-                    let settled = (longest + fall.lane(0)) * share + rounding.lane(0);
                     zero.outlined(
                         #[inline(always)]
-                        || super::bodies::solve(bodies, &mut matrix, &group[0], settled, &mut self.changes),
+                        || super::bodies::solve(bodies, &mut matrix, &group[0], share, &mut self.changes),
                     );
                 }
                 _ => zero.outlined(

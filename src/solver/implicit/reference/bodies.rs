@@ -44,7 +44,7 @@ impl Implicit {
     }
 
     /// In place of solving an assembled matrix. Returns the changes, which it also leaves there.
-    pub(super) fn solve_with_bodies(&mut self, matrix: &mut Matrix, settled: f64) -> Vec<DVec4> {
+    pub(super) fn solve_with_bodies(&mut self, matrix: &mut Matrix, share: f64) -> Vec<DVec4> {
         let (Some(bodies), moving) = (&mut self.bodies, &self.setup.patterns[0].moving) else { return Vec::new() };
         bodies.assemble();
         for node in 0..bodies.setup.first {
@@ -58,7 +58,7 @@ impl Implicit {
             matrix.solve_again(moving);
             matrix.side.clone()
         };
-        bodies.solve(&mut changes, settled, |held, forces, steps| {
+        bodies.solve(&mut changes, share, |held, forces, steps| {
             let all = solve_for(held, forces);
             held.iter().for_each(|&node| steps[node] = all[node]);
         });

@@ -49,7 +49,7 @@ impl Implicit {
             self.assemble(index, matrix, braking);
             let mut changes = Vec::new();
             match self.bodies {
-                Some(_) => changes = self.solve_with_bodies(matrix, self.settled(index, stride)),
+                Some(_) => changes = self.solve_with_bodies(matrix, self.looseness() * self.settled_share()),
                 None => matrix.solve(&self.setup.patterns[pattern].moving),
             }
             let trusted = self.correct(index, &matrix.side, braking);
@@ -64,8 +64,12 @@ impl Implicit {
     fn settled(&self, index: usize, stride: &Stride) -> f64 {
         let component = &self.setup.components[index];
         let longest = self.particles[component.particles.clone()].iter().map(|it| it.step.length()).fold(0.0, f64::max);
-        let share = if self.bodies.as_ref().is_some_and(|it| it.is_in_impact()) { SETTLED_IN_IMPACT } else { SETTLED };
-        self.looseness() * (share * (longest + stride.gravity.length() * stride.h * stride.h) + component.rounding)
+        let fall = stride.gravity.length() * stride.h * stride.h;
+        self.looseness() * (self.settled_share() * (longest + fall) + component.rounding)
+    }
+
+    fn settled_share(&self) -> f64 {
+        if self.bodies.as_ref().is_some_and(|it| it.is_in_impact()) { SETTLED_IN_IMPACT } else { SETTLED }
     }
 
     /// How stiffly a node's constraint, or with none its particle, resists being moved; in N/m. It only steers the
