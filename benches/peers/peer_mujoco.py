@@ -29,11 +29,11 @@ def particle_xml(job: Job, particle: int) -> str:
 def body_xml(job: Job, index: int) -> str:
     """With the bodies that are hinged to it. Each has the world's origin for its own."""
     body: Body = job["bodies"][index]
-    hinge = body["hinge"]
+    hinge, settings = body["hinge"], job["settings"]
     joint = f'<joint pos="{words(hinge["point"])}" axis="{words(hinge["axis"])}"/>' if hinge else "<freejoint/>"
     # Only what has a hinge touches the rope, and only what has none touches the floor.
     contact = f"""contype="{1 if hinge else 2}" conaffinity="0" friction="{body["friction"]}" priority="1"
-                  solref="{job["settings"]["contact_timeconst"]} 1" solimp="{words([job["settings"]["impedance"]] * 2)}" """
+                  solref="{settings["contact_timeconst"]} 1" solimp="{words([settings["impedance"]] * 2)}" """
     geoms = ""
     for shape in body["shapes"]:
         form = f'type="cylinder" zaxis="{words(shape["axis"])}"' if shape["axis"] else 'type="box"'

@@ -6,7 +6,20 @@ import sys
 from . import _native
 from ._native import DeviceError, Hand, SceneWarning, Simulation, SimulationError, compare, load, scenes, verify
 from .picture import Picture
-from .records import Body, Check, Contact, ContactEvents, Event, Grade, Hit, Ledger, Loads, Measures, Spring, Verification
+from .records import (
+    Body,
+    Check,
+    Contact,
+    ContactEvents,
+    Event,
+    Grade,
+    Hit,
+    Ledger,
+    Loads,
+    Measures,
+    Spring,
+    Verification,
+)
 
 __version__: str = _native.VERSION
 __all__ = [
