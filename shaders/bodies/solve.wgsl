@@ -111,13 +111,13 @@ fn conjugate_gradients(component: Component, lane: u32, tolerance: f32) {
             // A particle counts with the inertia that its constraints stand for.
             let stood_for = select(trace_of(unpacked(now.stiffness)) / (3.0 * BODY_STIFFNESS), 0.0, is_body(node));
             let way = length(now.residual) / max(iterates[slot_of(node)].inertia + stood_for, 1e-30);
-            own = vec2f(own.x + dot(now.residual, preconditioned(component, node).xyz), max(own.y, way));
+            own = vec2f(own.x + dot(now.residual, preconditioned(component, node).xyz), max(own.y, f32(way > SETTLED_SHARE * tolerance)));
         }
         // A software adapter cuts long loops short, so a budget of those ends it as convergence does.
         let turns = gradient_turns() + constraint_count() / CHUNK + (4u * constraint_count() + (CHUNK + 2u) * tally(CHUNKS)) / WORKGROUP;
         let size = sum_and_most(select(own, vec2f(), round > max(gradient_budget() / turns, 2u)), lane);
         least = select(least, RESIDUAL_SHARE * RESIDUAL_SHARE * size.x, round == 1u);
-        if round > 0u && (size.x <= max(least, 0.0) || size.y <= SETTLED_SHARE * tolerance) {
+        if round > 0u && (size.x <= max(least, 0.0) || size.y == 0.0) {
             break;
         }
         for (var node = lane; node < component.node_count; node += WORKGROUP) {
