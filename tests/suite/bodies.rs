@@ -278,7 +278,8 @@ fn a_tower_sleeps_and_wakes_at_a_blow_a_push_a_tilt_a_moving_floor_and_less_fric
             simulation.reset().and(simulation.set_gravity([0.1 * G, -G, 0.0])).unwrap();
             assert_near(speed(&mut simulation, 0.2).length(), 0.0, 1e-9, (cause, &simulation));
             let state = simulation.read().unwrap();
-            assert_near(simulation.collider_loads(None, &state).unwrap()[0].force.y, -10.0 * G, 0.05, &simulation);
+            // What sleeps balances to a thousandth of its weight.
+            assert_near(simulation.collider_loads(None, &state).unwrap()[0].force.y / G, -10.0, 0.01, &simulation);
             let (got, exact) = match cause {
                 // It strikes at 0.415 s, and from then on only the floor's friction takes momentum from all six.
                 0 => {
