@@ -54,7 +54,9 @@ impl Reach {
         // What a body starts inside of pushes it out, so its energy has no bound.
         let is_driven = is_driven || !scene.bodies.is_empty();
         let slides = scene.bodies.iter().flat_map(|body| &body.joints).any(|joint| joint.freedom == Freedom::Slider);
-        let may_leave = slides || scene.can_part() || scene.ropes.iter().any(|rope| rope.winch_limit.is_some());
+        let is_untied = scene.bodies.iter().flat_map(|body| &body.holds).any(|hold| hold.is_untied);
+        let may_leave =
+            slides || is_untied || scene.can_part() || scene.ropes.iter().any(|rope| rope.winch_limit.is_some());
         let [length, compliance] = match (may_leave, scene.bodies.is_empty()) {
             (true, _) => [f64::INFINITY; 2],
             (_, true) => tether(&one, &held),

@@ -56,8 +56,7 @@ fn joins(scene: &Scene) -> impl Iterator<Item = [usize; 2]> {
         move |rope: usize| number(Point(Place::OnRope { rope, index: scene.ropes[rope].particles as i64 / 2 }));
     let rides = scene.riders().map(move |rider| [rider.particle, ridden(rider.rope)]);
     let (number, centers) = (scene.numbering(), (scene.first_body()..).step_by(2));
-    let held =
-        centers.zip(&scene.bodies).flat_map(|(center, body)| body.holds.iter().map(move |it| (center, it.point)));
+    let held = centers.zip(&scene.bodies).flat_map(|(center, body)| body.ties().map(move |it| (center, it.point)));
     let held = held.map(move |(center, point)| [center, number(point)]);
     links.map(|link| link.ends).chain(scene.rod_links().map(|link| link.ends)).chain(rides).chain(held)
 }

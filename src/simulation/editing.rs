@@ -139,7 +139,13 @@ impl Simulation {
                 let body = self.scene.own(body)?;
                 let now = BodyReading::of(&self.scene, &state, body.index);
                 let taken = Some((now.start_of(state.positions[particle]), now.turn));
-                scene.bodies[body.index].holds.push(Hold { point, is_clamped: false, taken });
+                let number = self.scene.numbering();
+                scene
+                    .bodies
+                    .iter_mut()
+                    .for_each(|it| it.holds.retain(|hold| !hold.is_untied || number(hold.point) != particle));
+                drop(number);
+                scene.bodies[body.index].holds.push(Hold { point, is_clamped: false, is_untied: false, taken });
                 return self.rearrange(scene, state, Shift::Added(Gap::default()));
             }
         };
@@ -162,7 +168,7 @@ impl Simulation {
         self.rearrange(scene, state, Shift::Removed(Gap { particles: particle..particle + 1, ..Gap::default() }))
     }
 
-    /// Frees a rope's tied end, or else any particle from the bodies that hold it.
+    /// Frees a rope's tied end, or else any particle from the bodies that hold it. It then does not collide with those.
     pub fn untie(&mut self, point: impl Into<Point>) -> Result<()> {
         pollster::block_on(self.untie_async(point))
     }
@@ -180,7 +186,11 @@ impl Simulation {
             return self.rearrange(scene, state, Shift::Freed { particle, from });
         }
         let number = self.scene.numbering();
-        scene.bodies.iter_mut().for_each(|body| body.holds.retain(|hold| number(hold.point) != from));
+        scene
+            .bodies
+            .iter_mut()
+            .flat_map(|body| &mut body.holds)
+            .for_each(|hold| hold.is_untied |= number(hold.point) == from);
         drop(number);
         if scene.bodies == self.scene.bodies {
             return Err(Invalid::new("point", "is not tied to anything").hint("`set_pinned` lets go of a pin").into());

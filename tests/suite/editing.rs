@@ -91,6 +91,21 @@ fn a_body_that_is_tied_on_in_flight_swings_and_flies_on_when_untied() {
 }
 
 #[test]
+fn a_hanging_body_that_is_untied_falls_freely_and_can_be_tied_again() {
+    let mut scene = without_collision();
+    let rope = scene.add(cord([0.0; 3], [0.0, -1.0, 0.0], 5).pin(0));
+    let body = scene.add(ball([0.0, -1.1, 0.0]).hold(rope.particle(-1)));
+    scene.add(Collider::cuboid([0.0, -9.0, 0.0], [1.0; 3]));
+    for mut simulation in on_each_backend(&scene) {
+        simulation.untie(rope.particle(-1)).and_then(|()| simulation.tie(rope.particle(-1), body)).unwrap();
+        assert_near(bodies_at(&mut simulation, 0.2)[0].position.y, -1.1, 1e-4, &simulation);
+        simulation.untie(rope.particle(-1)).unwrap();
+        assert_near(bodies_at(&mut simulation, 0.4)[0].velocity.y, -0.2 * G, 2e-3, &simulation);
+        assert_near(bodies_at(&mut simulation, 1.6)[0].position.y, -8.4, 1e-3, &simulation);
+    }
+}
+
+#[test]
 fn a_tie_holds_the_point_of_a_turned_body_where_it_was_made() {
     let mut scene = weightless();
     let body = scene.add(Body::cuboid([0.0; 3], [0.4; 3]).mass(50.0).spin([0.0, 0.0, 2.0]));

@@ -57,6 +57,8 @@ pub struct Hold {
     pub point: Point,
     /// Whether it is a rope's clamped end. That is found when the scene is settled.
     pub is_clamped: bool,
+    /// One that has been let go still passes through the body. It lies in that, and being pushed out would be a kick.
+    pub is_untied: bool,
     /// If it was taken in play: where that point of the body started, and how the body was turned.
     pub taken: Option<(DVec3, DQuat)>,
 }
@@ -230,7 +232,7 @@ impl Body {
     /// Fixes a particle in it, where that starts. This ties on a rope or a cloth. If the particle is a rope's
     /// [clamped](Rope::clamp) end, the body holds its direction too.
     pub fn hold(mut self, point: impl Into<Point>) -> Self {
-        self.holds.push(Hold { point: point.into(), is_clamped: false, taken: None });
+        self.holds.push(Hold { point: point.into(), is_clamped: false, is_untied: false, taken: None });
         self
     }
 
@@ -238,6 +240,11 @@ impl Body {
     pub fn ignore(mut self, thing: impl Into<Thing>) -> Self {
         self.ignored.push(thing.into());
         self
+    }
+
+    /// Those of its holds that have not been let go.
+    pub(crate) fn ties(&self) -> impl Iterator<Item = &Hold> {
+        self.holds.iter().filter(|it| !it.is_untied)
     }
 
     /// The radius of a sphere about its centre of mass that holds all of it, in m.

@@ -245,7 +245,7 @@ impl Setup {
             let mounts = solid.filter(|it| is_mount(&it.1)).map(|it| self.bodies + it.0);
             self.solids[index].ignored.extend(other.into_iter().chain(mounts));
         }
-        for hold in &body.holds {
+        for hold in body.ties() {
             self.links.push(Link { particle: number(hold.point), point: hold.place(scene), ..fixed });
             // The bend at a clamp stores EI·|t − t₀|²/L, which is a spring on the next particle.
             if let (true, Place::OnRope { rope, index: end }) = (hold.is_clamped, hold.point.0) {

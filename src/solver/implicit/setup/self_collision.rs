@@ -167,7 +167,7 @@ impl Graph {
         let mut points = Vec::from_iter(setup.nodes.arranged(scene.point_masses().map(|it| (it.position, it.fixed))));
         // A scene with bodies is in its own order, and what they hold is as good as pinned.
         let number = scene.numbering();
-        scene.bodies.iter().flat_map(|body| &body.holds).for_each(|hold| points[number(hold.point)].1 = true);
+        scene.bodies.iter().flat_map(|body| body.ties()).for_each(|hold| points[number(hold.point)].1 = true);
         graph.add_pins(&points);
         graph
     }
